@@ -1,0 +1,122 @@
+// How a model declares its parameters, state, outputs and noise.
+#pragma once
+
+#include <manypaths/abi.h>
+#include <manypaths/detail/for_each.hpp>
+#include <manypaths/math/basic.hpp>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace mp {
+
+// What a step that can end its path returns.
+enum class Status : std::uint8_t { running = MP_RUNNING, stopped = MP_STOPPED, failed = MP_FAILED };
+inline constexpr Status running = Status::running;
+inline constexpr Status stopped = Status::stopped;
+inline constexpr Status failed = Status::failed;
+
+// The random numbers that every step gets.
+struct Noise {
+  int brownian = 0;        // in.dw(i), or unscaled as in.normal(i)
+  int uniforms = 0;        // in.uniform(i)
+  bool on_demand = false;  // as many further draws as the step asks for
+};
+
+// The values that a parameter may take. All of them are finite.
+struct Rule {
+  double min = -infinity;
+  double max = infinity;
+  std::uint32_t flags = 0;
+};
+
+constexpr Rule between(double min, double max) { return {min, max}; }
+constexpr Rule whole_between(double min, double max) { return {min, max, MP_RULE_WHOLE}; }
+inline constexpr Rule any{};
+inline constexpr Rule positive{0, infinity, MP_RULE_ABOVE_MIN};
+inline constexpr Rule non_negative = between(0, infinity);
+inline constexpr Rule probability = between(0, 1);
+inline constexpr Rule count = whole_between(0, 0x1p53);
+inline constexpr Rule flag = whole_between(0, 1);
+inline constexpr Rule correlation_matrix{-1, 1, MP_RULE_CORRELATION};
+
+// Defaults other than one number: mp::list(1, 2, 3), row by row for a matrix, and 1 / length.
+template <std::size_t Count>
+struct List {
+  double values[Count];
+};
+
+template <class... Numbers>
+constexpr List<sizeof...(Numbers)> list(Numbers... numbers) {
+  return {{static_cast<double>(numbers)...}};
+}
+
+struct EqualShares {};
+inline constexpr EqualShares equal_shares;
+
+// In prepare: unless the condition holds, refuses the parameters with this message.
+struct Refusal {
+  const char* message;
+};
+
+inline void require(bool condition, const char* message) {
+  if (!condition) {
+    throw Refusal{message};
+  }
+}
+
+}  // namespace mp
+
+// Name lookup finds this in a model without MP_AXES.
+struct MpAxes {
+  static void mp_visit(auto&& /*visit*/) {}
+};
+
+// MP_AXES((assets, 2, 12), ...) names array lengths that the user's values set. In the model,
+// `assets` is the largest length, and `p.n_assets` the one in use. It comes first.
+#define MP_AXES(...)                                                               \
+  MP_FOR_EACH(MP_AXIS_CAPACITY, __VA_ARGS__)                                       \
+  struct MpAxes {                                                                  \
+    MP_FOR_EACH(MP_AXIS_LENGTH, __VA_ARGS__)                                       \
+    static void mp_visit(auto&& visit) { MP_FOR_EACH(MP_AXIS_VISIT, __VA_ARGS__) } \
+  }
+
+// MP_PARAMETERS((name, default, rule, "help"), (array[3], ...), ...) defines Parameters.
+#define MP_PARAMETERS(...)                                         \
+  struct Parameters : MpAxes {                                     \
+    MP_FOR_EACH(MP_PARAMETER_MEMBER, __VA_ARGS__)                  \
+  };                                                               \
+  static void mp_visit_parameters([[maybe_unused]] auto&& visit) { \
+    MP_FOR_EACH(MP_PARAMETER_VISIT, __VA_ARGS__)                   \
+  }                                                                \
+  using MpParameterAxes = MpAxes
+
+// MP_STATE(x, v[3], ...) defines State, and MP_OUTPUTS likewise Outputs.
+#define MP_STATE(...) MP_FIELDS(State, mp_visit_state, __VA_ARGS__)
+#define MP_OUTPUTS(...) MP_FIELDS(Outputs, mp_visit_outputs, __VA_ARGS__)
+
+// The visitors learn a field's shape from a struct that holds that field alone.
+#define MP_FIELDS(Type, visitor, ...)                                            \
+  static void visitor(auto&& visit) { MP_FOR_EACH(MP_FIELD_VISIT, __VA_ARGS__) } \
+  struct Type {                                                                  \
+    MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                    \
+  }
+#define MP_FIELD_MEMBER(field) Real field;
+#define MP_FIELD_VISIT(field, ...)                                          \
+  {                                                                         \
+    struct Alone {                                                          \
+      Real field;                                                           \
+    };                                                                      \
+    visit(#field, static_cast<Alone*>(nullptr) __VA_OPT__(, ) __VA_ARGS__); \
+  }
+
+#define MP_PARAMETER_MEMBER(entry) MP_PARAMETER_MEMBER_OF entry
+#define MP_PARAMETER_MEMBER_OF(field, ...) Real field;
+#define MP_PARAMETER_VISIT(entry) MP_FIELD_VISIT entry
+
+#define MP_AXIS_CAPACITY(entry) MP_AXIS_CAPACITY_OF entry
+#define MP_AXIS_CAPACITY_OF(name, min, max) static constexpr int name = max;
+#define MP_AXIS_LENGTH(entry) MP_AXIS_LENGTH_OF entry
+#define MP_AXIS_LENGTH_OF(name, min, max) std::int64_t n_##name;
+#define MP_AXIS_VISIT(entry) MP_AXIS_VISIT_OF entry
+#define MP_AXIS_VISIT_OF(name, min, max) visit(mp_axis{#name, min, max});

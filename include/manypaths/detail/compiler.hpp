@@ -1,0 +1,24 @@
+// What differs between g++ and nvcc, so that nothing else has to.
+#pragma once
+
+// MP_FN marks a function that a path runs, on either back end.
+#ifdef __CUDACC__
+#define MP_FN __host__ __device__ __forceinline__
+#define MP_DEVICE __device__ __forceinline__
+#else
+#define MP_FN inline
+#endif
+
+// MP_UNROLL, before a loop of constant length, makes its indices constants. Arrays then stay in
+// registers on the GPU, and the CPU's loop over paths can use vectors.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define MP_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define MP_UNROLL
+#else
+#define MP_UNROLL _Pragma("GCC unroll 1024")
+#endif
+
+#ifdef __FAST_MATH__
+#error "manypaths needs IEEE arithmetic: remove -ffast-math or -Ofast"
+#endif

@@ -1,0 +1,120 @@
+// The last argument of init, step and observe. Models take it as `auto&`, so that it can grow.
+#pragma once
+
+#include <manypaths/declarations.hpp>
+#include <manypaths/random/stream.hpp>
+
+namespace mp::detail {
+
+// What all paths of a job share.
+struct Clock {
+  MP_FN explicit Clock(const mp_job& job) : dt(job.dt), sqrt_dt(sqrt(job.dt)), philox(job.seed) {}
+
+  double dt;
+  double sqrt_dt;
+  Philox philox;
+};
+
+// Where a path is.
+class Position {
+ public:
+  MP_FN Position(const Clock& clock, std::uint64_t path, std::uint32_t step)
+      : clock_(&clock), path_(path), step_(step) {}
+
+  [[nodiscard]] MP_FN std::uint64_t path() const { return path_; }
+  [[nodiscard]] MP_FN std::int64_t step() const { return step_; }  // steps taken so far
+  [[nodiscard]] MP_FN double dt() const { return clock_->dt; }
+  [[nodiscard]] MP_FN double sqrt_dt() const { return clock_->sqrt_dt; }
+  [[nodiscard]] MP_FN double time() const { return step_ * clock_->dt; }
+
+ private:
+  const Clock* clock_;
+  std::uint64_t path_;
+  std::uint32_t step_;
+};
+
+class ObserveContext : public Position {
+ public:
+  MP_FN ObserveContext(const Position& position, bool has_stopped)
+      : Position(position), stopped_(has_stopped) {}
+
+  [[nodiscard]] MP_FN bool stopped() const { return stopped_; }
+
+ private:
+  bool stopped_;
+};
+
+// The context of init, and the part of a step's that draws on demand.
+template <bool OnDemand>
+class DrawContext : public Position {
+ public:
+  MP_FN DrawContext(const Clock& clock, std::uint64_t path, std::uint32_t step, Purpose purpose)
+      : Position(clock, path, step), stream_(clock.philox, path, purpose, step) {}
+
+  // 64 random bits. Drawing more than the stream holds fails the path.
+  MP_FN std::uint64_t bits() {
+    static_assert(OnDemand, "this model draws on demand: add .on_demand = true to its mp::Noise");
+    return stream_.bits();
+  }
+
+  // Fails the path once init or the step returns.
+  MP_FN void fail() { failed_ = true; }
+  [[nodiscard]] MP_FN bool failed() const { return failed_ || (OnDemand && stream_.exhausted()); }
+
+ private:
+  Stream stream_;
+  bool failed_ = false;
+};
+
+#if defined(__OPTIMIZE__) && !defined(__CUDACC__) && !defined(__clang__)
+[[gnu::error("this step draws beyond its declared noise: raise the count in its mp::Noise")]] void
+draw_beyond_declared_noise();
+#define MP_REJECT_IF_CONSTANT(condition)                \
+  if (__builtin_constant_p(condition) && (condition)) { \
+    draw_beyond_declared_noise();                       \
+  }
+#else
+#define MP_REJECT_IF_CONSTANT(condition)
+#endif
+
+// A step's draws lie Stride apart.
+template <int Normals, int Uniforms, bool OnDemand, int Stride>
+class StepContext : public DrawContext<OnDemand> {
+ public:
+  MP_FN StepContext(const Clock& clock, std::uint64_t path, std::uint32_t step,
+                    const double* normals, const double* uniforms)
+      : DrawContext<OnDemand>(clock, path, step, Purpose::step_demand),
+        normals_(normals),
+        uniforms_(uniforms) {}
+
+  // The increment of Brownian motion `slot` over this step, and the same divided by sqrt(dt).
+  MP_FN double dw(int slot) { return this->sqrt_dt() * normal(slot); }
+  MP_FN double normal(int slot) {
+    static_assert(Normals > 0,
+                  "this step draws beyond its declared noise: set .brownian in its mp::Noise");
+    return normals_[checked(slot, Normals) * Stride];
+  }
+
+  // Uniform on (0, 1), from 32 bits.
+  MP_FN double uniform(int slot) {
+    static_assert(Uniforms > 0,
+                  "this step draws beyond its declared noise: set .uniforms in its mp::Noise");
+    return uniforms_[checked(slot, Uniforms) * Stride];
+  }
+
+ private:
+  // A bad slot stops the compiler where it can tell, and otherwise fails the path.
+  MP_FN std::ptrdiff_t checked(int slot, int count) {
+    const bool beyond = static_cast<unsigned>(slot) >= static_cast<unsigned>(count);
+    MP_REJECT_IF_CONSTANT(beyond)
+    if (beyond) {
+      this->fail();
+    }
+    return beyond ? 0 : slot;
+  }
+
+  const double* normals_;
+  const double* uniforms_;
+};
+
+}  // namespace mp::detail

@@ -1,0 +1,61 @@
+// Collects a model's declarations into the arrays of the plugin table.
+#pragma once
+
+#include <manypaths/detail/model_traits.hpp>
+
+#include <vector>
+
+namespace mp::detail {
+
+template <class Alone>
+mp_field field_of(const char* declaration) {
+  Alone alone;
+  [[maybe_unused]] auto& [member] = alone;
+  using Type = std::remove_reference_t<decltype(member)>;
+  static_assert(std::rank_v<Type> <= 2, "a field is a number, an array or a matrix");
+  constexpr std::uint32_t rank = std::rank_v<Type>;
+  return {declaration,
+          rank,
+          {rank > 0 ? std::uint32_t{std::extent_v<Type, 0>} : 1,
+           rank > 1 ? std::uint32_t{std::extent_v<Type, 1>} : 1}};
+}
+
+inline std::vector<double> default_values(double value) { return {value}; }
+inline std::vector<double> default_values(EqualShares /*unused*/) { return {}; }
+template <std::size_t Count>
+std::vector<double> default_values(const List<Count>& list) {
+  return {list.values, list.values + Count};
+}
+
+template <class Model>
+struct Description {
+  Description() {
+    Model::MpParameterAxes::mp_visit([&](const mp_axis& axis) { axes.push_back(axis); });
+    Model::mp_visit_parameters([&]<class Alone>(const char* declaration, Alone* /*type*/,
+                                                const auto& value, Rule rule, const char* help) {
+      const std::vector<double>& values = defaults.emplace_back(default_values(value));
+      parameters.push_back({field_of<Alone>(declaration), help, rule.min, rule.max, rule.flags,
+                            static_cast<std::uint32_t>(values.size()), values.data()});
+    });
+    Model::mp_visit_state(collect_into(state));
+    if constexpr (HasOutputs<Model>) {
+      Model::mp_visit_outputs(collect_into(outputs));
+    } else {
+      outputs = state;
+    }
+  }
+
+  static auto collect_into(std::vector<mp_field>& fields) {
+    return [&fields]<class Alone>(const char* declaration, Alone* /*type*/) {
+      fields.push_back(field_of<Alone>(declaration));
+    };
+  }
+
+  std::vector<mp_axis> axes;
+  std::vector<std::vector<double>> defaults;
+  std::vector<mp_parameter> parameters;
+  std::vector<mp_field> state;
+  std::vector<mp_field> outputs;
+};
+
+}  // namespace mp::detail

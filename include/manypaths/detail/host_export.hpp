@@ -1,0 +1,93 @@
+// MP_EXPORT as g++ sees it: the plugin's table and its one exported function.
+#pragma once
+
+#include <manypaths/detail/cpu_code.hpp>
+#include <manypaths/detail/description.hpp>
+
+#include <cstring>
+#include <exception>
+
+// Defined by the same model's nvcc object, where there is one.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code();
+extern "C" [[gnu::visibility("hidden")]] const char mp_model_source[], mp_model_source_end[];
+
+namespace mp::detail {
+
+// Parameters is its axes' lengths followed by its values, 8 bytes each.
+template <class Model>
+int prepare_constants(const std::int64_t* axis_lengths, const double* values, double dt,
+                      void* constants, mp_message* error) {
+  using Parameters = typename Model::Parameters;
+  using Axes = typename Model::MpParameterAxes;
+  constexpr std::size_t axis_bytes = std::is_empty_v<Axes> ? 0 : sizeof(Axes);
+  constexpr std::size_t value_bytes =
+      std::is_empty_v<Parameters> ? 0 : sizeof(Parameters) - axis_bytes;
+  Parameters parameters{};
+  auto* bytes = reinterpret_cast<unsigned char*>(&parameters);
+  if constexpr (axis_bytes > 0) {
+    std::memcpy(bytes, axis_lengths, axis_bytes);
+  }
+  if constexpr (value_bytes > 0) {
+    std::memcpy(bytes + axis_bytes, values, value_bytes);
+  }
+  try {
+    const auto prepared = prepare<Model>(parameters, dt);
+    std::memcpy(constants, &prepared, sizeof prepared);
+    return MP_OK;
+  } catch (const Refusal& refusal) {
+    return report(MP_REFUSED, refusal.message, error);
+  } catch (const std::exception& exception) {
+    return report(MP_REFUSED, exception.what(), error);
+  } catch (...) {
+    return report(MP_FAULT, "prepare threw an exception", error);
+  }
+}
+
+template <class Model>
+const mp_plugin* plugin_table(const char* name, const char* description = "") {
+  static const Description<Model> fields;
+  static const mp_plugin table{
+      .size = sizeof(mp_plugin),
+      .abi_major = MP_ABI_MAJOR,
+      .abi_minor = MP_ABI_MINOR,
+      .noise_version = MP_NOISE_VERSION,
+      .traits = (can_stop<Model> ? MP_TRAIT_CAN_STOP : 0) |
+                (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0),
+      .name = name,
+      .description = description,
+      .source = mp_model_source,
+      .source_bytes = static_cast<std::uint64_t>(&mp_model_source_end[0] - &mp_model_source[0]),
+      .default_horizon = default_horizon<Model>(),
+      .normals_per_step = Traits<Model>::normals,
+      .uniforms_per_step = Traits<Model>::uniforms,
+      .axis_count = static_cast<std::uint32_t>(fields.axes.size()),
+      .parameter_count = static_cast<std::uint32_t>(fields.parameters.size()),
+      .state_count = static_cast<std::uint32_t>(fields.state.size()),
+      .output_count = static_cast<std::uint32_t>(fields.outputs.size()),
+      .axes = fields.axes.data(),
+      .parameters = fields.parameters.data(),
+      .state = fields.state.data(),
+      .outputs = fields.outputs.data(),
+      .constants_bytes = sizeof(typename Traits<Model>::Constants),
+      .prepare = prepare_constants<Model>,
+      .cpu = cpu_code<Model>,
+      .cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code() : nullptr,
+  };
+  return &table;
+}
+
+}  // namespace mp::detail
+
+#define MP_STRING(text) MP_STRING_OF(text)
+#define MP_STRING_OF(text) #text
+
+// The assembler copies the model's file into the plugin, so that every result can carry it.
+#define MP_EMBED_SOURCE \
+  asm(".pushsection .rodata\nmp_model_source:\n.incbin " MP_STRING( \
+      __FILE__) "\nmp_model_source_end:\n.byte 0\n.popsection")
+
+#define MP_EXPORT(Model, ...)                                                     \
+  extern "C" [[gnu::visibility("default")]] const mp_plugin* manypaths_plugin() { \
+    return mp::detail::plugin_table<Model<double>>(__VA_ARGS__);                  \
+  }                                                                               \
+  MP_EMBED_SOURCE

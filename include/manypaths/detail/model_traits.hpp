@@ -1,0 +1,82 @@
+// Reads a model's optional parts, and supplies what it leaves out.
+#pragma once
+
+#include <manypaths/detail/context.hpp>
+
+#include <type_traits>
+#include <utility>
+
+namespace mp::detail {
+
+template <class Model>
+concept HasPrepare = requires(const typename Model::Parameters& p) { Model::prepare(p, 1.0); };
+
+template <class Model>
+concept HasOutputs = requires { typename Model::Outputs; };
+
+template <class Model>
+auto prepare(const typename Model::Parameters& parameters, [[maybe_unused]] double dt) {
+  if constexpr (HasPrepare<Model>) {
+    return Model::prepare(parameters, dt);
+  } else {
+    return parameters;
+  }
+}
+
+template <class Model>
+constexpr Noise declared_noise() {
+  if constexpr (requires { Model::noise; }) {
+    return Model::noise;
+  } else {
+    return {};
+  }
+}
+
+template <class Model>
+constexpr double default_horizon() {
+  if constexpr (requires { Model::horizon; }) {
+    return Model::horizon;
+  } else {
+    return 1;
+  }
+}
+
+template <class Model>
+struct OutputsOf {
+  using Type = typename Model::State;
+};
+
+template <HasOutputs Model>
+struct OutputsOf<Model> {
+  using Type = typename Model::Outputs;
+};
+
+// State and Outputs hold nothing but numbers; this is their flat form.
+template <class Fields>
+struct Numbers {
+  static constexpr int count = sizeof(Fields) / sizeof(double);
+  double at[count];
+};
+
+template <class Model>
+struct Traits {
+  using State = typename Model::State;
+  using Outputs = typename OutputsOf<Model>::Type;
+  using Constants = decltype(prepare<Model>(std::declval<typename Model::Parameters>(), 1.0));
+
+  static constexpr int normals = declared_noise<Model>().brownian;
+  static constexpr int uniforms = declared_noise<Model>().uniforms;
+  static constexpr bool on_demand = declared_noise<Model>().on_demand;
+
+  using InitInput = DrawContext<on_demand>;
+  template <int Stride>
+  using StepInput = StepContext<normals, uniforms, on_demand, Stride>;
+};
+
+template <class Model>
+inline constexpr bool can_stop = !std::is_void_v<decltype(Model::step(
+    std::declval<typename Model::State&>(),
+    std::declval<const typename Traits<Model>::Constants&>(),
+    std::declval<typename Traits<Model>::template StepInput<1>&>()))>;
+
+}  // namespace mp::detail

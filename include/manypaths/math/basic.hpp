@@ -1,0 +1,133 @@
+// Operations that IEEE 754 defines exactly, and the bit handling that the rest is built from.
+#pragma once
+
+#include <manypaths/detail/compiler.hpp>
+
+#include <cstdint>
+
+namespace mp {
+
+inline constexpr double pi = 3.141592653589793;
+inline constexpr double infinity = __builtin_huge_val();
+
+namespace detail {
+
+inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+
+MP_FN std::uint64_t to_bits(double x) {
+#ifdef __CUDA_ARCH__
+  return static_cast<std::uint64_t>(__double_as_longlong(x));
+#else
+  return __builtin_bit_cast(std::uint64_t, x);
+#endif
+}
+
+MP_FN double from_bits(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __longlong_as_double(static_cast<long long>(bits));
+#else
+  return __builtin_bit_cast(double, bits);
+#endif
+}
+
+MP_FN bool is_negative(double x) { return static_cast<std::int64_t>(to_bits(x)) < 0; }
+
+// x, negated where the top bit of `bits` is set.
+MP_FN double flip_sign(double x, std::uint64_t bits) {
+  return from_bits(to_bits(x) ^ (bits & sign_bit));
+}
+
+}  // namespace detail
+
+// The one NaN that is ever stored: processors disagree on the sign and payload of computed ones.
+MP_FN double not_a_number() { return detail::from_bits(0x7ff8000000000000); }
+
+// a * b + c with one rounding. Faster than the two operations, and the same on every machine.
+MP_FN double fma(double a, double b, double c) {
+#ifdef __CUDA_ARCH__
+  return __fma_rn(a, b, c);
+#else
+  return __builtin_fma(a, b, c);
+#endif
+}
+
+MP_FN double sqrt(double x) {
+#ifdef __CUDA_ARCH__
+  return __dsqrt_rn(x);
+#else
+  return __builtin_sqrt(x);
+#endif
+}
+
+MP_FN double abs(double x) {
+#ifdef __CUDA_ARCH__
+  return ::fabs(x);
+#else
+  return __builtin_fabs(x);
+#endif
+}
+
+MP_FN double floor(double x) {
+#ifdef __CUDA_ARCH__
+  return ::floor(x);
+#else
+  return __builtin_floor(x);
+#endif
+}
+
+MP_FN bool is_nan(double x) { return x != x; }
+MP_FN bool is_finite(double x) { return abs(x) < infinity; }
+
+// IEEE 754-2019 maximum and minimum: a NaN is passed on, never hidden, and -0 is below +0.
+MP_FN double max(double a, double b) {
+  const double larger = a > b || is_nan(a) ? a : b;
+  return a == b && detail::is_negative(b) ? a : larger;
+}
+
+MP_FN double min(double a, double b) {
+  const double smaller = a < b || is_nan(a) ? a : b;
+  return a == b && !detail::is_negative(b) ? a : smaller;
+}
+
+namespace detail {
+
+// c0 + c1 x + c2 x^2 + ...
+template <class... Higher>
+MP_FN double horner([[maybe_unused]] double x, double c0, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return c0;
+  } else {
+    return mp::fma(horner(x, higher...), x, c0);
+  }
+}
+
+// A number carried as high + low, with about twice the digits of a double.
+struct Wide {
+  double high;
+  double low;
+};
+
+// a + b exactly (Knuth's two-sum).
+MP_FN Wide exact_sum(double a, double b) {
+  const double sum = a + b;
+  const double b_part = sum - a;
+  return {sum, (a - (sum - b_part)) + (b - b_part)};
+}
+
+MP_FN Wide exact_product(double a, double b) {
+  const double product = a * b;
+  return {product, mp::fma(a, b, -product)};
+}
+
+// Adding this rounds a number below 2^51 to an integer and leaves that integer in the low bits.
+// It stands in for conversions between doubles and 64-bit integers, which AVX2 lacks.
+inline constexpr double integer_shift = 0x1.8p52;
+
+// x held within [low, high]; a NaN stays.
+MP_FN double clamp(double x, double low, double high) {
+  const double raised = x < low ? low : x;
+  return raised > high ? high : raised;
+}
+
+}  // namespace detail
+}  // namespace mp

@@ -1,0 +1,14 @@
+// All that a model needs. docs/models.md shows how to write one.
+#pragma once
+
+#include <manypaths/correlation.hpp>
+#include <manypaths/declarations.hpp>
+#include <manypaths/math.hpp>
+
+// A model's file is compiled twice: by g++ for its description and CPU code, and by nvcc for its
+// kernels. Each compiler sees its own MP_EXPORT(ModelTemplate, "name", "description").
+#ifdef __CUDACC__
+#include <manypaths/detail/cuda_export.cuh>
+#else
+#include <manypaths/detail/host_export.hpp>
+#endif

@@ -1,0 +1,38 @@
+// Which Philox counter serves which draw. The key is the seed.
+//
+//   word 0     a block number, or the step for draws on demand
+//   word 1     purpose (4 bits) | reserved for levels (8 bits) | detail (20 bits)
+//   words 2-3  the path
+//
+// Purpose 0 is the stream of cuRAND's curand_init(seed, path, 0). Any change here changes the
+// numbers that a seed gives, and needs a new MP_NOISE_VERSION.
+#pragma once
+
+#include <manypaths/math/basic.hpp>
+#include <manypaths/random/philox.hpp>
+
+namespace mp {
+
+enum class Purpose : std::uint8_t {
+  normals = 0,       // declared; draw number step * count + slot takes that word of the stream
+  normal_tails = 1,  // more bits for a normal in the far tail; detail: its word in the block
+  uniforms = 2,      // declared, and numbered like the normals
+  step_demand = 3,   // detail: the block within the step
+  init_demand = 4,   // detail: the block
+};
+
+inline constexpr std::uint32_t counter_details = 1U << 20;
+
+// A path's declared draws of one kind must fit the 2^32 blocks of word 0.
+inline constexpr std::uint64_t declared_draw_limit = std::uint64_t{1} << 34;
+
+MP_FN PhiloxBlock counter(std::uint64_t path, Purpose purpose, std::uint32_t position,
+                          std::uint32_t detail = 0) {
+  return {{position, static_cast<std::uint32_t>(purpose) << 28 | detail,
+           static_cast<std::uint32_t>(path), static_cast<std::uint32_t>(path >> 32)}};
+}
+
+// A declared uniform: the middle of one of 2^32 cells, so never 0 or 1.
+MP_FN double uniform_from_word(std::uint32_t word) { return fma(word, 0x1p-32, 0x1p-33); }
+
+}  // namespace mp

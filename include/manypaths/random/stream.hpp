@@ -1,0 +1,39 @@
+// Random words on demand. Each step has a stream of its own, so an extra draw in one step never
+// shifts the numbers of another.
+#pragma once
+
+#include <manypaths/random/counters.hpp>
+
+namespace mp {
+
+class Stream {
+ public:
+  static constexpr std::uint32_t length = 4 * counter_details;
+
+  MP_FN Stream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step)
+      : philox_(&philox), path_(path), step_(step), purpose_(purpose) {}
+
+  // The next two words, the first in the low half. Past `length` words the stream repeats.
+  MP_FN std::uint64_t bits() {
+    const std::uint32_t pair = pairs_drawn_++;
+    if (pair % 2 == 1) {
+      return spare_;
+    }
+    const PhiloxBlock block =
+        (*philox_)(counter(path_, purpose_, step_, pair / 2 % counter_details));
+    spare_ = std::uint64_t{block.word[3]} << 32 | block.word[2];
+    return std::uint64_t{block.word[1]} << 32 | block.word[0];
+  }
+
+  [[nodiscard]] MP_FN bool exhausted() const { return pairs_drawn_ > length / 2; }
+
+ private:
+  const Philox* philox_;
+  std::uint64_t path_;
+  std::uint64_t spare_ = 0;
+  std::uint32_t step_;
+  std::uint32_t pairs_drawn_ = 0;
+  Purpose purpose_;
+};
+
+}  // namespace mp
