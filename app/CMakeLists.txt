@@ -1,0 +1,55 @@
+# One target a folder. They depend one way: cli -> run -> {backend, io} -> {plugin, stats} -> core.
+find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
+find_package(fmt REQUIRED)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+find_package(hwy REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(Threads REQUIRED)
+
+# manypaths_add_layer(FOLDER SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+function(manypaths_add_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+  add_library(manypaths_${folder} STATIC ${arg_SOURCES})
+  target_link_libraries(manypaths_${folder} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+configure_file(core/config.hpp.in generated/core/config.hpp)
+manypaths_add_layer(core SOURCES digest.cpp numbers.cpp text.cpp
+  PUBLIC manypaths::sdk fmt::fmt PRIVATE OpenSSL::Crypto)
+target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+manypaths_add_layer(plugin SOURCES catalog.cpp elf_check.cpp fields.cpp parameters.cpp plugin.cpp
+  PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
+
+manypaths_add_layer(stats SOURCES reduce.cpp summary.cpp PUBLIC manypaths_core PRIVATE Boost::headers)
+
+manypaths_add_layer(backend
+  SOURCES backend.cpp choose.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp cpu/tile_walker.cpp
+          cpu/vector_noise.cpp
+  PUBLIC manypaths_plugin manypaths_stats PRIVATE hwy::hwy Threads::Threads)
+if(MANYPATHS_HAS_CUDA)
+  target_sources(manypaths_backend PRIVATE
+    backend/cuda/cuda_backend.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
+    backend/cuda/devices.cpp backend/cuda/reduce.cu)
+  target_link_libraries(manypaths_backend PUBLIC CUDA::cudart_static)
+else()
+  target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
+endif()
+
+manypaths_add_layer(io SOURCES hdf5_handle.cpp hdf5_writer.cpp output_file.cpp result_file.cpp
+  PUBLIC manypaths_plugin manypaths_stats PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
+
+manypaths_add_layer(run SOURCES driver.cpp plan.cpp warnings.cpp
+  PUBLIC manypaths_backend manypaths_io)
+
+manypaths_add_layer(cli
+  SOURCES arguments.cpp commands.cpp describe_command.cpp json.cpp json_report.cpp listing_commands.cpp
+          progress_bar.cpp run_command.cpp run_options.cpp table.cpp text_report.cpp
+  PUBLIC manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+
+add_executable(manypaths cli/main.cpp)
+target_link_libraries(manypaths PRIVATE manypaths_cli)
+set_target_properties(manypaths PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS manypaths DESTINATION bin)

@@ -1,0 +1,30 @@
+#include "backend/choose.hpp"
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cuda/gpu.hpp"
+#include "core/errors.hpp"
+
+namespace manypaths {
+
+ChosenBackend choose_backend(const Simulation& simulation, const Resources& resources) {
+  std::string obstacle;
+  if (resources.kind != BackendKind::cpu) {
+    obstacle = gpu_obstacle(simulation.plugin, resources);
+    if (obstacle.empty()) {
+      return {make_cuda_backend(simulation, resources), ""};
+    }
+    if (resources.kind == BackendKind::cuda) {
+      refuse("--backend cuda needs a GPU, but {}; use --backend cpu", obstacle);
+    }
+  }
+  // The CPU ignores the block size, but a script should not find out only on a GPU that no kernel
+  // can have it.
+  constexpr unsigned largest_block = 1024;
+  if (resources.block_size > largest_block) {
+    refuse("--block-size is {}, but no GPU runs more than {} threads a block", resources.block_size,
+           largest_block);
+  }
+  return {make_cpu_backend(simulation, resources), obstacle};
+}
+
+}  // namespace manypaths

@@ -1,0 +1,105 @@
+#include "cli/commands.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/table.hpp"
+#include "core/config.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{run_command(), list_command(), describe_command(),
+                                devices_command()};
+  for (Command& command : commands) {
+    command.options.push_back({"Help", {{"help,h", "", "show this help"}}});
+  }
+  return commands;
+}
+
+void print_overview(const std::vector<Command>& commands) {
+  Table table("ll");
+  for (const Command& command : commands) {
+    table.add({command.name + " " + command.operand, command.summary});
+  }
+  fmt::print(
+      "manypaths {}: Monte Carlo paths on a GPU or a CPU, with the same bits on both.\n\n"
+      "Usage: manypaths COMMAND [options]\n\n{}\n"
+      "Example: {}\nEach command has its own --help.\n",
+      program_version, table.format("  "), commands[0].example);
+}
+
+void print_help(const Command& command) {
+  fmt::print("Usage: manypaths {} {}{}[options]\n\n{}.\n{}\nExample: {}\n", command.name,
+             command.operand, command.operand.empty() ? "" : " ", command.summary,
+             format_options(command.options), command.example);
+}
+
+void check_operands(const Command& command, const std::vector<std::string>& operands) {
+  const std::size_t wanted = command.operand.empty() ? 0 : 1;
+  if (operands.size() < wanted) {
+    refuse("{} needs a {}, as in: {}", command.name, command.operand, command.example);
+  }
+  if (operands.size() > wanted) {
+    refuse("{} does not expect {}; see manypaths {} --help", command.name, quote(operands[wanted]),
+           command.name);
+  }
+}
+
+ExitStatus carry_out(std::vector<std::string> words) {
+  const std::vector<Command> commands = all_commands();
+  if (words.size() == 3 && words[1] == "help") {
+    words = {words[0], words[2], "--help"};
+  }
+  if (words.size() < 2 || words[1] == "help" || words[1] == "--help" || words[1] == "-h") {
+    print_overview(commands);
+    return words.size() < 2 ? ExitStatus::bad_input : ExitStatus::done;
+  }
+  if (words[1] == "--version") {
+    fmt::print("manypaths {}\n", program_version);
+    return ExitStatus::done;
+  }
+  const auto command = std::ranges::find(commands, words[1], &Command::name);
+  if (command == commands.end()) {
+    std::vector<std::string> names(commands.size());
+    std::ranges::transform(commands, names.begin(), &Command::name);
+    refuse("there is no command {}; {}", quote(words[1]), suggest(words[1], names));
+  }
+  const Arguments arguments(words, command->options);
+  if (arguments.has("help")) {
+    print_help(*command);
+    return ExitStatus::done;
+  }
+  check_operands(*command, arguments.operands());
+  return command->carry_out(arguments);
+}
+
+}  // namespace
+
+void tell(const std::string& message) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "manypaths: %s\n", printable(message).c_str());
+}
+
+ExitStatus dispatch(const std::vector<std::string>& words) {
+  try {
+    const ExitStatus status = carry_out(words);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      fail("cannot write to standard output");
+    }
+    return status;
+  } catch (const InputError& error) {
+    tell(std::string("error: ") + error.what());
+    return ExitStatus::bad_input;
+  } catch (const std::bad_alloc&) {
+    tell("error: out of memory; try a smaller --batch");
+  } catch (const std::exception& error) {
+    tell(std::string("error: ") + error.what());
+  }
+  return ExitStatus::failed;
+}
+
+}  // namespace manypaths

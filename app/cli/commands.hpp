@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.hpp"
+
+namespace manypaths {
+
+enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, some_paths_failed = 3 };
+
+struct Command {
+  std::string name;
+  std::string operand;  // such as "MODEL"; empty if the command takes none
+  std::string summary;
+  std::string example;
+  std::vector<OptionGroup> options;
+  ExitStatus (*carry_out)(const Arguments&);
+};
+
+Command run_command();
+Command list_command();
+Command describe_command();
+Command devices_command();
+
+// Carries out a whole command line, and reports any error.
+ExitStatus dispatch(const std::vector<std::string>& words);
+
+// One line on standard error.
+void tell(const std::string& message);
+
+}  // namespace manypaths

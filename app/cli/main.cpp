@@ -1,0 +1,9 @@
+#include <csignal>
+
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  // A write past the file size limit then fails with a reason, instead of killing the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(manypaths::dispatch({argv, argv + argc}));
+}

@@ -1,0 +1,58 @@
+#include "cli/progress_bar.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <string>
+
+namespace manypaths {
+namespace {
+
+constexpr const char* clear_line = "\r\033[K";
+
+std::string time_left(double seconds) {
+  if (seconds < 100) {
+    return fmt::format("{:.0f} s", std::ceil(seconds));
+  }
+  return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60)
+                        : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+int terminal_width() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar(double path_steps, bool wanted)
+    : path_steps_(path_steps), enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) {
+    std::fputs(clear_line, stderr);
+  }
+}
+
+void ProgressBar::draw(double share_done) {
+  if (!enabled_ || share_done <= 0) {
+    return;
+  }
+  const double seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const int width = terminal_width();
+  const int cells = std::clamp(width - 50, 0, 40);
+  const auto full = static_cast<int>(share_done * cells);
+  const std::string line = fmt::format(
+      "[{}{}] {:3.0f}%  {:.2e} path-steps/s  {} left", std::string(full, '#'),
+      std::string(cells - full, '.'), std::floor(100 * share_done),
+      share_done * path_steps_ / seconds, time_left(seconds * (1 - share_done) / share_done));
+  std::fputs((clear_line + line.substr(0, width - 1)).c_str(), stderr);
+  drawn_ = true;
+}
+
+}  // namespace manypaths

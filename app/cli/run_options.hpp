@@ -1,0 +1,20 @@
+// The options that say what to simulate, and with what.
+#pragma once
+
+#include "backend/backend.hpp"
+#include "cli/arguments.hpp"
+#include "run/plan.hpp"
+
+namespace manypaths {
+
+OptionGroup simulation_options();
+Request read_request(const Arguments& arguments);
+
+// The second group is the part that picks a kernel.
+OptionGroup resource_options();
+OptionGroup gpu_options();
+Resources read_resources(const Arguments& arguments);
+
+inline const Option json_option{"json", "", "print the result as JSON"};
+
+}  // namespace manypaths

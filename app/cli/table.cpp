@@ -1,0 +1,30 @@
+#include "cli/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace manypaths {
+
+std::string Table::format(std::string_view indent) const {
+  std::vector<std::size_t> widths(alignments_.size());
+  for (const auto& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += alignments_[i] == 'l' ? fmt::format("{:<{}}  ", printable(row[i]), widths[i])
+                                    : fmt::format("{:>{}}  ", printable(row[i]), widths[i]);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+}  // namespace manypaths

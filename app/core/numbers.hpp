@@ -1,0 +1,21 @@
+// Numbers as users type them. `what` names the value in the error, such as "--paths".
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace manypaths {
+
+// A whole number, read exactly: 65536, 1e6, 2.5e9 or 2^22.
+std::uint64_t parse_count(std::string_view text, std::string_view what, std::uint64_t min,
+                          std::uint64_t max = std::numeric_limits<std::uint64_t>::max());
+
+// A finite decimal number, whatever the locale.
+double parse_real(std::string_view text, std::string_view what);
+
+constexpr std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
+  return count / size + (count % size != 0 ? 1 : 0);
+}
+
+}  // namespace manypaths

@@ -1,0 +1,54 @@
+// HDF5's C API with checked calls and owned identifiers.
+#pragma once
+
+#include <hdf5.h>
+
+#include <utility>
+
+namespace manypaths::h5 {
+
+// Must come before any other HDF5 call. It silences the library's own error printing, and drops
+// its exit handler, which crashes after a failed write.
+void start_library();
+
+// Throws with HDF5's innermost reason.
+[[noreturn]] void throw_error(const char* action);
+
+template <class Result>
+Result check(Result result, const char* action) {
+  if (result < 0) {
+    throw_error(action);
+  }
+  return result;
+}
+
+class Handle {
+ public:
+  Handle(hid_t id, herr_t (*closer)(hid_t), const char* action)
+      : id_(check(id, action)), closer_(closer) {}
+  Handle(Handle&& other) noexcept
+      : id_(std::exchange(other.id_, H5I_INVALID_HID)), closer_(other.closer_) {}
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  Handle& operator=(Handle&&) = delete;
+  ~Handle() {
+    if (id_ >= 0) {
+      closer_(id_);
+    }
+  }
+
+  // NOLINTNEXTLINE(google-explicit-constructor): it stands in for the identifier in HDF5's calls
+  operator hid_t() const { return id_; }
+
+  // For whatever was written to: a failure may show only now.
+  void close() { check(closer_(std::exchange(id_, H5I_INVALID_HID)), "finish writing"); }
+
+ private:
+  hid_t id_;
+  herr_t (*closer_)(hid_t);
+};
+
+// Variable-length UTF-8, the one string type that h5py and the netCDF readers all read as text.
+Handle text_type();
+
+}  // namespace manypaths::h5

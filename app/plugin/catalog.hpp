@@ -1,0 +1,19 @@
+// Finding plugins by name. The working folder is never searched.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace manypaths {
+
+// The folder above the running program's.
+std::filesystem::path installation_folder();
+
+// Each NAME.so among the shipped models, by name.
+std::map<std::string, std::filesystem::path> installed_plugins();
+
+// A model as the user names it: an installed name, or a path to a plugin.
+std::filesystem::path find_plugin(const std::string& model);
+
+}  // namespace manypaths

@@ -1,0 +1,60 @@
+#include "plugin/fields.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace manypaths {
+
+Shape Field::shape(const AxisLengths& lengths) const {
+  Shape result = extents;
+  for (std::size_t d = 0; d < rank; ++d) {
+    if (axes[d] != no_axis) {
+      result[d] = lengths[axes[d]];
+    }
+  }
+  return result;
+}
+
+std::vector<Field> read_fields(std::span<const mp_field> declared, std::span<const mp_axis> axes) {
+  std::vector<Field> fields;
+  for (const mp_field& source : declared) {
+    const std::vector<std::string_view> parts = split(source.declaration, '[');
+    Field field{.name = std::string(trim(parts[0])),
+                .rank = source.rank,
+                .extents = {source.extents[0], source.extents[1]},
+                .offset = total_capacity(fields)};
+    for (std::size_t d = 0; d < field.rank && d + 1 < parts.size(); ++d) {
+      const std::string_view bound = trim(split(parts[d + 1], ']')[0]);
+      const auto axis =
+          std::ranges::find_if(axes, [&](const mp_axis& a) { return a.name == bound; });
+      if (axis != axes.end()) {
+        field.axes[d] = static_cast<int>(axis - axes.begin());
+      }
+    }
+    fields.push_back(field);
+  }
+  return fields;
+}
+
+std::size_t total_capacity(const std::vector<Field>& fields) {
+  return fields.empty() ? 0 : fields.back().offset + fields.back().capacity();
+}
+
+std::vector<Element> elements(const Field& field, const AxisLengths& lengths) {
+  const auto [rows, columns] = field.shape(lengths);
+  std::vector<Element> result;
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t column = 0; column < columns; ++column) {
+      std::string name = field.name;
+      name += field.rank > 0 ? fmt::format("[{}]", row) : "";
+      name += field.rank > 1 ? fmt::format("[{}]", column) : "";
+      result.push_back({name, field.offset + row * field.extents[1] + column});
+    }
+  }
+  return result;
+}
+
+}  // namespace manypaths

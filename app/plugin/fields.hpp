@@ -1,0 +1,45 @@
+// A model's named numbers: its parameters, state and outputs.
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace manypaths {
+
+// The length in use of each of a model's axes.
+using AxisLengths = std::vector<std::int64_t>;
+
+// Rows and columns; 1 beyond a field's rank.
+using Shape = std::array<std::size_t, 2>;
+
+struct Field {
+  static constexpr int no_axis = -1;
+
+  std::string name;
+  std::size_t rank = 0;
+  Shape extents{1, 1};
+  std::array<int, 2> axes{no_axis, no_axis};
+  std::size_t offset = 0;  // among the numbers of its struct
+
+  [[nodiscard]] std::size_t capacity() const { return extents[0] * extents[1]; }
+  [[nodiscard]] Shape shape(const AxisLengths& lengths) const;
+};
+
+// One number of a field, such as "price[3]", and its place in the struct.
+struct Element {
+  std::string name;
+  std::size_t offset;
+};
+
+std::vector<Field> read_fields(std::span<const mp_field> declared, std::span<const mp_axis> axes);
+std::size_t total_capacity(const std::vector<Field>& fields);
+
+// The elements in use, row by row.
+std::vector<Element> elements(const Field& field, const AxisLengths& lengths);
+
+}  // namespace manypaths

@@ -1,0 +1,64 @@
+#include "plugin/plugin.hpp"
+
+#include <dlfcn.h>
+
+#include <memory>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "plugin/elf_check.hpp"
+
+namespace manypaths {
+namespace {
+
+const mp_plugin* load_table(const std::filesystem::path& file) {
+  check_plugin_file(file);
+  const std::string name = quote(file.string());
+  // An absolute path keeps dlopen from searching.
+  const std::unique_ptr<void, int (*)(void*)> library(
+      dlopen(std::filesystem::absolute(file).c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE),
+      dlclose);
+  if (!library) {
+    refuse("cannot load the plugin {}: {}", name, dlerror());
+  }
+  const auto entry = reinterpret_cast<mp_entry>(dlsym(library.get(), MP_ENTRY_NAME));
+  const mp_plugin* table = entry != nullptr ? entry() : nullptr;
+  if (table == nullptr) {
+    refuse("{} is not a manypaths plugin: {} gives no table", name, MP_ENTRY_NAME);
+  }
+  if (table->abi_major != MP_ABI_MAJOR) {
+    refuse("the plugin {} uses interface version {}, and this program version {}; rebuild it", name,
+           table->abi_major, MP_ABI_MAJOR);
+  }
+  if (table->size < sizeof(mp_plugin)) {
+    refuse("the plugin {} has an incomplete table; rebuild it", name);
+  }
+  if (table->noise_version != MP_NOISE_VERSION) {
+    refuse("the plugin {} uses noise version {}, and this program version {}; rebuild it", name,
+           table->noise_version, MP_NOISE_VERSION);
+  }
+  return table;
+}
+
+}  // namespace
+
+Plugin::Plugin(const std::filesystem::path& file) : file_(file), table_(load_table(file)) {
+  std::vector<mp_field> declared;
+  for (const mp_parameter& parameter : std::span(table_->parameters, table_->parameter_count)) {
+    declared.push_back(parameter.field);
+  }
+  parameters_ = read_fields(declared, axes());
+  state_ = read_fields({table_->state, table_->state_count}, axes());
+  outputs_ = read_fields({table_->outputs, table_->output_count}, axes());
+}
+
+void Plugin::check(int code, const mp_message& message) const {
+  if (code == MP_REFUSED) {
+    refuse("{}: {}", name(), static_cast<const char*>(message.text));
+  }
+  if (code != MP_OK) {
+    fail("{}: {}", name(), static_cast<const char*>(message.text));
+  }
+}
+
+}  // namespace manypaths

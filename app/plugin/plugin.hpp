@@ -1,0 +1,42 @@
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "plugin/fields.hpp"
+
+namespace manypaths {
+
+// A loaded model. Its library stays loaded until the process ends, so copies are safe.
+class Plugin {
+ public:
+  explicit Plugin(const std::filesystem::path& file);
+
+  [[nodiscard]] const mp_plugin& table() const { return *table_; }
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  [[nodiscard]] std::string name() const { return table_->name; }
+  [[nodiscard]] std::string_view source() const { return {table_->source, table_->source_bytes}; }
+  [[nodiscard]] bool can_stop() const { return (table_->traits & MP_TRAIT_CAN_STOP) != 0; }
+
+  [[nodiscard]] std::span<const mp_axis> axes() const { return {table_->axes, table_->axis_count}; }
+  [[nodiscard]] const std::vector<Field>& parameters() const { return parameters_; }
+  [[nodiscard]] const std::vector<Field>& state() const { return state_; }
+  [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }
+
+  // Turns what one of the table's entries returned into an exception, unless it is MP_OK.
+  void check(int code, const mp_message& message) const;
+
+ private:
+  std::filesystem::path file_;
+  const mp_plugin* table_;
+  std::vector<Field> parameters_;
+  std::vector<Field> state_;
+  std::vector<Field> outputs_;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,31 @@
+// How paths ended.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace manypaths {
+
+struct Tally {
+  std::uint64_t stopped = 0;
+  std::uint64_t failed = 0;
+  std::uint64_t path_steps = 0;  // the steps that were taken
+
+  Tally& operator+=(const Tally& other) {
+    stopped += other.stopped;
+    failed += other.failed;
+    path_steps += other.path_steps;
+    return *this;
+  }
+};
+
+struct FailedPath {
+  std::uint64_t path;
+  std::uint64_t step;  // by which it had failed
+};
+
+// A run names this many of its failed paths, the lowest first.
+inline constexpr std::size_t named_failures = 5;
+
+}  // namespace manypaths

@@ -1,0 +1,5 @@
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANYPATHS_PLUGIN_FOLDER})
+foreach(model basket lorenz96)
+  manypaths_add_plugin(${model} ${model}.cpp)
+  install(TARGETS ${model} DESTINATION ${MANYPATHS_PLUGIN_FOLDER})
+endforeach()
