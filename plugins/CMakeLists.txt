@@ -1,5 +1,7 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANYPATHS_PLUGIN_FOLDER})
+add_custom_target(shipped_models)
 foreach(model basket lorenz96)
   manypaths_add_plugin(${model} ${model}.cpp)
+  add_dependencies(shipped_models ${model})
   install(TARGETS ${model} DESTINATION ${MANYPATHS_PLUGIN_FOLDER})
 endforeach()

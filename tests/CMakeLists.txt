@@ -1,0 +1,76 @@
+find_package(Boost 1.74 COMPONENTS unit_test_framework CONFIG QUIET)
+if(NOT TARGET Boost::unit_test_framework)
+  message(STATUS "manypaths: Boost.Test was not found, so the tests are not built")
+  return()
+endif()
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+
+# Tests are left out of the default build; this target makes them. Their plugins and fixtures lie
+# beside the test programs, so a build tree can be tested on another machine.
+add_custom_target(tests)
+add_dependencies(tests manypaths shipped_models)
+set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+
+foreach(fixture sdk/philox_vectors.txt end_to_end/published_prices.txt end_to_end/read_result.py
+                end_to_end/recorded_hashes.txt)
+  configure_file(${fixture} . COPYONLY)
+endforeach()
+
+foreach(model all_math endings last_draws rejection)
+  manypaths_add_plugin(${model} models/${model}.cpp)
+  add_dependencies(tests ${model})
+endforeach()
+manypaths_add_plugin(cpu_only models/rejection.cpp CPU_ONLY)
+add_dependencies(tests cpu_only)
+foreach(library foreign other_major)
+  add_library(${library} MODULE abi/${library}.c)
+  target_link_libraries(${library} PRIVATE manypaths::sdk)
+  target_compile_options(${library} PRIVATE -std=c99 -pedantic-errors)
+  set_target_properties(${library} PROPERTIES PREFIX "")
+  add_dependencies(tests ${library})
+endforeach()
+
+add_library(test_support STATIC support/program.cpp support/result_reader.cpp)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC manypaths_cli hdf5::hdf5 nlohmann_json::nlohmann_json)
+add_library(test_main OBJECT support/main.cpp)
+target_link_libraries(test_main PUBLIC test_support Boost::unit_test_framework)
+
+function(add_test_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_main)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>) # builds in half the time
+  add_dependencies(tests ${name})
+endfunction()
+
+# Without a GPU these end with status 77, which CTest lists as skipped.
+function(add_gpu_test name)
+  add_test(NAME gpu.${name} COMMAND ${ARGN})
+  set_tests_properties(gpu.${name} PROPERTIES ENVIRONMENT MANYPATHS_TEST_BACKEND=cuda
+                       SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+endfunction()
+
+add_test_program(unit_tests backend/vector_noise_test.cpp core/text_test.cpp plugin/parameters_test.cpp
+  sdk/correlation_test.cpp sdk/math_test.cpp sdk/random_test.cpp stats/reduce_test.cpp)
+add_test(NAME unit COMMAND unit_tests)
+
+add_test_program(end_to_end_tests end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp
+  end_to_end/files_test.cpp end_to_end/prices_test.cpp end_to_end/readers_test.cpp
+  end_to_end/results_test.cpp end_to_end/same_bits_test.cpp)
+set(suites_on_both_back_ends bad_input commands prices result_files results same_bits)
+add_test(NAME readers COMMAND end_to_end_tests --run_test=readers)
+
+if(MANYPATHS_HAS_CUDA)
+  target_sources(unit_tests PRIVATE sdk/curand_test.cpp)
+  target_sources(end_to_end_tests PRIVATE end_to_end/curand_test.cpp)
+  list(APPEND suites_on_both_back_ends curand_generator)
+  add_test_program(gpu_tests gpu/kernel_test.cpp gpu/normal_sums.cu gpu/normals_test.cpp)
+  add_gpu_test(kernels gpu_tests)
+endif()
+foreach(suite ${suites_on_both_back_ends})
+  add_test(NAME cpu.${suite} COMMAND end_to_end_tests --run_test=${suite})
+  add_gpu_test(${suite} end_to_end_tests --run_test=${suite})
+endforeach()
+
+add_subdirectory(benchmarks)

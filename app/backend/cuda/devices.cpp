@@ -2,6 +2,7 @@
 #include "backend/cuda/devices.hpp"
 
 #include "backend/cuda/runtime.hpp"
+#include "core/errors.hpp"
 #include "core/text.hpp"
 
 namespace manypaths {

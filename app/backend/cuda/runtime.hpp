@@ -1,18 +1,19 @@
-// Checked calls and owning handles for the CUDA runtime.
+// Checked calls and owning handles for the CUDA runtime. No fmt here: nvcc cannot compile it.
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
 #include <memory>
-
-#include "core/errors.hpp"
+#include <stdexcept>
+#include <string>
 
 namespace manypaths {
 
 inline void check_cuda(cudaError_t code, const char* action) {
   if (code != cudaSuccess) {
-    fail("CUDA could not {}: {}", action, cudaGetErrorString(code));
+    throw std::runtime_error(std::string("CUDA could not ") + action + ": " +
+                             cudaGetErrorString(code));
   }
 }
 

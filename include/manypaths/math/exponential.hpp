@@ -59,10 +59,10 @@ MP_FN double tanh(double x) {
   const detail::Wide parts = detail::half_expm1(detail::clamp(2 * abs(x), 0, 40));
   const detail::Wide t = detail::exact_sum(parts.high, parts.low);
   const detail::Wide sum = detail::exact_sum(t.high, 1);
-  const double quotient = t.high / sum.high;
+  const double inverse = 1 / sum.high;
+  const double quotient = t.high * inverse;
   const double residual = fma(-quotient, sum.high, t.high) + fma(-quotient, sum.low + t.low, t.low);
-  const double result =
-      detail::flip_sign(fma(residual, 1 - quotient, quotient), detail::to_bits(x));
+  const double result = detail::flip_sign(fma(residual, inverse, quotient), detail::to_bits(x));
   return abs(x) < 0x1p-28 ? x : result;
 }
 

@@ -1,0 +1,67 @@
+"""Run clang-tidy on the given files, with the flags of build/ translated for clang."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUILD = Path("build").resolve()
+SHIM = BUILD / "lint/shim"
+KERNELS = "plugins/basket.cpp"  # checked a second time as CUDA, which reaches the SDK's kernels
+COMMANDS = {
+    Path(entry["file"]): shlex.split(entry["command"])
+    for entry in json.loads((BUILD / "compile_commands.json").read_text())
+}
+
+
+def build_flags(file: str) -> list[str]:
+    """The file's include folders and definitions; those of a neighbour if it is not built."""
+    path = Path(file).resolve()
+    nearest = max(
+        COMMANDS, key=lambda other: (other == path, len(os.path.commonpath([other, path])))
+    )
+    words = COMMANDS[nearest]
+    flags = [word for word in words if word.startswith(("-I", "-D", "-isystem="))]
+    flags += [f"-isystem{words[i + 1]}" for i, word in enumerate(words) if word == "-isystem"]
+    return [flag.replace("-isystem=", "-isystem") for flag in flags] + [
+        "-Iinclude",
+        "-Iapp",
+        "-Itests",
+    ]
+
+
+def cuda_flags() -> list[str]:
+    nvcc = next(word for words in COMMANDS.values() for word in words if word.endswith("/nvcc"))
+    toolkit = Path(nvcc).resolve().parent.parent
+    SHIM.mkdir(parents=True, exist_ok=True)
+    (SHIM / "texture_fetch_functions.h").touch()  # clang asks for it, and CUDA 13 has dropped it
+    return [
+        *("-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"),
+        *("-Wno-unknown-cuda-version", f"-I{SHIM}", f"-isystem{toolkit}/include/cccl"),
+    ]
+
+
+def passes(file: str, language: list[str]) -> bool:
+    standard = "-std=c99" if file.endswith(".c") else "-std=c++20"
+    command = ["clang-tidy-19", "--quiet", file, "--", standard, *language, *build_flags(file)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(f"{file}:\n{result.stdout}{result.stderr}", flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    files = sys.argv[1:]
+    jobs = [(file, cuda_flags() if file.endswith(".cu") else []) for file in files]
+    jobs += [(KERNELS, cuda_flags())] if KERNELS in files else []
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results = list(pool.map(lambda job: passes(*job), jobs))
+    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

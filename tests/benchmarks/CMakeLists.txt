@@ -1,0 +1,18 @@
+set(MANYPATHS_BENCHMARK_ARCH native CACHE STRING "-march of the naive loop")
+
+# The baselines take none of the SDK's flags: they are built as their authors would build them.
+add_library(baselines OBJECT naive_loop.cpp)
+target_include_directories(baselines PRIVATE .. ../../app)
+target_compile_options(baselines PRIVATE -std=c++20
+  "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=${MANYPATHS_BENCHMARK_ARCH};-ffp-contract=fast>")
+
+add_executable(benchmark comparison.cpp main.cpp)
+target_link_libraries(benchmark PRIVATE baselines test_support)
+set_target_properties(benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(benchmark manypaths shipped_models)
+add_dependencies(tests benchmark)
+
+if(MANYPATHS_HAS_CUDA)
+  target_sources(baselines PRIVATE hand_written_kernels.cu)
+  target_compile_definitions(benchmark PRIVATE MANYPATHS_HAS_CUDA)
+endif()

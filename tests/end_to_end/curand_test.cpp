@@ -1,0 +1,45 @@
+#include "backend/cuda/curand_on_host.hpp"
+
+#include "support/estimate.hpp"
+#include "support/program.hpp"
+#include "support/result_reader.hpp"
+
+namespace manypaths::test {
+
+BOOST_FIXTURE_TEST_SUITE(curand_generator, ScratchFolder)
+
+// Five normals a step leave a spare at every second step, and 400 steps span several buffers.
+BOOST_AUTO_TEST_CASE(normals_are_curands_pairs_in_order) {
+  const auto json = run_json(
+      "@last_draws --generator curand --paths 40 --first-path 5 --steps 400 --seed 11 -o r.h5");
+  BOOST_TEST(contains(json["warnings"].dump(), "exempt"));
+  const ResultReader result("r.h5");
+  BOOST_TEST(result.text_attribute("same_bits") == "this back end only");
+  for (int path = 0; path < 40; ++path) {
+    curandStatePhilox4_32_10_t state;
+    curand_init(11, 5 + path, 0, &state);
+    std::vector<double> normals;
+    double sum = 0;
+    while (normals.size() < 2000) {
+      const double2 pair = curand_normal2_double(&state);
+      normals.insert(normals.end(), {pair.x, pair.y});
+      sum += (pair.x + pair.y) / 20;
+    }
+    BOOST_TEST(std::abs(result.final("normal[0]")[path] - normals[1995]) < 1e-14);
+    BOOST_TEST(std::abs(result.final("normal[4]")[path] - normals[1999]) < 1e-14);
+    BOOST_TEST(std::abs(result.final("sum")[path] - sum) < 1e-12);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(models_that_stop_or_price_work_with_it) {
+  const auto stopping = outputs_of(run_json("@endings --generator curand --steps 2001 --dt 1"));
+  check_estimate(stopping["steps"], 100);
+  check_estimate(stopping["x"], 0);
+  check_estimate(
+      outputs_of(run_json("basket --generator curand --steps 70 --params-memory constant"))["call"],
+      8.4910);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test

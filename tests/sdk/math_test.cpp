@@ -1,0 +1,165 @@
+#include <manypaths/math.hpp>
+
+#include <boost/test/unit_test.hpp>
+
+#include <cmath>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "support/gaussian.hpp"
+
+namespace manypaths::test {
+namespace {
+
+using Limits = std::numeric_limits<double>;
+using Exact = long double;
+
+// Infinite unless the two agree on being NaN, infinite, or zero of one sign.
+double ulps(double value, Exact truth) {
+  const auto nearest = static_cast<double>(truth);
+  if (std::isnan(nearest) || std::isnan(value)) {
+    return std::isnan(nearest) == std::isnan(value) ? 0 : mp::infinity;
+  }
+  if (std::isinf(nearest) || truth == 0 || std::signbit(value) != std::signbit(nearest)) {
+    return value == nearest && std::signbit(value) == std::signbit(nearest) ? 0 : mp::infinity;
+  }
+  return static_cast<double>(std::abs(value - truth) /
+                             std::ldexp(1.0L, std::max(std::ilogb(truth) - 52, -1074)));
+}
+
+std::vector<double> special_values() {
+  std::vector<double> values;
+  for (const double size : {0.0,
+                            Limits::denorm_min(),
+                            1e-310,
+                            Limits::min(),
+                            1e-300,
+                            0x1p-54,
+                            1e-9,
+                            0.5,
+                            1 - 0x1p-53,
+                            1.0,
+                            1 + 0x1p-52,
+                            2.0,
+                            2.5,
+                            3.0,
+                            709.78,
+                            709.79,
+                            745.1,
+                            745.2,
+                            0x1p45,
+                            0x1p53 - 1,
+                            0x1p53,
+                            1e300,
+                            Limits::max(),
+                            mp::infinity,
+                            Limits::quiet_NaN()}) {
+    values.insert(values.end(), {size, -size});
+  }
+  return values;
+}
+
+struct Samples {
+  std::mt19937_64 engine{1};
+  std::vector<double> values = special_values();
+
+  double uniform(double low, double high) {
+    return std::uniform_real_distribution(low, high)(engine);
+  }
+
+  // Evenly over a range, and over every exponent of both signs.
+  const std::vector<double>& with(double low, double high) {
+    for (int i = 0; i < 100000; ++i) {
+      values.push_back(uniform(low, high));
+      values.push_back(std::exp2(uniform(-1074, 1024)) * (i % 2 == 0 ? 1 : -1));
+      values.push_back(uniform(-3, 3));
+    }
+    return values;
+  }
+};
+
+void check_error(double (*function)(double), Exact (*truth)(Exact),
+                 const std::vector<double>& inputs, double bound) {
+  double worst = 0;
+  double worst_input = 0;
+  for (const double x : inputs) {
+    if (const double error = ulps(function(x), truth(x)); error > worst) {
+      worst = error;
+      worst_input = x;
+    }
+  }
+  BOOST_TEST(worst <= bound, worst << " ulp at " << std::hexfloat << worst_input);
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(math, Samples)
+
+BOOST_AUTO_TEST_CASE(exp) { check_error(mp::exp, expl, with(-746, 710), 1); }
+BOOST_AUTO_TEST_CASE(expm1) { check_error(mp::expm1, expm1l, with(-50, 710), 1.5); }
+BOOST_AUTO_TEST_CASE(log) { check_error(mp::log, logl, with(0.5, 2), 1); }
+BOOST_AUTO_TEST_CASE(log1p) { check_error(mp::log1p, log1pl, with(-1, 1), 1); }
+BOOST_AUTO_TEST_CASE(tanh) { check_error(mp::tanh, tanhl, with(-25, 25), 1.5); }
+BOOST_AUTO_TEST_CASE(sqrt) { check_error(mp::sqrt, sqrtl, with(0, 4), 0.5); }
+BOOST_AUTO_TEST_CASE(abs) { check_error(mp::abs, fabsl, with(-1, 1), 0); }
+BOOST_AUTO_TEST_CASE(floor) { check_error(mp::floor, floorl, with(-1e3, 1e3), 0); }
+BOOST_AUTO_TEST_CASE(normal_cdf) { check_error(mp::normal_cdf, true_cdf, with(-39, 9), 4); }
+
+BOOST_AUTO_TEST_CASE(sin_and_cos_up_to_the_largest_angle) {
+  for (int i = 0; i < 100000; ++i) {  // where the reduction cancels most
+    values.push_back(std::floor(std::exp2(uniform(0, 44))) * mp::pi / 2);
+  }
+  with(-1e6, 1e6);
+  check_error(
+      mp::sin, [](Exact x) { return std::abs(x) <= mp::largest_angle ? sinl(x) : NAN; }, values, 1);
+  check_error(
+      mp::cos, [](Exact x) { return std::abs(x) <= mp::largest_angle ? cosl(x) : NAN; }, values, 1);
+}
+
+BOOST_AUTO_TEST_CASE(normal_quantile) {
+  const auto truth = [](Exact p) -> Exact {
+    if (p == 0 || p == 1) {
+      return p == 0 ? -mp::infinity : mp::infinity;
+    }
+    if (std::abs(p - 0.5L) < 1e-3L) {  // where Phi - p would cancel, the series is exact enough
+      const Exact s = (p - 0.5L) * std::sqrt(2 * std::numbers::pi_v<Exact>);
+      return s + s * s * s / 6 + 7 * std::pow(s, 5) / 120 + 127 * std::pow(s, 7) / 5040;
+    }
+    return p > 0 && p < 1 ? true_quantile(p) : NAN;
+  };
+  check_error(mp::normal_quantile, truth, with(0, 1), 8);
+}
+
+BOOST_AUTO_TEST_CASE(pow) {
+  const auto check = [](double x, double y) {
+    const double error = ulps(mp::pow(x, y), powl(x, y));
+    BOOST_TEST_REQUIRE(error <= 1.5, error << " ulp at " << x << ", " << y);
+  };
+  for (const double x : values) {
+    for (const double y : values) {
+      check(x, y);
+    }
+  }
+  for (int i = 0; i < 100000; ++i) {
+    const double near_one = uniform(0.5, 2);
+    check(near_one, uniform(-750, 712) / std::log(near_one));
+    check(std::exp2(uniform(-1074, 1024)), uniform(-1, 1));
+    check(-uniform(0, 10), std::floor(uniform(-40, 40)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(min_and_max_pass_nan_on_and_order_the_zeros) {
+  for (const double a : values) {
+    for (const double b : values) {
+      const bool a_is_lower = a < b || (a == b && std::signbit(a));
+      const bool unordered = std::isunordered(a, b);
+      BOOST_TEST_REQUIRE(ulps(mp::min(a, b), unordered ? NAN : (a_is_lower ? a : b)) == 0);
+      BOOST_TEST_REQUIRE(ulps(mp::max(a, b), unordered ? NAN : (a_is_lower ? b : a)) == 0);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test
