@@ -9,7 +9,7 @@ option(MANYPATHS_WERROR "Treat warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-# C++20 is asked for by flag, in manypaths::sdk: CMake 3.25 would pass a CMAKE_CXX_STANDARD of 20 on
+# C++20 is asked for by flag, in ManypathsPlugin.cmake: CMake 3.25 would pass a CMAKE_CXX_STANDARD of 20 on
 # to nvcc, and does not know its flag.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -41,9 +41,7 @@ add_library(manypaths_sdk INTERFACE)
 add_library(manypaths::sdk ALIAS manypaths_sdk)
 target_include_directories(manypaths_sdk INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                    $<INSTALL_INTERFACE:include>)
-target_compile_options(manypaths_sdk INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
+set_target_properties(manypaths_sdk PROPERTIES EXPORT_NAME sdk)
 
 add_subdirectory(app)
 add_subdirectory(plugins)

@@ -1,4 +1,4 @@
-# One target a folder. They depend one way: cli -> run -> {backend, io} -> {plugin, stats} -> core.
+# One target a folder. They depend one way: cli -> run -> {backend, compile, io} -> {plugin, stats} -> core.
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
@@ -6,6 +6,7 @@ find_package(hwy REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
+find_package(tomlplusplus REQUIRED)
 
 # manypaths_add_layer(FOLDER SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
 function(manypaths_add_layer folder)
@@ -16,8 +17,11 @@ function(manypaths_add_layer folder)
 endfunction()
 
 configure_file(core/config.hpp.in generated/core/config.hpp)
-manypaths_add_layer(core SOURCES digest.cpp numbers.cpp text.cpp
+manypaths_add_layer(core SOURCES digest.cpp files.cpp numbers.cpp process.cpp text.cpp
   PUBLIC manypaths::sdk fmt::fmt PRIVATE OpenSSL::Crypto)
+target_compile_options(manypaths_core PUBLIC
+  "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 manypaths_add_layer(plugin SOURCES catalog.cpp elf_check.cpp fields.cpp parameters.cpp plugin.cpp
@@ -26,8 +30,8 @@ manypaths_add_layer(plugin SOURCES catalog.cpp elf_check.cpp fields.cpp paramete
 manypaths_add_layer(stats SOURCES reduce.cpp summary.cpp PUBLIC manypaths_core PRIVATE Boost::headers)
 
 manypaths_add_layer(backend
-  SOURCES backend.cpp choose.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp cpu/tile_walker.cpp
-          cpu/vector_noise.cpp
+  SOURCES backend.cpp choose.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp
+          cpu/tile_walker.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
   PUBLIC manypaths_plugin manypaths_stats PRIVATE hwy::hwy Threads::Threads)
 if(MANYPATHS_HAS_CUDA)
   target_sources(manypaths_backend PRIVATE
@@ -38,18 +42,24 @@ else()
   target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
 endif()
 
-manypaths_add_layer(io SOURCES hdf5_handle.cpp hdf5_writer.cpp output_file.cpp result_file.cpp
-  PUBLIC manypaths_plugin manypaths_stats PRIVATE hdf5::hdf5 hdf5::hdf5_hl)
+manypaths_add_layer(compile SOURCES cache.cpp compiler.cpp reports.cpp toolchain.cpp
+  PUBLIC manypaths_plugin)
 
-manypaths_add_layer(run SOURCES driver.cpp plan.cpp warnings.cpp
+manypaths_add_layer(io
+  SOURCES hdf5_handle.cpp hdf5_writer.cpp output_file.cpp parameter_file.cpp result_file.cpp text_file.cpp
+  PUBLIC manypaths_plugin manypaths_stats PRIVATE hdf5::hdf5 hdf5::hdf5_hl tomlplusplus::tomlplusplus)
+
+manypaths_add_layer(run SOURCES driver.cpp path_sample.cpp plan.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_io)
 
 manypaths_add_layer(cli
-  SOURCES arguments.cpp commands.cpp describe_command.cpp json.cpp json_report.cpp listing_commands.cpp
-          progress_bar.cpp run_command.cpp run_options.cpp table.cpp text_report.cpp
-  PUBLIC manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+  SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp describe_command.cpp
+          json.cpp json_report.cpp listing_commands.cpp model_loader.cpp progress_bar.cpp
+          run_command.cpp run_options.cpp table.cpp text_report.cpp trace_command.cpp
+  PUBLIC manypaths_compile manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(manypaths cli/main.cpp)
 target_link_libraries(manypaths PRIVATE manypaths_cli)
 set_target_properties(manypaths PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-install(TARGETS manypaths DESTINATION bin)
+
+include(cmake/Install.cmake)

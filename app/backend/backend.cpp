@@ -13,6 +13,12 @@ std::uint64_t choose_batch_size(const Simulation& simulation, std::uint64_t aske
   return std::max<std::uint64_t>(leaf_paths, std::bit_floor(size));
 }
 
+std::uint64_t kernel_features(const Resources& resources, Generator generator) {
+  return (resources.params_memory == ParamsMemory::constant ? MP_FEATURE_CONSTANT_BANK
+                                                            : MP_FEATURE_CUDA) |
+         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
+}
+
 mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features) {
   mp_job job{};
   job.size = sizeof job;

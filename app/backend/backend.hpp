@@ -74,6 +74,9 @@ class Backend {
 std::uint64_t choose_batch_size(const Simulation& simulation, std::uint64_t asked,
                                 std::uint64_t preferred, std::uint64_t most_in_memory);
 
+// The features that select a run's kernel.
+std::uint64_t kernel_features(const Resources& resources, Generator generator);
+
 // The job of a whole batch, still without its arrays.
 mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features);
 

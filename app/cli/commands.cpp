@@ -12,8 +12,9 @@ namespace manypaths {
 namespace {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(), list_command(), describe_command(),
-                                devices_command()};
+  std::vector<Command> commands{run_command(),     list_command(), describe_command(),
+                                devices_command(), new_command(),  build_command(),
+                                check_command(),   trace_command()};
   for (Command& command : commands) {
     command.options.push_back({"Help", {{"help,h", "", "show this help"}}});
   }
@@ -93,6 +94,7 @@ ExitStatus dispatch(const std::vector<std::string>& words) {
     return status;
   } catch (const InputError& error) {
     tell(std::string("error: ") + error.what());
+    std::fputs(error.details().c_str(), stderr);
     return ExitStatus::bad_input;
   } catch (const std::bad_alloc&) {
     tell("error: out of memory; try a smaller --batch");

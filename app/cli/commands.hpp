@@ -23,6 +23,10 @@ Command run_command();
 Command list_command();
 Command describe_command();
 Command devices_command();
+Command new_command();
+Command build_command();
+Command check_command();
+Command trace_command();
 
 // Carries out a whole command line, and reports any error.
 ExitStatus dispatch(const std::vector<std::string>& words);

@@ -6,10 +6,10 @@
 #include "backend/cuda/gpu.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "cli/model_loader.hpp"
 #include "cli/run_options.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
 
 namespace manypaths {
 namespace {
@@ -48,7 +48,8 @@ std::string default_text(const mp_parameter& parameter) {
                            values.size() > shown ? ",..." : "");
 }
 
-std::string noise_text(const mp_plugin& table) {
+std::string noise_text(const Plugin& plugin) {
+  const mp_plugin& table = plugin.table();
   std::vector<std::string> parts;
   if (table.normals_per_step > 0) {
     parts.push_back(counted(table.normals_per_step, "normal") + " a step");
@@ -56,7 +57,7 @@ std::string noise_text(const mp_plugin& table) {
   if (table.uniforms_per_step > 0) {
     parts.push_back(counted(table.uniforms_per_step, "uniform") + " a step");
   }
-  if ((table.traits & MP_TRAIT_ON_DEMAND) != 0) {
+  if (plugin.draws_on_demand()) {
     parts.emplace_back("draws on demand");
   }
   return parts.empty() ? "none" : join(parts);
@@ -103,7 +104,7 @@ std::string as_text(const Description& description) {
   }
   facts.add({"State", join(declarations(plugin.state(), plugin))});
   facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
-  facts.add({"Noise", noise_text(table)});
+  facts.add({"Noise", noise_text(plugin)});
   facts.add({"Horizon", fmt::format("{}{}", table.default_horizon,
                                     plugin.can_stop() ? "; paths can stop earlier" : "")});
   const std::string purpose = printable(table.description);
@@ -150,7 +151,7 @@ Json as_json(const Description& description) {
 
 ExitStatus describe(const Arguments& arguments) {
   const Resources resources = read_resources(arguments);
-  const Plugin plugin(find_plugin(arguments.operands()[0]));
+  const Plugin plugin = load_model(arguments, resources, Generator::philox);
   Description description{
       plugin, resolve_parameters(plugin, {}), gpu_obstacle(plugin, resources), {}};
   if (description.no_kernel_reason.empty()) {
@@ -167,7 +168,7 @@ Command describe_command() {
           "MODEL",
           "Show a model's parameters, state and outputs, and what its kernel needs of the GPU",
           "manypaths describe basket",
-          {{"Results", {json_option}}, gpu_options()},
+          {{"Results", {json_option}}, gpu_options(), build_options()},
           describe};
 }
 

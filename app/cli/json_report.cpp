@@ -44,6 +44,7 @@ std::string json_report(const Report& report) {
                   {"dt", simulation.dt},
                   {"seed", simulation.seed},
                   {"generator", name_of(simulation.generator)},
+                  {"same_bits", simulation.exemption().empty()},
                   {"stopped", outcome.tally.stopped},
                   {"failed", outcome.tally.failed},
                   {"failed_paths", failures},

@@ -3,12 +3,13 @@
 
 #include "backend/choose.hpp"
 #include "cli/commands.hpp"
+#include "cli/model_loader.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/report.hpp"
 #include "cli/run_options.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
+
 #include "run/warnings.hpp"
 
 namespace manypaths {
@@ -34,7 +35,7 @@ ExitStatus run(const Arguments& arguments) {
   }
 
   const Simulation simulation =
-      plan_simulation(Plugin(find_plugin(arguments.operands()[0])), request);
+      plan_simulation(load_model(arguments, resources, request.generator), request);
   const auto [backend, why_not_gpu] = choose_backend(simulation, resources);
   const Provenance provenance{shell_command(arguments.words()), backend->name(), backend->device()};
   std::optional<ResultFile> file;
@@ -60,6 +61,8 @@ ExitStatus run(const Arguments& arguments) {
   }
   if (outcome.tally.failed > 0) {
     tell(describe_failures(simulation, outcome));
+    tell("replay the first with: " +
+         trace_command_line(arguments, simulation.seed, outcome.first_failures[0].path));
     return ExitStatus::some_paths_failed;
   }
   return ExitStatus::done;
@@ -77,9 +80,9 @@ Command run_command() {
                              {"quiet", "", "no progress, notes or warnings"}}};
   return {"run",
           "MODEL",
-          "Simulate a model: a name from 'manypaths list', or a plugin file",
+          "Simulate a model: a name from 'manypaths list', a plugin or a .cpp source",
           "manypaths run basket --paths 1e6 --set strike=110 -o basket.h5",
-          {simulation_options(), results, resource_options(), gpu_options()},
+          {simulation_options(), results, resource_options(), gpu_options(), build_options()},
           run};
 }
 

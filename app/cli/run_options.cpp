@@ -1,8 +1,10 @@
 #include "cli/run_options.hpp"
 
+#include <algorithm>
 #include <random>
 
 #include "core/text.hpp"
+#include "io/parameter_file.hpp"
 
 namespace manypaths {
 namespace {
@@ -26,6 +28,7 @@ OptionGroup simulation_options() {
            {"set", "NAME=VALUE",
             "set a parameter; arrays as 1,2,3 and matrices as '1,0;0,1'; one value fills an array",
             true},
+           {"params", "FILE", "read parameters from a TOML file; --set wins", true},
            {"outputs", "NAME,NAME", "outputs to store and reduce; 'state' is the raw final state",
             true},
            {"generator", "NAME", "philox (default), or curand for cuRAND's own normals"}}};
@@ -40,6 +43,9 @@ Request read_request(const Arguments& arguments) {
   request.first_path = arguments.count("first-path", 0).value_or(0);
   request.horizon = arguments.real("horizon");
   request.dt = arguments.real("dt");
+  for (const std::string& file : arguments.all("params")) {
+    std::ranges::move(read_parameter_file(file), std::back_inserter(request.settings));
+  }
   for (const std::string& text : arguments.all("set")) {
     request.settings.push_back(parse_setting(text));
   }
@@ -50,6 +56,20 @@ Request read_request(const Arguments& arguments) {
   }
   request.generator = static_cast<Generator>(arguments.choice("generator", {"philox", "curand"}));
   return request;
+}
+
+std::string trace_command_line(const Arguments& arguments, std::uint64_t seed, std::uint64_t path) {
+  std::vector<std::string> words{arguments.words()[0], "trace",  arguments.operands()[0], "--path",
+                                 std::to_string(path), "--seed", std::to_string(seed)};
+  for (const std::string name : {"steps", "horizon", "dt", "params", "set", "generator"}) {
+    for (const std::string& value : arguments.all(name)) {
+      words.insert(words.end(), {"--" + name, value});
+    }
+  }
+  if (arguments.has("fused")) {
+    words.emplace_back("--fused");
+  }
+  return shell_command(words);
 }
 
 OptionGroup resource_options() {

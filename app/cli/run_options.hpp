@@ -10,6 +10,9 @@ namespace manypaths {
 OptionGroup simulation_options();
 Request read_request(const Arguments& arguments);
 
+// The command that replays one path of this run.
+std::string trace_command_line(const Arguments& arguments, std::uint64_t seed, std::uint64_t path);
+
 // The second group is the part that picks a kernel.
 OptionGroup resource_options();
 OptionGroup gpu_options();

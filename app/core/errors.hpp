@@ -13,7 +13,14 @@ namespace manypaths {
 // The user can mend it, and nothing has been computed or changed. Any other exception is a failure.
 class InputError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit InputError(const std::string& cause, std::string details = "")
+      : std::runtime_error(cause), details_(std::move(details)) {}
+
+  // Further lines, such as a compiler's own.
+  [[nodiscard]] const std::string& details() const { return details_; }
+
+ private:
+  std::string details_;
 };
 
 template <class... Values>

@@ -55,7 +55,8 @@ void write_attributes(h5::Writer& writer, const Simulation& simulation,
   writer.attribute("dt", simulation.dt);
   writer.attribute("generator", name_of(simulation.generator));
   writer.attribute("noise_version", std::uint64_t{MP_NOISE_VERSION});
-  writer.attribute("same_bits", simulation.is_portable() ? "every back end" : "this back end only");
+  const std::string exemption = simulation.exemption();
+  writer.attribute("same_bits", exemption.empty() ? "on" : "off: " + exemption);
   writer.attribute("program_version", program_version);
   writer.attribute("backend", provenance.backend);
   writer.attribute("device", provenance.device);

@@ -1,9 +1,11 @@
 #include "plugin/catalog.hpp"
 
+#include <set>
 #include <vector>
 
 #include "core/config.hpp"
 #include "core/errors.hpp"
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 namespace manypaths {
@@ -14,13 +16,24 @@ fs::path installation_folder() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 
-std::map<std::string, fs::path> installed_plugins() {
-  std::map<std::string, fs::path> plugins;
-  std::error_code missing_folder;
-  for (const auto& entry :
-       fs::directory_iterator(installation_folder() / shipped_plugin_folder, missing_folder)) {
-    if (entry.path().extension() == ".so") {
-      plugins.emplace(entry.path().stem().string(), entry.path());
+std::multimap<std::string, fs::path> installed_plugins() {
+  std::vector<fs::path> folders{installation_folder() / shipped_plugin_folder};
+  const std::string search_path = environment("MANYPATHS_PLUGIN_PATH");
+  for (const std::string_view folder : split(search_path, ':')) {
+    if (!folder.empty()) {  // unlike in PATH, an empty entry is not the working folder
+      folders.emplace_back(folder);
+    }
+  }
+  std::multimap<std::string, fs::path> plugins;
+  std::set<std::pair<std::string, fs::path>> seen;
+  for (const fs::path& folder : folders) {
+    std::error_code unreadable;
+    for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
+      const std::string name = entry.path().stem();
+      if (entry.path().extension() == ".so" &&
+          seen.emplace(name, fs::weakly_canonical(entry.path(), unreadable)).second) {
+        plugins.emplace(name, entry.path());
+      }
     }
   }
   return plugins;
@@ -30,14 +43,24 @@ fs::path find_plugin(const std::string& model) {
   if (model.find('/') != std::string::npos || model.ends_with(".so")) {
     return model;
   }
-  std::vector<std::string> names;
-  for (const auto& [name, file] : installed_plugins()) {
-    if (name == model) {
-      return file;
+  const auto plugins = installed_plugins();
+  const auto [first, end] = plugins.equal_range(model);
+  if (first == end) {
+    if (fs::exists(model + ".cpp")) {
+      refuse("there is no installed model {}; did you mean {}?", quote(model),
+             quote(model + ".cpp"));
     }
-    names.push_back(name);
+    std::vector<std::string> names;
+    for (const auto& [name, file] : plugins) {
+      names.push_back(name);
+    }
+    refuse("there is no model {}; {}", quote(model), suggest(model, names));
   }
-  refuse("there is no model {}; {}", quote(model), suggest(model, names));
+  if (std::next(first) != end) {
+    refuse("two plugins have the name {}: {} and {}; rename one, or give its path", quote(model),
+           quote(first->second.string()), quote(std::next(first)->second.string()));
+  }
+  return first->second;
 }
 
 }  // namespace manypaths

@@ -10,8 +10,8 @@ namespace manypaths {
 // The folder above the running program's.
 std::filesystem::path installation_folder();
 
-// Each NAME.so among the shipped models, by name.
-std::map<std::string, std::filesystem::path> installed_plugins();
+// Every NAME.so among the shipped models and in the folders of MANYPATHS_PLUGIN_PATH, by name.
+std::multimap<std::string, std::filesystem::path> installed_plugins();
 
 // A model as the user names it: an installed name, or a path to a plugin.
 std::filesystem::path find_plugin(const std::string& model);

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <optional>
 #include <string>
 
 #include "core/errors.hpp"
@@ -37,7 +38,7 @@ class ElfFile {
     size_ = std::filesystem::file_size(file);
   }
 
-  void check() {
+  Symbols check() {
     if (size_ < SELFMAG || bytes(0, SELFMAG) != ELFMAG) {
       refuse("{} is not a plugin: it is not a shared library", name_);
     }
@@ -49,25 +50,33 @@ class ElfFile {
       const auto segment = read<Elf64_Phdr>(header.e_phoff + i * sizeof(Elf64_Phdr));
       require_range(segment.p_offset, segment.p_filesz);
     }
-    if (header.e_type != ET_DYN || lacks_entry(header)) {
+    const std::optional<Symbols> symbols = dynamic_symbols(header);
+    if (header.e_type != ET_DYN || (symbols && !symbols->exported.contains(MP_ENTRY_NAME))) {
       refuse("{} is not a manypaths plugin: it does not export {}", name_, MP_ENTRY_NAME);
     }
+    return symbols.value_or(Symbols{});
   }
 
  private:
-  // Looks among the dynamic symbols' names. A file stripped of its sections is left to dlsym.
-  bool lacks_entry(const Elf64_Ehdr& header) {
+  // A file stripped of its sections has none to show, and is left to dlsym.
+  std::optional<Symbols> dynamic_symbols(const Elf64_Ehdr& header) {
     const auto section = [&](std::uint64_t i) {
       return read<Elf64_Shdr>(header.e_shoff + i * sizeof(Elf64_Shdr));
     };
-    bool lacks = false;
+    std::optional<Symbols> found;
     for (std::uint64_t i = 0; i < header.e_shnum; ++i) {
-      if (const Elf64_Shdr symbols = section(i); symbols.sh_type == SHT_DYNSYM) {
-        const Elf64_Shdr names = section(symbols.sh_link);
-        lacks = bytes(names.sh_offset, names.sh_size).find(MP_ENTRY_NAME) == std::string::npos;
+      if (const Elf64_Shdr table = section(i); table.sh_type == SHT_DYNSYM) {
+        const Elf64_Shdr strings = section(table.sh_link);
+        const std::string names = bytes(strings.sh_offset, strings.sh_size);
+        found.emplace();
+        for (std::uint64_t at = sizeof(Elf64_Sym); at < table.sh_size; at += sizeof(Elf64_Sym)) {
+          const auto symbol = read<Elf64_Sym>(table.sh_offset + at);
+          (symbol.st_shndx == SHN_UNDEF ? found->imported : found->exported)
+              .emplace(names.c_str() + std::min<std::size_t>(symbol.st_name, names.size()));
+        }
       }
     }
-    return lacks;
+    return found;
   }
 
   void require_range(std::uint64_t offset, std::uint64_t count) const {
@@ -101,6 +110,6 @@ class ElfFile {
 
 }  // namespace
 
-void check_plugin_file(const std::filesystem::path& file) { ElfFile(file).check(); }
+Symbols check_plugin_file(const std::filesystem::path& file) { return ElfFile(file).check(); }
 
 }  // namespace manypaths

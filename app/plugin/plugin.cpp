@@ -11,8 +11,25 @@
 namespace manypaths {
 namespace {
 
+// Those of libm's functions whose last bits differ between libraries.
+std::vector<std::string> inexact_math(const Symbols& symbols) {
+  constexpr std::string_view functions =
+      "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot j0 "
+      "j1 "
+      "lgamma log log10 log1p log2 pow sin sincos sinh tan tanh tgamma y0 y1";
+  std::vector<std::string> found;
+  for (const std::string_view function : split(functions, ' ')) {
+    for (const char* precision : {"", "f", "l"}) {
+      if (const std::string name = std::string(function) + precision;
+          symbols.imported.contains(name)) {
+        found.push_back(name);
+      }
+    }
+  }
+  return found;
+}
+
 const mp_plugin* load_table(const std::filesystem::path& file) {
-  check_plugin_file(file);
   const std::string name = quote(file.string());
   // An absolute path keeps dlopen from searching.
   const std::unique_ptr<void, int (*)(void*)> library(
@@ -42,7 +59,8 @@ const mp_plugin* load_table(const std::filesystem::path& file) {
 
 }  // namespace
 
-Plugin::Plugin(const std::filesystem::path& file) : file_(file), table_(load_table(file)) {
+Plugin::Plugin(const std::filesystem::path& file)
+    : file_(file), libm_calls_(inexact_math(check_plugin_file(file))), table_(load_table(file)) {
   std::vector<mp_field> declared;
   for (const mp_parameter& parameter : std::span(table_->parameters, table_->parameter_count)) {
     declared.push_back(parameter.field);
@@ -50,6 +68,13 @@ Plugin::Plugin(const std::filesystem::path& file) : file_(file), table_(load_tab
   parameters_ = read_fields(declared, axes());
   state_ = read_fields({table_->state, table_->state_count}, axes());
   outputs_ = read_fields({table_->outputs, table_->output_count}, axes());
+}
+
+int Plugin::widest_simd(int most) const {
+  while (most > MP_SIMD_SCALAR && table_->cpu(most) == nullptr) {
+    --most;
+  }
+  return most;
 }
 
 void Plugin::check(int code, const mp_message& message) const {

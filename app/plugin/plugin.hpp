@@ -23,6 +23,13 @@ class Plugin {
   [[nodiscard]] std::string_view source() const { return {table_->source, table_->source_bytes}; }
   [[nodiscard]] bool can_stop() const { return (table_->traits & MP_TRAIT_CAN_STOP) != 0; }
 
+  [[nodiscard]] bool is_fused() const { return (table_->traits & MP_TRAIT_FUSED) != 0; }
+  [[nodiscard]] bool draws_on_demand() const { return (table_->traits & MP_TRAIT_ON_DEMAND) != 0; }
+  [[nodiscard]] const std::vector<std::string>& libm_calls() const { return libm_calls_; }
+
+  // The highest MP_SIMD_ level up to `most` that the plugin has code for.
+  [[nodiscard]] int widest_simd(int most) const;
+
   [[nodiscard]] std::span<const mp_axis> axes() const { return {table_->axes, table_->axis_count}; }
   [[nodiscard]] const std::vector<Field>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<Field>& state() const { return state_; }
@@ -33,6 +40,8 @@ class Plugin {
 
  private:
   std::filesystem::path file_;
+  std::vector<std::string>
+      libm_calls_;  // set first: finding them checks the file before it is loaded
   const mp_plugin* table_;
   std::vector<Field> parameters_;
   std::vector<Field> state_;

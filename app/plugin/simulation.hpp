@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/text.hpp"
 #include "plugin/parameters.hpp"
 #include "plugin/plugin.hpp"
 
@@ -40,8 +41,17 @@ struct Simulation {
   [[nodiscard]] std::size_t state_rows() const { return total_capacity(plugin.state()); }
   [[nodiscard]] std::size_t output_rows() const { return total_capacity(plugin.outputs()); }
 
-  // Whether every back end gives the same bits.
-  [[nodiscard]] bool is_portable() const { return generator != Generator::curand; }
+  // What exempts the run from the same-bits guarantee; empty if nothing does.
+  [[nodiscard]] std::string exemption() const {
+    if (generator == Generator::curand) {
+      return "--generator curand";
+    }
+    if (plugin.is_fused()) {
+      return "a fused build";
+    }
+    return plugin.libm_calls().empty() ? ""
+                                       : "a model that calls libm's " + join(plugin.libm_calls());
+  }
 };
 
 }  // namespace manypaths

@@ -40,11 +40,10 @@ std::string outputs_that(bool (*test)(const Moments&), const Simulation& simulat
 
 std::vector<std::string> find_warnings(const Simulation& simulation, const Outcome& outcome) {
   std::vector<std::string> warnings;
-  if (simulation.generator == Generator::curand) {
-    warnings.emplace_back(
-        "--generator curand is exempt from the same-bits guarantee: its normals differ in their "
-        "last "
-        "bits between the CPU and the GPU");
+  if (const std::string exemption = simulation.exemption(); !exemption.empty()) {
+    warnings.push_back(
+        exemption +
+        " is exempt from the same-bits guarantee: another back end or machine can give other bits");
   }
   const std::uint64_t unfinished = simulation.paths - outcome.tally.stopped - outcome.tally.failed;
   if (simulation.plugin.can_stop() && unfinished > 0) {

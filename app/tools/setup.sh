@@ -14,6 +14,7 @@ build_needs=(
   "libhdf5-dev|HDF5|has_header hdf5.h || command -v h5cc"
   "libhwy-dev|Highway|has_header hwy/highway.h"
   "libssl-dev|OpenSSL|has_header openssl/sha.h"
+  "libtomlplusplus-dev|toml++|has_header toml++/toml.h"
   "nlohmann-json3-dev|nlohmann/json|has_header nlohmann/json.hpp"
 )
 

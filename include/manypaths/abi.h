@@ -165,6 +165,7 @@ typedef struct mp_cuda_code {
 
 #define MP_TRAIT_CAN_STOP 1U
 #define MP_TRAIT_ON_DEMAND 2U /* draws from the on-demand stream */
+#define MP_TRAIT_FUSED 4U     /* the compiler fused at will, so the bits differ between machines */
 
 typedef struct mp_plugin {
   uint64_t size;
@@ -196,7 +197,8 @@ typedef struct mp_plugin {
   int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt, void* constants,
                      mp_message* error);
 
-  /* The code for an MP_SIMD_ level that the processor has, or null if there is none. */
+  /* The code for an MP_SIMD_ level that the processor has, or null if the plugin was built
+   * without that level. MP_SIMD_SCALAR is always there. */
   const mp_cpu_code* (*cpu)(int32_t simd);
   const mp_cuda_code* cuda; /* null in a plugin built without nvcc */
 } mp_plugin;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <manypaths/abi.h>
+#include <manypaths/detail/distinct_names.hpp>
 #include <manypaths/detail/for_each.hpp>
 #include <manypaths/math/basic.hpp>
 
@@ -83,6 +84,7 @@ struct MpAxes {
 
 // MP_PARAMETERS((name, default, rule, "help"), (array[3], ...), ...) defines Parameters.
 #define MP_PARAMETERS(...)                                         \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                \
   struct Parameters : MpAxes {                                     \
     MP_FOR_EACH(MP_PARAMETER_MEMBER, __VA_ARGS__)                  \
   };                                                               \
@@ -91,28 +93,39 @@ struct MpAxes {
   }                                                                \
   using MpParameterAxes = MpAxes
 
-// MP_STATE(x, v[3], ...) defines State, and MP_OUTPUTS likewise Outputs.
+// MP_STATE(x, v[3], (queue, mp::Vector<Real, 8>), ...) defines State; MP_OUTPUTS likewise Outputs.
 #define MP_STATE(...) MP_FIELDS(State, mp_visit_state, __VA_ARGS__)
 #define MP_OUTPUTS(...) MP_FIELDS(Outputs, mp_visit_outputs, __VA_ARGS__)
 
-// The visitors learn a field's shape from a struct that holds that field alone.
+// ---- How the macros above work ----
+
+#define MP_REQUIRE_DISTINCT(...)                              \
+  static_assert(mp::detail::names_are_distinct(#__VA_ARGS__), \
+                "a name is declared twice in this list: rename one of them")
+
 #define MP_FIELDS(Type, visitor, ...)                                            \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                              \
   static void visitor(auto&& visit) { MP_FOR_EACH(MP_FIELD_VISIT, __VA_ARGS__) } \
   struct Type {                                                                  \
     MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                    \
   }
-#define MP_FIELD_MEMBER(field) Real field;
-#define MP_FIELD_VISIT(field, ...)                                          \
+#define MP_FIELD_MEMBER(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MEMBER, MP_NUMBERS_MEMBER)
+#define MP_FIELD_VISIT(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_VISIT, MP_NUMBERS_VISIT)
+#define MP_PARAMETER_MEMBER(entry) MP_NUMBERS_MEMBER entry
+#define MP_PARAMETER_VISIT(entry) MP_NUMBERS_VISIT entry
+
+#define MP_CONTAINER_MEMBER(name, ...) __VA_ARGS__ name;
+#define MP_CONTAINER_VISIT(name, ...) visit(#name, static_cast<__VA_ARGS__*>(nullptr));
+
+// The visitor learns a field's shape from a struct that holds that field alone.
+#define MP_NUMBERS_MEMBER(field, ...) Real field;
+#define MP_NUMBERS_VISIT(field, ...)                                        \
   {                                                                         \
     struct Alone {                                                          \
       Real field;                                                           \
     };                                                                      \
     visit(#field, static_cast<Alone*>(nullptr) __VA_OPT__(, ) __VA_ARGS__); \
   }
-
-#define MP_PARAMETER_MEMBER(entry) MP_PARAMETER_MEMBER_OF entry
-#define MP_PARAMETER_MEMBER_OF(field, ...) Real field;
-#define MP_PARAMETER_VISIT(entry) MP_FIELD_VISIT entry
 
 #define MP_AXIS_CAPACITY(entry) MP_AXIS_CAPACITY_OF entry
 #define MP_AXIS_CAPACITY_OF(name, min, max) static constexpr int name = max;

@@ -1,9 +1,11 @@
 // All that a model needs. docs/models.md shows how to write one.
 #pragma once
 
+#include <manypaths/containers.hpp>
 #include <manypaths/correlation.hpp>
 #include <manypaths/declarations.hpp>
 #include <manypaths/math.hpp>
+#include <manypaths/samplers.hpp>
 
 // A model's file is compiled twice: by g++ for its description and CPU code, and by nvcc for its
 // kernels. Each compiler sees its own MP_EXPORT(ModelTemplate, "name", "description").

@@ -1,13 +1,15 @@
 // The benchmark: manypaths beside hand-written code, on the GPU if there is one, and on one core.
 #include <fmt/core.h>
 
-#include <exception>
+#include <map>
+#include <stdexcept>
 
 #include "backend/cpu/processor.hpp"
 #include "backend/cuda/gpu.hpp"
 #include "benchmarks/baselines.hpp"
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/models.hpp"
+#include "benchmarks/parts.hpp"
 
 namespace manypaths::benchmark {
 namespace {
@@ -49,8 +51,8 @@ void compare_on_one_core() {
   comparison.print();
 }
 
-void compare_all() {
-  const GpuList found = find_gpus();
+void compare_with_hand_written_code() {
+ const GpuList found = find_gpus();
   if (found.gpus.empty()) {
     fmt::print("The GPU is skipped: {}.\n\n", found.why_none);
   }
@@ -67,9 +69,19 @@ void compare_all() {
 }  // namespace
 }  // namespace manypaths::benchmark
 
-int main() {
+int main(int argc, char** argv) {
+  using namespace manypaths::benchmark;
+  const std::map<std::string, void (*)()> parts{{"speed", compare_with_hand_written_code},
+                                                {"authoring", measure_authoring},
+                                                {"prices", tabulate_prices}};
   try {
-    manypaths::benchmark::compare_all();
+    for (const std::string& name : argc > 1 ? std::vector<std::string>(argv + 1, argv + argc)
+                                            : std::vector<std::string>{"speed", "authoring"}) {
+      if (!parts.contains(name)) {
+        throw std::invalid_argument("the parts are speed, authoring and prices");
+      }
+      parts.at(name)();
+    }
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "benchmark: %s\n", error.what());

@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 BOOST_FIXTURE_TEST_SUITE(bad_input, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(bad_options_get_one_line_and_touch_no_file) {
-  write_text("old.h5", "precious");
+  write_file("old.h5", "precious");
   const std::pair<const char*, const char*> cases[] = {
       {"baskit", "did you mean 'basket'?"},
       {"basket --pahts 5", "did you mean '--paths'?"},
@@ -36,7 +36,11 @@ BOOST_AUTO_TEST_CASE(bad_options_get_one_line_and_touch_no_file) {
       {"basket --set spots=1,2 --outputs price[2]", "no output 'price[2]'"},
       {"basket --generator mersenne", "one of philox, curand"},
       {"basket --params-memory shared", "one of global, zero-copy, constant"},
-      {"basket --threads 0", "--threads is '0'"},
+      {"basket --fused", "applies to a model's .cpp source"},
+{"basket --params none.toml", "cannot read 'none.toml'"},
+{"missing.cpp", "cannot read 'missing.cpp'"},
+{"reactions --set initial=1,2,3", "the default of reactants has 8 values"},
+{"basket --threads 0", "--threads is '0'"},
       {"basket --block-size 2048", "--block-size"},
       {"basket --paths 1e15", "use --no-paths"},
   };
@@ -47,30 +51,30 @@ BOOST_AUTO_TEST_CASE(bad_options_get_one_line_and_touch_no_file) {
   check_refused(manypaths({"rum"}), "did you mean 'run'?");
   check_refused(manypaths({"run", "two\nlines"}), "two\\x0alines");
   BOOST_TEST(files() == Words{"old.h5"});
-  BOOST_TEST(read_text("old.h5") == "precious");
+  BOOST_TEST(read_file("old.h5") == "precious");
 }
 
 BOOST_AUTO_TEST_CASE(bad_plugins_are_refused_without_running) {
   check_refused(run("missing.so"), "No such file");
   check_refused(run("./"), "not a regular file");
-  write_text("text.so", "not a library");
+  write_file("text.so", "not a library");
   check_refused(run("text.so"), "not a shared library");
   check_refused(run("@foreign"), "does not export manypaths_plugin");
   check_refused(run("@other_major"), "interface version 2");
-  std::string plugin = read_text(shipped_plugin("basket"));
+  std::string plugin = read_file(shipped_plugin("basket"));
   for (const std::size_t size :
        {std::size_t{20}, std::size_t{4096}, plugin.size() / 2, plugin.size() - 1}) {
-    write_text("cut.so", plugin.substr(0, size));
+    write_file("cut.so", plugin.substr(0, size));
     check_refused(run("cut.so"), "truncated");
   }
   plugin[18] = 40;  // e_machine: 32-bit Arm
-  write_text("arm.so", plugin);
+  write_file("arm.so", plugin);
   check_refused(run("arm.so"), "another kind of processor");
 }
 
 BOOST_AUTO_TEST_CASE(outputs_that_exist_or_cannot_be_written) {
-  write_text("taken.h5", "precious");
-  write_text("killed.h5.partial", "precious");
+  write_file("taken.h5", "precious");
+  write_file("killed.h5.partial", "precious");
   fs::create_directory("folder");
   check_refused(run("basket -o taken.h5"), "--force");
   check_refused(run("basket -o killed.h5"), "unfinished run");
@@ -80,7 +84,7 @@ BOOST_AUTO_TEST_CASE(outputs_that_exist_or_cannot_be_written) {
   check_refused(execute(Words{"prlimit", "--fsize=1000000"} + run_command("basket -o big.h5")),
                 "file size limit is 1 MB");
   BOOST_TEST(files() == (Words{"folder", "killed.h5.partial", "taken.h5"}));
-  BOOST_TEST(read_text("taken.h5") + read_text("killed.h5.partial") == "preciousprecious");
+  BOOST_TEST(read_file("taken.h5") + read_file("killed.h5.partial") == "preciousprecious");
 }
 
 BOOST_AUTO_TEST_CASE(without_a_gpu_cuda_is_refused_and_auto_says_why) {

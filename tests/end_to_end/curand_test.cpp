@@ -14,7 +14,7 @@ BOOST_AUTO_TEST_CASE(normals_are_curands_pairs_in_order) {
       "@last_draws --generator curand --paths 40 --first-path 5 --steps 400 --seed 11 -o r.h5");
   BOOST_TEST(contains(json["warnings"].dump(), "exempt"));
   const ResultReader result("r.h5");
-  BOOST_TEST(result.text_attribute("same_bits") == "this back end only");
+  BOOST_TEST(result.text_attribute("same_bits") == "off: --generator curand");
   for (int path = 0; path < 40; ++path) {
     curandStatePhilox4_32_10_t state;
     curand_init(11, 5 + path, 0, &state);

@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(paths_or_statistics_can_be_left_out) {
 }
 
 BOOST_AUTO_TEST_CASE(force_replaces_the_file_that_a_link_points_to) {
-  write_text("real.h5", "old");
+  write_file("real.h5", "old");
   fs::create_symlink("real.h5", "link.h5");
   run_json("basket --paths 10 -o link.h5 --force");
   BOOST_TEST(fs::is_symlink("link.h5"));
@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(force_replaces_the_file_that_a_link_points_to) {
 }
 
 BOOST_AUTO_TEST_CASE(a_kill_leaves_the_old_file_and_a_partial_one_that_tells_the_truth) {
-  write_text("r.h5", "precious");
+  write_file("r.h5", "precious");
   const std::string model = "basket --steps 20000 --batch 1024 --outputs put ";
   Process process(run_command(model + "--paths 1e7 -o r.h5 --force"));
   for (int tries = 0; tries < 6000 && paths_recorded("r.h5.partial") == 0; ++tries) {
@@ -66,7 +66,7 @@ BOOST_AUTO_TEST_CASE(a_kill_leaves_the_old_file_and_a_partial_one_that_tells_the
   check_refused(run("basket -o r.h5 --force"), "another run is writing");
   process.signal(SIGKILL);
   BOOST_TEST(process.wait().status == 128 + SIGKILL);
-  BOOST_TEST(read_text("r.h5") == "precious");
+  BOOST_TEST(read_file("r.h5") == "precious");
 
   const std::size_t done = paths_recorded("r.h5.partial");
   BOOST_TEST_REQUIRE(done > 0U);

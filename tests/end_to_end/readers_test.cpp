@@ -10,7 +10,7 @@ BOOST_FIXTURE_TEST_SUITE(readers, ScratchFolder)
 BOOST_AUTO_TEST_CASE(h5py_and_xarray) {
   const Finished finished =
       run("basket --paths 5000 --steps 2 --set spots=90,100,110 -o r.h5 --json");
-  write_text("r.json", finished.out);
+  write_file("r.json", finished.out);
   const Finished read = execute({python(), test_file("read_result.py"), "r.h5", "r.json"});
   BOOST_TEST(read.status == 0, read.err);
 }

@@ -1,6 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
-#include <fstream>
+
 
 #include "backend/cpu/processor.hpp"
 #include "support/program.hpp"
@@ -32,12 +32,9 @@ Words ways_to_run() {
 BOOST_FIXTURE_TEST_SUITE(same_bits, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(every_way_to_run_gives_the_hashes_recorded_on_a_gpu) {
-  std::ifstream file(test_file("recorded_hashes.txt"));
+  
   int runs = 0;
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with('#')) {
-      continue;
-    }
+  for (const std::string& line : fixture_lines("recorded_hashes.txt")) {
     const std::size_t space = line.find(' ');
     for (const std::string& way : ways_to_run()) {
       const std::string arguments = line.substr(space + 1) + " " + way;

@@ -3,7 +3,7 @@
 
 #include <boost/test/unit_test.hpp>
 
-#include <fstream>
+
 #include <random>
 #include <set>
 #include <sstream>
@@ -16,12 +16,9 @@ namespace manypaths::test {
 BOOST_AUTO_TEST_SUITE(random_numbers)
 
 BOOST_AUTO_TEST_CASE(philox_gives_the_published_answers) {
-  std::ifstream file(test_file("philox_vectors.txt"));
+  
   int checked = 0;
-  for (std::string line; std::getline(file, line);) {
-    if (line.starts_with('#')) {
-      continue;
-    }
+  for (const std::string& line : fixture_lines("philox_vectors.txt")) {
     std::istringstream fields(line);
     std::uint32_t w[10]{};
     for (std::uint32_t& word : w) {

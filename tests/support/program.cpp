@@ -1,18 +1,10 @@
 #include "support/program.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <csignal>
+
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
 #include "core/config.hpp"
 #include "core/errors.hpp"
@@ -56,86 +48,35 @@ fs::path shipped_plugin(const std::string& name) {
 
 std::string test_file(const std::string& name) { return installation_folder() / "tests" / name; }
 
-std::string read_text(const fs::path& file) {
-  const std::ifstream stream(file, std::ios::binary);
-  if (!stream) {
-    fail("cannot read {}", file.string());
+Words fixture_lines(const std::string& name) {
+  const std::string text = read_file(test_file(name));
+  Words lines;
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.empty() && !line.starts_with('#')) {
+      lines.emplace_back(line);
+    }
   }
-  std::ostringstream text;
-  text << stream.rdbuf();
-  return text.str();
-}
-
-void write_text(const fs::path& file, const std::string& text) {
-  if (!(std::ofstream(file, std::ios::binary) << text << std::flush)) {
-    fail("cannot write {}", file.string());
-  }
+  return lines;
 }
 
 ScratchFolder::ScratchFolder() {
-  std::string name = fs::temp_directory_path() / "manypaths-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    fail("cannot make a scratch folder: {}", system_reason());
-  }
-  folder_ = name;
-  fs::current_path(folder_);
+  fs::current_path(folder_.path());
+  setenv("MANYPATHS_CACHE", cache_.path().c_str(), 1);
 }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   fs::current_path(previous_, ignored);
-  fs::remove_all(folder_, ignored);
 }
 
 Words ScratchFolder::files() const {
   Words names;
-  for (const auto& entry : fs::directory_iterator(folder_)) {
+  for (const auto& entry : fs::directory_iterator(folder_.path())) {
     names.push_back(entry.path().filename());
   }
   std::ranges::sort(names);
   return names;
 }
-
-Process::Process(const Words& command)
-    : out_(memfd_create("out", MFD_CLOEXEC)), err_(memfd_create("err", MFD_CLOEXEC)) {
-  Words owned = command;
-  std::vector<char*> arguments;
-  for (std::string& word : owned) {
-    arguments.push_back(word.data());
-  }
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, out_, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err_, STDERR_FILENO);
-  const int error = posix_spawnp(&id_, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    fail("cannot start {}: {}", command[0], system_reason(error));
-  }
-}
-
-Process::~Process() {
-  if (id_ != 0) {
-    signal(SIGKILL);
-    waitpid(id_, nullptr, 0);
-  }
-  close(out_);
-  close(err_);
-}
-
-void Process::signal(int number) const { kill(id_, number); }
-
-Finished Process::wait() {
-  int status = 0;
-  waitpid(std::exchange(id_, 0), &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-          read_text(fmt::format("/proc/self/fd/{}", out_)),
-          read_text(fmt::format("/proc/self/fd/{}", err_))};
-}
-
-Finished execute(const Words& command) { return Process(command).wait(); }
 
 Finished manypaths(const Words& arguments) { return execute(Words{program()} + arguments); }
 

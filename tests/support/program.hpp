@@ -1,13 +1,14 @@
 // Running the program, and other commands, as a user would.
 #pragma once
 
-#include <sys/types.h>
-
 #include <nlohmann/json_fwd.hpp>
 
 #include <filesystem>
 #include <string>
 #include <vector>
+
+#include "core/files.hpp"
+#include "core/process.hpp"
 
 namespace manypaths::test {
 
@@ -30,10 +31,10 @@ std::filesystem::path shipped_plugin(const std::string& name);
 // A test plugin or fixture, which the build puts beside the test programs.
 std::string test_file(const std::string& name);
 
-std::string read_text(const std::filesystem::path& file);
-void write_text(const std::filesystem::path& file, const std::string& text);
+// A fixture's lines, less blank ones and # comments.
+Words fixture_lines(const std::string& name);
 
-// The working folder, fresh and empty, for as long as this lives.
+// The working folder and the plugin cache, fresh and empty, for as long as this lives.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -46,32 +47,9 @@ class ScratchFolder {
 
  private:
   std::filesystem::path previous_ = std::filesystem::current_path();
-  std::filesystem::path folder_;
+  TemporaryFolder folder_{std::filesystem::temp_directory_path()};
+TemporaryFolder cache_{std::filesystem::temp_directory_path()};
 };
-
-struct Finished {
-  int status;  // 128 + the signal, if one ended it
-  std::string out;
-  std::string err;
-};
-
-class Process {
- public:
-  explicit Process(const Words& command);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
-  ~Process();
-
-  void signal(int number) const;
-  Finished wait();
-
- private:
-  int out_;
-  int err_;
-  pid_t id_ = 0;
-};
-
-Finished execute(const Words& command);
 
 // The program with these arguments.
 Finished manypaths(const Words& arguments);

@@ -5,7 +5,7 @@
 
 #include "backend/cpu/processor.hpp"
 #include "backend/cpu/tile_walker.hpp"
-#include "backend/cuda/gpu.hpp"
+
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
@@ -53,7 +53,7 @@ class CpuBackend : public Backend {
     batch_size_ = choose_batch_size(simulation, resources.batch, threads * std::uint64_t{32768},
                                     slot_bytes / path_bytes);
     // Rows a power of two apart would share a few cache sets.
-    stride_ = batch_size_ + 72;
+    stride_ = divide_up(std::min(batch_size_, simulation.paths), 8) * 8 + 72;
     for (unsigned thread = 0; thread < threads; ++thread) {
       walkers_.emplace_back(simulation, simd);
     }
@@ -162,10 +162,7 @@ std::unique_ptr<Backend> make_cpu_backend(const Simulation& simulation,
     refuse("--simd is {}, but this processor has at most {}", simd_names[simd],
            simd_names[best_simd()]);
   }
-  if (simulation.generator == Generator::curand && !built_with_cuda()) {
-    refuse("--generator curand needs cuRAND, but this program was built without the CUDA toolkit");
-  }
-  return std::make_unique<CpuBackend>(simulation, resources, simd);
+  return std::make_unique<CpuBackend>(simulation, resources, simulation.plugin.widest_simd(simd));
 }
 
 }  // namespace manypaths

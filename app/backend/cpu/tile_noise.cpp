@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/cuda/gpu.hpp"
+#include "core/errors.hpp"
 #include "core/numbers.hpp"
 
 namespace manypaths {
@@ -29,7 +30,11 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
       uniforms_per_step_(simulation.plugin.table().uniforms_per_step),
       most_steps_(steps_per_fill(normals_per_step_ + uniforms_per_step_)),
       normals_(buffer_size(most_steps_ * normals_per_step_)),
-      uniforms_(buffer_size(most_steps_ * uniforms_per_step_)) {}
+      uniforms_(buffer_size(most_steps_ * uniforms_per_step_)) {
+  if (generator_ == Generator::curand && !built_with_cuda()) {
+    refuse("--generator curand needs cuRAND, but this program was built without the CUDA toolkit");
+  }
+}
 
 void TileNoise::fill(mp_tile& tile, int lanes) {
   tile.normals = draw(mp::Purpose::normals, normals_per_step_, tile, lanes, normals_.data());

@@ -14,23 +14,31 @@ TileWalker::TileWalker(const Simulation& simulation, int simd)
       state_(state_rows_ * MP_TILE_LANES) {}
 
 void TileWalker::run(const mp_job& job, Control& control) {
+  start(job);
+  for (std::uint64_t step = job.first_step; step < job.end_step && !control.cancelled;) {
+    const std::uint64_t next_check = (step / MP_FINITE_CHECK_STEPS + 1) * MP_FINITE_CHECK_STEPS;
+    const std::uint64_t end = running_.empty() ? job.end_step : std::min(next_check, job.end_step);
+    advance(job, step, end);
+    control.settled_steps.fetch_add((end - step) * job.paths, std::memory_order_relaxed);
+    step = end;
+  }
+  finish(job);
+}
+
+void TileWalker::start(const mp_job& job) {
   mp_message message{};
   plugin_.check(code_.start(&job, &message), message);
   running_.resize(job.paths);
   std::iota(running_.begin(), running_.end(), 0);
-  for (std::uint64_t step = job.first_step; step < job.end_step && !control.cancelled;) {
-    std::erase_if(running_, [&](std::uint32_t i) { return job.status[i] != MP_RUNNING; });
-    const std::uint64_t next_check = (step / MP_FINITE_CHECK_STEPS + 1) * MP_FINITE_CHECK_STEPS;
-    const std::uint64_t end = running_.empty() ? job.end_step : std::min(next_check, job.end_step);
-    for (std::span<const std::uint32_t> rest = running_; !rest.empty();) {
-      const std::size_t lanes = std::min<std::size_t>(MP_TILE_LANES, rest.size());
-      step_tile(job, rest.first(lanes), step, end);
-      rest = rest.subspan(lanes);
-    }
-    control.settled_steps.fetch_add((end - step) * job.paths, std::memory_order_relaxed);
-    step = end;
+}
+
+void TileWalker::advance(const mp_job& job, std::uint64_t first_step, std::uint64_t end_step) {
+  std::erase_if(running_, [&](std::uint32_t i) { return job.status[i] != MP_RUNNING; });
+  for (std::span<const std::uint32_t> rest = running_; !rest.empty();) {
+    const std::size_t lanes = std::min<std::size_t>(MP_TILE_LANES, rest.size());
+    step_tile(job, rest.first(lanes), first_step, end_step);
+    rest = rest.subspan(lanes);
   }
-  code_.finish(&job);
 }
 
 void TileWalker::step_tile(const mp_job& job, std::span<const std::uint32_t> members,

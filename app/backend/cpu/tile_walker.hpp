@@ -21,6 +21,11 @@ class TileWalker {
   // Takes a job from start to finish.
   void run(const mp_job& job, Control& control);
 
+  // The same in stages. An advance must not pass a test of the state.
+  void start(const mp_job& job);
+  void advance(const mp_job& job, std::uint64_t first_step, std::uint64_t end_step);
+  void finish(const mp_job& job) const { code_.finish(&job); }
+
  private:
   void step_tile(const mp_job& job, std::span<const std::uint32_t> members,
                  std::uint64_t first_step, std::uint64_t end_step);

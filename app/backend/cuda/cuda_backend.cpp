@@ -6,6 +6,7 @@
 #include "backend/cuda/devices.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/runtime.hpp"
+#include "core/errors.hpp"
 #include "core/numbers.hpp"
 
 namespace manypaths {
@@ -246,8 +247,17 @@ std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
                                            const Resources& resources) {
   const KernelReport kernel = inspect_kernel(simulation.plugin, resources, simulation.generator);
   const std::uint64_t free_bytes = free_device_bytes(resources.device);
-  const Sizing sizing =
-      size_run(simulation, resources, free_bytes - std::min(free_bytes, kernel.reserved_bytes()));
+  if (kernel.reserved_bytes() > free_bytes) {
+    refuse(
+        "the local memory of {} does not fit the card: {} a thread x {} threads x {} "
+        "multiprocessors "
+        "= {}, and {} are free; make the state smaller, or use --backend cpu",
+        simulation.plugin.name(), counted(kernel.info.local_bytes, "byte"),
+        kernel.gpu.threads_per_multiprocessor, kernel.gpu.multiprocessors,
+        byte_size(static_cast<double>(kernel.reserved_bytes())),
+        byte_size(static_cast<double>(free_bytes)));
+  }
+  const Sizing sizing = size_run(simulation, resources, free_bytes - kernel.reserved_bytes());
   return std::make_unique<CudaBackend>(simulation, resources, kernel, sizing);
 }
 

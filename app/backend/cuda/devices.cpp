@@ -49,12 +49,6 @@ GpuList find_gpus() {
   return list;
 }
 
-std::uint64_t kernel_features(const Resources& resources, Generator generator) {
-  return (resources.params_memory == ParamsMemory::constant ? MP_FEATURE_CONSTANT_BANK
-                                                            : MP_FEATURE_CUDA) |
-         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
-}
-
 mp_launch make_launch(const Resources& resources) {
   mp_launch launch{};
   launch.size = sizeof launch;
@@ -108,9 +102,11 @@ KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources, Ge
   const mp_kernel_info& info = report.info;
   if (info.active_blocks == 0) {
     refuse(
-        "--block-size {} does not fit: the kernel of {} is compiled for {} registers a thread, "
-        "which a block's 65,536 must cover; the largest block that fits is {}",
-        info.block_size, plugin.name(), info.registers, info.max_block_size);
+        "--block-size {} does not fit: the kernel of {} is compiled for {} registers a thread, of "
+        "a "
+        "block's 65,536, and would take {} of shared memory; the largest block that fits is {}",
+        info.block_size, plugin.name(), info.registers, byte_size(info.shared_bytes),
+        info.max_block_size);
   }
   return report;
 }

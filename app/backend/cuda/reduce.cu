@@ -51,7 +51,7 @@ __device__ void merge_in_block(Moments* subtrees, std::uint64_t count) {
 
 __global__ void reduce_blocks(const double* const* columns, std::uint64_t paths,
                               Moments* subtrees) {
-  __shared__ alignas(Moments) unsigned char storage[block_leaves * sizeof(Moments)];
+  __shared__ double storage[block_leaves * sizeof(Moments) / sizeof(double)];
   auto* leaves = reinterpret_cast<Moments*>(storage);
   const unsigned warp = threadIdx.x / leaf_lanes;
   const Moments leaf = reduce_leaf_in_warp(

@@ -47,7 +47,9 @@ class Stream {
 
   template <class Item>
   void copy(Item* to, const Item* from, std::size_t count) const {
-    check_cuda(cudaMemcpyAsync(to, from, count * sizeof(Item), cudaMemcpyDefault, get()), "copy");
+    check_cuda(cudaMemcpyAsync(static_cast<void*>(to), static_cast<const void*>(from),
+                               count * sizeof(Item), cudaMemcpyDefault, get()),
+               "copy");
   }
 
   void wait() const { check_cuda(cudaStreamSynchronize(get()), "run the kernels"); }

@@ -1,12 +1,15 @@
 // What differs between g++ and nvcc, so that nothing else has to.
 #pragma once
 
-// MP_FN marks a function that a path runs, on either back end.
+// MP_FN marks a function that a path runs, on either back end. MP_OUTLINED_FN is for a long one
+// that is called from several places, and takes and returns only numbers.
 #ifdef __CUDACC__
 #define MP_FN __host__ __device__ __forceinline__
 #define MP_DEVICE __device__ __forceinline__
+#define MP_OUTLINED_FN __host__ __device__ inline __noinline__
 #else
 #define MP_FN inline
+#define MP_OUTLINED_FN [[gnu::noinline]] inline
 #endif
 
 // MP_UNROLL, before a loop of constant length, makes its indices constants. Arrays then stay in

@@ -1,24 +1,16 @@
 // A model's CPU code: its scalar functions inside loops over paths, compiled for each vector width.
 #pragma once
 
+#include <manypaths/detail/cpu_step_loop.hpp>
 #include <manypaths/detail/message.hpp>
-#include <manypaths/detail/path.hpp>
 
 namespace mp::detail {
 
 template <class Model>
 struct CpuLoops {
   using State = typename Path<Model>::State;
-  using Constants = typename Path<Model>::Constants;
-  static constexpr int lanes = MP_TILE_LANES;
 
-  // Local copies: g++ will not vectorise a conditional read through a pointer.
-  struct Local {
-    explicit Local(const mp_job& job)
-        : constants(*static_cast<const Constants*>(job.constants)), clock(job) {}
-    alignas(64) Constants constants;
-    Clock clock;
-  };
+  using Local = LocalCopies<Model>;
 
   static int start(const mp_job& job, mp_message* error) {
     if (job.features != MP_FEATURE_CPU) {
@@ -34,48 +26,34 @@ struct CpuLoops {
     return MP_OK;
   }
 
-  static void step(const mp_job& job, const mp_tile& shared_tile) {
-    const Local local(job);
-    const mp_tile tile = shared_tile;
-    for (std::uint64_t i = 0; i < tile.steps; ++i) {
-#pragma omp simd
-      for (int lane = 0; lane < lanes; ++lane) {
-        step_lane(local, tile, i, lane);
-      }
-    }
-  }
-
-  static void step_lane(const Local& local, const mp_tile& tile, std::uint64_t i, int lane) {
-    const auto step = static_cast<std::uint32_t>(tile.first_step + i);
-    const double* normals = tile.normals + i * Traits<Model>::normals * lanes + lane;
-    const double* uniforms = tile.uniforms + i * Traits<Model>::uniforms * lanes + lane;
-    if (tile.status[lane] == MP_RUNNING) {
-      auto state = load_column<State>(tile.state + lane, lanes);
-      const std::int64_t status = Path<Model>::template step<lanes>(
-          state, local.constants, local.clock, tile.path[lane], step, normals, uniforms);
-      store_column(state, tile.state + lane, lanes);
-      if (status != MP_RUNNING) {
-        tile.status[lane] = status;
-        tile.steps_taken[lane] = std::int64_t{step} + 1;
-      }
-    }
-  }
-
+  // The statuses pass through 64-bit lanes: with bytes in it, g++ would unroll the loop eightfold.
   static void finish(const mp_job& shared_job) {
     const Local local(shared_job);
     const mp_job job = shared_job;
+    for (std::uint64_t first = 0; first < job.paths; first += MP_TILE_LANES) {
+      const std::uint64_t lanes =
+          job.paths - first < MP_TILE_LANES ? job.paths - first : MP_TILE_LANES;
+      std::int64_t status[MP_TILE_LANES];
+      for (std::uint64_t lane = 0; lane < lanes; ++lane) {
+        status[lane] = job.status[first + lane];
+      }
 #pragma omp simd
-    for (std::uint64_t i = 0; i < job.paths; ++i) {
-      finish_path(local, job, i);
+      for (std::uint64_t lane = 0; lane < lanes; ++lane) {
+        status[lane] = finish_path(local, job, first + lane, status[lane]);
+      }
+      for (std::uint64_t lane = 0; lane < lanes; ++lane) {
+        job.status[first + lane] = status[lane];
+      }
     }
   }
 
-  static void finish_path(const Local& local, const mp_job& job, std::uint64_t i) {
-    const auto state = load_column<State>(job.state + i, job.stride);
-    const int status = Path<Model>::finish(state, local.constants, local.clock, job, i,
-                                           job.steps_taken[i], job.status[i]);
+  static int finish_path(const Local& local, const mp_job& job, std::uint64_t i, int status) {
+    State state;
+    load_column(state, job.state + i, job.stride);
+    status = Path<Model>::finish(state, local.constants, local.clock, job, i, job.steps_taken[i],
+                                 status);
     store_column(state, job.state + i, job.stride, status == MP_FAILED);
-    job.status[i] = status;
+    return status;
   }
 };
 
@@ -88,7 +66,7 @@ struct CpuLoops {
       return CpuLoops<Model>::start(*job, error);                                           \
     }                                                                                       \
     __attribute__((__VA_ARGS__)) static void step(const mp_job* job, const mp_tile* tile) { \
-      CpuLoops<Model>::step(*job, *tile);                                                   \
+      step_tile<Model>(*job, *tile);                                                        \
     }                                                                                       \
     __attribute__((__VA_ARGS__)) static void finish(const mp_job* job) {                    \
       CpuLoops<Model>::finish(*job);                                                        \
@@ -97,23 +75,39 @@ struct CpuLoops {
   }
 
 MP_CPU_CODE(ScalarCode, flatten);
-#if defined(__x86_64__) && !defined(__clang__)
+
+// The vector widths to compile, as bits numbered by MP_SIMD_ level. A build for one run names one.
+#if !defined(__x86_64__) || defined(__clang__)
+#undef MP_VECTOR_LEVELS
+#define MP_VECTOR_LEVELS 0
+#elif !defined(MP_VECTOR_LEVELS)
+#define MP_VECTOR_LEVELS (1 << MP_SIMD_AVX2 | 1 << MP_SIMD_AVX512)
+#endif
+
+#if MP_VECTOR_LEVELS != 0
 MP_CPU_CODE(Avx2Code, flatten, target("avx2,fma,bmi2"));
 MP_CPU_CODE(Avx512Code, flatten,
             target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512"));
 #endif
 
 template <class Model>
-const mp_cpu_code* cpu_code([[maybe_unused]] int simd) {
-#if defined(__x86_64__) && !defined(__clang__)
-  if (simd == MP_SIMD_AVX512) {
-    return &Avx512Code<Model>::code;
-  }
+const mp_cpu_code* cpu_code(int simd) {
+#if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX2
   if (simd == MP_SIMD_AVX2) {
     return &Avx2Code<Model>::code;
   }
 #endif
-  return &ScalarCode<Model>::code;
+#if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX512
+  if (simd == MP_SIMD_AVX512) {
+    // A step that draws on demand stays scalar, and gains only the fused multiply-add of AVX2.
+    if constexpr (Traits<Model>::on_demand) {
+      return &Avx2Code<Model>::code;
+    } else {
+      return &Avx512Code<Model>::code;
+    }
+  }
+#endif
+  return simd == MP_SIMD_SCALAR ? &ScalarCode<Model>::code : nullptr;
 }
 
 }  // namespace mp::detail

@@ -16,41 +16,48 @@ inline void check(cudaError_t code) {
   }
 }
 
+// What a kernel wants of shared memory.
+struct SharedNeeds {
+  bool table;
+  bool constants;
+  unsigned state_bytes;  // a thread
+};
+
 // One of a model's kernels, set up for one device and block size.
 class Kernel {
  public:
-  Kernel(const void* function, bool uses_table, bool shares_banks, const mp_launch& launch)
-      : function_(function), block_size_(launch.block_size != 0 ? launch.block_size : 256) {
+  Kernel(const void* function, SharedNeeds needs, const mp_launch& launch)
+      : function_(function), needs_(needs) {
     check(cudaSetDevice(launch.device));
     check(cudaFuncGetAttributes(&attributes_, function));
     check(cudaDeviceGetAttribute(&processors_, cudaDevAttrMultiProcessorCount, launch.device));
     int block_limit = 0;
     check(cudaDeviceGetAttribute(&block_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                                  launch.device));
-    const int dynamic_limit = block_limit - static_cast<int>(attributes_.sharedSizeBytes);
-    check(
-        cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic_limit));
-    if (block_size_ > static_cast<unsigned>(attributes_.maxThreadsPerBlock)) {
-      return;
+    dynamic_limit_ = block_limit - attributes_.sharedSizeBytes;
+    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(dynamic_limit_)));
+    max_block_size_ = attributes_.maxThreadsPerBlock;
+    while (max_block_size_ > 0 && dynamic_bytes(max_block_size_, 0) > dynamic_limit_) {
+      --max_block_size_;
     }
-    dynamic_bytes_ = uses_table ? SharedNormalTable::bytes(0) : 0;
-    active_blocks_ = blocks_that_fit(dynamic_bytes_);
+    block_size_ = launch.block_size != 0 ? launch.block_size : preferred_block_size();
+    active_blocks_ = blocks_that_fit(block_size_, 0);
     // Conflicts in the table only matter while constants compete for shared memory's bandwidth,
     // and avoiding them is not worth any occupancy.
-    constexpr unsigned conflict_free_bytes = SharedNormalTable::bytes(3);
-    if (uses_table && shares_banks && static_cast<int>(conflict_free_bytes) <= dynamic_limit &&
-        blocks_that_fit(conflict_free_bytes) == active_blocks_) {
+    if (needs.table && needs.constants && active_blocks_ > 0 &&
+        blocks_that_fit(block_size_, 3) == active_blocks_) {
       table_copies_log2_ = 3;
-      dynamic_bytes_ = conflict_free_bytes;
     }
   }
 
   void describe(mp_kernel_info& info) const {
     info.registers = attributes_.numRegs;
     info.local_bytes = attributes_.localSizeBytes;
-    info.max_block_size = attributes_.maxThreadsPerBlock;
+    info.max_block_size = max_block_size_;
     info.block_size = block_size_;
-    info.shared_bytes = attributes_.sharedSizeBytes + dynamic_bytes_;
+    info.shared_bytes =
+        attributes_.sharedSizeBytes + dynamic_bytes(block_size_, table_copies_log2_);
     info.active_blocks = active_blocks_;
   }
 
@@ -67,26 +74,52 @@ class Kernel {
                               table_copies_log2_};
     // A kernel that takes its constants by pointer ignores the second entry.
     void* entries[] = {&arguments, const_cast<void*>(job.constants)};
-    check(cudaLaunchKernel(function_, dim3(blocks), dim3(block_size_), entries, dynamic_bytes_,
-                           stream));
+    check(cudaLaunchKernel(function_, dim3(blocks), dim3(block_size_), entries,
+                           dynamic_bytes(block_size_, table_copies_log2_), stream));
   }
 
  private:
-  [[nodiscard]] int blocks_that_fit(unsigned dynamic_bytes) const {
+  [[nodiscard]] unsigned dynamic_bytes(unsigned block_size, unsigned table_copies_log2) const {
+    return (needs_.table ? SharedNormalTable::bytes(table_copies_log2) : 0) +
+           block_size * needs_.state_bytes;
+  }
+
+  [[nodiscard]] int blocks_that_fit(unsigned block_size, unsigned table_copies_log2) const {
+    const unsigned bytes = dynamic_bytes(block_size, table_copies_log2);
     int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &blocks, function_, static_cast<int>(block_size_), dynamic_bytes));
+    if (block_size <= max_block_size_ && bytes <= dynamic_limit_) {
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function_,
+                                                          static_cast<int>(block_size), bytes));
+    }
     return blocks;
   }
 
+  // 256, unless states in shared memory let smaller blocks keep more threads at work.
+  [[nodiscard]] unsigned preferred_block_size() const {
+    unsigned best = 256;
+    for (unsigned size = 224; needs_.state_bytes > 0 && size >= 32; size -= 32) {
+      if (size * blocks_that_fit(size, 0) > best * blocks_that_fit(best, 0)) {
+        best = size;
+      }
+    }
+    return best;
+  }
+
   const void* function_;
+  SharedNeeds needs_;
   cudaFuncAttributes attributes_{};
-  unsigned block_size_;
-  unsigned dynamic_bytes_ = 0;
+  unsigned dynamic_limit_ = 0;
+  unsigned max_block_size_ = 0;
+  unsigned block_size_ = 0;
   unsigned table_copies_log2_ = 0;
   int processors_ = 0;
   int active_blocks_ = 0;
 };
+
+// A build for one run compiles only the kernel of these features; 0 stands for all four.
+#ifndef MP_ONLY_KERNEL
+#define MP_ONLY_KERNEL 0
+#endif
 
 template <class Model>
 struct CudaCode {
@@ -94,34 +127,45 @@ struct CudaCode {
   static constexpr std::size_t argument_limit = CUDART_VERSION >= 12010 ? 32764 : 4096;
   static constexpr bool fits_constant_bank =
       sizeof(KernelArguments) + sizeof(typename Path<Model>::Constants) + 16 <= argument_limit;
-  static constexpr std::uint64_t features = MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER |
-                                            (fits_constant_bank ? MP_FEATURE_CONSTANT_BANK : 0);
+  static constexpr std::uint64_t only_kernel = MP_ONLY_KERNEL;
+  static constexpr std::uint64_t features =
+      (only_kernel != 0 ? only_kernel
+                        : MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK) &
+      ~std::uint64_t{fits_constant_bank ? 0 : MP_FEATURE_CONSTANT_BANK};
 
-  template <bool ByValue, bool BufferedNormals>
-  static Kernel kernel(const mp_launch& launch) {
-    using Shape = KernelShape<Model, ByValue, BufferedNormals && (Traits<Model>::normals > 0)>;
-    const void* function = nullptr;
-    if constexpr (!ByValue) {
-      function = reinterpret_cast<const void*>(paths_by_pointer<Model, Shape>);
-    } else if constexpr (fits_constant_bank) {
-      function = reinterpret_cast<const void*>(paths_by_value<Model, Shape>);
+  // Uses the kernel of these features, if they are the wanted ones and the plugin has it.
+  template <std::uint64_t Features>
+  static bool try_kernel([[maybe_unused]] std::uint64_t wanted,
+                         [[maybe_unused]] const mp_launch& launch,
+                         [[maybe_unused]] const auto& use) {
+    if constexpr ((Features & ~features) == 0 && (only_kernel == 0 || only_kernel == Features)) {
+      constexpr bool by_value = (Features & MP_FEATURE_CONSTANT_BANK) != 0;
+      constexpr bool buffered =
+          (Features & MP_FEATURE_NORMAL_BUFFER) != 0 && Traits<Model>::normals > 0;
+      using Shape = KernelShape<Model, by_value, buffered>;
+      constexpr SharedNeeds needs{Shape::uses_table, Shape::constants_in_shared,
+                                  Shape::shared_state_stride * unsigned{sizeof(double)}};
+      if (wanted == Features) {
+        if constexpr (by_value) {
+          use(Kernel(reinterpret_cast<const void*>(paths_by_value<Model, Shape>), needs, launch));
+        } else {
+          use(Kernel(reinterpret_cast<const void*>(paths_by_pointer<Model, Shape>), needs, launch));
+        }
+        return true;
+      }
     }
-    return {function, Shape::uses_table, Shape::constants_in_shared, launch};
+    return false;
   }
 
   static int with_kernel(std::uint64_t wanted, const mp_launch& launch, mp_message* error,
                          const auto& use) {
-    if ((wanted & ~features) != 0) {
-      return refuse_features(error);
-    }
     try {
-      const bool buffered = (wanted & MP_FEATURE_NORMAL_BUFFER) != 0;
-      if ((wanted & MP_FEATURE_CONSTANT_BANK) != 0) {
-        use(buffered ? kernel<true, true>(launch) : kernel<true, false>(launch));
-      } else {
-        use(buffered ? kernel<false, true>(launch) : kernel<false, false>(launch));
-      }
-      return MP_OK;
+      const bool found =
+          try_kernel<MP_FEATURE_CUDA>(wanted, launch, use) ||
+          try_kernel<MP_FEATURE_CONSTANT_BANK>(wanted, launch, use) ||
+          try_kernel < MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER > (wanted, launch, use) ||
+          try_kernel < MP_FEATURE_CONSTANT_BANK | MP_FEATURE_NORMAL_BUFFER > (wanted, launch, use);
+      return found ? MP_OK : refuse_features(error);
     } catch (const CudaFailure& failure) {
       return report(MP_FAULT, cudaGetErrorString(failure.code), error);
     }

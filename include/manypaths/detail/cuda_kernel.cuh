@@ -36,7 +36,11 @@ struct KernelShape {
 
   // 512 threads cap the registers at 128, which a large state would spill from.
   static constexpr int max_block_size =
-      Numbers<typename Model::State>::count + normals + uniforms <= 32 ? 512 : 256;
+      number_count<typename Model::State> + normals + uniforms <= 32 ? 512 : 256;
+
+  // An odd stride puts the same number of neighbouring threads in different banks.
+  static constexpr unsigned shared_state_stride =
+      wants_state_in_shared_memory<Model>() ? number_count<typename Model::State> | 1 : 0;
 };
 
 // One thread's path in flight.
@@ -47,8 +51,12 @@ class Walker {
   using Constants = typename Path<Model>::Constants;
 
   MP_DEVICE Walker(const KernelArguments& arguments, const Constants& constants,
-                   const SharedNormalTable& table)
-      : arguments_(arguments), job_(arguments.job), constants_(constants), table_(table) {}
+                   const SharedNormalTable& table, State& state)
+      : arguments_(arguments),
+        job_(arguments.job),
+        constants_(constants),
+        table_(table),
+        state_(state) {}
 
   // Takes up the job's path `index`. False if it had ended before this job.
   MP_DEVICE bool take(std::uint32_t index) {
@@ -62,7 +70,7 @@ class Walker {
     if (status_ != MP_RUNNING) {
       return false;
     }
-    state_ = load_column<State>(job_.state + index, job_.stride);
+    load_column(state_, job_.state + index, job_.stride);
     return true;
   }
 
@@ -170,7 +178,7 @@ class Walker {
   const mp_job& job_;
   const Constants& constants_;
   const SharedNormalTable& table_;
-  State state_;
+  State& state_;
   std::uint32_t index_ = 0;
   std::uint32_t step_ = 0;
   int status_ = MP_RUNNING;
@@ -223,7 +231,16 @@ MP_DEVICE void walk(const KernelArguments& arguments, const typename Shape::Cons
   }
   __syncthreads();
   const SharedNormalTable table(table_memory, arguments.table_copies_log2);
-  Walker<Model, Shape> walker(arguments, constants, table);
+  using State = typename Model::State;
+  State own_state;
+  State* state = &own_state;
+  if constexpr (Shape::shared_state_stride > 0) {
+    NormalRow* after_table =
+        table_memory + (Shape::uses_table ? normal_row_count << arguments.table_copies_log2 : 0);
+    state = reinterpret_cast<State*>(reinterpret_cast<double*>(after_table) +
+                                     threadIdx.x * Shape::shared_state_stride);
+  }
+  Walker<Model, Shape> walker(arguments, constants, table, *state);
   if constexpr (can_stop<Model>) {
     walk_queued_paths(walker, arguments);
   } else {

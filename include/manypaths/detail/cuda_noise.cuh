@@ -106,10 +106,7 @@ MP_DEVICE void redraw_far_tails(const Philox& philox, std::uint64_t path, std::u
         const double normal = draw_far_tail(philox, path, first_block + b, place, word);
         MP_UNROLL
         for (int i = 0; i < Count; ++i) {
-          // As C++, this select becomes an indexed store, which moves the array to local memory.
-          asm("{ .reg .pred p; setp.eq.s32 p, %2, %3; selp.f64 %0, %1, %0, p; }"
-              : "+d"(normals[i])
-              : "d"(normal), "r"(i), "r"(4 * b + place - skipped));
+          normals[i] = select(i == 4 * b + place - skipped, normal, normals[i]);
         }
       }
     }

@@ -3,6 +3,8 @@
 
 #include <manypaths/detail/model_traits.hpp>
 
+#include <forward_list>
+#include <string>
 #include <vector>
 
 namespace mp::detail {
@@ -45,12 +47,23 @@ struct Description {
     }
   }
 
-  static auto collect_into(std::vector<mp_field>& fields) {
-    return [&fields]<class Alone>(const char* declaration, Alone* /*type*/) {
-      fields.push_back(field_of<Alone>(declaration));
+  // A container appears as its members: queue.size and queue.items[8].
+  auto collect_into(std::vector<mp_field>& fields) {
+    return [this, &fields]<class Alone>(const char* declaration, Alone* /*type*/) {
+      if constexpr (requires { Alone::mp_members; }) {
+        for (mp_field member : Alone::mp_members) {
+          member.declaration =
+              member_names.emplace_front(std::string(declaration) + "." + member.declaration)
+                  .c_str();
+          fields.push_back(member);
+        }
+      } else {
+        fields.push_back(field_of<Alone>(declaration));
+      }
     };
   }
 
+  std::forward_list<std::string> member_names;
   std::vector<mp_axis> axes;
   std::vector<std::vector<double>> defaults;
   std::vector<mp_parameter> parameters;

@@ -13,3 +13,13 @@
   F(first) __VA_OPT__(MP_DEFERRED_APPLY MP_NO_ARGUMENTS(F, __VA_ARGS__))
 
 #define MP_FOR_EACH(F, ...) __VA_OPT__(MP_RESCAN_4(MP_APPLY(F, __VA_ARGS__)))
+
+// A(x, y) for an argument (x, y), and B(x) for a bare x. The probe expands only before a
+// parenthesis.
+#define MP_IF_PARENTHESISED(argument, A, B) \
+  MP_THIRD(MP_PROBE argument, MP_UNPACKED, MP_AS_IT_IS, ~)(argument, A, B)
+#define MP_PROBE(...) ~, ~
+#define MP_THIRD(...) MP_THIRD_OF(__VA_ARGS__)
+#define MP_THIRD_OF(first, second, third, ...) third
+#define MP_UNPACKED(argument, A, B) A argument
+#define MP_AS_IT_IS(argument, A, B) B(argument)

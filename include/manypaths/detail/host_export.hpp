@@ -3,6 +3,7 @@
 
 #include <manypaths/detail/cpu_code.hpp>
 #include <manypaths/detail/description.hpp>
+#include <manypaths/detail/model_checks.hpp>
 
 #include <cstring>
 #include <exception>
@@ -12,6 +13,12 @@ extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model
 extern "C" [[gnu::visibility("hidden")]] const char mp_model_source[], mp_model_source_end[];
 
 namespace mp::detail {
+
+#ifdef MP_FUSED
+inline constexpr std::uint32_t build_traits = MP_TRAIT_FUSED;
+#else
+inline constexpr std::uint32_t build_traits = 0;
+#endif
 
 // Parameters is its axes' lengths followed by its values, 8 bytes each.
 template <class Model>
@@ -44,7 +51,7 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
 }
 
 template <class Model>
-const mp_plugin* plugin_table(const char* name, const char* description = "") {
+const mp_plugin* plugin_table(const char* name, const char* description) {
   static const Description<Model> fields;
   static const mp_plugin table{
       .size = sizeof(mp_plugin),
@@ -52,7 +59,7 @@ const mp_plugin* plugin_table(const char* name, const char* description = "") {
       .abi_minor = MP_ABI_MINOR,
       .noise_version = MP_NOISE_VERSION,
       .traits = (can_stop<Model> ? MP_TRAIT_CAN_STOP : 0) |
-                (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0),
+                (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0) | build_traits,
       .name = name,
       .description = description,
       .source = mp_model_source,
@@ -76,6 +83,17 @@ const mp_plugin* plugin_table(const char* name, const char* description = "") {
   return &table;
 }
 
+// A model with a mistake gets that one error, and none that follow from it.
+template <class Model>
+const mp_plugin* checked_table([[maybe_unused]] const char* name,
+                               [[maybe_unused]] const char* description = "") {
+  if constexpr (is_well_formed<Model>()) {
+    return plugin_table<Model>(name, description);
+  } else {
+    return nullptr;
+  }
+}
+
 }  // namespace mp::detail
 
 #define MP_STRING(text) MP_STRING_OF(text)
@@ -88,6 +106,6 @@ const mp_plugin* plugin_table(const char* name, const char* description = "") {
 
 #define MP_EXPORT(Model, ...)                                                     \
   extern "C" [[gnu::visibility("default")]] const mp_plugin* manypaths_plugin() { \
-    return mp::detail::plugin_table<Model<double>>(__VA_ARGS__);                  \
+    return mp::detail::checked_table<Model<double>>(__VA_ARGS__);                 \
   }                                                                               \
   MP_EMBED_SOURCE

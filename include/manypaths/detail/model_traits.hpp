@@ -42,6 +42,15 @@ constexpr double default_horizon() {
 }
 
 template <class Model>
+constexpr bool wants_state_in_shared_memory() {
+  if constexpr (requires { Model::state_in_shared_memory; }) {
+    return Model::state_in_shared_memory;
+  } else {
+    return false;
+  }
+}
+
+template <class Model>
 struct OutputsOf {
   using Type = typename Model::State;
 };
@@ -51,12 +60,9 @@ struct OutputsOf<Model> {
   using Type = typename Model::Outputs;
 };
 
-// State and Outputs hold nothing but numbers; this is their flat form.
+// State and Outputs hold nothing but numbers.
 template <class Fields>
-struct Numbers {
-  static constexpr int count = sizeof(Fields) / sizeof(double);
-  double at[count];
-};
+inline constexpr int number_count = sizeof(Fields) / sizeof(double);
 
 template <class Model>
 struct Traits {

@@ -3,43 +3,47 @@
 
 #include <manypaths/detail/model_traits.hpp>
 
+#include <new>
+
 namespace mp::detail {
 
-template <class To, class From>
-MP_FN To same_bytes(const From& from) {
-  return __builtin_bit_cast(To, from);
+// Calls visit(i) for each number of a State or Outputs, with constant indices if it is small enough
+// to live in registers.
+template <class Fields>
+MP_FN void for_each_number(const auto& visit) {
+  if constexpr (number_count<Fields> <= 96) {
+    MP_UNROLL
+    for (int i = 0; i < number_count<Fields>; ++i) {
+      visit(i);
+    }
+  } else {
+    for (int i = 0; i < number_count<Fields>; ++i) {
+      visit(i);
+    }
+  }
 }
 
-// Moves a path's State or Outputs out of and into its column of a [number][path] array.
+// These move a path's State or Outputs out of and into its column of a [number][path] array.
 template <class Fields>
-MP_FN Fields load_column(const double* column, std::uint64_t stride) {
-  Numbers<Fields> numbers;
-  MP_UNROLL
-  for (int i = 0; i < Numbers<Fields>::count; ++i) {
-    numbers.at[i] = column[i * stride];
-  }
-  return same_bytes<Fields>(numbers);
+MP_FN void load_column(Fields& fields, const double* column, std::uint64_t stride) {
+  auto* numbers = reinterpret_cast<double*>(&fields);
+  for_each_number<Fields>([&](int i) { numbers[i] = column[i * stride]; });
 }
 
 template <class Fields>
 MP_FN void store_column(const Fields& fields, double* column, std::uint64_t stride,
                         bool as_failed = false) {
-  const auto numbers = same_bytes<Numbers<Fields>>(fields);
-  MP_UNROLL
-  for (int i = 0; i < Numbers<Fields>::count; ++i) {
-    column[i * stride] = as_failed ? not_a_number() : numbers.at[i];
-  }
+  const auto* numbers = reinterpret_cast<const double*>(&fields);
+  for_each_number<Fields>(
+      [&](int i) { column[i * stride] = as_failed ? not_a_number() : numbers[i]; });
 }
 
 // 0 if every number is finite, and otherwise NaN.
 template <class Fields>
 MP_FN double times_zero(const Fields& fields) {
-  const auto numbers = same_bytes<Numbers<Fields>>(fields);
+  const auto* numbers = reinterpret_cast<const double*>(&fields);
   double zero = 0;
-  MP_UNROLL
-  for (int i = 0; i < Numbers<Fields>::count; ++i) {
-    zero = mp::fma(numbers.at[i], 0, zero);
-  }
+  for_each_number<Fields>([&](int i) { zero = mp::fma(numbers[i], 0, zero); });
   return zero;
 }
 
@@ -52,7 +56,7 @@ struct Path {
   MP_FN static int start(State& state, const Constants& constants, const Clock& clock,
                          std::uint64_t path) {
     typename Traits<Model>::InitInput in(clock, path, 0, Purpose::init_demand);
-    state = Model::init(constants, in);
+    new (&state) State(Model::init(constants, in));  // in place: a large state is never copied
     return in.failed() ? MP_FAILED : MP_RUNNING;
   }
 
@@ -70,8 +74,9 @@ struct Path {
     return in.failed() ? MP_FAILED : status;
   }
 
-  MP_FN static Outputs observe(const State& state, [[maybe_unused]] const Constants& constants,
-                               [[maybe_unused]] const ObserveContext& at) {
+  MP_FN static decltype(auto) observe(const State& state,
+                                      [[maybe_unused]] const Constants& constants,
+                                      [[maybe_unused]] const ObserveContext& at) {
     if constexpr (HasOutputs<Model>) {
       return Model::observe(state, constants, at);
     } else {
@@ -83,7 +88,7 @@ struct Path {
   MP_FN static int finish(const State& state, const Constants& constants, const Clock& clock,
                           const mp_job& job, std::uint64_t index, std::uint32_t steps, int status) {
     const ObserveContext at({clock, job.first_path + index, steps}, status == MP_STOPPED);
-    const Outputs outputs = observe(state, constants, at);
+    const Outputs& outputs = observe(state, constants, at);
     const bool good = times_zero(state) + times_zero(outputs) + (status == MP_FAILED) == 0;
     store_column(outputs, job.outputs + index, job.stride, !good);
     return good ? status : MP_FAILED;

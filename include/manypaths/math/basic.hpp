@@ -115,13 +115,29 @@ MP_FN Wide exact_sum(double a, double b) {
 }
 
 MP_FN Wide exact_product(double a, double b) {
+#ifdef MP_FUSED
+  const double product = mp::fma(a, b, 0);  // so that the compiler cannot fuse it into a later sum
+#else
   const double product = a * b;
+#endif
   return {product, mp::fma(a, b, -product)};
 }
 
 // Adding this rounds a number below 2^51 to an integer and leaves that integer in the low bits.
 // It stands in for conversions between doubles and 64-bit integers, which AVX2 lacks.
 inline constexpr double integer_shift = 0x1.8p52;
+
+// A select that nvcc cannot turn into an indexed access, which would move an array to local memory.
+MP_FN double select(bool condition, double if_true, double if_false) {
+#ifdef __CUDA_ARCH__
+  asm("{ .reg .pred p; setp.ne.s32 p, %2, 0; selp.f64 %0, %1, %0, p; }"
+      : "+d"(if_false)
+      : "d"(if_true), "r"(static_cast<int>(condition)));
+  return if_false;
+#else
+  return condition ? if_true : if_false;
+#endif
+}
 
 // x held within [low, high]; a NaN stays.
 MP_FN double clamp(double x, double low, double high) {

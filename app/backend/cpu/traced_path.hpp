@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/cpu/tile_walker.hpp"
+
+namespace manypaths {
+
+// The simulation's first path, a step at a time, in scalar code on the calling thread. It ends just
+// as it does in a run.
+class TracedPath {
+ public:
+  explicit TracedPath(const Simulation& simulation);
+
+  [[nodiscard]] std::uint64_t steps() const { return steps_; }
+  [[nodiscard]] std::span<const double> state() const { return state_; }
+  [[nodiscard]] int status() const { return status_; }
+  [[nodiscard]] bool has_steps_left() const {
+    return status_ == MP_RUNNING && steps() < job_.last_step;
+  }
+
+  void step() { walker_.advance(job_, steps(), steps() + 1); }
+
+  // Observes the path, which may still fail it.
+  void finish() { walker_.finish(job_); }
+
+ private:
+  TileWalker walker_;
+  std::vector<double> state_;
+  std::vector<double> outputs_;
+  std::uint8_t status_ = MP_RUNNING;
+  std::int64_t steps_ = 0;
+  mp_job job_;
+};
+
+}  // namespace manypaths

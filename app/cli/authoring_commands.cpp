@@ -1,0 +1,119 @@
+// new and build: a model's first source, and the plugin to hand to others.
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/model_loader.hpp"
+#include "compile/toolchain.hpp"
+#include "core/config.hpp"
+#include "core/descriptor.hpp"
+#include "core/errors.hpp"
+#include "core/files.hpp"
+#include "plugin/catalog.hpp"
+#include "plugin/elf_check.hpp"
+
+namespace manypaths {
+namespace {
+
+namespace fs = std::filesystem;
+
+ExitStatus write_new_model(const Arguments& arguments) {
+  const std::string& given = arguments.operands()[0];
+  const fs::path file = is_source(given) ? given : given + ".cpp";
+  const std::string name = file.stem();
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  };
+  if (!std::ranges::all_of(name, is_plain) || name.starts_with('-')) {
+    refuse("the name {} must be letters, digits, _ and -, and not start with -", quote(given));
+  }
+  const std::string source = replace_all(
+      read_file(installation_folder() / "share/manypaths/new_model.cpp"), "my_model", name);
+  if (!Descriptor(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
+    refuse("cannot create {}: {}", quote(file.string()), system_reason());
+  }
+  write_file(file, source);
+  fmt::print("Wrote {}. Edit it, and run it with: {}\n", printable(file.string()),
+             shell_command({arguments.words()[0], "run", file}));
+  return ExitStatus::done;
+}
+
+// An earlier build is replaced without asking, and anything else only with --force.
+void check_replaceable(const fs::path& output, bool force) {
+  if (!fs::exists(output)) {
+    return;
+  }
+  try {
+    check_plugin_file(output);
+  } catch (const InputError&) {
+    if (!force || !fs::is_regular_file(output)) {
+      refuse("{} exists and is no plugin; choose another name{}", quote(output.string()),
+             fs::is_regular_file(output) ? ", or replace it with --force" : "");
+    }
+  }
+}
+
+std::vector<std::string> architectures_for_others() {
+  std::vector<std::string> architectures;
+  for (const std::string_view architecture : split(default_cuda_architectures, ';')) {
+    architectures.emplace_back(architecture);
+  }
+  for (const Gpu& gpu : find_gpus().gpus) {
+    if (std::ranges::count(architectures, architecture_of(gpu)) == 0) {
+      architectures.push_back(architecture_of(gpu));
+    }
+  }
+  return architectures;
+}
+
+ExitStatus build(const Arguments& arguments) {
+  const fs::path source = arguments.operands()[0];
+  if (!is_source(source)) {
+    refuse("{} is not a model's source, whose name ends in .cpp", quote(source.string()));
+  }
+  const fs::path output = arguments.text("output").value_or(source.stem().string() + ".so");
+  if (output.extension() != ".so") {
+    refuse("-o is {}, but a plugin's name ends in .so", quote(output.string()));
+  }
+  check_replaceable(output, arguments.has("force"));
+  BuildOptions options = read_build_options(arguments);
+  options.simd_levels = {MP_SIMD_AVX2, MP_SIMD_AVX512};
+  if (!arguments.has("cpu-only") && find_nvcc()) {
+    options.architectures = architectures_for_others();
+  } else if (!arguments.has("cpu-only")) {
+    tell(fmt::format("warning: the plugin gets no GPU code, since {}", no_nvcc));
+  }
+  const Compiler compiler(source, options);
+  const TemporaryFolder work(fs::absolute(output).parent_path());
+  const Built built = compiler.build(work.path());
+  std::fputs(built.messages.c_str(), stderr);
+  move_into_place(built.library, output);
+  fmt::print("Wrote {}: CPU code{}\n", printable(output.string()),
+             options.architectures.empty()
+                 ? ""
+                 : ", GPU code and PTX (" + join(options.architectures) + ")");
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command new_command() {
+  return {"new", "NAME",         "Write NAME.cpp, a working model to edit", "manypaths new decay",
+          {},    write_new_model};
+}
+
+Command build_command() {
+  const OptionGroup plugin{"The plugin",
+                           {{"output,o", "FILE", "its name (default: the source's, ending in .so)"},
+                            {"force", "", "replace FILE even if it is no plugin"},
+                            {"cpu-only", "", "leave out the GPU code"}}};
+  return {"build",
+          "SOURCE",
+          "Make a plugin that others can run without a compiler",
+          "manypaths build decay.cpp -o decay.so",
+          {plugin, build_options()},
+          build};
+}
+
+}  // namespace manypaths

@@ -1,0 +1,224 @@
+#include <algorithm>
+
+#include "backend/cpu/processor.hpp"
+#include "cli/commands.hpp"
+#include "cli/model_loader.hpp"
+#include "cli/run_options.hpp"
+#include "compile/reports.hpp"
+#include "compile/toolchain.hpp"
+#include "core/errors.hpp"
+#include "core/files.hpp"
+#include "plugin/catalog.hpp"
+#include "run/path_sample.hpp"
+
+namespace manypaths {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t default_paths = 1024;
+
+// Prints each finding as it comes. Slowness is advice; only a wrong result fails the check.
+class Findings {
+ public:
+  static void ok(const char* topic, const std::string& text) { print("ok", topic, text); }
+  static void slow(const char* topic, const std::string& text) { print("slow", topic, text); }
+  static void skipped(const char* topic, const std::string& text) { print("skipped", topic, text); }
+
+  // `problem` is empty if all is well.
+  void test(const char* topic, const std::string& problem, const std::string& otherwise) {
+    print(problem.empty() ? "ok" : "FAILED", topic, problem.empty() ? otherwise : problem);
+    any_failed_ |= !problem.empty();
+  }
+
+  [[nodiscard]] bool any_failed() const { return any_failed_; }
+
+ private:
+  static void print(const char* verdict, const char* topic, const std::string& text) {
+    fmt::print("{:<8} {:<12} {}\n", verdict, topic, printable(text));
+    std::fflush(stdout);
+  }
+
+  bool any_failed_ = false;
+};
+
+// The model, and what the compilers say of its source.
+struct Inspected {
+  Plugin plugin;
+  std::optional<std::string> messages;
+  std::string architecture;  // empty without nvcc
+};
+
+Inspected inspect_model(const Arguments& arguments, const Resources& resources,
+                        Generator generator) {
+  BuildOptions options = read_build_options(arguments);
+  options.reports = true;
+  options.simd_levels = {best_simd()};
+  options.only_kernel = kernel_features(resources, generator);
+  const std::vector<Gpu> gpus = find_gpus().gpus;
+  if (find_nvcc()) {
+    options.architectures = {
+        resources.device < std::ssize(gpus) ? architecture_of(gpus[resources.device]) : "90-real"};
+  }
+  const std::string architecture =
+      options.architectures.empty() ? ""
+                                    : "sm_" + std::string(split(options.architectures[0], '-')[0]);
+  const TemporaryFolder work(fs::temp_directory_path());
+  const std::string& model = arguments.operands()[0];
+  if (is_source(model)) {
+    const Built built = Compiler(model, options).build(work.path());
+    return {Plugin(built.library), built.messages, architecture};
+  }
+  // A plugin carries its source, but not the headers of its own that this may include.
+  const Plugin plugin(find_plugin(model));
+  options.fused = plugin.is_fused();
+  write_file(work.path() / "model.cpp", plugin.source());
+  try {
+    return {plugin, Compiler(work.path() / "model.cpp", options).build(work.path()).messages,
+            architecture};
+  } catch (const InputError&) {
+    return {plugin, std::nullopt, architecture};
+  }
+}
+
+void report_vectors(const Plugin& plugin, const std::string& messages) {
+  constexpr const char* topic = "vectors";
+  if (best_simd() == MP_SIMD_SCALAR) {
+    Findings::skipped(topic, "this processor has no AVX2");
+  } else if (step_loop_vectorised(messages)) {
+    Findings::ok(topic, fmt::format("the CPU's loop over paths is vectorised ({})",
+                                    simd_names[best_simd()]));
+  } else if (plugin.draws_on_demand()) {
+    Findings::slow(topic,
+                   "the CPU's loop is not vectorised, as with every step that draws on demand");
+  } else {
+    Findings::slow(
+        topic,
+        "the CPU's loop is not vectorised; look for a while, a switch, a loop without MP_UNROLL, "
+        "a std:: function, or an array index known only at run time");
+  }
+}
+
+void report_kernel(const Inspected& model) {
+  constexpr const char* topic = "kernel";
+  const std::optional<KernelResources> kernel = kernel_resources(*model.messages);
+  if (!kernel) {
+    Findings::skipped(topic, model.architecture.empty() ? no_nvcc : "ptxas gave no report");
+    return;
+  }
+  const std::string figures =
+      fmt::format("{} registers, {} of spills and {} of local memory a thread on {}",
+                  kernel->registers, counted(kernel->spilled_bytes, "byte"),
+                  counted(kernel->local_bytes, "byte"), model.architecture);
+  if (kernel->local_bytes == 0) {
+    Findings::ok(topic, figures);
+  } else if (kernel->spilled_bytes > 0) {
+    Findings::slow(topic, figures +
+                              "; the registers have run out, so keep fewer numbers alive at once, "
+                              "or move work to prepare");
+  } else {
+    Findings::slow(topic, figures +
+                              "; an array is large or indexed at run time, so use MP_UNROLL or "
+                              "mp::Vector, or try state_in_shared_memory");
+  }
+}
+
+std::string failure_in(const PathSample& sample, const Arguments& arguments, std::uint64_t seed) {
+  const auto failed = std::ranges::count(sample.paths, MP_FAILED, &SampledPath::status);
+  const auto first = std::ranges::find(sample.paths, MP_FAILED, &SampledPath::status);
+  return failed == 0
+             ? ""
+             : fmt::format("{} failed; replay the first with: {}", counted(failed, "path"),
+                           trace_command_line(arguments, seed,
+                                              sample.first_path + (first - sample.paths.begin())));
+}
+
+std::string with_advice(const std::string& difference, const char* advice) {
+  return difference.empty() ? "" : difference + "; " + advice;
+}
+
+void test_paths(Findings& findings, const Arguments& arguments, Simulation simulation,
+                Resources resources) {
+  const Plugin& plugin = simulation.plugin;
+  resources.kind = BackendKind::cpu;
+  // A fused build's bits depend on the vector width.
+  resources.simd = plugin.is_fused() ? MP_SIMD_SCALAR : best_simd();
+  const PathSample on_cpu = sample_paths(simulation, resources);
+  findings.test("finite", failure_in(on_cpu, arguments, simulation.seed),
+                fmt::format("{} of {}", counted(simulation.paths, "path"),
+                            counted(simulation.steps, "step")));
+
+  Simulation few = simulation;
+  few.first_path += simulation.paths / 3;
+  few.paths = std::min<std::uint64_t>(100, simulation.paths - simulation.paths / 3);
+  resources.simd = MP_SIMD_SCALAR;
+  findings.test(
+      "repeatable",
+      with_advice(first_difference(on_cpu, sample_paths(few, resources), simulation.columns),
+                  "look for a variable that is static, global or never set"),
+      counted(few.paths, "path") + " gave the same bits again, alone and in scalar code");
+
+  findings.test("portable",
+                plugin.libm_calls().empty()
+                    ? ""
+                    : fmt::format("the model calls libm's {}, whose bits differ between machines; "
+                                  "use mp::exp, mp::log and so on",
+                                  join(plugin.libm_calls())),
+                "the model calls none of libm's inexact functions");
+
+  constexpr const char* topic = "CPU = GPU";
+  resources.kind = BackendKind::cuda;
+  if (const std::string obstacle = gpu_obstacle(plugin, resources); !obstacle.empty()) {
+    Findings::skipped(topic, obstacle);
+  } else if (plugin.is_fused() || simulation.generator == Generator::curand) {
+    Findings::skipped(topic, simulation.exemption() + " is exempt");
+  } else {
+    findings.test(topic,
+                  with_advice(first_difference(on_cpu, sample_paths(simulation, resources),
+                                               simulation.columns),
+                              "look for std:: math, or for two draws on demand in one expression"),
+                  "the same bits in every output and state");
+  }
+}
+
+ExitStatus check(const Arguments& arguments) {
+  Request request = read_request(arguments);
+  request.paths = arguments.count("paths", 1, 1'000'000).value_or(default_paths);
+  request.stores_paths = true;
+  request.reduces = false;
+  const Resources resources = read_resources(arguments);
+  const Inspected model = inspect_model(arguments, resources, request.generator);
+  if (request.outputs.empty()) {
+    request.outputs = {"state"};
+    for (const Field& field : model.plugin.outputs()) {
+      request.outputs.push_back(field.name);
+    }
+  }
+  const Simulation simulation = plan_simulation(model.plugin, request);
+
+  if (model.messages) {
+    report_vectors(model.plugin, *model.messages);
+    report_kernel(model);
+  } else {
+    Findings::skipped("compilers",
+                      "the plugin's source does not compile here; check the source itself");
+  }
+  Findings findings;
+  test_paths(findings, arguments, simulation, resources);
+  return findings.any_failed() ? ExitStatus::failed : ExitStatus::done;
+}
+
+}  // namespace
+
+Command check_command() {
+  OptionGroup simulation = simulation_options();
+  simulation.options[0].help = fmt::format("number of paths (default {})", default_paths);
+  return {"check",
+          "MODEL",
+          "Test that a model is fast, finite, repeatable and the same on the CPU and the GPU",
+          "manypaths check decay.cpp",
+          {simulation, gpu_options(), build_options()},
+          check};
+}
+
+}  // namespace manypaths

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "backend/cpu/traced_path.hpp"
+#include "cli/commands.hpp"
+#include "cli/model_loader.hpp"
+#include "cli/run_options.hpp"
+#include "core/errors.hpp"
+
+namespace manypaths {
+namespace {
+
+// Prints states as CSV. The rows after the first one that is not finite are held back: they are
+// printed only if the state recovers before the run would have noticed.
+class RowPrinter {
+ public:
+  explicit RowPrinter(const Simulation& simulation) : dt_(simulation.dt) {
+    fmt::print("step,time");
+    for (const Field& field : simulation.plugin.state()) {
+      for (const Element& element : elements(field, simulation.parameters.lengths)) {
+        elements_.push_back(element);
+        fmt::print(",{}", element.name);
+      }
+    }
+    fmt::print("\n");
+  }
+
+  void add(std::uint64_t step, std::span<const double> state) {
+    held_ += fmt::format("{},{}", step, static_cast<double>(step) * dt_);
+    std::string not_finite;
+    for (const Element& element : elements_) {
+      const double value =
+          std::isnan(state[element.offset]) ? mp::not_a_number() : state[element.offset];
+      held_ += fmt::format(",{}", value);
+      if (!std::isfinite(value) && not_finite.empty()) {
+        not_finite = fmt::format("at step {}, where {} became {}", step, element.name, value);
+      }
+    }
+    held_ += "\n";
+    if (not_finite.empty() || fault_.empty()) {
+      fmt::print("{}", std::exchange(held_, ""));
+      fault_ = not_finite;
+    }
+  }
+
+  // Where the state stopped being finite; empty if it still is.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+ private:
+  double dt_;
+  std::vector<Element> elements_;
+  std::string held_;
+  std::string fault_;
+};
+
+ExitStatus trace(const Arguments& arguments) {
+  Request request = read_request(arguments);
+  const auto index = arguments.count("path", 0);
+  if (!index) {
+    refuse("trace needs --path K, the number of the path to follow");
+  }
+  request.first_path = *index;
+  request.paths = 1;
+  Resources resources = read_resources(arguments);
+  resources.kind = BackendKind::cpu;
+  resources.simd = MP_SIMD_SCALAR;
+  const Simulation simulation =
+      plan_simulation(load_model(arguments, resources, request.generator), request);
+  if (const std::string exemption = simulation.exemption(); !exemption.empty()) {
+    tell("warning: with " + exemption + ", this path can differ from the run's");
+  }
+
+  TracedPath path(simulation);
+  RowPrinter printer(simulation);
+  printer.add(0, path.state());
+  while (path.has_steps_left()) {
+    path.step();
+    printer.add(path.steps(), path.state());
+  }
+  const bool failed_in_step = path.status() == MP_FAILED;
+  path.finish();
+  if (path.status() != MP_FAILED) {
+    if (path.status() == MP_STOPPED && !arguments.has("quiet")) {
+      tell(fmt::format("path {} stopped at step {}", *index, path.steps()));
+    }
+    return ExitStatus::done;
+  }
+  const char* cause =
+      failed_in_step ? "the model said so, a sampler had a bad argument, or the step drew too much"
+                     : "its state is finite, but an output is not";
+  tell(fmt::format("path {} failed {}", *index,
+                   printer.fault().empty() ? fmt::format("at step {}: {}", path.steps(), cause)
+                                           : printer.fault()));
+  return ExitStatus::some_paths_failed;
+}
+
+}  // namespace
+
+Command trace_command() {
+  const OptionGroup own{"The path (it is always followed on the CPU, which gives the GPU's bits)",
+                        {{"path", "K", "its number"}, {"quiet", "", "no notes"}}};
+  return {"trace",
+          "MODEL",
+          "Print one path's state at each step, as CSV",
+          "manypaths trace heston --path 17 --steps 100 > path.csv",
+          {own, simulation_options(), build_options(), resource_options(), gpu_options()},
+          trace};
+}
+
+}  // namespace manypaths

@@ -1,0 +1,23 @@
+// Plugins compiled on demand, in a folder of the user's own.
+//
+// A build's fingerprint names a list of the files that it last read, and the fingerprint with those
+// files' contents names the plugin. Both appear by rename, so concurrent runs and kills can at
+// worst compile twice.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "compile/compiler.hpp"
+#include "plugin/plugin.hpp"
+
+namespace manypaths {
+
+struct CompileEvents {
+  std::function<void()> starting;
+  std::function<void(const std::string& messages)> finished;
+};
+
+Plugin load_through_cache(const Compiler& compiler, const CompileEvents& events);
+
+}  // namespace manypaths

@@ -1,0 +1,46 @@
+// From a model's source to a plugin.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace manypaths {
+
+struct BuildOptions {
+  bool debug = false;
+  bool fused = false;
+  bool reports = false;          // ask the compilers about vectorisation and registers
+  std::vector<int> simd_levels;  // beside scalar code
+  std::vector<std::string>
+      architectures;              // as CMake writes them: 90-real, 75-virtual; none for the CPU
+  std::uint64_t only_kernel = 0;  // the features of the one kernel to compile; 0 for all
+};
+
+struct Built {
+  std::filesystem::path library;
+  std::vector<std::filesystem::path> inputs;  // every file that the compilers read
+  std::string messages;                       // their warnings and reports
+};
+
+// The commands of one build. g++ and nvcc compile side by side.
+class Compiler {
+ public:
+  Compiler(const std::filesystem::path& source, const BuildOptions& options);
+
+  // Differs between any two builds that could differ, given equal inputs.
+  [[nodiscard]] std::string fingerprint() const;
+
+  // Works in, and leaves the library in, an empty folder.
+  [[nodiscard]] Built build(const std::filesystem::path& folder) const;
+
+ private:
+  std::string name_;  // as the user gave it
+  std::filesystem::path source_;
+  std::vector<std::string> host_command_;
+  std::vector<std::string> kernel_command_;  // empty for the CPU alone
+  std::vector<std::string> link_command_;
+};
+
+}  // namespace manypaths

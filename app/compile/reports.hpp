@@ -1,0 +1,29 @@
+// Reading what the compilers write.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace manypaths {
+
+// The files after the colon of a make rule.
+std::vector<std::filesystem::path> read_dependencies(const std::string& rule);
+
+// The first error, as one line. One of the SDK's own checks loses its place in the SDK.
+std::string first_error(const std::string& messages);
+
+// The next two need BuildOptions::reports.
+bool step_loop_vectorised(const std::string& messages);
+
+struct KernelResources {
+  int registers;
+  int local_bytes;
+  int spilled_bytes;
+};
+
+// Of the first kernel that ptxas reports.
+std::optional<KernelResources> kernel_resources(const std::string& messages);
+
+}  // namespace manypaths

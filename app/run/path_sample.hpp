@@ -1,0 +1,31 @@
+// A few paths' whole results in memory, for comparing one way of running with another.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+
+namespace manypaths {
+
+struct SampledPath {
+  int status;
+  std::int64_t steps_taken;
+  std::vector<double> values;  // one a column
+};
+
+struct PathSample {
+  std::uint64_t first_path;
+  std::vector<SampledPath> paths;
+};
+
+// The simulation must store its paths.
+PathSample sample_paths(const Simulation& simulation, const Resources& resources);
+
+// The first difference in any bit between `part` and the same paths of `whole`; empty if there is
+// none.
+std::string first_difference(const PathSample& whole, const PathSample& part,
+                             const std::vector<Column>& columns);
+
+}  // namespace manypaths

@@ -1,0 +1,51 @@
+// Finds a name that is declared twice, in the text of a declaration macro's arguments.
+#pragma once
+
+namespace mp::detail {
+
+constexpr bool is_name_letter(char c) {
+  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+         static_cast<unsigned char>(c) >= 0x80;
+}
+
+// Past the next comma that no parenthesis or quote encloses; or the end.
+constexpr const char* next_entry(const char* text) {
+  bool quoted = false;
+  for (int depth = 0; *text != '\0'; ++text) {
+    if (*text == '\\') {
+      ++text;
+    } else if (*text == '"') {
+      quoted = !quoted;
+    } else if (!quoted && *text == ',' && depth == 0) {
+      return text + 1;
+    } else if (!quoted) {
+      depth += (*text == '(' ? 1 : 0) - (*text == ')' ? 1 : 0);
+    }
+  }
+  return text;
+}
+
+// An entry's name is its first word.
+constexpr bool names_are_distinct(const char* list) {
+  const char* names[256]{};
+  int count = 0;
+  for (const char* entry = list; *entry != '\0' && count < 256; entry = next_entry(entry)) {
+    const char* name = entry;
+    while (*name == ' ' || *name == '(') {
+      ++name;
+    }
+    for (int earlier = 0; earlier < count; ++earlier) {
+      int i = 0;
+      while (is_name_letter(name[i]) && name[i] == names[earlier][i]) {
+        ++i;
+      }
+      if (!is_name_letter(name[i]) && !is_name_letter(names[earlier][i])) {
+        return false;
+      }
+    }
+    names[count++] = name;
+  }
+  return true;
+}
+
+}  // namespace mp::detail

@@ -1,0 +1,57 @@
+// Continuous distributions; see samplers.hpp.
+#pragma once
+
+#include <manypaths/math/gaussian.hpp>
+
+namespace mp {
+namespace detail {
+
+// Every rejection loop here accepts more than half of its tries, so only a broken stream gets this
+// far.
+inline constexpr int most_tries = 200;
+
+MP_FN double fail_draw(auto& in) {
+  in.fail();
+  return not_a_number();
+}
+
+}  // namespace detail
+
+// The middle of one of 2^52 cells of (0, 1).
+MP_FN double uniform(auto& in) {
+  return detail::from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
+}
+
+// Standard normal, out to 8.2 sigma. A declared normal costs far less.
+MP_FN double normal(auto& in) { return normal_quantile(uniform(in)); }
+
+MP_FN double exponential(auto& in, double rate = 1) {
+  return rate > 0 && rate < infinity ? -log(uniform(in)) / rate : detail::fail_draw(in);
+}
+
+// With mean shape * scale. A shape or scale of 0 gives 0.
+//
+// Marsaglia and Tsang (2000): d (1 + y)^3 with a nearly normal y. Below a shape of 1, the draw for
+// shape + 1 is scaled by u^(1 / shape).
+MP_FN double gamma(auto& in, double shape, double scale = 1) {
+  if (!(shape >= 0 && shape < infinity && scale >= 0 && scale < infinity)) {
+    return detail::fail_draw(in);
+  }
+  const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
+  const double spread = 1 / (3 * sqrt(d));
+  for (int tries = 0; tries < detail::most_tries; ++tries) {
+    const double z = normal(in);
+    const double u = uniform(in);
+    const double y = spread * z;
+    // The test is log u < z^2 / 2 + d (1 - v + log v) with v = (1 + y)^3, in a form that does not
+    // cancel at large d.
+    if (y > -1 && (u < 1 - 0.0331 * (z * z) * (z * z) ||
+                   log(u) < 0.5 * z * z + d * (3 * (log1p(y) - y) - y * y * (3 + y)))) {
+      const double draw = d * (1 + y) * (1 + y) * (1 + y);
+      return scale * draw * (shape < 1 ? exp(log(uniform(in)) / abs(shape)) : 1);
+    }
+  }
+  return detail::fail_draw(in);
+}
+
+}  // namespace mp

@@ -1,0 +1,173 @@
+// Discrete distributions; see samplers.hpp. Counts are whole doubles.
+#pragma once
+
+#include <manypaths/random/continuous.hpp>
+
+namespace mp {
+
+// The largest mean or number of trials. Up to here, doubles hold every count that can come out.
+inline constexpr double largest_count = 1e15;
+
+namespace detail {
+
+// Below this mean, counts come from a search through the distribution, and above by rejection.
+inline constexpr double rejection_mean = 10;
+
+// log(m^k e^-m / k!), in the saddle-point form of Loader (2000), which does not cancel at large m.
+MP_OUTLINED_FN double log_poisson_mass(double k, double mean) {
+  if (k < 16) {
+    double factorial = 1;
+    for (int i = 2; i <= k; ++i) {
+      factorial *= i;
+    }
+    return k * log(mean) - mean - log(factorial);
+  }
+  const double stirling_rest =
+      horner(1 / (k * k), 1.0 / 12, -1.0 / 360, 1.0 / 1260, -1.0 / 1680, 1.0 / 1188) / k;
+  return (k - mean) - k * log1p((k - mean) / mean) - 0.5 * log(2 * pi * k) - stirling_rest;
+}
+
+// A binomial is two Poissons given their sum. This is its log mass, less a constant.
+MP_FN double log_binomial_shape(double k, double trials, double mean) {
+  return log_poisson_mass(k, mean) + log_poisson_mass(trials - k, trials - mean);
+}
+
+// Hörmann's transformed rejection (1993). A uniform u on (-1/2, 1/2) proposes a count, which is
+// accepted with probability mass / height(u), and at once in the box that lies under that.
+struct Hat {
+  double a;
+  double b;
+  double mean;
+  double offset;
+  double scale;
+  double box_height;
+
+  // The whole part of the mean is added last, so that it cannot round the rest.
+  [[nodiscard]] MP_FN double proposal(double u) const {
+    const double whole = floor(mean);
+    return whole + floor((2 * a / (0.5 - abs(u)) + b) * u + (mean - whole + offset));
+  }
+  [[nodiscard]] MP_FN double height(double u) const {
+    const double edge = 0.5 - abs(u);
+    return scale / (a / (edge * edge) + b);
+  }
+  [[nodiscard]] MP_FN bool in_box(double u, double v) const {
+    return abs(u) <= 0.43 && v <= box_height;
+  }
+
+  MP_FN double draw(auto& in, double most, const auto& log_mass) const {
+    for (int tries = 0; tries < most_tries; ++tries) {
+      const double u = uniform(in) - 0.5;
+      const double v = uniform(in);
+      const double k = proposal(u);
+      if (k >= 0 && k <= most && (in_box(u, v) || log(v * height(u)) <= log_mass(k))) {
+        return k;
+      }
+    }
+    return fail_draw(in);
+  }
+};
+
+// PTRS, with its hat 1% higher and its box 3% lower: at small means the published constants cut
+// into the distribution by up to 0.6%.
+MP_FN Hat poisson_hat(double mean) {
+  const double b = 0.931 + 2.53 * sqrt(mean);
+  return {-0.059 + 0.02483 * b,
+          b,
+          mean,
+          0.43,
+          1.01 * (1.1239 + 1.1328 / (b - 3.4)),
+          0.97 * (0.9277 - 3.6224 / (b - 2))};
+}
+
+// BTRS, for p <= 1/2. Its heights are relative to the mass at the mode.
+MP_FN Hat binomial_hat(double mean, double p) {
+  const double sd = sqrt(mean * (1 - p));
+  const double b = 1.15 + 2.53 * sd;
+  return {-0.0873 + 0.0248 * b + 0.01 * p, b, mean, 0.5, (2.83 + 5.1 / b) * sd, 0.92 - 4.2 / b};
+}
+
+// Inversion, from the mass at 0 and mass(k + 1) / mass(k) = (base - slope k) / (k + 1). If rounding
+// leaves the uniform beyond all of the mass, another is drawn.
+MP_FN double search_count(auto& in, double mass_at_zero, double base, double slope, double most) {
+  for (int tries = 0; tries < most_tries; ++tries) {
+    // Both are carried times k!, which saves a division a count.
+    double rest = uniform(in);
+    double mass = mass_at_zero;
+    for (double k = 0; k <= most && k < 100; k += 1) {
+      if (rest <= mass) {
+        return k;
+      }
+      rest = (rest - mass) * (k + 1);
+      mass *= base - slope * k;
+    }
+  }
+  return fail_draw(in);
+}
+
+}  // namespace detail
+
+MP_FN double poisson(auto& in, double mean) {
+  if (!(mean >= 0 && mean <= largest_count)) {
+    return detail::fail_draw(in);
+  }
+  if (mean < detail::rejection_mean) {
+    return detail::search_count(in, exp(-mean), mean, 0, infinity);
+  }
+  return detail::poisson_hat(mean).draw(
+      in, infinity, [&](double k) { return detail::log_poisson_mass(k, mean); });
+}
+
+// The successes in a whole number of trials.
+MP_FN double binomial(auto& in, double trials, double chance) {
+  if (!(trials >= 0 && trials <= largest_count && trials == floor(trials) && chance >= 0 &&
+        chance <= 1)) {
+    return detail::fail_draw(in);
+  }
+  const double p = chance > 0.5 ? 1 - chance : chance;
+  const double mean = trials * p;
+  double rarer = 0;
+  if (mean >= detail::rejection_mean) {
+    rarer = detail::binomial_hat(mean, p).draw(in, trials, [&](double k) {
+      return detail::log_binomial_shape(k, trials, mean) -
+             detail::log_binomial_shape(floor(mean + p), trials, mean);
+    });
+  } else if (mean > 0) {
+    const double odds = p / (1 - p);
+    rarer = detail::search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials);
+  }
+  return chance > 0.5 ? trials - rarer : rarer;
+}
+
+// The failures before `successes` successes, which need not be whole: a Poisson of a gamma mean.
+MP_FN double negative_binomial(auto& in, double successes, double chance) {
+  if (!(chance > 0 && chance <= 1)) {
+    return detail::fail_draw(in);
+  }
+  return poisson(in, gamma(in, successes, (1 - chance) / chance));
+}
+
+// An index, in proportion to the weights. One of weight 0 never comes. Bad weights give 0.
+template <int Count>
+MP_FN int categorical(auto& in, const double (&weights)[Count]) {
+  double total = 0;
+  MP_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    total += weights[i] >= 0 ? weights[i] : not_a_number();
+  }
+  if (!(total > 0 && total < infinity)) {
+    in.fail();
+    return 0;
+  }
+  const double target = uniform(in) * total;
+  double before = 0;
+  int chosen = 0;
+  MP_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    chosen = before <= target && weights[i] > 0 ? i : chosen;
+    before += weights[i];
+  }
+  return chosen;
+}
+
+}  // namespace mp

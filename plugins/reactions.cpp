@@ -1,0 +1,104 @@
+// A network of mass-action reactions, by Gillespie's direct method. A reaction's propensity is its
+// rate times the ways to choose its reactants: k, k X, k X Y, k X (X - 1) / 2 and so on. Waiting
+// times have no memory, so starting afresh at each step is exact, and one long step will do.
+//
+// The defaults are a gene that makes mRNA, which makes protein; both decay.
+#include <manypaths/model.hpp>
+
+template <class Real>
+struct Reactions {
+  MP_AXES((species, 1, 12), (reactions, 1, 32));
+  MP_PARAMETERS((initial[species], mp::list(0, 0), mp::count, "molecules at time 0"),
+                (rates[reactions], mp::list(2, 0.2, 1, 0.1), mp::non_negative, "rate constants"),
+                (reactants[reactions][species], mp::list(0, 0, 1, 0, 1, 0, 0, 1),
+                 mp::whole_between(0, 6), "molecules that each reaction takes"),
+                (products[reactions][species], mp::list(1, 0, 0, 0, 1, 1, 0, 0),
+                 mp::whole_between(0, 30000), "molecules that each reaction gives"));
+  MP_STATE(count[species]);
+  static constexpr mp::Noise noise{.on_demand = true};
+  static constexpr double horizon = 50;
+  static constexpr bool state_in_shared_memory = true;  // count is indexed at run time
+
+  static constexpr int highest_order = 6;
+
+  // The propensity is rate times the product of (count[species] - amount) over the factors.
+  struct Term {
+    short species, amount;
+  };
+  struct Reaction {
+    Real rate;
+    int factor_count, change_count;
+    Term factors[highest_order], changes[species];
+  };
+  struct Network {
+    Real initial[species];
+    int size;
+    Reaction reaction[reactions];
+  };
+
+  static Network prepare(const Parameters& p, double) {
+    Network network{};
+    network.size = p.n_reactions;
+    for (short i = 0; i < species; ++i) {
+      network.initial[i] = p.initial[i];
+    }
+    for (int r = 0; r < network.size; ++r) {
+      Reaction& reaction = network.reaction[r];
+      reaction.rate = p.rates[r];
+      for (short i = 0; i < species; ++i) {
+        for (short taken = 0; taken < p.reactants[r][i]; ++taken) {
+          mp::require(reaction.factor_count < highest_order,
+                      "a reaction takes more than 6 molecules");
+          reaction.factors[reaction.factor_count++] = {i, taken};
+          reaction.rate /= taken + 1;
+        }
+        if (const auto change = static_cast<short>(p.products[r][i] - p.reactants[r][i])) {
+          reaction.changes[reaction.change_count++] = {i, change};
+        }
+      }
+    }
+    return network;
+  }
+
+  MP_FN static State init(const Network& network, auto&) {
+    State s;
+    for (int i = 0; i < species; ++i) {
+      s.count[i] = network.initial[i];
+    }
+    return s;
+  }
+
+  MP_FN static Real propensity(const State& s, const Reaction& reaction) {
+    Real result = reaction.rate;
+    for (int f = 0; f < reaction.factor_count; ++f) {
+      result *= s.count[reaction.factors[f].species] - reaction.factors[f].amount;
+    }
+    return result;
+  }
+
+  // A step holds about a million events; one that needs more fails the path.
+  MP_FN static void step(State& s, const Network& network, auto& in) {
+    for (Real time_left = in.dt(); !in.failed();) {
+      Real total = 0;
+      for (int r = 0; r < network.size; ++r) {
+        total += propensity(s, network.reaction[r]);
+      }
+      if (total == 0 || (time_left -= mp::exponential(in, total)) < 0) {
+        return;
+      }
+      const Real target = mp::uniform(in) * total;
+      int r = 0;
+      for (Real sum = 0;
+           r + 1 < network.size && (sum += propensity(s, network.reaction[r])) < target;) {
+        ++r;
+      }
+      const Reaction& fired = network.reaction[r];
+      for (int c = 0; c < fired.change_count; ++c) {
+        s.count[fired.changes[c].species] += fired.changes[c].amount;
+      }
+    }
+  }
+};
+
+MP_EXPORT(Reactions, "reactions",
+          "Up to 32 mass-action reactions of 12 species, by Gillespie's exact method");

@@ -1,0 +1,62 @@
+#include "backend/backend.hpp"
+#include "plugin/catalog.hpp"
+#include "plugin/elf_check.hpp"
+#include "run/path_sample.hpp"
+#include "run/plan.hpp"
+#include "support/refusal.hpp"
+
+namespace manypaths::test {
+namespace {
+
+Simulation small_run(const std::string& model) {
+  Request request;
+  request.paths = 40;
+  request.steps = 10;
+  request.stores_paths = true;
+  return plan_simulation(Plugin(shipped_plugin(model)), request);
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(abi)
+
+BOOST_AUTO_TEST_CASE(a_plugin_exports_one_symbol_and_calls_no_libm) {
+  BOOST_TEST(installed_plugins().size() >= 9U);
+  for (const auto& [name, file] : installed_plugins()) {
+    BOOST_TEST(check_plugin_file(file).exported == std::set<std::string>{MP_ENTRY_NAME});
+    BOOST_TEST(Plugin(file).name() == name);
+    BOOST_TEST(Plugin(file).libm_calls().empty());
+  }
+}
+
+BOOST_AUTO_TEST_CASE(two_plugins_keep_apart_in_one_process) {
+  Resources cpu;
+  cpu.kind = BackendKind::cpu;
+  const Simulation basket = small_run("basket");
+  const PathSample alone = sample_paths(basket, cpu);
+  const Simulation lorenz = small_run("lorenz96");
+  BOOST_TEST(sample_paths(lorenz, cpu).paths[0].values != alone.paths[0].values);
+  BOOST_TEST(first_difference(alone, sample_paths(basket, cpu), basket.columns) == "");
+  BOOST_TEST(contains(std::string(basket.plugin.source()), "struct Basket"));
+  BOOST_TEST(contains(std::string(lorenz.plugin.source()), "struct Lorenz96"));
+}
+
+BOOST_AUTO_TEST_CASE(a_plugin_refuses_a_feature_that_it_lacks) {
+  constexpr std::uint64_t later_feature = std::uint64_t{1} << 40;
+  const Simulation simulation = small_run("gbm");
+  const Plugin& plugin = simulation.plugin;
+  mp_message message{};
+  mp_job job = make_job(simulation, {0, 1}, MP_FEATURE_CPU | later_feature);
+  check_refuses([&] { plugin.check(plugin.table().cpu(MP_SIMD_SCALAR)->start(&job, &message), message); },
+                "lacks a feature");
+  if (plugin.table().cuda != nullptr) {
+    job.features = MP_FEATURE_CUDA | later_feature;
+    const mp_launch launch{};
+    check_refuses([&] { plugin.check(plugin.table().cuda->launch(&job, &launch, &message), message); },
+                  "lacks a feature");
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test

@@ -1,0 +1,145 @@
+#include <regex>
+
+#include "backend/cpu/processor.hpp"
+#include "compile/toolchain.hpp"
+#include "support/estimate.hpp"
+#include "support/new_model.hpp"
+#include "support/refusal.hpp"
+#include "support/result_reader.hpp"
+
+namespace manypaths::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_finding(const Finished& finished, const std::string& pattern) {
+  BOOST_TEST(std::regex_search(finished.out, std::regex(pattern)), pattern << " in:\n" << finished.out << finished.err);
+}
+
+// The fenced blocks of one language in a Markdown file.
+Words code_blocks(const std::string& file, const std::string& language) {
+  const std::string text = read_file(test_file(file));
+  const std::string opening = "```" + language + "\n";
+  Words blocks;
+  for (std::size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
+    at += opening.size();
+    blocks.push_back(text.substr(at, text.find("```", at) - at));
+  }
+  return blocks;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(authoring, ScratchFolder)
+
+BOOST_AUTO_TEST_CASE(new_run_check_and_build) {
+  BOOST_TEST(manypaths({"new", "decay"}).status == 0);
+  check_refused(manypaths({"new", "decay"}), "File exists");
+  check_refused(manypaths({"new", "a\"b"}), "must be letters");
+  const auto json = run_json("decay.cpp --steps 100");
+  BOOST_TEST(json["model"] == "decay");
+  check_estimate(outputs_of(json)["x"], 1 - std::pow(0.98, 100));
+
+  const Finished checked = manypaths({"check", "decay.cpp"});
+  BOOST_TEST(checked.status == 0);
+  check_finding(checked, best_simd() > 0 ? "ok +vectors" : "skipped +vectors");
+  check_finding(checked, on_gpu() ? "ok +CPU = GPU" : "(ok|skipped) +CPU = GPU");
+
+  BOOST_TEST(manypaths({"build", "decay.cpp"}).status == 0);
+  write_file("notes.so", "precious");
+  check_refused(manypaths({"build", "decay.cpp", "-o", "notes.so"}), "is no plugin");
+  check_refused(manypaths({"build", "decay.cpp", "-o", "decay.cpp"}), "ends in .so");
+  fs::remove("decay.cpp");
+  BOOST_TEST(outputs_of(run_json("decay.so --steps 100")) == outputs_of(json));
+  BOOST_TEST(files() == (Words{"decay.so", "notes.so"}));
+}
+
+BOOST_AUTO_TEST_CASE(plugins_are_found_only_where_the_user_says) {
+  fs::copy_file(shipped_plugin("gbm"), "mine.so");
+  const auto with_path = [](const std::string& path, const std::string& model) {
+    return execute(Words{"env", "MANYPATHS_PLUGIN_PATH=" + path} + run_command(model + " --paths 99"));
+  };
+  check_refused(run("mine"), "no model 'mine'");
+  check_refused(with_path(":/nowhere:", "mine"), "no model 'mine'");
+  BOOST_TEST(with_path("/nowhere:.:" + fs::current_path().string(), "mine").status == 0);
+  fs::rename("mine.so", "gbm.so");
+  check_refused(with_path(".", "gbm"), "two plugins have the name 'gbm'");
+}
+
+BOOST_AUTO_TEST_CASE(a_fused_build_says_that_the_guarantee_is_off) {
+  write_file("model.cpp", new_model());
+  const auto exact = run_json("model.cpp --paths 999 -o exact.h5");
+  const auto fused = run_json("model.cpp --paths 999 -o fused.h5 --fused");
+  BOOST_TEST((exact["same_bits"] == true && fused["same_bits"] == false));
+  BOOST_TEST(ResultReader("exact.h5").text_attribute("same_bits") == "on");
+  BOOST_TEST(ResultReader("fused.h5").text_attribute("same_bits") == "off: a fused build");
+  BOOST_TEST(ResultReader("fused.h5").final("x") == ResultReader("exact.h5").final("x"),
+             boost::test_tools::tolerance(1e-9) << boost::test_tools::per_element());
+  BOOST_TEST((ResultReader("fused.h5").hash() != ResultReader("exact.h5").hash()) == (best_simd() > 0));
+}
+
+BOOST_AUTO_TEST_CASE(check_catches_libm_failures_and_hidden_state) {
+  write_file("stray.cpp", "#include <cmath>\n" + new_model("p.sigma *", "std::exp(s.x / 9) *"));
+  const Finished stray = manypaths({"check", "stray.cpp"});
+  BOOST_TEST(stray.status == 1);
+  check_finding(stray, "FAILED +portable .*libm's exp");
+  check_finding(stray, "(slow|skipped) +vectors");
+  check_finding(stray, on_gpu() ? "FAILED +CPU = GPU" : "CPU = GPU");
+
+  write_file("hidden.cpp", new_model("return {.x = 0};", "static int calls = 0; return {.x = 1.0 * calls++};"));
+  check_finding(manypaths({"check", "hidden.cpp", "--paths", "32"}), "FAILED +repeatable");
+  check_finding(manypaths({"check", "lorenz96", "--horizon", "500"}), "FAILED +finite .* trace lorenz96 --path 0");
+}
+
+BOOST_AUTO_TEST_CASE(containers_stay_in_registers_by_the_compilers_report,
+                     *boost::unit_test::precondition([](auto) { return find_nvcc().has_value(); })) {
+  check_finding(manypaths({"check", test_file("containers.cpp"), "--steps", "99"}),
+                R"(ok +kernel +\d+ registers, 0 bytes of spills and 0 bytes of local memory)");
+  check_finding(manypaths({"check", test_file("large_state.cpp"), "--steps", "99"}),
+                "slow +kernel .* 2,048 bytes of local memory .* state_in_shared_memory");
+}
+
+BOOST_AUTO_TEST_CASE(the_documented_models_build_and_run) {
+  int models = 0;
+  for (const std::string& block : code_blocks("README.md", "cpp") + code_blocks("models.md", "cpp")) {
+    BOOST_TEST_INFO_SCOPE(block);
+    write_file("example.cpp", block);
+    const Finished checked = manypaths({"check", "example.cpp", "--paths", "200"});
+    BOOST_TEST(checked.status == 0, checked.out << checked.err);
+    ++models;
+  }
+  BOOST_TEST(models >= 5);
+}
+
+BOOST_AUTO_TEST_CASE(the_example_files_run_as_their_comments_say) {
+  int examples = 0;
+  for (const auto& entry : fs::directory_iterator(test_file(""))) {
+    if (entry.path().extension() == ".toml") {
+      const std::string text = read_file(entry.path());
+      const std::string command(split(std::string_view(text).substr(text.find("manypaths run ") + 14), '\n')[0]);
+      BOOST_TEST(run_json(replace_all(command, "data/", test_file("")))["failed"] == 0);
+      ++examples;
+    }
+  }
+  BOOST_TEST(examples >= 4);
+  const auto json = run_json("basket --set strike=5 --paths 1 --params " + test_file("basket_g7.toml"));
+  BOOST_TEST(json["scenarios"][0]["parameters"]["strike"] == 5);
+  BOOST_TEST(json["scenarios"][0]["parameters"]["correlation"][0][6] == 0.71);
+}
+
+BOOST_AUTO_TEST_CASE(bash_completes_commands_options_and_models) {
+  const auto complete = [](const Words& typed) {
+    return execute(Words{"bash", "-c", R"(source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+                                          _manypaths "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}")",
+                         test_file("completion.bash"), program()} + typed).out;
+  };
+  write_file("hello.cpp", "");
+  BOOST_TEST(complete({"de"}) == "describe devices\n");
+  BOOST_TEST(complete({"run", "he"}) == "hello.cpp heston\n");
+  BOOST_TEST(complete({"run", "gbm", "--out"}) == "--outputs --output\n");
+  BOOST_TEST(complete({"run", "gbm", "--backend", "c"}) == "cuda cpu\n");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test
