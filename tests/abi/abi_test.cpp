@@ -47,13 +47,15 @@ BOOST_AUTO_TEST_CASE(a_plugin_refuses_a_feature_that_it_lacks) {
   const Plugin& plugin = simulation.plugin;
   mp_message message{};
   mp_job job = make_job(simulation, {0, 1}, MP_FEATURE_CPU | later_feature);
-  check_refuses([&] { plugin.check(plugin.table().cpu(MP_SIMD_SCALAR)->start(&job, &message), message); },
-                "lacks a feature");
+  check_refuses(
+      [&] { plugin.check(plugin.table().cpu(MP_SIMD_SCALAR)->start(&job, &message), message); },
+      "lacks a feature");
   if (plugin.table().cuda != nullptr) {
     job.features = MP_FEATURE_CUDA | later_feature;
     const mp_launch launch{};
-    check_refuses([&] { plugin.check(plugin.table().cuda->launch(&job, &launch, &message), message); },
-                  "lacks a feature");
+    check_refuses(
+        [&] { plugin.check(plugin.table().cuda->launch(&job, &launch, &message), message); },
+        "lacks a feature");
   }
 }
 

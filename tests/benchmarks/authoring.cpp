@@ -20,7 +20,8 @@ double median_of_three(const auto& measure) {
 }
 
 double rate(const std::string& arguments) {
-  return median_of_three([&] { return test::run_json(arguments).at("path_steps_per_second").get<double>(); });
+  return median_of_three(
+      [&] { return test::run_json(arguments).at("path_steps_per_second").get<double>(); });
 }
 
 double seconds(const std::string& arguments) {
@@ -53,26 +54,30 @@ void measure_compiling(const std::string& backend) {
   test::manypaths({"build", backend + "1.cpp"});
   const double warm = median_of_three([&] { return seconds(backend + "1.cpp" + options); });
   const double built = median_of_three([&] { return seconds(backend + "1.so" + options); });
-  fmt::print("A new model on {}: {:.2f} s cold, {:.3f} s warm, {:.3f} s as a built plugin\n", backend, cold, warm, built);
+  fmt::print("A new model on {}: {:.2f} s cold, {:.3f} s warm, {:.3f} s as a built plugin\n",
+             backend, cold, warm, built);
 }
 
 void measure_stopping(const std::string& backend) {
-  write_variant("endless.cpp", "double_well",
-                {{"mp::Status step", "void step"}, {"return s.x < 1 ? mp::running : mp::stopped;", ""}});
-  const std::string options =
-      " --dt 0.01 --backend " + backend + (backend == "cuda" ? " --paths 2^24" : " --paths 2^16 --threads 1");
+  write_variant(
+      "endless.cpp", "double_well",
+      {{"mp::Status step", "void step"}, {"return s.x < 1 ? mp::running : mp::stopped;", ""}});
+  const std::string options = " --dt 0.01 --backend " + backend +
+                              (backend == "cuda" ? " --paths 2^24" : " --paths 2^16 --threads 1");
   // The mean life is about 6,900 steps.
   const double stopping = rate("double_well --steps 2e5" + options);
   const double endless = rate("endless.cpp --steps 6900" + options);
-  fmt::print("double_well on {}: {:.3g} live path-steps a second, {:.0f}% of {:.3g} when it never stops\n", backend,
-             stopping, 100 * stopping / endless, endless);
+  fmt::print(
+      "double_well on {}: {:.3g} live path-steps a second, {:.0f}% of {:.3g} when it never stops\n",
+      backend, stopping, 100 * stopping / endless, endless);
 }
 
 void compare_state_memory() {
   const std::string marker = "state_in_shared_memory = ";
   write_variant("local.cpp", "reactions", {{marker + "true", marker + "false"}});
   const std::pair<const char*, std::string> networks[] = {
-      {"the default network", ""}, {"data/enzyme.toml", " --params " + test::test_file("enzyme.toml")}};
+      {"the default network", ""},
+      {"data/enzyme.toml", " --params " + test::test_file("enzyme.toml")}};
   for (const auto& [name, parameters] : networks) {
     const std::string options = " --steps 1 --paths 2^22 --backend cuda" + parameters;
     Comparison comparison(fmt::format("reactions, {}, one step", name));

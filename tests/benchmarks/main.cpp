@@ -52,7 +52,7 @@ void compare_on_one_core() {
 }
 
 void compare_with_hand_written_code() {
- const GpuList found = find_gpus();
+  const GpuList found = find_gpus();
   if (found.gpus.empty()) {
     fmt::print("The GPU is skipped: {}.\n\n", found.why_none);
   }

@@ -7,13 +7,14 @@
 namespace manypaths::benchmark {
 
 void tabulate_prices() {
-  fmt::print("| Case | Steps | True price | Estimate | Std error | Off by |\n|---|--:|--:|--:|--:|--:|\n");
+  fmt::print(
+      "| Case | Steps | True price | Estimate | Std error | Off by |\n|---|--:|--:|--:|--:|--:|\n");
   for (const test::PublishedPrice& price : test::published_prices()) {
     const nlohmann::json estimate = price.estimate(100'000'000, "--backend auto");
     const double mean = estimate.at("mean");
     const double error = estimate.at("std_error");
-    fmt::print("| {} | {} | {:.5f} | {:.5f} | {:.5f} | {:+.1f} |\n", price.name, price.steps, price.truth, mean,
-               error, (mean - price.truth) / error);
+    fmt::print("| {} | {} | {:.5f} | {:.5f} | {:.5f} | {:+.1f} |\n", price.name, price.steps,
+               price.truth, mean, error, (mean - price.truth) / error);
     std::fflush(stdout);
   }
 }

@@ -18,7 +18,8 @@ void write_model(const fs::path& file, int start) {
 }
 
 Words command(const std::string& file, const std::string& options = "") {
-  Words words = run_command("x --paths 1 --steps 1 --set sigma=0 --set rate=1e-300 --json " + options);
+  Words words =
+      run_command("x --paths 1 --steps 1 --set sigma=0 --set rate=1e-300 --json " + options);
   words[2] = file;
   return words;
 }
@@ -31,7 +32,8 @@ struct Ran {
 
 Ran outcome(const Finished& finished) {
   BOOST_TEST_REQUIRE(finished.status == 0, finished.err);
-  return {outputs_of(nlohmann::json::parse(finished.out))["x"]["mean"], contains(finished.err, "compiling")};
+  return {outputs_of(nlohmann::json::parse(finished.out))["x"]["mean"],
+          contains(finished.err, "compiling")};
 }
 
 Ran ran(const std::string& options = "") { return outcome(execute(command("model.cpp", options))); }
@@ -93,7 +95,9 @@ BOOST_AUTO_TEST_CASE(file_names_stay_text) {
 
 BOOST_AUTO_TEST_CASE(a_cpu_run_never_calls_nvcc_and_an_open_cache_is_refused) {
   write_model("model.cpp", 6);
-  BOOST_TEST(outcome(execute(Words{"env", "MANYPATHS_NVCC=false"} + command("model.cpp", "--backend cpu"))).start == 6);
+  BOOST_TEST(
+      outcome(execute(Words{"env", "MANYPATHS_NVCC=false"} + command("model.cpp", "--backend cpu")))
+          .start == 6);
   fs::permissions(environment("MANYPATHS_CACHE"), fs::perms::all);
   check_refused(execute(command("model.cpp")), "others can write to the cache folder");
 }

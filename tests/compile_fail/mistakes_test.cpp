@@ -19,12 +19,15 @@ BOOST_FIXTURE_TEST_SUITE(mistakes, ScratchFolder)
 BOOST_AUTO_TEST_CASE(in_the_models_form) {
   const std::array<const char*, 3> cases[] = {
       {"void step(", "void stepp(", "the model has no step: add MP_FN static void step("},
-      {"step(State& s, const Parameters& p, auto& in)", "step(State s, const Parameters& p, auto& in)", "declare step as"},
-      {"step(State& s, const Parameters& p, auto& in)", "step(const Parameters& p, State& s, auto& in)", "declare step as"},
+      {"step(State& s, const Parameters& p, auto& in)",
+       "step(State s, const Parameters& p, auto& in)", "declare step as"},
+      {"step(State& s, const Parameters& p, auto& in)",
+       "step(const Parameters& p, State& s, auto& in)", "declare step as"},
       {"static void step", "void step", "declare step as"},
       {"void step(", "mp::Status step(", "no return statement"},
       {"init(const Parameters&, auto&)", "init()", "declare init as"},
-      {"observe(const State& s, const Parameters& p, auto&)", "observe(const State& s, const Parameters& p)", "declare observe as"},
+      {"observe(const State& s, const Parameters& p, auto&)",
+       "observe(const State& s, const Parameters& p)", "declare observe as"},
       {"MP_STATE(x);", "MP_STATE(x); static int prepare();", "declare prepare as"},
       {"in.dw(0);\n", "in.dw(1);\n", "draws beyond its declared noise: raise the count"},
       {"in.dw(0);\n", "in.uniform(0);\n", "set .uniforms"},
@@ -40,7 +43,9 @@ BOOST_AUTO_TEST_CASE(in_the_models_form) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_step_without_mp_fn, *boost::unit_test::precondition([](auto) { return find_nvcc().has_value(); })) {
+BOOST_AUTO_TEST_CASE(a_step_without_mp_fn, *boost::unit_test::precondition([](auto) {
+                       return find_nvcc().has_value();
+                     })) {
   write_file("model.cpp", new_model("MP_FN static void step", "static void step"));
   check_first_line(manypaths({"build", "model.cpp"}), "with MP_FN");
   BOOST_TEST(files() == Words{"model.cpp"});

@@ -13,7 +13,9 @@ namespace {
 namespace fs = std::filesystem;
 
 void check_finding(const Finished& finished, const std::string& pattern) {
-  BOOST_TEST(std::regex_search(finished.out, std::regex(pattern)), pattern << " in:\n" << finished.out << finished.err);
+  BOOST_TEST(std::regex_search(finished.out, std::regex(pattern)), pattern << " in:\n"
+                                                                           << finished.out
+                                                                           << finished.err);
 }
 
 // The fenced blocks of one language in a Markdown file.
@@ -57,7 +59,8 @@ BOOST_AUTO_TEST_CASE(new_run_check_and_build) {
 BOOST_AUTO_TEST_CASE(plugins_are_found_only_where_the_user_says) {
   fs::copy_file(shipped_plugin("gbm"), "mine.so");
   const auto with_path = [](const std::string& path, const std::string& model) {
-    return execute(Words{"env", "MANYPATHS_PLUGIN_PATH=" + path} + run_command(model + " --paths 99"));
+    return execute(Words{"env", "MANYPATHS_PLUGIN_PATH=" + path} +
+                   run_command(model + " --paths 99"));
   };
   check_refused(run("mine"), "no model 'mine'");
   check_refused(with_path(":/nowhere:", "mine"), "no model 'mine'");
@@ -75,7 +78,8 @@ BOOST_AUTO_TEST_CASE(a_fused_build_says_that_the_guarantee_is_off) {
   BOOST_TEST(ResultReader("fused.h5").text_attribute("same_bits") == "off: a fused build");
   BOOST_TEST(ResultReader("fused.h5").final("x") == ResultReader("exact.h5").final("x"),
              boost::test_tools::tolerance(1e-9) << boost::test_tools::per_element());
-  BOOST_TEST((ResultReader("fused.h5").hash() != ResultReader("exact.h5").hash()) == (best_simd() > 0));
+  BOOST_TEST((ResultReader("fused.h5").hash() != ResultReader("exact.h5").hash()) ==
+             (best_simd() > 0));
 }
 
 BOOST_AUTO_TEST_CASE(check_catches_libm_failures_and_hidden_state) {
@@ -86,13 +90,17 @@ BOOST_AUTO_TEST_CASE(check_catches_libm_failures_and_hidden_state) {
   check_finding(stray, "(slow|skipped) +vectors");
   check_finding(stray, on_gpu() ? "FAILED +CPU = GPU" : "CPU = GPU");
 
-  write_file("hidden.cpp", new_model("return {.x = 0};", "static int calls = 0; return {.x = 1.0 * calls++};"));
+  write_file("hidden.cpp",
+             new_model("return {.x = 0};", "static int calls = 0; return {.x = 1.0 * calls++};"));
   check_finding(manypaths({"check", "hidden.cpp", "--paths", "32"}), "FAILED +repeatable");
-  check_finding(manypaths({"check", "lorenz96", "--horizon", "500"}), "FAILED +finite .* trace lorenz96 --path 0");
+  check_finding(manypaths({"check", "lorenz96", "--horizon", "500"}),
+                "FAILED +finite .* trace lorenz96 --path 0");
 }
 
 BOOST_AUTO_TEST_CASE(containers_stay_in_registers_by_the_compilers_report,
-                     *boost::unit_test::precondition([](auto) { return find_nvcc().has_value(); })) {
+                     *boost::unit_test::precondition([](auto) {
+                       return find_nvcc().has_value();
+                     })) {
   check_finding(manypaths({"check", test_file("containers.cpp"), "--steps", "99"}),
                 R"(ok +kernel +\d+ registers, 0 bytes of spills and 0 bytes of local memory)");
   check_finding(manypaths({"check", test_file("large_state.cpp"), "--steps", "99"}),
@@ -101,7 +109,8 @@ BOOST_AUTO_TEST_CASE(containers_stay_in_registers_by_the_compilers_report,
 
 BOOST_AUTO_TEST_CASE(the_documented_models_build_and_run) {
   int models = 0;
-  for (const std::string& block : code_blocks("README.md", "cpp") + code_blocks("models.md", "cpp")) {
+  for (const std::string& block :
+       code_blocks("README.md", "cpp") + code_blocks("models.md", "cpp")) {
     BOOST_TEST_INFO_SCOPE(block);
     write_file("example.cpp", block);
     const Finished checked = manypaths({"check", "example.cpp", "--paths", "200"});
@@ -116,13 +125,15 @@ BOOST_AUTO_TEST_CASE(the_example_files_run_as_their_comments_say) {
   for (const auto& entry : fs::directory_iterator(test_file(""))) {
     if (entry.path().extension() == ".toml") {
       const std::string text = read_file(entry.path());
-      const std::string command(split(std::string_view(text).substr(text.find("manypaths run ") + 14), '\n')[0]);
+      const std::string command(
+          split(std::string_view(text).substr(text.find("manypaths run ") + 14), '\n')[0]);
       BOOST_TEST(run_json(replace_all(command, "data/", test_file("")))["failed"] == 0);
       ++examples;
     }
   }
   BOOST_TEST(examples >= 4);
-  const auto json = run_json("basket --set strike=5 --paths 1 --params " + test_file("basket_g7.toml"));
+  const auto json =
+      run_json("basket --set strike=5 --paths 1 --params " + test_file("basket_g7.toml"));
   BOOST_TEST(json["scenarios"][0]["parameters"]["strike"] == 5);
   BOOST_TEST(json["scenarios"][0]["parameters"]["correlation"][0][6] == 0.71);
 }
@@ -131,7 +142,9 @@ BOOST_AUTO_TEST_CASE(bash_completes_commands_options_and_models) {
   const auto complete = [](const Words& typed) {
     return execute(Words{"bash", "-c", R"(source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
                                           _manypaths "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}")",
-                         test_file("completion.bash"), program()} + typed).out;
+                         test_file("completion.bash"), program()} +
+                   typed)
+        .out;
   };
   write_file("hello.cpp", "");
   BOOST_TEST(complete({"de"}) == "describe devices\n");

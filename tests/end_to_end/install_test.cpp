@@ -11,7 +11,8 @@ namespace fs = std::filesystem;
 
 void must(const Words& command) {
   const Finished finished = execute(command);
-  BOOST_TEST_REQUIRE(finished.status == 0, shell_command(command) << "\n" << finished.out << finished.err);
+  BOOST_TEST_REQUIRE(finished.status == 0, shell_command(command) << "\n"
+                                                                  << finished.out << finished.err);
 }
 
 fs::path entry_ending_in(const std::string& ending) {
@@ -28,7 +29,8 @@ void use_installation(const fs::path& prefix) {
   for (const auto& entry : fs::recursive_directory_iterator("moved")) {
     BOOST_TEST(!entry.is_symlink(), entry.path() << " may lead back to the checkout");
   }
-  must({"moved/bin/manypaths", "run", "heston", "--paths", "99", "--params", "moved/share/manypaths/data/heston_long_dated.toml"});
+  must({"moved/bin/manypaths", "run", "heston", "--paths", "99", "--params",
+        "moved/share/manypaths/data/heston_long_dated.toml"});
   must({"moved/bin/manypaths", "new", "mine"});
   must({"moved/bin/manypaths", "run", "mine.cpp", "--paths", "99"});
   for (const auto& entry : fs::directory_iterator(environment("MANYPATHS_CACHE"))) {
@@ -40,7 +42,8 @@ void use_installation(const fs::path& prefix) {
 }
 
 void pack(const std::string& generator) {
-  must({"cpack", "--config", installation_folder() / "CPackConfig.cmake", "-G", generator, "-B", fs::current_path()});
+  must({"cpack", "--config", installation_folder() / "CPackConfig.cmake", "-G", generator, "-B",
+        fs::current_path()});
 }
 
 }  // namespace
@@ -69,9 +72,12 @@ BOOST_AUTO_TEST_CASE(tarball) {
   use_installation(entry_ending_in("-Linux"));
 }
 
-BOOST_AUTO_TEST_CASE(debian_package, *boost::unit_test::precondition([](auto) { return fs::exists("/etc/debian_version"); })) {
+BOOST_AUTO_TEST_CASE(debian_package, *boost::unit_test::precondition([](auto) {
+                       return fs::exists("/etc/debian_version");
+                     })) {
   pack("DEB");
-  const std::string needs = execute({"dpkg-deb", "--field", entry_ending_in(".deb"), "Depends"}).out;
+  const std::string needs =
+      execute({"dpkg-deb", "--field", entry_ending_in(".deb"), "Depends"}).out;
   BOOST_TEST((contains(needs, "libhdf5") && contains(needs, "g++")), needs);
   must({"dpkg-deb", "--extract", entry_ending_in(".deb"), "root"});
   use_installation("root/usr");

@@ -14,14 +14,16 @@ BOOST_AUTO_TEST_CASE(published_prices_are_matched) {
   BOOST_TEST(cases.size() == 30U);
   for (const PublishedPrice& price : cases) {
     BOOST_TEST_INFO(price.name);
-    check_estimate(price.estimate(on_gpu() ? 100'000'000 : std::min(2'000'000, 60'000'000 / price.steps)),
-                   price.truth, price.allowed_bias);
+    check_estimate(
+        price.estimate(on_gpu() ? 100'000'000 : std::min(2'000'000, 60'000'000 / price.steps)),
+        price.truth, price.allowed_bias);
   }
 }
 
 BOOST_AUTO_TEST_CASE(gbm_matches_black_and_scholes) {
   const auto outputs = outputs_of(run_json("gbm --steps 5 --paths 1e6"));
-  const auto call = static_cast<double>(100 * true_cdf(0.35) - 100 * std::exp(-0.05) * true_cdf(0.15));
+  const auto call =
+      static_cast<double>(100 * true_cdf(0.35) - 100 * std::exp(-0.05) * true_cdf(0.15));
   check_estimate(outputs["call"], call);
   check_estimate(outputs["put"], call - 100 * (1 - std::exp(-0.05)));
   const auto one_fixing = outputs_of(run_json("gbm --steps 1 --paths 1000"));
@@ -30,7 +32,8 @@ BOOST_AUTO_TEST_CASE(gbm_matches_black_and_scholes) {
 
 // Without the correction, steps this long would miss the forward by far.
 BOOST_AUTO_TEST_CASE(heston_keeps_the_forward_at_any_step_size) {
-  const auto outputs = outputs_of(run_json("heston --steps 2 --horizon 8 --paths 1e6 --set xi=1 --set v0=0.09"));
+  const auto outputs =
+      outputs_of(run_json("heston --steps 2 --horizon 8 --paths 1e6 --set xi=1 --set v0=0.09"));
   check_estimate(outputs["price"], 100 * std::exp(0.4));
   check_estimate(outputs["variance"], 0.04 + 0.05 * std::exp(-12));
 }

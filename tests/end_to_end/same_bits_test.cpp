@@ -1,7 +1,5 @@
 #include <boost/test/unit_test.hpp>
 
-
-
 #include "backend/cpu/processor.hpp"
 #include "support/program.hpp"
 #include "support/result_reader.hpp"
@@ -32,7 +30,6 @@ Words ways_to_run() {
 BOOST_FIXTURE_TEST_SUITE(same_bits, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(every_way_to_run_gives_the_hashes_recorded_on_a_gpu) {
-  
   int runs = 0;
   for (const std::string& line : fixture_lines("recorded_hashes.txt")) {
     const std::size_t space = line.find(' ');

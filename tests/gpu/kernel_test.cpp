@@ -7,7 +7,8 @@ namespace manypaths::test {
 BOOST_FIXTURE_TEST_SUITE(kernels, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
-  for (const char* model : {"barrier", "basket", "double_well", "gbm", "heston", "lorenz96", "merton", "reactions", "seir"}) {
+  for (const char* model : {"barrier", "basket", "double_well", "gbm", "heston", "lorenz96",
+                            "merton", "reactions", "seir"}) {
     for (const char* memory : {"global", "constant"}) {
       const auto kernel = nlohmann::json::parse(
           manypaths({"describe", model, "--params-memory", memory, "--json"}).out)["kernel"];
@@ -32,17 +33,23 @@ BOOST_AUTO_TEST_CASE(auto_takes_the_gpu_unless_the_plugin_has_no_kernel) {
 
 BOOST_AUTO_TEST_CASE(a_state_in_shared_memory_gives_the_same_bits) {
   write_file("shared.cpp", "#define SHARED true\n" + read_file(test_file("large_state.cpp")));
-  const auto kernel = nlohmann::json::parse(manypaths({"describe", "shared.cpp", "--json"}).out)["kernel"];
+  const auto kernel =
+      nlohmann::json::parse(manypaths({"describe", "shared.cpp", "--json"}).out)["kernel"];
   BOOST_TEST(kernel["local_bytes"] == 0);
-  BOOST_TEST(outputs_of(run_json("shared.cpp --paths 5000")) == outputs_of(run_json("@large_state --paths 5000")));
-  check_refused(run("shared.cpp --block-size 256"), "of shared memory; the largest block that fits is");
+  BOOST_TEST(outputs_of(run_json("shared.cpp --paths 5000")) ==
+             outputs_of(run_json("@large_state --paths 5000")));
+  check_refused(run("shared.cpp --block-size 256"),
+                "of shared memory; the largest block that fits is");
 }
 
 BOOST_AUTO_TEST_CASE(local_memory_beyond_the_card_is_refused_with_the_arithmetic) {
   const auto gpu = find_gpus().gpus.at(0);
-  const std::uint64_t sites = gpu.memory_bytes / gpu.multiprocessors / gpu.threads_per_multiprocessor / 8;
-  write_file("huge.cpp", fmt::format("#define SITES {}\n", sites) + read_file(test_file("large_state.cpp")));
-  check_refused(run("huge.cpp --quiet"), fmt::format("threads x {} multiprocessors =", gpu.multiprocessors));
+  const std::uint64_t sites =
+      gpu.memory_bytes / gpu.multiprocessors / gpu.threads_per_multiprocessor / 8;
+  write_file("huge.cpp",
+             fmt::format("#define SITES {}\n", sites) + read_file(test_file("large_state.cpp")));
+  check_refused(run("huge.cpp --quiet"),
+                fmt::format("threads x {} multiprocessors =", gpu.multiprocessors));
 }
 
 BOOST_AUTO_TEST_CASE(many_batches_equal_the_cpu) {

@@ -61,8 +61,10 @@ BOOST_AUTO_TEST_CASE(errors_give_file_and_line) {
     check_refuses([&] { read(pair.first); }, pair.second);
   }
   const Plugin basket(shipped_plugin("basket"));
-  check_refuses([&] { resolve_parameters(basket, read("rate = 0\nstrik = 1")); }, "p.toml:2: basket has no parameter 'strik'");
-  check_refuses([&] { resolve_parameters(basket, read("\n\nspots = [1, -1]")); }, "p.toml:3: spots[1] is -1");
+  check_refuses([&] { resolve_parameters(basket, read("rate = 0\nstrik = 1")); },
+                "p.toml:2: basket has no parameter 'strik'");
+  check_refuses([&] { resolve_parameters(basket, read("\n\nspots = [1, -1]")); },
+                "p.toml:3: spots[1] is -1");
 }
 
 BOOST_AUTO_TEST_CASE(a_damaged_file_is_read_or_refused) {
@@ -77,7 +79,9 @@ BOOST_AUTO_TEST_CASE(a_damaged_file_is_read_or_refused) {
       prepare_constants(reactions, resolve_parameters(reactions, read(text)), 1);
     } catch (const InputError& error) {
       BOOST_TEST_REQUIRE(contains(error.what(), "p.toml") + contains(error.what(), "reactions: ") +
-                             contains(error.what(), "the default of") > 0, error.what());
+                                 contains(error.what(), "the default of") >
+                             0,
+                         error.what());
       ++refused;
     }
   }

@@ -52,7 +52,8 @@ BOOST_AUTO_TEST_CASE(a_map_follows_std_map) {
       ours.set(key, ours.get(key) + round);
       theirs[key] += round;
     }
-    BOOST_TEST_REQUIRE((ours.size() == theirs.size() && ours.contains(key) == theirs.contains(key)));
+    BOOST_TEST_REQUIRE(
+        (ours.size() == theirs.size() && ours.contains(key) == theirs.contains(key)));
     for (const auto& [known, value] : theirs) {
       BOOST_TEST_REQUIRE(ours.get(known) == value);
     }
@@ -64,7 +65,10 @@ BOOST_AUTO_TEST_CASE(misuse_leaves_the_size_nan_for_good) {
   using Pair = mp::Vector<double, 2>;
   void (*misuses[])(Pair&) = {[](Pair& v) { v.push_back(3); }, [](Pair& v) { v.set(2, 0); },
                               [](Pair& v) { v.set(0.5, 0); }, [](Pair& v) { v.erase(-1); },
-                              [](Pair& v) { v.clear(); v.pop_front(); }};
+                              [](Pair& v) {
+                                v.clear();
+                                v.pop_front();
+                              }};
   for (const auto misuse : misuses) {
     Pair pair{};
     pair.push_back(1);

@@ -3,7 +3,6 @@
 
 #include <boost/test/unit_test.hpp>
 
-
 #include <random>
 #include <set>
 #include <sstream>
@@ -16,7 +15,6 @@ namespace manypaths::test {
 BOOST_AUTO_TEST_SUITE(random_numbers)
 
 BOOST_AUTO_TEST_CASE(philox_gives_the_published_answers) {
-  
   int checked = 0;
   for (const std::string& line : fixture_lines("philox_vectors.txt")) {
     std::istringstream fields(line);

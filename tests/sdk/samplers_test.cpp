@@ -59,7 +59,8 @@ void check_distribution(const Sampler& sampler, const Cdf& cdf) {
   for (int i = -20; i <= 20; ++i) {
     const double point = draws[static_cast<std::size_t>(count * true_cdf(0.17 * i))];
     const double truth = cdf(point);
-    const double share = static_cast<double>(std::ranges::upper_bound(draws, point) - draws.begin()) / count;
+    const double share =
+        static_cast<double>(std::ranges::upper_bound(draws, point) - draws.begin()) / count;
     BOOST_TEST(std::abs(share - truth) <= 4.75 * std::sqrt(truth * (1 - truth) / count) + 1 / count,
                share << " of the draws are at most " << point << ", not " << truth);
   }
@@ -108,7 +109,8 @@ BOOST_AUTO_TEST_SUITE(samplers)
 BOOST_AUTO_TEST_CASE(uniform_normal_and_exponential) {
   check_distribution([](Input& in) { return mp::uniform(in); }, [](double x) { return x; });
   check_distribution([](Input& in) { return mp::normal(in); }, true_cdf);
-  check_distribution([](Input& in) { return mp::exponential(in, 3); }, [](double x) { return -std::expm1(-3 * x); });
+  check_distribution([](Input& in) { return mp::exponential(in, 3); },
+                     [](double x) { return -std::expm1(-3 * x); });
 }
 
 BOOST_AUTO_TEST_CASE(gamma) {
@@ -123,26 +125,29 @@ BOOST_AUTO_TEST_CASE(gamma) {
 BOOST_AUTO_TEST_CASE(poisson) {
   for (const double mean : {1e-3, 1.0, 9.999999, 10.0, 16.0, 64.0, 3999.0, 1e8, 1e12, 1e15}) {
     BOOST_TEST_INFO_SCOPE("mean " << mean);
-    check_distribution([=](Input& in) { return mp::poisson(in, mean); },
-                       mean < 1e6 ? exact(math::poisson(mean)) : nearly_normal(mean, mean, mean, 0.5));
+    check_distribution(
+        [=](Input& in) { return mp::poisson(in, mean); },
+        mean < 1e6 ? exact(math::poisson(mean)) : nearly_normal(mean, mean, mean, 0.5));
   }
   check_last_digit_is_even_half_the_time([](Input& in) { return mp::poisson(in, 1e12); });
 }
 
 BOOST_AUTO_TEST_CASE(binomial) {
-  const std::pair<double, double> cases[] = {{1, 0.5},    {2, 0.9},     {19, 0.5},     {20, 0.5},   {20, 0.500001},
-                                             {99, 0.1},   {100, 0.1},   {1000, 0.98},  {1e5, 0.3},  {2e12, 0.5},
-                                             {1e13, 0.1}, {1e15, 0.999}};
+  const std::pair<double, double> cases[] = {
+      {1, 0.5},   {2, 0.9},     {19, 0.5},  {20, 0.5},   {20, 0.500001}, {99, 0.1},
+      {100, 0.1}, {1000, 0.98}, {1e5, 0.3}, {2e12, 0.5}, {1e13, 0.1},    {1e15, 0.999}};
   for (const auto& [trials, probability] : cases) {
     const double n = trials;
     const double p = probability;
     const double variance = n * p * (1 - p);
     BOOST_TEST_INFO_SCOPE(n << " trials at " << p);
     check_distribution([=](Input& in) { return mp::binomial(in, n, p); },
-                       n < 1e6 ? exact(math::binomial(n, p)) : nearly_normal(n * p, variance, variance * (1 - 2 * p), 0.5));
+                       n < 1e6 ? exact(math::binomial(n, p))
+                               : nearly_normal(n * p, variance, variance * (1 - 2 * p), 0.5));
   }
   for (const double mean : {9.99, 10.01}) {  // Poisson to within 1e-11
-    check_distribution([=](Input& in) { return mp::binomial(in, 1e13, mean / 1e13); }, exact(math::poisson(mean)));
+    check_distribution([=](Input& in) { return mp::binomial(in, 1e13, mean / 1e13); },
+                       exact(math::poisson(mean)));
   }
   check_last_digit_is_even_half_the_time([](Input& in) { return mp::binomial(in, 2e12, 0.5); });
 }
@@ -154,12 +159,16 @@ BOOST_AUTO_TEST_CASE(negative_binomial) {
                          exact(math::negative_binomial(successes, p)));
     }
   }
-  check_distribution([](Input& in) { return mp::negative_binomial(in, 1e12, 0.5); }, nearly_normal(1e12, 2e12, 6e12, 0.5));
+  check_distribution([](Input& in) { return mp::negative_binomial(in, 1e12, 0.5); },
+                     nearly_normal(1e12, 2e12, 6e12, 0.5));
 }
 
 BOOST_AUTO_TEST_CASE(categorical) {
-  const Sampler sampler = [](Input& in) { return mp::categorical(in, {0.0, 1.0, 0.0, 2.5, 1.5, 0.0}); };
-  check_distribution(sampler, [](double k) { return std::array{0.0, 0.2, 0.2, 0.7, 1.0, 1.0}.at(k); });
+  const Sampler sampler = [](Input& in) {
+    return mp::categorical(in, {0.0, 1.0, 0.0, 2.5, 1.5, 0.0});
+  };
+  check_distribution(sampler,
+                     [](double k) { return std::array{0.0, 0.2, 0.2, 0.7, 1.0, 1.0}.at(k); });
   Input lowest = input(0, 0);
   Input highest = input(0, ~std::uint64_t{0});
   BOOST_TEST((sampler(lowest) == 1 && sampler(highest) == 4));
@@ -168,14 +177,17 @@ BOOST_AUTO_TEST_CASE(categorical) {
 BOOST_AUTO_TEST_CASE(the_hats_cover_and_the_masses_are_right) {
   for (int i = 0; i < 400; ++i) {
     const double mean = i < 300 ? 10 + i * 0.17 : 60 * std::pow(1.1, i - 300);
-    check_hat(mp::detail::poisson_hat(mean), mp::infinity, [&](double k) { return pdf(math::poisson(mean), k); });
+    check_hat(mp::detail::poisson_hat(mean), mp::infinity,
+              [&](double k) { return pdf(math::poisson(mean), k); });
     const double p = std::array{0.5, 0.3, 0.1, 1e-4}.at(i % 4);
     const double n = std::ceil(mean / p);
     const double at_mode = pdf(math::binomial(n, p), std::floor(n * p + p));
-    check_hat(mp::detail::binomial_hat(n * p, p), n, [&](double k) { return pdf(math::binomial(n, p), k) / at_mode; });
+    check_hat(mp::detail::binomial_hat(n * p, p), n,
+              [&](double k) { return pdf(math::binomial(n, p), k) / at_mode; });
   }
   for (int k = 0; k < 60; ++k) {
-    BOOST_TEST(std::abs(mp::detail::log_poisson_mass(k, 14.5) - std::log(pdf(math::poisson(14.5), k))) < 1e-12);
+    BOOST_TEST(std::abs(mp::detail::log_poisson_mass(k, 14.5) -
+                        std::log(pdf(math::poisson(14.5), k))) < 1e-12);
   }
 }
 

@@ -48,7 +48,7 @@ class ScratchFolder {
  private:
   std::filesystem::path previous_ = std::filesystem::current_path();
   TemporaryFolder folder_{std::filesystem::temp_directory_path()};
-TemporaryFolder cache_{std::filesystem::temp_directory_path()};
+  TemporaryFolder cache_{std::filesystem::temp_directory_path()};
 };
 
 // The program with these arguments.
