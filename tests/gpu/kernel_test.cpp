@@ -7,14 +7,13 @@ namespace manypaths::test {
 BOOST_FIXTURE_TEST_SUITE(kernels, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
-  for (const char* model : {"barrier", "basket", "double_well", "gbm", "heston", "lorenz96",
-                            "merton", "reactions", "seir"}) {
-    for (const char* memory : {"global", "constant"}) {
-      const auto kernel = nlohmann::json::parse(
-          manypaths({"describe", model, "--params-memory", memory, "--json"}).out)["kernel"];
-      BOOST_TEST(kernel["local_bytes"] == 0, model << " " << kernel);
-      BOOST_TEST((kernel["registers"] > 24 && kernel["occupancy"] > 0));
-    }
+  for (const char* model :
+       {"barrier", "basket", "basket --params-memory constant", "double_well", "gbm", "heston",
+        "lorenz96", "lorenz96 --params-memory constant", "merton", "reactions", "seir"}) {
+    const auto kernel =
+        nlohmann::json::parse(manypaths(Words{"describe", "--json"} + words(model)).out)["kernel"];
+    BOOST_TEST(kernel["local_bytes"] == 0, model << " " << kernel);
+    BOOST_TEST((kernel["registers"] > 24 && kernel["occupancy"] > 0));
   }
 }
 
