@@ -196,14 +196,16 @@ ExitStatus check(const Arguments& arguments) {
   }
   const Simulation simulation = plan_simulation(model.plugin, request);
 
+  Findings findings;
   if (model.messages) {
+    findings.test("compiler", first_grave_warning(*model.messages),
+                  "g++ sees no unset value and no index out of range");
     report_vectors(model.plugin, *model.messages);
     report_kernel(model);
   } else {
-    Findings::skipped("compilers",
+    Findings::skipped("compiler",
                       "the plugin's source does not compile here; check the source itself");
   }
-  Findings findings;
   test_paths(findings, arguments, simulation, resources);
   return findings.any_failed() ? ExitStatus::failed : ExitStatus::done;
 }
@@ -217,7 +219,7 @@ Command check_command() {
           "MODEL",
           "Test that a model is fast, finite, repeatable and the same on the CPU and the GPU",
           "manypaths check decay.cpp",
-          {simulation, gpu_options(), build_options()},
+          {simulation, resource_options(), gpu_options(), build_options()},
           check};
 }
 

@@ -18,27 +18,33 @@ class RowPrinter {
  public:
   explicit RowPrinter(const Simulation& simulation) : dt_(simulation.dt) {
     fmt::print("step,time");
-    for (const Field& field : simulation.plugin.state()) {
+    for (Field field : simulation.plugin.state()) {
       for (const Element& element : elements(field, simulation.parameters.lengths)) {
         elements_.push_back(element);
         fmt::print(",{}", element.name);
       }
+      field.axes = {Field::no_axis, Field::no_axis};
+      std::ranges::copy(elements(field, {}), std::back_inserter(all_elements_));
     }
     fmt::print("\n");
   }
 
   void add(std::uint64_t step, std::span<const double> state) {
     held_ += fmt::format("{},{}", step, static_cast<double>(step) * dt_);
-    std::string not_finite;
     for (const Element& element : elements_) {
-      const double value =
-          std::isnan(state[element.offset]) ? mp::not_a_number() : state[element.offset];
-      held_ += fmt::format(",{}", value);
-      if (!std::isfinite(value) && not_finite.empty()) {
-        not_finite = fmt::format("at step {}, where {} became {}", step, element.name, value);
-      }
+      held_ += fmt::format(",{}", plain(state[element.offset]));
     }
     held_ += "\n";
+    std::string not_finite;
+    const auto bad = std::ranges::find_if_not(state, mp::is_finite);
+    if (bad != state.end()) {
+      const auto offset = static_cast<std::size_t>(bad - state.begin());
+      not_finite = fmt::format("at step {}, where {}{} became {}", step, all_elements_[offset].name,
+                               std::ranges::count(elements_, offset, &Element::offset) == 0
+                                   ? ", beyond its axis's length,"
+                                   : "",
+                               plain(*bad));
+    }
     if (not_finite.empty() || fault_.empty()) {
       fmt::print("{}", std::exchange(held_, ""));
       fault_ = not_finite;
@@ -49,8 +55,11 @@ class RowPrinter {
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
  private:
+  static double plain(double value) { return std::isnan(value) ? mp::not_a_number() : value; }
+
   double dt_;
   std::vector<Element> elements_;
+  std::vector<Element> all_elements_;  // also those beyond the lengths in use
   std::string held_;
   std::string fault_;
 };
@@ -72,6 +81,8 @@ ExitStatus trace(const Arguments& arguments) {
     tell("warning: with " + exemption + ", this path can differ from the run's");
   }
 
+  std::setvbuf(stdout, nullptr, _IOLBF,
+               0);  // so that a crash in the model keeps the rows before it
   TracedPath path(simulation);
   RowPrinter printer(simulation);
   printer.add(0, path.state());

@@ -47,7 +47,7 @@ Command host_command(const fs::path& source, const BuildOptions& options) {
   add(command, fmt::format("-DMP_VECTOR_LEVELS={}", levels));
   // These warnings catch a step that forgets to return its status, and a value read before it is
   // set.
-  add(command, "-Werror=return-type;-Wuninitialized");
+  add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
   if (options.reports) {
     add(command, "-fopt-info-vec-optimized");
   }

@@ -53,6 +53,16 @@ std::string first_error(const std::string& messages) {
   return "the compiler's messages follow";
 }
 
+std::string first_grave_warning(const std::string& messages) {
+  for (const std::string_view line : split(messages, '\n')) {
+    if (has(line, "uninitialized]") || has(line, "[-Warray-bounds") ||
+        has(line, "[-Waggressive-loop")) {
+      return std::string(line);
+    }
+  }
+  return "";
+}
+
 bool step_loop_vectorised(const std::string& messages) {
   return std::ranges::any_of(split(messages, '\n'), [](std::string_view line) {
     return has(line, "cpu_step_loop.hpp") && has(line, "loop vectorized");

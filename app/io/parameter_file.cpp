@@ -38,7 +38,7 @@ class Reader {
   Reader(std::string file, const toml::key& key) : file_(std::move(file)), name_(key.str()) {}
 
   [[nodiscard]] Setting read(const toml::node& value) const {
-    Setting setting{name_, {}, place(value)};
+    Setting setting{name_, {}, place(value), value.is_array()};
     const toml::array* list = value.as_array();
     if (value.is_table()) {
       refuse("{}: {} is a table, but parameters are top-level keys", place(value), quote(name_));
@@ -107,6 +107,9 @@ std::vector<Setting> read_parameter_file(const std::filesystem::path& file) {
   } catch (const toml::parse_error& error) {
     refuse("{}:{}:{}: {}", file.string(), error.source().begin.line, error.source().begin.column,
            error.description());
+  }
+  if (settings.empty()) {
+    refuse("{} sets no parameter", quote(file.string()));
   }
   return settings;
 }

@@ -26,7 +26,8 @@ bool obeys(double value, const mp_parameter& rule) {
 class Resolver {
  public:
   Resolver(const Plugin& plugin, std::size_t index, const Setting* setting, Parameters& result)
-      : axes_(plugin.axes()),
+      : plugin_(plugin),
+        axes_(plugin.axes()),
         field_(plugin.parameters()[index]),
         rule_(plugin.table().parameters[index]),
         setting_(setting),
@@ -69,7 +70,8 @@ class Resolver {
 
   // One value means a length of 1 where the axis allows that, and otherwise fills all of it.
   [[nodiscard]] std::size_t implied_length(std::size_t dimension, const mp_axis& axis) const {
-    const bool fills = values_.size() == 1 && (setting_ == nullptr || axis.min_length > 1);
+    const bool fills =
+        values_.size() == 1 && (setting_ == nullptr || (axis.min_length > 1 && !setting_->is_list));
     if (values_.empty() || fills) {
       return axis.max_length;
     }
@@ -121,10 +123,18 @@ class Resolver {
       return "one";
     }
     std::string text = field_.rank == 1
-                           ? fmt::format("one, or {}", rows)
+                           ? fmt::format("one, or a list of {}", rows)
                            : fmt::format("one, or {} of {}", counted(rows, "row"), columns);
-    if (field_.axes[0] != Field::no_axis) {
-      text += fmt::format(" (the number of {})", axes_[field_.axes[0]].name);
+    for (std::size_t d = 0; d < field_.rank; ++d) {
+      const int axis = field_.axes[d];
+      if (axis != Field::no_axis && (d == 0 || axis != field_.axes[0])) {
+        const auto has_axis = [&](const Field& f) {
+          return f.axes[0] == axis || f.axes[1] == axis;
+        };
+        text += fmt::format("; {} sets the number of {}",
+                            std::ranges::find_if(plugin_.parameters(), has_axis)->name,
+                            axes_[axis].name);
+      }
     }
     return text;
   }
@@ -148,6 +158,7 @@ class Resolver {
     }
   }
 
+  const Plugin& plugin_;
   std::span<const mp_axis> axes_;
   const Field& field_;
   const mp_parameter& rule_;

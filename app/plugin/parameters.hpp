@@ -14,7 +14,8 @@ namespace manypaths {
 struct Setting {
   std::string name;
   std::vector<std::vector<double>> rows;
-  std::string origin;  // starts every error about it, such as "--set"
+  std::string origin;    // starts every error about it, such as "--set"
+  bool is_list = false;  // written as one, so that a single value does not fill
 };
 
 // Reads NAME=VALUE, with commas between numbers and semicolons between rows.

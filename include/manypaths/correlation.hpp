@@ -44,6 +44,9 @@ Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
   Cholesky<Real, Size> factor{};
   for (int column = 0; column < Size; ++column) {
     for (int row = column; row < Size; ++row) {
+      const Real asymmetry = matrix[row][column] - matrix[column][row];
+      require(asymmetry * asymmetry <= 1e-20 * abs(matrix[row][row] * matrix[column][column]),
+              "the correlation or covariance matrix is not symmetric");
       Real rest = matrix[row][column];
       for (int k = 0; k < column; ++k) {
         rest -= factor(row, k) * factor(column, k);

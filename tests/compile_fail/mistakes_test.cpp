@@ -34,6 +34,7 @@ BOOST_AUTO_TEST_CASE(in_the_models_form) {
       {"in.dw(0);\n", "mp::poisson(in, 1);\n", "add .on_demand = true"},
       {"MP_STATE(x)", "MP_STATE(x, y, x[2])", "a name is declared twice"},
       {"(level, 1,", "(rate, 1,", "a name is declared twice"},
+      {"static constexpr double horizon", "double horizon", "write static constexpr"},
       {"MP_EXPORT(", "// MP_EXPORT(", "end it with MP_EXPORT"},
       {"p.sigma", "p.sigm", "model.cpp:"}};
   for (const auto& [from, to, advice] : cases) {

@@ -56,6 +56,17 @@ BOOST_AUTO_TEST_CASE(new_run_check_and_build) {
   BOOST_TEST(files() == (Words{"decay.so", "notes.so"}));
 }
 
+BOOST_AUTO_TEST_CASE(a_bare_abs_keeps_its_fraction) {
+  write_file("model.cpp", new_model("{.x = s.x,", "{.x = abs(-0.7 * p.level),"));
+  BOOST_TEST(outputs_of(run_json("model.cpp --paths 1"))["x"]["mean"] == 0.7);
+}
+
+BOOST_AUTO_TEST_CASE(a_model_that_crashes_is_blamed) {
+  write_file("model.cpp", new_model("{.x = 0}", "{.x = *static_cast<volatile double*>(nullptr)}"));
+  const Finished crashed = run("model.cpp --paths 1 --backend cpu");
+  BOOST_TEST((crashed.status == 1 && contains(crashed.err, "crashed")), crashed.err);
+}
+
 BOOST_AUTO_TEST_CASE(plugins_are_found_only_where_the_user_says) {
   fs::copy_file(shipped_plugin("gbm"), "mine.so");
   const auto with_path = [](const std::string& path, const std::string& model) {
@@ -90,6 +101,9 @@ BOOST_AUTO_TEST_CASE(check_catches_libm_failures_and_hidden_state) {
   check_finding(stray, "(slow|skipped) +vectors");
   check_finding(stray, on_gpu() ? "FAILED +CPU = GPU" : "CPU = GPU");
 
+  write_file("unset.cpp", new_model("return {.x = 0};", "Real unset; return {.x = unset + 1};"));
+  check_finding(manypaths({"check", "unset.cpp", "--paths", "32"}),
+                "FAILED +compiler .*uninitialized");
   write_file("hidden.cpp",
              new_model("return {.x = 0};", "static int calls = 0; return {.x = 1.0 * calls++};"));
   check_finding(manypaths({"check", "hidden.cpp", "--paths", "32"}), "FAILED +repeatable");

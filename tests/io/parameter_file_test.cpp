@@ -49,6 +49,7 @@ BOOST_AUTO_TEST_CASE(errors_give_file_and_line) {
       {"a = 1\na = 2", "p.toml:2:"},
       {"\na = '5'", "p.toml:2: a value of a must be a finite number, but is of type string"},
       {"a = [1,\nnan]", "p.toml:2: a value of a must be a finite number"},
+      {"", "sets no parameter"},
       {"a = []", "p.toml:1: a needs a list"},
       {"a = [[1, 2],\n[3]]", "p.toml:2: this row of a has 1 value, but the first has 2"},
       {"a = [[[1]]]", "of type array"},
@@ -61,6 +62,7 @@ BOOST_AUTO_TEST_CASE(errors_give_file_and_line) {
     check_refuses([&] { read(pair.first); }, pair.second);
   }
   const Plugin basket(shipped_plugin("basket"));
+  check_refuses([&] { resolve_parameters(basket, read("spots = [100]")); }, "takes 2 to 12");
   check_refuses([&] { resolve_parameters(basket, read("rate = 0\nstrik = 1")); },
                 "p.toml:2: basket has no parameter 'strik'");
   check_refuses([&] { resolve_parameters(basket, read("\n\nspots = [1, -1]")); },

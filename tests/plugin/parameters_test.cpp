@@ -49,7 +49,8 @@ BOOST_AUTO_TEST_CASE(errors_name_the_value_and_the_rule) {
   refuses("spots=1,0", "spots[1] is 0, but must be above 0");
   refuses("spots=1,,2", "a value of spots is ''");
   refuses("spots=1,1,1,1,1,1,1,1,1,1,1,1,1", "13 assets, but the model takes 2 to 12");
-  refuses("spots=1,2 weights=1,2,3", "has 3 values, but needs one, or 2 (the number of assets)");
+  refuses("spots=1,2 weights=1,2,3",
+          "has 3 values, but needs one, or a list of 2; spots sets the number of assets");
   refuses("correlation=1.5", "correlation is 1.5, but must be from -1 to 1");
   refuses("spots=1,2 correlation=1,0.5,0.4,1", "symmetric");
   refuses("spots=1,2 correlation=1,0.5,0.5,0.9", "diagonal");

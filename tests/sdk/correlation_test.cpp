@@ -33,6 +33,7 @@ BOOST_AUTO_TEST_CASE(definite_and_singular_matrices_are_factored) {
 }
 
 BOOST_AUTO_TEST_CASE(impossible_correlations_are_refused) {
+  BOOST_CHECK_THROW(check_factor({{1, 0.9}, {0, 1}}), mp::Refusal);
   BOOST_CHECK_THROW(check_factor({{1, -0.51, -0.51}, {-0.51, 1, -0.51}, {-0.51, -0.51, 1}}),
                     mp::Refusal);
   BOOST_CHECK_THROW(check_factor({{1, 1, 0}, {1, 1, 0.5}, {0, 0.5, 1}}), mp::Refusal);

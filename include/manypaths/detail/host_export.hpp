@@ -5,6 +5,9 @@
 #include <manypaths/detail/description.hpp>
 #include <manypaths/detail/model_checks.hpp>
 
+// Unlike <cstdlib>, this keeps a bare abs(x) from truncating x to an int.
+#include <stdlib.h>
+
 #include <cstring>
 #include <exception>
 

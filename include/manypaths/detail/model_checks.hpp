@@ -60,6 +60,10 @@ constexpr bool is_well_formed() {
   if constexpr (!HasDeclarations<Model>) {
     static_assert(mistake,
                   "a model needs MP_PARAMETERS(...) and MP_STATE(...): add the missing one");
+  } else if constexpr (!std::is_empty_v<Model>) {
+    static_assert(mistake,
+                  "a model has no variables of its own: write static constexpr before noise, "
+                  "horizon and other constants");
   } else if constexpr (NamesPrepare<Model> && !HasPrepare<Model>) {
     static_assert(mistake,
                   "declare prepare as: static Constants prepare(const Parameters& p, double dt)");
