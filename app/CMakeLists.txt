@@ -25,18 +25,20 @@ target_compile_options(manypaths_core PUBLIC
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 manypaths_add_layer(plugin SOURCES catalog.cpp elf_check.cpp fields.cpp parameters.cpp plugin.cpp
+  simulation.cpp variation.cpp
   PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 
-manypaths_add_layer(stats SOURCES reduce.cpp summary.cpp PUBLIC manypaths_core PRIVATE Boost::headers)
+manypaths_add_layer(stats SOURCES distribution.cpp reduce.cpp summary.cpp PUBLIC manypaths_core PRIVATE Boost::headers)
 
 manypaths_add_layer(backend
-  SOURCES backend.cpp choose.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp
+  SOURCES batch_runner.cpp engine.cpp jobs.cpp series_plan.cpp
+          cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp
           cpu/tile_walker.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
   PUBLIC manypaths_plugin manypaths_stats PRIVATE hwy::hwy Threads::Threads)
 if(MANYPATHS_HAS_CUDA)
   target_sources(manypaths_backend PRIVATE
     backend/cuda/cuda_backend.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
-    backend/cuda/devices.cpp backend/cuda/reduce.cu)
+    backend/cuda/counting.cu backend/cuda/devices.cpp backend/cuda/reduce.cu)
   target_link_libraries(manypaths_backend PUBLIC CUDA::cudart_static)
 else()
   target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
@@ -46,14 +48,18 @@ manypaths_add_layer(compile SOURCES cache.cpp compiler.cpp reports.cpp toolchain
   PUBLIC manypaths_plugin)
 
 manypaths_add_layer(io
-  SOURCES hdf5_handle.cpp hdf5_writer.cpp output_file.cpp parameter_file.cpp result_file.cpp text_file.cpp
-  PUBLIC manypaths_plugin manypaths_stats PRIVATE hdf5::hdf5 hdf5::hdf5_hl tomlplusplus::tomlplusplus)
+  SOURCES csv_cells.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp initial_file.cpp
+          output_file.cpp parameter_file.cpp result_file.cpp result_layout.cpp results.cpp
+          stored_result.cpp table_file.cpp text_file.cpp
+  PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
 
-manypaths_add_layer(run SOURCES driver.cpp path_sample.cpp plan.cpp warnings.cpp
+manypaths_add_layer(run
+  SOURCES collect.cpp driver.cpp inputs.cpp path_sample.cpp pilot.cpp plan.cpp tolerance.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_io)
 
 manypaths_add_layer(cli
   SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp describe_command.cpp
+          export_command.cpp plot_command.cpp show_command.cpp
           json.cpp json_report.cpp listing_commands.cpp model_loader.cpp progress_bar.cpp
           run_command.cpp run_options.cpp table.cpp text_report.cpp trace_command.cpp
   PUBLIC manypaths_compile manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)

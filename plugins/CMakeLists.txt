@@ -1,6 +1,6 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANYPATHS_PLUGIN_FOLDER})
 add_custom_target(shipped_models)
-foreach(model barrier basket double_well gbm heston lorenz96 merton reactions seir)
+foreach(model barrier basket double_well gbm heston local_vol lorenz96 merton reactions seir)
   manypaths_add_plugin(${model} ${model}.cpp)
   add_dependencies(shipped_models ${model})
   install(TARGETS ${model} DESTINATION ${MANYPATHS_PLUGIN_FOLDER})

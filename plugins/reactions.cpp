@@ -83,7 +83,8 @@ struct Reactions {
       for (int r = 0; r < network.size; ++r) {
         total += propensity(s, network.reaction[r]);
       }
-      if (total == 0 || (time_left -= mp::exponential(in, total)) < 0) {
+      time_left -= total == 0 ? mp::infinity : mp::exponential(in, total);
+      if (time_left < 0) {
         return;
       }
       const Real target = mp::uniform(in) * total;

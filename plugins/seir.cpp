@@ -12,8 +12,11 @@ struct Seir {
                  "daily contacts of a person in the row's group with the column's"),
                 (transmission, 0.04, mp::probability, "chance that a contact infects"),
                 (latent_days, 3, mp::positive, "mean time from exposed to infectious"),
-                (infectious_days, 5, mp::positive, "mean time from infectious to recovered"));
-  MP_STATE(susceptible[groups], exposed[groups], infectious[groups], recovered[groups], incidence);
+                (infectious_days, 5, mp::positive, "mean time from infectious to recovered"),
+                (intervention_day, 30, mp::any, "when contacts are cut"),
+                (contact_cut, 0, mp::probability, "share of contacts avoided from then on"));
+  MP_STATE(susceptible[groups], exposed[groups], infectious[groups], recovered[groups], incidence,
+           infections);
   static constexpr mp::Noise noise{.on_demand = true};
   static constexpr double horizon = 200;
 
@@ -46,9 +49,10 @@ struct Seir {
     return s;
   }
 
-  // incidence is the last step's new infections, as a number a day.
+  // incidence is the last step's new infections, as a number a day; infections is their total.
   MP_FN static void step(State& s, const Constants& c, auto& in) {
     const State old = s;
+    const Real contact_share = in.time() < c.p.intervention_day ? Real{1} : 1 - c.p.contact_cut;
     s.incidence = 0;
     MP_UNROLL
     for (int i = 0; i < groups; ++i) {
@@ -57,7 +61,8 @@ struct Seir {
       for (int j = 0; j < groups; ++j) {
         hazard += c.hazard[i][j] * old.infectious[j];
       }
-      const Real infections = mp::binomial(in, old.susceptible[i], -mp::expm1(-hazard));
+      const Real infections =
+          mp::binomial(in, old.susceptible[i], -mp::expm1(-contact_share * hazard));
       const Real onsets = mp::binomial(in, old.exposed[i], c.onset_chance);
       const Real recoveries = mp::binomial(in, old.infectious[i], c.recovery_chance);
       s.susceptible[i] -= infections;
@@ -66,6 +71,7 @@ struct Seir {
       s.recovered[i] += recoveries;
       s.incidence += infections;
     }
+    s.infections += s.incidence;
     s.incidence /= in.dt();
   }
 };

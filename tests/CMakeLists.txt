@@ -12,8 +12,8 @@ add_custom_target(tests)
 add_dependencies(tests manypaths shipped_models)
 set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*.toml)
-foreach(fixture ${examples} ../README.md ../docs/models.md ../app/share/completion.bash
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt models/containers.cpp models/large_state.cpp
                 sdk/philox_vectors.txt)
@@ -55,7 +55,7 @@ function(add_gpu_test name)
 endfunction()
 
 add_test_program(unit_tests abi/abi_test.cpp backend/vector_noise_test.cpp core/text_test.cpp
-  io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
+  io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   stats/reduce_test.cpp)
 add_test(NAME unit COMMAND unit_tests)
@@ -64,10 +64,11 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/authoring_test.cpp end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp
   end_to_end/files_test.cpp end_to_end/install_test.cpp end_to_end/prices_test.cpp
   end_to_end/readers_test.cpp end_to_end/results_test.cpp end_to_end/same_bits_test.cpp
-  end_to_end/science_test.cpp end_to_end/trace_test.cpp)
+  end_to_end/science_test.cpp end_to_end/trace_test.cpp
+  end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
-    science trace)
-foreach(suite debugging installing mistakes readers)
+    inputs science statistics trace)
+foreach(suite analysis debugging installing mistakes readers)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 

@@ -1,16 +1,18 @@
-// What the driver asks of a processor.
+// What the engine asks of a processor: memory, and four kinds of work on it.
 #pragma once
 
 #include <manypaths/abi.h>
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "plugin/simulation.hpp"
-#include "stats/moments.hpp"
+#include "stats/series.hpp"
 #include "stats/tally.hpp"
 
 namespace manypaths {
@@ -29,27 +31,54 @@ struct Resources {
   std::optional<int> simd;
 };
 
-// Paths [first, first + count) of the run, counted from its first path. A batch is one subtree of
-// the reduction.
-struct Batch {
-  std::uint64_t first;
-  std::uint64_t count;
-};
-
-struct BatchResult {
-  Tally tally;
-  std::vector<Moments> moments;  // one a column, if the run reduces
-  // In the slot's host memory. The columns are there if the run stores paths; status and
-  // steps_taken also if a path failed.
-  std::vector<const double*> columns;
-  const std::uint8_t* status = nullptr;
-  const std::int64_t* steps_taken = nullptr;
-};
+// The features that select a run's kernel.
+std::uint64_t kernel_features(const Resources& resources, Generator generator, bool path_rows);
 
 // Shared between the driver and the batches in flight.
 struct Control {
   std::atomic<std::uint64_t> settled_steps = 0;  // taken, or saved by a path that ended early
   std::atomic<bool> cancelled = false;           // the batch may return at once, with any result
+};
+
+using Memory = std::shared_ptr<void>;
+
+// `rows` pieces of `bytes` each, between the host's memory and the processor's.
+struct Copy {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+  std::size_t rows = 1;
+  std::size_t to_pitch = 0;
+  std::size_t from_pitch = 0;
+};
+
+// Works on one batch at a time. Every call returns when its work is done.
+class Worker {
+ public:
+  Worker() = default;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  virtual ~Worker() = default;
+
+  virtual void copy(const Copy& copy) = 0;
+
+  // Carries out the job, and fills in its observations of paths that have ended. `running` of its
+  // paths have not. Returns one tally a scenario.
+  virtual std::vector<Tally> advance(const mp_job& job, std::uint64_t running,
+                                     Control& control) = 0;
+
+  virtual std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) = 0;
+  virtual void count(std::span<const HistogramTask> tasks, std::uint64_t paths) = 0;
+};
+
+// How a processor likes its work cut up.
+struct Appetite {
+  unsigned concurrency;            // batches under way at once
+  std::uint64_t batch_paths;       // over all scenarios
+  std::uint64_t slot_bytes;        // the memory of one batch: as wished,
+  std::uint64_t most_slot_bytes;   // and at the very most
+  std::uint64_t extra_path_bytes;  // that the worker needs itself
+  std::size_t observations_per_job;
 };
 
 class Backend {
@@ -61,26 +90,22 @@ class Backend {
 
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string device() const = 0;
-  [[nodiscard]] virtual std::uint64_t batch_size() const = 0;
+  [[nodiscard]] virtual std::uint64_t features() const = 0;
+  [[nodiscard]] virtual Appetite appetite() const = 0;
+  [[nodiscard]] virtual bool uses_host_memory() const = 0;
 
-  // How many calls of run should be under way at once, each in its own slot. There is one more
-  // slot than this, for the batch that is being written.
-  [[nodiscard]] virtual unsigned concurrency() const = 0;
-  virtual BatchResult run(unsigned slot, Batch batch, Control& control) = 0;
+  // The steps that one job should take at most.
+  [[nodiscard]] virtual std::uint64_t job_steps(std::uint64_t running_paths) const = 0;
+
+  // The processor's memory, zeroed; and host memory that it copies to quickly.
+  virtual Memory allocate(std::size_t bytes) = 0;
+  virtual Memory allocate_on_host(std::size_t bytes) = 0;
+
+  // Read-only data, where jobs can read it. The result may be the data itself, which must last.
+  virtual std::shared_ptr<const void> place(std::span<const std::byte> data) = 0;
+
+  // For jobs whose rows are `stride` long.
+  virtual std::unique_ptr<Worker> make_worker(std::uint64_t stride) = 0;
 };
-
-// The paths a batch: the user's choice or else `preferred`, no more than the run or the memory
-// needs, as a power of two and at least one leaf.
-std::uint64_t choose_batch_size(const Simulation& simulation, std::uint64_t asked,
-                                std::uint64_t preferred, std::uint64_t most_in_memory);
-
-// The features that select a run's kernel.
-std::uint64_t kernel_features(const Resources& resources, Generator generator);
-
-// The job of a whole batch, still without its arrays.
-mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features);
-
-// Where a column's values lie in a job's arrays.
-const double* column_of(const mp_job& job, const Column& column);
 
 }  // namespace manypaths

@@ -10,6 +10,7 @@
 #include "core/descriptor.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "plugin/catalog.hpp"
 #include "plugin/elf_check.hpp"
 

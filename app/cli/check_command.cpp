@@ -8,6 +8,8 @@
 #include "compile/toolchain.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
 #include "plugin/catalog.hpp"
 #include "run/path_sample.hpp"
 
@@ -50,11 +52,12 @@ struct Inspected {
 };
 
 Inspected inspect_model(const Arguments& arguments, const Resources& resources,
-                        Generator generator) {
+                        const Request& request) {
   BuildOptions options = read_build_options(arguments);
   options.reports = true;
   options.simd_levels = {best_simd()};
-  options.only_kernel = kernel_features(resources, generator);
+  options.only_kernel =
+      kernel_features(resources, request.generator, request.path_parameter_file.has_value());
   const std::vector<Gpu> gpus = find_gpus().gpus;
   if (find_nvcc()) {
     options.architectures = {
@@ -126,18 +129,18 @@ void report_kernel(const Inspected& model) {
 std::string failure_in(const PathSample& sample, const Arguments& arguments, std::uint64_t seed) {
   const auto failed = std::ranges::count(sample.paths, MP_FAILED, &SampledPath::status);
   const auto first = std::ranges::find(sample.paths, MP_FAILED, &SampledPath::status);
-  return failed == 0
-             ? ""
-             : fmt::format("{} failed; replay the first with: {}", counted(failed, "path"),
-                           trace_command_line(arguments, seed,
-                                              sample.first_path + (first - sample.paths.begin())));
+  return failed == 0 ? ""
+                     : fmt::format("{} failed; replay the first with: {}", counted(failed, "path"),
+                                   trace_command_line(
+                                       arguments, seed,
+                                       sample.first_path + (first - sample.paths.begin()), 0));
 }
 
 std::string with_advice(const std::string& difference, const char* advice) {
   return difference.empty() ? "" : difference + "; " + advice;
 }
 
-void test_paths(Findings& findings, const Arguments& arguments, Simulation simulation,
+void test_paths(Findings& findings, const Arguments& arguments, const Simulation& simulation,
                 Resources resources) {
   const Plugin& plugin = simulation.plugin;
   resources.kind = BackendKind::cpu;
@@ -149,8 +152,10 @@ void test_paths(Findings& findings, const Arguments& arguments, Simulation simul
                             counted(simulation.steps, "step")));
 
   Simulation few = simulation;
-  few.first_path += simulation.paths / 3;
-  few.paths = std::min<std::uint64_t>(100, simulation.paths - simulation.paths / 3);
+  const std::uint64_t unit = simulation.replicates;
+  few.first_path += simulation.paths / 3 / unit * unit;
+  few.paths = std::min(divide_up(100, unit) * unit,
+                       simulation.first_path + simulation.paths - few.first_path);
   resources.simd = MP_SIMD_SCALAR;
   findings.test(
       "repeatable",
@@ -183,11 +188,12 @@ void test_paths(Findings& findings, const Arguments& arguments, Simulation simul
 
 ExitStatus check(const Arguments& arguments) {
   Request request = read_request(arguments);
-  request.paths = arguments.count("paths", 1, 1'000'000).value_or(default_paths);
+  request.paths = arguments.count("paths", 1, 1'000'000);
+  request.default_paths = default_paths;
   request.stores_paths = true;
-  request.reduces = false;
+  request.statistics.any = false;
   const Resources resources = read_resources(arguments);
-  const Inspected model = inspect_model(arguments, resources, request.generator);
+  const Inspected model = inspect_model(arguments, resources, request);
   if (request.outputs.empty()) {
     request.outputs = {"state"};
     for (const Field& field : model.plugin.outputs()) {
@@ -219,7 +225,7 @@ Command check_command() {
           "MODEL",
           "Test that a model is fast, finite, repeatable and the same on the CPU and the GPU",
           "manypaths check decay.cpp",
-          {simulation, resource_options(), gpu_options(), build_options()},
+          {simulation, input_options(), resource_options(), gpu_options(), build_options()},
           check};
 }
 

@@ -12,9 +12,10 @@ namespace manypaths {
 namespace {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),     list_command(), describe_command(),
-                                devices_command(), new_command(),  build_command(),
-                                check_command(),   trace_command()};
+  std::vector<Command> commands{run_command(),     list_command(),  describe_command(),
+                                devices_command(), new_command(),   build_command(),
+                                check_command(),   trace_command(), show_command(),
+                                export_command(),  plot_command()};
   for (Command& command : commands) {
     command.options.push_back({"Help", {{"help,h", "", "show this help"}}});
   }

@@ -8,7 +8,13 @@
 
 namespace manypaths {
 
-enum class ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, some_paths_failed = 3 };
+enum class ExitStatus : std::uint8_t {
+  done = 0,
+  failed = 1,
+  bad_input = 2,
+  some_paths_failed = 3,
+  tolerance_not_reached = 4
+};
 
 struct Command {
   std::string name;
@@ -27,6 +33,9 @@ Command new_command();
 Command build_command();
 Command check_command();
 Command trace_command();
+Command show_command();
+Command export_command();
+Command plot_command();
 
 // Carries out a whole command line, and reports any error.
 ExitStatus dispatch(const std::vector<std::string>& words);

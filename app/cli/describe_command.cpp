@@ -102,6 +102,11 @@ std::string as_text(const Description& description) {
          fmt::format("{}: {} to {}, set by the first parameter that has it (default {})", axis.name,
                      axis.min_length, axis.max_length, description.defaults.lengths[i])});
   }
+  for (const mp_table& input : plugin.tables()) {
+    facts.add({"Table", fmt::format("{}, a {} ({} without --table): {}", input.name,
+                                    input.rank == 1 ? "curve" : "surface", input.default_value,
+                                    input.help)});
+  }
   facts.add({"State", join(declarations(plugin.state(), plugin))});
   facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
   facts.add({"Noise", noise_text(plugin)});
@@ -132,14 +137,22 @@ Json as_json(const Description& description) {
   Json parameters = Json::object();
   for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
     const Field& field = plugin.parameters()[i];
-    parameters[field.name] = {{"declaration", declaration(field, plugin)},
-                              {"default", parameter_json(field, description.defaults)},
-                              {"allowed", describe_rule(table.parameters[i])},
-                              {"help", table.parameters[i].help}};
+    const Shape shape = field.shape(description.defaults.lengths);
+    parameters[field.name] = {
+        {"declaration", declaration(field, plugin)},
+        {"default", nested(description.defaults.of(field), std::span(shape).first(field.rank))},
+        {"allowed", describe_rule(table.parameters[i])},
+        {"help", table.parameters[i].help}};
+  }
+  Json tables = Json::object();
+  for (const mp_table& input : plugin.tables()) {
+    tables[input.name] = {
+        {"rank", input.rank}, {"default", input.default_value}, {"help", input.help}};
   }
   return {{"model", plugin.name()},
           {"description", table.description},
           {"parameters", parameters},
+          {"tables", tables},
           {"state", declarations(plugin.state(), plugin)},
           {"outputs", declarations(plugin.outputs(), plugin)},
           {"normals_per_step", table.normals_per_step},
@@ -151,11 +164,12 @@ Json as_json(const Description& description) {
 
 ExitStatus describe(const Arguments& arguments) {
   const Resources resources = read_resources(arguments);
-  const Plugin plugin = load_model(arguments, resources, Generator::philox);
+  const Plugin plugin = load_model(arguments, resources, Request());
   Description description{
       plugin, resolve_parameters(plugin, {}), gpu_obstacle(plugin, resources), {}};
   if (description.no_kernel_reason.empty()) {
-    description.kernel = inspect_kernel(plugin, resources, Generator::philox);
+    description.kernel =
+        inspect_kernel(plugin, resources, kernel_features(resources, Generator::philox, false));
   }
   fmt::print("{}", arguments.has("json") ? to_text(as_json(description)) : as_text(description));
   return ExitStatus::done;

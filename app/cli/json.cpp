@@ -6,17 +6,16 @@ std::string to_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-Json parameter_json(const Field& field, const Parameters& parameters) {
-  const std::vector<double> values = parameters.of(field);
-  if (field.rank < 2) {
-    return field.rank == 0 ? Json(values[0]) : Json(values);
+Json nested(std::span<const double> values, std::span<const std::size_t> shape) {
+  if (shape.empty()) {
+    return values[0];
   }
-  const auto columns = static_cast<std::ptrdiff_t>(field.shape(parameters.lengths)[1]);
-  Json rows = Json::array();
-  for (auto row = values.begin(); row != values.end(); row += columns) {
-    rows.push_back(std::vector<double>(row, row + columns));
+  Json list = Json::array();
+  const std::size_t size = values.size() / shape[0];
+  for (std::size_t i = 0; i < shape[0]; ++i) {
+    list.push_back(nested(values.subspan(i * size, size), shape.subspan(1)));
   }
-  return rows;
+  return list;
 }
 
 }  // namespace manypaths

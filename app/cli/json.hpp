@@ -2,9 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <span>
 #include <string>
-
-#include "plugin/parameters.hpp"
 
 namespace manypaths {
 
@@ -13,7 +12,7 @@ using Json = nlohmann::ordered_json;
 // Numbers round-trip, and those that are not finite become null.
 std::string to_text(const Json& json);
 
-// A number, an array, or an array of rows.
-Json parameter_json(const Field& field, const Parameters& parameters);
+// A number, an array, or an array of rows, as the shape says.
+Json nested(std::span<const double> values, std::span<const std::size_t> shape);
 
 }  // namespace manypaths

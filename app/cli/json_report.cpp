@@ -1,58 +1,95 @@
+#include <fmt/core.h>
+
 #include "cli/json.hpp"
 #include "cli/report.hpp"
+#include "run/warnings.hpp"
+#include "stats/summary.hpp"
 
 namespace manypaths {
 namespace {
 
-Json summary_json(const Summary& summary) {
-  return {{"mean", summary.mean},
-          {"std_error", summary.std_error},
-          {"ci95", {summary.ci95_low, summary.ci95_high}},
-          {"variance", summary.variance},
-          {"min", summary.min},
-          {"max", summary.max},
-          {"count", summary.count}};
+// `kind` is "final" or "difference".
+Json estimate_json(const Results& results, const std::string& kind,
+                   const std::vector<std::size_t>& place) {
+  const double mean = results.at(kind + "_mean", place);
+  const double error = results.at(kind + "_std_error", place);
+  const double margin = margin_95(error, results.at(kind + "_units", place));
+  return {{"mean", mean}, {"std_error", error}, {"ci95", {mean - margin, mean + margin}}};
 }
 
-Json scenario_json(const Simulation& simulation, const Outcome& outcome) {
-  Json parameters = Json::object();
-  for (const Field& field : simulation.plugin.parameters()) {
-    parameters[field.name] = parameter_json(field, simulation.parameters);
+Json output_json(const Results& results, const std::vector<std::size_t>& place) {
+  Json json = estimate_json(results, "final", place);
+  for (const std::string name : {"variance", "min", "max"}) {
+    json[name] = results.at("final_" + name, place);
   }
-  Json outputs = Json::object();
-  for (std::size_t i = 0; i < outcome.summaries.size(); ++i) {
-    outputs[simulation.columns[i].name] = summary_json(outcome.summaries[i]);
+  for (const std::string name : {"count", "units"}) {
+    json[name] = static_cast<std::uint64_t>(results.at("final_" + name, place));
   }
-  return {{"parameters", parameters}, {"outputs", outputs}};
+  for (const auto& [key, array, levels] : {std::array{"quantiles", "final_quantile", "level"},
+                                           {"tail_means", "final_tail_mean", "tail_level"}}) {
+    for (std::size_t i = 0; results.has(array) && i < results.lengths.at(levels); ++i) {
+      json[key][fmt::format("{}", results.at(levels, {i}))] = results.part(array, place)[i];
+    }
+  }
+  for (std::size_t other = 0; results.has("final_covariance") && other < results.outputs.size();
+       ++other) {
+    json["covariance"][results.outputs[other]] = results.part("final_covariance", place)[other];
+  }
+  if (results.has("difference_mean") && place[0] > 0) {
+    json["difference"] = estimate_json(results, "difference", place);
+  }
+  return json;
+}
+
+Json scenario_json(const Results& results, std::size_t scenario) {
+  Json json{{"parameters", Json::object()}, {"outputs", Json::object()}};
+  if (!results.labels.empty()) {
+    json["label"] = results.labels[scenario];
+  }
+  for (const NamedValues& parameter : results.parameters) {
+    const std::size_t size = parameter.values.size() / results.scenarios();
+    json["parameters"][parameter.name] =
+        nested(std::span(parameter.values).subspan(scenario * size, size), parameter.shape);
+  }
+  for (std::size_t output = 0; results.has("final_mean") && output < results.outputs.size();
+       ++output) {
+    json["outputs"][results.outputs[output]] = output_json(results, {scenario, output});
+  }
+  for (const char* name : {"stopped", "failed"}) {
+    json[name] = static_cast<std::uint64_t>(results.at(name, {scenario}));
+  }
+  return json;
 }
 
 }  // namespace
 
-std::string json_report(const Report& report) {
-  const Simulation& simulation = report.simulation;
-  const Outcome& outcome = report.outcome;
-  Json failures = Json::array();
-  for (const FailedPath& failure : outcome.first_failures) {
-    failures.push_back({{"path", failure.path}, {"step", failure.step}});
+std::string json_report(const Results& results) {
+  Json json;
+  for (const char* name : {"model", "backend", "device", "generator"}) {
+    json[name] = results.texts.at(name);
   }
-  return to_text({{"model", simulation.plugin.name()},
-                  {"backend", report.provenance.backend},
-                  {"device", report.provenance.device},
-                  {"paths", simulation.paths},
-                  {"first_path", simulation.first_path},
-                  {"steps", simulation.steps},
-                  {"dt", simulation.dt},
-                  {"seed", simulation.seed},
-                  {"generator", name_of(simulation.generator)},
-                  {"same_bits", simulation.exemption().empty()},
-                  {"stopped", outcome.tally.stopped},
-                  {"failed", outcome.tally.failed},
-                  {"failed_paths", failures},
-                  {"warnings", report.warnings},
-                  {"simulate_seconds", outcome.simulate_seconds},
-                  {"wall_seconds", report.wall_seconds},
-                  {"path_steps_per_second", report.path_steps_per_second()},
-                  {"scenarios", Json::array({scenario_json(simulation, outcome)})}});
+  for (const char* name : {"paths", "first_path", "replicates", "steps", "first_step", "seed"}) {
+    json[name] = results.counts.at(name);
+  }
+  json["dt"] = results.dt;
+  json["same_bits"] = results.texts.at("same_bits") == "on";
+  json["stopped"] = total_of(results, "stopped");
+  json["failed"] = total_of(results, "failed");
+  json["failed_paths"] = Json::array();
+  for (const auto& [position, scenario, step] : first_failures(results)) {
+    json["failed_paths"].push_back({{"path", results.counts.at("first_path") + position},
+                                    {"scenario", scenario},
+                                    {"step", step}});
+  }
+  json["warnings"] = find_warnings(results);
+  const std::vector<double>& timing = results.arrays.at("timing");
+  json["simulate_seconds"] = timing[0];
+  json["wall_seconds"] = timing[1];
+  json["path_steps_per_second"] = timing[2] / timing[0];
+  for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+    json["scenarios"].push_back(scenario_json(results, scenario));
+  }
+  return to_text(json);
 }
 
 }  // namespace manypaths

@@ -7,6 +7,7 @@
 #include "compile/cache.hpp"
 #include "compile/toolchain.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "plugin/catalog.hpp"
 
 namespace manypaths {
@@ -38,7 +39,7 @@ std::string architecture_of(const Gpu& gpu) {
   return fmt::format("{}{}-real", gpu.major, gpu.minor);
 }
 
-Plugin load_model(const Arguments& arguments, const Resources& resources, Generator generator) {
+Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request) {
   const std::string& model = arguments.operands()[0];
   BuildOptions options = read_build_options(arguments);
   if (!is_source(model)) {
@@ -50,7 +51,8 @@ Plugin load_model(const Arguments& arguments, const Resources& resources, Genera
   const bool has_gpu = resources.device < std::ssize(gpus);
   if (has_gpu && (resources.kind == BackendKind::cuda || find_nvcc())) {
     options.architectures = {architecture_of(gpus[resources.device])};
-    options.only_kernel = kernel_features(resources, generator);
+    options.only_kernel =
+        kernel_features(resources, request.generator, request.path_parameter_file.has_value());
   } else {
     options.simd_levels = {resources.simd.value_or(best_simd())};
     if (has_gpu && !quiet) {

@@ -5,6 +5,7 @@
 #include "backend/cuda/gpu.hpp"
 #include "cli/arguments.hpp"
 #include "compile/compiler.hpp"
+#include "run/plan.hpp"
 
 namespace manypaths {
 
@@ -17,6 +18,6 @@ BuildOptions read_build_options(const Arguments& arguments);
 std::string architecture_of(const Gpu& gpu);
 
 // A source is compiled, through the cache, for just the back end that these resources lead to.
-Plugin load_model(const Arguments& arguments, const Resources& resources, Generator generator);
+Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request);
 
 }  // namespace manypaths

@@ -38,19 +38,24 @@ ProgressBar::~ProgressBar() {
   }
 }
 
-void ProgressBar::draw(double share_done) {
-  if (!enabled_ || share_done <= 0) {
+void ProgressBar::draw(double path_steps_done) {
+  if (!enabled_ || path_steps_done <= 0) {
     return;
   }
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double share_done = path_steps_ > 0 ? path_steps_done / path_steps_ : 0;
   const int width = terminal_width();
   const int cells = std::clamp(width - 50, 0, 40);
   const auto full = static_cast<int>(share_done * cells);
-  const std::string line = fmt::format(
-      "[{}{}] {:3.0f}%  {:.2e} path-steps/s  {} left", std::string(full, '#'),
-      std::string(cells - full, '.'), std::floor(100 * share_done),
-      share_done * path_steps_ / seconds, time_left(seconds * (1 - share_done) / share_done));
+  const std::string line =
+      path_steps_ == 0
+          ? fmt::format("{:.2e} path-steps so far  {:.2e} path-steps/s", path_steps_done,
+                        path_steps_done / seconds)
+          : fmt::format("[{}{}] {:3.0f}%  {:.2e} path-steps/s  {} left", std::string(full, '#'),
+                        std::string(cells - full, '.'), std::floor(100 * share_done),
+                        share_done * path_steps_ / seconds,
+                        time_left(seconds * (1 - share_done) / share_done));
   std::fputs((clear_line + line.substr(0, width - 1)).c_str(), stderr);
   drawn_ = true;
 }

@@ -1,28 +1,16 @@
-// A finished run, for people and for programs.
+// A run's results, for people and for programs.
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "io/result_file.hpp"
-#include "run/driver.hpp"
+#include "io/results.hpp"
 
 namespace manypaths {
 
-struct Report {
-  const Simulation& simulation;
-  const Provenance& provenance;
-  const Outcome& outcome;
-  std::vector<std::string> warnings;
-  double wall_seconds;
-
-  [[nodiscard]] double path_steps_per_second() const {
-    return static_cast<double>(outcome.tally.path_steps) / outcome.simulate_seconds;
-  }
-};
-
-std::string text_report(const Report& report);
-std::string json_report(const Report& report);
+// What was run, in a line or two.
+std::string text_heading(const Results& results);
+std::string text_report(const Results& results);
+std::string json_report(const Results& results);
 
 // `value`, down to the place of the `digits`-th significant digit of `scale`.
 std::string rounded(double value, double scale, int digits);

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "io/parameter_file.hpp"
 
@@ -13,6 +16,29 @@ namespace {
 std::uint64_t random_seed() {
   std::random_device entropy;
   return std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53) - 1)(entropy);
+}
+
+std::vector<std::string> read_list(const Arguments& arguments, const std::string& option) {
+  std::vector<std::string> items;
+  for (const std::string& list : arguments.all(option)) {
+    for (const std::string_view item : split(list, ',')) {
+      items.emplace_back(trim(item));
+    }
+  }
+  return items;
+}
+
+// Sorted, and each once.
+std::vector<double> read_levels(const Arguments& arguments, const std::string& option) {
+  std::set<double> levels;
+  for (const std::string& text : read_list(arguments, option)) {
+    const double level = parse_real(text, "a level of --" + option);
+    if (!(level > 0 && level < 1)) {
+      refuse("a level of --{} is {}, but must lie between 0 and 1, such as 0.95", option, level);
+    }
+    levels.insert(level);
+  }
+  return {levels.begin(), levels.end()};
 }
 
 }  // namespace
@@ -34,13 +60,75 @@ OptionGroup simulation_options() {
            {"generator", "NAME", "philox (default), or curand for cuRAND's own normals"}}};
 }
 
+OptionGroup input_options() {
+  return {
+      "Input files",
+      {{"table", "NAME=FILE", "a curve or surface for one of the model's tables, as CSV", true},
+       {"path-params", "FILE", "a CSV row of parameters for each path, or each --replicates paths"},
+       {"replicates", "R", "paths for each of those rows (default 1)"},
+       {"initial", "FILE",
+        "each path's first state, from CSV or from a result saved with --save-state"}}};
+}
+
+OptionGroup scenario_options() {
+  return {"Scenarios",
+          {{"sweep", "NAME=VALUES",
+            "vary a parameter over A,B,C or FROM:TO:COUNT; several sweeps make a grid", true},
+           {"scenarios", "FILE", "a CSV with a column a parameter and a row a scenario"},
+           {"independent", "", "give each scenario random numbers of its own"}}};
+}
+
+OptionGroup statistics_options() {
+  return {"Statistics",
+          {{"quantiles", "P,P", "quantiles at these levels, such as 0.05,0.5,0.95", true},
+           {"tail-means", "P,P", "the mean beyond each level, on its nearer side", true},
+           {"histograms", "", "histograms, which the two options above imply"},
+           {"covariance", "", "the covariance of the final outputs"},
+           {"observe-every", "K", "statistics at the first step, each K-th and the last"},
+           {"observe", "NAME,NAME", "the outputs to observe over time (default: all)", true},
+           {"keep-paths", "N", "whole trajectories of the first N paths"},
+           {"tolerance", "OUTPUT=SE",
+            "run until this standard error, such as 0.01 or 0.1%; --paths is then the cap (default "
+            "1e10)",
+            true},
+           {"no-reduce", "", "compute no statistics"}}};
+}
+
+void read_statistics(const Arguments& arguments, Request& request) {
+  Statistics& wanted = request.statistics;
+  wanted.any = !arguments.has("no-reduce");
+  wanted.covariance = arguments.has("covariance");
+  wanted.quantile_levels = read_levels(arguments, "quantiles");
+  wanted.tail_levels = read_levels(arguments, "tail-means");
+  wanted.histograms =
+      arguments.has("histograms") || arguments.has("quantiles") || arguments.has("tail-means");
+  if (!wanted.any && (wanted.covariance || wanted.histograms || arguments.has("tolerance"))) {
+    refuse(
+        "--no-reduce leaves out the statistics that the other options ask for; drop one or the "
+        "other");
+  }
+  request.observed = read_list(arguments, "observe");
+  request.kept_paths = arguments.count("keep-paths", 0).value_or(0);
+  request.observe_every =
+      arguments.count("observe-every", 1, MP_MAX_STEPS).value_or(request.kept_paths > 0 ? 1 : 0);
+  if (!request.observed.empty() && request.observe_every == 0) {
+    refuse("--observe names the outputs for --observe-every, which is missing");
+  }
+}
+
 Request read_request(const Arguments& arguments) {
   Request request;
-  request.paths = arguments.count("paths", 1).value_or(request.paths);
+  request.paths = arguments.count("paths", 1);
   request.steps = arguments.count("steps", 1, MP_MAX_STEPS).value_or(request.steps);
-  request.seed =
-      arguments.text("seed") == "random" ? random_seed() : arguments.count("seed", 0).value_or(0);
-  request.first_path = arguments.count("first-path", 0).value_or(0);
+  request.seed = arguments.text("seed") == "random" ? random_seed() : arguments.count("seed", 0);
+  request.first_path = arguments.count("first-path", 0);
+  request.sweeps = arguments.all("sweep");
+  request.scenario_file = arguments.text("scenarios");
+  request.independent = arguments.has("independent");
+  request.path_parameter_file = arguments.text("path-params");
+  request.replicates = arguments.count("replicates", 1, 1 << 20);
+  request.tables = arguments.all("table");
+  request.initial_file = arguments.text("initial");
   request.horizon = arguments.real("horizon");
   request.dt = arguments.real("dt");
   for (const std::string& file : arguments.all("params")) {
@@ -49,25 +137,26 @@ Request read_request(const Arguments& arguments) {
   for (const std::string& text : arguments.all("set")) {
     request.settings.push_back(parse_setting(text));
   }
-  for (const std::string& list : arguments.all("outputs")) {
-    for (const std::string_view name : split(list, ',')) {
-      request.outputs.emplace_back(trim(name));
-    }
-  }
+  request.outputs = read_list(arguments, "outputs");
   request.generator = static_cast<Generator>(arguments.choice("generator", {"philox", "curand"}));
   return request;
 }
 
-std::string trace_command_line(const Arguments& arguments, std::uint64_t seed, std::uint64_t path) {
+std::string trace_command_line(const Arguments& arguments, std::uint64_t seed, std::uint64_t path,
+                               std::size_t scenario) {
   std::vector<std::string> words{arguments.words()[0], "trace",  arguments.operands()[0], "--path",
                                  std::to_string(path), "--seed", std::to_string(seed)};
-  for (const std::string name : {"steps", "horizon", "dt", "params", "set", "generator"}) {
+  for (const std::string name : {"steps", "horizon", "dt", "params", "set", "generator", "table",
+                                 "path-params", "replicates", "initial", "scenarios", "sweep"}) {
     for (const std::string& value : arguments.all(name)) {
       words.insert(words.end(), {"--" + name, value});
     }
   }
-  if (arguments.has("fused")) {
-    words.emplace_back("--fused");
+  if (scenario > 0) {
+    words.insert(words.end(), {"--scenario", std::to_string(scenario)});
+  }
+  for (const std::string name : {"independent", "fused"}) {
+    words.insert(words.end(), arguments.has(name) ? 1 : 0, "--" + name);
   }
   return shell_command(words);
 }

@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "cli/report.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
+#include "run/warnings.hpp"
+#include "stats/summary.hpp"
 
 namespace manypaths {
 namespace {
@@ -14,19 +17,104 @@ int leading_place(double value) {
   return static_cast<int>(std::floor(std::log10(std::abs(value))));
 }
 
-// The mean goes as far as two digits of its error; the spread has three.
-std::vector<std::string> summary_row(const std::string& name, const Summary& summary) {
-  const double error = summary.std_error;
-  const double sd = std::sqrt(summary.variance);
-  return {name,
-          rounded(summary.mean, error, 2),
+using Row = std::vector<std::string>;
+
+// A sweep can have more rows than a terminal is good for.
+constexpr std::size_t most_rows = 400;
+
+// A mean goes as far as two digits of its error, and anything else as far as three of the spread.
+Row summary_row(const Results& results, std::size_t scenario, std::size_t output) {
+  const auto at = [&](const char* array) { return results.at(array, {scenario, output}); };
+  const double mean = at("final_mean");
+  const double error = at("final_std_error");
+  const double margin = margin_95(error, at("final_units"));
+  const double sd = std::sqrt(at("final_variance"));
+  Row row{rounded(mean, error, 2),
           rounded(error, error, 2),
-          std::isnan(summary.ci95_low)
+          std::isnan(margin)
               ? "-"
-              : rounded(summary.ci95_low, error, 2) + " to " + rounded(summary.ci95_high, error, 2),
+              : rounded(mean - margin, error, 2) + " to " + rounded(mean + margin, error, 2),
           rounded(sd, sd, 3),
-          rounded(summary.min, sd, 3),
-          rounded(summary.max, sd, 3)};
+          rounded(at("final_min"), sd, 3),
+          rounded(at("final_max"), sd, 3)};
+  for (const char* array : {"final_quantile", "final_tail_mean"}) {
+    for (const double value :
+         results.has(array) ? results.part(array, {scenario, output}) : std::span<const double>{}) {
+      row.push_back(rounded(value, sd, 3));
+    }
+  }
+  if (results.has("difference_mean")) {
+    const double paired = at("difference_std_error");
+    row.push_back(scenario == 0 ? ""
+                                : rounded(at("difference_mean"), paired, 2) + " +- " +
+                                      rounded(paired, paired, 2));
+  }
+  if (results.can_stop() && results.scenarios() > 1) {
+    const auto paths = static_cast<double>(results.counts.at("paths"));
+    row.push_back(fmt::format(
+        "{:.3g}%",
+        100 * (paths - results.at("stopped", {scenario}) - results.at("failed", {scenario})) /
+            paths));
+  }
+  return row;
+}
+
+Row summary_header(const Results& results) {
+  Row header{"mean", "std error", "95% interval", "sd", "min", "max"};
+  for (const auto& [array, levels, word] :
+       {std::array{"final_quantile", "level", ""}, {"final_tail_mean", "tail_level", "tail "}}) {
+    for (const double level :
+         results.has(array) ? results.arrays.at(levels) : std::vector<double>{}) {
+      header.push_back(fmt::format("{}{:.6g}%", word, 100 * level));
+    }
+  }
+  if (results.has("difference_mean")) {
+    header.emplace_back("less the first");
+  }
+  if (results.can_stop() && results.scenarios() > 1) {
+    header.emplace_back("unfinished");
+  }
+  return header;
+}
+
+std::string summary_table(const Results& results) {
+  const bool sweeps = results.scenarios() > 1;
+  Row header = summary_header(results);
+  Table table((sweeps ? "ll" : "l") + std::string(header.size(), 'r'));
+  const auto add = [&](const std::string& output, const std::string& scenario, Row row) {
+    row.insert(row.begin(), sweeps ? 1 : 0, scenario);
+    row.insert(row.begin(), output);
+    table.add(std::move(row));
+  };
+  add("output", "scenario", header);
+  const std::size_t shown =
+      std::min(results.scenarios(), std::max<std::size_t>(2, most_rows / results.outputs.size()));
+  for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+    for (std::size_t scenario = 0; scenario < shown; ++scenario) {
+      add(scenario == 0 ? results.outputs[output] : "", results.scenario_name(scenario),
+          summary_row(results, scenario, output));
+    }
+  }
+  return "\n" + table.format() +
+         (shown < results.scenarios()
+              ? fmt::format("These are the first {} scenarios; --json and export give all.\n",
+                            shown)
+              : "");
+}
+
+std::string covariance_table(const Results& results) {
+  Table table("l" + std::string(results.outputs.size(), 'r'));
+  Row header{results.scenarios() > 1 ? "covariance (first scenario)" : "covariance"};
+  header.insert(header.end(), results.outputs.begin(), results.outputs.end());
+  table.add(header);
+  for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+    Row row{results.outputs[output]};
+    for (const double value : results.part("final_covariance", {0, output})) {
+      row.push_back(rounded(value, value, 4));
+    }
+    table.add(row);
+  }
+  return "\n" + table.format();
 }
 
 }  // namespace
@@ -53,25 +141,27 @@ std::string rounded(double value, double scale, int digits) {
                                                                               : text;
 }
 
-std::string text_report(const Report& report) {
-  const Simulation& simulation = report.simulation;
-  std::string text = fmt::format(
-      "{}: {} of {} to time {:.6g}, seed {}\n{} ({}): {:.3g} s, {:.3g} path-steps a second\n",
-      printable(simulation.plugin.name()), counted(simulation.paths, "path"),
-      counted(simulation.steps, "step"), static_cast<double>(simulation.steps) * simulation.dt,
-      simulation.seed, report.provenance.backend, report.provenance.device,
-      report.outcome.simulate_seconds, report.path_steps_per_second());
-  if (simulation.plugin.can_stop()) {
-    text += counted(report.outcome.tally.stopped, "path") + " stopped\n";
-  }
-  if (simulation.reduces) {
-    Table table("lrrrrrr");
-    table.add({"output", "mean", "std error", "95% interval", "sd", "min", "max"});
-    for (std::size_t i = 0; i < simulation.columns.size(); ++i) {
-      table.add(summary_row(simulation.columns[i].name, report.outcome.summaries[i]));
-    }
-    text += "\n" + table.format();
-  }
+std::string text_heading(const Results& results) {
+  const auto count = [&](const char* name) { return results.counts.at(name); };
+  return fmt::format(
+      "{}: {}{}{} of {} to time {:.6g}, seed {}\n", printable(results.texts.at("model")),
+      results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
+      counted(count("paths"), "path"),
+      count("replicates") > 1 ? fmt::format(" ({} a row)", with_commas(count("replicates"))) : "",
+      counted(count("steps"), "step"),
+      static_cast<double>(count("first_step") + count("steps")) * results.dt, count("seed"));
+}
+
+std::string text_report(const Results& results) {
+  const std::vector<double>& timing = results.arrays.at("timing");
+  std::string text =
+      text_heading(results) + fmt::format("{} ({}): {:.3g} s, {:.3g} path-steps a second\n",
+                                          printable(results.texts.at("backend")),
+                                          printable(results.texts.at("device")), timing[0],
+                                          timing[2] / timing[0]);
+  text += results.can_stop() ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
+  text += results.has("final_mean") ? summary_table(results) : "";
+  text += results.has("final_covariance") ? covariance_table(results) : "";
   return text;
 }
 

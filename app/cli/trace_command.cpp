@@ -16,15 +16,14 @@ namespace {
 // printed only if the state recovers before the run would have noticed.
 class RowPrinter {
  public:
-  explicit RowPrinter(const Simulation& simulation) : dt_(simulation.dt) {
+  explicit RowPrinter(const Simulation& simulation)
+      : dt_(simulation.dt), all_elements_(all_elements(simulation.plugin.state())) {
     fmt::print("step,time");
-    for (Field field : simulation.plugin.state()) {
+    for (const Field& field : simulation.plugin.state()) {
       for (const Element& element : elements(field, simulation.parameters.lengths)) {
         elements_.push_back(element);
         fmt::print(",{}", element.name);
       }
-      field.axes = {Field::no_axis, Field::no_axis};
-      std::ranges::copy(elements(field, {}), std::back_inserter(all_elements_));
     }
     fmt::print("\n");
   }
@@ -72,20 +71,22 @@ ExitStatus trace(const Arguments& arguments) {
   }
   request.first_path = *index;
   request.paths = 1;
+  request.whole_units = false;
   Resources resources = read_resources(arguments);
   resources.kind = BackendKind::cpu;
   resources.simd = MP_SIMD_SCALAR;
-  const Simulation simulation =
-      plan_simulation(load_model(arguments, resources, request.generator), request);
+  const Simulation simulation = plan_simulation(load_model(arguments, resources, request), request);
+  const std::size_t scenario =
+      arguments.count("scenario", 0, simulation.scenarios.rows - 1).value_or(0);
   if (const std::string exemption = simulation.exemption(); !exemption.empty()) {
     tell("warning: with " + exemption + ", this path can differ from the run's");
   }
 
   std::setvbuf(stdout, nullptr, _IOLBF,
                0);  // so that a crash in the model keeps the rows before it
-  TracedPath path(simulation);
+  TracedPath path(simulation, scenario);
   RowPrinter printer(simulation);
-  printer.add(0, path.state());
+  printer.add(path.steps(), path.state());
   while (path.has_steps_left()) {
     path.step();
     printer.add(path.steps(), path.state());
@@ -111,12 +112,15 @@ ExitStatus trace(const Arguments& arguments) {
 
 Command trace_command() {
   const OptionGroup own{"The path (it is always followed on the CPU, which gives the GPU's bits)",
-                        {{"path", "K", "its number"}, {"quiet", "", "no notes"}}};
+                        {{"path", "K", "its number"},
+                         {"scenario", "S", "its scenario, counted from 0 (default 0)"},
+                         {"quiet", "", "no notes"}}};
   return {"trace",
           "MODEL",
           "Print one path's state at each step, as CSV",
           "manypaths trace heston --path 17 --steps 100 > path.csv",
-          {own, simulation_options(), build_options(), resource_options(), gpu_options()},
+          {own, simulation_options(), input_options(), scenario_options(), build_options(),
+           resource_options(), gpu_options()},
           trace};
 }
 

@@ -8,9 +8,11 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/manypaths ${PROJECT_BINARY_DIR}/i
 configure_file(cmake/plugin.map ${PROJECT_BINARY_DIR}/${package_folder}/plugin.map COPYONLY)
 configure_file(share/new_model.cpp ${PROJECT_BINARY_DIR}/share/manypaths/new_model.cpp COPYONLY)
 
+configure_file(share/plot.py ${PROJECT_BINARY_DIR}/share/manypaths/plot.py COPYONLY)
+
 install(TARGETS manypaths DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/manypaths DESTINATION include)
-install(FILES share/new_model.cpp DESTINATION share/manypaths)
+install(FILES share/new_model.cpp share/plot.py DESTINATION share/manypaths)
 install(FILES share/completion.bash DESTINATION share/bash-completion/completions RENAME manypaths)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/data DESTINATION share/manypaths)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/manypaths)
@@ -30,5 +32,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12)") # compiles users' models
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-h5py, python3-matplotlib") # for plot
   include(CPack)
 endif()

@@ -45,8 +45,7 @@ Command host_command(const fs::path& source, const BuildOptions& options) {
   add(command, options.fused ? cxx_fused_flags : cxx_exact_flags);
   add(command, options.debug ? "-O0;-g" : cxx_vector_flags);
   add(command, fmt::format("-DMP_VECTOR_LEVELS={}", levels));
-  // These warnings catch a step that forgets to return its status, and a value read before it is
-  // set.
+  // These catch a missing return, a value read before it is set, and an index out of range.
   add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
   if (options.reports) {
     add(command, "-fopt-info-vec-optimized");

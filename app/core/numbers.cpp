@@ -75,6 +75,16 @@ std::uint64_t parse_count(std::string_view text, std::string_view what, std::uin
   return *value;
 }
 
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view option,
+                                                     std::string_view form) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos) {
+    refuse("{} is {}, but must be {}", option, quote(text), form);
+  }
+  return {std::string(trim(text.substr(0, equals))), text.substr(equals + 1)};
+}
+
 double parse_real(std::string_view text, std::string_view what) {
   const auto value = whole_text_as<double>(without_plus(trim(text)));
   if (!value || !std::isfinite(*value)) {

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <string_view>
+#include <utility>
 
 namespace manypaths {
 
@@ -13,6 +15,11 @@ std::uint64_t parse_count(std::string_view text, std::string_view what, std::uin
 
 // A finite decimal number, whatever the locale.
 double parse_real(std::string_view text, std::string_view what);
+
+// The two sides of an option's NAME=VALUE. `form` says how it should look.
+std::pair<std::string, std::string> split_assignment(const std::string& text,
+                                                     std::string_view option,
+                                                     std::string_view form);
 
 constexpr std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
   return count / size + (count % size != 0 ? 1 : 0);

@@ -118,21 +118,32 @@ void Writer::dimension(const std::string& name, std::uint64_t length) {
                 fmt::format("This is a netCDF dimension but not a netCDF variable.{:10}", length));
 }
 
-void Writer::coordinate(const std::string& name, const std::vector<std::string>& labels) {
+Handle Writer::create_text(const std::string& name, const std::vector<std::string>& labels) {
   std::vector<const char*> texts;
   texts.reserve(labels.size());
   for (const std::string& label : labels) {
     texts.push_back(label.c_str());
   }
   const hsize_t size = labels.size();
-  add_dimension(name, create(name, text_type(), {&size, 1}, static_cast<const void*>(texts.data())),
-                size, name);
+  return create(name, text_type(), {&size, 1}, static_cast<const void*>(texts.data()));
+}
+
+void Writer::coordinate(const std::string& name, const std::vector<std::string>& labels) {
+  add_dimension(name, create_text(name, labels), labels.size(), name.substr(name.rfind('/') + 1));
+}
+
+void Writer::text_dataset(const std::string& name, const std::string& dimension,
+                          const std::vector<std::string>& labels) {
+  Handle dataset = create_text(name, labels);
+  check(H5DSattach_scale(dataset, dimensions_.at(dimension).scale, 0), "name an axis");
+  dataset.close();
 }
 
 void Writer::coordinate(const std::string& name, Type type, std::uint64_t length,
                         const void* values) {
   const hsize_t size = length;
-  add_dimension(name, create(name, stored_as(type), {&size, 1}, values), size, name);
+  add_dimension(name, create(name, stored_as(type), {&size, 1}, values), size,
+                name.substr(name.rfind('/') + 1));
 }
 
 std::uint64_t Writer::dataset(const std::string& name, Type type, const Dimensions& dimensions,

@@ -34,6 +34,13 @@ class Writer {
   void coordinate(const std::string& name, const std::vector<std::string>& labels);
   void coordinate(const std::string& name, Type type, std::uint64_t length, const void* values);
 
+  [[nodiscard]] bool has_dimension(const std::string& name) const {
+    return dimensions_.contains(name);
+  }
+
+  void text_dataset(const std::string& name, const std::string& dimension,
+                    const std::vector<std::string>& labels);
+
   // Returns the offset of the dataset's bytes in the file. Null values leave them unwritten.
   std::uint64_t dataset(const std::string& name, Type type, const Dimensions& dimensions,
                         const std::string& description, const void* values = nullptr);
@@ -48,6 +55,7 @@ class Writer {
 
   Handle create(const std::string& name, hid_t type, std::span<const hsize_t> lengths,
                 const void* values, bool allocate = true);
+  Handle create_text(const std::string& name, const std::vector<std::string>& labels);
   void add_dimension(const std::string& name, Handle scale, hsize_t length,
                      const std::string& label);
   void write_attribute(const std::string& on, const char* name, hid_t type, const void* value);

@@ -7,6 +7,7 @@
 #include <random>
 
 #include "core/errors.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 
 namespace manypaths {
@@ -68,6 +69,17 @@ void sync_folder(const fs::path& name) {
 }
 
 }  // namespace
+
+void write_through_temporary(const fs::path& name, bool replace, const fs::path& source,
+                             const std::function<void(const fs::path&)>& write) {
+  OutputFile::check_name(name, replace);
+  if (std::error_code absent; fs::equivalent(name, source, absent)) {
+    refuse("{} is the result itself; choose another name", quote(name.string()));
+  }
+  const TemporaryFolder work(folder_of(follow_link(name)));
+  write(work.path() / name.filename());
+  move_into_place(work.path() / name.filename(), follow_link(name));
+}
 
 void OutputFile::check_name(const fs::path& name, bool replace) {
   std::error_code ignored;

@@ -4,10 +4,17 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 
 #include "core/descriptor.hpp"
 
 namespace manypaths {
+
+// For a file made from the result `source` in one go: `write` fills a temporary file of the same
+// name, which then takes its place.
+void write_through_temporary(const std::filesystem::path& name, bool replace,
+                             const std::filesystem::path& source,
+                             const std::function<void(const std::filesystem::path&)>& write);
 
 class OutputFile {
  public:

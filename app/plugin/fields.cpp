@@ -43,6 +43,15 @@ std::size_t total_capacity(const std::vector<Field>& fields) {
   return fields.empty() ? 0 : fields.back().offset + fields.back().capacity();
 }
 
+std::vector<Element> all_elements(const std::vector<Field>& fields) {
+  std::vector<Element> result;
+  for (Field field : fields) {
+    field.axes = {Field::no_axis, Field::no_axis};
+    std::ranges::move(elements(field, {}), std::back_inserter(result));
+  }
+  return result;
+}
+
 std::vector<Element> elements(const Field& field, const AxisLengths& lengths) {
   const auto [rows, columns] = field.shape(lengths);
   std::vector<Element> result;

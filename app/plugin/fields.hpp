@@ -39,6 +39,9 @@ struct Element {
 std::vector<Field> read_fields(std::span<const mp_field> declared, std::span<const mp_axis> axes);
 std::size_t total_capacity(const std::vector<Field>& fields);
 
+// Every element of every field, also beyond the lengths in use, in the order of their offsets.
+std::vector<Element> all_elements(const std::vector<Field>& fields);
+
 // The elements in use, row by row.
 std::vector<Element> elements(const Field& field, const AxisLengths& lengths);
 

@@ -15,13 +15,6 @@ constexpr std::int64_t unset_length = 0;
 // Room for a correlation matrix that was computed, or printed with 12 digits.
 constexpr double correlation_rounding = 1e-11;
 
-bool obeys(double value, const mp_parameter& rule) {
-  const bool above_min =
-      (rule.rules & MP_RULE_ABOVE_MIN) != 0 ? value > rule.min : value >= rule.min;
-  const bool whole_enough = (rule.rules & MP_RULE_WHOLE) == 0 || value == std::floor(value);
-  return std::isfinite(value) && above_min && value <= rule.max && whole_enough;
-}
-
 // Resolves one parameter.
 class Resolver {
  public:
@@ -171,13 +164,17 @@ class Resolver {
 
 }  // namespace
 
+bool obeys(double value, const mp_parameter& rule) {
+  const bool above_min =
+      (rule.rules & MP_RULE_ABOVE_MIN) != 0 ? value > rule.min : value >= rule.min;
+  const bool whole_enough = (rule.rules & MP_RULE_WHOLE) == 0 || value == std::floor(value);
+  return std::isfinite(value) && above_min && value <= rule.max && whole_enough;
+}
+
 Setting parse_setting(const std::string& text) {
-  const std::size_t equals = text.find('=');
-  if (equals == std::string::npos) {
-    refuse("--set is {}, but must be NAME=VALUE", quote(text));
-  }
-  Setting setting{std::string(trim(std::string_view(text).substr(0, equals))), {}, "--set"};
-  for (const std::string_view row : split(std::string_view(text).substr(equals + 1), ';')) {
+  const auto [name, value] = split_assignment(text, "--set", "NAME=VALUE");
+  Setting setting{name, {}, "--set"};
+  for (const std::string_view row : split(value, ';')) {
     std::vector<double>& numbers = setting.rows.emplace_back();
     for (const std::string_view number : split(row, ',')) {
       numbers.push_back(parse_real(number, "--set: a value of " + printable(setting.name)));

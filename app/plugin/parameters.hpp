@@ -33,6 +33,8 @@ struct Parameters {
 // name the later wins. The first parameter on an axis sets that axis's length.
 Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& settings);
 
+bool obeys(double value, const mp_parameter& rule);
+
 // "above 0", "a whole number from 0 to 1" and so on; empty if any finite value will do.
 std::string describe_rule(const mp_parameter& parameter);
 

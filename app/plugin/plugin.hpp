@@ -31,6 +31,9 @@ class Plugin {
   [[nodiscard]] int widest_simd(int most) const;
 
   [[nodiscard]] std::span<const mp_axis> axes() const { return {table_->axes, table_->axis_count}; }
+  [[nodiscard]] std::span<const mp_table> tables() const {
+    return {table_->tables, table_->table_count};
+  }
   [[nodiscard]] const std::vector<Field>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<Field>& state() const { return state_; }
   [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }

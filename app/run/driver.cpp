@@ -1,27 +1,35 @@
 #include "run/driver.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <deque>
 #include <future>
 
 #include "core/numbers.hpp"
-#include "stats/reduce.hpp"
 
 namespace manypaths {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-// Keeps the back end busy, and hands over the batches in order.
+struct Subtree {
+  BatchResult result;
+  std::uint64_t leaves;
+};
+
+// Keeps the engine busy with paths [first, end), and hands over the batches in order.
 class Pipeline {
  public:
-  Pipeline(const Simulation& simulation, Backend& backend)
-      : backend_(backend),
-        paths_(simulation.paths),
-        path_steps_(static_cast<double>(simulation.paths * simulation.steps)),
-        batches_(divide_up(paths_, backend.batch_size())) {
-    while (started_ < std::min<std::uint64_t>(batches_, backend.concurrency())) {
+  Pipeline(const Simulation& simulation, Engine& engine, std::uint64_t first, std::uint64_t end)
+      : engine_(engine),
+        leaf_(paths_per_leaf(simulation.replicates)),
+        next_path_(first),
+        end_(end),
+        ends_run_(end == simulation.paths) {
+    control_.settled_steps = first * simulation.steps * simulation.scenarios.rows;
+    while (next_path_ < end_ &&
+           in_flight_.size() < std::min<std::size_t>(engine.concurrency(), engine.slots())) {
       start_next();
     }
   }
@@ -29,90 +37,95 @@ class Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
   ~Pipeline() { control_.cancelled = true; }
 
-  [[nodiscard]] std::uint64_t batches() const { return batches_; }
-
-  [[nodiscard]] Batch batch(std::uint64_t index) const {
-    const std::uint64_t first = index * backend_.batch_size();
-    return {first, std::min(backend_.batch_size(), paths_ - first)};
-  }
-
   // The result's memory lasts until the next call.
-  BatchResult next(const ProgressCallback& show_progress) {
-    while (Clock::now() >= next_report_ ||
-           in_flight_.front().wait_until(next_report_) == std::future_status::timeout) {
-      show_progress(static_cast<double>(control_.settled_steps) / path_steps_);
-      next_report_ = Clock::now() + report_interval;
-    }
-    BatchResult result = in_flight_.front().get();
-    in_flight_.pop_front();
-    if (started_ < batches_) {
+  Subtree next(const ProgressCallback& show_progress) {
+    if (in_flight_.empty()) {
       start_next();
     }
-    return result;
+    while (Clock::now() >= next_report_ ||
+           in_flight_.front().wait_until(next_report_) == std::future_status::timeout) {
+      show_progress(static_cast<double>(control_.settled_steps));
+      next_report_ = Clock::now() + report_interval;
+    }
+    Subtree subtree = in_flight_.front().get();
+    in_flight_.pop_front();
+    if (next_path_ < end_ && in_flight_.size() + 1 < engine_.slots()) {
+      start_next();
+    }
+    return subtree;
   }
 
  private:
   static constexpr std::chrono::milliseconds report_interval{100};
 
+  // The largest subtree that starts here. Only the run's last one may be short.
   void start_next() {
-    const auto slot = static_cast<unsigned>(started_ % (backend_.concurrency() + 1));
-    in_flight_.push_back(std::async(std::launch::async, [this, slot, work = batch(started_)] {
-      return backend_.run(slot, work, control_);
-    }));
-    ++started_;
+    const std::uint64_t left = divide_up(end_ - next_path_, leaf_);
+    const std::uint64_t most = (next_path_ / leaf_) | (engine_.batch_size() / leaf_);
+    const std::uint64_t leaves = std::min(std::uint64_t{1} << std::countr_zero(most),
+                                          ends_run_ ? std::bit_ceil(left) : std::bit_floor(left));
+    const Batch batch{next_path_, std::min(leaves * leaf_, end_ - next_path_)};
+    in_flight_.push_back(
+        std::async(std::launch::async, [this, batch, leaves, slot = started_++ % engine_.slots()] {
+          return Subtree{engine_.run(slot, batch, control_), leaves};
+        }));
+    next_path_ += batch.count;
   }
 
-  Backend& backend_;
-  std::uint64_t paths_;
-  double path_steps_;
-  std::uint64_t batches_;
+  Engine& engine_;
+  std::uint64_t leaf_;
+  std::uint64_t next_path_;
+  std::uint64_t end_;
+  bool ends_run_;
   std::uint64_t started_ = 0;
   Clock::time_point next_report_ = Clock::now() + report_interval;
   Control control_;
-  std::deque<std::future<BatchResult>> in_flight_;  // last, so that it waits before the rest goes
+  std::deque<std::future<Subtree>> in_flight_;  // last, so that it waits before the rest goes
 };
 
-void name_failures(const BatchResult& result, Batch batch, std::uint64_t first_path,
-                   std::vector<FailedPath>& named) {
-  for (std::uint64_t i = 0; i < batch.count && named.size() < named_failures; ++i) {
-    if (result.status[i] == MP_FAILED) {
-      named.push_back(
-          {first_path + batch.first + i, static_cast<std::uint64_t>(result.steps_taken[i])});
+void name_failures(const PathBlock& block, std::size_t scenarios, std::vector<FailedPath>& named) {
+  for (std::uint64_t i = 0; i < block.count && named.size() < named_failures; ++i) {
+    for (std::size_t scenario = 0; scenario < scenarios && named.size() < named_failures;
+         ++scenario) {
+      if (const std::uint64_t entry = scenario * block.scenario_stride + i;
+          block.status[entry] == MP_FAILED) {
+        named.push_back(
+            {block.first + i, scenario, static_cast<std::uint64_t>(block.steps_taken[entry])});
+      }
     }
+  }
+}
+
+template <class Item>
+void add_each(std::vector<Item>& totals, const std::vector<Item>& more) {
+  totals.resize(more.size());
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    totals[i] += more[i];
   }
 }
 
 }  // namespace
 
-Outcome run_simulation(const Simulation& simulation, Backend& backend, ResultFile* file,
-                       const ProgressCallback& show_progress) {
+void run_paths(const Simulation& simulation, Engine& engine, std::uint64_t paths, ResultFile* file,
+               const ProgressCallback& show_progress, Totals& totals) {
   const Clock::time_point start = Clock::now();
-  Outcome outcome;
-  std::vector<TreeMerger> trees(simulation.reduces ? simulation.columns.size() : 0);
-  Pipeline pipeline(simulation, backend);
-  for (std::uint64_t index = 0; index < pipeline.batches(); ++index) {
-    const Batch batch = pipeline.batch(index);
-    const BatchResult result = pipeline.next(show_progress);
-    outcome.simulate_seconds = std::chrono::duration<double>(Clock::now() - start).count();
-    outcome.tally += result.tally;
-    for (std::size_t column = 0; column < trees.size(); ++column) {
-      trees[column].add(result.moments[column]);
-    }
-    if (result.tally.failed > 0) {
-      name_failures(result, batch, simulation.first_path, outcome.first_failures);
+  const double earlier_seconds = totals.simulate_seconds;
+  Pipeline pipeline(simulation, engine, totals.paths, paths);
+  while (totals.paths < paths) {
+    auto [result, leaves] = pipeline.next(show_progress);
+    totals.simulate_seconds =
+        earlier_seconds + std::chrono::duration<double>(Clock::now() - start).count();
+    totals.paths += result.paths.count;
+    totals.moments.add(std::move(result.moments), leaves);
+    add_each(totals.tallies, result.tallies);
+    add_each(totals.running, result.running);
+    if (std::ranges::any_of(result.tallies, &Tally::failed)) {
+      name_failures(result.paths, simulation.scenarios.rows, totals.first_failures);
     }
     if (file != nullptr) {
-      file->append({batch.count, result.columns, result.status, result.steps_taken});
+      file->append(result.paths);
     }
   }
-  for (const TreeMerger& tree : trees) {
-    outcome.moments.push_back(tree.root());
-    outcome.summaries.push_back(summarise(outcome.moments.back()));
-  }
-  if (file != nullptr) {
-    file->finish(outcome.tally, outcome.summaries);
-  }
-  return outcome;
 }
 
 }  // namespace manypaths

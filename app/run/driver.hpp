@@ -4,25 +4,27 @@
 #include <functional>
 #include <vector>
 
-#include "backend/backend.hpp"
+#include "backend/engine.hpp"
 #include "io/result_file.hpp"
-#include "stats/summary.hpp"
+#include "stats/reduce.hpp"
 
 namespace manypaths {
 
-struct Outcome {
-  Tally tally;
+// Over the paths so far.
+struct Totals {
+  std::uint64_t paths = 0;
+  std::vector<Tally> tallies;  // one a scenario
   std::vector<FailedPath> first_failures;
-  std::vector<Moments> moments;  // these two have one entry a column, if the run reduces
-  std::vector<Summary> summaries;
+  std::vector<std::uint64_t> running;  // [scenario][time]
+  TreeMerger moments;
   double simulate_seconds = 0;
 };
 
-// Called about ten times a second with the share of the run's path-steps that is settled.
+// Called about ten times a second with the path-steps that are settled.
 using ProgressCallback = std::function<void(double)>;
 
-// `file` may be null.
-Outcome run_simulation(const Simulation& simulation, Backend& backend, ResultFile* file,
-                       const ProgressCallback& show_progress);
+// Carries the run on until it has `paths` paths: all of them, or whole leaves. `file` may be null.
+void run_paths(const Simulation& simulation, Engine& engine, std::uint64_t paths, ResultFile* file,
+               const ProgressCallback& show_progress, Totals& totals);
 
 }  // namespace manypaths

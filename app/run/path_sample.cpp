@@ -2,17 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "backend/choose.hpp"
+#include "backend/engine.hpp"
 
 namespace manypaths {
 
 PathSample sample_paths(const Simulation& simulation, const Resources& resources) {
-  const std::unique_ptr<Backend> backend = choose_backend(simulation, resources).backend;
+  Engine engine(simulation, resources);
   PathSample sample{simulation.first_path, {}};
   Control control;
-  for (std::uint64_t first = 0; first < simulation.paths; first += backend->batch_size()) {
-    const std::uint64_t count = std::min(backend->batch_size(), simulation.paths - first);
-    const BatchResult result = backend->run(0, {first, count}, control);
+  for (std::uint64_t first = 0; first < simulation.paths; first += engine.batch_size()) {
+    const std::uint64_t count = std::min(engine.batch_size(), simulation.paths - first);
+    const PathBlock result = engine.run(0, {first, count}, control).paths;
     for (std::uint64_t i = 0; i < count; ++i) {
       sample.paths.push_back({result.status[i], result.steps_taken[i], {}});
       for (const double* column : result.columns) {

@@ -20,7 +20,7 @@ struct PathSample {
   std::vector<SampledPath> paths;
 };
 
-// The simulation must store its paths.
+// Of the first scenario. The simulation must store its paths.
 PathSample sample_paths(const Simulation& simulation, const Resources& resources);
 
 // The first difference in any bit between `part` and the same paths of `whole`; empty if there is

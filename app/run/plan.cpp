@@ -6,8 +6,12 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/series_plan.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "io/hdf5_reader.hpp"
+#include "io/initial_file.hpp"
+#include "run/inputs.hpp"
 
 namespace manypaths {
 namespace {
@@ -31,24 +35,103 @@ double choose_dt(const Plugin& plugin, const Request& request) {
   return dt;
 }
 
-void check_counts(const Plugin& plugin, const Request& request) {
+// A continued run keeps its step size, which a horizon may restate.
+double continued_dt(const Plugin& plugin, const Request& request, double earlier_dt) {
+  if (request.dt || request.horizon) {
+    if (const double dt = choose_dt(plugin, request);
+        std::abs(dt - earlier_dt) > 1e-12 * earlier_dt) {
+      refuse("the saved states have a step size of {}, not {}; leave out --dt and --horizon",
+             earlier_dt, dt);
+    }
+  }
+  return earlier_dt;
+}
+
+// The parameters of the saved run's first scenario come before the user's.
+std::vector<Setting> with_inherited(const Results& earlier, const Plugin& plugin,
+                                    const Request& request) {
+  std::vector<Setting> settings;
+  for (const NamedValues& parameter : earlier.parameters) {
+    const std::size_t size = parameter.values.size() / earlier.scenarios();
+    if (std::ranges::count(plugin.parameters(), parameter.name, &Field::name) > 0) {
+      Setting& setting = settings.emplace_back(Setting{parameter.name, {}, *request.initial_file});
+      const std::size_t width = parameter.shape.empty() ? 1 : parameter.shape.back();
+      for (std::size_t first = 0; first < size; first += width) {
+        setting.rows.emplace_back(&parameter.values[first], &parameter.values[first] + width);
+      }
+    }
+  }
+  settings.insert(settings.end(), request.settings.begin(), request.settings.end());
+  return settings;
+}
+
+// Inputs with a row for each path fix the paths that there are; the user may take some of them.
+void choose_paths(const Request& request, const InitialFile& initial, Simulation& simulation) {
+  simulation.first_path = request.first_path.value_or(initial.first_path);
+  simulation.paths = request.paths.value_or(request.default_paths);
+  std::vector<std::array<std::uint64_t, 2>> supplies;
+  if (initial.states) {
+    supplies.push_back({initial.first_path, initial.rows});
+  }
+  if (simulation.path_parameters) {
+    supplies.push_back({0, simulation.path_parameters->rows * simulation.replicates});
+  }
+  for (const auto& [first, count] : supplies) {
+    const std::uint64_t skipped = simulation.first_path - first;
+    if (!request.paths && first == supplies[0][0] && count == supplies[0][1] && skipped < count) {
+      simulation.paths = count - skipped;
+    }
+    if (simulation.first_path < first || skipped >= count || simulation.paths > count - skipped) {
+      refuse("the input has rows for paths {} to {}, and the run wants {} from path {}", first,
+             first + count - 1, counted(simulation.paths, "path"), simulation.first_path);
+    }
+  }
+  const std::uint64_t unit = simulation.replicates;
+  for (const auto& [option, count] :
+       {std::pair("--paths", simulation.paths), {"--first-path", simulation.first_path}}) {
+    if (request.whole_units && count % unit != 0) {
+      refuse("{} is {}, which is not whole rows of {}; the nearest are {} and {}", option, count,
+             counted(unit, "replicate"), count / unit * unit, (count / unit + 1) * unit);
+    }
+  }
+}
+
+void check_counts(const Simulation& simulation) {
   constexpr std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
-  if (request.paths - 1 > most - request.first_path) {
-    refuse("--first-path {} with {} goes past the last path, 2^64 - 1", request.first_path,
-           counted(request.paths, "path"));
+  const std::uint64_t last_path = simulation.independent ? independent_path_step - 1 : most;
+  if (simulation.first_path > last_path ||
+      simulation.paths - 1 > last_path - simulation.first_path) {
+    refuse("--first-path {} with {} goes past the last path, 2^{} - 1", simulation.first_path,
+           counted(simulation.paths, "path"), simulation.independent ? 44 : 64);
   }
-  if (request.paths > most / request.steps) {
-    refuse("{} of {} are more than 2^64 path-steps", counted(request.paths, "path"),
-           counted(request.steps, "step"));
+  if (simulation.paths > most / simulation.steps / simulation.scenarios.rows) {
+    refuse("{} of {} are more than 2^64 path-steps", counted(simulation.paths, "path"),
+           counted(simulation.steps, "step"));
   }
-  const mp_plugin& table = plugin.table();
+  const mp_plugin& table = simulation.plugin.table();
   // cuRAND takes two words a normal.
   const std::uint64_t words =
-      std::max(table.normals_per_step * (request.generator == Generator::curand ? 2 : 1),
-               table.uniforms_per_step);
-  if (request.steps * words > mp::declared_draw_limit) {
-    refuse("--steps is {}, but the random numbers of a path of {} last for {}", request.steps,
-           plugin.name(), counted(mp::declared_draw_limit / words, "step"));
+      std::max({table.normals_per_step * (simulation.generator == Generator::curand ? 2 : 1),
+                table.uniforms_per_step, 1U});
+  const std::uint64_t most_steps =
+      std::min<std::uint64_t>(MP_MAX_STEPS, mp::declared_draw_limit / words);
+  if (simulation.first_step > most_steps || simulation.last_step() > most_steps) {
+    refuse("--steps is {}, but the random numbers of a path of {} last for {}", simulation.steps,
+           simulation.plugin.name(), counted(most_steps, "step"));
+  }
+}
+
+// These bound the memory that the statistics take, at about 2 GB.
+void check_statistics(const Simulation& simulation) {
+  const SeriesPlan plan(simulation);
+  const bool has_pilot = simulation.statistics.histograms;
+  const std::size_t count = has_pilot ? plan.probes() : plan.size();
+  const std::size_t most = has_pilot ? 30'000 : 2'000'000;
+  if (count > most) {
+    refuse(
+        "the run would keep {}, and the limit is {}; use --outputs, --observe, a larger "
+        "--observe-every or fewer scenarios",
+        counted(count, has_pilot ? "histogram" : "running sum"), with_commas(most));
   }
 }
 
@@ -63,59 +146,103 @@ std::vector<Column> columns_of(const std::vector<Field>& fields, const AxisLengt
   return columns;
 }
 
-// "price" selects "price[0]", and "state" selects "state.x".
-bool selects(const std::string& name, const Column& column) {
-  return column.name == name || column.name.starts_with(name + "[") ||
-         column.name.starts_with(name + ".");
-}
-
-std::vector<Column> select_columns(const Plugin& plugin, const AxisLengths& lengths,
-                                   const std::vector<std::string>& names) {
-  std::vector<Column> all = columns_of(plugin.outputs(), lengths, false);
-  if (names.empty()) {
-    return all;
-  }
-  std::ranges::copy(columns_of(plugin.state(), lengths, true), std::back_inserter(all));
-  std::vector<Column> chosen;
-  for (const std::string& name : names) {
-    if (std::ranges::none_of(all, [&](const Column& column) { return selects(name, column); })) {
-      std::vector<std::string> known{"state"};
-      for (const Field& field : plugin.outputs()) {
-        known.push_back(field.name);
+std::vector<Column> choose_columns(const Simulation& simulation, const Request& request) {
+  std::vector<Column> all =
+      columns_of(simulation.plugin.outputs(), simulation.parameters.lengths, false);
+  std::vector<Column> chosen = request.outputs.empty() ? all : std::vector<Column>{};
+  std::ranges::copy(columns_of(simulation.plugin.state(), simulation.parameters.lengths, true),
+                    std::back_inserter(all));
+  for (const std::string& name : request.outputs) {
+    for (const std::size_t index : select(all, name, "--outputs")) {
+      if (std::ranges::count(chosen, all[index].name, &Column::name) == 0) {
+        chosen.push_back(all[index]);
       }
-      for (const Field& field : plugin.state()) {
-        known.push_back("state." + field.name);
-      }
-      refuse("--outputs: {} has no output {}; {}", plugin.name(), quote(name),
-             suggest(name, known));
     }
-    for (const Column& column : all) {
-      if (selects(name, column) && std::ranges::count(chosen, column.name, &Column::name) == 0) {
-        chosen.push_back(column);
-      }
+  }
+  for (Column& column : chosen) {
+    column.observed = request.observed.empty();
+  }
+  for (const std::string& name : request.observed) {
+    for (const std::size_t index : select(chosen, name, "--observe")) {
+      chosen[index].observed = true;
     }
   }
   return chosen;
 }
 
+void start_from(const InitialFile& initial, const Request& request, Simulation& simulation) {
+  simulation.initial = initial.states;
+  if (initial.scenarios != 1 && initial.scenarios != simulation.scenarios.rows) {
+    refuse("{} holds the states of {}, and this run has {}; repeat its --sweep and --scenarios",
+           quote(*request.initial_file), counted(initial.scenarios, "scenario"),
+           simulation.scenarios.rows);
+  }
+  if (initial.resampled) {
+    simulation.notes.emplace_back(
+        "the initial states were resampled or edited; copies of one state share their past, so the "
+        "error bars can be too small");
+  }
+  if (const auto& earlier = initial.earlier) {
+    simulation.first_step = earlier->counts.at("first_step") + earlier->counts.at("steps");
+    simulation.seed = request.seed.value_or(earlier->counts.at("seed"));
+    simulation.dt = continued_dt(simulation.plugin, request, earlier->dt);
+  }
+}
+
 }  // namespace
 
+std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
+                                const std::string& option) {
+  std::vector<std::size_t> indices;
+  std::vector<std::string> known;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::string& full = columns[i].name;
+    if (full == name || full.starts_with(name + "[") || full.starts_with(name + ".")) {
+      indices.push_back(i);
+    }
+    if (const std::string field(split(full, '[')[0]); std::ranges::count(known, field) == 0) {
+      known.push_back(field);
+    }
+  }
+  if (indices.empty()) {
+    refuse("{}: there is no output {}; {}", option, quote(name), suggest(name, known));
+  }
+  return indices;
+}
+
 Simulation plan_simulation(const Plugin& plugin, const Request& request) {
-  check_counts(plugin, request);
-  const double dt = choose_dt(plugin, request);
-  const Parameters parameters = resolve_parameters(plugin, request.settings);
-  return {.plugin = plugin,
-          .parameters = parameters,
-          .constants = prepare_constants(plugin, parameters, dt),
-          .seed = request.seed,
-          .first_path = request.first_path,
-          .paths = request.paths,
-          .steps = request.steps,
-          .dt = dt,
-          .generator = request.generator,
-          .columns = select_columns(plugin, parameters.lengths, request.outputs),
-          .stores_paths = request.stores_paths,
-          .reduces = request.reduces};
+  Simulation simulation(plugin);
+  InitialFile initial;
+  if (request.initial_file && h5::is_hdf5(*request.initial_file)) {
+    initial = open_initial_hdf5(*request.initial_file, plugin);
+  }
+  simulation.parameters =
+      resolve_parameters(plugin, initial.earlier ? with_inherited(*initial.earlier, plugin, request)
+                                                 : request.settings);
+  if (request.initial_file && !initial.states) {
+    initial = read_initial_csv(*request.initial_file, plugin, simulation.parameters.lengths);
+  }
+  read_scenarios(request, simulation);
+  read_path_parameters(request, simulation);
+  read_tables(request, simulation);
+
+  simulation.seed = request.seed.value_or(0);
+  simulation.steps = request.steps;
+  simulation.dt = choose_dt(plugin, request);
+  simulation.generator = request.generator;
+  start_from(initial, request, simulation);
+  choose_paths(request, initial, simulation);
+  check_counts(simulation);
+
+  simulation.columns = choose_columns(simulation, request);
+  simulation.statistics = request.statistics;
+  simulation.observe_every = request.observe_every;
+  simulation.kept_paths = std::min(request.kept_paths, simulation.paths);
+  simulation.stores_paths = request.stores_paths;
+  simulation.saves_state = request.saves_state;
+  check_statistics(simulation);
+  prepare_all_constants(simulation);
+  return simulation;
 }
 
 }  // namespace manypaths

@@ -10,20 +10,41 @@
 
 namespace manypaths {
 
+// What is unset takes its default, or what the inputs imply.
 struct Request {
-  std::uint64_t paths = 65536;
+  std::optional<std::uint64_t> paths;
+  std::optional<std::uint64_t> first_path;
+  std::optional<std::uint64_t> seed;
+  std::uint64_t default_paths = 65536;
   std::uint64_t steps = 2000;
-  std::uint64_t seed = 0;
-  std::uint64_t first_path = 0;
   std::optional<double> horizon;
   std::optional<double> dt;
   std::vector<Setting> settings;
-  std::vector<std::string> outputs;  // empty for all of the model's
   Generator generator = Generator::philox;
+
+  std::vector<std::string> sweeps;  // NAME=VALUES
+  std::optional<std::string> scenario_file;
+  bool independent = false;
+  std::optional<std::string> path_parameter_file;
+  std::optional<std::uint64_t> replicates;
+  bool whole_units = true;          // whether the paths must fill their rows
+  std::vector<std::string> tables;  // NAME=FILE
+  std::optional<std::string> initial_file;
+
+  std::vector<std::string> outputs;   // empty for all of the model's
+  std::vector<std::string> observed;  // empty for all of those
+  Statistics statistics;
+  std::uint64_t observe_every = 0;
+  std::uint64_t kept_paths = 0;
   bool stores_paths = false;
-  bool reduces = true;
+  bool saves_state = false;
 };
 
 Simulation plan_simulation(const Plugin& plugin, const Request& request);
+
+// The indices of the columns that a name selects: "price" is all of price[i], and "state" all of
+// state.NAME. `option` starts the error if there are none.
+std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
+                                const std::string& option);
 
 }  // namespace manypaths

@@ -1,9 +1,10 @@
 // The arithmetic of the reduction, shared by the CPU and the GPU so that they give the same bits.
 //
-// A leaf is 1024 consecutive paths of the run. Lane j of 32 takes values j, j + 32, ... in order;
-// then lane j absorbs lane j + 16, j + 8 and so on. A first pass finds a centre, and a second the
-// deviations from it. Leaves merge pairwise in one binary tree. Values that are not finite are
-// passed over, and merging with nothing changes nothing.
+// A leaf is 1024 consecutive paths of the run (series.hpp has the rule for replicates). Lane j of
+// 32 takes values j, j + 32, ... in order; then lane j absorbs lane j + 16, j + 8 and so on. A
+// first pass finds a centre, and a second the deviations from it. Leaves merge pairwise in one
+// binary tree. Values that are not finite are passed over, and merging with nothing changes
+// nothing.
 #pragma once
 
 #include <manypaths/math/basic.hpp>

@@ -1,18 +1,34 @@
 #include "stats/reduce.hpp"
 
 #include <algorithm>
-#include <array>
+
+#include "core/numbers.hpp"
 
 namespace manypaths {
+namespace {
 
-Moments reduce_leaf(std::span<const double> values) {
-  std::array<double, leaf_paths> padded;
-  std::fill(std::ranges::copy(values, padded.begin()).out, padded.end(), mp::not_a_number());
+void merge_after(const std::vector<Moments>& earlier, std::vector<Moments>& later) {
+  for (std::size_t i = 0; i < later.size(); ++i) {
+    later[i] = merge(earlier[i], later[i]);
+  }
+}
+
+}  // namespace
+
+Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
+  std::vector<double> values(divide_up(count, leaf_lanes) * leaf_lanes, mp::not_a_number());
+  if (series.is_plain()) {
+    std::copy_n(series.a + first, count, values.begin());
+  } else {
+    for (std::uint64_t i = 0; i < count; ++i) {
+      values[i] = series[first + i];
+    }
+  }
   const auto for_each_value = [&](const auto& add) {
-    for (int first = 0; first < leaf_paths; first += leaf_lanes) {
+    for (std::size_t row = 0; row < values.size(); row += leaf_lanes) {
 #pragma omp simd
       for (int lane = 0; lane < leaf_lanes; ++lane) {
-        add(lane, padded[first + lane]);
+        add(lane, values[row + lane]);
       }
     }
   };
@@ -31,19 +47,27 @@ Moments reduce_leaf(std::span<const double> values) {
   return sums.fold_deviations(fold);
 }
 
-void TreeMerger::add(const Moments& subtree) {
-  Moments merged = subtree;
-  for (std::uint64_t bits = added_++; bits % 2 == 1; bits /= 2) {
-    merged = merge(pending_.back(), merged);
-    pending_.pop_back();
+Moments merge_leaves(std::span<Moments> leaves) {
+  for (std::size_t gap = 1; gap < leaves.size(); gap *= 2) {
+    for (std::size_t i = 0; i + gap < leaves.size(); i += 2 * gap) {
+      leaves[i] = merge(leaves[i], leaves[i + gap]);
+    }
   }
-  pending_.push_back(merged);
+  return leaves[0];
 }
 
-Moments TreeMerger::root() const {
-  Moments merged;
-  for (auto subtree = pending_.rbegin(); subtree != pending_.rend(); ++subtree) {
-    merged = merge(*subtree, merged);
+void TreeMerger::add(std::vector<Moments> subtrees, std::uint64_t leaves) {
+  for (; !pending_.empty() && pending_.back().leaves == leaves; leaves *= 2) {
+    merge_after(pending_.back().subtrees, subtrees);
+    pending_.pop_back();
+  }
+  pending_.push_back({std::move(subtrees), leaves});
+}
+
+std::vector<Moments> TreeMerger::roots() const {
+  std::vector<Moments> merged = pending_.back().subtrees;
+  for (auto level = pending_.rbegin() + 1; level != pending_.rend(); ++level) {
+    merge_after(level->subtrees, merged);
   }
   return merged;
 }

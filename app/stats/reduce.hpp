@@ -5,23 +5,31 @@
 #include <span>
 #include <vector>
 
-#include "stats/moments.hpp"
+#include "stats/series.hpp"
 
 namespace manypaths {
 
-// At most leaf_paths values.
-Moments reduce_leaf(std::span<const double> values);
+// Items [first, first + count) of a series, as one leaf.
+Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count);
 
-// Merges consecutive subtrees of one size (the last may be short) as the whole tree would, in
-// memory that grows with the logarithm of their number.
+// Merges neighbouring leaves, in place, into the root of their tree.
+Moments merge_leaves(std::span<Moments> leaves);
+
+// Merges a run's subtrees, for many series at once, as the whole tree would. Memory grows with the
+// logarithm of their number.
 class TreeMerger {
  public:
-  void add(const Moments& subtree);
-  [[nodiscard]] Moments root() const;
+  // `leaves` is a power of two that divides the number added so far. The last subtree may be short.
+  void add(std::vector<Moments> subtrees, std::uint64_t leaves);
+  [[nodiscard]] std::vector<Moments> roots() const;
 
  private:
-  std::vector<Moments> pending_;  // one for each set bit of added_, the largest first
-  std::uint64_t added_ = 0;
+  struct Level {
+    std::vector<Moments> subtrees;
+    std::uint64_t leaves;
+  };
+
+  std::vector<Level> pending_;  // the largest first
 };
 
 }  // namespace manypaths

@@ -5,32 +5,32 @@
 #include <cmath>
 
 namespace manypaths {
+namespace {
 
-double student_t_975(std::uint64_t degrees_of_freedom) {
-  const boost::math::students_t distribution(static_cast<double>(degrees_of_freedom));
-  // Boost calls libm, whose last bits vary between machines. Rounding removes them.
-  return std::round(quantile(distribution, 0.975) * 0x1p30) * 0x1p-30;
+double defined(bool enough, double value) {
+  return enough && !std::isnan(value) ? value : mp::not_a_number();
 }
 
-Summary summarise(const Moments& moments) {
-  const auto defined = [](bool enough, double value) {
-    return enough && !std::isnan(value) ? value : mp::not_a_number();
-  };
-  const auto count = static_cast<double>(moments.count);
-  const bool any = moments.count > 0;
-  const bool several = moments.count > 1;
-  const double mean = moments.mean_high + moments.mean_low;
-  const double variance = moments.squares / (count - 1);
-  const double std_error = std::sqrt(variance / count);
-  const double margin = several ? student_t_975(moments.count - 1) * std_error : 0;
-  return {moments.count,
-          defined(any, mean),
-          defined(several, variance),
-          defined(several, std_error),
-          defined(several, mean - margin),
-          defined(several, mean + margin),
-          defined(any, moments.min),
-          defined(any, moments.max)};
+double variance_of(const Moments& moments) {
+  return defined(moments.count > 1, moments.squares / (static_cast<double>(moments.count) - 1));
+}
+
+}  // namespace
+
+Summary summarise(const Moments& values, const Moments& units) {
+  const bool any = values.count > 0;
+  return {defined(any, values.mean_high + values.mean_low), variance_of(values),
+          defined(any, std::sqrt(variance_of(units) / static_cast<double>(units.count))),
+          defined(any, values.min), defined(any, values.max)};
+}
+
+double margin_95(double std_error, double units) {
+  if (!(units >= 2 && units < mp::infinity)) {
+    return mp::not_a_number();
+  }
+  // Boost calls libm, whose last bits vary between machines. Rounding removes them.
+  return std_error * std::round(quantile(boost::math::students_t(units - 1), 0.975) * 0x1p30) *
+         0x1p-30;
 }
 
 }  // namespace manypaths

@@ -1,7 +1,5 @@
-// What is reported of one output.
+// What is reported of one series.
 #pragma once
-
-#include <cstdint>
 
 #include "stats/moments.hpp"
 
@@ -9,19 +7,17 @@ namespace manypaths {
 
 // Whatever too few values leave undefined is NaN.
 struct Summary {
-  std::uint64_t count;
   double mean;
   double variance;  // of the values, with count - 1 as divisor
   double std_error;
-  double ci95_low;
-  double ci95_high;
   double min;
   double max;
 };
 
-Summary summarise(const Moments& moments);
+// `units` are the moments of the independent sample units: the values, or their groups' means.
+Summary summarise(const Moments& values, const Moments& units);
 
-// The 97.5% point of Student's t.
-double student_t_975(std::uint64_t degrees_of_freedom);
+// Half the width of the 95% interval, by Student's t.
+double margin_95(double std_error, double units);
 
 }  // namespace manypaths

@@ -21,11 +21,12 @@ struct Tally {
 };
 
 struct FailedPath {
-  std::uint64_t path;
+  std::uint64_t position;  // in the run
+  std::uint64_t scenario;
   std::uint64_t step;  // by which it had failed
 };
 
-// A run names this many of its failed paths, the lowest first.
+// A run names this many of its failed paths, the lowest position first.
 inline constexpr std::size_t named_failures = 5;
 
 }  // namespace manypaths

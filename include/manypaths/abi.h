@@ -77,33 +77,72 @@ typedef struct mp_parameter {
   const double* defaults;
 } mp_parameter;
 
+/* A curve or surface that the user supplies. */
+typedef struct mp_table {
+  const char* name;
+  const char* help;
+  uint32_t rank;        /* 1 or 2 */
+  double default_value; /* everywhere, if the user gives none */
+} mp_table;
+
+/* A job's tables are one array of doubles. Entry t is the offset of table t. There lie its two
+ * lengths (the second is 1 for a curve), the rising nodes of each axis, and the values row by row.
+ */
+#define MP_BANK_TABLE_NUMBERS 2048 /* the most that MP_FEATURE_CONSTANT_BANK takes */
+
 /* ---- Work ---- */
 
-#define MP_FEATURE_CPU 1U           /* stepping tiles on the CPU */
-#define MP_FEATURE_CUDA 2U          /* a kernel that reads its constants through a pointer */
-#define MP_FEATURE_CONSTANT_BANK 4U /* a kernel that takes them by value, from host memory */
+#define MP_FEATURE_CPU 1U  /* stepping tiles on the CPU */
+#define MP_FEATURE_CUDA 2U /* a kernel that reads its constants through a pointer */
+#define MP_FEATURE_CONSTANT_BANK \
+  4U /* a kernel that takes them and the tables by value, from the host */
 #define MP_FEATURE_NORMAL_BUFFER 8U /* kernels that read their normals from mp_launch */
+#define MP_FEATURE_PATH_ROWS 16U    /* a kernel in which each path reads its own row of constants */
 
-/* Advance `paths` paths from first_step to end_step. Step 0 starts them; any other step continues
- * the running ones from `state`. A path that stops, fails or reaches last_step gets its outputs.
- * A failed path's outputs and state are all NaN. The caller owns the arrays, whose rows are
- * `stride` long, and which live in the memory of the processor that does the work. */
+/* Where a job's paths come from. */
+#define MP_START_INIT 0     /* the model's init */
+#define MP_START_LOADED 1   /* state, status and steps_taken, which the caller has filled */
+#define MP_START_CONTINUE 2 /* the same arrays, and outputs, as the last job left them */
+
+/* Advance `paths` paths of each scenario from first_step to end_step, and observe them there into
+ * `outputs`. A path that has stopped or reached last_step fails unless its state and outputs are
+ * finite. A failed path's outputs and state are all NaN.
+ *
+ * The caller owns the arrays, which live in the memory of the processor that does the work. Their
+ * rows are `stride` long, and path i of scenario s is entry s * scenario_stride + i. */
 typedef struct mp_job {
   uint64_t size;
   uint64_t features;
+  uint64_t start;
   uint64_t seed;
   uint64_t first_path;
-  uint64_t paths; /* fewer than 2^31 */
-  uint64_t stride;
+  uint64_t paths;
+  uint64_t stride; /* less than 2^31 */
   uint64_t first_step;
   uint64_t end_step;
   uint64_t last_step;
   double dt;
-  const void* constants; /* from prepare; aligned and padded to 16 bytes */
-  double* state;         /* [number][path]; on a GPU, null if the job takes every step */
-  double* outputs;       /* [number][path] */
-  uint8_t* status;       /* [path] */
-  int64_t* steps_taken;  /* [path] */
+  const void* constants; /* from prepare; each row aligned and padded to 16 bytes */
+  const double* tables;
+  uint64_t table_numbers;
+  double* state;        /* [number][path]; on a GPU, null if this job is the only one */
+  double* outputs;      /* [number][path] */
+  uint8_t* status;      /* [path] */
+  int64_t* steps_taken; /* [path] */
+
+  /* The rest is for kernels: on the CPU, the program splits a job into ones of a single row. With
+   * MP_FEATURE_CONSTANT_BANK there is one scenario. */
+  uint64_t scenarios;
+  uint64_t scenario_stride;
+  uint64_t scenario_path_step; /* scenario s starts at path first_path + s * this */
+  uint64_t scenario_rows;      /* and at row s * this of the constants */
+  uint64_t replicates;         /* with MP_FEATURE_PATH_ROWS, path i is i / this rows further on */
+
+  /* Running paths are also observed at each multiple of observe_every (0 for none) strictly between
+   * first_step and end_step, into [time][number][path]. observed_state may be null. */
+  uint64_t observe_every;
+  double* observed_outputs;
+  double* observed_state;
 } mp_job;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
@@ -124,7 +163,7 @@ typedef struct mp_tile {
 #define MP_SIMD_AVX2 1
 #define MP_SIMD_AVX512 2
 
-/* The program starts a job, steps its paths tile by tile, then finishes it. */
+/* The program starts a job, steps its paths tile by tile, and finishes it at each end_step. */
 typedef struct mp_cpu_code {
   uint64_t size;
   int32_t (*start)(const mp_job* job, mp_message* error);
@@ -138,7 +177,7 @@ typedef struct mp_launch {
   uint32_t block_size;
   void* stream;           /* a cudaStream_t of the device's primary context */
   uint64_t running_paths; /* how many of the job's paths still run, or an upper bound */
-  uint64_t* queue;        /* one word of device memory for the kernel's own use */
+  uint64_t* queue;        /* a word a scenario of device memory, for the kernel's own use */
   const double* normals;  /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
 } mp_launch;
 
@@ -190,6 +229,8 @@ typedef struct mp_plugin {
   const mp_parameter* parameters;
   const mp_field* state;
   const mp_field* outputs;
+  uint64_t table_count;
+  const mp_table* tables;
 
   /* Turns parameters into the constants_bytes bytes that paths read. `values` holds each field at
    * its full extents, with zeros beyond its axes' lengths. */

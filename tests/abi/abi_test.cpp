@@ -1,4 +1,4 @@
-#include "backend/backend.hpp"
+#include "backend/jobs.hpp"
 #include "plugin/catalog.hpp"
 #include "plugin/elf_check.hpp"
 #include "run/path_sample.hpp"
@@ -46,7 +46,8 @@ BOOST_AUTO_TEST_CASE(a_plugin_refuses_a_feature_that_it_lacks) {
   const Simulation simulation = small_run("gbm");
   const Plugin& plugin = simulation.plugin;
   mp_message message{};
-  mp_job job = make_job(simulation, {0, 1}, MP_FEATURE_CPU | later_feature);
+  mp_job job =
+      make_job(simulation, {0, 1}, MP_FEATURE_CPU | later_feature, simulation.constants.data());
   check_refuses(
       [&] { plugin.check(plugin.table().cpu(MP_SIMD_SCALAR)->start(&job, &message), message); },
       "lacks a feature");

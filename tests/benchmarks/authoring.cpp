@@ -8,6 +8,7 @@
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/parts.hpp"
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "support/program.hpp"
 
 namespace manypaths::benchmark {

@@ -1,5 +1,7 @@
 #include "core/text.hpp"
 
+#include <cmath>
+
 #include "cli/report.hpp"
 #include "core/digest.hpp"
 #include "core/numbers.hpp"
@@ -56,7 +58,7 @@ BOOST_AUTO_TEST_CASE(figures_keep_the_digits_that_mean_something) {
   BOOST_TEST(rounded(1.23456e-12, 2e-14, 2) == "1.235e-12");
   BOOST_TEST(rounded(-0.00001, 0.5, 2) == "0.00");
   BOOST_TEST(rounded(2.5, 0, 2) == "2.5");
-  BOOST_TEST(rounded(mp::not_a_number(), 1, 2) == "-");
+  BOOST_TEST(rounded(std::nan(""), 1, 2) == "-");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -18,18 +18,6 @@ void check_finding(const Finished& finished, const std::string& pattern) {
                                                                            << finished.err);
 }
 
-// The fenced blocks of one language in a Markdown file.
-Words code_blocks(const std::string& file, const std::string& language) {
-  const std::string text = read_file(test_file(file));
-  const std::string opening = "```" + language + "\n";
-  Words blocks;
-  for (std::size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
-    at += opening.size();
-    blocks.push_back(text.substr(at, text.find("```", at) - at));
-  }
-  return blocks;
-}
-
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(authoring, ScratchFolder)
@@ -141,7 +129,7 @@ BOOST_AUTO_TEST_CASE(the_example_files_run_as_their_comments_say) {
       const std::string text = read_file(entry.path());
       const std::string command(
           split(std::string_view(text).substr(text.find("manypaths run ") + 14), '\n')[0]);
-      BOOST_TEST(run_json(replace_all(command, "data/", test_file("")))["failed"] == 0);
+      BOOST_TEST(run_json(command)["failed"] == 0);
       ++examples;
     }
   }

@@ -84,8 +84,10 @@ BOOST_AUTO_TEST_CASE(failed_paths_are_counted_and_named_and_the_rest_untouched) 
   const std::string faults = "--set says_failed=105 --set goes_nan=1500 --set bad_output=3099 ";
   run_json(model + "-o good.h5");
   const auto json = run_json(model + faults + "--outputs steps,state -o bad.h5", 3);
-  BOOST_TEST(json["failed_paths"] == R"([{"path": 105, "step": 10}, {"path": 1500, "step": 64},
-                                         {"path": 3099, "step": 100}])"_json);
+  BOOST_TEST(
+      json["failed_paths"] ==
+      R"([{"path": 105, "scenario": 0, "step": 10}, {"path": 1500, "scenario": 0, "step": 64},
+                                         {"path": 3099, "scenario": 0, "step": 100}])"_json);
   BOOST_TEST(outputs_of(json)["state.x"]["count"].get<int>() == 2997);
   const std::vector<double> good = ResultReader("good.h5").final("x");
   const std::vector<double> bad = ResultReader("bad.h5").final("state.x");
@@ -113,7 +115,7 @@ BOOST_AUTO_TEST_CASE(extra_draws_never_shift_a_later_step_and_too_many_fail_the_
   BOOST_TEST(outputs_of(run_json("@rejection --paths 50000 --steps 2 --set waste=3")) == plain);
   run_json("@rejection --paths 2 --steps 2 --set waste=1e6");
   BOOST_TEST(run_json("@rejection --paths 2 --steps 2 --set waste=3e6", 3)["failed_paths"][1] ==
-             R"({"path": 1, "step": 1})"_json);
+             R"({"path": 1, "scenario": 0, "step": 1})"_json);
 }
 
 BOOST_AUTO_TEST_CASE(doubtful_error_bars_get_a_warning) {

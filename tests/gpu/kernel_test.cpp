@@ -7,9 +7,9 @@ namespace manypaths::test {
 BOOST_FIXTURE_TEST_SUITE(kernels, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
-  for (const char* model :
-       {"barrier", "basket", "basket --params-memory constant", "double_well", "gbm", "heston",
-        "lorenz96", "lorenz96 --params-memory constant", "merton", "reactions", "seir"}) {
+  for (const char* model : {"barrier", "basket", "basket --params-memory constant", "double_well",
+                            "gbm", "heston", "local_vol", "lorenz96",
+                            "lorenz96 --params-memory constant", "merton", "reactions", "seir"}) {
     const auto kernel =
         nlohmann::json::parse(manypaths(Words{"describe", "--json"} + words(model)).out)["kernel"];
     BOOST_TEST(kernel["local_bytes"] == 0, model << " " << kernel);

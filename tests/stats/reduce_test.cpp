@@ -13,14 +13,21 @@ namespace {
 
 using boost::test_tools::tolerance;
 
-Moments reduce(std::span<const double> values, std::size_t subtree = leaf_paths) {
+Moments reduce(std::span<const double> values, std::size_t leaves = 1) {
   TreeMerger tree;
-  for (std::size_t first = 0; first < values.size(); first += subtree) {
-    const auto part = values.subspan(first, std::min(subtree, values.size() - first));
-    tree.add(subtree == leaf_paths ? reduce_leaf(part) : reduce(part));
+  for (std::size_t first = 0; first < values.size(); first += leaves * leaf_paths) {
+    std::vector<Moments> subtree;
+    for (std::size_t at = first; at < std::min(values.size(), first + leaves * leaf_paths);
+         at += leaf_paths) {
+      subtree.push_back(reduce_leaf({.a = values.data()}, at,
+                                    std::min<std::size_t>(leaf_paths, values.size() - at)));
+    }
+    tree.add({merge_leaves(subtree)}, leaves);
   }
-  return tree.root();
+  return tree.roots()[0];
 }
+
+Summary summarise(const Moments& moments) { return summarise(moments, moments); }
 
 std::vector<double> sample(std::size_t count, auto distribution) {
   std::mt19937_64 engine(count);
@@ -36,7 +43,7 @@ void check_against_two_passes(const std::vector<double>& values) {
   BOOST_TEST(summary.variance == truth.variance, tolerance(1e-14));
   BOOST_TEST(summary.min == std::ranges::min(values));
   BOOST_TEST(summary.max == std::ranges::max(values));
-  BOOST_TEST(summary.count == values.size());
+  BOOST_TEST(reduce(values).count == values.size());
 }
 
 }  // namespace
@@ -53,7 +60,7 @@ BOOST_AUTO_TEST_CASE(matches_a_two_pass_sum_at_any_offset_and_count) {
 BOOST_AUTO_TEST_CASE(the_tree_does_not_depend_on_who_computes_a_subtree) {
   const auto values = sample(21 * leaf_paths + 7, std::lognormal_distribution(0.0, 1.0));
   for (const std::size_t leaves : {2, 4, 16, 32}) {
-    BOOST_CHECK(reduce(values, leaves * leaf_paths) == reduce(values));
+    BOOST_CHECK(reduce(values, leaves) == reduce(values));
   }
 }
 
@@ -70,22 +77,21 @@ BOOST_AUTO_TEST_CASE(counts_pass_2_to_the_32) {
   for (int doubling = 0; doubling < 40; ++doubling) {
     moments = merge(moments, moments);
   }
-  BOOST_TEST(summarise(moments).count == std::uint64_t{1} << 41);
+  BOOST_TEST(moments.count == std::uint64_t{1} << 41);
   BOOST_TEST(summarise(moments).variance == 1, tolerance(1e-12));
 }
 
 BOOST_AUTO_TEST_CASE(too_few_finite_values_leave_statistics_undefined) {
   const double nan = mp::not_a_number();
   const Summary one = summarise(reduce(std::vector{nan, 5.0, mp::infinity}));
-  BOOST_TEST((one.count == 1 && one.mean == 5 && std::isnan(one.std_error)));
+  BOOST_TEST((one.min == 5 && one.mean == 5 && std::isnan(one.std_error)));
   const Summary none = summarise(reduce(std::vector{nan}));
-  BOOST_TEST((none.count == 0 && std::isnan(none.mean) && std::isnan(none.min)));
+  BOOST_TEST((std::isnan(none.mean) && std::isnan(none.min)));
 }
 
 BOOST_AUTO_TEST_CASE(intervals_use_students_t) {
-  BOOST_TEST(summarise(reduce(std::vector{-1.0, 1.0})).ci95_high == std::tan(0.475 * mp::pi),
-             tolerance(1e-9));
-  BOOST_TEST(student_t_975(std::uint64_t{1} << 50) == 1.959963985, tolerance(1e-9));
+  BOOST_TEST(margin_95(1, 2) == std::tan(0.475 * mp::pi), tolerance(1e-9));
+  BOOST_TEST(margin_95(1, 0x1p50) == 1.959963985, tolerance(1e-9));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -59,6 +59,17 @@ Words fixture_lines(const std::string& name) {
   return lines;
 }
 
+Words code_blocks(const std::string& file, const std::string& language) {
+  const std::string text = read_file(test_file(file));
+  const std::string opening = "```" + language + "\n";
+  Words blocks;
+  for (std::size_t at = text.find(opening); at != std::string::npos; at = text.find(opening, at)) {
+    at += opening.size();
+    blocks.push_back(text.substr(at, text.find("```", at) - at));
+  }
+  return blocks;
+}
+
 ScratchFolder::ScratchFolder() {
   fs::current_path(folder_.path());
   setenv("MANYPATHS_CACHE", cache_.path().c_str(), 1);
@@ -82,6 +93,9 @@ Finished manypaths(const Words& arguments) { return execute(Words{program()} + a
 
 Words run_command(const std::string& arguments) {
   Words command = Words{program(), "run"} + words(arguments);
+  for (std::string& word : command) {
+    word = replace_all(word, "data/", test_file(""));
+  }
   if (command[2].starts_with('@')) {
     command[2] = test_file(command[2].substr(1) + ".so");
   }

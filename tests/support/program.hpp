@@ -34,6 +34,9 @@ std::string test_file(const std::string& name);
 // A fixture's lines, less blank ones and # comments.
 Words fixture_lines(const std::string& name);
 
+// The fenced blocks of one language in a Markdown fixture.
+Words code_blocks(const std::string& file, const std::string& language);
+
 // The working folder and the plugin cache, fresh and empty, for as long as this lives.
 class ScratchFolder {
  public:
@@ -55,7 +58,7 @@ class ScratchFolder {
 Finished manypaths(const Words& arguments);
 
 // The command `manypaths run ARGUMENTS` on the back end under test, unless the arguments name one.
-// A model written @name is a test plugin.
+// A model written @name is a test plugin, and data/ holds the example files.
 Words run_command(const std::string& arguments);
 Finished run(const std::string& arguments);
 

@@ -57,22 +57,35 @@ std::string ResultReader::text_attribute(const std::string& name) const {
   return take_text(text);
 }
 
-std::vector<double> ResultReader::final(const std::string& output) const {
+std::vector<double> ResultReader::final(const std::string& output, std::size_t scenario) const {
   const std::vector<std::string> names = labels("output");
   const auto row = std::ranges::find(names, output) - names.begin();
   if (row == std::ssize(names)) {
     fail("the result has no output {}", output);
   }
   const std::vector<double> all = numbers("final");
-  const auto paths = std::ssize(all) / std::ssize(names);
-  return {all.begin() + row * paths, all.begin() + (row + 1) * paths};
+  const auto paths = std::ssize(all) / std::ssize(names) / std::ssize(numbers("scenario"));
+  const auto first =
+      all.begin() + (static_cast<std::ptrdiff_t>(scenario) * std::ssize(names) + row) * paths;
+  return {first, first + paths};
 }
 
 std::string ResultReader::hash() const {
   std::string bytes;
-  for (const char* dataset :
-       {"final", "status", "stop_step", "stopped", "failed", "final_mean", "final_std_error",
-        "final_variance", "final_min", "final_max", "final_count"}) {
+  for (const char* dataset : {"final",           "status",
+                              "stop_step",       "stopped",
+                              "failed",          "final_mean",
+                              "final_std_error", "final_variance",
+                              "final_min",       "final_max",
+                              "final_count",     "final_covariance",
+                              "final_quantile",  "final_tail_mean",
+                              "final_histogram", "final_histogram_edges",
+                              "difference_mean", "difference_std_error",
+                              "time_mean",       "time_std_error",
+                              "time_variance",   "time_count",
+                              "time_quantile",   "time_tail_mean",
+                              "time_histogram",  "time_running",
+                              "trajectory",      "state"}) {
     if (has(dataset)) {
       const std::vector<double> values = numbers(dataset);
       bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));

@@ -18,7 +18,8 @@ class ResultReader {
   [[nodiscard]] std::string text_attribute(const std::string& name) const;
 
   // One output of every path.
-  [[nodiscard]] std::vector<double> final(const std::string& output) const;
+  [[nodiscard]] std::vector<double> final(const std::string& output,
+                                          std::size_t scenario = 0) const;
 
   // Of the bits of every per-path result and statistic.
   [[nodiscard]] std::string hash() const;

@@ -1,113 +1,90 @@
 #include "backend/cpu/cpu_backend.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
-#include <future>
+#include <cstring>
 
 #include "backend/cpu/processor.hpp"
 #include "backend/cpu/tile_walker.hpp"
-
+#include "backend/jobs.hpp"
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
+#include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "stats/reduce.hpp"
 
 namespace manypaths {
 namespace {
 
-// Calls work(thread, item) for every item below `items`, each thread taking the next one free.
-void share_out(std::size_t threads, std::uint64_t items, const auto& work) {
-  std::atomic<std::uint64_t> next = 0;
-  const auto take_items = [&](std::size_t thread) {
-    for (std::uint64_t item = next++; item < items; item = next++) {
-      work(thread, item);
-    }
-  };
-  std::vector<std::future<void>> helpers;
-  for (std::size_t thread = 1; thread < std::min<std::uint64_t>(threads, items); ++thread) {
-    helpers.push_back(std::async(std::launch::async, take_items, thread));
-  }
-  take_items(0);
-  for (std::future<void>& helper : helpers) {
-    helper.get();
-  }
-}
-
-// The part of a job that starts at its path `first`.
-mp_job part_of(mp_job job, std::uint64_t first, std::uint64_t most_paths) {
-  job.first_path += first;
-  job.paths = std::min(most_paths, job.paths - first);
-  job.state += first;
-  job.outputs += first;
-  job.status += first;
-  job.steps_taken += first;
-  return job;
-}
-
-class CpuBackend : public Backend {
+class CpuWorker : public Worker {
  public:
-  CpuBackend(const Simulation& simulation, const Resources& resources, int simd)
-      : simulation_(simulation), simd_(simd) {
-    const unsigned threads = resources.threads != 0 ? resources.threads : available_cores();
-    const std::uint64_t path_bytes = 8 * (simulation.state_rows() + simulation.output_rows()) + 9;
-    constexpr std::uint64_t slot_bytes = 256 << 20;
-    batch_size_ = choose_batch_size(simulation, resources.batch, threads * std::uint64_t{32768},
-                                    slot_bytes / path_bytes);
-    // Rows a power of two apart would share a few cache sets.
-    stride_ = divide_up(std::min(batch_size_, simulation.paths), 8) * 8 + 72;
+  CpuWorker(const Simulation& simulation, int simd, unsigned threads) : simulation_(simulation) {
     for (unsigned thread = 0; thread < threads; ++thread) {
       walkers_.emplace_back(simulation, simd);
     }
-    for (int slot = 0; slot < (simulation.paths > batch_size_ ? 2 : 1); ++slot) {
-      slots_.push_back({AlignedArray<double>(simulation.state_rows() * stride_),
-                        AlignedArray<double>(simulation.output_rows() * stride_),
-                        AlignedArray<std::uint8_t>(stride_), AlignedArray<std::int64_t>(stride_)});
+  }
+
+  void copy(const Copy& copy) override {
+    for (std::size_t row = 0; row < copy.rows; ++row) {
+      std::memcpy(static_cast<char*>(copy.to) + row * copy.to_pitch,
+                  static_cast<const char*>(copy.from) + row * copy.from_pitch, copy.bytes);
     }
   }
 
-  [[nodiscard]] std::string name() const override { return "cpu"; }
-  [[nodiscard]] std::string device() const override {
-    return fmt::format("{}, {}, {}", processor_name(), simd_names[simd_],
-                       counted(walkers_.size(), "thread"));
+  // A share is paths of one scenario, and of one row of path parameters.
+  std::vector<Tally> advance(const mp_job& job, std::uint64_t /*running*/,
+                             Control& control) override {
+    const std::uint64_t row_paths =
+        simulation_.path_parameters ? std::min(job.replicates, job.paths) : job.paths;
+    const std::uint64_t share = paths_per_share(job.scenarios * job.paths);
+    const std::uint64_t row_shares = divide_up(row_paths, share);
+    const std::uint64_t shares = job.paths / row_paths * row_shares;
+    share_out(walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
+      const std::uint64_t in_row = i % row_shares * share;
+      const std::uint64_t first = i % shares / row_shares * row_paths + in_row;
+      walkers_[thread].run(
+          part_of(simulation_, job, i / shares, first, std::min(share, row_paths - in_row)),
+          control);
+    });
+    std::vector<Tally> tallies(job.scenarios);
+    for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
+      const mp_job part = part_of(simulation_, job, scenario, 0, job.paths);
+      for (std::uint64_t i = 0; i < part.paths; ++i) {
+        tallies[scenario] +=
+            {part.status[i] == MP_STOPPED ? 1U : 0U, part.status[i] == MP_FAILED ? 1U : 0U,
+             static_cast<std::uint64_t>(part.steps_taken[i])};
+      }
+    }
+    return tallies;
   }
-  [[nodiscard]] std::uint64_t batch_size() const override { return batch_size_; }
-  [[nodiscard]] unsigned concurrency() const override { return 1; }
 
-  BatchResult run(unsigned slot, Batch batch, Control& control) override {
-    mp_job job = make_job(simulation_, batch, MP_FEATURE_CPU);
-    job.stride = stride_;
-    job.state = slots_[slot].state.data();
-    job.outputs = slots_[slot].outputs.data();
-    job.status = slots_[slot].status.data();
-    job.steps_taken = slots_[slot].steps_taken.data();
-
-    const std::uint64_t share = paths_per_share(batch.count);
-    share_out(walkers_.size(), divide_up(batch.count, share),
-              [&](std::size_t thread, std::uint64_t i) {
-                walkers_[thread].run(part_of(job, i * share, share), control);
-              });
-
-    BatchResult result{.tally = tally(job),
-                       .moments = {},
-                       .columns = {},
-                       .status = job.status,
-                       .steps_taken = job.steps_taken};
-    for (const Column& column : simulation_.columns) {
-      result.columns.push_back(column_of(job, column));
+  std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
+    const std::uint64_t leaf = paths_per_leaf(simulation_.replicates);
+    const std::uint64_t leaves = divide_up(paths, leaf);
+    std::vector<Moments> moments(series.size() * leaves);
+    share_out(walkers_.size(), moments.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+      const Series& one = series[i / leaves];
+      const std::uint64_t first = i % leaves * leaf;
+      moments[i] = reduce_leaf(one, first / one.group, std::min(leaf, paths - first) / one.group);
+    });
+    std::vector<Moments> roots(series.size());
+    for (std::size_t i = 0; i < series.size(); ++i) {
+      roots[i] = merge_leaves(std::span(moments).subspan(i * leaves, leaves));
     }
-    if (simulation_.reduces) {
-      result.moments = reduce(result.columns, batch.count);
-    }
-    return result;
+    return roots;
+  }
+
+  void count(std::span<const HistogramTask> tasks, std::uint64_t paths) override {
+    share_out(walkers_.size(), tasks.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+      const HistogramTask& task = tasks[i];
+      for (const double value : std::span(task.values, paths)) {
+        task.counts[cell_of(value, task.edges, task.edge_count)] += mp::is_finite(value) ? 1 : 0;
+      }
+    });
   }
 
  private:
-  struct Slot {
-    AlignedArray<double> state;
-    AlignedArray<double> outputs;
-    AlignedArray<std::uint8_t> status;
-    AlignedArray<std::int64_t> steps_taken;
-  };
-
   // Small shares balance the threads. Paths that stop need large ones, to keep their tiles full.
   [[nodiscard]] std::uint64_t paths_per_share(std::uint64_t paths) const {
     const std::uint64_t tiles = divide_up(paths, MP_TILE_LANES * walkers_.size());
@@ -116,41 +93,50 @@ class CpuBackend : public Backend {
                                 : std::clamp<std::uint64_t>(tiles / 16, 1, 8));
   }
 
-  static Tally tally(const mp_job& job) {
-    Tally total;
-    for (std::uint64_t i = 0; i < job.paths; ++i) {
-      total += {job.status[i] == MP_STOPPED ? 1U : 0U, job.status[i] == MP_FAILED ? 1U : 0U,
-                static_cast<std::uint64_t>(job.steps_taken[i])};
-    }
-    return total;
+  const Simulation& simulation_;
+  std::vector<TileWalker> walkers_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(const Simulation& simulation, int simd, unsigned threads)
+      : simulation_(simulation), simd_(simd), threads_(threads) {}
+
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::string device() const override {
+    return fmt::format("{}, {}, {}", processor_name(), simd_names[simd_],
+                       counted(threads_, "thread"));
+  }
+  [[nodiscard]] std::uint64_t features() const override { return MP_FEATURE_CPU; }
+  [[nodiscard]] bool uses_host_memory() const override { return true; }
+  [[nodiscard]] std::uint64_t job_steps(std::uint64_t /*running_paths*/) const override {
+    return MP_MAX_STEPS;
   }
 
-  [[nodiscard]] std::vector<Moments> reduce(const std::vector<const double*>& columns,
-                                            std::uint64_t paths) const {
-    const std::uint64_t leaves = divide_up(paths, leaf_paths);
-    std::vector<Moments> leaf_moments(columns.size() * leaves);
-    share_out(walkers_.size(), leaf_moments.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
-      const std::uint64_t first = i % leaves * leaf_paths;
-      leaf_moments[i] = reduce_leaf(
-          {columns[i / leaves] + first, std::min<std::uint64_t>(leaf_paths, paths - first)});
-    });
-    std::vector<Moments> roots;
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-      TreeMerger tree;
-      for (std::uint64_t leaf = 0; leaf < leaves; ++leaf) {
-        tree.add(leaf_moments[column * leaves + leaf]);
-      }
-      roots.push_back(tree.root());
-    }
-    return roots;
+  // A job ends at each observation, so the CPU's code needs no way to make one.
+  [[nodiscard]] Appetite appetite() const override {
+    const auto memory =
+        static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+    return {1, threads_ * std::uint64_t{32768}, std::uint64_t{256} << 20, memory / 4, 0, 1};
   }
 
+  Memory allocate(std::size_t bytes) override {
+    const auto array = std::make_shared<AlignedArray<std::byte>>(bytes);
+    return {array, array->data()};
+  }
+  Memory allocate_on_host(std::size_t bytes) override { return allocate(bytes); }
+  std::shared_ptr<const void> place(std::span<const std::byte> data) override {
+    return {Memory(), data.data()};
+  }
+
+  std::unique_ptr<Worker> make_worker(std::uint64_t /*stride*/) override {
+    return std::make_unique<CpuWorker>(simulation_, simd_, threads_);
+  }
+
+ private:
   const Simulation& simulation_;
   int simd_;
-  std::uint64_t batch_size_;
-  std::uint64_t stride_;
-  std::vector<TileWalker> walkers_;
-  std::vector<Slot> slots_;
+  unsigned threads_;
 };
 
 }  // namespace
@@ -162,7 +148,9 @@ std::unique_ptr<Backend> make_cpu_backend(const Simulation& simulation,
     refuse("--simd is {}, but this processor has at most {}", simd_names[simd],
            simd_names[best_simd()]);
   }
-  return std::make_unique<CpuBackend>(simulation, resources, simulation.plugin.widest_simd(simd));
+  return std::make_unique<CpuBackend>(
+      simulation, simulation.plugin.widest_simd(simd),
+      resources.threads != 0 ? resources.threads : available_cores());
 }
 
 }  // namespace manypaths

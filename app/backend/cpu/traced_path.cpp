@@ -1,12 +1,25 @@
 #include "backend/cpu/traced_path.hpp"
 
+#include "backend/jobs.hpp"
+
 namespace manypaths {
 
-TracedPath::TracedPath(const Simulation& simulation)
+TracedPath::TracedPath(const Simulation& simulation, std::size_t scenario)
     : walker_(simulation, MP_SIMD_SCALAR),
+      tables_(simulation.packed_tables()),
       state_(simulation.state_rows()),
       outputs_(simulation.output_rows()),
-      job_(make_job(simulation, {0, 1}, MP_FEATURE_CPU)) {
+      job_(part_of(simulation,
+                   make_job(simulation, {0, 1}, MP_FEATURE_CPU, simulation.constants.data()),
+                   scenario, 0, 1)) {
+  if (simulation.initial) {
+    const StateBlock block = simulation.initial->read(scenario, {&simulation.first_path, 1});
+    state_ = block.numbers;
+    status_ = block.status[0];
+    steps_ = block.steps_taken[0];
+  }
+  job_.tables = tables_.data();
+  job_.table_numbers = tables_.size();
   job_.stride = 1;
   job_.state = state_.data();
   job_.outputs = outputs_.data();

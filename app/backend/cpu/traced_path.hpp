@@ -11,7 +11,7 @@ namespace manypaths {
 // as it does in a run.
 class TracedPath {
  public:
-  explicit TracedPath(const Simulation& simulation);
+  TracedPath(const Simulation& simulation, std::size_t scenario);
 
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
   [[nodiscard]] std::span<const double> state() const { return state_; }
@@ -27,6 +27,7 @@ class TracedPath {
 
  private:
   TileWalker walker_;
+  std::vector<double> tables_;
   std::vector<double> state_;
   std::vector<double> outputs_;
   std::uint8_t status_ = MP_RUNNING;

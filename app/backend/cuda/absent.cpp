@@ -18,7 +18,7 @@ std::string gpu_obstacle(const Plugin& /*plugin*/, const Resources& /*resources*
 }
 
 KernelReport inspect_kernel(const Plugin& /*plugin*/, const Resources& /*resources*/,
-                            Generator /*generator*/) {
+                            std::uint64_t /*features*/) {
   throw InputError(reason);
 }
 

@@ -1,13 +1,14 @@
-// Batches on the GPU. Each slot has a stream, so one batch's kernel fills the card while another's
-// drains, is reduced or is copied.
+// The GPU. Each worker has a stream, so one batch's kernel fills the card while another's drains,
+// is reduced or is copied.
 #include <algorithm>
 #include <cstring>
 
 #include "backend/cuda/devices.hpp"
 #include "backend/cuda/kernels.hpp"
 #include "backend/cuda/runtime.hpp"
+#include "backend/jobs.hpp"
 #include "core/errors.hpp"
-#include "core/numbers.hpp"
+#include "core/text.hpp"
 
 namespace manypaths {
 namespace {
@@ -19,233 +20,255 @@ constexpr unsigned batches_at_once = 2;
 constexpr std::uint64_t launch_path_steps = std::uint64_t{1} << 32;
 constexpr std::uint64_t full_card_paths = 1 << 17;
 
-// The room for each path's normals from cuRAND.
-constexpr std::uint64_t buffered_normals = 768;
-
-// The sizes that a run's buffers are made for.
-struct Sizing {
-  std::uint64_t batch = 0;
-  std::uint64_t buffered_steps = 0;  // 0 unless the normals come from cuRAND
-  bool keeps_state = false;
-
-  [[nodiscard]] std::uint64_t launch_steps(std::uint64_t running_paths) const {
-    const std::uint64_t steps = launch_path_steps / std::max(running_paths, full_card_paths);
-    const std::uint64_t whole_checks = steps / MP_FINITE_CHECK_STEPS * MP_FINITE_CHECK_STEPS;
-    return buffered_steps != 0 ? buffered_steps : whole_checks;
-  }
-};
-
-Sizing size_run(const Simulation& simulation, const Resources& resources,
-                std::uint64_t free_bytes) {
-  Sizing sizing;
+// The steps whose normals from cuRAND are buffered at once; 0 under our own generator.
+std::uint64_t buffered_steps(const Simulation& simulation) {
+  constexpr std::uint64_t normals_per_path = 768;
   const std::uint64_t normals = simulation.plugin.table().normals_per_step;
-  if (simulation.generator == Generator::curand && normals > 0) {
-    sizing.buffered_steps =
-        std::clamp<std::uint64_t>(buffered_normals / normals, 1, simulation.steps);
-  }
-  const std::uint64_t device_bytes =
-      8 * (simulation.state_rows() + simulation.output_rows() + sizing.buffered_steps * normals) +
-      10;
-  // A queue of paths that stop needs many for each thread. Pinning host memory takes time.
-  std::uint64_t preferred = simulation.plugin.can_stop() ? 1 << 22 : 1 << 20;
-  if (simulation.stores_paths) {
-    constexpr std::uint64_t pinned_bytes = 48 << 20;
-    preferred = std::min(preferred, pinned_bytes / (8 * simulation.columns.size() + 9));
-  }
-  if (sizing.buffered_steps != 0) {
-    preferred = std::min(preferred, 2 * full_card_paths);
-  }
-  const std::uint64_t slot_bytes = free_bytes / 10 * 8 / (batches_at_once + 1);
-  sizing.batch =
-      choose_batch_size(simulation, resources.batch, preferred, slot_bytes / device_bytes);
-  sizing.keeps_state = simulation.steps > sizing.launch_steps(sizing.batch) ||
-                       std::ranges::any_of(simulation.columns, &Column::from_state);
-  return sizing;
+  return simulation.generator == Generator::curand && normals > 0
+             ? std::clamp<std::uint64_t>(normals_per_path / normals, 1, simulation.steps)
+             : 0;
 }
 
-// The constants, where --params-memory asks for them.
-class PlacedConstants {
+std::uint64_t buffered_normals(const Simulation& simulation) {
+  return buffered_steps(simulation) * simulation.plugin.table().normals_per_step;
+}
+
+// Device memory that grows to the largest size asked of it.
+template <class Item>
+class Scratch {
  public:
-  PlacedConstants(const Constants& constants, ParamsMemory where) : address_(constants.data()) {
-    const std::size_t bytes = constants.size() * sizeof(ConstantsPiece);
-    if (where == ParamsMemory::global) {
-      memory_ = device_array<ConstantsPiece>(constants.size());
-      const Stream stream;
-      stream.copy(memory_.get(), constants.data(), constants.size());
-      stream.wait();
-      address_ = memory_.get();
-    } else if (where == ParamsMemory::zero_copy) {
-      memory_ = pinned_array<ConstantsPiece>(constants.size(),
-                                             cudaHostAllocMapped | cudaHostAllocWriteCombined);
-      std::memcpy(memory_.get(), constants.data(), bytes);
-      void* mapped = nullptr;
-      check_cuda(cudaHostGetDevicePointer(&mapped, memory_.get(), 0), "map host memory");
-      address_ = mapped;
+  Item* reserve(std::size_t count) {
+    if (count > capacity_) {
+      items_ = device_array<Item>(count);
+      capacity_ = count;
     }
+    return items_.get();
   }
 
-  [[nodiscard]] const void* address() const { return address_; }
+  const Item* upload(std::span<const Item> items, const Stream& stream) {
+    stream.copy(reserve(items.size()), items.data(), items.size());
+    return items_.get();
+  }
+
+  // A copy to pageable memory holds up other streams' calls while it waits, so this waits first.
+  [[nodiscard]] std::vector<Item> download(std::size_t count, const Stream& stream) const {
+    std::vector<Item> items(count);
+    stream.wait();
+    stream.copy(items.data(), items_.get(), count);
+    stream.wait();
+    return items;
+  }
 
  private:
-  CudaArray<ConstantsPiece> memory_{nullptr, cudaFree};
-  const void* address_;
+  CudaArray<Item> items_{nullptr, cudaFree};
+  std::size_t capacity_ = 0;
 };
 
-// The stream and memory of one batch.
-struct Slot {
-  Slot(const Simulation& simulation, const Sizing& sizing)
-      : stride(sizing.batch),
-        column_count(simulation.columns.size()),
-        state(device_array<double>(sizing.keeps_state ? simulation.state_rows() * stride : 0)),
-        outputs(device_array<double>(simulation.output_rows() * stride)),
-        normals(device_array<double>(sizing.buffered_steps *
-                                     simulation.plugin.table().normals_per_step * stride)),
-        host_columns(pinned_array<double>(simulation.stores_paths ? column_count * stride : 0)) {
-    mp_job job{};
-    attach(job);
-    std::vector<const double*> addresses;
-    addresses.reserve(column_count);
-    for (const Column& column : simulation.columns) {
-      addresses.push_back(column_of(job, column));
-    }
-    stream.copy(columns.get(), addresses.data(), column_count);
-    stream.wait();
-  }
-
-  void attach(mp_job& job) const {
-    job.stride = stride;
-    job.state = state.get();
-    job.outputs = outputs.get();
-    job.status = status.get();
-    job.steps_taken = steps_taken.get();
-  }
-
-  std::uint64_t stride;
-  std::size_t column_count;
-  Stream stream;
-  CudaArray<double> state;
-  CudaArray<double> outputs;
-  CudaArray<double> normals;
-  CudaArray<double> host_columns;
-  CudaArray<std::uint8_t> status = device_array<std::uint8_t>(stride);
-  CudaArray<std::int64_t> steps_taken = device_array<std::int64_t>(stride);
-  CudaArray<std::uint64_t> queue = device_array<std::uint64_t>(1);
-  CudaArray<Tally> tally = device_array<Tally>(1);
-  CudaArray<const double*> columns = device_array<const double*>(column_count);
-  CudaArray<Moments> subtrees = device_array<Moments>(column_count * reduction_blocks(stride));
-  CudaArray<Moments> roots = device_array<Moments>(column_count);
-  std::vector<std::uint8_t> host_status;
-  std::vector<std::int64_t> host_steps_taken;
-};
-
-class CudaBackend : public Backend {
+class CudaWorker : public Worker {
  public:
-  CudaBackend(const Simulation& simulation, const Resources& resources, const KernelReport& kernel,
-              const Sizing& sizing)
+  CudaWorker(const Simulation& simulation, const Resources& resources, std::uint64_t stride)
       : simulation_(simulation),
         resources_(resources),
-        device_name_(kernel.gpu.name),
-        sizing_(sizing),
-        constants_(simulation.constants, resources.params_memory) {
-    const std::uint64_t batches = divide_up(simulation.paths, sizing.batch);
-    while (slots_.size() < std::min<std::uint64_t>(batches, batches_at_once + 1)) {
-      slots_.emplace_back(simulation, sizing);
-    }
+        normals_(device_array<double>(buffered_normals(simulation) * stride)),
+        queue_(device_array<std::uint64_t>(simulation.scenarios.rows)) {
+    // Growing later would free memory, which waits for every stream.
+    constexpr std::size_t usual_series = 1024;
+    tallies_.reserve(simulation.scenarios.rows);
+    series_.reserve(usual_series);
+    roots_.reserve(usual_series);
+    subtrees_.reserve(64 * usual_series);
   }
 
-  [[nodiscard]] std::string name() const override { return "cuda"; }
-  [[nodiscard]] std::string device() const override { return device_name_; }
-  [[nodiscard]] std::uint64_t batch_size() const override { return sizing_.batch; }
-  [[nodiscard]] unsigned concurrency() const override { return batches_at_once; }
+  void copy(const Copy& copy) override {
+    select_device();
+    check_cuda(
+        copy.rows == 1
+            ? cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream_.get())
+            : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch, copy.bytes,
+                                copy.rows, cudaMemcpyDefault, stream_.get()),
+        "copy");
+    stream_.wait();
+  }
 
-  BatchResult run(unsigned slot_index, Batch batch, Control& control) override {
-    check_cuda(cudaSetDevice(resources_.device), "select the GPU");
-    Slot& slot = slots_[slot_index];
-    mp_job job = make_job(simulation_, batch, kernel_features(resources_, simulation_.generator));
-    job.constants = constants_.address();
-    slot.attach(job);
-
-    BatchResult result;
-    for (std::uint64_t running = batch.count; job.first_step < job.last_step && !control.cancelled;
-         job.first_step = job.end_step) {
-      job.end_step = job.last_step;
-      if (running > 0) {
-        job.end_step = std::min(job.last_step, job.first_step + sizing_.launch_steps(running));
-        result.tally = advance(slot, job, running);
-        running = batch.count - result.tally.stopped - result.tally.failed;
-      }
-      control.settled_steps += (job.end_step - job.first_step) * batch.count;
+  std::vector<Tally> advance(const mp_job& job, std::uint64_t running, Control& control) override {
+    select_device();
+    if (normals_ && running > 0) {
+      check_cuda(queue_curand_normals(job, simulation_.plugin.table().normals_per_step,
+                                      normals_.get(), stream_.get()),
+                 "draw cuRAND's normals");
     }
-    collect(slot, job, result);
-    return result;
+    if (running > 0 && (job.features & MP_FEATURE_CONSTANT_BANK) != 0) {
+      for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
+        launch(part_of(simulation_, job, scenario, 0, job.paths), running,
+               scenario * job.scenario_stride);
+      }
+    } else if (running > 0) {
+      launch(job, running, 0);
+    }
+    if (inner_times(job) > 0) {
+      check_cuda(queue_ended_paths(job, inner_times(job), simulation_.output_rows(),
+                                   simulation_.state_rows(), stream_.get()),
+                 "observe the paths that have ended");
+    }
+    check_cuda(queue_tally(job, tallies_.reserve(job.scenarios), stream_.get()), "count the paths");
+    std::vector<Tally> tallies = tallies_.download(job.scenarios, stream_);
+    control.settled_steps += (job.end_step - job.first_step) * job.paths * job.scenarios;
+    return tallies;
+  }
+
+  std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
+    const Reduction reduction{series_.upload(series, stream_), static_cast<unsigned>(series.size()),
+                              paths, paths_per_leaf(simulation_.replicates)};
+    check_cuda(queue_reduction(reduction, subtrees_.reserve(series.size() * reduction.blocks()),
+                               roots_.reserve(series.size()), stream_.get()),
+               "reduce the outputs");
+    return roots_.download(series.size(), stream_);
+  }
+
+  void count(std::span<const HistogramTask> tasks, std::uint64_t paths) override {
+    check_cuda(queue_histograms(tasks_.upload(tasks, stream_), tasks.size(), paths, stream_.get()),
+               "count the histograms");
+    stream_.wait();
   }
 
  private:
-  Tally advance(const Slot& slot, const mp_job& job, std::uint64_t running) const {
-    mp_launch launch = make_launch(resources_);
-    launch.stream = slot.stream.get();
-    launch.running_paths = running;
-    launch.queue = slot.queue.get();
-    launch.normals = slot.normals.get();
-    const Plugin& plugin = simulation_.plugin;
-    if (slot.normals) {
-      check_cuda(queue_curand_normals(job, plugin.table().normals_per_step, slot.normals.get(),
-                                      slot.stream.get()),
-                 "draw cuRAND's normals");
-    }
-    mp_message message{};
-    plugin.check(plugin.table().cuda->launch(&job, &launch, &message), message);
-    check_cuda(queue_tally(job, slot.tally.get(), slot.stream.get()), "count the paths");
-    slot.stream.wait();
-    Tally tally;
-    slot.stream.copy(&tally, slot.tally.get(), 1);
-    slot.stream.wait();
-    return tally;
-  }
+  void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
 
-  void collect(Slot& slot, const mp_job& job, BatchResult& result) const {
-    if (simulation_.reduces) {
-      check_cuda(queue_reduction(slot.columns.get(), slot.column_count, job.paths,
-                                 slot.subtrees.get(), slot.roots.get(), slot.stream.get()),
-                 "reduce the outputs");
-    }
-    if (simulation_.stores_paths) {
-      for (const Column& column : simulation_.columns) {
-        double* host = slot.host_columns.get() + result.columns.size() * slot.stride;
-        slot.stream.copy(host, column_of(job, column), job.paths);
-        result.columns.push_back(host);
-      }
-    }
-    // A copy to pageable memory holds up other streams' calls while it waits, so wait here instead.
-    slot.stream.wait();
-    if (simulation_.reduces) {
-      result.moments.resize(slot.column_count);
-      slot.stream.copy(result.moments.data(), slot.roots.get(), slot.column_count);
-    }
-    if (simulation_.stores_paths || result.tally.failed > 0) {
-      slot.host_status.resize(job.paths);
-      slot.host_steps_taken.resize(job.paths);
-      slot.stream.copy(slot.host_status.data(), job.status, job.paths);
-      slot.stream.copy(slot.host_steps_taken.data(), job.steps_taken, job.paths);
-      result.status = slot.host_status.data();
-      result.steps_taken = slot.host_steps_taken.data();
-    }
-    slot.stream.wait();
+  void launch(const mp_job& job, std::uint64_t running, std::uint64_t first_entry) const {
+    mp_launch launch = make_launch(resources_);
+    launch.stream = stream_.get();
+    // Enough threads to pass quickly over the paths that have ended.
+    launch.running_paths = std::max(running, job.paths / 256);
+    launch.queue = queue_.get();
+    launch.normals = normals_ ? normals_.get() + first_entry : nullptr;
+    mp_message message{};
+    simulation_.plugin.check(simulation_.plugin.table().cuda->launch(&job, &launch, &message),
+                             message);
   }
 
   const Simulation& simulation_;
   Resources resources_;
-  std::string device_name_;
-  Sizing sizing_;
-  PlacedConstants constants_;
-  std::vector<Slot> slots_;
+  Stream stream_;
+  CudaArray<double> normals_;
+  CudaArray<std::uint64_t> queue_;
+  Scratch<Tally> tallies_;
+  Scratch<Series> series_;
+  Scratch<Moments> subtrees_;
+  Scratch<Moments> roots_;
+  Scratch<HistogramTask> tasks_;
 };
+
+class CudaBackend : public Backend {
+ public:
+  CudaBackend(const Simulation& simulation, const Resources& resources, std::string device_name,
+              std::uint64_t free_bytes)
+      : simulation_(simulation),
+        resources_(resources),
+        device_name_(std::move(device_name)),
+        free_bytes_(free_bytes) {}
+
+  [[nodiscard]] std::string name() const override { return "cuda"; }
+  [[nodiscard]] std::string device() const override { return device_name_; }
+  [[nodiscard]] bool uses_host_memory() const override { return false; }
+  [[nodiscard]] std::uint64_t features() const override {
+    return kernel_features(resources_, simulation_.generator,
+                           simulation_.path_parameters.has_value());
+  }
+
+  [[nodiscard]] std::uint64_t job_steps(std::uint64_t running_paths) const override {
+    const std::uint64_t checks =
+        launch_path_steps / MP_FINITE_CHECK_STEPS / std::max(running_paths, full_card_paths);
+    const std::uint64_t buffered = buffered_steps(simulation_);
+    return buffered != 0 ? buffered : std::max<std::uint64_t>(1, checks) * MP_FINITE_CHECK_STEPS;
+  }
+
+  [[nodiscard]] Appetite appetite() const override {
+    // A queue of paths that stop needs many for each thread. Pinning host memory takes time.
+    std::uint64_t paths = simulation_.plugin.can_stop() ? 1 << 22 : 1 << 20;
+    if (simulation_.stores_paths || simulation_.saves_state) {
+      constexpr std::uint64_t pinned_bytes = 48 << 20;
+      const std::size_t rows =
+          simulation_.columns.size() + (simulation_.saves_state ? simulation_.state_rows() : 0);
+      paths = std::min(paths, pinned_bytes / (8 * rows + 9));
+    }
+    if (buffered_steps(simulation_) != 0) {
+      paths = std::min(paths, 2 * full_card_paths);
+    }
+    const std::uint64_t slot_bytes = free_bytes_ / 10 * 7 / (batches_at_once + 1);
+    return {batches_at_once,
+            paths,
+            std::min(slot_bytes, std::uint64_t{4} << 30),
+            slot_bytes,
+            8 * buffered_normals(simulation_),
+            16};
+  }
+
+  Memory allocate(std::size_t bytes) override {
+    Memory memory = device_array<std::byte>(bytes);
+    check_cuda(cudaMemsetAsync(memory.get(), 0, bytes, setup_.get()), "clear device memory");
+    setup_.wait();
+    return memory;
+  }
+
+  Memory allocate_on_host(std::size_t bytes) override { return pinned_array<std::byte>(bytes); }
+
+  std::shared_ptr<const void> place(std::span<const std::byte> data) override {
+    if (data.empty() || resources_.params_memory == ParamsMemory::constant) {
+      return {Memory(), data.data()};  // the plugin hands it to each launch
+    }
+    if (resources_.params_memory == ParamsMemory::global) {
+      CudaArray<std::byte> memory = device_array<std::byte>(data.size());
+      setup_.copy(memory.get(), data.data(), data.size());
+      setup_.wait();
+      return memory;
+    }
+    const Memory memory =
+        pinned_array<std::byte>(data.size(), cudaHostAllocMapped | cudaHostAllocWriteCombined);
+    std::memcpy(memory.get(), data.data(), data.size());
+    void* mapped = nullptr;
+    check_cuda(cudaHostGetDevicePointer(&mapped, memory.get(), 0), "map host memory");
+    return {memory, mapped};
+  }
+
+  std::unique_ptr<Worker> make_worker(std::uint64_t stride) override {
+    return std::make_unique<CudaWorker>(simulation_, resources_, stride);
+  }
+
+ private:
+  const Simulation& simulation_;
+  Resources resources_;
+  std::string device_name_;
+  std::uint64_t free_bytes_;
+  Stream setup_;
+};
+
+void check_placement(const Simulation& simulation, const Resources& resources) {
+  const bool constant = resources.params_memory == ParamsMemory::constant;
+  if (simulation.path_parameters && constant) {
+    refuse(
+        "--params-memory constant holds one set of parameters, not the rows of --path-params; use "
+        "global");
+  }
+  if (simulation.path_parameters && simulation.generator == Generator::curand) {
+    refuse(
+        "there is no kernel for --path-params with --generator curand; use philox, or --backend "
+        "cpu");
+  }
+  if (const std::size_t numbers = simulation.packed_tables().size();
+      constant && numbers > MP_BANK_TABLE_NUMBERS) {
+    refuse("--params-memory constant holds {} numbers of tables, and these have {}; use global",
+           MP_BANK_TABLE_NUMBERS, numbers);
+  }
+}
 
 }  // namespace
 
 std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
                                            const Resources& resources) {
-  const KernelReport kernel = inspect_kernel(simulation.plugin, resources, simulation.generator);
+  check_placement(simulation, resources);
+  const KernelReport kernel = inspect_kernel(
+      simulation.plugin, resources,
+      kernel_features(resources, simulation.generator, simulation.path_parameters.has_value()));
   const std::uint64_t free_bytes = free_device_bytes(resources.device);
   if (kernel.reserved_bytes() > free_bytes) {
     refuse(
@@ -257,8 +280,8 @@ std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
         byte_size(static_cast<double>(kernel.reserved_bytes())),
         byte_size(static_cast<double>(free_bytes)));
   }
-  const Sizing sizing = size_run(simulation, resources, free_bytes - kernel.reserved_bytes());
-  return std::make_unique<CudaBackend>(simulation, resources, kernel, sizing);
+  return std::make_unique<CudaBackend>(simulation, resources, kernel.gpu.name,
+                                       free_bytes - kernel.reserved_bytes());
 }
 
 }  // namespace manypaths

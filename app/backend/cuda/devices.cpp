@@ -86,7 +86,8 @@ std::string gpu_obstacle(const Plugin& plugin, const Resources& resources) {
   return "";
 }
 
-KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources, Generator generator) {
+KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources,
+                            std::uint64_t features) {
   if (resources.params_memory == ParamsMemory::constant &&
       (plugin.table().cuda->features & MP_FEATURE_CONSTANT_BANK) == 0) {
     refuse(
@@ -96,9 +97,7 @@ KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources, Ge
   }
   KernelReport report{find_gpus().gpus.at(resources.device), {}};
   mp_message message{};
-  plugin.check(
-      inspect(plugin, resources, kernel_features(resources, generator), report.info, message),
-      message);
+  plugin.check(inspect(plugin, resources, features, report.info, message), message);
   const mp_kernel_info& info = report.info;
   if (info.active_blocks == 0) {
     refuse(

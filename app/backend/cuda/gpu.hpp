@@ -43,7 +43,8 @@ struct KernelReport {
 };
 
 // These two need a GPU without obstacle, and refuse what the kernel cannot do on it.
-KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources, Generator generator);
+KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources,
+                            std::uint64_t features);
 std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
                                            const Resources& resources);
 

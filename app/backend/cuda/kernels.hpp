@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "stats/moments.hpp"
+#include "stats/series.hpp"
 #include "stats/tally.hpp"
 
 namespace manypaths {
@@ -16,14 +16,29 @@ namespace manypaths {
 cudaError_t queue_curand_normals(const mp_job& job, std::uint32_t normals_per_step, double* normals,
                                  cudaStream_t stream);
 
-cudaError_t queue_tally(const mp_job& job, Tally* tally, cudaStream_t stream);
+// One tally a scenario.
+cudaError_t queue_tally(const mp_job& job, Tally* tallies, cudaStream_t stream);
 
-// The subtrees that the blocks of queue_reduction leave for each column.
-std::uint64_t reduction_blocks(std::uint64_t paths);
+// Copies the outputs and state of each path that has ended into the job's `times` inner
+// observations, from its end on.
+cudaError_t queue_ended_paths(const mp_job& job, unsigned times, unsigned output_rows,
+                              unsigned state_rows, cudaStream_t stream);
 
-// Reduces `paths` values of each column into its root: first within blocks, then over the grid.
-cudaError_t queue_reduction(const double* const* columns, unsigned column_count,
-                            std::uint64_t paths, Moments* subtrees, Moments* roots,
+struct Reduction {
+  const Series* series;
+  unsigned series_count;
+  std::uint64_t paths;
+  std::uint64_t leaf;  // its paths
+
+  // The subtrees that the blocks leave for each series.
+  [[nodiscard]] std::uint64_t blocks() const;
+};
+
+// First within blocks, then over the grid.
+cudaError_t queue_reduction(const Reduction& reduction, Moments* subtrees, Moments* roots,
                             cudaStream_t stream);
+
+cudaError_t queue_histograms(const HistogramTask* tasks, unsigned task_count, std::uint64_t paths,
+                             cudaStream_t stream);
 
 }  // namespace manypaths

@@ -2,16 +2,19 @@
 #pragma once
 
 #include <manypaths/declarations.hpp>
+#include <manypaths/detail/interpolation.hpp>
 #include <manypaths/random/stream.hpp>
 
 namespace mp::detail {
 
 // What all paths of a job share.
 struct Clock {
-  MP_FN explicit Clock(const mp_job& job) : dt(job.dt), sqrt_dt(sqrt(job.dt)), philox(job.seed) {}
+  MP_FN explicit Clock(const mp_job& job)
+      : dt(job.dt), sqrt_dt(sqrt(job.dt)), tables(job.tables), philox(job.seed) {}
 
   double dt;
   double sqrt_dt;
+  const double* tables;
   Philox philox;
 };
 
@@ -26,6 +29,18 @@ class Position {
   [[nodiscard]] MP_FN double dt() const { return clock_->dt; }
   [[nodiscard]] MP_FN double sqrt_dt() const { return clock_->sqrt_dt; }
   [[nodiscard]] MP_FN double time() const { return step_ * clock_->dt; }
+
+  template <int Index, int Rank>
+  [[nodiscard]] MP_FN double table(TableName<Index, Rank> /*name*/, double x) const {
+    static_assert(Rank == 1, "this table is a surface: give in.table two coordinates");
+    return interpolate(clock_->tables, Index, x, 0);
+  }
+
+  template <int Index, int Rank>
+  [[nodiscard]] MP_FN double table(TableName<Index, Rank> /*name*/, double x, double y) const {
+    static_assert(Rank == 2, "this table is a curve: give in.table one coordinate");
+    return interpolate(clock_->tables, Index, x, y);
+  }
 
  private:
   const Clock* clock_;

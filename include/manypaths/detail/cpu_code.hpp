@@ -17,7 +17,7 @@ struct CpuLoops {
       return refuse_features(error);
     }
     const Local local(job);
-    for (std::uint64_t i = 0; i < job.paths; ++i) {
+    for (std::uint64_t i = 0; job.start == MP_START_INIT && i < job.paths; ++i) {
       State state;
       job.status[i] = Path<Model>::start(state, local.constants, local.clock, job.first_path + i);
       job.steps_taken[i] = 0;
@@ -50,8 +50,8 @@ struct CpuLoops {
   static int finish_path(const Local& local, const mp_job& job, std::uint64_t i, int status) {
     State state;
     load_column(state, job.state + i, job.stride);
-    status = Path<Model>::finish(state, local.constants, local.clock, job, i, job.steps_taken[i],
-                                 status);
+    status = Path<Model>::finish(state, local.constants, local.clock, job, i, job.first_path + i,
+                                 job.steps_taken[i], status);
     store_column(state, job.state + i, job.stride, status == MP_FAILED);
     return status;
   }

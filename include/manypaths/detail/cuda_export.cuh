@@ -4,6 +4,8 @@
 #include <manypaths/detail/cuda_kernel.cuh>
 #include <manypaths/detail/message.hpp>
 
+#include <cstring>
+
 namespace mp::detail {
 
 struct CudaFailure {
@@ -63,19 +65,31 @@ class Kernel {
 
   void launch(const mp_job& job, const mp_launch& launch, bool queued) const {
     auto* const stream = static_cast<cudaStream_t>(launch.stream);
-    std::uint64_t blocks = ((queued ? launch.running_paths : job.paths) - 1) / block_size_ + 1;
+    const std::uint64_t paths =
+        queued && launch.running_paths < job.paths ? launch.running_paths : job.paths;
+    // Scenarios of a few paths get blocks of their own size, so that more of them share a
+    // processor.
+    const unsigned block_size = paths + 31 < block_size_ ? (paths + 31) / 32 * 32 : block_size_;
+    std::uint64_t blocks = (paths - 1) / block_size + 1;
     if (queued) {
       const auto resident = static_cast<std::uint64_t>(processors_) * active_blocks_;
       blocks = blocks < resident ? blocks : resident;
-      check(cudaMemsetAsync(launch.queue, 0, sizeof *launch.queue, stream));
+      check(cudaMemsetAsync(launch.queue, 0, job.scenarios * sizeof *launch.queue, stream));
     }
+    const unsigned copies_log2 = block_size == block_size_ ? table_copies_log2_ : 0;
     KernelArguments arguments{job, Clock(job), launch.normals,
-                              reinterpret_cast<unsigned long long*>(launch.queue),
-                              table_copies_log2_};
-    // A kernel that takes its constants by pointer ignores the second entry.
-    void* entries[] = {&arguments, const_cast<void*>(job.constants)};
-    check(cudaLaunchKernel(function_, dim3(blocks), dim3(block_size_), entries,
-                           dynamic_bytes(block_size_, table_copies_log2_), stream));
+                              reinterpret_cast<unsigned long long*>(launch.queue), copies_log2};
+    double bank[MP_BANK_TABLE_NUMBERS]{};
+    if ((job.features & MP_FEATURE_CONSTANT_BANK) != 0 && job.table_numbers > 0) {
+      if (job.table_numbers > MP_BANK_TABLE_NUMBERS) {
+        throw CudaFailure{cudaErrorInvalidValue};
+      }
+      std::memcpy(bank, job.tables, job.table_numbers * sizeof(double));
+    }
+    // A kernel that takes its constants by pointer reads only the first entry.
+    void* entries[] = {&arguments, const_cast<void*>(job.constants), bank};
+    check(cudaLaunchKernel(function_, dim3(blocks, job.scenarios), dim3(block_size), entries,
+                           dynamic_bytes(block_size, copies_log2), stream));
   }
 
  private:
@@ -116,7 +130,7 @@ class Kernel {
   int active_blocks_ = 0;
 };
 
-// A build for one run compiles only the kernel of these features; 0 stands for all four.
+// A build for one run compiles only the kernel of these features; 0 stands for all.
 #ifndef MP_ONLY_KERNEL
 #define MP_ONLY_KERNEL 0
 #endif
@@ -125,12 +139,15 @@ template <class Model>
 struct CudaCode {
   // Kernel arguments share one constant bank.
   static constexpr std::size_t argument_limit = CUDART_VERSION >= 12010 ? 32764 : 4096;
-  static constexpr bool fits_constant_bank =
-      sizeof(KernelArguments) + sizeof(typename Path<Model>::Constants) + 16 <= argument_limit;
+  static constexpr bool fits_constant_bank = sizeof(KernelArguments) +
+                                                 sizeof(typename Path<Model>::Constants) +
+                                                 sizeof(TableBank<Model>) + 16 <=
+                                             argument_limit;
   static constexpr std::uint64_t only_kernel = MP_ONLY_KERNEL;
   static constexpr std::uint64_t features =
       (only_kernel != 0 ? only_kernel
-                        : MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK) &
+                        : MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK |
+                              MP_FEATURE_PATH_ROWS) &
       ~std::uint64_t{fits_constant_bank ? 0 : MP_FEATURE_CONSTANT_BANK};
 
   // Uses the kernel of these features, if they are the wanted ones and the plugin has it.
@@ -139,14 +156,12 @@ struct CudaCode {
                          [[maybe_unused]] const mp_launch& launch,
                          [[maybe_unused]] const auto& use) {
     if constexpr ((Features & ~features) == 0 && (only_kernel == 0 || only_kernel == Features)) {
-      constexpr bool by_value = (Features & MP_FEATURE_CONSTANT_BANK) != 0;
-      constexpr bool buffered =
-          (Features & MP_FEATURE_NORMAL_BUFFER) != 0 && Traits<Model>::normals > 0;
-      using Shape = KernelShape<Model, by_value, buffered>;
+      constexpr std::uint64_t needless = Traits<Model>::normals > 0 ? 0 : MP_FEATURE_NORMAL_BUFFER;
+      using Shape = KernelShape<Model, Features & ~needless>;
       constexpr SharedNeeds needs{Shape::uses_table, Shape::constants_in_shared,
                                   Shape::shared_state_stride * unsigned{sizeof(double)}};
       if (wanted == Features) {
-        if constexpr (by_value) {
+        if constexpr (Shape::by_value) {
           use(Kernel(reinterpret_cast<const void*>(paths_by_value<Model, Shape>), needs, launch));
         } else {
           use(Kernel(reinterpret_cast<const void*>(paths_by_pointer<Model, Shape>), needs, launch));
@@ -163,6 +178,7 @@ struct CudaCode {
       const bool found =
           try_kernel<MP_FEATURE_CUDA>(wanted, launch, use) ||
           try_kernel<MP_FEATURE_CONSTANT_BANK>(wanted, launch, use) ||
+          try_kernel<MP_FEATURE_PATH_ROWS>(wanted, launch, use) ||
           try_kernel < MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER > (wanted, launch, use) ||
           try_kernel < MP_FEATURE_CONSTANT_BANK | MP_FEATURE_NORMAL_BUFFER > (wanted, launch, use);
       return found ? MP_OK : refuse_features(error);

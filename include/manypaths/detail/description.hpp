@@ -39,6 +39,11 @@ struct Description {
       parameters.push_back({field_of<Alone>(declaration), help, rule.min, rule.max, rule.flags,
                             static_cast<std::uint32_t>(values.size()), values.data()});
     });
+    if constexpr (HasTables<Model>) {
+      for (const mp_table& table : Model::mp_tables) {
+        tables.push_back(table);
+      }
+    }
     Model::mp_visit_state(collect_into(state));
     if constexpr (HasOutputs<Model>) {
       Model::mp_visit_outputs(collect_into(outputs));
@@ -67,6 +72,7 @@ struct Description {
   std::vector<mp_axis> axes;
   std::vector<std::vector<double>> defaults;
   std::vector<mp_parameter> parameters;
+  std::vector<mp_table> tables;
   std::vector<mp_field> state;
   std::vector<mp_field> outputs;
 };

@@ -78,6 +78,8 @@ const mp_plugin* plugin_table(const char* name, const char* description) {
       .parameters = fields.parameters.data(),
       .state = fields.state.data(),
       .outputs = fields.outputs.data(),
+      .table_count = fields.tables.size(),
+      .tables = fields.tables.data(),
       .constants_bytes = sizeof(typename Traits<Model>::Constants),
       .prepare = prepare_constants<Model>,
       .cpu = cpu_code<Model>,

@@ -15,6 +15,9 @@ template <class Model>
 concept HasOutputs = requires { typename Model::Outputs; };
 
 template <class Model>
+concept HasTables = requires { typename Model::MpTableIndex; };
+
+template <class Model>
 auto prepare(const typename Model::Parameters& parameters, [[maybe_unused]] double dt) {
   if constexpr (HasPrepare<Model>) {
     return Model::prepare(parameters, dt);

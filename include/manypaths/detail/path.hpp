@@ -84,12 +84,17 @@ struct Path {
     }
   }
 
-  // Writes the outputs of the job's path `index`, which has ended, and returns its final status.
+  // Writes a path's outputs at the end of a job, and returns its status. Looking at a path that has
+  // steps left never fails it.
   MP_FN static int finish(const State& state, const Constants& constants, const Clock& clock,
-                          const mp_job& job, std::uint64_t index, std::uint32_t steps, int status) {
-    const ObserveContext at({clock, job.first_path + index, steps}, status == MP_STOPPED);
+                          const mp_job& job, std::uint64_t index, std::uint64_t path,
+                          std::uint32_t steps, int status) {
+    const ObserveContext at({clock, path, steps}, status == MP_STOPPED);
     const Outputs& outputs = observe(state, constants, at);
-    const bool good = times_zero(state) + times_zero(outputs) + (status == MP_FAILED) == 0;
+    // In arithmetic, not in branches, so that the CPU's loop vectorises.
+    const double flaws = (times_zero(state) + times_zero(outputs) == 0 ? 0 : 1);
+    const double has_ended = status + (steps == static_cast<std::uint32_t>(job.last_step) ? 1 : 0);
+    const bool good = flaws * has_ended + (status == MP_FAILED) == 0;
     store_column(outputs, job.outputs + index, job.stride, !good);
     return good ? status : MP_FAILED;
   }

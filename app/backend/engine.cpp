@@ -1,0 +1,112 @@
+#include "backend/engine.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "backend/cpu/cpu_backend.hpp"
+#include "backend/cuda/gpu.hpp"
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
+                                        std::string& obstacle) {
+  if (resources.kind != BackendKind::cpu) {
+    obstacle = gpu_obstacle(simulation.plugin, resources);
+    if (obstacle.empty()) {
+      return make_cuda_backend(simulation, resources);
+    }
+    if (resources.kind == BackendKind::cuda) {
+      refuse("--backend cuda needs a GPU, but {}; use --backend cpu", obstacle);
+    }
+  }
+  // The CPU ignores the block size, but a script should not find out only on a GPU that no kernel
+  // can have it.
+  constexpr unsigned largest_block = 1024;
+  if (resources.block_size > largest_block) {
+    refuse("--block-size is {}, but no GPU runs more than {} threads a block", resources.block_size,
+           largest_block);
+  }
+  return make_cpu_backend(simulation, resources);
+}
+
+// A batch holds at least a leaf of every scenario, so that their differences can be taken.
+void size_batches(RunContext& context, const Appetite& appetite, std::uint64_t asked) {
+  const Simulation& simulation = context.simulation;
+  const std::uint64_t scenarios = simulation.scenarios.rows;
+  const std::uint64_t leaf = paths_per_leaf(simulation.replicates);
+  const std::uint64_t least_paths =
+      scenarios * divide_up(std::min(leaf, simulation.paths), 32) * 32;
+  const auto path_bytes = [&] {
+    return BatchRunner::path_bytes(simulation, context.observations_per_job) +
+           appetite.extra_path_bytes;
+  };
+  const std::uint64_t wished_paths =
+      std::max(least_paths, std::min(appetite.batch_paths, scenarios * simulation.paths));
+  context.observations_per_job =
+      std::clamp<std::size_t>(simulation.times(), 1, appetite.observations_per_job);
+  while (context.observations_per_job > 1 && wished_paths * path_bytes() > appetite.slot_bytes) {
+    context.observations_per_job /= 2;
+  }
+  constexpr std::uint64_t most_paths = std::uint64_t{1} << 26;
+  if (least_paths > most_paths || least_paths * path_bytes() > appetite.most_slot_bytes) {
+    refuse(
+        "the smallest batch of {} takes {}, and at most {} can be had; use fewer scenarios or "
+        "replicates",
+        counted(scenarios, "scenario"), byte_size(static_cast<double>(least_paths * path_bytes())),
+        byte_size(
+            static_cast<double>(std::min(appetite.most_slot_bytes, most_paths * path_bytes()))));
+  }
+  const std::uint64_t paths = std::min(
+      {asked != 0 ? asked : appetite.batch_paths / scenarios,
+       (asked != 0 ? appetite.most_slot_bytes : appetite.slot_bytes) / path_bytes() / scenarios,
+       most_paths / scenarios});
+  const std::uint64_t whole_run = std::bit_ceil(divide_up(simulation.paths, leaf));
+  context.batch_size = leaf * std::clamp<std::uint64_t>(std::bit_floor(paths / leaf), 1, whole_run);
+}
+
+}  // namespace
+
+Engine::Engine(const Simulation& simulation, const Resources& resources)
+    : backend_(choose_backend(simulation, resources, why_not_gpu_)),
+      context_{simulation, *backend_, SeriesPlan(simulation),
+               0,          1,         simulation.packed_tables(),
+               {},         {},        {},
+               {},         {},        {}} {
+  size_batches(context_, backend_->appetite(), resources.batch);
+  context_.placed_constants = backend_->place(std::as_bytes(std::span(simulation.constants)));
+  context_.placed_tables = backend_->place(std::as_bytes(std::span(context_.tables)));
+  if (simulation.statistics.histograms) {
+    context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));
+    context_.counts = backend_->allocate(plan().probes() * histogram_cells * sizeof(std::uint64_t));
+  }
+  const std::uint64_t batches = divide_up(simulation.paths, batch_size());
+  while (runners_.size() < std::min<std::uint64_t>(batches, concurrency() + 1)) {
+    runners_.emplace_back(context_);
+  }
+}
+
+void Engine::use_outlines(std::span<const Outline> outlines) {
+  context_.outlines = outlines;
+  if (context_.edges) {
+    std::vector<double> edges(outlines.size() * most_edges);
+    for (std::size_t probe = 0; probe < outlines.size(); ++probe) {
+      std::ranges::copy(outlines[probe].edges, &edges[probe * most_edges]);
+    }
+    runners_[0].worker().copy({context_.edges.get(), edges.data(), edges.size() * sizeof(double)});
+  }
+}
+
+std::vector<std::uint64_t> Engine::histogram_counts() {
+  std::vector<std::uint64_t> counts(context_.counts ? plan().probes() * histogram_cells : 0);
+  if (!counts.empty()) {
+    runners_[0].worker().copy(
+        {counts.data(), context_.counts.get(), counts.size() * sizeof(std::uint64_t)});
+  }
+  return counts;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,73 @@
+#include "backend/jobs.hpp"
+
+#include "backend/backend.hpp"
+
+namespace manypaths {
+namespace {
+
+const void* rows_on(const Simulation& simulation, const void* constants, std::uint64_t rows) {
+  return static_cast<const ConstantsPiece*>(constants) + rows * simulation.pieces_per_row();
+}
+
+template <class Item>
+void move_on(Item*& array, std::uint64_t entries) {
+  array += array != nullptr ? entries : 0;
+}
+
+}  // namespace
+
+std::uint64_t kernel_features(const Resources& resources, Generator generator, bool path_rows) {
+  const bool by_value = resources.params_memory == ParamsMemory::constant;
+  return (by_value ? MP_FEATURE_CONSTANT_BANK : 0) | (path_rows ? MP_FEATURE_PATH_ROWS : 0) |
+         (by_value || path_rows ? 0 : MP_FEATURE_CUDA) |
+         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
+}
+
+mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features,
+                const void* constants) {
+  mp_job job{};
+  job.size = sizeof job;
+  job.features = features;
+  job.start = simulation.initial ? MP_START_LOADED : MP_START_INIT;
+  job.seed = simulation.seed;
+  job.first_path = simulation.first_path + batch.first;
+  job.paths = batch.count;
+  job.first_step = simulation.first_step;
+  job.end_step = simulation.last_step();
+  job.last_step = simulation.last_step();
+  job.dt = simulation.dt;
+  job.constants = rows_on(simulation, constants,
+                          simulation.path_parameters ? job.first_path / simulation.replicates : 0);
+  job.scenarios = simulation.scenarios.rows;
+  job.scenario_path_step = simulation.independent ? independent_path_step : 0;
+  job.scenario_rows = simulation.rows_per_scenario();
+  job.replicates = simulation.replicates;
+  job.observe_every = simulation.observe_every;
+  return job;
+}
+
+mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
+               std::uint64_t first, std::uint64_t count) {
+  const std::uint64_t entries = scenario * job.scenario_stride + first;
+  job.constants = rows_on(
+      simulation, job.constants,
+      scenario * job.scenario_rows + (simulation.path_parameters ? first / job.replicates : 0));
+  job.first_path += scenario * job.scenario_path_step + first;
+  job.paths = count;
+  job.scenarios = 1;
+  move_on(job.state, entries);
+  move_on(job.outputs, entries);
+  move_on(job.status, entries);
+  move_on(job.steps_taken, entries);
+  move_on(job.observed_outputs, entries);
+  move_on(job.observed_state, entries);
+  return job;
+}
+
+std::uint64_t inner_times(const mp_job& job) {
+  return job.observe_every == 0 || job.end_step == job.first_step
+             ? 0
+             : (job.end_step - 1) / job.observe_every - job.first_step / job.observe_every;
+}
+
+}  // namespace manypaths

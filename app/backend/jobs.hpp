@@ -1,0 +1,29 @@
+// Making and cutting up the jobs of abi.h.
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include "plugin/simulation.hpp"
+
+namespace manypaths {
+
+// Paths [first, first + count) of every scenario, counted from the run's first path. A batch is one
+// subtree of the reduction.
+struct Batch {
+  std::uint64_t first;
+  std::uint64_t count;
+};
+
+// The job of a whole batch, still without its arrays. `constants` are the simulation's, wherever
+// they have been placed.
+mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features,
+                const void* constants);
+
+// Paths [first, first + count) of one scenario. Its constants are those of its first path.
+mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
+               std::uint64_t first, std::uint64_t count);
+
+// The observations that a job makes before its end.
+std::uint64_t inner_times(const mp_job& job);
+
+}  // namespace manypaths

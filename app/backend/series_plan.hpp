@@ -1,0 +1,75 @@
+// Which series a run reduces, and where each one's moments lie among all of them.
+//
+// A probe is one column of one scenario at one stage: an observation time, or the end. It has a
+// series for its values, one for its groups' means if there are replicates, and one a tail level.
+// After the probes come the differences from scenario 0, and the products for the covariance.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "plugin/simulation.hpp"
+#include "stats/distribution.hpp"
+
+namespace manypaths {
+
+class SeriesPlan {
+ public:
+  explicit SeriesPlan(const Simulation& simulation);
+
+  // The stage after the last observation time.
+  [[nodiscard]] std::size_t final_stage() const { return times_; }
+
+  // The simulation's columns that have probes at this stage.
+  [[nodiscard]] const std::vector<std::size_t>& columns_at(std::size_t stage) const {
+    return stage == times_ ? all_ : observed_;
+  }
+
+  // `nth` counts among columns_at(stage).
+  [[nodiscard]] std::size_t probe(std::size_t stage, std::size_t scenario, std::size_t nth) const {
+    return stage * scenarios_ * observed_.size() + scenario * columns_at(stage).size() + nth;
+  }
+  [[nodiscard]] std::size_t probes() const { return probe(times_, scenarios_, 0); }
+
+  [[nodiscard]] std::size_t values(std::size_t probe) const { return probe * (kinds_ + tails_); }
+  [[nodiscard]] std::size_t tail(std::size_t probe, std::size_t level) const {
+    return values(probe) + kinds_ + level;
+  }
+  [[nodiscard]] std::size_t difference(std::size_t scenario, std::size_t column) const {
+    return values(probes()) + ((scenario - 1) * all_.size() + column) * kinds_;
+  }
+
+  // The sample units of the series `values` or `difference`.
+  [[nodiscard]] std::size_t units(std::size_t series) const { return series + kinds_ - 1; }
+
+  // For column >= other.
+  [[nodiscard]] std::size_t product(std::size_t scenario, std::size_t column,
+                                    std::size_t other) const {
+    return difference(scenarios_, 0) + scenario * pairs_ + column * (column + 1) / 2 + other;
+  }
+  [[nodiscard]] std::size_t size() const { return product(scenarios_, 0, 0); }
+
+  // Where a column of a scenario lies, at the stage in hand.
+  using Locate = std::function<const double*(std::size_t scenario, std::size_t column)>;
+
+  // Appends a stage's series, in the order above. `outlines` has one entry a probe, if there was a
+  // pilot.
+  void add_series(std::size_t stage, const Locate& locate, std::span<const Outline> outlines,
+                  std::vector<Series>& series) const;
+
+ private:
+  void add_with_units(Series one, std::vector<Series>& series) const;
+  void add_pairs(const Locate& locate, std::span<const Outline> outlines,
+                 std::vector<Series>& series) const;
+
+  const Simulation& simulation_;
+  std::size_t times_;
+  std::size_t scenarios_;
+  std::size_t kinds_;
+  std::size_t tails_;
+  std::size_t pairs_;
+  std::vector<std::size_t> all_;
+  std::vector<std::size_t> observed_;
+};
+
+}  // namespace manypaths

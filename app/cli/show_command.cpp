@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/json.hpp"
+#include "cli/report.hpp"
+#include "cli/run_options.hpp"
+#include "cli/table.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "io/stored_result.hpp"
+#include "run/warnings.hpp"
+#include "stats/distribution.hpp"
+
+namespace manypaths {
+namespace {
+
+struct Histogram {
+  std::vector<double> counts;
+  double low = 0;
+  double high = 0;
+};
+
+// The stored one, or else one of the first paths.
+Histogram histogram_of(const StoredResult& stored, std::size_t output) {
+  const Results& results = stored.results();
+  if (stored.is_whole() && results.has("final_histogram")) {
+    const auto counts = results.part("final_histogram", {0, output});
+    const auto edges = results.part("final_histogram_edges", {0, output});
+    return {{counts.begin(), counts.end()}, edges.front(), edges.back()};
+  }
+  if (!stored.reader().has("final") || stored.paths_done() == 0) {
+    return {};
+  }
+  std::vector<double> values = stored.reader().range(
+      "final", {0, output}, 0, std::min<std::uint64_t>(stored.paths_done(), 100'000));
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  if (values.empty()) {
+    return {};
+  }
+  const std::vector<double> bounds = make_outline(values, {}).bins;
+  Histogram histogram{std::vector<double>(histogram_bins), bounds.front(), bounds.back()};
+  for (const double value : values) {
+    ++histogram.counts[std::upper_bound(bounds.begin() + 1, bounds.end() - 1, value) -
+                       (bounds.begin() + 1)];
+  }
+  return histogram;
+}
+
+std::string bars(const std::vector<double>& counts) {
+  constexpr std::array blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const double most = std::ranges::max(counts);
+  std::string text;
+  for (const double count : counts) {
+    text += blocks[count > 0 ? static_cast<std::size_t>(std::ceil(8 * count / most)) : 0];
+  }
+  return text;
+}
+
+std::string histograms(const StoredResult& stored) {
+  const Results& results = stored.results();
+  Table table("lrll");
+  bool any = false;
+  for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+    if (const Histogram histogram = histogram_of(stored, output); !histogram.counts.empty()) {
+      const double width = histogram.high - histogram.low;
+      table.add({results.outputs[output], rounded(histogram.low, width, 3), bars(histogram.counts),
+                 rounded(histogram.high, width, 3)});
+      any = true;
+    }
+  }
+  return any ? fmt::format("\nHistograms{}\n{}",
+                           results.scenarios() > 1 ? " of the first scenario" : "", table.format())
+             : "";
+}
+
+std::string settings(const Results& results) {
+  Table table("ll");
+  table.add({"command", results.texts.at("command_line")});
+  table.add({"version", "manypaths " + results.texts.at("program_version")});
+  table.add({"model hash", results.texts.at("model_sha256")});
+  for (const NamedValues& parameter : results.parameters) {
+    const std::span values =
+        std::span(parameter.values).first(parameter.values.size() / results.scenarios());
+    const std::string text = nested(values, parameter.shape).dump();
+    const bool is_swept = std::ranges::count(results.swept, parameter.name, &NamedValues::name) > 0;
+    constexpr std::size_t widest = 80;
+    table.add({parameter.name, is_swept
+                                   ? "by scenario"
+                                   : text.substr(0, widest) + (text.size() > widest ? "..." : "")});
+  }
+  return table.format() + "\n";
+}
+
+ExitStatus show(const Arguments& arguments) {
+  const StoredResult stored(arguments.operands()[0]);
+  const Results& results = stored.results();
+  const std::uint64_t paths = results.counts.at("paths");
+  if (arguments.has("json")) {
+    fmt::print("{}", stored.is_whole() ? json_report(results)
+                                       : to_text({{"model", results.texts.at("model")},
+                                                  {"partial", true},
+                                                  {"paths", paths},
+                                                  {"paths_done", stored.paths_done()}}));
+    return ExitStatus::done;
+  }
+  const std::string summary =
+      stored.is_whole()
+          ? text_report(results)
+          : text_heading(results) +
+                fmt::format(
+                    "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics\n",
+                    with_commas(stored.paths_done()), counted(paths, "path"),
+                    100 * static_cast<double>(stored.paths_done()) / static_cast<double>(paths));
+  fmt::print("{}{}{}", settings(results), summary, histograms(stored));
+  if (stored.is_whole()) {
+    for (const std::string& warning : find_warnings(results)) {
+      tell("warning: " + warning);
+    }
+    if (const std::string failures = describe_failures(results); !failures.empty()) {
+      tell(failures);
+    }
+  }
+  return ExitStatus::done;
+}
+
+}  // namespace
+
+Command show_command() {
+  return {"show",
+          "FILE",
+          "Print a result's settings, table and histograms",
+          "manypaths show basket.h5",
+          {{"Results", {json_option}}},
+          show};
+}
+
+}  // namespace manypaths

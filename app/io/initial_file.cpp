@@ -1,0 +1,174 @@
+#include "io/initial_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <mutex>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "io/csv_table.hpp"
+#include "io/result_layout.hpp"
+#include "io/stored_result.hpp"
+
+namespace manypaths {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<Element>& elements) {
+  std::vector<std::string> names(elements.size());
+  std::ranges::transform(elements, names.begin(), &Element::name);
+  return names;
+}
+
+class CsvStates : public InitialStates {
+ public:
+  CsvStates(Variation table, const Plugin& plugin)
+      : table_(std::move(table)), names_(names_of(all_elements(plugin.state()))) {}
+
+  [[nodiscard]] StateBlock read(std::size_t /*scenario*/,
+                                std::span<const std::uint64_t> paths) const override {
+    StateBlock block{std::vector<double>(names_.size() * paths.size()),
+                     std::vector<std::uint8_t>(paths.size(), MP_RUNNING),
+                     std::vector<std::int64_t>(paths.size())};
+    for (std::size_t column = 0; column < table_.names.size(); ++column) {
+      const std::size_t row = std::ranges::find(names_, table_.names[column]) - names_.begin();
+      for (std::size_t i = 0; i < paths.size(); ++i) {
+        block.numbers[row * paths.size() + i] = table_.row(paths[i])[column];
+      }
+    }
+    return block;
+  }
+
+ private:
+  Variation table_;
+  std::vector<std::string> names_;
+};
+
+class Hdf5States : public InitialStates {
+ public:
+  Hdf5States(const std::filesystem::path& file, const Plugin& plugin,
+             const std::optional<Results>& earlier)
+      : reader_(file),
+        first_path_(earlier ? earlier->counts.at("first_path") : 0),
+        step_(earlier ? earlier->counts.at("first_step") + earlier->counts.at("steps") : 0) {
+    if (!reader_.has("state")) {
+      refuse("{} has no dataset 'state'; a run writes one with --save-state",
+             quote(reader_.name()));
+    }
+    shape_ = reader_.shape("state");
+    const std::vector<std::string> names = names_of(all_elements(plugin.state()));
+    if (shape_.size() < 2 || shape_.size() > 3 || shape_[shape_.size() - 2] != names.size() ||
+        std::ranges::count(shape_, 0) > 0 ||
+        (reader_.has("state_name") && reader_.labels("state_name") != names)) {
+      refuse("{}: 'state' must be [state][path] or [scenario][state][path], with the {} of {}",
+             quote(reader_.name()), counted(names.size(), "state number"), plugin.name());
+    }
+    for (const char* dataset : {"status", "stop_step"}) {
+      if (reader_.has(dataset) &&
+          reader_.shape(dataset) !=
+              (shape_.size() == 3 ? h5::Shape{shape_[0], rows()} : h5::Shape{rows()})) {
+        refuse(
+            "{}: '{}' does not match the {} of 'state'; resample it in the same way, or delete it",
+            quote(reader_.name()), dataset, counted(rows(), "path"));
+      }
+    }
+  }
+
+  [[nodiscard]] std::uint64_t rows() const { return shape_.back(); }
+  [[nodiscard]] std::size_t scenarios() const { return shape_.size() == 3 ? shape_[0] : 1; }
+  [[nodiscard]] std::uint64_t first_path() const { return first_path_; }
+
+  [[nodiscard]] StateBlock read(std::size_t scenario,
+                                std::span<const std::uint64_t> paths) const override {
+    std::vector<std::uint64_t> positions(paths.size());
+    std::ranges::transform(paths, positions.begin(),
+                           [&](std::uint64_t path) { return path - first_path_; });
+    const std::scoped_lock one_at_a_time(mutex_);
+    h5::start_library();  // its settings are per thread
+    const h5::Shape leading(shape_.size() - 2, scenarios() > 1 ? scenario : 0);
+    StateBlock block;
+    for (hsize_t row = 0; row < shape_[shape_.size() - 2]; ++row) {
+      h5::Shape place = leading;
+      place.push_back(row);
+      std::ranges::copy(reader_.pick("state", place, positions), std::back_inserter(block.numbers));
+    }
+    const auto optional = [&](const char* dataset, double otherwise) {
+      return reader_.has(dataset) ? reader_.pick(dataset, leading, positions)
+                                  : std::vector(paths.size(), otherwise);
+    };
+    const std::vector<double> status = optional("status", MP_RUNNING);
+    const std::vector<double> stop_step = optional("stop_step", static_cast<double>(step_));
+    for (std::size_t i = 0; i < paths.size(); ++i) {
+      if ((status[i] != MP_RUNNING && status[i] != MP_STOPPED && status[i] != MP_FAILED) ||
+          !(stop_step[i] >= 0 && stop_step[i] <= static_cast<double>(step_))) {
+        refuse("{}: the status or stop_step at position {} is out of range", quote(reader_.name()),
+               positions[i]);
+      }
+      block.status.push_back(static_cast<std::uint8_t>(status[i]));
+      block.steps_taken.push_back(static_cast<std::int64_t>(
+          status[i] == MP_RUNNING ? static_cast<double>(step_) : stop_step[i]));
+    }
+    return block;
+  }
+
+  // Reads everything once, so that a bad entry is refused before any computing.
+  [[nodiscard]] bool differs_from_checksum() const {
+    constexpr std::uint64_t block = 1 << 16;
+    std::uint64_t sum = 0;
+    for (std::size_t scenario = 0; scenario < scenarios(); ++scenario) {
+      for (std::uint64_t first = 0; first < rows(); first += block) {
+        std::vector<std::uint64_t> paths(std::min(block, rows() - first));
+        std::iota(paths.begin(), paths.end(), first_path_ + first);
+        sum += checksum(read(scenario, paths).numbers);
+      }
+    }
+    return reader_.has("state_checksum") &&
+           reader_.numbers<std::uint64_t>("state_checksum")[0] != sum;
+  }
+
+ private:
+  h5::Reader reader_;
+  std::uint64_t first_path_;
+  std::uint64_t step_;
+  h5::Shape shape_;
+  mutable std::mutex mutex_;
+};
+
+}  // namespace
+
+InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
+                             const AxisLengths& lengths) {
+  std::vector<std::string> needed;
+  for (const Field& field : plugin.state()) {
+    std::ranges::copy(names_of(elements(field, lengths)), std::back_inserter(needed));
+  }
+  Variation table = read_named_columns(file, needed, "state.");
+  for (const std::string& name : needed) {
+    if (std::ranges::count(table.names, name) == 0) {
+      refuse("{} has no column {}; it needs one for each number of the state", quote(file.string()),
+             quote(name));
+    }
+  }
+  InitialFile initial;
+  initial.rows = table.rows;
+  initial.states = std::make_shared<CsvStates>(std::move(table), plugin);
+  return initial;
+}
+
+InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin) {
+  InitialFile initial;
+  if (h5::Reader(file).has_attribute("format")) {
+    const StoredResult stored(file);
+    stored.require_whole();
+    initial.earlier = stored.results();
+  }
+  const auto states = std::make_shared<Hdf5States>(file, plugin, initial.earlier);
+  initial.states = states;
+  initial.first_path = states->first_path();
+  initial.rows = states->rows();
+  initial.scenarios = states->scenarios();
+  initial.resampled = states->differs_from_checksum();
+  return initial;
+}
+
+}  // namespace manypaths

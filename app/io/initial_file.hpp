@@ -1,0 +1,29 @@
+// --initial: each path's first state, from CSV or HDF5.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "io/results.hpp"
+#include "plugin/simulation.hpp"
+
+namespace manypaths {
+
+struct InitialFile {
+  std::shared_ptr<const InitialStates> states;
+  std::uint64_t first_path = 0;  // of the first row
+  std::uint64_t rows = 0;
+  std::size_t scenarios = 1;
+  std::optional<Results> earlier;  // the run that saved them, if this is its result file
+  bool resampled = false;          // or otherwise changed since then
+};
+
+// A CSV needs a column for each element of the state that these lengths leave in use.
+InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
+                             const AxisLengths& lengths);
+
+// The states stay in the file, and are read a batch at a time.
+InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin);
+
+}  // namespace manypaths

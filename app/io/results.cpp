@@ -1,0 +1,110 @@
+#include "io/results.hpp"
+
+#include <fmt/core.h>
+#include <manypaths/math/basic.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+const ArraySchema& schema_of(const std::string& array) {
+  return *std::ranges::find_if(array_schemas(),
+                               [&](const ArraySchema& schema) { return array == schema.name; });
+}
+
+}  // namespace
+
+const std::vector<ArraySchema>& array_schemas() {
+  static const std::vector<ArraySchema> schemas = [] {
+    const auto final = [](std::vector<std::string> more = {}) {
+      more.insert(more.begin(), {"scenario", "output"});
+      return more;
+    };
+    return std::vector<ArraySchema>{
+        {"time", false, {"time"}, "time of each observation"},
+        {"level", false, {"level"}, "levels of the quantiles"},
+        {"tail_level", false, {"tail_level"}, "levels of the tail means"},
+        {"time_step", true, {"time"}, "step of each observation"},
+        {"stopped", true, {"scenario"}, "paths that stopped"},
+        {"failed", true, {"scenario"}, "paths that failed"},
+        {"first_failures",
+         true,
+         {"failure", "failure_field"},
+         "position, scenario and step of the first failed paths; -1 for none"},
+        {"timing",
+         false,
+         {"timing_field"},
+         "seconds simulating, seconds in all, and path-steps taken"},
+        {"final_mean", false, final(), "mean over the paths that did not fail"},
+        {"final_std_error", false, final(), "standard error of the mean"},
+        {"final_variance", false, final(), "sample variance of the paths"},
+        {"final_min", false, final(), "smallest value"},
+        {"final_max", false, final(), "largest value"},
+        {"final_count", true, final(), "values in the statistics"},
+        {"final_units", true, final(), "independent sample units behind the standard error"},
+        {"final_nonzero", true, final(), "values other than 0"},
+        {"final_covariance", false, final({"other_output"}), "sample covariance"},
+        {"final_quantile", false, final({"level"}), "quantiles"},
+        {"final_tail_mean", false, final({"tail_level"}),
+         "mean beyond each level, on its nearer side"},
+        {"final_histogram", true, final({"bin"}), "paths in each bin"},
+        {"final_histogram_edges", false, final({"bin_edge"}), "bounds of the bins"},
+        {"difference_mean", false, final(), "mean of each path's difference from scenario 0"},
+        {"difference_std_error", false, final(), "paired standard error of that mean"},
+        {"difference_units", true, final(), "independent sample units behind it"},
+        {"time_mean", false, final({"time"}),
+         "mean at each time; paths that have stopped keep their last values"},
+        {"time_std_error", false, final({"time"}), "standard error of that mean"},
+        {"time_variance", false, final({"time"}), "sample variance at each time"},
+        {"time_count", true, final({"time"}), "finite values at each time"},
+        {"time_quantile", false, final({"time", "level"}), "quantiles at each time"},
+        {"time_tail_mean", false, final({"time", "tail_level"}), "tail means at each time"},
+        {"time_histogram", true, final({"time", "bin"}), "paths in each bin at each time"},
+        {"time_histogram_edges", false, final({"time", "bin_edge"}), "bounds of those bins"},
+        {"time_running", true, {"scenario", "time"}, "paths that have neither stopped nor failed"}};
+  }();
+  return schemas;
+}
+
+void Results::add(const std::string& array) {
+  const ArraySchema& schema = schema_of(array);
+  std::size_t size = 1;
+  for (const std::string& axis : schema.axes) {
+    size *= lengths.at(axis);
+  }
+  arrays[array].assign(size, schema.is_count ? 0 : mp::not_a_number());
+}
+
+std::span<const double> Results::part(const std::string& array,
+                                      const std::vector<std::size_t>& indices) const {
+  std::span<const double> values = arrays.at(array);
+  const std::vector<std::string>& axes = schema_of(array).axes;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const std::size_t size = values.size() / lengths.at(axes[i]);
+    values = values.subspan(indices[i] * size, size);
+  }
+  return values;
+}
+
+std::span<double> Results::part(const std::string& array, const std::vector<std::size_t>& indices) {
+  const std::span<const double> found = std::as_const(*this).part(array, indices);
+  std::vector<double>& values = arrays.at(array);
+  return std::span(values).subspan(found.data() - values.data(), found.size());
+}
+
+std::string Results::scenario_name(std::size_t scenario) const {
+  std::vector<std::string> parts;
+  if (!labels.empty()) {
+    parts.push_back(labels[scenario]);
+  }
+  for (const NamedValues& parameter : swept) {
+    parts.push_back(fmt::format("{}={}", parameter.name, parameter.values[scenario]));
+  }
+  return join(parts);
+}
+
+}  // namespace manypaths

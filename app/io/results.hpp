@@ -1,0 +1,67 @@
+// All of a run's results but those of single paths: what is printed, and what a file holds beside
+// them. docs/result-file.md describes each entry.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace manypaths {
+
+struct ArraySchema {
+  const char* name;
+  bool is_count;
+  std::vector<std::string> axes;
+  const char* description;
+};
+
+// In the order of the file. An array named like its one axis is that axis's coordinate.
+const std::vector<ArraySchema>& array_schemas();
+
+struct NamedValues {
+  std::string name;
+  std::vector<std::size_t> shape;  // of one scenario's values
+  std::vector<double> values;      // [scenario]...
+  std::string help;
+};
+
+struct Results {
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::uint64_t> counts;
+  double dt = 0;
+
+  std::vector<std::string> outputs;
+  std::vector<std::string> labels;  // of the scenarios, or none
+  std::vector<NamedValues> parameters;
+  std::vector<NamedValues> swept;
+
+  std::map<std::string, std::size_t> lengths;  // of the axes
+  std::map<std::string, std::vector<double>> arrays;
+
+  [[nodiscard]] bool has(const std::string& array) const { return arrays.contains(array); }
+  [[nodiscard]] std::size_t scenarios() const { return lengths.at("scenario"); }
+  [[nodiscard]] bool can_stop() const { return counts.at("can_stop") != 0; }
+
+  // Adds an array of the schema, whose axes have their lengths, with nothing known yet.
+  void add(const std::string& array);
+
+  // The numbers under these leading indices.
+  [[nodiscard]] std::span<double> part(const std::string& array,
+                                       const std::vector<std::size_t>& indices);
+  [[nodiscard]] std::span<const double> part(const std::string& array,
+                                             const std::vector<std::size_t>& indices) const;
+  [[nodiscard]] double at(const std::string& array,
+                          const std::vector<std::size_t>& indices = {}) const {
+    return part(array, indices)[0];
+  }
+  void set(const std::string& array, const std::vector<std::size_t>& indices, double value) {
+    part(array, indices)[0] = value;
+  }
+
+  // Such as "strike=90, spot=100", with the label first if there is one.
+  [[nodiscard]] std::string scenario_name(std::size_t scenario) const;
+};
+
+}  // namespace manypaths

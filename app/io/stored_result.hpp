@@ -1,0 +1,36 @@
+// A result file, opened for reading.
+#pragma once
+
+#include <filesystem>
+
+#include "io/hdf5_reader.hpp"
+#include "io/results.hpp"
+
+namespace manypaths {
+
+// Refuses a file that is foreign, damaged or of a later major version.
+class StoredResult {
+ public:
+  explicit StoredResult(const std::filesystem::path& file);
+
+  [[nodiscard]] const h5::Reader& reader() const { return reader_; }
+  [[nodiscard]] const Results& results() const { return results_; }
+
+  // A partial file has fewer than all, and no statistics.
+  [[nodiscard]] std::uint64_t paths_done() const { return paths_done_; }
+  [[nodiscard]] bool is_whole() const { return paths_done_ == results_.counts.at("paths"); }
+
+  // Refuses a partial file, saying how far it got.
+  void require_whole() const;
+
+ private:
+  void check_format() const;
+  void read_arrays();
+  void read_scenarios();
+
+  h5::Reader reader_;
+  Results results_;
+  std::uint64_t paths_done_ = 0;
+};
+
+}  // namespace manypaths

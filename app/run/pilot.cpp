@@ -1,0 +1,159 @@
+#include "run/pilot.hpp"
+
+#include <manypaths/random/philox.hpp>
+
+#include <algorithm>
+#include <map>
+
+#include "backend/cpu/processor.hpp"
+#include "backend/engine.hpp"
+#include "core/parallel.hpp"
+
+namespace manypaths {
+namespace {
+
+// One of the run's paths from each of pilot_paths equal stretches. Its place there is scrambled, so
+// that rows which repeat a pattern cannot fall in step with it.
+std::vector<std::uint64_t> source_paths(const Simulation& simulation) {
+  std::vector<std::uint64_t> paths;
+  for (std::uint32_t i = 0; i < pilot_paths; ++i) {
+    const double share = (i + mp::Philox(0)({{i, 0, 0, 0}}).word[0] * 0x1p-32) / pilot_paths;
+    const auto position = static_cast<std::uint64_t>(share * static_cast<double>(simulation.paths));
+    paths.push_back(simulation.first_path + std::min(position, simulation.paths - 1));
+  }
+  return paths;
+}
+
+class SampledStates : public InitialStates {
+ public:
+  SampledStates(const Simulation& simulation, std::size_t first_scenario)
+      : source_(simulation.initial),
+        paths_(source_paths(simulation)),
+        first_scenario_(first_scenario) {}
+
+  [[nodiscard]] StateBlock read(std::size_t scenario,
+                                std::span<const std::uint64_t> paths) const override {
+    return source_->read(first_scenario_ + scenario,
+                         std::span(paths_).subspan(paths[0], paths.size()));
+  }
+
+ private:
+  std::shared_ptr<const InitialStates> source_;
+  std::vector<std::uint64_t> paths_;
+  std::size_t first_scenario_;
+};
+
+// A simulation of some of the scenarios that keeps every path. Its noise is that of the paths from
+// 0, shared by all scenarios, so a scenario's outlines do not depend on which others there are.
+Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario,
+                    std::size_t scenarios) {
+  Simulation pilot(simulation.plugin);
+  pilot.parameters = simulation.parameters;
+  pilot.scenarios.rows = scenarios;
+  pilot.tables = simulation.tables;
+  pilot.seed = simulation.seed;
+  pilot.paths = pilot_paths;
+  pilot.first_step = simulation.first_step;
+  pilot.steps = simulation.steps;
+  pilot.dt = simulation.dt;
+  pilot.generator = simulation.generator;
+  pilot.columns = simulation.columns;
+  pilot.statistics.any = false;
+  pilot.stores_paths = true;
+  pilot.observe_every = simulation.statistics.histograms ? simulation.observe_every : 0;
+  pilot.kept_paths = pilot.observe_every != 0 ? pilot_paths : 0;
+  if (simulation.initial) {
+    pilot.initial = std::make_shared<SampledStates>(simulation, first_scenario);
+  }
+  std::vector<std::uint64_t> rows{0};
+  if (simulation.path_parameters) {
+    pilot.path_parameters.emplace().rows = pilot_paths;
+    rows = source_paths(simulation);
+  }
+  const auto pieces = static_cast<std::ptrdiff_t>(simulation.pieces_per_row());
+  for (std::size_t scenario = first_scenario; scenario < first_scenario + scenarios; ++scenario) {
+    for (const std::uint64_t path : rows) {
+      const auto row = static_cast<std::ptrdiff_t>(scenario * simulation.rows_per_scenario() +
+                                                   path / simulation.replicates);
+      std::copy_n(simulation.constants.begin() + row * pieces, pieces,
+                  std::back_inserter(pilot.constants));
+    }
+  }
+  return pilot;
+}
+
+// Samples wait here until there are enough to sort on all cores.
+class OutlineMaker {
+ public:
+  OutlineMaker(const Simulation& simulation, unsigned threads)
+      : tail_levels_(simulation.statistics.tail_levels),
+        threads_(threads),
+        outlines_(SeriesPlan(simulation).probes()) {}
+
+  void add(std::size_t probe, std::span<const double> values) {
+    std::vector<double>& sample = waiting_[probe];
+    sample.insert(sample.end(), values.begin(), values.end());
+    if (sample.size() == pilot_paths) {
+      ready_.emplace_back(probe, std::move(waiting_.extract(probe).mapped()));
+    }
+    if (ready_.size() >= 512) {
+      sort_ready();
+    }
+  }
+
+  std::vector<Outline> finish() {
+    sort_ready();
+    return std::move(outlines_);
+  }
+
+ private:
+  void sort_ready() {
+    share_out(threads_, ready_.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+      outlines_[ready_[i].first] = make_outline(std::move(ready_[i].second), tail_levels_);
+    });
+    ready_.clear();
+  }
+
+  std::span<const double> tail_levels_;
+  unsigned threads_;
+  std::vector<Outline> outlines_;
+  std::map<std::size_t, std::vector<double>> waiting_;
+  std::vector<std::pair<std::size_t, std::vector<double>>> ready_;
+};
+
+}  // namespace
+
+std::vector<Outline> run_pilot(const Simulation& simulation, const Resources& resources) {
+  if (!simulation.statistics.histograms && !simulation.statistics.covariance) {
+    return {};
+  }
+  const SeriesPlan plan(simulation);
+  OutlineMaker maker(simulation, resources.threads != 0 ? resources.threads : available_cores());
+  Resources one_batch = resources;
+  one_batch.batch = pilot_paths;
+  constexpr std::size_t scenarios_at_once = 16;
+  for (std::size_t first = 0; first < simulation.scenarios.rows; first += scenarios_at_once) {
+    const Simulation pilot =
+        pilot_of(simulation, first, std::min(scenarios_at_once, simulation.scenarios.rows - first));
+    Engine engine(pilot, one_batch);
+    engine.send_trajectories_to([&](const TrajectoryPiece& piece) {
+      const std::vector<std::size_t>& observed = plan.columns_at(piece.time);
+      maker.add(plan.probe(piece.time, first + piece.scenario,
+                           std::ranges::find(observed, piece.column) - observed.begin()),
+                piece.values);
+    });
+    Control control;
+    for (std::uint64_t path = 0; path < pilot_paths; path += engine.batch_size()) {
+      const PathBlock block = engine.run(0, {path, engine.batch_size()}, control).paths;
+      for (std::size_t scenario = 0; scenario < pilot.scenarios.rows; ++scenario) {
+        for (std::size_t column = 0; column < block.columns.size(); ++column) {
+          maker.add(plan.probe(plan.final_stage(), first + scenario, column),
+                    {block.columns[column] + scenario * block.scenario_stride, block.count});
+        }
+      }
+    }
+  }
+  return maker.finish();
+}
+
+}  // namespace manypaths

@@ -1,0 +1,136 @@
+#include "stats/distribution.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace manypaths {
+namespace {
+
+// A cell then holds 1/1024 of the distribution, and more than 0.002 with probability 4e-4.
+constexpr std::size_t values_per_cell = 16;
+
+bool is_whole(double value) { return value == std::floor(value) && std::abs(value) < 0x1p50; }
+
+// Whole numbers get bins of whole width, with the numbers in their middles.
+std::vector<double> even_bins(double low, double high, bool whole) {
+  double width = high / histogram_bins - low / histogram_bins;
+  if (whole) {
+    width = std::ceil((high - low + 1) / histogram_bins);
+    low -= 0.5;
+  }
+  std::vector<double> bounds;
+  for (std::size_t i = 0; i <= histogram_bins; ++i) {
+    bounds.push_back(low + static_cast<double>(i) * width);
+  }
+  return bounds;
+}
+
+}  // namespace
+
+Outline make_outline(std::vector<double> sample, std::span<const double> tail_levels) {
+  std::erase_if(sample, [](double value) { return !std::isfinite(value); });
+  if (sample.empty()) {
+    sample = {0};
+  }
+  std::ranges::sort(sample);
+  const std::size_t last = sample.size() - 1;
+  Outline outline;
+  outline.whole = std::ranges::all_of(sample, is_whole);
+  outline.bins = even_bins(sample[0], sample[last], outline.whole);
+  outline.edges = outline.bins;
+  // Where pilot paths failed there are fewer values, and each of them counts for more.
+  const std::size_t cells = pilot_paths / values_per_cell;
+  for (std::size_t i = 0; i <= cells; ++i) {
+    outline.edges.push_back(sample[i * last / cells]);
+  }
+  for (const std::size_t rank : {1, 2, 3, 4, 6, 8, 12, 24}) {
+    outline.edges.push_back(sample[std::min(rank, last)]);
+    outline.edges.push_back(sample[last - std::min(rank, last)]);
+  }
+  for (double& edge : outline.edges) {
+    edge += 0.0;  // -0 becomes 0
+  }
+  std::ranges::sort(outline.edges);
+  outline.edges.erase(std::unique(outline.edges.begin(), outline.edges.end()), outline.edges.end());
+  for (const double level : tail_levels) {
+    outline.tail_centres.push_back(
+        sample[static_cast<std::size_t>(level * static_cast<double>(last))]);
+  }
+  double sum = 0;
+  for (const double value : sample) {
+    sum += value - sample[last / 2];
+  }
+  outline.centre = sample[last / 2] + sum / static_cast<double>(sample.size());
+  return outline;
+}
+
+Distribution::Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
+                           const Moments& moments)
+    : outline_(outline),
+      count_(static_cast<double>(moments.count)),
+      whole_(outline.whole && is_whole(moments.min) && is_whole(moments.max)) {
+  const std::vector<double>& edges = outline.edges;
+  for (std::size_t cell = 0; cell <= 2 * edges.size(); ++cell) {
+    if (counts[cell] > 0) {
+      const double low = cell == 0 ? moments.min : edges[(cell - 1) / 2];
+      const double high = cell == 2 * edges.size() ? moments.max : edges[cell / 2];
+      cells_.push_back({std::max(low, moments.min), std::min(high, moments.max),
+                        static_cast<double>(counts[cell])});
+    }
+  }
+}
+
+double Distribution::quantile(double level) const {
+  double rank = level * count_;
+  for (const Cell& cell : cells_) {
+    if (rank <= cell.count || &cell == &cells_.back()) {
+      const double value = cell.low + (cell.high - cell.low) * std::min(1.0, rank / cell.count);
+      const double least = std::ceil(cell.low);
+      const double most = std::floor(cell.high);
+      return whole_ && least <= most ? std::clamp(std::round(value), least, most) : value;
+    }
+    rank -= cell.count;
+  }
+  return mp::not_a_number();
+}
+
+double Distribution::mean_excess_above(double threshold) const {
+  double sum = 0;
+  for (const auto& [low, high, count] : cells_) {
+    if (threshold <= low) {
+      sum += count * ((low - threshold) + (high - low) / 2);
+    } else if (threshold < high) {
+      sum += count * (high - threshold) * ((high - threshold) / (high - low)) / 2;
+    }
+  }
+  return sum / count_;
+}
+
+// Rockafellar and Uryasev's form, q + E max(x - q, 0) / (1 - level), which is flat in q and splits
+// a value that many paths share.
+double Distribution::tail_mean(double level, double centre, double excess) const {
+  const double q = quantile(level);
+  const double carried = excess + (mean_excess_above(q) - mean_excess_above(centre));
+  return level >= 0.5 ? q + carried / (1 - level) : q - (carried + (q - centre)) / level;
+}
+
+std::vector<double> Distribution::bin_bounds() const {
+  std::vector<double> bounds = outline_.bins;
+  if (!cells_.empty()) {
+    bounds.front() = std::min(bounds.front(), cells_.front().low);
+    bounds.back() = std::max(bounds.back(), cells_.back().high);
+  }
+  return bounds;
+}
+
+std::vector<double> Distribution::bin_counts() const {
+  std::vector<double> counts(histogram_bins);
+  const auto first_inner = outline_.bins.begin() + 1;
+  for (const Cell& cell : cells_) {
+    counts[std::upper_bound(first_inner, outline_.bins.end() - 1, cell.low) - first_inner] +=
+        cell.count;
+  }
+  return counts;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,58 @@
+// Quantiles, tail means and histograms, from integer counts over edges that a pilot run chose.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "stats/series.hpp"
+
+namespace manypaths {
+
+inline constexpr std::uint64_t pilot_paths = 16384;
+inline constexpr std::size_t histogram_bins = 64;
+
+// What the pilot saw of one series.
+struct Outline {
+  std::vector<double> edges;  // every 16th value, more in the tails, and the bounds of the bins
+  std::vector<double> bins;   // histogram_bins + 1 bounds, evenly spaced
+  std::vector<double> tail_centres;  // the pilot's quantile at each tail level
+  double centre = 0;                 // its mean
+  bool whole = false;                // whether it saw only whole numbers
+};
+
+Outline make_outline(std::vector<double> sample, std::span<const double> tail_levels);
+
+// All of a run's values of one series. Within a cell they are taken to be evenly spread.
+class Distribution {
+ public:
+  Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
+               const Moments& moments);
+
+  // The least x with a share `level` of the values at or below it.
+  [[nodiscard]] double quantile(double level) const;
+
+  // The mean of the values beyond that quantile, on its nearer side. `excess` is the exact mean
+  // distance beyond the pilot's quantile `centre`; the cells only carry it on to the run's own.
+  [[nodiscard]] double tail_mean(double level, double centre, double excess) const;
+
+  // The outer bins stretch to the smallest and the largest value. A bin includes its lower bound.
+  [[nodiscard]] std::vector<double> bin_bounds() const;
+  [[nodiscard]] std::vector<double> bin_counts() const;
+
+ private:
+  struct Cell {
+    double low;
+    double high;
+    double count;
+  };
+
+  [[nodiscard]] double mean_excess_above(double threshold) const;
+
+  const Outline& outline_;
+  std::vector<Cell> cells_;  // those that hold anything
+  double count_;
+  bool whole_;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,29 @@
+// Paths' results in host memory, on their way from a back end to a file.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace manypaths {
+
+// Path i of scenario s is entry s * scenario_stride + i of each array.
+struct PathBlock {
+  std::uint64_t first = 0;  // position in the run
+  std::uint64_t count = 0;
+  std::uint64_t scenario_stride = 0;
+  std::vector<const double*> columns;     // if the run stores paths
+  std::vector<const double*> state_rows;  // if it saves their state
+  const std::uint8_t* status = nullptr;
+  const std::int64_t* steps_taken = nullptr;
+};
+
+struct TrajectoryPiece {
+  std::size_t scenario;
+  std::size_t column;
+  std::size_t time;
+  std::uint64_t first;  // position in the run
+  std::span<const double> values;
+};
+
+}  // namespace manypaths

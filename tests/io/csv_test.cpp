@@ -1,0 +1,139 @@
+#include <random>
+
+#include "core/text.hpp"
+#include "io/csv_table.hpp"
+#include "io/table_file.hpp"
+#include "support/refusal.hpp"
+
+namespace manypaths::test {
+namespace {
+
+using Values = std::vector<double>;
+
+Variation read(const std::string& text) {
+  write_file("t.csv", text);
+  return read_named_columns("t.csv", {"spot", "dividend_yield", "spots[0]"});
+}
+
+InputTable read_table(const std::string& text, unsigned rank) {
+  write_file("t.csv", text);
+  return read_table_file("t.csv", rank);
+}
+
+// Rows of numbers under the header spot, dividend_yield, saved in a way chosen at random.
+std::string save_somehow(const Values& values, std::mt19937& engine) {
+  const auto pick = [&](const Words& choices) { return choices[engine() % choices.size()]; };
+  const std::string delimiter = pick({",", ";", "\t", ", "});
+  const std::string mark = delimiter[0] == ',' ? "." : pick({".", ","});
+  const std::string quote_mark = pick({"", "\""});
+  const std::string end = pick({"", delimiter}) + pick({"\n", "\r\n", "\r", "\n\n"});
+  const bool has_index = engine() % 2 == 0;
+  const auto row = [&](const std::string& index, const std::string& a, const std::string& b) {
+    return (has_index ? index + delimiter : "") + quote_mark + a + quote_mark + delimiter +
+           quote_mark + b + quote_mark + end;
+  };
+  std::string text = pick({"", "\xef\xbb\xbf"}) +
+                     pick({"", "Inputs of May 2024" + end, "# saved by hand" + end + end});
+  text += row("", pick({"spot", "SPOT", " Spot "}), pick({"dividend_yield", "Dividend yield"}));
+  for (std::size_t i = 0; i < values.size(); i += 2) {
+    text += row(std::to_string(i / 2), replace_all(fmt::format("{}", values[i]), ".", mark),
+                replace_all(fmt::format("{:.17e}", values[i + 1]), ".", mark));
+  }
+  return text;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(csv, ScratchFolder)
+
+BOOST_AUTO_TEST_CASE(what_programs_write_reads_like_a_clean_file) {
+  for (const char* text :
+       {"spot,dividend_yield\n1200.5,0.07\n-3,0\n",
+        "sep=;\nspot;dividend_yield\n1.200,5;7 %\n\xe2\x88\x92"
+        "3;0\n;\n",
+        "Report,,\ncreated,2024,\n,,\nSpot,Dividend Yield,\n\"1,200.50\",7%,\n-3,0%,\n",
+        "created,2024\nspot,dividend_yield\n1200.5,0.07\n-3,0\n",
+        ",spot,dividend_yield\n0,1200.5,0.07\n1,-3.0,0.0\n",
+        "Unnamed: 0,spot,dividend_yield\n0,1200.5,0.07\n1,-3.0,0.0\n",
+        "\"\";\"spot\";\"dividend_yield\"\n\"1\";1200,5;0,07\n\"2\";-3;0\n",
+        "\"spot\" \"dividend_yield\"\n\"1\" 1200.5 0.07\n\"2\" -3 0\n",
+        "# spot dividend_yield\n1.2005e+03 7.000000000000000666e-02\n-3.0e+00 0.0e+00\n",
+        "# my draws\n# spot,dividend_yield\n1200.5,0.07\n# the second\n-3,0\n",
+        "#TYPE "
+        "Selected.System.Object\n\"spot\",\"dividend_yield\"\n\"1200.5\",\"0.07\"\n\"-3\",\"0\"\n",
+        "spot,dividend_yield\n1200.5,0.07\nspot,dividend_yield\n-3,FALSE",
+        "name,spot,dividend_yield\n\"a, \"\"b\"\"\nc\",1200.5,0.07\nd,-3,0\n"}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    BOOST_CHECK_NO_THROW(BOOST_TEST(read(text).values == (Values{1200.5, 0.07, -3, 0})));
+  }
+  BOOST_TEST(read("spot\n0,5\n1,25\n").values == (Values{0.5, 1.25}));
+  BOOST_TEST(read("Title\nspot\n2\n").values == Values{2});
+  BOOST_TEST(read("label,spots[0]\n\"a, \"\"b\"\"\",1\n").labels == Words{"a, \"b\""});
+}
+
+BOOST_AUTO_TEST_CASE(what_is_wrong_or_ambiguous_gets_line_and_column) {
+  const std::pair<std::string, const char*> cases[] = {
+      {"spot;dividend_yield\n1,234;5\n",
+       "t.csv:2: column 1 is '1,234', which could be 1234 or 1.234"},
+      {"spot;dividend_yield\n0,5;1\n2;0.5\n",
+       "t.csv:3: column 2 is '0.5', but the file's other numbers have a decimal comma"},
+      {"spot,dividend_yield\n1,2\n3,\n4,5\n6,7\n", "t.csv:3: column 2 is empty"},
+      {"spot,dividend_yield\n1,NA\n3,4\n", "t.csv:2: column 2 is 'NA'"},
+      {"spot,dividend_yield\n1,2\nNA,NA\n3,4\n", "t.csv:3: column 1 is 'NA'"},
+      {"spot,dividend_yield\n1,2\n1,inf\n", "t.csv:3: column 2 is 'inf'"},
+      {"spot,dividend_yield\n1,2\n3,4,5\n6,7\n8,9\n1,1\n",
+       "t.csv:3: column 3 has a value but no header"},
+      {"spot,dividend_yeld\n1,2\n",
+       "t.csv:1: column 2 is headed 'dividend_yeld', which the model does not have; did you mean"},
+      {"spot,Spot\n1,2\n", "t.csv:1: column 2 is a second spot"},
+      {"1,2\n3,4\n", "t.csv:1: the numbers need a header"},
+      {"spot,dividend_yield\n1,2\n3,\"4\n", "t.csv:3: column 2 opens a quote"},
+      {"spot,dividend_yield\n", "no rows of numbers"},
+      {"", "no rows of numbers"},
+      {"spot\n1" + std::string(70000, ','), "limit of 65,536 columns"}};
+  for (const auto& pair : cases) {
+    check_refuses([&] { read(pair.first); }, pair.second);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(any_way_of_saving_gives_the_numbers_back_and_damage_never_crashes) {
+  std::mt19937 engine(6);
+  for (int trial = 0; trial < 1500; ++trial) {
+    Values values(2 * (1 + engine() % 6));
+    for (double& value : values) {
+      value = std::normal_distribution(0.0, 1.0)(engine) *
+              std::pow(10.0, static_cast<int>(engine() % 9) - 4);
+    }
+    std::string text = save_somehow(values, engine);
+    BOOST_TEST_INFO_SCOPE(text);
+    BOOST_REQUIRE_NO_THROW(BOOST_TEST_REQUIRE(read(text).values == values));
+    text[engine() % text.size()] = static_cast<char>(engine());
+    try {
+      BOOST_TEST_REQUIRE(read(text).rows > 0U);
+    } catch (const InputError& error) {
+      BOOST_TEST_REQUIRE(contains(error.what(), "t.csv"));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(surfaces_are_grids_or_lists) {
+  for (const char* text :
+       {"time,80,100,120\n0,1,2,3\n0.5,4,5,6\n", "Vols\n\n;120;100;80\n0,5;6;5;4\n0;3;2;1\n",
+        ",time,80,100,120\n0,0,1,2,3\n1,0.5,4,5,6\n", "0 80 100 120\n0 1 2 3\n0.5 4 5 6\n",
+        "t,s,v\n0,80,1\n0,100,2\n0,120,3\n0.5,120,6\n0.5,100,5\n0.5,80,4\n"}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    const InputTable table = read_table(text, 2);
+    BOOST_CHECK(table.rows == (Values{0, 0.5}) && table.columns == (Values{80, 100, 120}) &&
+                table.values == (Values{1, 2, 3, 4, 5, 6}));
+  }
+  for (const char* text : {"t,r\n2,6\n1,5\n", "1 5\n2 6\n", ",t,r\n0,1,5\n1,2,6\n"}) {
+    BOOST_TEST(read_table(text, 1).values == (Values{5, 6}));
+  }
+  check_refuses([] { read_table("t,r\n1,5\n1,6\n", 1); }, "t.csv:3: this repeats an earlier point");
+  check_refuses([] { read_table("t,s,v\n0,1,1\n0,2,1\n1,1,1\n", 2); }, "no value at (1, 2)");
+  check_refuses([] { read_table("0,1,1\n0,2,1\n", 2); }, "a grid or a list");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test
