@@ -1,6 +1,7 @@
 #include "io/csv_cells.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 
@@ -22,10 +23,7 @@ class Splitter {
 
   CsvRow next_row() {
     skip_spaces();
-    CsvRow row{line_,
-               rest_.starts_with('#') && !rest_.starts_with("#N/A") &&
-                   !rest_.starts_with(std::string{'#', delimiter_ == ' ' ? '\n' : delimiter_}),
-               {}};
+    CsvRow row{line_, starts_comment(), {}};
     rest_.remove_prefix(row.is_comment ? 1 : 0);
     do {
       if (row.cells.size() == most_csv_columns) {
@@ -42,6 +40,18 @@ class Splitter {
   }
 
  private:
+  // A spreadsheet's error, and a column headed #, are cells.
+  [[nodiscard]] bool starts_comment() const {
+    constexpr std::array errors{"#N/A",  "#DIV/0!", "#NAME?",  "#NULL!",
+                                "#NUM!", "#REF!",   "#VALUE!", "#SPILL!"};
+    const std::string_view cell =
+        rest_.substr(0, rest_.find_first_of(std::string{delimiter_, '\n'}));
+    const bool only_marks = cell.find_first_not_of('#') == std::string_view::npos &&
+                            delimiter_ != ' ' && delimiter_ != '\n' &&
+                            rest_.substr(cell.size()).starts_with(delimiter_);
+    return rest_.starts_with('#') && !only_marks && std::ranges::count(errors, cell) == 0;
+  }
+
   void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size())); }
 
   std::string next_cell(const CsvRow& row) {

@@ -1,7 +1,6 @@
 #include "io/csv_table.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -101,9 +100,11 @@ char find_delimiter(std::string_view text, const std::string& file) {
     if (numbers == 0 || (delimiter == '\n' ? header_has_columns : width < 2)) {
       continue;
     }
-    // A tab or a semicolon in the data is always a delimiter, and a comma only if the header
-    // agrees.
-    const bool sure = delimiter == '\t' || delimiter == ';' || delimiter == '|';
+    // A tab or a semicolon that parts the rows is always the delimiter, and a comma only if the
+    // header agrees.
+    const bool parts_first_row = rows[layout.header.value_or(layout.first_data)].cells.size() > 1;
+    const bool sure =
+        parts_first_row && (delimiter == '\t' || delimiter == ';' || delimiter == '|');
     const double score = (sure ? 4 : 0) + (layout.is_consistent && numbers == cells ? 2 : 0) +
                          (layout.is_consistent && delimiter == ',' ? 2 : 0) + numbers / cells;
     if (score > best_score) {
@@ -114,18 +115,43 @@ char find_delimiter(std::string_view text, const std::string& file) {
   return best;
 }
 
-bool is_index_name(const std::string& name) {
-  const std::string word = lower_case(name);
-  constexpr std::array names{"", "#", "...1", "x", "index", "id", "row", "path"};
-  return std::ranges::count(names, word) > 0 || word.starts_with("unnamed: ");
-}
-
 // "Dividend yield" is dividend_yield.
 std::string plain_name(const std::string& name) { return replace_all(lower_case(name), " ", "_"); }
 
+bool is_one_of(const std::string& name, std::string_view words) {
+  return std::ranges::count(split(words, ' '), plain_name(name)) > 0;
+}
+
+bool is_index_name(const std::string& name) {
+  return name.empty() || is_one_of(name, "# ...1 x index id row path") ||
+         plain_name(name).starts_with("unnamed:");
+}
+
+bool is_label_name(const std::string& name) { return is_one_of(name, "label name scenario"); }
+bool is_remark_name(const std::string& name) {
+  return is_one_of(name, "comment comments description note notes remark remarks");
+}
+
+// Known names mark the header better than its place does: a first row of bad cells has no numbers
+// either.
+std::optional<std::size_t> row_of_names(const std::vector<CsvRow>& rows, const Layout& layout,
+                                        const std::vector<std::string>& known) {
+  for (std::size_t i = std::min(layout.first_data + 1, rows.size()); i-- > 0;) {
+    const auto is_known = [&](const std::string& cell) {
+      return std::ranges::count(known, plain_name(cell), plain_name) > 0;
+    };
+    if (count_numbers(rows[i]) == 0 && (!rows[i].is_comment || layout.header == i) &&
+        std::ranges::any_of(rows[i].cells, is_known)) {
+      return i;
+    }
+  }
+  return layout.header;
+}
+
 }  // namespace
 
-CsvTable::CsvTable(const std::filesystem::path& file) : file_(file) {
+CsvTable::CsvTable(const std::filesystem::path& file, const std::vector<std::string>& known)
+    : file_(file) {
   std::string text = read_text_file(file, most_bytes);
   char delimiter = 0;
   if (lower_case(text.substr(0, 4)) == "sep=" && text.size() > 5 &&
@@ -135,14 +161,22 @@ CsvTable::CsvTable(const std::filesystem::path& file) : file_(file) {
   }
   delimiter = delimiter != 0 ? delimiter : find_delimiter(text, file_);
   std::vector<CsvRow> rows = split_csv(text, delimiter, file_);
-  const Layout layout = find_layout(
+  Layout layout = find_layout(
       {rows.begin(), rows.begin() + std::min<std::ptrdiff_t>(sampled_rows, std::ssize(rows))});
+  layout.header = row_of_names(rows, layout, known);
   if (layout.header) {
     header_ = rows[*layout.header].cells;
     header_line_ = rows[*layout.header].line;
   }
   for (std::size_t i = layout.header ? *layout.header + 1 : layout.first_data; i < rows.size();
        ++i) {
+    if (rows[i].is_comment && header_.size() > 1 && rows[i].cells.size() == header_.size() &&
+        is_label_name(header_[0])) {
+      refuse(
+          "{}:{}: column 1 starts with #, as a comment does; put the label in quotes, or delete "
+          "the row",
+          file_, rows[i].line);
+    }
     if (!rows[i].is_comment && rows[i].cells != header_) {
       columns_ = std::max(columns_, rows[i].cells.size());
       rows_.push_back(std::move(rows[i]));
@@ -218,7 +252,7 @@ double CsvTable::number(const std::string& cell, std::size_t line, std::size_t c
 
 Variation read_named_columns(const std::filesystem::path& file,
                              const std::vector<std::string>& known, const std::string& prefix) {
-  const CsvTable table(file);
+  const CsvTable table(file, known);
   if (table.header().empty()) {
     refuse("{}:{}: the numbers need a header above them that names each column", table.file(),
            table.line(0));
@@ -233,8 +267,7 @@ Variation read_named_columns(const std::filesystem::path& file,
     if (match == known.end() && std::ranges::count(known, plain_name(name), plain_name) == 1) {
       match = std::ranges::find(known, plain_name(name), plain_name);
     }
-    const bool is_label =
-        plain_name(name) == "label" || plain_name(name) == "name" || plain_name(name) == "scenario";
+
     const auto is_blank = [&] {
       for (std::size_t row = 0; row < table.rows(); ++row) {
         if (!table.text(row, column).empty()) {
@@ -250,14 +283,18 @@ Variation read_named_columns(const std::filesystem::path& file,
       }
       result.names.push_back(*match);
       columns.push_back(column);
-    } else if (is_label && result.labels.empty()) {
+    } else if (is_label_name(name) && result.labels.empty()) {
       for (std::size_t row = 0; row < table.rows(); ++row) {
         result.labels.push_back(table.text(row, column));
       }
-    } else if (!(columns.empty() && is_index_name(name)) && !is_blank()) {
+    } else if (!(columns.empty() && is_index_name(name)) && !is_blank() && !is_remark_name(name)) {
       refuse("{}:{}: column {} is headed {}, which the model does not have; {}", table.file(),
              table.header_line(), column + 1, quote(given), suggest(name, known));
     }
+  }
+  if (result.labels.size() > 1 && is_one_of(result.labels.back(), "total sum")) {
+    refuse("{}:{}: this row looks like a total of the others; delete it, or give it another label",
+           table.file(), table.line(table.rows() - 1));
   }
   if (columns.empty()) {
     refuse("{}:{}: no column has a name of the model's; {}", table.file(), table.header_line(),

@@ -13,7 +13,8 @@ namespace manypaths {
 // The file's header and data, with the delimiter and the decimal mark worked out.
 class CsvTable {
  public:
-  explicit CsvTable(const std::filesystem::path& file);
+  // `known` are names that the header may have.
+  explicit CsvTable(const std::filesystem::path& file, const std::vector<std::string>& known = {});
 
   [[nodiscard]] const std::string& file() const { return file_; }
 
@@ -42,7 +43,8 @@ class CsvTable {
 };
 
 // Columns whose headers are among `known`, in any letter case and after an optional `prefix`. A
-// column named label, name or scenario gives the labels, and an index column is passed over.
+// column named label, name or scenario gives the labels, and one of indices or remarks is passed
+// over.
 Variation read_named_columns(const std::filesystem::path& file,
                              const std::vector<std::string>& known, const std::string& prefix = "");
 

@@ -12,6 +12,8 @@ _manypaths() {
       --backend) words="auto cuda cpu" ;;
       --generator) words="philox curand" ;;
       --params-memory) words="global zero-copy constant" ;;
+      --what) words="summary paths time trajectories" ;;
+      --kind) words="histogram fan survival sweep" ;;
       --simd) words="auto scalar avx2 avx512" ;;
       run | describe | check | trace)
         words=$("$program" list 2>/dev/null | cut -d ' ' -f 1)

@@ -230,6 +230,16 @@ def choose_scenarios(count: int, asked: str | None) -> list[int]:
     return [int(word) for word in asked.split(",")]
 
 
+def add_legend(axes: Axes) -> None:
+    """A short legend goes inside the axes, and a long one below, where it hides nothing."""
+    entries = len(axes.get_legend_handles_labels()[1])
+    if 0 < entries <= 4:
+        axes.legend(fontsize="x-small", edgecolor="none")
+    elif 4 < entries <= 12:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncol": 2}
+        axes.legend(fontsize="x-small", frameon=False, **place)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("result")
@@ -251,8 +261,7 @@ def main() -> None:
         for number, (kind, output) in enumerate(panels, start=1):
             axes = figure.add_subplot(rows, columns, number)
             KINDS[kind][0](axes, result, output)
-            if 0 < len(axes.get_legend_handles_labels()[1]) <= 12:
-                axes.legend(fontsize="x-small", framealpha=0.8, edgecolor="none")
+            add_legend(axes)
         each = " a scenario" if len(file["scenario"]) > 1 else ""
         figure.suptitle(literal(f"{file.attrs['model']}, {file.attrs['paths']:,} paths{each}"))
         figure.savefig(arguments.output, dpi=150)

@@ -50,7 +50,8 @@ MP_FN Moments merge(const Moments& a, const Moments& b) {
 }
 
 // The sums of a leaf's lanes: all 32 on a CPU, and one a thread on a GPU.
-template <int Lanes>
+// AllFinite skips the tests, and gives the same bits or else squares that are not finite.
+template <int Lanes, bool AllFinite = false>
 struct LeafSums {
   double count[Lanes]{};
   double nonzero[Lanes]{};
@@ -68,7 +69,7 @@ struct LeafSums {
   }
 
   MP_FN void add_value(int lane, double value) {
-    const bool finite = mp::is_finite(value);
+    const bool finite = AllFinite || mp::is_finite(value);
     const double x = finite ? value + 0.0 : 0;  // -0 becomes 0, so that the order cannot matter
     count[lane] += finite ? 1 : 0;
     nonzero[lane] += x != 0 ? 1 : 0;
@@ -93,7 +94,7 @@ struct LeafSums {
   }
 
   MP_FN void add_deviation(int lane, double value, double from) {
-    const double deviation = mp::is_finite(value) ? value - from : 0;
+    const double deviation = AllFinite || mp::is_finite(value) ? value - from : 0;
     deviations[lane] += deviation;
     squares[lane] += deviation * deviation;
   }

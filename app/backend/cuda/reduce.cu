@@ -11,13 +11,14 @@ constexpr unsigned whole_warp = 0xffffffff;
 
 // Every lane returns the leaf's moments: the operations commute, so exchanging partners gives each
 // lane the bits of lane 0. `for_each_value` visits this lane's values in order.
-__device__ Moments reduce_in_warp(const auto& for_each_value) {
+template <bool AllFinite>
+__device__ __forceinline__ Moments reduce_in_warp(const auto& for_each_value) {
   const auto fold = [](double* lane, const auto& operation) {
     for (int half = leaf_lanes / 2; half > 0; half /= 2) {
       *lane = operation(*lane, __shfl_xor_sync(whole_warp, *lane, half));
     }
   };
-  LeafSums<1> sums;
+  LeafSums<1, AllFinite> sums;
   for_each_value([&](double value) { sums.add_value(0, value); });
   sums.fold_values(fold);
   const double centre = sums.centre();
@@ -25,30 +26,34 @@ __device__ Moments reduce_in_warp(const auto& for_each_value) {
   return sums.fold_deviations(fold);
 }
 
-// The usual leaf is read once, into registers. Any other is worked out again for the second pass.
+// The usual leaf is read once, into registers, and taken to be finite until its result says
+// otherwise. Any other is worked out again for the second pass.
 __device__ Moments reduce_leaf_in_warp(const Series& series, std::uint64_t first,
                                        const Reduction& reduction) {
   const unsigned lane = threadIdx.x % leaf_lanes;
   if (first >= reduction.paths) {
     return {};
   }
-  if (series.is_plain() && reduction.leaf == leaf_paths) {
-    double values[leaf_paths / leaf_lanes];
+  if (series.is_plain() && reduction.leaf == leaf_paths && first + leaf_paths <= reduction.paths) {
+    constexpr int count = leaf_paths / leaf_lanes;
+    double values[count];
     MP_UNROLL
-    for (int i = 0; i < leaf_paths / leaf_lanes; ++i) {
-      const std::uint64_t index = first + i * leaf_lanes + lane;
-      values[i] = index < reduction.paths ? series.a[index] : mp::not_a_number();
+    for (int i = 0; i < count; ++i) {
+      values[i] = __ldcs(series.a + first + i * leaf_lanes + lane);
     }
-    return reduce_in_warp([&](const auto& add) {
+    const Moments moments = reduce_in_warp<true>([&](const auto& add) {
       MP_UNROLL
-      for (const double value : values) {
-        add(value);
+      for (int i = 0; i < count; ++i) {
+        add(values[i]);
       }
     });
+    if (mp::is_finite(moments.squares)) {
+      return moments;
+    }
   }
   const std::uint64_t end =
       first + reduction.leaf < reduction.paths ? first + reduction.leaf : reduction.paths;
-  return reduce_in_warp([&](const auto& add) {
+  return reduce_in_warp<false>([&](const auto& add) {
     for (std::uint64_t item = first / series.group + lane; item < end / series.group;
          item += leaf_lanes) {
       add(series[item]);

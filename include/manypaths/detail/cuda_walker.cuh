@@ -68,6 +68,8 @@ class Walker {
   // Takes up the scenario's path `number`. False if it had ended in an earlier job.
   MP_DEVICE bool take(std::uint32_t number) {
     number_ = number;
+    path_ = job_.first_path + blockIdx.y * job_.scenario_path_step + number;
+    asm volatile("" : "+l"(path_));  // or nvcc works it out again at every step
     step_ = job_.first_step;
     if constexpr (Shape::path_rows) {
       const std::uint64_t row = number / static_cast<std::uint32_t>(job_.replicates);
@@ -75,7 +77,7 @@ class Walker {
                                                       row * Shape::row_pieces);
     }
     if (job_.start == MP_START_INIT) {
-      status_ = Path<Model>::start(state_, *constants_, clock_, path());
+      status_ = Path<Model>::start(state_, *constants_, clock_, path_);
       return true;
     }
     status_ = job_.status[index()];
@@ -116,7 +118,7 @@ class Walker {
         job_.start == MP_START_LOADED && step_ == job_.first_step && status_ != MP_RUNNING;
     const std::uint32_t steps = had_ended ? job_.steps_taken[index()] : step_;
     status_ =
-        Path<Model>::finish(state_, *constants_, clock_, job_, index(), path(), steps, status_);
+        Path<Model>::finish(state_, *constants_, clock_, job_, index(), path_, steps, status_);
     if (job_.state != nullptr) {
       store_column(state_, job_.state + index(), job_.stride, status_ == MP_FAILED);
     }
@@ -133,13 +135,10 @@ class Walker {
   MP_DEVICE std::uint32_t index() const {
     return blockIdx.y * static_cast<std::uint32_t>(job_.scenario_stride) + number_;
   }
-  MP_DEVICE std::uint64_t path() const {
-    return job_.first_path + blockIdx.y * job_.scenario_path_step + number_;
-  }
 
   MP_DEVICE void observe(std::uint64_t time) const {
     using Outputs = typename Path<Model>::Outputs;
-    const ObserveContext at({clock_, path(), step_}, false);
+    const ObserveContext at({clock_, path_, step_}, false);
     store_column(Path<Model>::observe(state_, *constants_, at),
                  job_.observed_outputs + time * number_count<Outputs> * job_.stride + index(),
                  job_.stride);
@@ -178,7 +177,7 @@ class Walker {
   MP_DEVICE void draw(std::uint32_t first, [[maybe_unused]] std::uint32_t end,
                       Draws<Shape::normals>& normals, Draws<Shape::uniforms>& uniforms) const {
     if constexpr (Shape::uses_table) {
-      draw_normals(table_, clock_.philox, path(), first / group, normals);
+      draw_normals(table_, clock_.philox, path_, first / group, normals);
     } else if constexpr (Shape::normals > 0) {
       MP_UNROLL
       for (int i = 0; i < group * Shape::normals; ++i) {
@@ -190,7 +189,7 @@ class Walker {
       }
     }
     if constexpr (Shape::uniforms > 0) {
-      draw_uniforms(clock_.philox, path(), first / group, uniforms);
+      draw_uniforms(clock_.philox, path_, first / group, uniforms);
     }
   }
 
@@ -207,8 +206,8 @@ class Walker {
       // Without this, nvcc hoists every constant out of the loop, and spills them.
       asm volatile("" ::: "memory");
     }
-    status_ = Path<Model>::template step<1>(state_, *constants_, clock_, path(), step_, normals,
-                                            uniforms);
+    status_ =
+        Path<Model>::template step<1>(state_, *constants_, clock_, path_, step_, normals, uniforms);
     ++step_;
   }
 
@@ -219,6 +218,7 @@ class Walker {
   const Constants* constants_;
   const SharedNormalTable& table_;
   State& state_;
+  std::uint64_t path_ = 0;
   std::uint32_t number_ = 0;
   std::uint32_t step_ = 0;
   int status_ = MP_RUNNING;
