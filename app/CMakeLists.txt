@@ -54,7 +54,7 @@ manypaths_add_layer(io
   PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(run
-  SOURCES collect.cpp driver.cpp inputs.cpp path_sample.cpp pilot.cpp plan.cpp tolerance.cpp warnings.cpp
+  SOURCES collect.cpp continuation.cpp driver.cpp inputs.cpp path_sample.cpp pilot.cpp plan.cpp tolerance.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_io)
 
 manypaths_add_layer(cli

@@ -7,7 +7,7 @@ struct LocalVol {
                 (rate, 0.05, mp::any, "continuous interest rate"),
                 (dividend_yield, 0, mp::any, "continuous dividend yield"),
                 (strike, 100, mp::any, "strike of the call and the put"));
-  MP_TABLES((volatility, 2, 0.2, "annual volatility by time (rows) and price (columns)"));
+  MP_TABLES((volatility, "time, price", 0.2, "annual volatility"));
   MP_STATE(price);
   MP_OUTPUTS(price, call, put);
   static constexpr mp::Noise noise{.brownian = 1};

@@ -103,9 +103,8 @@ std::string as_text(const Description& description) {
                      axis.min_length, axis.max_length, description.defaults.lengths[i])});
   }
   for (const mp_table& input : plugin.tables()) {
-    facts.add({"Table", fmt::format("{}, a {} ({} without --table): {}", input.name,
-                                    input.rank == 1 ? "curve" : "surface", input.default_value,
-                                    input.help)});
+    facts.add({"Table", fmt::format("{}({}), which is {} without --table: {}", input.name,
+                                    input.axes, input.default_value, input.help)});
   }
   facts.add({"State", join(declarations(plugin.state(), plugin))});
   facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
@@ -147,7 +146,7 @@ Json as_json(const Description& description) {
   Json tables = Json::object();
   for (const mp_table& input : plugin.tables()) {
     tables[input.name] = {
-        {"rank", input.rank}, {"default", input.default_value}, {"help", input.help}};
+        {"axes", input.axes}, {"default", input.default_value}, {"help", input.help}};
   }
   return {{"model", plugin.name()},
           {"description", table.description},

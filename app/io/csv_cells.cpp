@@ -25,6 +25,8 @@ class Splitter {
     skip_spaces();
     CsvRow row{line_, starts_comment(), {}};
     rest_.remove_prefix(row.is_comment ? 1 : 0);
+    // This is how pandas writes a missing value that is alone in its row.
+    const std::size_t least_cells = rest_.starts_with("\"\"\n") || rest_ == "\"\"" ? 1 : 0;
     do {
       if (row.cells.size() == most_csv_columns) {
         refuse("{}:{}: the row has more than the limit of {} columns", file_, row.line,
@@ -33,7 +35,7 @@ class Splitter {
       skip_spaces();
       row.cells.emplace_back(trim(replace_all(next_cell(row), no_break_space, " ")));
     } while (passes_delimiter());
-    while (!row.cells.empty() && row.cells.back().empty()) {
+    while (row.cells.size() > least_cells && row.cells.back().empty()) {
       row.cells.pop_back();
     }
     return row;

@@ -90,10 +90,12 @@ char find_delimiter(std::string_view text, const std::string& file) {
     double numbers = 0;
     double cells = 0;
     std::size_t width = 0;
+    std::size_t unparted = 0;
     for (std::size_t i = layout.first_data; i < rows.size(); ++i) {
       numbers += static_cast<double>(rows[i].is_comment ? 0 : count_numbers(rows[i]));
       cells += static_cast<double>(rows[i].is_comment ? 0 : rows[i].cells.size());
       width = std::max(width, rows[i].cells.size());
+      unparted += rows[i].cells.size() == 1 && !rows[i].is_comment ? 1 : 0;
     }
     const bool header_has_columns =
         layout.header && rows[*layout.header].cells[0].find(',') != std::string::npos;
@@ -103,9 +105,13 @@ char find_delimiter(std::string_view text, const std::string& file) {
     // A tab or a semicolon that parts the rows is always the delimiter, and a comma only if the
     // header agrees.
     const bool parts_first_row = rows[layout.header.value_or(layout.first_data)].cells.size() > 1;
-    const bool sure =
-        parts_first_row && (delimiter == '\t' || delimiter == ';' || delimiter == '|');
-    const double score = (sure ? 4 : 0) + (layout.is_consistent && numbers == cells ? 2 : 0) +
+    const bool sure = parts_first_row &&
+                      (layout.header || 2 * unparted < rows.size() - layout.first_data) &&
+                      (delimiter == '\t' || delimiter == ';' || delimiter == '|');
+    // Failing that, a header that it parts counts for more than the share of numbers.
+    const bool parts_header = layout.header && parts_first_row && delimiter != ' ';
+    const double score = (sure ? 4 : 0) + (parts_header ? 1 : 0) +
+                         (layout.is_consistent && numbers == cells ? 2 : 0) +
                          (layout.is_consistent && delimiter == ',' ? 2 : 0) + numbers / cells;
     if (score > best_score) {
       best = delimiter;
@@ -164,6 +170,14 @@ CsvTable::CsvTable(const std::filesystem::path& file, const std::vector<std::str
   Layout layout = find_layout(
       {rows.begin(), rows.begin() + std::min<std::ptrdiff_t>(sampled_rows, std::ssize(rows))});
   layout.header = row_of_names(rows, layout, known);
+  // NumPy writes a grid's first row, with its corner of text, as a comment.
+  if (const std::size_t data = layout.first_data;
+      known.empty() && data > 0 && data < rows.size() && rows[data - 1].is_comment &&
+      rows[data - 1].cells.size() == rows[data].cells.size() && rows[data].cells.size() > 2 &&
+      count_numbers(rows[data - 1]) + 1 == rows[data].cells.size() &&
+      !read_number(rows[data - 1].cells[0]).is_number()) {
+    layout.header = data - 1;
+  }
   if (layout.header) {
     header_ = rows[*layout.header].cells;
     header_line_ = rows[*layout.header].line;
@@ -276,6 +290,8 @@ Variation read_named_columns(const std::filesystem::path& file,
       }
       return name.empty();
     };
+    const bool names_rows = column == 0 && name.empty() && !table.text(0, 0).empty() &&
+                            !read_number(table.text(0, 0)).is_number();
     if (match != known.end()) {
       if (std::ranges::count(result.names, *match) > 0) {
         refuse("{}:{}: column {} is a second {}", table.file(), table.header_line(), column + 1,
@@ -283,7 +299,7 @@ Variation read_named_columns(const std::filesystem::path& file,
       }
       result.names.push_back(*match);
       columns.push_back(column);
-    } else if (is_label_name(name) && result.labels.empty()) {
+    } else if ((is_label_name(name) || names_rows) && result.labels.empty()) {
       for (std::size_t row = 0; row < table.rows(); ++row) {
         result.labels.push_back(table.text(row, column));
       }

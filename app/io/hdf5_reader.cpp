@@ -132,7 +132,11 @@ template std::vector<std::uint64_t> Reader::numbers(const std::string&) const;
 
 std::vector<std::string> Reader::labels(const std::string& dataset) const {
   std::vector<char*> texts(size_of(dataset));
-  read(dataset, text_type(), static_cast<void*>(texts.data()));
+  const Handle type = own(H5Dget_type(open_dataset(dataset)), H5Tclose, dataset);
+  if (H5Tis_variable_str(type) <= 0) {
+    damaged(dataset);
+  }
+  read(dataset, type, static_cast<void*>(texts.data()));
   std::vector<std::string> result(texts.size());
   std::ranges::transform(texts, result.begin(), take_text);
   return result;
@@ -194,8 +198,21 @@ void Reader::read_attribute(const std::string& attribute, const std::string& on,
 }
 
 std::string Reader::text(const std::string& attribute, const std::string& on) const {
+  const std::string what = "the attribute " + attribute;
+  const Handle type = own(H5Aget_type(own(H5Aopen_by_name(file_, on.c_str(), attribute.c_str(),
+                                                          H5P_DEFAULT, H5P_DEFAULT),
+                                          H5Aclose, what)),
+                          H5Tclose, what);
+  if (H5Tget_class(type) != H5T_STRING) {
+    damaged(what);
+  }
+  if (H5Tis_variable_str(type) == 0) {  // as netCDF writes them
+    std::string fixed(H5Tget_size(type), '\0');
+    read_attribute(attribute, on, type, fixed.data());
+    return fixed.substr(0, fixed.find('\0'));
+  }
   char* value = nullptr;
-  read_attribute(attribute, on, text_type(), static_cast<void*>(&value));
+  read_attribute(attribute, on, type, static_cast<void*>(&value));
   return take_text(value);
 }
 

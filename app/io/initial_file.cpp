@@ -47,10 +47,10 @@ class CsvStates : public InitialStates {
 class Hdf5States : public InitialStates {
  public:
   Hdf5States(const std::filesystem::path& file, const Plugin& plugin,
-             const std::optional<Results>& earlier)
+             const std::optional<SavedRun>& earlier)
       : reader_(file),
-        first_path_(earlier ? earlier->counts.at("first_path") : 0),
-        step_(earlier ? earlier->counts.at("first_step") + earlier->counts.at("steps") : 0) {
+        first_path_(earlier ? earlier->first_path : 0),
+        step_(earlier ? earlier->last_step : 0) {
     if (!reader_.has("state")) {
       refuse("{} has no dataset 'state'; a run writes one with --save-state",
              quote(reader_.name()));
@@ -134,6 +134,34 @@ class Hdf5States : public InitialStates {
   mutable std::mutex mutex_;
 };
 
+SavedRun read_saved_run(const h5::Reader& reader) {
+  check_format(reader);
+  if (reader.has("progress") &&
+      reader.numbers<std::uint64_t>("progress")[0] != reader.count("paths")) {
+    refuse("{} is from an unfinished run, so its states are not all there", quote(reader.name()));
+  }
+  SavedRun run{reader.count("first_path"),
+               reader.count("first_step") + reader.count("steps"),
+               reader.count("seed"),
+               reader.real("dt"),
+               reader.count("independent") != 0,
+               reader.text("generator"),
+               {},
+               reader.has("path_parameters"),
+               {}};
+  if (reader.has("parameters")) {
+    run.parameters = read_parameters(reader, reader.numbers<double>("scenario").size());
+  }
+  for (const std::string& name :
+       reader.has("tables") ? reader.members("tables") : std::vector<std::string>{}) {
+    if (name.find('.') == std::string::npos &&
+        reader.numbers<double>("tables/" + name).size() > 1) {
+      run.given_tables.push_back(name);
+    }
+  }
+  return run;
+}
+
 }  // namespace
 
 InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
@@ -157,10 +185,8 @@ InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& pl
 
 InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin) {
   InitialFile initial;
-  if (h5::Reader(file).has_attribute("format")) {
-    const StoredResult stored(file);
-    stored.require_whole();
-    initial.earlier = stored.results();
+  if (const h5::Reader reader(file); reader.has_attribute("format")) {
+    initial.earlier = read_saved_run(reader);
   }
   const auto states = std::make_shared<Hdf5States>(file, plugin, initial.earlier);
   initial.states = states;

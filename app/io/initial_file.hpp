@@ -10,13 +10,26 @@
 
 namespace manypaths {
 
+// What a result file says of the run that saved its states.
+struct SavedRun {
+  std::uint64_t first_path;
+  std::uint64_t last_step;
+  std::uint64_t seed;
+  double dt;
+  bool independent;
+  std::string generator;
+  std::vector<NamedValues> parameters;  // none in a copy made without the file's groups
+  bool had_path_parameters;
+  std::vector<std::string> given_tables;
+};
+
 struct InitialFile {
   std::shared_ptr<const InitialStates> states;
   std::uint64_t first_path = 0;  // of the first row
   std::uint64_t rows = 0;
   std::size_t scenarios = 1;
-  std::optional<Results> earlier;  // the run that saved them, if this is its result file
-  bool resampled = false;          // or otherwise changed since then
+  std::optional<SavedRun> earlier;
+  bool resampled = false;  // or otherwise changed since then
 };
 
 // A CSV needs a column for each element of the state that these lengths leave in use.

@@ -5,9 +5,31 @@
 #include "io/result_layout.hpp"
 
 namespace manypaths {
+namespace {
+
+NamedValues per_scenario(const h5::Reader& reader, std::size_t scenarios,
+                         const std::string& dataset, const std::string& name) {
+  const h5::Shape shape = reader.shape(dataset);
+  if (shape.empty() || shape.size() > 3 || shape[0] != scenarios) {
+    reader.damaged(dataset);
+  }
+  return {name, {shape.begin() + 1, shape.end()}, reader.numbers<double>(dataset), ""};
+}
+
+}  // namespace
+
+std::vector<NamedValues> read_parameters(const h5::Reader& reader, std::size_t scenarios) {
+  std::vector<NamedValues> parameters;
+  for (const std::string& name : reader.members("parameters")) {
+    if (name.find('.') == std::string::npos) {
+      parameters.push_back(per_scenario(reader, scenarios, "parameters/" + name, name));
+    }
+  }
+  return parameters;
+}
 
 StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
-  check_format();
+  check_format(reader_);
   for (const char* name : {"model", "generator", "same_bits", "notes", "program_version", "backend",
                            "device", "command_line", "model_sha256"}) {
     results_.texts[name] = reader_.text(name);
@@ -33,14 +55,14 @@ StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
   paths_done_ = progress[0];
 }
 
-void StoredResult::check_format() const {
-  if (!reader_.has_attribute("format") || reader_.text("format") != "manypaths") {
-    refuse("{} is an HDF5 file, but not a manypaths result", quote(reader_.name()));
+void check_format(const h5::Reader& reader) {
+  if (!reader.has_attribute("format") || reader.text("format") != "manypaths") {
+    refuse("{} is an HDF5 file, but not a manypaths result", quote(reader.name()));
   }
-  const std::string version = reader_.text("format_version");
+  const std::string version = reader.text("format_version");
   if (split(version, '.')[0] != std::to_string(format_major)) {
     refuse("{} has format version {}, and this program reads version {}; use a newer manypaths",
-           quote(reader_.name()), quote(version), format_major);
+           quote(reader.name()), quote(version), format_major);
   }
 }
 
@@ -80,19 +102,7 @@ void StoredResult::read_arrays() {
 }
 
 void StoredResult::read_scenarios() {
-  const auto per_scenario = [&](const std::string& dataset, const std::string& name) {
-    const h5::Shape shape = reader_.shape(dataset);
-    if (shape.empty() || shape.size() > 3 || shape[0] != results_.scenarios()) {
-      reader_.damaged(dataset);
-    }
-    return NamedValues{
-        name, {shape.begin() + 1, shape.end()}, reader_.numbers<double>(dataset), ""};
-  };
-  for (const std::string& name : reader_.members("parameters")) {
-    if (name.find('.') == std::string::npos) {
-      results_.parameters.push_back(per_scenario("parameters/" + name, name));
-    }
-  }
+  results_.parameters = read_parameters(reader_, results_.scenarios());
   const std::string coordinates =
       reader_.has_attribute("coordinates") ? reader_.text("coordinates") : "";
   for (const std::string_view word : split(coordinates, ' ')) {
@@ -100,7 +110,8 @@ void StoredResult::read_scenarios() {
       results_.labels = reader_.labels(name);
       results_.labels.resize(results_.scenarios());
     } else if (!name.empty()) {
-      results_.swept.push_back(per_scenario(name, reader_.text("parameter", name)));
+      results_.swept.push_back(
+          per_scenario(reader_, results_.scenarios(), name, reader_.text("parameter", name)));
     }
   }
 }

@@ -8,6 +8,11 @@
 
 namespace manypaths {
 
+// Refuses a foreign file, or one of a later major version.
+void check_format(const h5::Reader& reader);
+
+std::vector<NamedValues> read_parameters(const h5::Reader& reader, std::size_t scenarios);
+
 // Refuses a file that is foreign, damaged or of a later major version.
 class StoredResult {
  public:
@@ -24,7 +29,6 @@ class StoredResult {
   void require_whole() const;
 
  private:
-  void check_format() const;
   void read_arrays();
   void read_scenarios();
 

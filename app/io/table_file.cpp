@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "core/text.hpp"
 #include "io/csv_table.hpp"
 
 namespace manypaths {
@@ -72,36 +73,69 @@ InputTable read_list(const CsvTable& csv, unsigned rank) {
   return points.table();
 }
 
-// The first row has numbers in it, so it was read as data. Its corner may hold anything.
-InputTable read_grid(const CsvTable& csv) {
+// Its first row of nodes is the header, or was read as data for the numbers in it.
+InputTable read_grid(const CsvTable& csv, const std::vector<std::string>& top,
+                     std::size_t first_row) {
   const std::size_t skip =
-      !read_number(csv.text(0, 1)).is_number() && has_index_column(csv, 1) ? 1 : 0;
-  if (csv.rows() < 2 || csv.columns() < skip + 2) {
-    refuse("{}:{}: a grid needs a first row of nodes, and a row below it", csv.file(), csv.line(0));
+      top.size() > 1 && !read_number(top[1]).is_number() && has_index_column(csv, first_row) ? 1
+                                                                                             : 0;
+  const std::size_t top_line = first_row == 0 ? csv.header_line() : csv.line(0);
+  if (csv.rows() == first_row || top.size() < skip + 2) {
+    refuse("{}:{}: a grid needs a first row of nodes, and a row below it", csv.file(), top_line);
   }
-  // Without a corner, three bare columns could as well be a list of points.
-  if (csv.columns() == 3 && read_number(csv.text(0, 0)).is_number()) {
+  if (read_number(top[0]).is_number()) {
     refuse(
-        "{}:{}: column 1 leaves it unclear whether this is a grid or a list of points; empty this "
-        "corner, or add a header",
-        csv.file(), csv.line(0));
+        "{}:{}: column 1 is a number, so it is unclear whether this is a grid or a list of points; "
+        "add a header, or empty this corner",
+        csv.file(), top_line);
   }
   Points points(csv);
-  for (std::size_t row = 1; row < csv.rows(); ++row) {
-    for (std::size_t column = skip + 1; column < csv.columns(); ++column) {
-      points.add(csv.number(row, skip), csv.number(0, column), csv.number(row, column),
-                 csv.line(row));
+  for (std::size_t row = first_row; row < csv.rows(); ++row) {
+    for (std::size_t column = skip + 1; column < top.size(); ++column) {
+      points.add(csv.number(row, skip), csv.number(top[column], top_line, column),
+                 csv.number(row, column), csv.line(row));
     }
   }
   return points.table();
 }
 
+InputTable transposed(const InputTable& table) {
+  InputTable result{table.columns, table.rows, {}};
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      result.values.push_back(table.values[row * table.columns.size() + column]);
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
-InputTable read_table_file(const std::filesystem::path& file, unsigned rank) {
+InputTable read_table_file(const std::filesystem::path& file, std::string_view axes) {
   const CsvTable csv(file);
-  const bool has_corner = !read_number(csv.text(0, 0)).is_number();
-  return rank == 2 && (csv.header().empty() || has_corner) ? read_grid(csv) : read_list(csv, rank);
+  const std::vector<std::string_view> names = split(axes, ',');
+  if (names.size() == 1) {
+    return read_list(csv, 1);
+  }
+  const bool top_is_data = csv.header().empty() || !read_number(csv.text(0, 0)).is_number();
+  std::vector<std::string> top = csv.header();
+  top.resize(csv.columns());
+  for (std::size_t column = 0; column < csv.columns(); ++column) {
+    top[column] = top_is_data ? csv.text(0, column) : top[column];
+    if (top[column].starts_with('X') && read_number(top[column].substr(1)).is_number() &&
+        column > 0) {
+      top[column].erase(0, 1);  // R's prefix for a name that is a number
+    }
+  }
+  const bool is_grid = top_is_data || read_number(top.back()).is_number();
+  const InputTable table = is_grid ? read_grid(csv, top, top_is_data ? 1 : 0) : read_list(csv, 2);
+  const auto place_of = [&](std::string_view name) {
+    return std::ranges::find(top, lower_case(trim(name)), lower_case) - top.begin();
+  };
+  const auto first = top[0].empty() ? 1 : 0;
+  return place_of(names[1]) == first || (!is_grid && place_of(names[0]) == first + 1)
+             ? transposed(table)
+             : table;
 }
 
 }  // namespace manypaths

@@ -86,7 +86,7 @@ void read_tables(const Request& request, Simulation& simulation) {
       refuse("--table: {} has no table {}; {}", simulation.plugin.name(), quote(name),
              suggest(name, names));
     }
-    simulation.tables[index] = read_table_file(file, simulation.plugin.tables()[index].rank);
+    simulation.tables[index] = read_table_file(file, simulation.plugin.tables()[index].axes);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/initial_file.hpp"
+#include "run/continuation.hpp"
 #include "run/inputs.hpp"
 
 namespace manypaths {
@@ -33,36 +34,6 @@ double choose_dt(const Plugin& plugin, const Request& request) {
            request.steps);
   }
   return dt;
-}
-
-// A continued run keeps its step size, which a horizon may restate.
-double continued_dt(const Plugin& plugin, const Request& request, double earlier_dt) {
-  if (request.dt || request.horizon) {
-    if (const double dt = choose_dt(plugin, request);
-        std::abs(dt - earlier_dt) > 1e-12 * earlier_dt) {
-      refuse("the saved states have a step size of {}, not {}; leave out --dt and --horizon",
-             earlier_dt, dt);
-    }
-  }
-  return earlier_dt;
-}
-
-// The parameters of the saved run's first scenario come before the user's.
-std::vector<Setting> with_inherited(const Results& earlier, const Plugin& plugin,
-                                    const Request& request) {
-  std::vector<Setting> settings;
-  for (const NamedValues& parameter : earlier.parameters) {
-    const std::size_t size = parameter.values.size() / earlier.scenarios();
-    if (std::ranges::count(plugin.parameters(), parameter.name, &Field::name) > 0) {
-      Setting& setting = settings.emplace_back(Setting{parameter.name, {}, *request.initial_file});
-      const std::size_t width = parameter.shape.empty() ? 1 : parameter.shape.back();
-      for (std::size_t first = 0; first < size; first += width) {
-        setting.rows.emplace_back(&parameter.values[first], &parameter.values[first] + width);
-      }
-    }
-  }
-  settings.insert(settings.end(), request.settings.begin(), request.settings.end());
-  return settings;
 }
 
 // Inputs with a row for each path fix the paths that there are; the user may take some of them.
@@ -170,22 +141,16 @@ std::vector<Column> choose_columns(const Simulation& simulation, const Request& 
   return chosen;
 }
 
-void start_from(const InitialFile& initial, const Request& request, Simulation& simulation) {
-  simulation.initial = initial.states;
-  if (initial.scenarios != 1 && initial.scenarios != simulation.scenarios.rows) {
-    refuse("{} holds the states of {}, and this run has {}; repeat its --sweep and --scenarios",
-           quote(*request.initial_file), counted(initial.scenarios, "scenario"),
-           simulation.scenarios.rows);
-  }
-  if (initial.resampled) {
-    simulation.notes.emplace_back(
-        "the initial states were resampled or edited; copies of one state share their past, so the "
-        "error bars can be too small");
-  }
-  if (const auto& earlier = initial.earlier) {
-    simulation.first_step = earlier->counts.at("first_step") + earlier->counts.at("steps");
-    simulation.seed = request.seed.value_or(earlier->counts.at("seed"));
-    simulation.dt = continued_dt(simulation.plugin, request, earlier->dt);
+void note_overridden_settings(const Request& request, Simulation& simulation) {
+  for (const Setting& setting : request.settings) {
+    const auto varies = [&](const Variation& variation) {
+      return std::ranges::count(variation.names, setting.name) > 0;
+    };
+    if (setting.origin == "--set" &&
+        (varies(simulation.scenarios) ||
+         (simulation.path_parameters && varies(*simulation.path_parameters)))) {
+      simulation.notes.push_back(setting.name + " varies in this run, which overrides its --set");
+    }
   }
 }
 
@@ -225,6 +190,8 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   read_scenarios(request, simulation);
   read_path_parameters(request, simulation);
   read_tables(request, simulation);
+
+  note_overridden_settings(request, simulation);
 
   simulation.seed = request.seed.value_or(0);
   simulation.steps = request.steps;

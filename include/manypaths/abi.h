@@ -81,6 +81,7 @@ typedef struct mp_parameter {
 typedef struct mp_table {
   const char* name;
   const char* help;
+  const char* axes;     /* their names, with a comma between */
   uint32_t rank;        /* 1 or 2 */
   double default_value; /* everywhere, if the user gives none */
 } mp_table;

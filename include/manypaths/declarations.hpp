@@ -58,6 +58,10 @@ inline constexpr EqualShares equal_shares;
 template <int Index, int Rank>
 struct TableName {};
 
+namespace detail {
+constexpr int table_rank(const char* axes) { return *next_entry(axes) == '\0' ? 1 : 2; }
+}  // namespace detail
+
 // In prepare: unless the condition holds, refuses the parameters with this message.
 struct Refusal {
   const char* message;
@@ -100,8 +104,8 @@ struct MpAxes {
 #define MP_STATE(...) MP_FIELDS(State, mp_visit_state, __VA_ARGS__)
 #define MP_OUTPUTS(...) MP_FIELDS(Outputs, mp_visit_outputs, __VA_ARGS__)
 
-// MP_TABLES((name, rank, default, "help"), ...) declares curves (rank 1) and surfaces (rank 2),
-// which in.table(name, x) and in.table(name, x, y) interpolate.
+// MP_TABLES((name, "x", default, "help"), (name, "x, y", ...), ...) declares curves and surfaces by
+// their axes, which in.table(name, x) and in.table(name, x, y) interpolate.
 #define MP_TABLES(...)                                                                 \
   MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                    \
   enum class MpTableIndex : std::uint8_t { MP_FOR_EACH(MP_TABLE_INDEX, __VA_ARGS__) }; \
@@ -113,10 +117,13 @@ struct MpAxes {
 #define MP_TABLE_INDEX(entry) MP_TABLE_INDEX_OF entry
 #define MP_TABLE_INDEX_OF(name, ...) name,
 #define MP_TABLE_NAME(entry) MP_TABLE_NAME_OF entry
-#define MP_TABLE_NAME_OF(name, rank, ...) \
-  static constexpr mp::TableName<static_cast<int>(MpTableIndex::name), rank> name{};
+#define MP_TABLE_NAME_OF(name, axes, ...)                              \
+  static constexpr mp::TableName<static_cast<int>(MpTableIndex::name), \
+                                 mp::detail::table_rank(axes)>         \
+      name{};
 #define MP_TABLE_ENTRY(entry) MP_TABLE_ENTRY_OF entry
-#define MP_TABLE_ENTRY_OF(name, rank, value, help) {#name, help, rank, value},
+#define MP_TABLE_ENTRY_OF(name, axes, value, help) \
+  {#name, help, axes, mp::detail::table_rank(axes), value},
 
 #define MP_REQUIRE_DISTINCT(...)                              \
   static_assert(mp::detail::names_are_distinct(#__VA_ARGS__), \

@@ -126,6 +126,17 @@ BOOST_AUTO_TEST_CASE(foreign_later_and_damaged_files_get_a_message) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(states_resampled_in_xarray_can_be_continued) {
+  BOOST_TEST_REQUIRE(run("double_well --paths 50 --save-state -o saved.h5").status == 0);
+  const Finished resampled = execute(
+      {python(), "-c",
+       "import xarray; xarray.load_dataset('saved.h5').isel(path=[0, 0, 7]).to_netcdf('few.h5')"});
+  BOOST_TEST_REQUIRE(resampled.status == 0, resampled.err);
+  const auto json = run_json("double_well --initial few.h5 --steps 5");
+  BOOST_TEST((json["paths"] == 3 && json["first_step"] == 2000 &&
+              contains(json["warnings"].dump(), "resampled")));
+}
+
 // Each page's commands run as typed, but on fewer paths; then its Python runs.
 BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
   fs::create_directory_symlink(test_file(""), "data");

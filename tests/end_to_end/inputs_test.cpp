@@ -106,9 +106,10 @@ BOOST_AUTO_TEST_CASE(tables_are_linear_inside_and_flat_beyond) {
       replace_all(new_model("{.x = s.x,",
                             "{.x = at.table(curve, p.level) + at.table(surface, p.level, p.rate),"),
                   "Parameters& p, auto&) {", "Parameters& p, auto& at) {"));
-  write_file("model.cpp",
-             replace_all(read_file("model.cpp"), "MP_STATE(x);",
-                         R"(MP_STATE(x); MP_TABLES((curve, 1, 0, ""), (surface, 2, 7, ""));)"));
+  write_file(
+      "model.cpp",
+      replace_all(read_file("model.cpp"), "MP_STATE(x);",
+                  R"(MP_STATE(x); MP_TABLES((curve, "x", 0, ""), (surface, "x, y", 7, ""));)"));
   write_file("curve.csv", "x,y\n0,100\n1,200\n5,0\n");
   write_file("surface.csv", ",1,3\n0,0,2\n4,40,50\n");
   const auto at = [](const std::string& options) {
@@ -154,6 +155,20 @@ BOOST_AUTO_TEST_CASE(a_continued_run_equals_one_longer_run) {
   }
   check_refused(run("basket --initial first.h5 --dt 0.02"), "step size of 0.01");
   check_refused(run("gbm --initial first.h5"), "3 state numbers of gbm");
+}
+
+BOOST_AUTO_TEST_CASE(a_continued_run_notices_inputs_that_are_missing_or_changed) {
+  write_file("rows.csv", "spot\n90\n110\n");
+  const std::string rows = "--path-params rows.csv ";
+  const std::string table = "--table volatility=data/volatility_surface.csv ";
+  run_json("local_vol --sweep rate=0,0.1 --steps 2 --save-state -o r.h5 " + rows + table);
+  const std::string again = "local_vol --initial r.h5 --steps 2 --sweep ";
+  check_refused(run(again + "rate=0,0.1 " + rows), "had --table volatility");
+  check_refused(run(again + "rate=0,0.1 " + table), "had --path-params");
+  BOOST_TEST(!contains(run(again + "rate=0,0.1 " + rows + table).err, "values of rate"));
+  BOOST_TEST(
+      contains(run(again + "rate=0.1,0 " + rows + table).err, "values of rate are not those"));
+  BOOST_TEST(contains(run("gbm --set spot=1 " + rows).err, "overrides its --set"));
 }
 
 BOOST_AUTO_TEST_CASE(states_can_be_reordered_or_resampled) {

@@ -17,7 +17,7 @@ Variation read(const std::string& text) {
 
 InputTable read_table(const std::string& text, unsigned rank) {
   write_file("t.csv", text);
-  return read_table_file("t.csv", rank);
+  return read_table_file("t.csv", rank == 1 ? "time" : "time, price");
 }
 
 // Rows of numbers under the header spot, dividend_yield, saved in a way chosen at random.
@@ -68,6 +68,7 @@ BOOST_AUTO_TEST_CASE(what_programs_write_reads_like_a_clean_file) {
     BOOST_CHECK_NO_THROW(BOOST_TEST(read(text).values == (Values{1200.5, 0.07, -3, 0})));
   }
   BOOST_TEST(read("spot\n0,5\n1,25\n").values == (Values{0.5, 1.25}));
+  BOOST_TEST(read(",spot\nlow,1\nhigh,2\n").labels == (Words{"low", "high"}));
   BOOST_TEST(read("Title\nspot\n2\n").values == Values{2});
   BOOST_TEST(read("label,spots[0]\n\"a, \"\"b\"\"\",1\n").labels == Words{"a, \"b\""});
 }
@@ -90,6 +91,7 @@ BOOST_AUTO_TEST_CASE(what_is_wrong_or_ambiguous_gets_line_and_column) {
       {"label,spot\na,n/a\nb,4\n", "t.csv:2: column 2 is 'n/a'"},
       {"label,spot\n#1,3\nb,4\n", "t.csv:2: column 1 starts with #"},
       {"label,spot\na,3\nb,4\nTotal,7\n", "t.csv:4: this row looks like a total"},
+      {"spot\n90\n\"\"\n110\n", "t.csv:3: column 1 is empty"},
       {"spot,Spot\n1,2\n", "t.csv:1: column 2 is a second spot"},
       {"1,2\n3,4\n", "t.csv:1: the numbers need a header"},
       {"spot,dividend_yield\n1,2\n3,\"4\n", "t.csv:3: column 2 opens a quote"},
@@ -124,7 +126,11 @@ BOOST_AUTO_TEST_CASE(any_way_of_saving_gives_the_numbers_back_and_damage_never_c
 BOOST_AUTO_TEST_CASE(surfaces_are_grids_or_lists) {
   for (const char* text :
        {"time,80,100,120\n0,1,2,3\n0.5,4,5,6\n", "Vols\n\n;120;100;80\n0,5;6;5;4\n0;3;2;1\n",
-        ",time,80,100,120\n0,0,1,2,3\n1,0.5,4,5,6\n", "0 80 100 120\n0 1 2 3\n0.5 4 5 6\n",
+        ",time,80,100,120\n0,0,1,2,3\n1,0.5,4,5,6\n", "nan 80 100 120\n0 1 2 3\n0.5 4 5 6\n",
+        "# time,80,100,120\n0,1,2,3\n0.5,4,5,6\n",
+        "\"time\",\"X80\",\"X100\",\"X120\"\n0,1,2,3\n0.5,4,5,6\n",
+        "Price,0,0.5\n80,1,4\n100,2,5\n120,3,6\n",
+        "price,time,v\n80,0,1\n100,0,2\n120,0,3\n80,0.5,4\n100,0.5,5\n120,0.5,6\n",
         "t,s,v\n0,80,1\n0,100,2\n0,120,3\n0.5,120,6\n0.5,100,5\n0.5,80,4\n"}) {
     BOOST_TEST_INFO_SCOPE(text);
     const InputTable table = read_table(text, 2);
