@@ -41,6 +41,7 @@ def cuda_flags() -> list[str]:
     return [
         *("-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"),
         *("-Wno-unknown-cuda-version", f"-I{SHIM}", f"-isystem{toolkit}/include/cccl"),
+        "-D__ldcs=__ldg",  # clang lacks the streaming load
     ]
 
 

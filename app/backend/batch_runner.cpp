@@ -160,7 +160,7 @@ std::vector<std::uint64_t> BatchRunner::load(const mp_job& job) {
     worker_->copy({part.status, block.status.data(), job.paths});
     worker_->copy({part.steps_taken, block.steps_taken.data(), row_bytes});
     steps.push_back(
-        std::accumulate(block.steps_taken.begin(), block.steps_taken.end(), std::uint64_t{0}));
+        std::accumulate(block.steps_taken.begin(), block.steps_taken.end(), std::int64_t{0}));
   }
   return steps;
 }

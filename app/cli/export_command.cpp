@@ -211,6 +211,7 @@ void export_trajectories(const StoredResult& stored, CsvWriter& csv) {
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     for (std::size_t time = 0; time < results.lengths.at("time"); ++time) {
       std::vector<std::pair<const char*, h5::Shape>> sources;
+      sources.reserve(results.outputs.size());
       for (std::size_t output = 0; output < results.outputs.size(); ++output) {
         sources.push_back({"trajectory", {scenario, output, time}});
       }

@@ -69,7 +69,7 @@ ExitStatus trace(const Arguments& arguments) {
   if (!index) {
     refuse("trace needs --path K, the number of the path to follow");
   }
-  request.first_path = *index;
+  request.first_path = index;
   request.paths = 1;
   request.whole_units = false;
   Resources resources = read_resources(arguments);

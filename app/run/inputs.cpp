@@ -20,8 +20,8 @@ Variation parse_sweep(const std::string& text) {
     const double from = parse_real(range[0], what);
     const double to = parse_real(range[1], what);
     const auto gaps =
-        static_cast<double>(parse_count(range[2], "--sweep: the count", 2, most_scenarios) - 1);
-    for (double i = 0; i <= gaps; ++i) {
+        static_cast<int>(parse_count(range[2], "--sweep: the count", 2, most_scenarios) - 1);
+    for (int i = 0; i <= gaps; ++i) {
       // Rounded to 15 digits, so that 0.1:0.5:5 has the 0.3 that --set would give.
       const double value = (from * (gaps - i) + to * i) / gaps;
       const bool cancels = std::abs(value) < 1e-15 * std::abs(from);

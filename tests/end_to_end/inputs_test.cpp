@@ -145,11 +145,13 @@ BOOST_AUTO_TEST_CASE(a_continued_run_equals_one_longer_run) {
         model == "@endings" ? " --sweep hazard=0.01,0.001 --independent " : " ";
     const std::string settings = "--paths 1100 --first-path 7 --dt 0.01 --seed 5 " +
                                  std::string(model == "basket" ? "--set spots=5,6 " : "");
-    const std::string saving = "--save-state --force -o ";
-    run_json(model + sweep + settings + "--steps 150 " + saving + "whole.h5");
-    run_json(model + sweep + settings + "--steps 67 --no-paths " + saving + "first.h5");
-    const auto rest = run_json(model + sweep + "--steps 83 --initial first.h5 --batch 1024 " +
-                               saving + "rest.h5");
+    const auto saving = [&](const std::string& options, const char* file) {
+      return run_json(
+          fmt::format("{}{}{} --save-state --force -o {}", model, sweep, options, file));
+    };
+    saving(settings + "--steps 150", "whole.h5");
+    saving(settings + "--steps 67 --no-paths", "first.h5");
+    const auto rest = saving("--steps 83 --initial first.h5 --batch 1024", "rest.h5");
     BOOST_TEST(ResultReader("rest.h5").hash() == ResultReader("whole.h5").hash(), model);
     BOOST_TEST(!contains(rest["warnings"].dump(), "resampled"));
   }

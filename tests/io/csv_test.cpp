@@ -49,8 +49,7 @@ BOOST_FIXTURE_TEST_SUITE(csv, ScratchFolder)
 BOOST_AUTO_TEST_CASE(what_programs_write_reads_like_a_clean_file) {
   for (const char* text :
        {"spot,dividend_yield\n1200.5,0.07\n-3,0\n",
-        "sep=;\nspot;dividend_yield\n1.200,5;7 %\n\xe2\x88\x92"
-        "3;0\n;\n",
+        "sep=;\nspot;dividend_yield\n1.200,5;7 %\n\u22123;0\n;\n",
         "Report,,\ncreated,2024,\n,,\nSpot,Dividend Yield,\n\"1,200.50\",7%,\n-3,0%,\n",
         "created,2024\nspot,dividend_yield\n1200.5,0.07\n-3,0\n",
         "label,spot,dividend_yield,Notes\nup; then down,1200.5,0.07,see;5\nb,-3,0,\n",
