@@ -75,7 +75,11 @@ std::string histograms(const StoredResult& stored) {
              : "";
 }
 
-std::string settings(const Results& results) {
+std::string settings(const StoredResult& stored) {
+  const Results& results = stored.results();
+  const std::vector<std::string> by_row = stored.reader().has("path_parameters")
+                                              ? stored.reader().labels("path_parameters/parameter")
+                                              : std::vector<std::string>{};
   Table table("ll");
   table.add({"command", results.texts.at("command_line")});
   table.add({"version", "manypaths " + results.texts.at("program_version")});
@@ -83,7 +87,9 @@ std::string settings(const Results& results) {
   for (const NamedValues& parameter : results.parameters) {
     const std::span values =
         std::span(parameter.values).first(parameter.values.size() / results.scenarios());
-    const std::string text = nested(values, parameter.shape).dump();
+    const std::string text = std::ranges::count(by_row, parameter.name) > 0
+                                 ? "by row"
+                                 : nested(values, parameter.shape).dump();
     const bool is_swept = std::ranges::count(results.swept, parameter.name, &NamedValues::name) > 0;
     constexpr std::size_t widest = 80;
     table.add({parameter.name, is_swept
@@ -113,7 +119,7 @@ ExitStatus show(const Arguments& arguments) {
                     "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics\n",
                     with_commas(stored.paths_done()), counted(paths, "path"),
                     100 * static_cast<double>(stored.paths_done()) / static_cast<double>(paths));
-  fmt::print("{}{}{}", settings(results), summary, histograms(stored));
+  fmt::print("{}{}{}", settings(stored), summary, histograms(stored));
   if (stored.is_whole()) {
     for (const std::string& warning : find_warnings(results)) {
       tell("warning: " + warning);

@@ -7,12 +7,20 @@
 #include "core/text.hpp"
 
 namespace manypaths {
+namespace {
+
+// In UTF-8, the bytes 10xxxxxx continue a letter.
+std::size_t count_letters(const std::string& text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
 
 std::string Table::format(std::string_view indent) const {
   std::vector<std::size_t> widths(alignments_.size());
   for (const auto& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      widths[i] = std::max(widths[i], row[i].size());
+      widths[i] = std::max(widths[i], count_letters(printable(row[i])));
     }
   }
   std::string text;

@@ -26,51 +26,57 @@ struct Layout {
   bool is_consistent = false;
 };
 
-// The header is the last row above the first row of numbers that is about as wide as the data. Rows
-// above it with numbers in them, such as "created, 2024", are told from data by the header below
-// them.
-Layout find_layout(const std::vector<CsvRow>& rows) {
+// The usual width of the later rows with numbers, which are past any preamble; 0 if there are none.
+std::size_t data_width(const std::vector<CsvRow>& rows) {
   std::vector<std::size_t> widths;
   for (const CsvRow& row : rows) {
     if (!row.is_comment && count_numbers(row) > 0) {
       widths.push_back(row.cells.size());
     }
   }
-  if (widths.empty()) {
-    return {};
-  }
-  // The later half is past any preamble.
   const auto middle = widths.begin() + std::ssize(widths) * 3 / 4;
   std::nth_element(widths.begin() + std::ssize(widths) / 2, middle, widths.end());
-  const std::size_t width = *middle;
+  return widths.empty() ? 0 : *middle;
+}
+
+// A row of text and numbers, such as "created, 2024", is a note if a new header follows it.
+bool starts_data(const std::vector<CsvRow>& rows, std::size_t index, std::size_t width,
+                 std::optional<std::size_t> header) {
+  const CsvRow& row = rows[index];
+  const std::size_t numbers = count_numbers(row);
+  if (row.is_comment || numbers == 0) {
+    return false;
+  }
+  if (numbers == row.cells.size()) {
+    return numbers == width || header;
+  }
+  const auto is_new_header = [&](const CsvRow& later) {
+    return !later.is_comment && later.cells.size() == width && count_numbers(later) == 0 &&
+           !(header && later.cells == rows[*header].cells);
+  };
+  return row.cells.size() == width &&
+         std::none_of(rows.begin() + static_cast<std::ptrdiff_t>(index), rows.end() - 1,
+                      is_new_header);
+}
+
+// The header is the last row of text above the data that is about as wide as the data.
+Layout find_layout(const std::vector<CsvRow>& rows) {
+  const std::size_t width = data_width(rows);
   Layout layout;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::size_t size = rows[i].cells.size();
-    const std::size_t numbers = count_numbers(rows[i]);
-    // R leaves out the header of its row names, and quotes them.
-    if (numbers == 0 &&
-        (size == width || size + 1 == width || (size > width && !rows[i].is_comment))) {
-      if (!layout.header || size >= rows[*layout.header].cells.size() || !rows[i].is_comment) {
-        layout.header = i;
-      }
-    } else if (!rows[i].is_comment && numbers > 0 &&
-               (numbers == size
-                    ? size == width || layout.header.has_value()
-                    : size == width &&
-                          std::none_of(rows.begin() + static_cast<std::ptrdiff_t>(i), rows.end(),
-                                       [&](const CsvRow& later) {
-                                         return later.cells.size() == width &&
-                                                count_numbers(later) == 0 && !later.is_comment &&
-                                                &later != &rows.back() &&
-                                                (!layout.header ||
-                                                 later.cells != rows[*layout.header].cells);
-                                       }))) {
-      layout.first_data = i;
+  for (; width > 0 && layout.first_data < rows.size(); ++layout.first_data) {
+    if (starts_data(rows, layout.first_data, width, layout.header)) {
       layout.is_consistent = !layout.header || rows[*layout.header].cells.size() == width;
-      return layout;
+      break;
+    }
+    const CsvRow& row = rows[layout.first_data];
+    const std::size_t size = row.cells.size();
+    // R leaves out the header of its row names.
+    const bool fits = size == width || size + 1 == width || (size > width && !row.is_comment);
+    const bool yields = row.is_comment && layout.header && size < rows[*layout.header].cells.size();
+    if (count_numbers(row) == 0 && fits && !yields) {
+      layout.header = layout.first_data;
     }
   }
-  layout.first_data = rows.size();
   return layout;
 }
 

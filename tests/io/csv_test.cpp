@@ -59,8 +59,7 @@ BOOST_AUTO_TEST_CASE(what_programs_write_reads_like_a_clean_file) {
         "\"spot\" \"dividend_yield\"\n\"1\" 1200.5 0.07\n\"2\" -3 0\n",
         "# spot dividend_yield\n1.2005e+03 7.000000000000000666e-02\n-3.0e+00 0.0e+00\n",
         "# my draws\n# spot,dividend_yield\n1200.5,0.07\n# the second\n-3,0\n",
-        "#TYPE "
-        "Selected.System.Object\n\"spot\",\"dividend_yield\"\n\"1200.5\",\"0.07\"\n\"-3\",\"0\"\n",
+        "#TYPE Object\n\"spot\",\"dividend_yield\"\n\"1200.5\",\"0.07\"\n\"-3\",\"0\"\n",
         "spot,dividend_yield\n1200.5,0.07\nspot,dividend_yield\n-3,FALSE",
         "name,spot,dividend_yield\n\"a, \"\"b\"\"\nc\",1200.5,0.07\nd,-3,0\n"}) {
     BOOST_TEST_INFO_SCOPE(text);
