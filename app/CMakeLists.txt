@@ -59,7 +59,7 @@ manypaths_add_layer(run
 
 manypaths_add_layer(cli
   SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp describe_command.cpp
-          export_command.cpp plot_command.cpp show_command.cpp
+          crash_report.cpp export_command.cpp plot_command.cpp show_command.cpp
           json.cpp json_report.cpp listing_commands.cpp model_loader.cpp progress_bar.cpp
           run_command.cpp run_options.cpp table.cpp text_report.cpp trace_command.cpp
   PUBLIC manypaths_compile manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)

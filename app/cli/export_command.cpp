@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/crash_report.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -237,7 +238,7 @@ ExitStatus export_csv(const Arguments& arguments) {
   std::vector<std::string> names(parts.size());
   std::ranges::transform(parts, names.begin(), &Part::name);
   const Part& part = parts[arguments.choice("what", names)];
-  const StoredResult stored(arguments.operands()[0]);
+  const StoredResult stored = open_result(arguments.operands()[0]);
   if (!stored.reader().has(part.dataset)) {
     refuse("{} has no {} to export: it was run {}", quote(stored.reader().name()), part.name,
            part.absent_because);

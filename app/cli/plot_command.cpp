@@ -1,5 +1,6 @@
 // plot checks its inputs here, and leaves the drawing to share/plot.py.
 #include "cli/commands.hpp"
+#include "cli/crash_report.hpp"
 #include "core/errors.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
@@ -36,7 +37,7 @@ Finished run_script(std::vector<std::string> arguments) {
 }
 
 ExitStatus plot(const Arguments& arguments) {
-  const StoredResult stored(arguments.operands()[0]);
+  const StoredResult stored = open_result(arguments.operands()[0]);
   stored.require_whole();
   const fs::path output =
       arguments.text("output").value_or(fs::path(arguments.operands()[0]).stem().string() + ".png");

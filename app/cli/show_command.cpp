@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/crash_report.hpp"
 #include "cli/json.hpp"
 #include "cli/report.hpp"
 #include "cli/run_options.hpp"
@@ -100,7 +101,7 @@ std::string settings(const StoredResult& stored) {
 }
 
 ExitStatus show(const Arguments& arguments) {
-  const StoredResult stored(arguments.operands()[0]);
+  const StoredResult stored = open_result(arguments.operands()[0]);
   const Results& results = stored.results();
   const std::uint64_t paths = results.counts.at("paths");
   if (arguments.has("json")) {

@@ -114,14 +114,15 @@ BOOST_AUTO_TEST_CASE(foreign_later_and_damaged_files_get_a_message) {
   std::mt19937 engine(8);
   for (int trial = 0; trial < 150; ++trial) {
     std::string bytes = whole;
-    const std::size_t at = engine() % (bytes.size() - 8);
+    // Every second trial hits the heap of texts, which has no checksum.
+    const std::size_t at =
+        trial % 2 == 0 ? whole.find("GCOL") + engine() % 4096 : engine() % (bytes.size() - 8);
     for (std::size_t i = at; i < at + 8; ++i) {
       bytes[i] = static_cast<char>(engine());
     }
     write_file("edited.h5", bytes);
     const Finished shown = execute({"timeout", "60", program(), "show", "edited.h5"});
-    BOOST_TEST((shown.status == 0 || (shown.status <= 2 && contains(shown.err, "edited.h5")) ||
-                contains(shown.err, "the file is damaged")),
+    BOOST_TEST((shown.status == 0 || (shown.status == 2 && contains(shown.err, "edited.h5"))),
                "at " << at << ": " << shown.status << " " << shown.err);
   }
 }
