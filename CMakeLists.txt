@@ -3,8 +3,11 @@ project(manypaths VERSION 0.1.0 DESCRIPTION "Monte Carlo path simulator for GPUs
         LANGUAGES C CXX)
 
 option(MANYPATHS_CUDA "Use CUDA if its toolkit is found" ON)
+option(MANYPATHS_MPI "Use MPI if it is found" ON)
 option(MANYPATHS_TESTS "Build the tests and benchmarks if Boost.Test is found" ${PROJECT_IS_TOP_LEVEL})
 option(MANYPATHS_WERROR "Treat warnings as errors" OFF)
+
+set(MANYPATHS_SANITIZE "" CACHE STRING "Sanitizers for the host code: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -22,6 +25,15 @@ if(MANYPATHS_HAS_CUDA)
   message(STATUS "manypaths: building for the CPU and for CUDA ${CMAKE_CUDA_ARCHITECTURES}")
 else()
   message(STATUS "manypaths: building for the CPU only")
+endif()
+
+if(MANYPATHS_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  set(MANYPATHS_HAS_MPI ${MPI_CXX_FOUND})
+endif()
+if(NOT MANYPATHS_HAS_MPI)
+  message(STATUS "manypaths: building without MPI")
 endif()
 
 set(warnings -Wall -Wextra -Wshadow)

@@ -1,4 +1,4 @@
-# One target a folder. They depend one way: cli -> run -> {backend, compile, io} -> {plugin, stats} -> core.
+# One target a folder. They depend one way: cli -> run -> {backend, comm, compile, io} -> {plugin, stats} -> core.
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
@@ -17,21 +17,27 @@ function(manypaths_add_layer folder)
 endfunction()
 
 configure_file(core/config.hpp.in generated/core/config.hpp)
-manypaths_add_layer(core SOURCES digest.cpp files.cpp numbers.cpp process.cpp text.cpp
+manypaths_add_layer(core SOURCES digest.cpp files.cpp numbers.cpp process.cpp signals.cpp text.cpp
   PUBLIC manypaths::sdk fmt::fmt PRIVATE OpenSSL::Crypto)
 target_compile_options(manypaths_core PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
+if(MANYPATHS_SANITIZE)
+  target_compile_options(manypaths_core PUBLIC
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${MANYPATHS_SANITIZE};-fno-sanitize-recover=all;-O1;-g1>")
+  target_link_options(manypaths_core PUBLIC -fsanitize=${MANYPATHS_SANITIZE})
+endif()
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-manypaths_add_layer(plugin SOURCES catalog.cpp elf_check.cpp fields.cpp parameters.cpp plugin.cpp
+manypaths_add_layer(plugin SOURCES catalog.cpp design.cpp elf_check.cpp fields.cpp parameters.cpp plugin.cpp
   simulation.cpp variation.cpp
   PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 
-manypaths_add_layer(stats SOURCES distribution.cpp reduce.cpp summary.cpp PUBLIC manypaths_core PRIVATE Boost::headers)
+manypaths_add_layer(stats SOURCES distribution.cpp reduce.cpp summary.cpp totals.cpp
+  PUBLIC manypaths_core PRIVATE Boost::headers)
 
 manypaths_add_layer(backend
-  SOURCES batch_runner.cpp engine.cpp jobs.cpp series_plan.cpp
+  SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp pace.cpp series_plan.cpp
           cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp
           cpu/tile_walker.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
   PUBLIC manypaths_plugin manypaths_stats PRIVATE hwy::hwy Threads::Threads)
@@ -44,23 +50,34 @@ else()
   target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
 endif()
 
+manypaths_add_layer(comm SOURCES launcher.cpp PUBLIC manypaths_core)
+if(MANYPATHS_HAS_MPI)
+  target_sources(manypaths_comm PRIVATE comm/mpi_post.cpp)
+  target_link_libraries(manypaths_comm PRIVATE MPI::MPI_CXX Threads::Threads)
+else()
+  target_sources(manypaths_comm PRIVATE comm/absent.cpp)
+endif()
+
 manypaths_add_layer(compile SOURCES cache.cpp compiler.cpp reports.cpp toolchain.cpp
   PUBLIC manypaths_plugin)
 
 manypaths_add_layer(io
   SOURCES csv_cells.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp initial_file.cpp
-          output_file.cpp parameter_file.cpp result_file.cpp result_layout.cpp results.cpp
-          stored_result.cpp table_file.cpp text_file.cpp
+          output_file.cpp parameter_file.cpp path_data.cpp result_file.cpp result_layout.cpp results.cpp
+          settings.cpp stored_result.cpp table_file.cpp text_file.cpp
   PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(run
-  SOURCES collect.cpp continuation.cpp driver.cpp inputs.cpp path_sample.cpp pilot.cpp plan.cpp tolerance.cpp warnings.cpp
-  PUBLIC manypaths_backend manypaths_io)
+  SOURCES checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp inputs.cpp merge.cpp
+          path_sample.cpp pilot.cpp plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp
+          warnings.cpp
+  PUBLIC manypaths_backend manypaths_comm manypaths_io)
 
 manypaths_add_layer(cli
   SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp describe_command.cpp
           crash_report.cpp export_command.cpp plot_command.cpp show_command.cpp
           json.cpp json_report.cpp listing_commands.cpp model_loader.cpp progress_bar.cpp
+          merge_command.cpp repeat.cpp resume_command.cpp running.cpp verify_command.cpp
           run_command.cpp run_options.cpp table.cpp text_report.cpp trace_command.cpp
   PUBLIC manypaths_compile manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 

@@ -1,4 +1,4 @@
-// What the engine asks of a processor: memory, and four kinds of work on it.
+// What the engine asks of a processor: memory, and five kinds of work on it.
 #pragma once
 
 #include <manypaths/abi.h>
@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/pace.hpp"
 #include "plugin/simulation.hpp"
 #include "stats/series.hpp"
 #include "stats/tally.hpp"
@@ -61,6 +62,7 @@ class Worker {
   virtual ~Worker() = default;
 
   virtual void copy(const Copy& copy) = 0;
+  virtual void clear(void* memory, std::size_t bytes) = 0;
 
   // Carries out the job, and fills in its observations of paths that have ended. `running` of its
   // paths have not. Returns one tally a scenario.
@@ -79,6 +81,7 @@ struct Appetite {
   std::uint64_t most_slot_bytes;   // and at the very most
   std::uint64_t extra_path_bytes;  // that the worker needs itself
   std::size_t observations_per_job;
+  Tempo tempo;
 };
 
 class Backend {
@@ -93,9 +96,6 @@ class Backend {
   [[nodiscard]] virtual std::uint64_t features() const = 0;
   [[nodiscard]] virtual Appetite appetite() const = 0;
   [[nodiscard]] virtual bool uses_host_memory() const = 0;
-
-  // The steps that one job should take at most.
-  [[nodiscard]] virtual std::uint64_t job_steps(std::uint64_t running_paths) const = 0;
 
   // The processor's memory, zeroed; and host memory that it copies to quickly.
   virtual Memory allocate(std::size_t bytes) = 0;

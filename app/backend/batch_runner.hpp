@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "backend/flight.hpp"
 #include "backend/jobs.hpp"
 #include "backend/series_plan.hpp"
 #include "stats/path_block.hpp"
@@ -15,27 +16,32 @@ namespace manypaths {
 using TrajectorySink = std::function<void(const TrajectoryPiece&)>;
 
 struct BatchResult {
-  std::vector<Tally> tallies;          // one a scenario
-  std::vector<Moments> moments;        // as SeriesPlan orders them
-  std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
+  Totals totals;
   // In the runner's host memory, until its next batch. Status and steps are also there if a path
   // failed.
-  PathBlock paths;
+  PathBlock block;
 };
 
 // What all runners of a run share.
 struct RunContext {
+  RunContext(const Simulation& what, Backend& where)
+      : simulation(what),
+        backend(where),
+        plan(what),
+        pace(where.appetite().tempo),
+        tables(what.packed_tables()) {}
+
   const Simulation& simulation;
   Backend& backend;
   SeriesPlan plan;
-  std::uint64_t batch_size = 0;
+  mutable Pace pace;
+  std::uint64_t capacity = 0;  // the most paths of a batch
   std::size_t observations_per_job = 1;
   std::vector<double> tables;
   std::shared_ptr<const void> placed_constants;
   std::shared_ptr<const void> placed_tables;
   std::span<const Outline> outlines;
-  Memory edges;   // [probe][most_edges]
-  Memory counts;  // [probe][histogram_cells]
+  Memory edges;  // [probe][most_edges]
   TrajectorySink keep;
 };
 
@@ -46,7 +52,17 @@ class BatchRunner {
   // The processor's memory for each path, with this many observations a job.
   static std::uint64_t path_bytes(const Simulation& simulation, std::size_t observations_per_job);
 
-  BatchResult run(Batch batch, Control& control);
+  // A batch begins, advances a job at a time until it is done, and finishes. Between two jobs it
+  // can be copied out. After a cancelled job, only a new beginning makes sense.
+  void begin(Flight flight);
+  void advance(Control& control);
+  [[nodiscard]] bool is_done() const { return job_.first_step == job_.last_step; }
+  [[nodiscard]] Flight copy_out();
+  BatchResult finish();
+
+  // All of that in one go.
+  BatchResult run(Range batch);
+
   Worker& worker() { return *worker_; }
 
  private:
@@ -57,17 +73,20 @@ class BatchRunner {
     const double* state;
   };
 
-  [[nodiscard]] mp_job first_job(Batch batch) const;
-  [[nodiscard]] std::uint64_t next_end(const mp_job& job, std::uint64_t running) const;
-  [[nodiscard]] std::vector<Snapshot> snapshots_of(const mp_job& job) const;
+  [[nodiscard]] mp_job first_job(Range batch) const;
+  [[nodiscard]] std::uint64_t next_end() const;
+  [[nodiscard]] std::vector<Snapshot> snapshots() const;
   [[nodiscard]] const double* locate(const Snapshot& snapshot, std::size_t scenario,
                                      std::size_t column) const;
 
-  std::vector<std::uint64_t> load(const mp_job& job);
-  void measure(const std::vector<Snapshot>& snapshots, std::uint64_t paths, BatchResult& result);
-  void keep_paths(const Snapshot& snapshot, Batch batch);
-  void fetch_paths(const mp_job& job, Batch batch, BatchResult& result);
-  void count_running(BatchResult& result) const;
+  void load(std::size_t scenario, const StateBlock& block);
+  void load_initial_states();
+  void measure(const std::vector<Snapshot>& snapshots);
+  void measure_first_leaf(const Snapshot& last);
+  void count_cells(const std::vector<Snapshot>& snapshots);
+  void keep_paths(const Snapshot& snapshot);
+  std::vector<std::uint64_t> fetch_cells();
+  PathBlock fetch_paths();
 
   const RunContext& context_;
   const Simulation& simulation_;
@@ -80,9 +99,16 @@ class BatchRunner {
   Memory steps_taken_;
   Memory observed_outputs_;
   Memory observed_state_;
+  Memory cells_;  // [probe][histogram_cells]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;
   std::vector<std::int64_t> host_steps_taken_;
+
+  Flight flight_;  // without its states, which are in the arrays above
+  mp_job job_{};   // the next one
+  bool has_begun_ = false;
+  std::uint64_t running_ = 0;
+  double job_steps_ = 0;
 };
 
 }  // namespace manypaths

@@ -34,10 +34,12 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
 }
 
 // A batch holds at least a leaf of every scenario, so that their differences can be taken.
-void size_batches(RunContext& context, const Appetite& appetite, std::uint64_t asked) {
+// Returns the size of the largest new one.
+std::uint64_t size_batches(RunContext& context, std::uint64_t asked, std::uint64_t saved) {
+  const Appetite appetite = context.backend.appetite();
   const Simulation& simulation = context.simulation;
   const std::uint64_t scenarios = simulation.scenarios.rows;
-  const std::uint64_t leaf = paths_per_leaf(simulation.replicates);
+  const std::uint64_t leaf = simulation.leaf();
   const std::uint64_t least_paths =
       scenarios * divide_up(std::min(leaf, simulation.paths), 32) * 32;
   const auto path_bytes = [&] {
@@ -64,28 +66,43 @@ void size_batches(RunContext& context, const Appetite& appetite, std::uint64_t a
       {asked != 0 ? asked : appetite.batch_paths / scenarios,
        (asked != 0 ? appetite.most_slot_bytes : appetite.slot_bytes) / path_bytes() / scenarios,
        most_paths / scenarios});
-  const std::uint64_t whole_run = std::bit_ceil(divide_up(simulation.paths, leaf));
-  context.batch_size = leaf * std::clamp<std::uint64_t>(std::bit_floor(paths / leaf), 1, whole_run);
+  const std::uint64_t whole_run = std::bit_ceil(divide_up(simulation.window().count, leaf));
+  const std::uint64_t size =
+      leaf * std::clamp<std::uint64_t>(std::bit_floor(paths / leaf), 1, whole_run);
+  const bool saved_fits = saved * scenarios * path_bytes() <= appetite.most_slot_bytes;
+  context.capacity = std::max(size, saved_fits ? saved : 0);
+  return size;
 }
 
 }  // namespace
 
-Engine::Engine(const Simulation& simulation, const Resources& resources)
+Engine::Engine(const Simulation& simulation, const Resources& resources, Demands demands)
     : backend_(choose_backend(simulation, resources, why_not_gpu_)),
-      context_{simulation, *backend_, SeriesPlan(simulation),
-               0,          1,         simulation.packed_tables(),
-               {},         {},        {},
-               {},         {},        {}} {
-  size_batches(context_, backend_->appetite(), resources.batch);
+      context_(simulation, *backend_),
+      largest_batch_(size_batches(context_, resources.batch, demands.saved_batch)) {
   context_.placed_constants = backend_->place(std::as_bytes(std::span(simulation.constants)));
   context_.placed_tables = backend_->place(std::as_bytes(std::span(context_.tables)));
   if (simulation.statistics.histograms) {
     context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));
-    context_.counts = backend_->allocate(plan().probes() * histogram_cells * sizeof(std::uint64_t));
   }
-  const std::uint64_t batches = divide_up(simulation.paths, batch_size());
-  while (runners_.size() < std::min<std::uint64_t>(batches, concurrency() + 1)) {
+  const bool one_batch = !demands.shared_out && simulation.window().count <= batch_size();
+  while (runners_.size() < (one_batch ? 1 : concurrency() + 1)) {
     runners_.emplace_back(context_);
+  }
+}
+
+std::uint64_t Engine::batch_size() const {
+  const Simulation& simulation = context_.simulation;
+  const std::uint64_t leaves =
+      context_.pace.most_paths() / simulation.scenarios.rows / simulation.leaf();
+  return std::min(largest_batch_,
+                  simulation.leaf() * std::bit_floor(std::max<std::uint64_t>(1, leaves)));
+}
+
+void Engine::run_in_turn(Range paths, const std::function<void(const PathBlock&)>& use) {
+  for (Range batch{paths.first, 0}; batch.end() < paths.end();) {
+    batch = paths.overlap({batch.end(), batch_size()});
+    use(runners_[0].run(batch).block);
   }
 }
 
@@ -98,15 +115,6 @@ void Engine::use_outlines(std::span<const Outline> outlines) {
     }
     runners_[0].worker().copy({context_.edges.get(), edges.data(), edges.size() * sizeof(double)});
   }
-}
-
-std::vector<std::uint64_t> Engine::histogram_counts() {
-  std::vector<std::uint64_t> counts(context_.counts ? plan().probes() * histogram_cells : 0);
-  if (!counts.empty()) {
-    runners_[0].worker().copy(
-        {counts.data(), context_.counts.get(), counts.size() * sizeof(std::uint64_t)});
-  }
-  return counts;
 }
 
 }  // namespace manypaths

@@ -10,10 +10,16 @@
 
 namespace manypaths {
 
+// What a run's circumstances ask of its batches.
+struct Demands {
+  std::uint64_t saved_batch = 0;  // the paths of the largest one in a checkpoint
+  bool shared_out = false;        // among ranks, in smaller batches
+};
+
 class Engine {
  public:
   // Chooses the back end and claims its memory. It keeps a reference to the simulation.
-  Engine(const Simulation& simulation, const Resources& resources);
+  Engine(const Simulation& simulation, const Resources& resources, Demands demands = {});
 
   [[nodiscard]] const Backend& backend() const { return *backend_; }
   [[nodiscard]] const SeriesPlan& plan() const { return context_.plan; }
@@ -21,28 +27,27 @@ class Engine {
   // Set when the automatic choice fell on the CPU.
   [[nodiscard]] const std::string& why_not_gpu() const { return why_not_gpu_; }
 
-  // A power of two of leaves.
-  [[nodiscard]] std::uint64_t batch_size() const { return context_.batch_size; }
+  // The paths that a new batch should have, going by the speed so far: a power of two of leaves.
+  // The memory has room for the capacity.
+  [[nodiscard]] std::uint64_t batch_size() const;
+  [[nodiscard]] std::uint64_t capacity() const { return context_.capacity; }
 
   // Both come before the first batch. The outlines must last.
   void use_outlines(std::span<const Outline> outlines);
   void send_trajectories_to(TrajectorySink sink) { context_.keep = std::move(sink); }
 
-  // This many calls of run may be under way at once, in different slots. One more slot holds the
-  // batch that is being written.
+  // This many runners may compute at once. One more holds the batch that is being written.
   [[nodiscard]] unsigned concurrency() const { return backend_->appetite().concurrency; }
-  [[nodiscard]] std::size_t slots() const { return runners_.size(); }
-  BatchResult run(std::size_t slot, Batch batch, Control& control) {
-    return runners_[slot].run(batch, control);
-  }
+  [[nodiscard]] std::span<BatchRunner> runners() { return runners_; }
 
-  // [probe][histogram_cells], over all batches so far.
-  [[nodiscard]] std::vector<std::uint64_t> histogram_counts();
+  // For small tasks, on the calling thread: hands over each batch of these paths.
+  void run_in_turn(Range paths, const std::function<void(const PathBlock&)>& use);
 
  private:
   std::string why_not_gpu_;
   std::unique_ptr<Backend> backend_;
   RunContext context_;
+  std::uint64_t largest_batch_;
   std::vector<BatchRunner> runners_;
 };
 

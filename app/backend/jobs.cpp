@@ -23,7 +23,7 @@ std::uint64_t kernel_features(const Resources& resources, Generator generator, b
          (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
 }
 
-mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features,
+mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t features,
                 const void* constants) {
   mp_job job{};
   job.size = sizeof job;

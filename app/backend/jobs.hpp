@@ -7,16 +7,9 @@
 
 namespace manypaths {
 
-// Paths [first, first + count) of every scenario, counted from the run's first path. A batch is one
-// subtree of the reduction.
-struct Batch {
-  std::uint64_t first;
-  std::uint64_t count;
-};
-
 // The job of a whole batch, still without its arrays. `constants` are the simulation's, wherever
 // they have been placed.
-mp_job make_job(const Simulation& simulation, Batch batch, std::uint64_t features,
+mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t features,
                 const void* constants);
 
 // Paths [first, first + count) of one scenario. Its constants are those of its first path.

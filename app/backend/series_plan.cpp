@@ -2,18 +2,17 @@
 
 namespace manypaths {
 
-SeriesPlan::SeriesPlan(const Simulation& simulation)
-    : simulation_(simulation),
-      times_(simulation.times()),
-      scenarios_(simulation.scenarios.rows),
-      kinds_(simulation.replicates > 1 ? 2 : 1),
-      tails_(simulation.statistics.tail_levels.size()),
-      pairs_(simulation.statistics.covariance
-                 ? simulation.columns.size() * (simulation.columns.size() + 1) / 2
-                 : 0) {
-  for (std::size_t column = 0; column < simulation.columns.size(); ++column) {
+SeriesPlan::SeriesPlan(const Design& design)
+    : design_(design),
+      times_(design.times()),
+      scenarios_(design.scenarios.rows),
+      kinds_(design.replicates > 1 ? 2 : 1),
+      tails_(design.statistics.tail_levels.size()),
+      pairs_(design.statistics.covariance ? design.columns.size() * (design.columns.size() + 1) / 2
+                                          : 0) {
+  for (std::size_t column = 0; column < design.columns.size(); ++column) {
     all_.push_back(column);
-    if (simulation.columns[column].observed) {
+    if (design.columns[column].observed) {
       observed_.push_back(column);
     }
   }
@@ -22,7 +21,7 @@ SeriesPlan::SeriesPlan(const Simulation& simulation)
 void SeriesPlan::add_with_units(Series one, std::vector<Series>& series) const {
   series.push_back(one);
   if (kinds_ > 1) {
-    one.group = simulation_.replicates;
+    one.group = design_.replicates;
     series.push_back(one);
   }
 }
@@ -34,7 +33,7 @@ void SeriesPlan::add_series(std::size_t stage, const Locate& locate,
       const double* column = locate(scenario, columns_at(stage)[nth]);
       add_with_units({.a = column}, series);
       for (std::size_t level = 0; level < tails_; ++level) {
-        const bool upper = simulation_.statistics.tail_levels[level] >= 0.5;
+        const bool upper = design_.statistics.tail_levels[level] >= 0.5;
         series.push_back({.a = column,
                           .centre_a = outlines[probe(stage, scenario, nth)].tail_centres[level],
                           .kind = upper ? Series::Kind::above : Series::Kind::below});

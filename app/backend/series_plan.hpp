@@ -8,19 +8,19 @@
 #include <functional>
 #include <vector>
 
-#include "plugin/simulation.hpp"
+#include "plugin/design.hpp"
 #include "stats/distribution.hpp"
 
 namespace manypaths {
 
 class SeriesPlan {
  public:
-  explicit SeriesPlan(const Simulation& simulation);
+  explicit SeriesPlan(const Design& design);
 
   // The stage after the last observation time.
   [[nodiscard]] std::size_t final_stage() const { return times_; }
 
-  // The simulation's columns that have probes at this stage.
+  // The design's columns that have probes at this stage.
   [[nodiscard]] const std::vector<std::size_t>& columns_at(std::size_t stage) const {
     return stage == times_ ? all_ : observed_;
   }
@@ -30,6 +30,9 @@ class SeriesPlan {
     return stage * scenarios_ * observed_.size() + scenario * columns_at(stage).size() + nth;
   }
   [[nodiscard]] std::size_t probes() const { return probe(times_, scenarios_, 0); }
+  [[nodiscard]] std::size_t cells() const {
+    return design_.statistics.histograms ? probes() * histogram_cells : 0;
+  }
 
   [[nodiscard]] std::size_t values(std::size_t probe) const { return probe * (kinds_ + tails_); }
   [[nodiscard]] std::size_t tail(std::size_t probe, std::size_t level) const {
@@ -47,7 +50,9 @@ class SeriesPlan {
                                     std::size_t other) const {
     return difference(scenarios_, 0) + scenario * pairs_ + column * (column + 1) / 2 + other;
   }
-  [[nodiscard]] std::size_t size() const { return product(scenarios_, 0, 0); }
+  [[nodiscard]] std::size_t size() const {
+    return design_.statistics.any ? product(scenarios_, 0, 0) : 0;
+  }
 
   // Where a column of a scenario lies, at the stage in hand.
   using Locate = std::function<const double*(std::size_t scenario, std::size_t column)>;
@@ -62,7 +67,7 @@ class SeriesPlan {
   void add_pairs(const Locate& locate, std::span<const Outline> outlines,
                  std::vector<Series>& series) const;
 
-  const Simulation& simulation_;
+  const Design& design_;
   std::size_t times_;
   std::size_t scenarios_;
   std::size_t kinds_;

@@ -3,6 +3,7 @@
 #include "backend/cpu/processor.hpp"
 #include "cli/commands.hpp"
 #include "cli/model_loader.hpp"
+#include "cli/repeat.hpp"
 #include "cli/run_options.hpp"
 #include "compile/reports.hpp"
 #include "compile/toolchain.hpp"
@@ -126,13 +127,14 @@ void report_kernel(const Inspected& model) {
   }
 }
 
-std::string failure_in(const PathSample& sample, const Arguments& arguments, std::uint64_t seed) {
+std::string failure_in(const PathSample& sample, const std::string& program,
+                       const std::vector<std::string>& repeatable) {
   const auto failed = std::ranges::count(sample.paths, MP_FAILED, &SampledPath::status);
   const auto first = std::ranges::find(sample.paths, MP_FAILED, &SampledPath::status);
   return failed == 0 ? ""
                      : fmt::format("{} failed; replay the first with: {}", counted(failed, "path"),
                                    trace_command_line(
-                                       arguments, seed,
+                                       program, repeatable,
                                        sample.first_path + (first - sample.paths.begin()), 0));
 }
 
@@ -140,14 +142,16 @@ std::string with_advice(const std::string& difference, const char* advice) {
   return difference.empty() ? "" : difference + "; " + advice;
 }
 
-void test_paths(Findings& findings, const Arguments& arguments, const Simulation& simulation,
-                Resources resources) {
+void test_paths(Findings& findings, const Arguments& arguments, const Request& request,
+                const Simulation& simulation, Resources resources) {
   const Plugin& plugin = simulation.plugin;
   resources.kind = BackendKind::cpu;
   // A fused build's bits depend on the vector width.
   resources.simd = plugin.is_fused() ? MP_SIMD_SCALAR : best_simd();
   const PathSample on_cpu = sample_paths(simulation, resources);
-  findings.test("finite", failure_in(on_cpu, arguments, simulation.seed),
+  findings.test("finite",
+                failure_in(on_cpu, arguments.words()[0],
+                           repeatable_arguments(arguments, request, simulation.seed)),
                 fmt::format("{} of {}", counted(simulation.paths, "path"),
                             counted(simulation.steps, "step")));
 
@@ -212,7 +216,7 @@ ExitStatus check(const Arguments& arguments) {
     Findings::skipped("compiler",
                       "the plugin's source does not compile here; check the source itself");
   }
-  test_paths(findings, arguments, simulation, resources);
+  test_paths(findings, arguments, request, simulation, resources);
   return findings.any_failed() ? ExitStatus::failed : ExitStatus::done;
 }
 

@@ -6,16 +6,18 @@
 #include "cli/table.hpp"
 #include "core/config.hpp"
 #include "core/errors.hpp"
+#include "core/signals.hpp"
 #include "core/text.hpp"
+#include "run/team.hpp"
 
 namespace manypaths {
 namespace {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{run_command(),     list_command(),  describe_command(),
-                                devices_command(), new_command(),   build_command(),
-                                check_command(),   trace_command(), show_command(),
-                                export_command(),  plot_command()};
+  std::vector<Command> commands{
+      run_command(),   list_command(),   describe_command(), devices_command(), new_command(),
+      build_command(), check_command(),  trace_command(),    show_command(),    export_command(),
+      plot_command(),  resume_command(), merge_command(),    verify_command()};
   for (Command& command : commands) {
     command.options.push_back({"Help", {{"help,h", "", "show this help"}}});
   }
@@ -43,9 +45,10 @@ void print_help(const Command& command) {
 void check_operands(const Command& command, const std::vector<std::string>& operands) {
   const std::size_t wanted = command.operand.empty() ? 0 : 1;
   if (operands.size() < wanted) {
-    refuse("{} needs a {}, as in: {}", command.name, command.operand, command.example);
+    refuse("{} needs a {}, as in: {}", command.name, split(command.operand, '.')[0],
+           command.example);
   }
-  if (operands.size() > wanted) {
+  if (operands.size() > wanted && !command.operand.ends_with("...")) {
     refuse("{} does not expect {}; see manypaths {} --help", command.name, quote(operands[wanted]),
            command.name);
   }
@@ -86,23 +89,34 @@ void tell(const std::string& message) {
   std::fprintf(stderr, "manypaths: %s\n", printable(message).c_str());
 }
 
-ExitStatus dispatch(const std::vector<std::string>& words) {
+ExitStatus guarded(const std::function<ExitStatus()>& task) {
+  ExitStatus status = ExitStatus::failed;
   try {
-    const ExitStatus status = carry_out(words);
+    const ExitStatus outcome = task();
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      std::clearerr(stdout);
       fail("cannot write to standard output");
     }
-    return status;
+    return outcome;
+  } catch (const Interrupted& interrupt) {
+    tell(interrupt.what());
+    status = static_cast<ExitStatus>(interrupt.status());
   } catch (const InputError& error) {
     tell(std::string("error: ") + error.what());
     std::fputs(error.details().c_str(), stderr);
-    return ExitStatus::bad_input;
-  } catch (const std::bad_alloc&) {
-    tell("error: out of memory; try a smaller --batch");
-  } catch (const std::exception& error) {
-    tell(std::string("error: ") + error.what());
+    status = ExitStatus::bad_input;
+  } catch (const std::exception&) {
+    tell("error: " + current_failure().message);
   }
-  return ExitStatus::failed;
+  if (const std::string line = advice(); !line.empty()) {
+    set_advice("");
+    tell(line);
+  }
+  return status;
+}
+
+ExitStatus dispatch(const std::vector<std::string>& words) {
+  return guarded([&] { return carry_out(words); });
 }
 
 }  // namespace manypaths

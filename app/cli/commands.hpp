@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,7 @@
 
 namespace manypaths {
 
+// An interrupt ends with 128 + its signal.
 enum class ExitStatus : std::uint8_t {
   done = 0,
   failed = 1,
@@ -18,7 +20,7 @@ enum class ExitStatus : std::uint8_t {
 
 struct Command {
   std::string name;
-  std::string operand;  // such as "MODEL"; empty if the command takes none
+  std::string operand;  // such as "MODEL" or "FILE..."; empty if the command takes none
   std::string summary;
   std::string example;
   std::vector<OptionGroup> options;
@@ -26,6 +28,9 @@ struct Command {
 };
 
 Command run_command();
+Command resume_command();
+Command merge_command();
+Command verify_command();
 Command list_command();
 Command describe_command();
 Command devices_command();
@@ -36,6 +41,9 @@ Command trace_command();
 Command show_command();
 Command export_command();
 Command plot_command();
+
+// Reports any error or interrupt of the task, and gives the status for it.
+ExitStatus guarded(const std::function<ExitStatus()>& task);
 
 // Carries out a whole command line, and reports any error.
 ExitStatus dispatch(const std::vector<std::string>& words);

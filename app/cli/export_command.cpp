@@ -40,9 +40,9 @@ class CsvWriter {
   CsvWriter(std::ostream& stream, const Results& results) : stream_(stream), results_(results) {}
 
   void header(const std::vector<std::string>& names) {
-    line_ = results_.labels.empty() ? "scenario" : "scenario,label";
-    for (const NamedValues& swept : results_.swept) {
-      text(swept.name);
+    line_ = results_.design.scenarios.labels.empty() ? "scenario" : "scenario,label";
+    for (const std::string& name : results_.design.scenarios.names) {
+      text(name);
     }
     for (const std::string& name : names) {
       text(name);
@@ -52,11 +52,11 @@ class CsvWriter {
 
   void begin(std::size_t scenario) {
     line_ = std::to_string(scenario);
-    if (!results_.labels.empty()) {
-      text(results_.labels[scenario]);
+    if (!results_.design.scenarios.labels.empty()) {
+      text(results_.design.scenarios.labels[scenario]);
     }
-    for (const NamedValues& swept : results_.swept) {
-      number(swept.values[scenario]);
+    for (const double value : results_.design.scenarios.row(scenario)) {
+      number(value);
     }
   }
 
@@ -119,12 +119,12 @@ void export_summary(const StoredResult& stored, CsvWriter& csv) {
       "variance min max count quantile tail_mean difference_mean difference_std_error");
   csv.header(columns.after({"output", "mean", "std_error", "ci95_low", "ci95_high"}));
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-    for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+    for (std::size_t output = 0; output < results.output_count(); ++output) {
       const double mean = results.at("final_mean", {scenario, output});
       const double error = results.at("final_std_error", {scenario, output});
       const double margin = margin_95(error, results.at("final_units", {scenario, output}));
       csv.begin(scenario);
-      csv.text(results.outputs[output]);
+      csv.text(results.output(output));
       for (const double value : {mean, error, mean - margin, mean + margin}) {
         csv.number(value);
       }
@@ -140,11 +140,11 @@ void export_time(const StoredResult& stored, CsvWriter& csv) {
   const ArrayColumns running(results, "time_", "running");
   csv.header(running.after(columns.after({"output", "step", "time"})));
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-    for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+    for (std::size_t output = 0; output < results.output_count(); ++output) {
       const bool observed = std::ranges::max(results.part("time_count", {scenario, output})) > 0;
       for (std::size_t time = 0; observed && time < results.lengths.at("time"); ++time) {
         csv.begin(scenario);
-        csv.text(results.outputs[output]);
+        csv.text(results.output(output));
         csv.number(results.at("time_step", {time}));
         csv.number(results.at("time", {time}));
         columns.write(csv, {scenario, output, time});
@@ -169,7 +169,7 @@ void export_lines(const StoredResult& stored, CsvWriter& csv, std::size_t scenar
     }
     for (std::size_t i = 0; i < columns[0].size(); ++i) {
       csv.begin(scenario);
-      csv.count(stored.results().counts.at("first_path") + first + i);
+      csv.count(stored.results().first_path() + first + i);
       for (const double value : same_on_each) {
         csv.number(value);
       }
@@ -182,20 +182,20 @@ void export_lines(const StoredResult& stored, CsvWriter& csv, std::size_t scenar
 }
 
 std::vector<std::string> with_outputs(std::vector<std::string> names, const Results& results) {
-  names.insert(names.end(), results.outputs.begin(), results.outputs.end());
+  std::ranges::copy(results.outputs(), std::back_inserter(names));
   return names;
 }
 
 void export_paths(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
   std::vector<std::string> names{"path", "status", "stop_step"};
-  names.resize(results.can_stop() ? 3 : 2);
+  names.resize(results.design.can_stop ? 3 : 2);
   csv.header(with_outputs(names, results));
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     std::vector<std::pair<const char*, h5::Shape>> sources{{"status", {scenario}},
                                                            {"stop_step", {scenario}}};
     sources.resize(names.size() - 1);
-    for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+    for (std::size_t output = 0; output < results.output_count(); ++output) {
       sources.push_back({"final", {scenario, output}});
     }
     export_lines(stored, csv, scenario, stored.paths_done(), {}, sources);
@@ -212,8 +212,8 @@ void export_trajectories(const StoredResult& stored, CsvWriter& csv) {
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     for (std::size_t time = 0; time < results.lengths.at("time"); ++time) {
       std::vector<std::pair<const char*, h5::Shape>> sources;
-      sources.reserve(results.outputs.size());
-      for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+      sources.reserve(results.output_count());
+      for (std::size_t output = 0; output < results.output_count(); ++output) {
         sources.push_back({"trajectory", {scenario, output, time}});
       }
       export_lines(stored, csv, scenario, shape[3], {results.at("time", {time})}, sources);

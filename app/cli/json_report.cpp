@@ -31,9 +31,9 @@ Json output_json(const Results& results, const std::vector<std::size_t>& place) 
       json[key][fmt::format("{}", results.at(levels, {i}))] = results.part(array, place)[i];
     }
   }
-  for (std::size_t other = 0; results.has("final_covariance") && other < results.outputs.size();
+  for (std::size_t other = 0; results.has("final_covariance") && other < results.output_count();
        ++other) {
-    json["covariance"][results.outputs[other]] = results.part("final_covariance", place)[other];
+    json["covariance"][results.output(other)] = results.part("final_covariance", place)[other];
   }
   if (results.has("difference_mean") && place[0] > 0) {
     json["difference"] = estimate_json(results, "difference", place);
@@ -43,17 +43,17 @@ Json output_json(const Results& results, const std::vector<std::size_t>& place) 
 
 Json scenario_json(const Results& results, std::size_t scenario) {
   Json json{{"parameters", Json::object()}, {"outputs", Json::object()}};
-  if (!results.labels.empty()) {
-    json["label"] = results.labels[scenario];
+  if (!results.design.scenarios.labels.empty()) {
+    json["label"] = results.design.scenarios.labels[scenario];
   }
   for (const NamedValues& parameter : results.parameters) {
     const std::size_t size = parameter.values.size() / results.scenarios();
     json["parameters"][parameter.name] =
         nested(std::span(parameter.values).subspan(scenario * size, size), parameter.shape);
   }
-  for (std::size_t output = 0; results.has("final_mean") && output < results.outputs.size();
+  for (std::size_t output = 0; results.has("final_mean") && output < results.output_count();
        ++output) {
-    json["outputs"][results.outputs[output]] = output_json(results, {scenario, output});
+    json["outputs"][results.output(output)] = output_json(results, {scenario, output});
   }
   for (const char* name : {"stopped", "failed"}) {
     json[name] = static_cast<std::uint64_t>(results.at(name, {scenario}));
@@ -64,22 +64,33 @@ Json scenario_json(const Results& results, std::size_t scenario) {
 }  // namespace
 
 std::string json_report(const Results& results) {
-  Json json;
-  for (const char* name : {"model", "backend", "device", "generator"}) {
-    json[name] = results.texts.at(name);
+  const Design& design = results.design;
+  Json json{{"model", results.texts.at("model")},
+            {"backend", results.texts.at("backend")},
+            {"device", results.texts.at("device")},
+            {"ranks", results.counts.at("ranks")},
+            {"generator", name_of(design.generator)},
+            {"paths", results.paths()},
+            {"first_path", results.first_path()},
+            {"replicates", design.replicates},
+            {"steps", design.steps},
+            {"first_step", design.first_step},
+            {"seed", design.seed},
+            {"dt", design.dt}};
+  if (design.shards > 1) {
+    json["shard"] = design.shard;
+    json["shards"] = design.shards;
   }
-  for (const char* name : {"paths", "first_path", "replicates", "steps", "first_step", "seed"}) {
-    json[name] = results.counts.at(name);
+  if (results.resumed_path_steps) {
+    json["resumed_path_steps"] = *results.resumed_path_steps;
   }
-  json["dt"] = results.dt;
   json["same_bits"] = results.texts.at("same_bits") == "on";
   json["stopped"] = total_of(results, "stopped");
   json["failed"] = total_of(results, "failed");
   json["failed_paths"] = Json::array();
   for (const auto& [position, scenario, step] : first_failures(results)) {
-    json["failed_paths"].push_back({{"path", results.counts.at("first_path") + position},
-                                    {"scenario", scenario},
-                                    {"step", step}});
+    json["failed_paths"].push_back(
+        {{"path", results.first_path() + position}, {"scenario", scenario}, {"step", step}});
   }
   json["warnings"] = find_warnings(results);
   const std::vector<double>& timing = results.arrays.at("timing");

@@ -4,11 +4,14 @@
 
 #include "backend/cpu/processor.hpp"
 #include "cli/commands.hpp"
+#include "cli/crash_report.hpp"
 #include "compile/cache.hpp"
 #include "compile/toolchain.hpp"
 #include "core/errors.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "plugin/catalog.hpp"
+#include "run/restore.hpp"
 
 namespace manypaths {
 
@@ -39,20 +42,21 @@ std::string architecture_of(const Gpu& gpu) {
   return fmt::format("{}{}-real", gpu.major, gpu.minor);
 }
 
-Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request) {
-  const std::string& model = arguments.operands()[0];
-  BuildOptions options = read_build_options(arguments);
+namespace {
+
+// `kernel` has the features of the one that the run needs.
+Plugin load(const std::string& model, BuildOptions options, const Resources& resources,
+            std::uint64_t kernel, bool quiet) {
   if (!is_source(model)) {
     return Plugin(find_plugin(model));
   }
-  const bool quiet = arguments.has("quiet");
+
   const std::vector<Gpu> gpus =
       resources.kind == BackendKind::cpu ? std::vector<Gpu>{} : find_gpus().gpus;
   const bool has_gpu = resources.device < std::ssize(gpus);
   if (has_gpu && (resources.kind == BackendKind::cuda || find_nvcc())) {
     options.architectures = {architecture_of(gpus[resources.device])};
-    options.only_kernel =
-        kernel_features(resources, request.generator, request.path_parameter_file.has_value());
+    options.only_kernel = kernel;
   } else {
     options.simd_levels = {resources.simd.value_or(best_simd())};
     if (has_gpu && !quiet) {
@@ -68,6 +72,58 @@ Plugin load_model(const Arguments& arguments, const Resources& resources, const 
     std::fputs(quiet ? "" : messages.c_str(), stderr);
   };
   return load_through_cache(Compiler(model, options), {starting, finished});
+}
+
+}  // namespace
+
+Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request,
+                  bool quiet) {
+  return load(
+      arguments.operands()[0], read_build_options(arguments), resources,
+      kernel_features(resources, request.generator, request.path_parameter_file.has_value()),
+      quiet);
+}
+
+Simulation load_stored_run(const Arguments& arguments, const StoredResult& stored,
+                           Resources& resources, bool quiet) {
+  report_crashes();
+  const Results& results = stored.results();
+  if (const std::string& same_bits = results.texts.at("same_bits"); same_bits != "on") {
+    const std::string& backend = results.texts.at("backend");
+    const BackendKind own = backend == "cuda" ? BackendKind::cuda : BackendKind::cpu;
+    if ((resources.kind != BackendKind::automatic && resources.kind != own) ||
+        (own == BackendKind::cuda && find_gpus().gpus.empty())) {
+      refuse(
+          "{} can only be recomputed on its own back end, {}, since its same-bits guarantee is {}",
+          quote(stored.reader().name()), printable(backend), printable(same_bits));
+    }
+    resources.kind = own;
+  }
+  const std::optional<std::string> named = arguments.text("model");
+  const std::string& name = results.texts.at("model");
+  const std::optional<std::filesystem::path> shipped = find_shipped_plugin(name);
+  if (!named && !shipped) {
+    refuse(
+        "{} is a run of {}, which is not a shipped model; name its source or plugin with --model",
+        quote(stored.reader().name()), quote(name));
+  }
+  if (named && is_source(*named)) {
+    const std::optional<std::string> source = try_read_file(*named, 16 << 20);
+    if (!source) {
+      refuse("cannot read {}: {}", quote(*named), system_reason());
+    }
+    check_source(stored, *source, *named);
+  }
+  BuildOptions options;
+  options.fused = results.counts.at("fused") != 0;
+  const Design& design = results.design;
+  const Plugin plugin =
+      named ? load(*named, options, resources,
+                   kernel_features(resources, design.generator, design.path_parameters.has_value()),
+                   quiet)
+            : Plugin(*shipped);
+  check_source(stored, plugin.source(), named.value_or(name));
+  return restore_simulation(stored, plugin);
 }
 
 }  // namespace manypaths

@@ -5,6 +5,7 @@
 #include "backend/cuda/gpu.hpp"
 #include "cli/arguments.hpp"
 #include "compile/compiler.hpp"
+#include "io/stored_result.hpp"
 #include "run/plan.hpp"
 
 namespace manypaths {
@@ -18,6 +19,17 @@ BuildOptions read_build_options(const Arguments& arguments);
 std::string architecture_of(const Gpu& gpu);
 
 // A source is compiled, through the cache, for just the back end that these resources lead to.
-Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request);
+Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request,
+                  bool quiet = false);
+
+inline const Option model_option{
+    "model", "MODEL",
+    "the file's model, if it is not a shipped one: its .cpp source or its plugin"};
+
+// The simulation of a result file, with a shipped model or the one that --model names: nothing is
+// compiled or loaded on the file's word. A run that is exempt from the same-bits guarantee gets its
+// own back end.
+Simulation load_stored_run(const Arguments& arguments, const StoredResult& stored,
+                           Resources& resources, bool quiet);
 
 }  // namespace manypaths

@@ -29,8 +29,7 @@ int terminal_width() {
 
 }  // namespace
 
-ProgressBar::ProgressBar(double path_steps, bool wanted)
-    : path_steps_(path_steps), enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
   if (drawn_) {
@@ -38,24 +37,25 @@ ProgressBar::~ProgressBar() {
   }
 }
 
-void ProgressBar::draw(double path_steps_done) {
-  if (!enabled_ || path_steps_done <= 0) {
+void ProgressBar::draw(const Progress& progress) {
+  if (std::exchange(all_, progress.all) != progress.all && drawn_) {
+    since_start_ = {};
     return;
   }
-  const double seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  const double share_done = path_steps_ > 0 ? path_steps_done / path_steps_ : 0;
+  if (!enabled_ || progress.settled <= progress.at_start) {
+    return;
+  }
+  const double rate = (progress.settled - progress.at_start) / since_start_.seconds();
+  const double share_done = all_ > 0 ? std::min(1.0, progress.settled / all_) : 0;
   const int width = terminal_width();
   const int cells = std::clamp(width - 50, 0, 40);
   const auto full = static_cast<int>(share_done * cells);
   const std::string line =
-      path_steps_ == 0
-          ? fmt::format("{:.2e} path-steps so far  {:.2e} path-steps/s", path_steps_done,
-                        path_steps_done / seconds)
+      all_ == 0
+          ? fmt::format("{:.2e} path-steps so far  {:.2e} path-steps/s", progress.settled, rate)
           : fmt::format("[{}{}] {:3.0f}%  {:.2e} path-steps/s  {} left", std::string(full, '#'),
-                        std::string(cells - full, '.'), std::floor(100 * share_done),
-                        share_done * path_steps_ / seconds,
-                        time_left(seconds * (1 - share_done) / share_done));
+                        std::string(cells - full, '.'), std::floor(100 * share_done), rate,
+                        time_left(all_ * (1 - share_done) / rate));
   std::fputs((clear_line + line.substr(0, width - 1)).c_str(), stderr);
   drawn_ = true;
 }

@@ -1,20 +1,31 @@
-#include <chrono>
-#include <optional>
-
-#include "cli/commands.hpp"
 #include "cli/model_loader.hpp"
-#include "cli/progress_bar.hpp"
-#include "cli/report.hpp"
+#include "cli/repeat.hpp"
 #include "cli/run_options.hpp"
-#include "core/errors.hpp"
+#include "cli/running.hpp"
+#include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "run/collect.hpp"
-#include "run/pilot.hpp"
-#include "run/tolerance.hpp"
-#include "run/warnings.hpp"
+#include "plugin/catalog.hpp"
 
 namespace manypaths {
 namespace {
+
+void read_shard(const std::string& text, const Arguments& arguments, Request& request) {
+  const std::vector<std::string_view> parts = split(text, '/');
+  if (parts.size() != 2) {
+    refuse("--shard is {}, but must be K/N, such as 0/8", quote(text));
+  }
+  request.shards = parse_count(parts[1], "the N of --shard", 1);
+  request.shard =
+      parse_count(parts[0], "the K of --shard, which counts from 0,", 0, request.shards - 1);
+  if (arguments.has("tolerance")) {
+    refuse(
+        "--tolerance needs the paths of all shards to know when to stop; give --paths, or use "
+        "mpirun");
+  }
+  if (arguments.text("seed") == "random") {
+    refuse("--seed random would give each shard another seed; choose one number for all");
+  }
+}
 
 Request read_run_request(const Arguments& arguments) {
   Request request = read_request(arguments);
@@ -26,11 +37,15 @@ Request read_run_request(const Arguments& arguments) {
   }
   request.stores_paths = !output.empty() && !arguments.has("no-paths");
   request.saves_state = arguments.has("save-state");
-  for (const char* option : {"save-state", "keep-paths", "observe-every"}) {
+  for (const char* option : {"save-state", "keep-paths", "observe-every", "checkpoint"}) {
     if (arguments.has(option) && output.empty()) {
       refuse("what --{} asks for goes into the result file; add -o FILE", option);
     }
   }
+  if (const auto shard = arguments.text("shard")) {
+    read_shard(*shard, arguments, request);
+  }
+  request.tolerances = arguments.all("tolerance");
   if (arguments.has("tolerance")) {
     if (request.path_parameter_file || request.initial_file) {
       refuse(
@@ -42,145 +57,42 @@ Request read_run_request(const Arguments& arguments) {
   return request;
 }
 
-// One run, from its plan to its results and its file.
-class Run {
- public:
-  Run(const Arguments& arguments, Simulation simulation, const Resources& resources)
-      : arguments_(arguments), resources_(resources), simulation_(std::move(simulation)) {}
-
-  Results plain() {
-    Engine engine(simulation_, resources_);
-    Results results =
-        outline_results(simulation_, engine.backend(), shell_command(arguments_.words()));
-    std::optional<ResultFile> file;
-    if (const auto output = arguments_.text("output")) {
-      file.emplace(*output, arguments_.has("force"), simulation_, results);
-      engine.send_trajectories_to(
-          [&](const TrajectoryPiece& piece) { file->write_trajectory(piece); });
-    }
-    start(engine);
-    Totals totals;
-    ProgressBar bar(
-        static_cast<double>(simulation_.paths * simulation_.steps * simulation_.scenarios.rows),
-        !quiet());
-    run_paths(
-        simulation_, engine, simulation_.paths, file ? &*file : nullptr,
-        [&](double done) { bar.draw(done); }, totals);
-    finish(engine, totals, results);
-    if (file) {
-      file->finish(results);
-    }
-    return results;
+ExitStatus carry_out_run(const Arguments& arguments, Team& team) {
+  const Stopwatch started;
+  Request request = read_run_request(arguments);
+  if (arguments.text("seed") == "random" && team.leads()) {
+    team.send_to_others(Seed{*request.seed});
+  } else if (arguments.text("seed") == "random") {
+    request.seed = team.expect<Seed>().second.value;
   }
-
-  // The file's size is known only at the end. So the search stores nothing of single paths, and if
-  // the file is to hold them, the count that it found is run again.
-  Results until(const Tolerance& tolerance) {
-    const std::optional<std::string> output = arguments_.text("output");
-    if (output) {
-      const OutputFile can_be_written(*output, arguments_.has("force"), 0);
-    }
-    const bool runs_again =
-        simulation_.stores_paths || simulation_.saves_state || simulation_.kept_paths > 0;
-    Simulation search = simulation_;
-    if (runs_again) {
-      search.stores_paths = search.saves_state = false;
-      search.observe_every = search.kept_paths = 0;
-      search.statistics = {};
-    }
-    std::optional<Engine> engine(std::in_place, search, resources_);
-    if (!runs_again) {
-      start(*engine);
-    }
-    Totals totals;
-    {
-      ProgressBar bar(0, !quiet());
-      reached_tolerance_ =
-          tolerance.run(search, *engine, [&](double done) { bar.draw(done); }, totals);
-    }
-    simulation_.paths = totals.paths;
-    simulation_.kept_paths = std::min(simulation_.kept_paths, totals.paths);
-    if (!reached_tolerance_) {
-      simulation_.notes.push_back(
-          fmt::format("the tolerance was not reached within {}", counted(totals.paths, "path")));
-    }
-    if (runs_again) {
-      engine.reset();
-      return plain();
-    }
-    Results results =
-        outline_results(simulation_, engine->backend(), shell_command(arguments_.words()));
-    finish(*engine, totals, results);
-    if (output) {
-      ResultFile file(*output, arguments_.has("force"), simulation_, results);
-      file.append({0, totals.paths, 0, {}, {}, nullptr, nullptr});
-      file.finish(results);
-    }
-    return results;
+  const Resources resources = read_resources(arguments, team);
+  const std::optional<std::string> name = arguments.text("output");
+  const std::string& model = arguments.operands()[0];
+  RunOptions options = read_run_options(
+      arguments, name, find_shipped_plugin(model) ? std::nullopt : std::optional(model));
+  if (name && team.leads()) {
+    OutputFile::check_name(*name, arguments.has("force"));
   }
-
-  [[nodiscard]] const Simulation& simulation() const { return simulation_; }
-  [[nodiscard]] bool reached_tolerance() const { return reached_tolerance_; }
-  void count_time_from(std::chrono::steady_clock::time_point start) { start_ = start; }
-
- private:
-  [[nodiscard]] bool quiet() const { return arguments_.has("quiet"); }
-
-  void start(Engine& engine) {
-    if (!quiet() && !engine.why_not_gpu().empty()) {
-      tell("running on the CPU, since " + engine.why_not_gpu());
-    }
-    outlines_ = run_pilot(simulation_, resources_);
-    engine.use_outlines(outlines_);
+  Simulation simulation = plan_simulation(
+      load_model(arguments, resources, request, arguments.has("quiet") || !team.leads()), request);
+  if (!team.leads()) {
+    serve(team, std::move(simulation), resources);
   }
-
-  void finish(Engine& engine, const Totals& totals, Results& results) const {
-    fill_results(simulation_, engine, outlines_, totals, results);
-    results.set("timing", {1},
-                std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
+  options.resources = resources;
+  options.started = started;
+  options.command_line = shell_command(arguments.words());
+  options.arguments = repeatable_arguments(arguments, request, simulation.seed);
+  options.replaces = arguments.has("force");
+  std::optional<OutputFile> output;
+  if (name) {
+    output.emplace(*name, options.replaces);
   }
-
-  const Arguments& arguments_;
-  Resources resources_;
-  Simulation simulation_;
-  std::vector<Outline> outlines_;
-  std::chrono::steady_clock::time_point start_;
-  bool reached_tolerance_ = true;
-};
-
-ExitStatus carry_out_run(const Arguments& arguments) {
-  const auto start = std::chrono::steady_clock::now();
-  const Request request = read_run_request(arguments);
-  const Resources resources = read_resources(arguments);
-  const std::optional<std::string> output = arguments.text("output");
-  if (output) {
-    OutputFile::check_name(*output, arguments.has("force"));
-  }
-  Run run(arguments, plan_simulation(load_model(arguments, resources, request), request),
-          resources);
-  run.count_time_from(start);
-  const Results results = arguments.has("tolerance")
-                              ? run.until(Tolerance(arguments.all("tolerance"), run.simulation()))
-                              : run.plain();
-
-  fmt::print("{}", arguments.has("json") ? json_report(results) : text_report(results));
-  if (!arguments.has("quiet")) {
-    for (const std::string& warning : find_warnings(results)) {
-      tell("warning: " + warning);
-    }
-    if (output) {
-      tell("wrote " + *output);
-    }
-  }
-  if (const std::vector<FailedPath> failures = first_failures(results); !failures.empty()) {
-    tell(describe_failures(results));
-    tell("replay the first with: " +
-         trace_command_line(arguments, run.simulation().seed,
-                            run.simulation().first_path + failures[0].position,
-                            failures[0].scenario));
-    return ExitStatus::some_paths_failed;
-  }
-  return run.reached_tolerance() ? ExitStatus::done : ExitStatus::tolerance_not_reached;
+  std::optional<ProgressBar> bar(std::in_place, !arguments.has("quiet"));
+  options.show_progress = [&](const Progress& progress) { bar->draw(progress); };
+  Results results = Run(team, std::move(simulation), output ? &*output : nullptr, options).start();
+  bar.reset();
+  results.resumed_path_steps.reset();
+  return report_results(arguments, results, name);
 }
 
 }  // namespace
@@ -191,15 +103,17 @@ Command run_command() {
                              {"force", "", "replace FILE, once the new one is whole"},
                              {"no-paths", "", "leave each path's outputs out of the file"},
                              {"save-state", "", "store each path's final state, for --initial"},
+                             {"shard", "K/N", "run part K, from 0, of N; merge joins the parts"},
+                             checkpoint_option,
                              json_option,
-                             {"quiet", "", "no progress, notes or warnings"}}};
+                             quiet_option}};
   return {"run",
           "MODEL",
           "Simulate a model: a name from 'manypaths list', a plugin or a .cpp source",
           "manypaths run basket --paths 1e6 --set strike=110 -o basket.h5",
           {simulation_options(), input_options(), scenario_options(), statistics_options(), results,
            resource_options(), gpu_options(), build_options()},
-          carry_out_run};
+          [](const Arguments& arguments) { return as_team(arguments, carry_out_run); }};
 }
 
 }  // namespace manypaths

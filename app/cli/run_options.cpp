@@ -126,7 +126,7 @@ Request read_request(const Arguments& arguments) {
   request.scenario_file = arguments.text("scenarios");
   request.independent = arguments.has("independent");
   request.path_parameter_file = arguments.text("path-params");
-  request.replicates = arguments.count("replicates", 1, 1 << 20);
+  request.replicates = arguments.count("replicates", 1, most_replicates);
   request.tables = arguments.all("table");
   request.initial_file = arguments.text("initial");
   request.horizon = arguments.real("horizon");
@@ -138,27 +138,8 @@ Request read_request(const Arguments& arguments) {
     request.settings.push_back(parse_setting(text));
   }
   request.outputs = read_list(arguments, "outputs");
-  request.generator = static_cast<Generator>(arguments.choice("generator", {"philox", "curand"}));
+  request.generator = static_cast<Generator>(arguments.choice("generator", generator_names));
   return request;
-}
-
-std::string trace_command_line(const Arguments& arguments, std::uint64_t seed, std::uint64_t path,
-                               std::size_t scenario) {
-  std::vector<std::string> words{arguments.words()[0], "trace",  arguments.operands()[0], "--path",
-                                 std::to_string(path), "--seed", std::to_string(seed)};
-  for (const std::string name : {"steps", "horizon", "dt", "params", "set", "generator", "table",
-                                 "path-params", "replicates", "initial", "scenarios", "sweep"}) {
-    for (const std::string& value : arguments.all(name)) {
-      words.insert(words.end(), {"--" + name, value});
-    }
-  }
-  if (scenario > 0) {
-    words.insert(words.end(), {"--scenario", std::to_string(scenario)});
-  }
-  for (const std::string name : {"independent", "fused"}) {
-    words.insert(words.end(), arguments.has(name) ? 1 : 0, "--" + name);
-  }
-  return shell_command(words);
 }
 
 OptionGroup resource_options() {

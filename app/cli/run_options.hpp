@@ -15,10 +15,6 @@ Request read_request(const Arguments& arguments);
 OptionGroup statistics_options();
 void read_statistics(const Arguments& arguments, Request& request);
 
-// The command that replays one path of this run.
-std::string trace_command_line(const Arguments& arguments, std::uint64_t seed, std::uint64_t path,
-                               std::size_t scenario);
-
 // The second group is the part that picks a kernel.
 OptionGroup resource_options();
 OptionGroup gpu_options();

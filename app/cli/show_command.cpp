@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -5,9 +7,11 @@
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
 #include "cli/json.hpp"
+#include "cli/repeat.hpp"
 #include "cli/report.hpp"
 #include "cli/run_options.hpp"
 #include "cli/table.hpp"
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "io/stored_result.hpp"
@@ -63,10 +67,10 @@ std::string histograms(const StoredResult& stored) {
   const Results& results = stored.results();
   Table table("lrll");
   bool any = false;
-  for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
     if (const Histogram histogram = histogram_of(stored, output); !histogram.counts.empty()) {
       const double width = histogram.high - histogram.low;
-      table.add({results.outputs[output], rounded(histogram.low, width, 3), bars(histogram.counts),
+      table.add({results.output(output), rounded(histogram.low, width, 3), bars(histogram.counts),
                  rounded(histogram.high, width, 3)});
       any = true;
     }
@@ -78,9 +82,9 @@ std::string histograms(const StoredResult& stored) {
 
 std::string settings(const StoredResult& stored) {
   const Results& results = stored.results();
-  const std::vector<std::string> by_row = stored.reader().has("path_parameters")
-                                              ? stored.reader().labels("path_parameters/parameter")
-                                              : std::vector<std::string>{};
+  const Design& design = results.design;
+  const std::vector<std::string> by_row =
+      design.path_parameters ? design.path_parameters->names : std::vector<std::string>{};
   Table table("ll");
   table.add({"command", results.texts.at("command_line")});
   table.add({"version", "manypaths " + results.texts.at("program_version")});
@@ -91,7 +95,7 @@ std::string settings(const StoredResult& stored) {
     const std::string text = std::ranges::count(by_row, parameter.name) > 0
                                  ? "by row"
                                  : nested(values, parameter.shape).dump();
-    const bool is_swept = std::ranges::count(results.swept, parameter.name, &NamedValues::name) > 0;
+    const bool is_swept = std::ranges::count(design.scenarios.names, parameter.name) > 0;
     constexpr std::size_t widest = 80;
     table.add({parameter.name, is_swept
                                    ? "by scenario"
@@ -100,10 +104,36 @@ std::string settings(const StoredResult& stored) {
   return table.format() + "\n";
 }
 
+// Byte for byte, but not to a terminal, which control characters could drive.
+std::string source_of(const StoredResult& stored) {
+  const std::string& source = stored.results().texts.at("model_source");
+  if (sha256(source) != stored.results().texts.at("model_sha256")) {
+    refuse("{} is damaged: its model's source does not have the recorded hash",
+           quote(stored.reader().name()));
+  }
+  if (isatty(STDOUT_FILENO) == 0) {
+    return source;
+  }
+  std::vector<std::string> lines;
+  std::ranges::transform(split(replace_all(source, "\t", "  "), '\n'), std::back_inserter(lines),
+                         printable);
+  return join(lines, "\n");
+}
+
 ExitStatus show(const Arguments& arguments) {
   const StoredResult stored = open_result(arguments.operands()[0]);
   const Results& results = stored.results();
-  const std::uint64_t paths = results.counts.at("paths");
+  const std::uint64_t paths = results.paths();
+  if (int{arguments.has("source")} + int{arguments.has("command")} + int{arguments.has("json")} >
+      1) {
+    refuse("--source, --command and --json each choose what to print; give one of them");
+  }
+  if (arguments.has("source") || arguments.has("command")) {
+    fmt::print("{}", arguments.has("source") ? source_of(stored)
+                                             : printable(repeat_command_line(results)) + "\n");
+    return ExitStatus::done;
+  }
+
   if (arguments.has("json")) {
     fmt::print("{}", stored.is_whole() ? json_report(results)
                                        : to_text({{"model", results.texts.at("model")},
@@ -117,7 +147,8 @@ ExitStatus show(const Arguments& arguments) {
           ? text_report(results)
           : text_heading(results) +
                 fmt::format(
-                    "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics\n",
+                    "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics; 'manypaths "
+                    "resume' finishes it\n",
                     with_commas(stored.paths_done()), counted(paths, "path"),
                     100 * static_cast<double>(stored.paths_done()) / static_cast<double>(paths));
   fmt::print("{}{}{}", settings(stored), summary, histograms(stored));
@@ -139,7 +170,10 @@ Command show_command() {
           "FILE",
           "Print a result's settings, table and histograms",
           "manypaths show basket.h5",
-          {{"Results", {json_option}}},
+          {{"What to print",
+            {json_option,
+             {"source", "", "the model's source"},
+             {"command", "", "the command that repeats the run"}}}},
           show};
 }
 

@@ -49,8 +49,8 @@ Row summary_row(const Results& results, std::size_t scenario, std::size_t output
                                 : rounded(at("difference_mean"), paired, 2) + " +- " +
                                       rounded(paired, paired, 2));
   }
-  if (results.can_stop() && results.scenarios() > 1) {
-    const auto paths = static_cast<double>(results.counts.at("paths"));
+  if (results.design.can_stop && results.scenarios() > 1) {
+    const auto paths = static_cast<double>(results.paths());
     row.push_back(fmt::format(
         "{:.3g}%",
         100 * (paths - results.at("stopped", {scenario}) - results.at("failed", {scenario})) /
@@ -71,7 +71,7 @@ Row summary_header(const Results& results) {
   if (results.has("difference_mean")) {
     header.emplace_back("less the first");
   }
-  if (results.can_stop() && results.scenarios() > 1) {
+  if (results.design.can_stop && results.scenarios() > 1) {
     header.emplace_back("unfinished");
   }
   return header;
@@ -88,10 +88,10 @@ std::string summary_table(const Results& results) {
   };
   add("output", "scenario", header);
   const std::size_t shown =
-      std::min(results.scenarios(), std::max<std::size_t>(2, most_rows / results.outputs.size()));
-  for (std::size_t output = 0; output < results.outputs.size(); ++output) {
+      std::min(results.scenarios(), std::max<std::size_t>(2, most_rows / results.output_count()));
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
     for (std::size_t scenario = 0; scenario < shown; ++scenario) {
-      add(scenario == 0 ? results.outputs[output] : "", results.scenario_name(scenario),
+      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
           summary_row(results, scenario, output));
     }
   }
@@ -103,12 +103,12 @@ std::string summary_table(const Results& results) {
 }
 
 std::string covariance_table(const Results& results) {
-  Table table("l" + std::string(results.outputs.size(), 'r'));
+  Table table("l" + std::string(results.output_count(), 'r'));
   Row header{results.scenarios() > 1 ? "covariance (first scenario)" : "covariance"};
-  header.insert(header.end(), results.outputs.begin(), results.outputs.end());
+  std::ranges::copy(results.outputs(), std::back_inserter(header));
   table.add(header);
-  for (std::size_t output = 0; output < results.outputs.size(); ++output) {
-    Row row{results.outputs[output]};
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    Row row{results.output(output)};
     for (const double value : results.part("final_covariance", {0, output})) {
       row.push_back(rounded(value, value, 4));
     }
@@ -142,24 +142,29 @@ std::string rounded(double value, double scale, int digits) {
 }
 
 std::string text_heading(const Results& results) {
-  const auto count = [&](const char* name) { return results.counts.at(name); };
+  const Design& design = results.design;
   return fmt::format(
-      "{}: {}{}{} of {} to time {:.6g}, seed {}\n", printable(results.texts.at("model")),
+      "{}: {}{}{} of {} to time {:.6g}, seed {}{}\n", printable(results.texts.at("model")),
       results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
-      counted(count("paths"), "path"),
-      count("replicates") > 1 ? fmt::format(" ({} a row)", with_commas(count("replicates"))) : "",
-      counted(count("steps"), "step"),
-      static_cast<double>(count("first_step") + count("steps")) * results.dt, count("seed"));
+      counted(results.paths(), "path"),
+      design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
+      counted(design.steps, "step"), static_cast<double>(design.last_step()) * design.dt,
+      design.seed,
+      design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
 }
 
 std::string text_report(const Results& results) {
   const std::vector<double>& timing = results.arrays.at("timing");
   std::string text =
-      text_heading(results) + fmt::format("{} ({}): {:.3g} s, {:.3g} path-steps a second\n",
-                                          printable(results.texts.at("backend")),
-                                          printable(results.texts.at("device")), timing[0],
-                                          timing[2] / timing[0]);
-  text += results.can_stop() ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
+      text_heading(results) +
+      fmt::format("{} ({}){}: {:.3g} s, {:.3g} path-steps a second\n",
+                  printable(results.texts.at("backend")), printable(results.texts.at("device")),
+                  results.counts.at("ranks") > 1
+                      ? " and " + counted(results.counts.at("ranks") - 1, "more rank")
+                      : "",
+                  timing[0], timing[2] / timing[0]);
+  text +=
+      results.design.can_stop ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
   text += results.has("final_mean") ? summary_table(results) : "";
   text += results.has("final_covariance") ? covariance_table(results) : "";
   return text;

@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <bit>
 
 #include "core/errors.hpp"
 
@@ -16,6 +17,16 @@ std::string sha256(std::string_view bytes) {
     fail("OpenSSL could not compute a SHA-256 hash");
   }
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::uint64_t checksum(std::span<const double> numbers) {
+  std::uint64_t sum = 0;
+  for (const double number : numbers) {
+    const auto bits = std::bit_cast<std::uint64_t>(number);
+    const std::uint64_t mixed = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15;
+    sum += mixed ^ mixed >> 29;
+  }
+  return sum;
 }
 
 }  // namespace manypaths

@@ -1,5 +1,6 @@
 #include "io/hdf5_handle.hpp"
 
+#include <bit>
 #include <string>
 
 #include "core/errors.hpp"
@@ -9,6 +10,31 @@ namespace manypaths::h5 {
 void start_library() {
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+std::unique_lock<std::mutex> lock_library() {
+  static std::mutex one_at_a_time;
+  std::unique_lock lock(one_at_a_time);
+  start_library();  // its settings are per thread
+  return lock;
+}
+
+hid_t stored_as(Type type) {
+  static_assert(std::endian::native == std::endian::little,
+                "values are written as they lie in memory");
+  switch (type) {
+    case Type::int8:
+      return H5T_STD_I8LE;
+    case Type::uint8:
+      return H5T_STD_U8LE;
+    case Type::int64:
+      return H5T_STD_I64LE;
+    case Type::uint64:
+      return H5T_STD_U64LE;
+    case Type::float64:
+      break;
+  }
+  return H5T_IEEE_F64LE;
 }
 
 void throw_error(const char* action) {

@@ -3,6 +3,8 @@
 
 #include <hdf5.h>
 
+#include <cstdint>
+#include <mutex>
 #include <utility>
 
 namespace manypaths::h5 {
@@ -47,6 +49,14 @@ class Handle {
   hid_t id_;
   herr_t (*closer_)(hid_t);
 };
+
+// HDF5 may be built for one thread at a time. Code that calls it from several holds this.
+std::unique_lock<std::mutex> lock_library();
+
+enum class Type : std::uint8_t { int8, uint8, int64, uint64, float64 };
+
+hid_t stored_as(Type type);
+inline std::size_t size_of(Type type) { return type == Type::int8 || type == Type::uint8 ? 1 : 8; }
 
 // Variable-length UTF-8, the one string type that h5py and the netCDF readers all read as text.
 Handle text_type();

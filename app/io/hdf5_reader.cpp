@@ -102,7 +102,7 @@ Shape Reader::shape(const std::string& dataset) const {
 
 // A size far beyond the file's own is damage, and must not be allocated. The margin is for
 // compression.
-std::size_t Reader::size_of(const std::string& dataset) const {
+std::size_t Reader::checked_size(const std::string& dataset) const {
   double size = 1;
   for (const hsize_t length : shape(dataset)) {
     size *= static_cast<double>(length);
@@ -121,7 +121,7 @@ void Reader::read(const std::string& dataset, hid_t type, void* values) const {
 
 template <class Number>
 std::vector<Number> Reader::numbers(const std::string& dataset) const {
-  std::vector<Number> values(size_of(dataset));
+  std::vector<Number> values(checked_size(dataset));
   read(dataset, std::is_same_v<Number, double> ? H5T_NATIVE_DOUBLE : H5T_NATIVE_UINT64,
        values.data());
   return values;
@@ -131,7 +131,7 @@ template std::vector<double> Reader::numbers(const std::string&) const;
 template std::vector<std::uint64_t> Reader::numbers(const std::string&) const;
 
 std::vector<std::string> Reader::labels(const std::string& dataset) const {
-  std::vector<char*> texts(size_of(dataset));
+  std::vector<char*> texts(checked_size(dataset));
   const Handle type = own(H5Dget_type(open_dataset(dataset)), H5Tclose, dataset);
   if (H5Tis_variable_str(type) <= 0) {
     damaged(dataset);
@@ -142,8 +142,8 @@ std::vector<std::string> Reader::labels(const std::string& dataset) const {
   return result;
 }
 
-std::vector<double> Reader::range(const std::string& dataset, const Shape& leading,
-                                  std::uint64_t first, std::uint64_t count) const {
+void Reader::read_range(const std::string& dataset, hid_t type, const Shape& leading,
+                        std::uint64_t first, std::uint64_t count, void* values) const {
   Shape start = leading;
   Shape counts(leading.size(), 1);
   start.push_back(first);
@@ -151,14 +151,47 @@ std::vector<double> Reader::range(const std::string& dataset, const Shape& leadi
   const Handle source = open_dataset(dataset);
   const Handle space = own(H5Dget_space(source), H5Sclose, dataset);
   const Handle memory = own(H5Screate_simple(1, &counts.back(), nullptr), H5Sclose, dataset);
-  std::vector<double> values(count);
   if (H5Sget_simple_extent_ndims(space) != std::ssize(start) ||
       H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, counts.data(), nullptr) <
           0 ||
-      H5Dread(source, H5T_NATIVE_DOUBLE, memory, space, H5P_DEFAULT, values.data()) < 0) {
+      H5Dread(source, type, memory, space, H5P_DEFAULT, values) < 0) {
     damaged(dataset);
   }
+}
+
+std::vector<double> Reader::range(const std::string& dataset, const Shape& leading,
+                                  std::uint64_t first, std::uint64_t count) const {
+  std::vector<double> values(count);
+  read_range(dataset, H5T_NATIVE_DOUBLE, leading, first, count, values.data());
   return values;
+}
+
+std::string Reader::bytes(const std::string& dataset, Type type, const Shape& leading,
+                          std::uint64_t first, std::uint64_t count) const {
+  if (count > 100 * std::filesystem::file_size(name_)) {
+    damaged(dataset);
+  }
+  std::string values(count * size_of(type), '\0');
+  read_range(dataset, stored_as(type), leading, first, count, values.data());
+  return values;
+}
+
+std::uint64_t Reader::offset(const std::string& dataset, Type type, std::uint64_t size) const {
+  const Handle handle = open_dataset(dataset);
+  const haddr_t place = H5Dget_offset(handle);
+  if (place == HADDR_UNDEF || H5Dget_storage_size(handle) != size * size_of(type) ||
+      H5Tequal(own(H5Dget_type(handle), H5Tclose, dataset), stored_as(type)) <= 0) {
+    damaged(dataset);
+  }
+  return place;
+}
+
+std::uint64_t Reader::end() const {
+  haddr_t address = 0;
+  if (H5Fget_eoa(file_, &address) < 0) {
+    damaged("its size");
+  }
+  return address;
 }
 
 std::vector<double> Reader::pick(const std::string& dataset, const Shape& leading,

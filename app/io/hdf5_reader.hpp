@@ -38,6 +38,16 @@ class Reader {
   [[nodiscard]] std::vector<double> range(const std::string& dataset, const Shape& leading,
                                           std::uint64_t first, std::uint64_t count) const;
 
+  // The same as bytes of this type.
+  [[nodiscard]] std::string bytes(const std::string& dataset, Type type, const Shape& leading,
+                                  std::uint64_t first, std::uint64_t count) const;
+
+  // Where a dataset of just this type and size lies in the file, in one piece; and where HDF5's
+  // part of the file ends.
+  [[nodiscard]] std::uint64_t offset(const std::string& dataset, Type type,
+                                     std::uint64_t size) const;
+  [[nodiscard]] std::uint64_t end() const;
+
   [[nodiscard]] bool has_attribute(const std::string& attribute, const std::string& on = "/") const;
   [[nodiscard]] std::string text(const std::string& attribute, const std::string& on = "/") const;
   [[nodiscard]] std::uint64_t count(const std::string& attribute) const;
@@ -46,8 +56,10 @@ class Reader {
  private:
   [[nodiscard]] Handle own(hid_t id, herr_t (*closer)(hid_t), const std::string& what) const;
   [[nodiscard]] Handle open_dataset(const std::string& dataset) const;
-  [[nodiscard]] std::size_t size_of(const std::string& dataset) const;
+  [[nodiscard]] std::size_t checked_size(const std::string& dataset) const;
   void read(const std::string& dataset, hid_t type, void* values) const;
+  void read_range(const std::string& dataset, hid_t type, const Shape& leading, std::uint64_t first,
+                  std::uint64_t count, void* values) const;
   void read_attribute(const std::string& attribute, const std::string& on, hid_t type,
                       void* value) const;
 

@@ -3,27 +3,8 @@
 #include <fmt/core.h>
 #include <hdf5_hl.h>
 
-#include <bit>
-
 namespace manypaths::h5 {
 namespace {
-
-static_assert(std::endian::native == std::endian::little,
-              "values are written as they lie in memory");
-
-hid_t stored_as(Type type) {
-  switch (type) {
-    case Type::int8:
-      return H5T_STD_I8LE;
-    case Type::int64:
-      return H5T_STD_I64LE;
-    case Type::uint64:
-      return H5T_STD_U64LE;
-    case Type::float64:
-      break;
-  }
-  return H5T_IEEE_F64LE;
-}
 
 // No time stamps, so that equal runs give equal bytes; creation order, which netCDF needs.
 Handle creation_properties(hid_t kind, bool has_links) {

@@ -14,8 +14,6 @@
 
 namespace manypaths::h5 {
 
-enum class Type : std::uint8_t { int8, int64, uint64, float64 };
-
 using Dimensions = std::vector<std::string>;
 
 class Writer {

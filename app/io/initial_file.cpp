@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 #include <numeric>
 
+#include "core/bytes.hpp"
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "io/csv_table.hpp"
-#include "io/result_layout.hpp"
 #include "io/stored_result.hpp"
 
 namespace manypaths {
@@ -46,16 +46,14 @@ class CsvStates : public InitialStates {
 
 class Hdf5States : public InitialStates {
  public:
-  Hdf5States(const std::filesystem::path& file, const Plugin& plugin,
-             const std::optional<SavedRun>& earlier)
-      : reader_(file),
-        first_path_(earlier ? earlier->first_path : 0),
-        step_(earlier ? earlier->last_step : 0) {
-    if (!reader_.has("state")) {
+  Hdf5States(const std::filesystem::path& file, const Plugin& plugin, std::string group,
+             std::uint64_t first_path, std::uint64_t step)
+      : reader_(file), group_(std::move(group)), first_path_(first_path), step_(step) {
+    if (!reader_.has(group_ + "state")) {
       refuse("{} has no dataset 'state'; a run writes one with --save-state",
              quote(reader_.name()));
     }
-    shape_ = reader_.shape("state");
+    shape_ = reader_.shape(group_ + "state");
     const std::vector<std::string> names = names_of(all_elements(plugin.state()));
     if (shape_.size() < 2 || shape_.size() > 3 || shape_[shape_.size() - 2] != names.size() ||
         std::ranges::count(shape_, 0) > 0 ||
@@ -63,7 +61,7 @@ class Hdf5States : public InitialStates {
       refuse("{}: 'state' must be [state][path] or [scenario][state][path], with the {} of {}",
              quote(reader_.name()), counted(names.size(), "state number"), plugin.name());
     }
-    for (const char* dataset : {"status", "stop_step"}) {
+    for (const std::string& dataset : {group_ + "status", group_ + "stop_step"}) {
       if (reader_.has(dataset) &&
           reader_.shape(dataset) !=
               (shape_.size() == 3 ? h5::Shape{shape_[0], rows()} : h5::Shape{rows()})) {
@@ -83,21 +81,22 @@ class Hdf5States : public InitialStates {
     std::vector<std::uint64_t> positions(paths.size());
     std::ranges::transform(paths, positions.begin(),
                            [&](std::uint64_t path) { return path - first_path_; });
-    const std::scoped_lock one_at_a_time(mutex_);
-    h5::start_library();  // its settings are per thread
+    const auto lock = h5::lock_library();
     const h5::Shape leading(shape_.size() - 2, scenarios() > 1 ? scenario : 0);
     StateBlock block;
     for (hsize_t row = 0; row < shape_[shape_.size() - 2]; ++row) {
       h5::Shape place = leading;
       place.push_back(row);
-      std::ranges::copy(reader_.pick("state", place, positions), std::back_inserter(block.numbers));
+      std::ranges::copy(reader_.pick(group_ + "state", place, positions),
+                        std::back_inserter(block.numbers));
     }
-    const auto optional = [&](const char* dataset, double otherwise) {
+    const auto optional = [&](const std::string& dataset, double otherwise) {
       return reader_.has(dataset) ? reader_.pick(dataset, leading, positions)
                                   : std::vector(paths.size(), otherwise);
     };
-    const std::vector<double> status = optional("status", MP_RUNNING);
-    const std::vector<double> stop_step = optional("stop_step", static_cast<double>(step_));
+    const std::vector<double> status = optional(group_ + "status", MP_RUNNING);
+    const std::vector<double> stop_step =
+        optional(group_ + "stop_step", static_cast<double>(step_));
     for (std::size_t i = 0; i < paths.size(); ++i) {
       if ((status[i] != MP_RUNNING && status[i] != MP_STOPPED && status[i] != MP_FAILED) ||
           !(stop_step[i] >= 0 && stop_step[i] <= static_cast<double>(step_))) {
@@ -112,26 +111,28 @@ class Hdf5States : public InitialStates {
   }
 
   // Reads everything once, so that a bad entry is refused before any computing.
-  [[nodiscard]] bool differs_from_checksum() const {
+  void examine(InitialFile& initial) const {
     constexpr std::uint64_t block = 1 << 16;
     std::uint64_t sum = 0;
     for (std::size_t scenario = 0; scenario < scenarios(); ++scenario) {
       for (std::uint64_t first = 0; first < rows(); first += block) {
         std::vector<std::uint64_t> paths(std::min(block, rows() - first));
         std::iota(paths.begin(), paths.end(), first_path_ + first);
-        sum += checksum(read(scenario, paths).numbers);
+        const StateBlock states = read(scenario, paths);
+        sum += checksum(states.numbers);
+        initial.digest = sha256(initial.digest + pack(states));
       }
     }
-    return reader_.has("state_checksum") &&
-           reader_.numbers<std::uint64_t>("state_checksum")[0] != sum;
+    initial.resampled =
+        reader_.has("state_checksum") && reader_.numbers<std::uint64_t>("state_checksum")[0] != sum;
   }
 
  private:
   h5::Reader reader_;
+  std::string group_;  // with its slash
   std::uint64_t first_path_;
   std::uint64_t step_;
   h5::Shape shape_;
-  mutable std::mutex mutex_;
 };
 
 SavedRun read_saved_run(const h5::Reader& reader) {
@@ -179,6 +180,7 @@ InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& pl
   }
   InitialFile initial;
   initial.rows = table.rows;
+  initial.digest = sha256(pack(table.names) + pack(table.values));
   initial.states = std::make_shared<CsvStates>(std::move(table), plugin);
   return initial;
 }
@@ -188,13 +190,22 @@ InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& p
   if (const h5::Reader reader(file); reader.has_attribute("format")) {
     initial.earlier = read_saved_run(reader);
   }
-  const auto states = std::make_shared<Hdf5States>(file, plugin, initial.earlier);
+  const auto states = std::make_shared<Hdf5States>(
+      file, plugin, "", initial.earlier ? initial.earlier->first_path : 0,
+      initial.earlier ? initial.earlier->last_step : 0);
   initial.states = states;
   initial.first_path = states->first_path();
   initial.rows = states->rows();
   initial.scenarios = states->scenarios();
-  initial.resampled = states->differs_from_checksum();
+  states->examine(initial);
   return initial;
+}
+
+std::shared_ptr<const InitialStates> open_stored_initial(const std::filesystem::path& file,
+                                                         const Results& results,
+                                                         const Plugin& plugin) {
+  return std::make_shared<Hdf5States>(file, plugin, "initial/", results.first_path(),
+                                      results.design.first_step);
 }
 
 }  // namespace manypaths

@@ -29,6 +29,7 @@ struct InitialFile {
   std::uint64_t rows = 0;
   std::size_t scenarios = 1;
   std::optional<SavedRun> earlier;
+  std::string digest;      // of the states, in their order
   bool resampled = false;  // or otherwise changed since then
 };
 
@@ -38,5 +39,10 @@ InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& pl
 
 // The states stay in the file, and are read a batch at a time.
 InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin);
+
+// The copy of its initial states that a result file holds.
+std::shared_ptr<const InitialStates> open_stored_initial(const std::filesystem::path& file,
+                                                         const Results& results,
+                                                         const Plugin& plugin);
 
 }  // namespace manypaths

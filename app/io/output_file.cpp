@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <random>
 
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -24,8 +26,6 @@ fs::path follow_link(const fs::path& name) {
   return target.empty() ? name : target;
 }
 
-fs::path partial_name(const fs::path& name) { return name.string() + ".partial"; }
-
 fs::path folder_of(const fs::path& name) {
   return name.has_parent_path() ? name.parent_path() : ".";
 }
@@ -41,6 +41,42 @@ bool is_being_written(const fs::path& name) {
   const Descriptor file(open(name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct flock lock = whole_file_lock();
   return file && fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+enum class Lock : std::uint8_t { held, busy, unsupported };
+
+// Busy also if the last holder has moved the file away meanwhile.
+Lock try_lock(const Descriptor& file, const fs::path& name) {
+  if (struct flock lock = whole_file_lock(); fcntl(file.get(), F_OFD_SETLK, &lock) != 0) {
+    return errno == EAGAIN || errno == EACCES ? Lock::busy : Lock::unsupported;
+  }
+  struct stat opened{};
+  struct stat named{};
+  return fstat(file.get(), &opened) == 0 && lstat(name.c_str(), &named) == 0 &&
+                 opened.st_ino == named.st_ino
+             ? Lock::held
+             : Lock::busy;
+}
+
+Descriptor open_for_writing(const fs::path& name, int flags) {
+  return Descriptor(open(name.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | flags, 0666));
+}
+
+[[noreturn]] void refuse_as_busy(const fs::path& partial) {
+  refuse("another run is writing {}; wait for it, or choose another name", quote(partial.string()));
+}
+
+void check_target(const fs::path& name, bool replace) {
+  std::error_code ignored;
+  const fs::path target = follow_link(name);
+  const fs::file_status status = fs::symlink_status(target, ignored);
+  if (!target.has_filename() || (fs::exists(status) && !fs::is_regular_file(status))) {
+    refuse("cannot write {}: it is {}", quote(name.string()),
+           fs::is_directory(status) ? "a folder" : "not the name of a regular file");
+  }
+  if (fs::exists(status) && !replace) {
+    refuse("{} exists; choose another name, or replace it with --force", quote(name.string()));
+  }
 }
 
 // Sets errno and returns false on failure. Network file systems lack renameat2's flag, but have
@@ -81,47 +117,75 @@ void write_through_temporary(const fs::path& name, bool replace, const fs::path&
   move_into_place(work.path() / name.filename(), follow_link(name));
 }
 
+fs::path OutputFile::partial_name(const fs::path& name) {
+  return follow_link(name).string() + ".partial";
+}
+
 void OutputFile::check_name(const fs::path& name, bool replace) {
-  std::error_code ignored;
-  const fs::path target = follow_link(name);
-  const fs::file_status status = fs::symlink_status(target, ignored);
-  if (!target.has_filename() || (fs::exists(status) && !fs::is_regular_file(status))) {
-    refuse("cannot write {}: it is {}", quote(name.string()),
-           fs::is_directory(status) ? "a folder" : "not the name of a regular file");
-  }
-  if (fs::exists(status) && !replace) {
-    refuse("{} exists; choose another name, or replace it with --force", quote(name.string()));
-  }
-  const fs::path partial = partial_name(target);
+  const fs::path partial = partial_name(name);
   if (is_being_written(partial)) {
-    refuse("another run is writing {}; choose another name", quote(partial.string()));
+    refuse_as_busy(partial);
   }
-  if (fs::exists(fs::symlink_status(partial, ignored)) && !replace) {
-    refuse("{} is left from an unfinished run; choose another name, or replace it with --force",
-           quote(partial.string()));
+  check_target(name, replace);
+  if (std::error_code ignored; fs::exists(fs::symlink_status(partial, ignored)) && !replace) {
+    refuse(
+        "{} is left from an unfinished run; finish it with 'manypaths resume', or start anew with "
+        "--force",
+        quote(partial.string()));
   }
 }
 
-OutputFile::OutputFile(const fs::path& name, bool replace, double bytes)
-    : name_(follow_link(name)), partial_(partial_name(name_)), replace_(replace) {
-  check_name(name, replace);
-  check_room(bytes);
-  const fs::path temporary =
-      folder_of(name_) / fmt::format(".manypaths-{:08x}.tmp", std::random_device()());
-  file_ = Descriptor(open(temporary.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file_) {
-    refuse("cannot write {}: {}", quote(name.string()), system_reason());
-  }
-  temporary_ = temporary;
-  // Where the file system has no locks, the exclusive renames still keep two runs apart.
-  struct flock lock = whole_file_lock();
-  fcntl(file_.get(), F_OFD_SETLK, &lock);
-}
+OutputFile::OutputFile(const fs::path& name, bool replace)
+    : name_(follow_link(name)), partial_(partial_name(name)), replace_(replace) {}
 
 OutputFile::~OutputFile() {
-  if (!temporary_.empty()) {
+  if (draft_) {
     unlink(temporary_.c_str());
   }
+}
+
+bool OutputFile::reopen() {
+  held_ = open_for_writing(partial_, 0);
+  if (!held_ && errno != ENOENT) {
+    refuse("cannot write {}: {}", quote(partial_.string()), system_reason());
+  }
+  if (held_ && try_lock(held_, partial_) == Lock::busy) {
+    refuse_as_busy(partial_);
+  }
+  return static_cast<bool>(held_);
+}
+
+void OutputFile::expect_to_publish(bool replace) {
+  replace_ |= replace;
+  check_target(name_, replace_);
+}
+
+// The draft's name follows from the result's, so the next run takes up what a kill has left. Where
+// the file system has no locks it is a random one, and exclusive renames keep two new runs apart.
+const fs::path& OutputFile::draft(double bytes) {
+  const auto open_draft = [&](const std::string& mark) {
+    temporary_ = folder_of(name_) / fmt::format(".manypaths-{:.16}.tmp", sha256(mark));
+    Descriptor file = open_for_writing(temporary_, O_CREAT);
+    if (!file) {
+      refuse("cannot write {}: {}", quote(name_.string()), system_reason());
+    }
+    return file;
+  };
+  Descriptor file = open_draft(name_.filename());
+  const Lock lock = try_lock(file, temporary_);
+  if (lock == Lock::busy) {
+    refuse_as_busy(partial_);
+  }
+  if (lock == Lock::unsupported) {
+    unlink(temporary_.c_str());
+    file = open_draft(name_.filename().string() + std::to_string(std::random_device()()));
+  }
+  draft_ = std::move(file);
+  if (ftruncate(draft_.get(), 0) != 0) {
+    fail_writing();
+  }
+  check_room(bytes);
+  return temporary_;
 }
 
 void OutputFile::check_room(double bytes) const {
@@ -138,24 +202,30 @@ void OutputFile::check_room(double bytes) const {
   }
 }
 
-void OutputFile::begin() {
-  const auto bytes = static_cast<off_t>(fs::file_size(temporary_));
-  // A file system that cannot reserve space is left to report a full disk when it comes to that.
-  if (fallocate(file_.get(), 0, 0, bytes) != 0 && errno != EOPNOTSUPP) {
+// A file system that cannot reserve space is left to report a full disk when it comes to that.
+void OutputFile::claim(std::uint64_t bytes) {
+  if (fallocate(draft_.get(), 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
     refuse("cannot claim {} for {}: {}; {}", byte_size(static_cast<double>(bytes)),
            quote(name_.string()), system_reason(), smaller_file);
   }
-  if (fsync(file_.get()) != 0) {
+}
+
+void OutputFile::begin() {
+  if (fsync(draft_.get()) != 0) {
     refuse("cannot write {}: {}", quote(name_.string()), system_reason());
   }
-  if (!move(temporary_, partial_, false)) {
-    const int reason = errno;
+  const bool replaces_partial = replace_ || held_;
+  if (!held_) {
     check_name(name_, replace_);
-    if (reason != EEXIST || !move(temporary_, partial_, replace_)) {
-      refuse("cannot write {}: {}", quote(partial_.string()), system_reason(reason));
+    held_ = open_for_writing(partial_, 0);
+    if (held_ && try_lock(held_, partial_) == Lock::busy) {
+      refuse_as_busy(partial_);
     }
   }
-  temporary_.clear();
+  if (!move(temporary_, partial_, replaces_partial)) {
+    refuse("cannot write {}: {}", quote(partial_.string()), system_reason());
+  }
+  held_ = std::exchange(draft_, Descriptor());
   sync_folder(name_);
 }
 
@@ -163,10 +233,27 @@ void OutputFile::fail_writing() const {
   fail("cannot write {}: {}", quote(partial_.string()), system_reason());
 }
 
-void OutputFile::write(std::uint64_t offset, const void* data, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes;) {
-    const ssize_t count = pwrite(file_.get(), static_cast<const char*>(data) + done, bytes - done,
-                                 static_cast<off_t>(offset + done));
+std::string OutputFile::read(std::uint64_t offset, std::uint64_t bytes) const {
+  const auto size = static_cast<std::uint64_t>(lseek(descriptor(), 0, SEEK_END));
+  std::string data(std::min(bytes, size - std::min(size, offset)), '\0');
+  for (std::size_t done = 0; done < data.size();) {
+    const ssize_t count =
+        pread(descriptor(), &data[done], data.size() - done, static_cast<off_t>(offset + done));
+    if (count <= 0) {
+      fail("cannot read {}: {}", quote(partial_.string()), system_reason());
+    }
+    done += count;
+  }
+  return data;
+}
+
+void OutputFile::write(std::uint64_t offset, std::string_view bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t count =
+        pwrite(descriptor(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+      throw NoRoom(fmt::format("cannot write {}: {}", quote(partial_.string()), system_reason()));
+    }
     if (count < 0 && errno != EINTR) {
       fail_writing();
     }
@@ -174,20 +261,23 @@ void OutputFile::write(std::uint64_t offset, const void* data, std::size_t bytes
   }
   // Starts the disk on large pieces now, so that it works while the next batch computes.
   constexpr std::size_t large = 64 << 10;
-  if (bytes >= large) {
-    sync_file_range(file_.get(), static_cast<off_t>(offset), static_cast<off_t>(bytes),
+  if (bytes.size() >= large) {
+    sync_file_range(descriptor(), static_cast<off_t>(offset), static_cast<off_t>(bytes.size()),
                     SYNC_FILE_RANGE_WRITE);
   }
 }
 
-void OutputFile::sync() {
-  if (fdatasync(file_.get()) != 0) {
+void OutputFile::sync() const {
+  if (fdatasync(descriptor()) != 0) {
     fail_writing();
   }
 }
 
-void OutputFile::publish() {
+void OutputFile::publish(std::uint64_t bytes) {
   sync();
+  if (ftruncate(held_.get(), static_cast<off_t>(bytes)) != 0) {
+    fail_writing();
+  }
   if (!move(partial_, name_, replace_)) {
     fail("the run is whole in {}, but cannot become {}: {}", quote(partial_.string()),
          quote(name_.string()), system_reason());

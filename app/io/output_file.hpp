@@ -16,28 +16,54 @@ void write_through_temporary(const std::filesystem::path& name, bool replace,
                              const std::filesystem::path& source,
                              const std::function<void(const std::filesystem::path&)>& write);
 
+// A write has met a full disk, a quota or the file size limit.
+struct NoRoom : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// A lock on FILE.partial keeps every other process from it for as long as this lives.
 class OutputFile {
  public:
   // Refuses a name that is taken, unless `replace` is set, or that cannot be a file. Touches
   // nothing.
   static void check_name(const std::filesystem::path& name, bool replace);
 
-  // Creates the temporary file, if about `bytes` will fit. The destructor removes it.
-  OutputFile(const std::filesystem::path& name, bool replace, double bytes);
+  // Beside the file that the name stands for, through any symbolic link.
+  static std::filesystem::path partial_name(const std::filesystem::path& name);
+
+  OutputFile(const std::filesystem::path& name, bool replace);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  [[nodiscard]] const std::filesystem::path& temporary_name() const { return temporary_; }
+  [[nodiscard]] const std::filesystem::path& name() const { return name_; }
 
-  // Claims the disk space of the laid-out file, and makes it FILE.partial, which then stays.
+  // Takes up the partial file of an earlier run. False if there is none.
+  bool reopen();
+
+  // Refuses to go on if FILE exists, unless `replace` is set now or was before.
+  void expect_to_publish(bool replace);
+
+  // Creates a temporary file, if about `bytes` will fit, and returns its name. Reads and writes go
+  // to it from now on. The destructor removes it.
+  const std::filesystem::path& draft(double bytes);
+
+  // Claims the disk space of the draft, with room to grow to `bytes`.
+  void claim(std::uint64_t bytes);
+
+  // Makes the draft FILE.partial, which then stays.
   void begin();
 
-  void write(std::uint64_t offset, const void* data, std::size_t bytes);
-  void sync();
-  void publish();
+  // A read past the end gives what there is.
+  [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t bytes) const;
+  void write(std::uint64_t offset, std::string_view bytes) const;
+  void sync() const;
+
+  // Cuts the partial file to this size, and gives it its name.
+  void publish(std::uint64_t bytes);
 
  private:
+  [[nodiscard]] int descriptor() const { return draft_ ? draft_.get() : held_.get(); }
   void check_room(double bytes) const;
   [[noreturn]] void fail_writing() const;
 
@@ -45,7 +71,8 @@ class OutputFile {
   std::filesystem::path partial_;
   std::filesystem::path temporary_;
   bool replace_;
-  Descriptor file_;
+  Descriptor held_;  // FILE.partial
+  Descriptor draft_;
 };
 
 }  // namespace manypaths

@@ -1,94 +1,166 @@
 #include "io/result_file.hpp"
 
+#include <cstring>
+
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "io/result_layout.hpp"
 
 namespace manypaths {
+namespace {
 
-ResultFile::ResultFile(const std::filesystem::path& name, bool replace,
-                       const Simulation& simulation, const Results& results)
-    : simulation_(simulation), file_(name, replace, estimate_bytes(simulation, results)) {
+using h5::Type;
+
+// A record starts with its size in 8 bytes and its SHA-256 hash in 64 digits.
+constexpr std::uint64_t header_bytes = 8 + 64;
+
+std::uint64_t word_of(const std::string& bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes.data(), std::min(sizeof word, bytes.size()));
+  return word;
+}
+
+// `read(offset, bytes)` may give fewer.
+std::optional<std::string> read_record(const auto& read) {
+  const std::string header = read(0, header_bytes);
+  std::string record = read(header_bytes, word_of(header));
+  return header.ends_with(sha256(record)) ? std::optional(std::move(record)) : std::nullopt;
+}
+
+}  // namespace
+
+ResultFile::ResultFile(OutputFile& file, const Results& results, RecordSizes sizes)
+    : file_(file), sizes_(sizes) {
+  const std::uint64_t room = 2 * (header_bytes + sizes.checkpoint);
+  const std::filesystem::path draft =
+      file.draft(estimate_bytes(results) + static_cast<double>(sizes.totals + room));
   try {
-    offsets_ = lay_out(file_.temporary_name(), simulation, results);
+    lay_out(draft, results, header_bytes + sizes.totals);
   } catch (const std::runtime_error& error) {
-    refuse("cannot write {}: {}", quote(name.string()), error.what());
+    refuse("cannot write {}: {}", quote(file.name().string()), error.what());
   }
-  file_.begin();
+  find_datasets(h5::Reader(draft), results);
+  file.claim(end_ + room);
 }
 
-template <class Number>
-void ResultFile::write(const std::string& dataset, std::uint64_t first,
-                       std::span<const Number> values) {
-  file_.write(offsets_.at(dataset) + first * sizeof(Number), values.data(), values.size_bytes());
+ResultFile::ResultFile(OutputFile& file, const StoredResult& partial, RecordSizes sizes)
+    : file_(file), sizes_(sizes) {
+  find_datasets(partial.reader(), partial.results());
 }
 
-void ResultFile::append(const PathBlock& block) {
-  for (std::size_t scenario = 0; scenario < simulation_.scenarios.rows; ++scenario) {
-    const std::uint64_t entry = scenario * block.scenario_stride;
-    const auto write_rows = [&]<class Number>(const char* dataset,
-                                              const std::vector<const Number*>& rows) {
-      for (std::size_t row = 0; offsets_.contains(dataset) && row < rows.size(); ++row) {
-        write<Number>(dataset, (scenario * rows.size() + row) * simulation_.paths + block.first,
-                      {rows[row] + entry, block.count});
-      }
-    };
-    write_rows("final", block.columns);
-    write_rows("state", block.state_rows);
-    write_rows("status", std::vector{block.status});
-    write_rows("stop_step", std::vector{block.steps_taken});
-    for (const double* row : block.state_rows) {
-      state_checksum_ += checksum({row + entry, block.count});
+void ResultFile::find_datasets(const h5::Reader& reader, const Results& results) {
+  const auto find = [&](const std::string& name, Type type, std::uint64_t size) {
+    offsets_[name] = reader.offset(name, type, size);
+  };
+  for (const ArraySchema& schema : array_schemas()) {
+    if (results.has(schema.name) && schema.axes[0] != schema.name) {
+      find(schema.name, schema.is_count ? Type::int64 : Type::float64,
+           results.arrays.at(schema.name).size());
     }
   }
-  paths_written_ += block.count;
-  // The full count is recorded only after the statistics.
-  if (paths_written_ < simulation_.paths &&
-      std::chrono::steady_clock::now() - last_record_ >= std::chrono::seconds(1)) {
-    record_progress();
+  for (const PathDataset& dataset : path_datasets(results.design)) {
+    find(dataset.name, dataset.type, dataset.rows() * dataset.paths.count);
+    path_datasets_.emplace(dataset.name, dataset);
+  }
+  if (results.design.saves_state) {
+    find("state_checksum", Type::uint64, 1);
+  }
+  find("progress", Type::uint64, 2);
+  find("resume/checkpoint", Type::uint64, 1);
+  const std::uint64_t totals_room =
+      std::max<std::uint64_t>(header_bytes, reader.shape("resume/totals").at(0));
+  find("resume/totals", Type::uint8, totals_room);
+  sizes_.totals = totals_room - header_bytes;
+  paths_ = results.paths();
+  end_ = reader.end();
+}
+
+template <class Numbers>
+void ResultFile::write_numbers(const std::string& dataset, const Numbers& values) const {
+  file_.write(offsets_.at(dataset),
+              {reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes()});
+}
+
+void ResultFile::write(const std::vector<Stretch>& stretches) const {
+  for (const Stretch& stretch : stretches) {
+    const PathDataset& dataset = path_datasets_.at(stretch.dataset);
+    const std::uint64_t entry =
+        stretch.row * dataset.paths.count + (stretch.first - dataset.paths.first);
+    file_.write(offsets_.at(dataset.name) + entry * size_of(dataset.type), stretch.bytes);
   }
 }
 
-void ResultFile::write_trajectory(const TrajectoryPiece& piece) {
-  const std::size_t row = piece.scenario * simulation_.columns.size() + piece.column;
-  write("trajectory",
-        (row * simulation_.times() + piece.time) * simulation_.kept_paths + piece.first,
-        piece.values);
+void ResultFile::write_record(std::uint64_t offset, std::string_view record) const {
+  const std::uint64_t size = record.size();
+  file_.write(offset + header_bytes, record);
+  file_.write(offset,
+              std::string(reinterpret_cast<const char*>(&size), sizeof size) + sha256(record));
 }
 
-// The data is on the disk before the record that vouches for it.
-void ResultFile::record_progress() {
+// The new record goes before or after the last, which stays whole until nothing points to it.
+void ResultFile::save(std::string_view checkpoint, std::uint64_t paths_done) {
+  const std::uint64_t bytes = header_bytes + checkpoint.size();
+  const bool fits_before = checkpoint_.count == 0 || bytes <= checkpoint_.first;
+  const Range place{fits_before ? 0 : std::max(header_bytes + sizes_.checkpoint, checkpoint_.end()),
+                    bytes};
+  write_record(end_ + place.first, checkpoint);
   file_.sync();
-  write<std::uint64_t>("progress", 0, progress_record(paths_written_));
-  last_record_ = std::chrono::steady_clock::now();
+  write_numbers("resume/checkpoint", std::array{end_ + place.first});
+  checkpoint_ = place;
+  // The full count is recorded only after the statistics.
+  write_numbers("progress", progress_record(std::min(paths_done, paths_ - 1)));
+  file_.sync();
 }
 
-void ResultFile::finish(const Results& results) {
+std::optional<std::string> ResultFile::last_checkpoint() {
+  const std::uint64_t start = word_of(file_.read(offsets_.at("resume/checkpoint"), 8));
+  if (start == 0) {
+    return "";
+  }
+  std::optional<std::string> record = read_record(
+      [&](std::uint64_t offset, std::uint64_t bytes) { return file_.read(start + offset, bytes); });
+  if (!record || start < end_) {
+    return std::nullopt;
+  }
+  checkpoint_ = {start - end_, header_bytes + record->size()};
+  return record;
+}
+
+void ResultFile::finish(const Results& results, std::string_view totals,
+                        std::uint64_t state_checksum) {
   for (const ArraySchema& schema : array_schemas()) {
     if (offsets_.contains(schema.name)) {
       const std::vector<double>& values = results.arrays.at(schema.name);
       if (schema.is_count) {
-        write<std::int64_t>(schema.name, 0,
-                            std::vector<std::int64_t>(values.begin(), values.end()));
+        write_numbers(schema.name, std::vector<std::int64_t>(values.begin(), values.end()));
       } else {
-        write<double>(schema.name, 0, values);
+        write_numbers(schema.name, values);
       }
     }
   }
-  const std::vector<double> unobserved(simulation_.kept_paths, mp::not_a_number());
-  for (std::size_t row = 0;
-       !unobserved.empty() && row < simulation_.scenarios.rows * simulation_.columns.size();
-       ++row) {
-    const std::size_t column = row % simulation_.columns.size();
-    for (std::size_t time = 0; !simulation_.columns[column].observed && time < simulation_.times();
-         ++time) {
-      write_trajectory({row / simulation_.columns.size(), column, time, 0, unobserved});
-    }
+  if (results.design.saves_state) {
+    write_numbers("state_checksum", std::array{state_checksum});
   }
-  if (simulation_.saves_state) {
-    write<std::uint64_t>("state_checksum", 0, {&state_checksum_, 1});
+  if (totals.size() > sizes_.totals) {
+    fail("the totals take {} bytes, and {} were set aside", totals.size(), sizes_.totals);
   }
-  record_progress();
-  file_.publish();
+  write_record(offsets_.at("resume/totals"), totals);
+  file_.sync();
+  write_numbers("progress", progress_record(paths_));
+  write_numbers("resume/checkpoint", std::array{std::uint64_t{0}});
+  file_.publish(end_);
+}
+
+std::string read_totals(const StoredResult& stored) {
+  const std::string dataset = "resume/totals";
+  std::optional<std::string> record = read_record([&](std::uint64_t offset, std::uint64_t bytes) {
+    return stored.reader().bytes(dataset, Type::uint8, {}, offset, bytes);
+  });
+  if (!record) {
+    stored.reader().damaged(dataset);
+  }
+  return std::move(*record);
 }
 
 }  // namespace manypaths

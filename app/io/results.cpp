@@ -97,12 +97,13 @@ std::span<double> Results::part(const std::string& array, const std::vector<std:
 }
 
 std::string Results::scenario_name(std::size_t scenario) const {
+  const Variation& scenarios = design.scenarios;
   std::vector<std::string> parts;
-  if (!labels.empty()) {
-    parts.push_back(labels[scenario]);
+  if (!scenarios.labels.empty()) {
+    parts.push_back(scenarios.labels[scenario]);
   }
-  for (const NamedValues& parameter : swept) {
-    parts.push_back(fmt::format("{}={}", parameter.name, parameter.values[scenario]));
+  for (std::size_t i = 0; i < scenarios.names.size(); ++i) {
+    parts.push_back(fmt::format("{}={}", scenarios.names[i], scenarios.row(scenario)[i]));
   }
   return join(parts);
 }

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "plugin/design.hpp"
+
 namespace manypaths {
 
 struct ArraySchema {
@@ -28,21 +30,30 @@ struct NamedValues {
 };
 
 struct Results {
-  std::map<std::string, std::string> texts;
-  std::map<std::string, std::uint64_t> counts;
-  double dt = 0;
-
-  std::vector<std::string> outputs;
-  std::vector<std::string> labels;  // of the scenarios, or none
+  Design design;
   std::vector<NamedValues> parameters;
-  std::vector<NamedValues> swept;
+  std::map<std::string, std::string> texts;     // about the model, and where the run came from
+  std::map<std::string, std::uint64_t> counts;  // likewise
+  std::vector<std::string> arguments;           // that repeat the run, less the paths and the file
+
+  std::optional<std::uint64_t> resumed_path_steps;  // that a resume found done; not stored
 
   std::map<std::string, std::size_t> lengths;  // of the axes
   std::map<std::string, std::vector<double>> arrays;
 
   [[nodiscard]] bool has(const std::string& array) const { return arrays.contains(array); }
-  [[nodiscard]] std::size_t scenarios() const { return lengths.at("scenario"); }
-  [[nodiscard]] bool can_stop() const { return counts.at("can_stop") != 0; }
+  [[nodiscard]] std::size_t scenarios() const { return design.scenarios.rows; }
+  [[nodiscard]] std::vector<std::string> outputs() const { return design.column_names(); }
+  [[nodiscard]] const std::string& output(std::size_t index) const {
+    return design.columns[index].name;
+  }
+  [[nodiscard]] std::size_t output_count() const { return design.columns.size(); }
+
+  // A shard's own.
+  [[nodiscard]] std::uint64_t paths() const { return design.window().count; }
+  [[nodiscard]] std::uint64_t first_path() const {
+    return design.first_path + design.window().first;
+  }
 
   // Adds an array of the schema, whose axes have their lengths, with nothing known yet.
   void add(const std::string& array);

@@ -23,14 +23,16 @@ class StoredResult {
 
   // A partial file has fewer than all, and no statistics.
   [[nodiscard]] std::uint64_t paths_done() const { return paths_done_; }
-  [[nodiscard]] bool is_whole() const { return paths_done_ == results_.counts.at("paths"); }
+  [[nodiscard]] bool is_whole() const { return paths_done_ == results_.paths(); }
 
   // Refuses a partial file, saying how far it got.
   void require_whole() const;
 
  private:
+  void read_settings();
   void read_arrays();
   void read_scenarios();
+  void read_inputs();
 
   h5::Reader reader_;
   Results results_;

@@ -39,6 +39,17 @@ std::multimap<std::string, fs::path> installed_plugins() {
   return plugins;
 }
 
+std::optional<fs::path> find_shipped_plugin(const std::string& name) {
+  std::error_code unreadable;
+  for (const auto& entry :
+       fs::directory_iterator(installation_folder() / shipped_plugin_folder, unreadable)) {
+    if (entry.path().filename() == name + ".so") {
+      return entry.path();
+    }
+  }
+  return std::nullopt;
+}
+
 fs::path find_plugin(const std::string& model) {
   if (model.find('/') != std::string::npos || model.ends_with(".so")) {
     return model;

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 
 namespace manypaths {
@@ -12,6 +13,9 @@ std::filesystem::path installation_folder();
 
 // Every NAME.so among the shipped models and in the folders of MANYPATHS_PLUGIN_PATH, by name.
 std::multimap<std::string, std::filesystem::path> installed_plugins();
+
+// Among the shipped models alone. The name is never taken for a path.
+std::optional<std::filesystem::path> find_shipped_plugin(const std::string& name);
 
 // A model as the user names it: an installed name, or a path to a plugin.
 std::filesystem::path find_plugin(const std::string& model);

@@ -7,16 +7,14 @@
 
 namespace manypaths {
 
+Simulation::Simulation(Plugin model) : plugin(std::move(model)) {
+  can_stop = plugin.can_stop();
+  std::ranges::transform(all_elements(plugin.state()), std::back_inserter(state_names),
+                         &Element::name);
+}
+
 std::size_t Simulation::pieces_per_row() const {
   return divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece));
-}
-
-std::uint64_t Simulation::step_at(std::size_t time) const {
-  return std::clamp((first_step / observe_every + time) * observe_every, first_step, last_step());
-}
-
-std::size_t Simulation::time_index(std::uint64_t step) const {
-  return step <= first_step ? 0 : divide_up(step, observe_every) - first_step / observe_every;
 }
 
 std::string Simulation::exemption() const {
@@ -33,7 +31,7 @@ std::string Simulation::exemption() const {
 std::vector<double> Simulation::packed_tables() const {
   std::vector<double> packed(tables.size());
   for (std::size_t i = 0; i < tables.size(); ++i) {
-    const InputTable& table = tables[i];
+    const InputTable& table = tables[i].table;
     packed[i] = static_cast<double>(packed.size());
     packed.push_back(static_cast<double>(table.rows.size()));
     packed.push_back(static_cast<double>(table.columns.size()));

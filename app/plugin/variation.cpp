@@ -31,6 +31,14 @@ bool share_any(const std::vector<std::size_t>& a, const std::vector<std::size_t>
 
 }  // namespace
 
+std::vector<double> Variation::column(std::size_t name) const {
+  std::vector<double> found(rows);
+  for (std::size_t index = 0; index < rows; ++index) {
+    found[index] = row(index)[name];
+  }
+  return found;
+}
+
 std::vector<std::string> variable_names(const Plugin& plugin, const AxisLengths& lengths) {
   std::vector<std::string> names;
   for (const Field& field : plugin.parameters()) {

@@ -21,6 +21,7 @@ struct Variation {
   [[nodiscard]] std::span<const double> row(std::size_t index) const {
     return std::span(values).subspan(index * names.size(), names.size());
   }
+  [[nodiscard]] std::vector<double> column(std::size_t name) const;
   [[nodiscard]] std::string place(std::size_t index) const {
     return lines.empty() ? origin : origin + ":" + std::to_string(lines[index]);
   }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "backend/series_plan.hpp"
 #include "core/config.hpp"
 #include "core/digest.hpp"
 #include "core/text.hpp"
+#include "run/path_sample.hpp"
 #include "stats/summary.hpp"
 
 namespace manypaths {
@@ -13,7 +15,7 @@ namespace {
 void describe_scenarios(const Simulation& simulation, Results& results) {
   const Plugin& plugin = simulation.plugin;
   const Variation& scenarios = simulation.scenarios;
-  results.labels = scenarios.labels;
+
   for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
     const Field& field = plugin.parameters()[i];
     const Shape shape = field.shape(simulation.parameters.lengths);
@@ -22,9 +24,7 @@ void describe_scenarios(const Simulation& simulation, Results& results) {
                                   {},
                                   plugin.table().parameters[i].help});
   }
-  for (const std::string& name : scenarios.names) {
-    results.swept.push_back({name, {}, {}, ""});
-  }
+
   const Varier varier(plugin, simulation.parameters.lengths, scenarios);
   Parameters parameters = simulation.parameters;
   for (std::size_t scenario = 0; scenario < scenarios.rows; ++scenario) {
@@ -33,15 +33,13 @@ void describe_scenarios(const Simulation& simulation, Results& results) {
       std::ranges::copy(parameters.of(plugin.parameters()[i]),
                         std::back_inserter(results.parameters[i].values));
     }
-    for (std::size_t i = 0; i < scenarios.names.size(); ++i) {
-      results.swept[i].values.push_back(scenarios.row(scenario)[i]);
-    }
   }
 }
 
-void add_arrays(const Simulation& simulation, Results& results) {
-  const Statistics& wanted = simulation.statistics;
-  const bool observes = simulation.times() > 0;
+void add_arrays(Results& results) {
+  const Design& design = results.design;
+  const Statistics& wanted = design.statistics;
+  const bool observes = design.times() > 0;
   const auto add = [&](bool condition, std::string_view names) {
     for (const std::string_view name :
          condition ? split(names, ' ') : std::vector<std::string_view>{}) {
@@ -51,7 +49,7 @@ void add_arrays(const Simulation& simulation, Results& results) {
     }
   };
   add(true, "stopped failed first_failures timing time time_step");
-  add(simulation.plugin.can_stop(), "time_running");
+  add(design.can_stop, "time_running");
   add(wanted.any,
       "final_mean final_std_error final_variance final_min final_max final_count final_units "
       "final_nonzero "
@@ -69,23 +67,22 @@ void add_arrays(const Simulation& simulation, Results& results) {
       results.arrays[name] = levels;
     }
   }
-  for (std::size_t time = 0; time < simulation.times(); ++time) {
-    const auto step = static_cast<double>(simulation.step_at(time));
+  for (std::size_t time = 0; time < design.times(); ++time) {
+    const auto step = static_cast<double>(design.step_at(time));
     results.set("time_step", {time}, step);
-    results.set("time", {time}, step * simulation.dt);
+    results.set("time", {time}, step * design.dt);
   }
 }
 
 // Writes the statistics of every probe and pair.
 class Filler {
  public:
-  Filler(const Simulation& simulation, Engine& engine, std::span<const Outline> outlines,
-         const Totals& totals, Results& results)
-      : wanted_(simulation.statistics),
-        plan_(engine.plan()),
-        outlines_(outlines),
-        roots_(totals.moments.roots()),
-        counts_(engine.histogram_counts()),
+  Filler(const Checkpoint& done, Results& results)
+      : wanted_(results.design.statistics),
+        plan_(results.design),
+        outlines_(done.outlines),
+        roots_(done.totals.roots()),
+        counts_(done.totals.cells),
         results_(results) {}
 
   void fill() {
@@ -95,11 +92,12 @@ class Filler {
           fill_probe(stage, scenario, nth);
         }
       }
-      for (std::size_t column = 0; column < results_.outputs.size(); ++column) {
+      for (std::size_t column = 0; column < results_.output_count(); ++column) {
         if (results_.scenarios() > 1) {
           fill_difference(scenario, column);
         }
-        for (std::size_t other = 0; wanted_.covariance && other <= column; ++other) {
+        for (std::size_t other = 0; wanted_.covariance && !outlines_.empty() && other <= column;
+             ++other) {
           fill_covariance(scenario, column, other);
         }
       }
@@ -135,16 +133,16 @@ class Filler {
       results_.set("final_units", place,
                    static_cast<double>(roots_[plan_.units(plan_.values(probe))].count));
     }
-    if (wanted_.histograms && moments.count > 0) {
+    if (wanted_.histograms && !outlines_.empty() && moments.count > 0) {
       fill_distribution(prefix, place, probe);
     }
   }
 
   void fill_distribution(const std::string& prefix, const Place& place, std::size_t probe) {
     const Outline& outline = outlines_[probe];
-    const Distribution distribution(
-        outline, std::span(counts_).subspan(probe * histogram_cells, histogram_cells),
-        roots_[plan_.values(probe)]);
+    const Distribution distribution(outline,
+                                    counts_.subspan(probe * histogram_cells, histogram_cells),
+                                    roots_[plan_.values(probe)]);
     std::ranges::copy(distribution.bin_counts(),
                       results_.part(prefix + "histogram", place).begin());
     std::ranges::copy(distribution.bin_bounds(),
@@ -187,77 +185,68 @@ class Filler {
   }
 
   const Statistics& wanted_;
-  const SeriesPlan& plan_;
+  SeriesPlan plan_;
   std::span<const Outline> outlines_;
   std::vector<Moments> roots_;
-  std::vector<std::uint64_t> counts_;
+  std::span<const std::uint64_t> counts_;
   Results& results_;
 };
 
 }  // namespace
 
-Results outline_results(const Simulation& simulation, const Backend& backend,
-                        const std::string& command_line) {
+Results outline_results(const Simulation& simulation) {
   const Plugin& plugin = simulation.plugin;
   const std::string exemption = simulation.exemption();
   Results results;
+  results.design = simulation;
   results.texts = {{"model", plugin.name()},
-                   {"generator", name_of(simulation.generator)},
                    {"same_bits", exemption.empty() ? "on" : "off: " + exemption},
-                   {"notes", join(simulation.notes, "\n")},
                    {"program_version", program_version},
-                   {"backend", backend.name()},
-                   {"device", backend.device()},
-                   {"command_line", command_line},
                    {"model_sha256", sha256(plugin.source())},
+                   {"model_check", model_check(simulation)},
                    {"model_source", std::string(plugin.source())}};
-  results.counts = {{"seed", simulation.seed},
-                    {"first_path", simulation.first_path},
-                    {"paths", simulation.paths},
-                    {"first_step", simulation.first_step},
-                    {"steps", simulation.steps},
-                    {"replicates", simulation.replicates},
-                    {"independent", simulation.independent ? 1 : 0},
-                    {"can_stop", plugin.can_stop() ? 1 : 0},
-                    {"noise_version", MP_NOISE_VERSION}};
-  results.dt = simulation.dt;
-  std::ranges::transform(simulation.columns, std::back_inserter(results.outputs), &Column::name);
-  results.lengths = {{"scenario", simulation.scenarios.rows},
-                     {"output", simulation.columns.size()},
-                     {"other_output", simulation.columns.size()},
-                     {"time", simulation.times()},
-                     {"level", simulation.statistics.quantile_levels.size()},
-                     {"tail_level", simulation.statistics.tail_levels.size()},
+  results.counts = {{"noise_version", MP_NOISE_VERSION}, {"fused", plugin.is_fused() ? 1 : 0}};
+  describe_scenarios(simulation, results);
+  reset_arrays(results);
+  return results;
+}
+
+void reset_arrays(Results& results) {
+  const Design& design = results.design;
+  results.lengths = {{"scenario", results.scenarios()},
+                     {"output", results.output_count()},
+                     {"other_output", results.output_count()},
+                     {"time", design.times()},
+                     {"level", design.statistics.quantile_levels.size()},
+                     {"tail_level", design.statistics.tail_levels.size()},
                      {"bin", histogram_bins},
                      {"bin_edge", histogram_bins + 1},
                      {"failure", named_failures},
                      {"failure_field", 3},
                      {"timing_field", 3}};
-  describe_scenarios(simulation, results);
-  add_arrays(simulation, results);
-  return results;
+  results.arrays.clear();
+  add_arrays(results);
 }
 
-void fill_results(const Simulation& simulation, Engine& engine, std::span<const Outline> outlines,
-                  const Totals& totals, Results& results) {
-  double path_steps = 0;
+void fill_results(const Checkpoint& done, Results& results) {
+  const Totals& totals = done.totals;
   for (std::size_t scenario = 0; scenario < totals.tallies.size(); ++scenario) {
     results.set("stopped", {scenario}, static_cast<double>(totals.tallies[scenario].stopped));
     results.set("failed", {scenario}, static_cast<double>(totals.tallies[scenario].failed));
-    path_steps += static_cast<double>(totals.tallies[scenario].path_steps);
   }
-  results.arrays["timing"] = {totals.simulate_seconds, mp::not_a_number(), path_steps};
+  results.arrays["timing"] = {done.simulate_seconds, done.wall_seconds,
+                              static_cast<double>(totals.path_steps())};
   std::ranges::fill(results.arrays["first_failures"], -1);
   for (std::size_t i = 0; i < totals.first_failures.size(); ++i) {
     const auto& [position, scenario, step] = totals.first_failures[i];
-    std::ranges::copy(std::array{position, scenario, step},
+    std::ranges::copy(std::array{position - results.design.window().first, scenario, step},
                       results.part("first_failures", {i}).begin());
   }
   if (results.has("time_running")) {
     results.arrays["time_running"].assign(totals.running.begin(), totals.running.end());
   }
-  if (simulation.statistics.any) {
-    Filler(simulation, engine, outlines, totals, results).fill();
+  if (results.design.statistics.any) {
+    Filler(done, results).fill();
   }
 }
 

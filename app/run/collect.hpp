@@ -2,15 +2,17 @@
 #pragma once
 
 #include "io/results.hpp"
-#include "run/driver.hpp"
+#include "run/checkpoint.hpp"
 
 namespace manypaths {
 
-// The settings, and the arrays that the run will fill.
-Results outline_results(const Simulation& simulation, const Backend& backend,
-                        const std::string& command_line);
+// The settings, and the arrays that the run will fill. Where it runs is still to be added.
+Results outline_results(const Simulation& simulation);
 
-void fill_results(const Simulation& simulation, Engine& engine, std::span<const Outline> outlines,
-                  const Totals& totals, Results& results);
+// Gives the results the arrays of their design, with nothing known yet.
+void reset_arrays(Results& results);
+
+// From a checkpoint that has every path. Without its outlines, what rests on them stays unknown.
+void fill_results(const Checkpoint& done, Results& results);
 
 }  // namespace manypaths

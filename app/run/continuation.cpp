@@ -99,6 +99,8 @@ std::vector<Setting> with_inherited(const SavedRun& earlier, const Plugin& plugi
 
 void start_from(const InitialFile& initial, const Request& request, Simulation& simulation) {
   simulation.initial = initial.states;
+  simulation.initial_scenarios = initial.states ? initial.scenarios : 0;
+  simulation.initial_digest = initial.digest;
   if (initial.scenarios != 1 && initial.scenarios != simulation.scenarios.rows) {
     refuse("{} holds the states of {}, and this run has {}; repeat its --sweep and --scenarios",
            quote(*request.initial_file), counted(initial.scenarios, "scenario"),

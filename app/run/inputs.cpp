@@ -77,7 +77,8 @@ void read_tables(const Request& request, Simulation& simulation) {
   std::vector<std::string> names;
   for (const mp_table& table : simulation.plugin.tables()) {
     names.emplace_back(table.name);
-    simulation.tables.push_back({{0}, {0}, {table.default_value}});
+    simulation.tables.push_back(
+        {table.name, table.help, table.rank, {{0}, {0}, {table.default_value}}});
   }
   for (const std::string& text : request.tables) {
     const auto [name, file] = split_assignment(text, "--table", "NAME=FILE");
@@ -86,7 +87,7 @@ void read_tables(const Request& request, Simulation& simulation) {
       refuse("--table: {} has no table {}; {}", simulation.plugin.name(), quote(name),
              suggest(name, names));
     }
-    simulation.tables[index] = read_table_file(file, simulation.plugin.tables()[index].axes);
+    simulation.tables[index].table = read_table_file(file, simulation.plugin.tables()[index].axes);
   }
 }
 

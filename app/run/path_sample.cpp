@@ -3,24 +3,48 @@
 #include <fmt/core.h>
 
 #include "backend/engine.hpp"
+#include "core/bytes.hpp"
+#include "core/digest.hpp"
 
 namespace manypaths {
 
 PathSample sample_paths(const Simulation& simulation, const Resources& resources) {
   Engine engine(simulation, resources);
   PathSample sample{simulation.first_path, {}};
-  Control control;
-  for (std::uint64_t first = 0; first < simulation.paths; first += engine.batch_size()) {
-    const std::uint64_t count = std::min(engine.batch_size(), simulation.paths - first);
-    const PathBlock result = engine.run(0, {first, count}, control).paths;
-    for (std::uint64_t i = 0; i < count; ++i) {
+  engine.run_in_turn({0, simulation.paths}, [&](const PathBlock& result) {
+    for (std::uint64_t i = 0; i < result.paths.count; ++i) {
       sample.paths.push_back({result.status[i], result.steps_taken[i], {}});
       for (const double* column : result.columns) {
         sample.paths.back().values.push_back(column[i]);
       }
     }
-  }
+  });
   return sample;
+}
+
+std::string model_check(const Simulation& simulation) {
+  if (simulation.plugin.is_fused() || !simulation.plugin.libm_calls().empty()) {
+    return "";
+  }
+  Simulation trial(simulation.plugin);
+  trial.parameters = simulation.parameters;
+  trial.tables = simulation.tables;
+  std::copy_n(simulation.constants.begin(), simulation.pieces_per_row(),
+              std::back_inserter(trial.constants));
+  trial.paths = 8;
+  trial.steps = std::min<std::uint64_t>(simulation.steps, 4);
+  trial.dt = simulation.dt;
+  trial.columns = simulation.columns;
+  trial.statistics.any = false;
+  trial.stores_paths = true;
+  Resources one_core;
+  one_core.kind = BackendKind::cpu;
+  one_core.threads = 1;
+  std::string bits;
+  for (const SampledPath& path : sample_paths(trial, one_core).paths) {
+    bits += pack(path.values);
+  }
+  return sha256(bits).substr(0, 16);
 }
 
 std::string first_difference(const PathSample& whole, const PathSample& part,

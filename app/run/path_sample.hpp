@@ -23,6 +23,10 @@ struct PathSample {
 // Of the first scenario. The simulation must store its paths.
 PathSample sample_paths(const Simulation& simulation, const Resources& resources);
 
+// A hash of a few short paths. It can tell apart two builds of one source whose headers differ.
+// Empty for a model that is exempt from the same-bits guarantee.
+std::string model_check(const Simulation& simulation);
+
 // The first difference in any bit between `part` and the same paths of `whole`; empty if there is
 // none.
 std::string first_difference(const PathSample& whole, const PathSample& part,

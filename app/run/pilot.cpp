@@ -124,7 +124,7 @@ class OutlineMaker {
 }  // namespace
 
 std::vector<Outline> run_pilot(const Simulation& simulation, const Resources& resources) {
-  if (!simulation.statistics.histograms && !simulation.statistics.covariance) {
+  if (!simulation.statistics.need_pilot()) {
     return {};
   }
   const SeriesPlan plan(simulation);
@@ -142,16 +142,14 @@ std::vector<Outline> run_pilot(const Simulation& simulation, const Resources& re
                            std::ranges::find(observed, piece.column) - observed.begin()),
                 piece.values);
     });
-    Control control;
-    for (std::uint64_t path = 0; path < pilot_paths; path += engine.batch_size()) {
-      const PathBlock block = engine.run(0, {path, engine.batch_size()}, control).paths;
+    engine.run_in_turn({0, pilot_paths}, [&](const PathBlock& block) {
       for (std::size_t scenario = 0; scenario < pilot.scenarios.rows; ++scenario) {
         for (std::size_t column = 0; column < block.columns.size(); ++column) {
           maker.add(plan.probe(plan.final_stage(), first + scenario, column),
-                    {block.columns[column] + scenario * block.scenario_stride, block.count});
+                    {block.columns[column] + scenario * block.scenario_stride, block.paths.count});
         }
       }
-    }
+    });
   }
   return maker.finish();
 }

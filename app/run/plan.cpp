@@ -8,6 +8,7 @@
 
 #include "backend/series_plan.hpp"
 #include "core/errors.hpp"
+#include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/initial_file.hpp"
@@ -79,6 +80,12 @@ void check_counts(const Simulation& simulation) {
     refuse("{} of {} are more than 2^64 path-steps", counted(simulation.paths, "path"),
            counted(simulation.steps, "step"));
   }
+  if (const std::uint64_t leaves = divide_up(simulation.paths, simulation.leaf());
+      simulation.shards > leaves) {
+    refuse("--shard asks for {}, but shards take paths {} at a time, so {} make at most {}",
+           counted(simulation.shards, "shard"), with_commas(simulation.leaf()),
+           counted(simulation.paths, "path"), with_commas(leaves));
+  }
   const mp_plugin& table = simulation.plugin.table();
   // cuRAND takes two words a normal.
   const std::uint64_t words =
@@ -117,13 +124,15 @@ std::vector<Column> columns_of(const std::vector<Field>& fields, const AxisLengt
   return columns;
 }
 
-std::vector<Column> choose_columns(const Simulation& simulation, const Request& request) {
+std::vector<Column> choose_columns(const Simulation& simulation,
+                                   const std::vector<std::string>& outputs,
+                                   const std::vector<std::string>& observed) {
   std::vector<Column> all =
       columns_of(simulation.plugin.outputs(), simulation.parameters.lengths, false);
-  std::vector<Column> chosen = request.outputs.empty() ? all : std::vector<Column>{};
+  std::vector<Column> chosen = outputs.empty() ? all : std::vector<Column>{};
   std::ranges::copy(columns_of(simulation.plugin.state(), simulation.parameters.lengths, true),
                     std::back_inserter(all));
-  for (const std::string& name : request.outputs) {
+  for (const std::string& name : outputs) {
     for (const std::size_t index : select(all, name, "--outputs")) {
       if (std::ranges::count(chosen, all[index].name, &Column::name) == 0) {
         chosen.push_back(all[index]);
@@ -131,9 +140,9 @@ std::vector<Column> choose_columns(const Simulation& simulation, const Request& 
     }
   }
   for (Column& column : chosen) {
-    column.observed = request.observed.empty();
+    column.observed = observed.empty();
   }
-  for (const std::string& name : request.observed) {
+  for (const std::string& name : observed) {
     for (const std::size_t index : select(chosen, name, "--observe")) {
       chosen[index].observed = true;
     }
@@ -199,17 +208,26 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   simulation.generator = request.generator;
   start_from(initial, request, simulation);
   choose_paths(request, initial, simulation);
-  check_counts(simulation);
 
-  simulation.columns = choose_columns(simulation, request);
+  simulation.shard = request.shard;
+  simulation.shards = request.shards;
+  simulation.tolerances = request.tolerances;
+  simulation.searching = !request.tolerances.empty();
   simulation.statistics = request.statistics;
   simulation.observe_every = request.observe_every;
-  simulation.kept_paths = std::min(request.kept_paths, simulation.paths);
+  simulation.kept_paths = request.kept_paths;
   simulation.stores_paths = request.stores_paths;
   simulation.saves_state = request.saves_state;
+  complete_plan(simulation, request.outputs, request.observed);
+  return simulation;
+}
+
+void complete_plan(Simulation& simulation, const std::vector<std::string>& outputs,
+                   const std::vector<std::string>& observed) {
+  check_counts(simulation);
+  simulation.columns = choose_columns(simulation, outputs, observed);
   check_statistics(simulation);
   prepare_all_constants(simulation);
-  return simulation;
 }
 
 }  // namespace manypaths

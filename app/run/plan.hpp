@@ -16,6 +16,9 @@ struct Request {
   std::optional<std::uint64_t> first_path;
   std::optional<std::uint64_t> seed;
   std::uint64_t default_paths = 65536;
+  std::uint64_t shard = 0;
+  std::uint64_t shards = 1;
+  std::vector<std::string> tolerances;  // OUTPUT=ERROR
   std::uint64_t steps = 2000;
   std::optional<double> horizon;
   std::optional<double> dt;
@@ -41,6 +44,10 @@ struct Request {
 };
 
 Simulation plan_simulation(const Plugin& plugin, const Request& request);
+
+// The last stage of that: checks the counts, finds the named columns and prepares the constants.
+void complete_plan(Simulation& simulation, const std::vector<std::string>& outputs,
+                   const std::vector<std::string>& observed);
 
 // The indices of the columns that a name selects: "price" is all of price[i], and "state" all of
 // state.NAME. `option` starts the error if there are none.

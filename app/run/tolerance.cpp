@@ -12,8 +12,8 @@
 
 namespace manypaths {
 
-Tolerance::Tolerance(const std::vector<std::string>& texts, const Simulation& simulation) {
-  for (const std::string& text : texts) {
+Tolerance::Tolerance(const Design& design) : design_(design) {
+  for (const std::string& text : design.tolerances) {
     const auto [name, value] =
         split_assignment(text, "--tolerance", "OUTPUT=ERROR, such as call=0.01 or call=0.1%");
     const bool is_relative = value.ends_with('%');
@@ -22,17 +22,17 @@ Tolerance::Tolerance(const std::vector<std::string>& texts, const Simulation& si
     if (!(error > 0)) {
       refuse("--tolerance is {}, but must be above 0", quote(value));
     }
-    for (const std::size_t column : select(simulation.columns, name, "--tolerance")) {
+    for (const std::size_t column : select(design.columns, name, "--tolerance")) {
       goals_.push_back({column, is_relative ? error / 100 : error, is_relative});
     }
   }
 }
 
 // An output that has not varied, or has had few hits, has not converged.
-bool Tolerance::is_met(const Simulation& simulation, const SeriesPlan& plan,
-                       const Totals& totals) const {
-  const std::vector<Moments> roots = totals.moments.roots();
-  for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
+bool Tolerance::is_met(const Totals& totals) const {
+  const SeriesPlan plan(design_);
+  const std::vector<Moments> roots = totals.roots();
+  for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
     for (const Goal& goal : goals_) {
       const Moments& moments =
           roots[plan.values(plan.probe(plan.final_stage(), scenario, goal.column))];
@@ -46,14 +46,16 @@ bool Tolerance::is_met(const Simulation& simulation, const SeriesPlan& plan,
   return true;
 }
 
-bool Tolerance::run(const Simulation& simulation, Engine& engine,
-                    const ProgressCallback& show_progress, Totals& totals) const {
-  for (std::uint64_t leaves = 4; totals.paths < simulation.paths;
+// A resumed search passes over the counts that it has already left behind.
+bool Tolerance::run(Driver& driver) const {
+  for (std::uint64_t leaves = 4, end = 0; end < design_.paths;
        leaves += std::bit_floor(leaves) / 4) {
-    run_paths(simulation, engine, std::min(simulation.paths, leaves * leaf_paths), nullptr,
-              show_progress, totals);
-    if (is_met(simulation, engine.plan(), totals)) {
-      return true;
+    end = std::min(design_.paths, leaves * design_.leaf());
+    if (end >= driver.totals().end()) {
+      driver.run_to(end);
+      if (is_met(driver.totals())) {
+        return true;
+      }
     }
   }
   return false;

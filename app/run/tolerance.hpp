@@ -10,13 +10,12 @@ namespace manypaths {
 
 class Tolerance {
  public:
-  // Each text is OUTPUT=ERROR or OUTPUT=PERCENT%.
-  Tolerance(const std::vector<std::string>& texts, const Simulation& simulation);
+  // Each of its tolerances is OUTPUT=ERROR or OUTPUT=PERCENT%. It keeps a reference to the design.
+  explicit Tolerance(const Design& design);
 
   // Runs to the first of 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, ... leaves at which every scenario
-  // meets every goal, or else to the simulation's last path. Returns whether they were met.
-  bool run(const Simulation& simulation, Engine& engine, const ProgressCallback& show_progress,
-           Totals& totals) const;
+  // meets every goal, or else to the design's last path. Returns whether they were met.
+  bool run(Driver& driver) const;
 
  private:
   struct Goal {
@@ -25,9 +24,9 @@ class Tolerance {
     bool is_relative;
   };
 
-  [[nodiscard]] bool is_met(const Simulation& simulation, const SeriesPlan& plan,
-                            const Totals& totals) const;
+  [[nodiscard]] bool is_met(const Totals& totals) const;
 
+  const Design& design_;
   std::vector<Goal> goals_;
 };
 

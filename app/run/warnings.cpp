@@ -31,7 +31,7 @@ bool leaves_the_range(const Figures& f) { return f.min < f.max && !std::isnormal
 // The outputs that pass the test in any scenario.
 std::string outputs_that(bool (*test)(const Figures&), const Results& results) {
   std::vector<std::string> names;
-  for (std::size_t output = 0; results.has("final_mean") && output < results.outputs.size();
+  for (std::size_t output = 0; results.has("final_mean") && output < results.output_count();
        ++output) {
     std::size_t passing = 0;
     for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
@@ -42,17 +42,15 @@ std::string outputs_that(bool (*test)(const Figures&), const Results& results) {
                      : 0;
     }
     if (passing > 0) {
-      names.push_back(results.outputs[output] + (results.scenarios() > 1
-                                                     ? " (in " + counted(passing, "scenario") + ")"
-                                                     : ""));
+      names.push_back(results.output(output) + (results.scenarios() > 1
+                                                    ? " (in " + counted(passing, "scenario") + ")"
+                                                    : ""));
     }
   }
   return join(names);
 }
 
-std::uint64_t all_paths(const Results& results) {
-  return results.counts.at("paths") * results.scenarios();
-}
+std::uint64_t all_paths(const Results& results) { return results.paths() * results.scenarios(); }
 
 }  // namespace
 
@@ -62,11 +60,9 @@ std::uint64_t total_of(const Results& results, const std::string& array) {
 }
 
 std::vector<std::string> find_warnings(const Results& results) {
-  std::vector<std::string> warnings;
-  for (const std::string_view note : split(results.texts.at("notes"), '\n')) {
-    if (!note.empty()) {
-      warnings.emplace_back(note);
-    }
+  std::vector<std::string> warnings = results.design.notes;
+  if (results.design.tolerance_missed) {
+    warnings.push_back("the tolerance was not reached within " + counted(results.paths(), "path"));
   }
   if (const std::string& same_bits = results.texts.at("same_bits");
       same_bits.starts_with("off: ")) {
@@ -76,7 +72,7 @@ std::vector<std::string> find_warnings(const Results& results) {
   }
   const std::uint64_t unfinished =
       all_paths(results) - total_of(results, "stopped") - total_of(results, "failed");
-  if (results.can_stop() && unfinished > 0) {
+  if (results.design.can_stop && unfinished > 0) {
     warnings.push_back(fmt::format(
         "{} of {} ({:.3g}%) had not stopped by the last step; they count with their outputs there",
         with_commas(unfinished), counted(all_paths(results), "path"),
@@ -116,7 +112,7 @@ std::string describe_failures(const Results& results) {
   std::vector<std::string> named;
   for (const auto& [position, scenario, step] : first_failures(results)) {
     named.push_back(
-        fmt::format("path {}{} by step {}", results.counts.at("first_path") + position,
+        fmt::format("path {}{} by step {}", results.first_path() + position,
                     results.scenarios() > 1 ? fmt::format(" of scenario {}", scenario) : "", step));
   }
   return fmt::format("{} of {} failed, and the statistics leave them out: {}{}",

@@ -19,6 +19,10 @@ struct Outline {
   std::vector<double> tail_centres;  // the pilot's quantile at each tail level
   double centre = 0;                 // its mean
   bool whole = false;                // whether it saw only whole numbers
+
+  static auto fields(auto& self) {
+    return std::tie(self.edges, self.bins, self.tail_centres, self.centre, self.whole);
+  }
 };
 
 Outline make_outline(std::vector<double> sample, std::span<const double> tail_levels);

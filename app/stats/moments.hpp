@@ -1,6 +1,6 @@
 // The arithmetic of the reduction, shared by the CPU and the GPU so that they give the same bits.
 //
-// A leaf is 1024 consecutive paths of the run (series.hpp has the rule for replicates). Lane j of
+// A leaf is 1024 consecutive paths of the run (design.hpp has the rule for replicates). Lane j of
 // 32 takes values j, j + 32, ... in order; then lane j absorbs lane j + 16, j + 8 and so on. A
 // first pass finds a centre, and a second the deviations from it. Leaves merge pairwise in one
 // binary tree. Values that are not finite are passed over, and merging with nothing changes
@@ -10,6 +10,7 @@
 #include <manypaths/math/basic.hpp>
 
 #include <cstdint>
+#include <tuple>
 
 namespace manypaths {
 
@@ -27,6 +28,10 @@ struct Moments {
   double max = -mp::infinity;
 
   bool operator==(const Moments&) const = default;
+  static auto fields(auto& self) {
+    return std::tie(self.count, self.nonzero, self.mean_high, self.mean_low, self.squares, self.min,
+                    self.max);
+  }
 };
 
 MP_FN double smaller(double a, double b) { return a < b ? a : b; }

@@ -5,12 +5,13 @@
 #include <span>
 #include <vector>
 
+#include "core/range.hpp"
+
 namespace manypaths {
 
 // Path i of scenario s is entry s * scenario_stride + i of each array.
 struct PathBlock {
-  std::uint64_t first = 0;  // position in the run
-  std::uint64_t count = 0;
+  Range paths;
   std::uint64_t scenario_stride = 0;
   std::vector<const double*> columns;     // if the run stores paths
   std::vector<const double*> state_rows;  // if it saves their state

@@ -1,19 +1,11 @@
 #include "stats/reduce.hpp"
 
 #include <algorithm>
+#include <vector>
 
 #include "core/numbers.hpp"
 
 namespace manypaths {
-namespace {
-
-void merge_after(const std::vector<Moments>& earlier, std::vector<Moments>& later) {
-  for (std::size_t i = 0; i < later.size(); ++i) {
-    later[i] = merge(earlier[i], later[i]);
-  }
-}
-
-}  // namespace
 
 Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
   std::vector<double> values(divide_up(count, leaf_lanes) * leaf_lanes, mp::not_a_number());
@@ -54,22 +46,6 @@ Moments merge_leaves(std::span<Moments> leaves) {
     }
   }
   return leaves[0];
-}
-
-void TreeMerger::add(std::vector<Moments> subtrees, std::uint64_t leaves) {
-  for (; !pending_.empty() && pending_.back().leaves == leaves; leaves *= 2) {
-    merge_after(pending_.back().subtrees, subtrees);
-    pending_.pop_back();
-  }
-  pending_.push_back({std::move(subtrees), leaves});
-}
-
-std::vector<Moments> TreeMerger::roots() const {
-  std::vector<Moments> merged = pending_.back().subtrees;
-  for (auto level = pending_.rbegin() + 1; level != pending_.rend(); ++level) {
-    merge_after(level->subtrees, merged);
-  }
-  return merged;
 }
 
 }  // namespace manypaths

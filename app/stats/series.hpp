@@ -63,15 +63,6 @@ struct Series {
   }
 };
 
-// The paths of a leaf: 1024, or with replicates a power of two of whole groups and about as many.
-constexpr std::uint64_t paths_per_leaf(std::uint64_t replicates) {
-  std::uint64_t paths = replicates;
-  while (paths < leaf_paths) {
-    paths *= 2;
-  }
-  return paths;
-}
-
 // A histogram has up to this many rising edges. Cell 2 i + 1 counts the values equal to edge i, and
 // the even cells those between, so a value that many paths share is counted exactly.
 inline constexpr std::uint32_t most_edges = 1120;

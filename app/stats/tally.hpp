@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <tuple>
 
 namespace manypaths {
 
@@ -18,12 +18,21 @@ struct Tally {
     path_steps += other.path_steps;
     return *this;
   }
+  Tally& operator-=(const Tally& other) {
+    stopped -= other.stopped;
+    failed -= other.failed;
+    path_steps -= other.path_steps;
+    return *this;
+  }
+  static auto fields(auto& self) { return std::tie(self.stopped, self.failed, self.path_steps); }
 };
 
 struct FailedPath {
   std::uint64_t position;  // in the run
   std::uint64_t scenario;
   std::uint64_t step;  // by which it had failed
+
+  static auto fields(auto& self) { return std::tie(self.position, self.scenario, self.step); }
 };
 
 // A run names this many of its failed paths, the lowest position first.

@@ -13,6 +13,8 @@ build_needs=(
   "libfmt-dev|fmt|has_header fmt/core.h"
   "libhdf5-dev|HDF5|has_header hdf5.h || command -v h5cc"
   "libhwy-dev|Highway|has_header hwy/highway.h"
+  "libopenmpi-dev|Open MPI, which is optional|true"
+  "openmpi-bin|mpirun, which is optional|true"
   "libssl-dev|OpenSSL|has_header openssl/sha.h"
   "libtomlplusplus-dev|toml++|has_header toml++/toml.h"
   "nlohmann-json3-dev|nlohmann/json|has_header nlohmann/json.hpp"

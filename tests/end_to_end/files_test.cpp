@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(force_replaces_the_file_that_a_link_points_to) {
 BOOST_AUTO_TEST_CASE(a_kill_leaves_the_old_file_and_a_partial_one_that_tells_the_truth) {
   write_file("r.h5", "precious");
   const std::string model = "basket --steps 20000 --batch 1024 --outputs put ";
-  Process process(run_command(model + "--paths 1e7 -o r.h5 --force"));
+  Process process(run_command(model + "--paths 1e7 -o r.h5 --force --checkpoint 0.2"));
   for (int tries = 0; tries < 6000 && paths_recorded("r.h5.partial") == 0; ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

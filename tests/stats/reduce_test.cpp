@@ -6,6 +6,7 @@
 #include <random>
 
 #include "stats/summary.hpp"
+#include "stats/totals.hpp"
 #include "support/two_pass.hpp"
 
 namespace manypaths::test {
@@ -14,7 +15,7 @@ namespace {
 using boost::test_tools::tolerance;
 
 Moments reduce(std::span<const double> values, std::size_t leaves = 1) {
-  TreeMerger tree;
+  Totals tree;
   for (std::size_t first = 0; first < values.size(); first += leaves * leaf_paths) {
     std::vector<Moments> subtree;
     for (std::size_t at = first; at < std::min(values.size(), first + leaves * leaf_paths);
@@ -22,7 +23,10 @@ Moments reduce(std::span<const double> values, std::size_t leaves = 1) {
       subtree.push_back(reduce_leaf({.a = values.data()}, at,
                                     std::min<std::size_t>(leaf_paths, values.size() - at)));
     }
-    tree.add({merge_leaves(subtree)}, leaves);
+    Totals part;
+    part.subtrees = {
+        {{first, std::min(leaves * leaf_paths, values.size() - first)}, {merge_leaves(subtree)}}};
+    tree.add(part, leaf_paths);
   }
   return tree.roots()[0];
 }

@@ -32,6 +32,8 @@ class CpuWorker : public Worker {
     }
   }
 
+  void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+
   // A share is paths of one scenario, and of one row of path parameters.
   std::vector<Tally> advance(const mp_job& job, std::uint64_t /*running*/,
                              Control& control) override {
@@ -60,7 +62,7 @@ class CpuWorker : public Worker {
   }
 
   std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
-    const std::uint64_t leaf = paths_per_leaf(simulation_.replicates);
+    const std::uint64_t leaf = simulation_.leaf();
     const std::uint64_t leaves = divide_up(paths, leaf);
     std::vector<Moments> moments(series.size() * leaves);
     share_out(walkers_.size(), moments.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
@@ -90,7 +92,7 @@ class CpuWorker : public Worker {
     const std::uint64_t tiles = divide_up(paths, MP_TILE_LANES * walkers_.size());
     return MP_TILE_LANES * (simulation_.plugin.can_stop()
                                 ? std::clamp<std::uint64_t>(tiles / 2, 1, 128)
-                                : std::clamp<std::uint64_t>(tiles / 16, 1, 8));
+                                : std::clamp<std::uint64_t>(tiles / 64, 1, 8));
   }
 
   const Simulation& simulation_;
@@ -109,15 +111,23 @@ class CpuBackend : public Backend {
   }
   [[nodiscard]] std::uint64_t features() const override { return MP_FEATURE_CPU; }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
-  [[nodiscard]] std::uint64_t job_steps(std::uint64_t /*running_paths*/) const override {
-    return MP_MAX_STEPS;
-  }
 
   // A job ends at each observation, so the CPU's code needs no way to make one.
   [[nodiscard]] Appetite appetite() const override {
     const auto memory =
         static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
-    return {1, threads_ * std::uint64_t{32768}, std::uint64_t{256} << 20, memory / 4, 0, 1};
+    // A batch of the usual model is then one job.
+    const std::uint64_t thread_paths =
+        simulation_.can_stop || simulation_.steps < 1000 ? 32768 : 8192;
+    // A step that draws on demand may take any time.
+    const double opening = simulation_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
+    return {1,
+            threads_ * thread_paths,
+            std::uint64_t{256} << 20,
+            memory / 4,
+            0,
+            1,
+            {0.2, threads_ * opening, threads_ * std::uint64_t{MP_TILE_LANES}, MP_MAX_STEPS}};
   }
 
   Memory allocate(std::size_t bytes) override {

@@ -15,9 +15,6 @@ namespace {
 
 constexpr unsigned batches_at_once = 2;
 
-// A launch takes about this many path-steps, which keeps it short enough for a display's watchdog.
-// Fewer paths than a card holds take as long as a full card.
-constexpr std::uint64_t launch_path_steps = std::uint64_t{1} << 32;
 constexpr std::uint64_t full_card_paths = 1 << 17;
 
 // The steps whose normals from cuRAND are buffered at once; 0 under our own generator.
@@ -90,6 +87,11 @@ class CudaWorker : public Worker {
     stream_.wait();
   }
 
+  void clear(void* memory, std::size_t bytes) override {
+    select_device();
+    check_cuda(cudaMemsetAsync(memory, 0, bytes, stream_.get()), "clear device memory");
+  }
+
   std::vector<Tally> advance(const mp_job& job, std::uint64_t running, Control& control) override {
     select_device();
     if (normals_ && running > 0) {
@@ -118,7 +120,7 @@ class CudaWorker : public Worker {
 
   std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
     const Reduction reduction{series_.upload(series, stream_), static_cast<unsigned>(series.size()),
-                              paths, paths_per_leaf(simulation_.replicates)};
+                              paths, simulation_.leaf()};
     check_cuda(queue_reduction(reduction, subtrees_.reserve(series.size() * reduction.blocks()),
                                roots_.reserve(series.size()), stream_.get()),
                "reduce the outputs");
@@ -175,13 +177,6 @@ class CudaBackend : public Backend {
                            simulation_.path_parameters.has_value());
   }
 
-  [[nodiscard]] std::uint64_t job_steps(std::uint64_t running_paths) const override {
-    const std::uint64_t checks =
-        launch_path_steps / MP_FINITE_CHECK_STEPS / std::max(running_paths, full_card_paths);
-    const std::uint64_t buffered = buffered_steps(simulation_);
-    return buffered != 0 ? buffered : std::max<std::uint64_t>(1, checks) * MP_FINITE_CHECK_STEPS;
-  }
-
   [[nodiscard]] Appetite appetite() const override {
     // A queue of paths that stop needs many for each thread. Pinning host memory takes time.
     std::uint64_t paths = simulation_.plugin.can_stop() ? 1 << 22 : 1 << 20;
@@ -191,16 +186,23 @@ class CudaBackend : public Backend {
           simulation_.columns.size() + (simulation_.saves_state ? simulation_.state_rows() : 0);
       paths = std::min(paths, pinned_bytes / (8 * rows + 9));
     }
-    if (buffered_steps(simulation_) != 0) {
+    // A checkpoint holds the states of the batches that last long.
+    constexpr std::uint64_t saved_bytes = 128 << 20;
+    paths = std::min(paths, saved_bytes / (8 * simulation_.state_rows() + 9));
+    const std::uint64_t buffered = buffered_steps(simulation_);
+    if (buffered != 0 || (simulation_.steps >= 10'000 && !simulation_.can_stop)) {
       paths = std::min(paths, 2 * full_card_paths);
     }
+    // A step that draws on demand may take any time.
+    const double opening = simulation_.plugin.draws_on_demand() ? 0x1p17 : 0x1p28;
     const std::uint64_t slot_bytes = free_bytes_ / 10 * 7 / (batches_at_once + 1);
     return {batches_at_once,
             paths,
             std::min(slot_bytes, std::uint64_t{4} << 30),
             slot_bytes,
             8 * buffered_normals(simulation_),
-            16};
+            16,
+            {0.1, opening, full_card_paths, buffered != 0 ? buffered : MP_MAX_STEPS}};
   }
 
   Memory allocate(std::size_t bytes) override {

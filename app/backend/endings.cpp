@@ -1,0 +1,56 @@
+#include "backend/endings.hpp"
+
+#include <algorithm>
+
+#include "core/digest.hpp"
+
+namespace manypaths {
+namespace {
+
+std::vector<FailedPath> first_failures(const PathBlock& block, std::size_t scenarios) {
+  std::vector<FailedPath> named;
+  for (std::uint64_t i = 0; i < block.paths.count && named.size() < named_failures; ++i) {
+    for (std::size_t scenario = 0; scenario < scenarios && named.size() < named_failures;
+         ++scenario) {
+      if (const std::uint64_t entry = scenario * block.scenario_stride + i;
+          block.status[entry] == MP_FAILED) {
+        named.push_back({block.paths.first + i, scenario,
+                         static_cast<std::uint64_t>(block.steps_taken[entry])});
+      }
+    }
+  }
+  return named;
+}
+
+void count_running(const Design& design, const PathBlock& block, std::uint64_t first_entry,
+                   std::vector<std::uint64_t>& counts) {
+  std::vector<std::uint64_t> endings(design.times());
+  for (std::uint64_t i = first_entry; i < first_entry + block.paths.count; ++i) {
+    if (block.status[i] != MP_RUNNING) {
+      ++endings[design.time_index(block.steps_taken[i])];
+    }
+  }
+  std::uint64_t running = block.paths.count;
+  for (const std::uint64_t ended : endings) {
+    counts.push_back(running -= ended);
+  }
+}
+
+}  // namespace
+
+void note_endings(const Design& design, const PathBlock& block, Totals& totals) {
+  if (std::ranges::any_of(totals.tallies, &Tally::failed)) {
+    totals.first_failures = first_failures(block, design.scenarios.rows);
+  }
+  for (std::size_t scenario = 0; scenario < design.scenarios.rows; ++scenario) {
+    const std::uint64_t entry = scenario * block.scenario_stride;
+    if (design.observe_every != 0 && design.can_stop) {
+      count_running(design, block, entry, totals.running);
+    }
+    for (const double* row : block.state_rows) {
+      totals.state_checksum += checksum({row + entry, block.paths.count});
+    }
+  }
+}
+
+}  // namespace manypaths

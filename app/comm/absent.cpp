@@ -1,0 +1,14 @@
+#include "comm/ranks.hpp"
+#include "core/errors.hpp"
+
+namespace manypaths {
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): MPI's version keeps it
+std::unique_ptr<Post> open_post(Recipient /*recipient*/) {
+  refuse(
+      "{} ranks were launched, but this program was built without MPI; rebuild it with Open MPI, "
+      "or use --shard with MANYPATHS_MPI=0",
+      launched_ranks());
+}
+
+}  // namespace manypaths

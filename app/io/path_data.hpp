@@ -1,0 +1,56 @@
+// The datasets of a result file that have an entry for each path, and pieces of them.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/hdf5_reader.hpp"
+#include "plugin/simulation.hpp"
+#include "stats/path_block.hpp"
+
+namespace manypaths {
+
+// Its last axis runs along `paths`. A row is one place in the other axes.
+struct PathDataset {
+  std::string name;
+  h5::Type type;
+  std::vector<std::string> axes;
+  h5::Shape leading;  // the lengths of all axes but the last
+  Range paths;
+  const char* description;
+
+  [[nodiscard]] std::uint64_t rows() const;
+  [[nodiscard]] h5::Shape place_of(std::uint64_t row) const;
+};
+
+std::vector<PathDataset> path_datasets(const Design& design);
+
+// Part of a row, as the file holds it.
+struct Stretch {
+  std::string dataset;
+  std::uint64_t row = 0;
+  std::uint64_t first = 0;  // position in the run
+  std::string_view bytes;
+
+  static auto fields(auto& self) {
+    return std::tie(self.dataset, self.row, self.first, self.bytes);
+  }
+};
+
+// Takes stretches, from any thread.
+using PathSink = std::function<void(const std::vector<Stretch>&)>;
+
+// These point into their sources.
+std::vector<Stretch> stretches_of(const Design& design, const PathBlock& block);
+Stretch stretch_of(const Design& design, const TrajectoryPiece& piece);
+
+// Sends all that a file of this design holds for its paths.
+void send_stored_paths(const h5::Reader& reader, const Design& design, const PathSink& sink);
+
+// Sends what does not come from running: the initial states, and NaN for the trajectories of
+// outputs that are not observed.
+void send_given_paths(const Simulation& simulation, const PathSink& sink);
+
+}  // namespace manypaths

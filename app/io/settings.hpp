@@ -1,0 +1,47 @@
+// A design's single settings, by their names as attributes of a result file.
+#pragma once
+
+#include "io/results.hpp"
+
+namespace manypaths {
+
+// Calls visit(name, member) for each that is a number, a flag or a text of the whole run.
+void visit_settings(auto& design, const auto& visit) {
+  visit("seed", design.seed);
+  visit("run_first_path", design.first_path);
+  visit("run_paths", design.paths);
+  visit("first_step", design.first_step);
+  visit("steps", design.steps);
+  visit("dt", design.dt);
+  visit("replicates", design.replicates);
+  visit("independent", design.independent);
+  visit("can_stop", design.can_stop);
+  visit("initial_scenarios", design.initial_scenarios);
+  visit("initial_digest", design.initial_digest);
+  visit("reduces", design.statistics.any);
+  visit("covariance", design.statistics.covariance);
+  visit("histograms", design.statistics.histograms);
+  visit("observe_every", design.observe_every);
+  visit("keep_paths", design.kept_paths);
+  visit("stores_paths", design.stores_paths);
+  visit("saves_state", design.saves_state);
+  visit("searching", design.searching);
+  visit("tolerance_missed", design.tolerance_missed);
+  visit("shards", design.shards);
+}
+
+// All that two parts of one run must share, in words. The shard's number is not among it.
+struct Trait {
+  std::string name;
+  std::string value;
+
+  static auto fields(auto& self) { return std::tie(self.name, self.value); }
+};
+using Identity = std::vector<Trait>;
+
+Identity identity_of(const Results& results);
+
+// Such as "seed is 1, not 0"; empty if the two agree.
+std::string first_mismatch(const Identity& found, const Identity& wanted);
+
+}  // namespace manypaths

@@ -1,0 +1,123 @@
+// A run's settings, as far as they make sense without the model's code. A result file holds them
+// all.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/range.hpp"
+#include "plugin/variation.hpp"
+
+namespace manypaths {
+
+enum class Generator : std::uint8_t { philox, curand };
+
+// Indexed by Generator.
+inline const std::vector<std::string> generator_names{"philox", "curand"};
+
+inline const std::string& name_of(Generator generator) {
+  return generator_names[static_cast<std::size_t>(generator)];
+}
+
+// Independent scenarios lie this many paths apart.
+inline constexpr std::uint64_t independent_path_step = std::uint64_t{1} << 44;
+
+inline constexpr std::uint64_t most_replicates = 1 << 20;
+
+// One number of each path that is stored and reduced.
+struct Column {
+  std::string name;
+  bool from_state = false;  // or from the outputs
+  std::size_t row = 0;
+  bool observed = true;  // over time, if the run observes at all
+};
+
+// A curve has one column, at 0.
+struct InputTable {
+  std::vector<double> rows;
+  std::vector<double> columns;
+  std::vector<double> values;
+};
+
+struct NamedTable {
+  std::string name;
+  std::string help;
+  std::size_t rank;
+  InputTable table;
+};
+
+// What is worked out of the columns.
+struct Statistics {
+  bool any = true;
+  bool covariance = false;
+  bool histograms = false;  // needed by the next two
+  std::vector<double> quantile_levels;
+  std::vector<double> tail_levels;
+
+  [[nodiscard]] bool need_pilot() const { return histograms || covariance; }
+};
+
+struct Design {
+  Variation scenarios;
+  bool independent = false;
+  std::optional<Variation> path_parameters;  // path k takes row k / replicates
+  std::uint64_t replicates = 1;
+  std::vector<NamedTable> tables;
+  std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all
+  std::string initial_digest;
+  std::vector<std::string> notes;  // warnings about the inputs
+
+  std::uint64_t seed = 0;
+  std::uint64_t first_path = 0;
+  std::uint64_t paths = 0;  // of each scenario, over all shards
+  std::uint64_t shard = 0;
+  std::uint64_t shards = 1;
+  std::uint64_t first_step = 0;
+  std::uint64_t steps = 0;
+  double dt = 0;
+  Generator generator = Generator::philox;
+
+  std::vector<std::string> tolerances;  // as the user wrote them
+  bool searching = false;               // for the count that meets them; `paths` is the cap
+  bool tolerance_missed = false;
+
+  bool can_stop = false;
+  std::vector<std::string> state_names;
+  std::vector<Column> columns;
+  Statistics statistics;
+  std::uint64_t observe_every = 0;  // 0 for no observations over time
+  std::uint64_t kept_paths = 0;     // may be more than there are
+  bool stores_paths = false;
+  bool saves_state = false;
+
+  [[nodiscard]] std::uint64_t last_step() const { return first_step + steps; }
+  [[nodiscard]] std::size_t rows_per_scenario() const {
+    return path_parameters ? path_parameters->rows : 1;
+  }
+  [[nodiscard]] bool stores_any_path() const {
+    return stores_paths || saves_state || kept_paths > 0;
+  }
+
+  [[nodiscard]] std::vector<std::string> column_names() const;
+  [[nodiscard]] std::vector<std::string> observed_names() const;
+
+  // The paths of a leaf of the reduction: 1024, or with replicates a power of two of whole rows and
+  // about as many.
+  [[nodiscard]] std::uint64_t leaf() const;
+
+  // This shard's paths. Shards divide whole leaves.
+  [[nodiscard]] Range window() const;
+
+  // The run observes at its first step, at each multiple of observe_every, and at its last step.
+  [[nodiscard]] std::size_t times() const {
+    return observe_every == 0 ? 0 : time_index(last_step()) + 1;
+  }
+  [[nodiscard]] std::uint64_t step_at(std::size_t time) const;
+
+  // Of the first observation at or after this step.
+  [[nodiscard]] std::size_t time_index(std::uint64_t step) const;
+};
+
+}  // namespace manypaths

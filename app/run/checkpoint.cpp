@@ -1,0 +1,174 @@
+#include "run/checkpoint.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "backend/series_plan.hpp"
+#include "core/bytes.hpp"
+#include "core/numbers.hpp"
+#include "run/collect.hpp"
+
+namespace manypaths {
+namespace {
+
+constexpr std::uint64_t most_number_bytes = 10;
+
+std::uint64_t packed_bytes(std::uint64_t number) {
+  return divide_up(std::bit_width(number | 1), 7);
+}
+
+// A histogram's cells add up to the paths, and take most room if they are equal.
+std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool with_outlines) {
+  const SeriesPlan plan(design);
+  const std::uint64_t scenarios = design.scenarios.rows;
+  const std::uint64_t count = packed_bytes(design.paths);
+  const std::uint64_t moments = 2 * count + 5 * sizeof(double);
+  const std::uint64_t outline =
+      8 * (most_edges + histogram_bins + design.statistics.tail_levels.size() + 4);
+  return 512 + subtrees * (3 * most_number_bytes + plan.size() * moments) +
+         scenarios *
+             (3 * most_number_bytes + design.times() * count + design.columns.size() * moments) +
+         plan.cells() * (1 + packed_bytes(design.paths / histogram_cells + 1)) +
+         (with_outlines && design.statistics.need_pilot() ? plan.probes() * outline : 0);
+}
+
+// A record has passed its hash, but the settings beside it may have been edited.
+class Fit {
+ public:
+  explicit Fit(const Design& design) : design_(design), plan_(design) {}
+
+  bool operator()(const Checkpoint& checkpoint) const {
+    return (checkpoint.outlines.empty() || checkpoint.outlines.size() == plan_.probes()) &&
+           std::ranges::all_of(checkpoint.outlines, std::cref(*this)) &&
+           std::ranges::all_of(checkpoint.flights, std::cref(*this)) &&
+           (checkpoint.totals.subtrees.empty() || (*this)(checkpoint.totals));
+  }
+
+  bool operator()(const Outline& outline) const {
+    return !outline.edges.empty() && outline.edges.size() <= most_edges &&
+           outline.bins.size() == histogram_bins + 1 &&
+           outline.tail_centres.size() == design_.statistics.tail_levels.size();
+  }
+
+  bool operator()(const Totals& totals) const {
+    const auto fits = [&](const Subtree& subtree) {
+      return design_.window().holds(subtree.paths) && subtree.moments.size() == plan_.size();
+    };
+    return std::ranges::all_of(totals.subtrees, fits) &&
+           totals.tallies.size() == design_.scenarios.rows &&
+           totals.cells.size() == plan_.cells() && totals.first_failures.size() <= named_failures &&
+           totals.running.size() ==
+               (design_.can_stop ? design_.scenarios.rows * design_.times() : 0);
+  }
+
+  bool operator()(const Flight& flight) const {
+    const std::uint64_t paths = flight.paths.count;
+    const auto fits = [&](const StateBlock& block) {
+      return block.numbers.size() == paths * design_.state_names.size() &&
+             block.status.size() == paths && block.steps_taken.size() == paths;
+    };
+    return design_.window().holds(flight.paths) && flight.step >= design_.first_step &&
+           flight.step < design_.last_step() && flight.states.size() == design_.scenarios.rows &&
+           std::ranges::all_of(flight.states, fits) &&
+           flight.so_far.cells.size() == plan_.cells() &&
+           std::ranges::equal(flight.so_far.subtrees, subtrees_of(flight.paths, design_.leaf()), {},
+                              &Subtree::paths) &&
+           flight.loaded_steps.size() ==
+               (design_.initial_scenarios > 0 ? design_.scenarios.rows : 0);
+  }
+
+ private:
+  const Design& design_;
+  SeriesPlan plan_;
+};
+
+std::optional<Checkpoint> decode(std::string_view record, const Design& design) {
+  try {
+    auto checkpoint = unpack<Checkpoint>(record);
+    return Fit(design)(checkpoint) ? std::optional(std::move(checkpoint)) : std::nullopt;
+  } catch (const MalformedBytes&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::uint64_t Checkpoint::path_steps() const {
+  std::uint64_t sum = totals.path_steps();
+  for (const Flight& flight : flights) {
+    sum += flight.so_far.path_steps();
+  }
+  return sum;
+}
+
+std::uint64_t Checkpoint::largest_flight() const {
+  std::uint64_t largest = 0;
+  for (const Flight& flight : flights) {
+    largest = std::max(largest, flight.paths.count);
+  }
+  return largest;
+}
+
+Design as_computed(Design design) {
+  if (design.searching && design.stores_any_path()) {
+    design.stores_paths = design.saves_state = false;
+    design.observe_every = design.kept_paths = 0;
+    design.statistics = {};
+  }
+  return design;
+}
+
+RecordSizes record_sizes(const Design& design) {
+  const Range window = design.window();
+  const std::uint64_t subtrees = subtrees_of(window, design.leaf()).size();
+  const std::uint64_t levels = std::bit_width(window.count / design.leaf());
+  return {design.searching ? 0 : totals_bytes(design, subtrees, design.shards > 1),
+          totals_bytes(as_computed(design), subtrees + levels, true)};
+}
+
+bool save_checkpoint(ResultFile& file, const Design& design, Checkpoint& checkpoint) {
+  const Range window = design.window();
+  const std::vector<Range> gaps = checkpoint.totals.gaps(window);
+  const std::uint64_t paths_done = gaps.empty() ? window.count : gaps[0].first - window.first;
+  try {
+    file.save(pack(checkpoint), paths_done);
+    return true;
+  } catch (const NoRoom&) {
+    if (std::exchange(checkpoint.flights, {}).empty()) {
+      throw;
+    }
+  }
+  file.save(pack(checkpoint), paths_done);
+  return false;
+}
+
+std::optional<Checkpoint> read_checkpoint(ResultFile& file, const Design& design) {
+  const std::optional<std::string> record = file.last_checkpoint();
+  if (!record) {
+    return std::nullopt;
+  }
+  return record->empty() ? Checkpoint{} : decode(*record, as_computed(design));
+}
+
+void conclude(Checkpoint done, Results& results, ResultFile* file) {
+  fill_results(done, results);
+  if (file != nullptr) {
+    done.outlines.resize(results.design.shards > 1 ? done.outlines.size() : 0);
+    // The file has these in `timing`, and the record is then the same by every route.
+    done.simulate_seconds = done.wall_seconds = 0;
+    file->finish(results, pack(done), done.totals.state_checksum);
+  }
+}
+
+Checkpoint read_conclusion(const StoredResult& stored) {
+  const Results& results = stored.results();
+  std::optional<Checkpoint> done = decode(read_totals(stored), results.design);
+  if (!done || !done->totals.gaps(results.design.window()).empty()) {
+    stored.reader().damaged("resume/totals");
+  }
+  done->simulate_seconds = results.at("timing", {0});
+  done->wall_seconds = results.at("timing", {1});
+  return std::move(*done);
+}
+
+}  // namespace manypaths

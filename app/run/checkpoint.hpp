@@ -1,0 +1,45 @@
+// How far a run has got, and how a result file keeps that.
+#pragma once
+
+#include "backend/flight.hpp"
+#include "io/result_file.hpp"
+#include "stats/distribution.hpp"
+
+namespace manypaths {
+
+struct Checkpoint {
+  Totals totals;
+  std::vector<Outline> outlines;  // once the pilot has run
+  std::vector<Flight> flights;    // that have begun, as they were last seen
+  double simulate_seconds = 0;
+  double wall_seconds = 0;
+
+  [[nodiscard]] std::uint64_t path_steps() const;
+  [[nodiscard]] std::uint64_t largest_flight() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.totals, self.outlines, self.flights, self.simulate_seconds,
+                    self.wall_seconds);
+  }
+};
+
+// What is computed for a design: itself, or less of it while it searches for its count of paths.
+// A file's size is known only after the search, so that stores nothing of single paths, and if the
+// file is to hold them, the count is run again.
+Design as_computed(Design design);
+
+RecordSizes record_sizes(const Design& design);
+
+// Leaves the flights out if there is no room for them, and then returns false.
+bool save_checkpoint(ResultFile& file, const Design& design, Checkpoint& checkpoint);
+
+// Nothing if it is damaged.
+std::optional<Checkpoint> read_checkpoint(ResultFile& file, const Design& design);
+
+// Fills in the results, and finishes the file if there is one. Only a shard keeps its outlines.
+void conclude(Checkpoint done, Results& results, ResultFile* file);
+
+// What `conclude` has left in a whole file.
+Checkpoint read_conclusion(const StoredResult& stored);
+
+}  // namespace manypaths

@@ -1,0 +1,116 @@
+#include "run/restore.hpp"
+
+#include <algorithm>
+
+#include "core/digest.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "io/initial_file.hpp"
+#include "io/settings.hpp"
+#include "run/collect.hpp"
+#include "run/plan.hpp"
+
+namespace manypaths {
+namespace {
+
+// Those of the first scenario; the variations put back what differs.
+Parameters restore_parameters(const StoredResult& stored, const Plugin& plugin) {
+  const std::vector<NamedValues>& saved = stored.results().parameters;
+  Parameters parameters{{}, std::vector<double>(total_capacity(plugin.parameters()))};
+  std::ranges::transform(plugin.axes(), std::back_inserter(parameters.lengths),
+                         &mp_axis::max_length);
+  for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
+    const Field& field = plugin.parameters()[i];
+    const auto require = [&](bool condition) {
+      if (!condition) {
+        stored.reader().damaged("parameters/" + field.name);
+      }
+    };
+    const auto found = std::ranges::find(saved, field.name, &NamedValues::name);
+    require(found != saved.end() && found->shape.size() == field.rank);
+    for (std::size_t d = 0; d < field.rank; ++d) {
+      if (const int axis = field.axes[d]; axis != Field::no_axis) {
+        require(found->shape[d] >= plugin.axes()[axis].min_length &&
+                found->shape[d] <= field.extents[d]);
+        parameters.lengths[axis] = static_cast<std::int64_t>(found->shape[d]);
+      }
+    }
+    const std::vector<Element> places = elements(field, parameters.lengths);
+    require(found->values.size() == places.size() * stored.results().scenarios());
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      require(obeys(found->values[k], plugin.table().parameters[i]));
+      parameters.values[places[k].offset] = found->values[k];
+    }
+  }
+  return parameters;
+}
+
+}  // namespace
+
+void check_source(const StoredResult& stored, std::string_view source, const std::string& name) {
+  const Results& results = stored.results();
+  if (const std::string hash = sha256(source); hash != results.texts.at("model_sha256")) {
+    refuse(
+        "the model {} has changed since {} was started: the hash of its source is {:.12}, not "
+        "{:.12}; "
+        "'manypaths show --source' prints the source to give to --model",
+        quote(name), quote(stored.reader().name()), hash,
+        printable(results.texts.at("model_sha256")));
+  }
+}
+
+Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) {
+  const Results& results = stored.results();
+  Simulation simulation(plugin);
+  const std::vector<std::string> state_names = simulation.state_names;
+  static_cast<Design&>(simulation) = results.design;
+  simulation.state_names = state_names;
+  simulation.parameters = restore_parameters(stored, plugin);
+  if (simulation.tables.size() != plugin.tables().size()) {
+    stored.reader().damaged("tables");
+  }
+  if (simulation.path_parameters &&
+      !Range{0, simulation.path_parameters->rows * simulation.replicates}.holds(
+          {simulation.first_path, simulation.paths})) {
+    stored.reader().damaged("path_parameters");
+  }
+  if (simulation.initial_scenarios > 0) {
+    simulation.initial = open_stored_initial(stored.reader().name(), results, plugin);
+  }
+  complete_plan(simulation, results.outputs(), results.design.observed_names());
+  const Results now = outline_results(simulation);
+  if (const std::string mismatch = first_mismatch(identity_of(now), identity_of(results));
+      !mismatch.empty()) {
+    refuse("the model {} does not match {}: {}", quote(plugin.name()),
+           quote(stored.reader().name()), mismatch);
+  }
+  for (const auto& [name, values] : now.arrays) {
+    if (!results.has(name) || results.arrays.at(name).size() != values.size()) {
+      stored.reader().damaged(name);
+    }
+  }
+  return simulation;
+}
+
+void lengthen(Simulation& simulation, std::uint64_t paths) {
+  if (paths < simulation.paths) {
+    refuse("--paths is {}, but the run already has {}; it can only grow", with_commas(paths),
+           with_commas(simulation.paths));
+  }
+  if (simulation.shards > 1) {
+    refuse("a shard cannot take more paths; merge the shards, and extend the merged file");
+  }
+  if (simulation.path_parameters || simulation.initial) {
+    refuse(
+        "the paths of this run are the rows of its --path-params or --initial, so it cannot take "
+        "more");
+  }
+  simulation.paths = paths;
+  simulation.tolerances.clear();
+  simulation.tolerance_missed = false;
+  simulation.constants.clear();
+
+  complete_plan(simulation, simulation.column_names(), simulation.observed_names());
+}
+
+}  // namespace manypaths

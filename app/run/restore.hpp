@@ -1,0 +1,18 @@
+// From a result file back to its simulation.
+#pragma once
+
+#include "io/stored_result.hpp"
+#include "plugin/simulation.hpp"
+
+namespace manypaths {
+
+// Refuses a source other than the one that made the file. `name` is the model as the user knows it.
+void check_source(const StoredResult& stored, std::string_view source, const std::string& name);
+
+// Refuses a plugin that would not give the file's numbers.
+Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin);
+
+// Turns the simulation of a whole file into one of more paths.
+void lengthen(Simulation& simulation, std::uint64_t paths);
+
+}  // namespace manypaths

@@ -1,0 +1,51 @@
+// One run as its leader sees it, from a simulation to its results and its file.
+#pragma once
+
+#include "run/driver.hpp"
+
+namespace manypaths {
+
+struct RunOptions {
+  Resources resources;
+  double checkpoint_seconds = 0;
+  std::string command_line;
+  std::vector<std::string> arguments;  // as Results has them
+  bool replaces = false;               // whether the file may take the place of an older one
+  std::string advice;                  // how to go on, once there is a partial file
+  Stopwatch started;
+  std::function<void(const std::string&)> note;
+  ProgressCallback show_progress;
+};
+
+class Run {
+ public:
+  // Checks that all ranks hold the same simulation. `output` may be null.
+  Run(Team& team, Simulation simulation, OutputFile* output, RunOptions options);
+
+  // One of these is called, once. The output has reopened the partial file; the whole one has fewer
+  // paths than the simulation.
+  Results start();
+  Results resume(const StoredResult& partial);
+  Results extend(const StoredResult& whole);
+
+ private:
+  // `prepare` gets the file ready, once the back end is known.
+  void compute(const std::function<void(Engine&)>& prepare);
+  void draft_file();
+  void begin_file();
+  void find_outlines();
+  void save();
+  Results finish();
+
+  Team& team_;
+  Simulation simulation_;
+  Results results_;  // its design is the whole one, also while the simulation's is a search's
+  OutputFile* output_;
+  RunOptions options_;
+  std::optional<ResultFile> file_;
+  Checkpoint checkpoint_;
+  double earlier_wall_seconds_ = 0;
+  bool said_no_room_ = false;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,200 @@
+#include "run/verify.hpp"
+
+#include <cstring>
+
+#include "core/bytes.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "run/collect.hpp"
+#include "run/pilot.hpp"
+
+namespace manypaths {
+namespace {
+
+std::string number_in(std::string_view bytes, h5::Type type) {
+  std::int64_t word = 0;
+  std::memcpy(&word, bytes.data(), size_of(type));
+  return type == h5::Type::float64 ? fmt::format("{}", std::bit_cast<double>(word))
+                                   : std::to_string(word);
+}
+
+bool rests_on_outlines(std::string_view array) {
+  return std::ranges::any_of(
+      std::array{"quantile", "tail_mean", "histogram", "covariance"},
+      [&](const char* word) { return array.find(word) != std::string_view::npos; });
+}
+
+// Each check throws at the first difference, which the verdict then has.
+class Verifier {
+ public:
+  Verifier(const StoredResult& stored, Verdict& verdict)
+      : stored_(stored),
+        design_(stored.results().design),
+        datasets_(path_datasets(design_)),
+        saved_(read_conclusion(stored)),
+        verdict_(verdict) {}
+
+  void check_all(const Simulation& simulation, const Resources& resources,
+                 const ProgressCallback& show_progress) {
+    Team alone(false);
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    Checkpoint found;
+    // A shard lacks the initial states of the others, which its pilot drew on.
+    found.outlines = simulation.initial && simulation.shards > 1 ? saved_.outlines
+                                                                 : run_pilot(simulation, resources);
+    verdict_.paths = design_.window().count;
+    Driver(alone, simulation, engine, found,
+           {[&](const auto& stretches) { compare(stretches); }, show_progress})
+        .run_to(simulation.paths);
+    compare_statistics(found);
+    if (pack(found.totals) != pack(saved_.totals)) {
+      differs("resume/totals is not what the paths add up to");
+    }
+    verdict_.checked = {"every stored number"};
+  }
+
+  // In up to 64 stretches from the first path to the last, each starting at a row of replicates.
+  void check_sample(Simulation simulation, Resources resources, std::uint64_t sample) {
+    const Range window = design_.window();
+    const std::uint64_t unit = design_.replicates;
+    const std::uint64_t stretches = std::clamp<std::uint64_t>(
+        sample / MP_TILE_LANES, 1, std::min<std::uint64_t>(64, window.count / unit));
+    std::uint64_t length = sample / stretches;
+    length -= length > unit ? length % unit : 0;
+    const std::uint64_t last_start = (window.count - length) / unit;
+    simulation.statistics = {};
+    simulation.statistics.any = false;
+    resources.batch = length;
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    engine.send_trajectories_to(
+        [&](const TrajectoryPiece& piece) { compare({stretch_of(design_, piece)}); });
+    for (std::uint64_t i = 0; i < stretches; ++i) {
+      const std::uint64_t row =
+          i == 0 ? 0 : last_start - last_start / (stretches - 1) * (stretches - 1 - i);
+      engine.run_in_turn({window.first + row * unit, length},
+                         [&](const PathBlock& block) { compare(stretches_of(design_, block)); });
+    }
+    verdict_.paths = stretches * length;
+    verdict_.checked.emplace_back("what the file holds of those paths");
+  }
+
+  void check_first_leaf(Simulation simulation, Resources resources) {
+    simulation.statistics = {};
+    simulation.observe_every = simulation.kept_paths = 0;
+    resources.batch = design_.leaf();
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    const Range paths = design_.window().overlap({design_.window().first, design_.leaf()});
+    if (pack(engine.runners()[0].run(paths).totals.first_leaf) != pack(saved_.totals.first_leaf)) {
+      differs("the moments of the first " + counted(paths.count, "path") +
+              " are not those recomputed");
+    }
+    verdict_.paths = std::max(verdict_.paths, paths.count);
+    verdict_.checked.push_back("the moments of the first " + counted(paths.count, "path"));
+  }
+
+  void check_statistics_against_totals() {
+    compare_statistics(saved_);
+    verdict_.checked.emplace_back("that the means and errors follow from the stored totals");
+  }
+
+ private:
+  void note_backend(const Engine& engine) {
+    verdict_.backend = engine.backend().name();
+    verdict_.device = engine.backend().device();
+  }
+
+  [[noreturn]] void differs(const std::string& difference) {
+    if (verdict_.difference.empty()) {
+      verdict_.difference = difference;
+    }
+    throw std::runtime_error(difference);
+  }
+
+  void compare(const std::vector<Stretch>& stretches) {
+    const auto lock = h5::lock_library();
+    for (const Stretch& stretch : stretches) {
+      const PathDataset& dataset =
+          *std::ranges::find(datasets_, stretch.dataset, &PathDataset::name);
+      const std::size_t size = size_of(dataset.type);
+      const h5::Shape place = dataset.place_of(stretch.row);
+      const std::string kept =
+          stored_.reader().bytes(dataset.name, dataset.type, place,
+                                 stretch.first - dataset.paths.first, stretch.bytes.size() / size);
+      if (kept != stretch.bytes) {
+        const std::size_t i =
+            (std::ranges::mismatch(kept, stretch.bytes).in1 - kept.begin()) / size;
+        const bool is_output = dataset.axes[1] == "output";
+        differs(fmt::format("'{}' has {} for {}path {} of scenario {}, and recomputing gives {}",
+                            dataset.name, number_in(kept.substr(i * size, size), dataset.type),
+                            is_output ? design_.columns[place[1]].name + " of " : "",
+                            design_.first_path + stretch.first + i, place[0],
+                            number_in(stretch.bytes.substr(i * size), dataset.type)));
+      }
+    }
+  }
+
+  void compare_statistics(const Checkpoint& done) {
+    Results found = stored_.results();
+    reset_arrays(found);
+    fill_results(done, found);
+    for (const auto& [name, values] : found.arrays) {
+      if (name == "timing" || (done.outlines.empty() && rests_on_outlines(name))) {
+        continue;
+      }
+      const std::vector<double>& kept = stored_.results().arrays.at(name);
+      const auto [ours, theirs] =
+          std::ranges::mismatch(values, kept, {}, mp::detail::to_bits, mp::detail::to_bits);
+      if (ours != values.end()) {
+        differs(fmt::format("'{}' has {} at index {}, and recomputing gives {}", name, *theirs,
+                            ours - values.begin(), *ours));
+      }
+    }
+  }
+
+  const StoredResult& stored_;
+  const Design& design_;
+  std::vector<PathDataset> datasets_;
+  Checkpoint saved_;
+  Verdict& verdict_;
+};
+
+}  // namespace
+
+Verdict verify(const StoredResult& stored, Simulation simulation, Resources resources,
+               std::uint64_t sample, const ProgressCallback& show_progress) {
+  Verdict verdict;
+  Verifier verifier(stored, verdict);
+  try {
+    if (sample >= simulation.window().count) {
+      verifier.check_all(simulation, resources, show_progress);
+      return verdict;
+    }
+    const bool has_paths = simulation.stores_paths || simulation.saves_state;
+    if (!has_paths && !simulation.statistics.any) {
+      refuse("{} holds neither paths nor statistics to sample; use --all",
+             quote(stored.reader().name()));
+    }
+    if (has_paths) {
+      verifier.check_sample(simulation, resources, sample);
+    }
+    if (!simulation.stores_paths && simulation.statistics.any) {
+      verifier.check_first_leaf(std::move(simulation), resources);
+    }
+    verifier.check_statistics_against_totals();
+  } catch (const std::runtime_error&) {
+    if (verdict.difference.empty()) {
+      throw;
+    }
+  }
+  return verdict;
+}
+
+std::uint64_t default_sample(const Design& design) {
+  return std::max<std::uint64_t>(MP_TILE_LANES,
+                                 (std::uint64_t{1} << 28) / design.steps / design.scenarios.rows);
+}
+
+}  // namespace manypaths

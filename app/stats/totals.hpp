@@ -1,0 +1,58 @@
+// All that is known of a set of finished paths. Totals add up to the same bits in any order, so it
+// does not matter who computed what, or when.
+#pragma once
+
+#include <vector>
+
+#include "core/range.hpp"
+#include "stats/moments.hpp"
+#include "stats/tally.hpp"
+
+namespace manypaths {
+
+// A node of the reduction's tree: an aligned power of two of whole leaves, or the run's short last
+// leaf.
+struct Subtree {
+  Range paths;
+  std::vector<Moments> moments;  // one a series
+
+  static auto fields(auto& self) { return std::tie(self.paths, self.moments); }
+};
+
+// The fewest subtrees that make up these paths, which start at a leaf of `leaf` paths.
+std::vector<Range> subtrees_of(Range paths, std::uint64_t leaf);
+
+struct Totals {
+  std::vector<Subtree> subtrees;  // in order
+  std::vector<Tally> tallies;     // one a scenario
+  std::vector<FailedPath> first_failures;
+  std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
+  std::vector<std::uint64_t> cells;    // [probe][histogram_cells]
+  std::vector<Moments> first_leaf;     // [scenario][column], for a check that needs no stored paths
+  std::uint64_t state_checksum = 0;
+
+  // The two must not share a path.
+  void add(Totals more, std::uint64_t leaf);
+
+  // Undoes the adding of the last subtree, whose own totals these are.
+  void take_back(const Totals& last);
+
+  // Of the tree over all the paths, which must have no gap.
+  [[nodiscard]] std::vector<Moments> roots() const;
+
+  // The parts of `wanted` that are not done.
+  [[nodiscard]] std::vector<Range> gaps(Range wanted) const;
+
+  [[nodiscard]] std::uint64_t paths() const;
+  [[nodiscard]] std::uint64_t end() const {
+    return subtrees.empty() ? 0 : subtrees.back().paths.end();
+  }
+  [[nodiscard]] std::uint64_t path_steps() const;
+
+  static auto fields(auto& self) {
+    return std::tie(self.subtrees, self.tallies, self.first_failures, self.running, self.cells,
+                    self.first_leaf, self.state_checksum);
+  }
+};
+
+}  // namespace manypaths
