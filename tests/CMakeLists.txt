@@ -16,11 +16,11 @@ file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOUR
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt models/containers.cpp models/large_state.cpp
-                sdk/philox_vectors.txt)
+                sdk/philox_vectors.txt soak.py)
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers containers endings large_state last_draws rejection)
+foreach(model all_math all_samplers containers endings faulty large_state last_draws rejection)
   manypaths_add_plugin(${model} models/${model}.cpp)
   add_dependencies(tests ${model})
 endforeach()
@@ -34,7 +34,8 @@ foreach(library foreign other_major)
   add_dependencies(tests ${library})
 endforeach()
 
-add_library(test_support STATIC support/program.cpp support/published_prices.cpp support/result_reader.cpp)
+add_library(test_support STATIC support/long_run.cpp support/program.cpp support/published_prices.cpp
+  support/result_reader.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC manypaths_cli hdf5::hdf5 nlohmann_json::nlohmann_json)
 add_library(test_main OBJECT support/main.cpp)
@@ -54,10 +55,10 @@ function(add_gpu_test name)
                        SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endfunction()
 
-add_test_program(unit_tests abi/abi_test.cpp backend/vector_noise_test.cpp core/text_test.cpp
+add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/vector_noise_test.cpp core/text_test.cpp
   io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
-  stats/reduce_test.cpp)
+  stats/reduce_test.cpp stats/totals_test.cpp)
 add_test(NAME unit COMMAND unit_tests)
 
 add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_test.cpp
@@ -65,13 +66,21 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/files_test.cpp end_to_end/install_test.cpp end_to_end/prices_test.cpp
   end_to_end/readers_test.cpp end_to_end/results_test.cpp end_to_end/same_bits_test.cpp
   end_to_end/science_test.cpp end_to_end/trace_test.cpp
-  end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp)
+  end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp
+  end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
-    inputs science statistics trace)
+    inputs science statistics trace audit resuming shards)
 foreach(suite analysis debugging installing mistakes readers)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 
+add_test(NAME soak COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" soak.py ../bin/manypaths --kills 8]])
+
+if(MANYPATHS_HAS_MPI)
+  target_sources(end_to_end_tests PRIVATE end_to_end/ranks_test.cpp)
+  set_source_files_properties(end_to_end/shards_test.cpp PROPERTIES COMPILE_DEFINITIONS MANYPATHS_HAS_MPI)
+  list(APPEND suites_on_both_back_ends ranks)
+endif()
 if(MANYPATHS_HAS_CUDA)
   target_sources(unit_tests PRIVATE sdk/curand_test.cpp)
   target_sources(end_to_end_tests PRIVATE end_to_end/curand_test.cpp)

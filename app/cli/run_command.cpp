@@ -89,9 +89,10 @@ ExitStatus carry_out_run(const Arguments& arguments, Team& team) {
   }
   std::optional<ProgressBar> bar(std::in_place, !arguments.has("quiet"));
   options.show_progress = [&](const Progress& progress) { bar->draw(progress); };
-  Results results = Run(team, std::move(simulation), output ? &*output : nullptr, options).start();
+  const Results results =
+      Run(team, std::move(simulation), output ? &*output : nullptr, options).start();
   bar.reset();
-  results.resumed_path_steps.reset();
+
   return report_results(arguments, results, name);
 }
 

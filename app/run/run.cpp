@@ -48,7 +48,7 @@ Results Run::resume(const StoredResult& partial) {
   if (!saved) {
     options_.note("the checkpoint is damaged, so the run starts from its first path");
   }
-  checkpoint_ = std::move(saved).value_or(Checkpoint{});
+  take_over(std::move(saved).value_or(Checkpoint{}));
   if (simulation_.shards > 1 && simulation_.initial && simulation_.statistics.need_pilot() &&
       checkpoint_.outlines.empty()) {
     refuse(
@@ -56,7 +56,6 @@ Results Run::resume(const StoredResult& partial) {
         "again with --force",
         quote(partial.reader().name()));
   }
-  earlier_wall_seconds_ = checkpoint_.wall_seconds;
   compute([&](Engine& /*engine*/) { set_advice(options_.advice); });
   return finish();
 }
@@ -64,8 +63,7 @@ Results Run::resume(const StoredResult& partial) {
 // A short last leaf is run once more, to learn what to take back, and then as part of a whole one.
 Results Run::extend(const StoredResult& whole) {
   const DeferredInterrupts deferred;
-  checkpoint_ = read_conclusion(whole);
-  earlier_wall_seconds_ = checkpoint_.wall_seconds;
+  take_over(read_conclusion(whole));
   compute([&](Engine& engine) {
     const PathSink store = [&](const auto& stretches) { file_->write(stretches); };
     draft_file();
@@ -81,6 +79,12 @@ Results Run::extend(const StoredResult& whole) {
     begin_file();
   });
   return finish();
+}
+
+void Run::take_over(Checkpoint saved) {
+  checkpoint_ = std::move(saved);
+  earlier_wall_seconds_ = checkpoint_.wall_seconds;
+  results_.resumed_path_steps = checkpoint_.path_steps();
 }
 
 void Run::compute(const std::function<void(Engine&)>& prepare) {
@@ -107,9 +111,7 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
     duties.checkpoint_seconds = options_.checkpoint_seconds;
   }
   Driver driver(team_, simulation_, engine, checkpoint_, duties);
-  if (is_first_stage) {
-    results_.resumed_path_steps = checkpoint_.path_steps();
-  }
+
   if (simulation_.searching) {
     results_.design.tolerance_missed = !Tolerance(simulation_).run(driver);
   } else {

@@ -29,6 +29,8 @@ class Run {
   Results extend(const StoredResult& whole);
 
  private:
+  void take_over(Checkpoint saved);
+
   // `prepare` gets the file ready, once the back end is known.
   void compute(const std::function<void(Engine&)>& prepare);
   void draft_file();

@@ -168,7 +168,7 @@ Verdict verify(const StoredResult& stored, Simulation simulation, Resources reso
   Verdict verdict;
   Verifier verifier(stored, verdict);
   try {
-    if (sample >= simulation.window().count) {
+    if (sample > simulation.window().count / 2) {
       verifier.check_all(simulation, resources, show_progress);
       return verdict;
     }

@@ -13,7 +13,7 @@ struct Verdict {
   std::vector<std::string> checked;  // in words
 };
 
-// Recomputes about `sample` paths, spread over the file. If that is all of them, every number of
+// Recomputes about `sample` paths, spread over the file. If that is most of them, every number of
 // the file is compared.
 Verdict verify(const StoredResult& stored, Simulation simulation, Resources resources,
                std::uint64_t sample, const ProgressCallback& show_progress);

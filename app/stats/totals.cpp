@@ -63,6 +63,11 @@ std::vector<Range> subtrees_of(Range paths, std::uint64_t leaf) {
 }
 
 void Totals::add(Totals more, std::uint64_t leaf) {
+  // Each shard has a first leaf of its own.
+  if (!more.first_leaf.empty() &&
+      (subtrees.empty() || more.subtrees[0].paths.first < subtrees[0].paths.first)) {
+    first_leaf = std::move(more.first_leaf);
+  }
   for (Subtree& subtree : more.subtrees) {
     add_subtree(subtrees, std::move(subtree), leaf);
   }
@@ -70,9 +75,7 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(running, more.running);
   add_each(cells, more.cells);
   state_checksum += more.state_checksum;
-  if (first_leaf.empty()) {
-    first_leaf = std::move(more.first_leaf);
-  }
+
   std::ranges::copy(more.first_failures, std::back_inserter(first_failures));
   std::ranges::sort(first_failures, {}, [](const FailedPath& failure) {
     return std::pair(failure.position, failure.scenario);

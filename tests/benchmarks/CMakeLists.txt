@@ -6,6 +6,7 @@ target_include_directories(baselines PRIVATE .. ../../app)
 target_compile_options(baselines PRIVATE -std=c++20
   "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=${MANYPATHS_BENCHMARK_ARCH};-ffp-contract=fast>")
 
+configure_file(scale.py .. COPYONLY)
 add_executable(benchmark authoring.cpp comparison.cpp main.cpp prices.cpp studies.cpp)
 target_link_libraries(benchmark PRIVATE baselines test_support)
 set_target_properties(benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

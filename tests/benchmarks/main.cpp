@@ -74,13 +74,14 @@ int main(int argc, char** argv) {
   const std::map<std::string, void (*)()> parts{{"speed", compare_with_hand_written_code},
                                                 {"authoring", measure_authoring},
                                                 {"studies", measure_studies},
+                                                {"scale", measure_scale},
                                                 {"prices", tabulate_prices}};
   try {
     for (const std::string& name :
          argc > 1 ? std::vector<std::string>(argv + 1, argv + argc)
-                  : std::vector<std::string>{"speed", "authoring", "studies"}) {
+                  : std::vector<std::string>{"speed", "authoring", "studies", "scale"}) {
       if (!parts.contains(name)) {
-        throw std::invalid_argument("the parts are speed, authoring, studies and prices");
+        throw std::invalid_argument("the parts are speed, authoring, studies, scale and prices");
       }
       parts.at(name)();
     }

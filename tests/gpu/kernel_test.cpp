@@ -1,4 +1,5 @@
-#include "backend/cuda/gpu.hpp"
+#include "backend/cuda/devices.hpp"
+#include "backend/cuda/runtime.hpp"
 #include "support/estimate.hpp"
 #include "support/refusal.hpp"
 
@@ -22,6 +23,15 @@ BOOST_AUTO_TEST_CASE(a_block_that_does_not_fit_is_refused_with_the_largest_that_
   check_refused(run("basket --device 99 -o r.h5"), "--device is 99");
   BOOST_TEST(files().empty());
   BOOST_TEST(outputs_of(run_json("basket --block-size 512")) == outputs_of(run_json("basket")));
+}
+
+BOOST_AUTO_TEST_CASE(with_little_free_memory_the_batch_shrinks) {
+  const std::string arguments = "@large_state --paths 2^20 --steps 8 --batch 2^20";
+  const nlohmann::json roomy = outputs_of(run_json(arguments));
+  // Another process needs about 0.6 GB of this for its context.
+  constexpr std::uint64_t left = 1200 << 20;
+  const auto taken = device_array<std::byte>(free_device_bytes(0) - left);
+  BOOST_TEST(outputs_of(run_json(arguments)) == roomy);
 }
 
 BOOST_AUTO_TEST_CASE(auto_takes_the_gpu_unless_the_plugin_has_no_kernel) {

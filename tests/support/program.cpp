@@ -94,10 +94,8 @@ Finished manypaths(const Words& arguments) { return execute(Words{program()} + a
 Words run_command(const std::string& arguments) {
   Words command = Words{program(), "run"} + words(arguments);
   for (std::string& word : command) {
-    word = replace_all(word, "data/", test_file(""));
-  }
-  if (command[2].starts_with('@')) {
-    command[2] = test_file(command[2].substr(1) + ".so");
+    word = word.starts_with('@') ? test_file(word.substr(1) + ".so")
+                                 : replace_all(word, "data/", test_file(""));
   }
   return contains(arguments, "--backend") ? command
                                           : command + Words{"--backend", on_gpu() ? "cuda" : "cpu"};
