@@ -29,22 +29,22 @@ if(MANYPATHS_SANITIZE)
 endif()
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-manypaths_add_layer(plugin SOURCES catalog.cpp design.cpp elf_check.cpp fields.cpp parameters.cpp plugin.cpp
+manypaths_add_layer(plugin SOURCES catalog.cpp design.cpp elf_check.cpp estimator.cpp fields.cpp parameters.cpp plugin.cpp
   simulation.cpp variation.cpp
   PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 
-manypaths_add_layer(stats SOURCES distribution.cpp reduce.cpp summary.cpp totals.cpp
+manypaths_add_layer(stats SOURCES distribution.cpp reduce.cpp regression.cpp summary.cpp totals.cpp
   PUBLIC manypaths_core PRIVATE Boost::headers)
 
 manypaths_add_layer(backend
-  SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp pace.cpp series_plan.cpp
+  SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp leg.cpp pace.cpp series_plan.cpp sobol.cpp
           cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp
           cpu/tile_walker.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
-  PUBLIC manypaths_plugin manypaths_stats PRIVATE hwy::hwy Threads::Threads)
+  PUBLIC manypaths_plugin manypaths_stats PRIVATE Boost::headers hwy::hwy Threads::Threads)
 if(MANYPATHS_HAS_CUDA)
   target_sources(manypaths_backend PRIVATE
     backend/cuda/cuda_backend.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
-    backend/cuda/counting.cu backend/cuda/devices.cpp backend/cuda/reduce.cu)
+    backend/cuda/bridge.cu backend/cuda/counting.cu backend/cuda/devices.cpp backend/cuda/reduce.cu)
   target_link_libraries(manypaths_backend PUBLIC CUDA::cudart_static)
 else()
   target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
@@ -68,14 +68,15 @@ manypaths_add_layer(io
   PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(run
-  SOURCES checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp inputs.cpp merge.cpp
+  SOURCES checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp estimates.cpp inputs.cpp
+          legs.cpp merge.cpp
           path_sample.cpp pilot.cpp plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp
-          warnings.cpp
+          estimator_rules.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_comm manypaths_io)
 
 manypaths_add_layer(cli
   SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp describe_command.cpp
-          crash_report.cpp export_command.cpp plot_command.cpp show_command.cpp
+          crash_report.cpp estimator_report.cpp export_command.cpp plot_command.cpp show_command.cpp
           json.cpp json_report.cpp listing_commands.cpp model_loader.cpp progress_bar.cpp
           merge_command.cpp repeat.cpp resume_command.cpp running.cpp verify_command.cpp
           run_command.cpp run_options.cpp table.cpp text_report.cpp trace_command.cpp

@@ -33,7 +33,8 @@ struct Resources {
 };
 
 // The features that select a run's kernel.
-std::uint64_t kernel_features(const Resources& resources, Generator generator, bool path_rows);
+std::uint64_t kernel_features(const Resources& resources, Generator generator,
+                              const Estimator& estimator, bool path_rows);
 
 // Shared between the driver and the batches in flight.
 struct Control {
@@ -93,7 +94,7 @@ class Backend {
 
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string device() const = 0;
-  [[nodiscard]] virtual std::uint64_t features() const = 0;
+  [[nodiscard]] virtual std::uint64_t features(const Simulation& leg) const = 0;
   [[nodiscard]] virtual Appetite appetite() const = 0;
   [[nodiscard]] virtual bool uses_host_memory() const = 0;
 
@@ -101,11 +102,13 @@ class Backend {
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual Memory allocate_on_host(std::size_t bytes) = 0;
 
-  // Read-only data, where jobs can read it. The result may be the data itself, which must last.
-  virtual std::shared_ptr<const void> place(std::span<const std::byte> data) = 0;
+  // Read-only data, where the leg's jobs can read it. The result may be the data itself, which must
+  // last.
+  virtual std::shared_ptr<const void> place(const Simulation& leg,
+                                            std::span<const std::byte> data) = 0;
 
-  // For jobs whose rows are `stride` long.
-  virtual std::unique_ptr<Worker> make_worker(std::uint64_t stride) = 0;
+  // For the leg's jobs, whose rows are `stride` long.
+  virtual std::unique_ptr<Worker> make_worker(const Simulation& leg, std::uint64_t stride) = 0;
 };
 
 }  // namespace manypaths

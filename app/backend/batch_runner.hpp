@@ -6,7 +6,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/flight.hpp"
-#include "backend/jobs.hpp"
+#include "backend/leg.hpp"
 #include "backend/series_plan.hpp"
 #include "stats/path_block.hpp"
 
@@ -38,8 +38,7 @@ struct RunContext {
   std::uint64_t capacity = 0;  // the most paths of a batch
   std::size_t observations_per_job = 1;
   std::vector<double> tables;
-  std::shared_ptr<const void> placed_constants;
-  std::shared_ptr<const void> placed_tables;
+  std::vector<PlacedLeg> legs;
   std::span<const Outline> outlines;
   Memory edges;  // [probe][most_edges]
   TrajectorySink keep;
@@ -56,14 +55,14 @@ class BatchRunner {
   // can be copied out. After a cancelled job, only a new beginning makes sense.
   void begin(Flight flight);
   void advance(Control& control);
-  [[nodiscard]] bool is_done() const { return job_.first_step == job_.last_step; }
+  [[nodiscard]] bool is_done() const { return flight_.step == simulation_.last_step(); }
   [[nodiscard]] Flight copy_out();
   BatchResult finish();
 
   // All of that in one go.
   BatchResult run(Range batch);
 
-  Worker& worker() { return *worker_; }
+  Worker& worker() { return legs_[0].worker(); }
 
  private:
   // One stage's [number][path] arrays.
@@ -73,14 +72,13 @@ class BatchRunner {
     const double* state;
   };
 
-  [[nodiscard]] mp_job first_job(Range batch) const;
+  [[nodiscard]] std::uint64_t running() const;
   [[nodiscard]] std::uint64_t next_end() const;
   [[nodiscard]] std::vector<Snapshot> snapshots() const;
   [[nodiscard]] const double* locate(const Snapshot& snapshot, std::size_t scenario,
                                      std::size_t column) const;
 
-  void load(std::size_t scenario, const StateBlock& block);
-  void load_initial_states();
+  std::vector<StateBlock> initial_states();
   void measure(const std::vector<Snapshot>& snapshots);
   void measure_first_leaf(const Snapshot& last);
   void count_cells(const std::vector<Snapshot>& snapshots);
@@ -90,24 +88,16 @@ class BatchRunner {
 
   const RunContext& context_;
   const Simulation& simulation_;
-  std::uint64_t scenario_stride_;
-  std::uint64_t stride_;
-  std::unique_ptr<Worker> worker_;
-  Memory state_;
-  Memory outputs_;
-  Memory status_;
-  Memory steps_taken_;
-  Memory observed_outputs_;
-  Memory observed_state_;
+  std::vector<Leg> legs_;
   Memory cells_;  // [probe][histogram_cells]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;
   std::vector<std::int64_t> host_steps_taken_;
 
-  Flight flight_;  // without its states, which are in the arrays above
-  mp_job job_{};   // the next one
+  Flight flight_;  // without its states, which are in the legs
+
   bool has_begun_ = false;
-  std::uint64_t running_ = 0;
+
   double job_steps_ = 0;
 };
 

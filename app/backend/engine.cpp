@@ -80,8 +80,16 @@ Engine::Engine(const Simulation& simulation, const Resources& resources, Demands
     : backend_(choose_backend(simulation, resources, why_not_gpu_)),
       context_(simulation, *backend_),
       largest_batch_(size_batches(context_, resources.batch, demands.saved_batch)) {
-  context_.placed_constants = backend_->place(std::as_bytes(std::span(simulation.constants)));
-  context_.placed_tables = backend_->place(std::as_bytes(std::span(context_.tables)));
+  for (std::size_t index = 0; index < simulation.legs(); ++index) {
+    const Simulation& leg = simulation.leg(index);
+    const bool shares_tables =
+        index > 0 && backend_->features(leg) == backend_->features(simulation.leg(index - 1));
+    context_.legs.push_back({leg, backend_->place(leg, std::as_bytes(std::span(leg.constants))),
+                             shares_tables
+                                 ? context_.legs.back().tables
+                                 : backend_->place(leg, std::as_bytes(std::span(context_.tables))),
+                             context_.tables.size()});
+  }
   if (simulation.statistics.histograms) {
     context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));
   }

@@ -11,7 +11,7 @@ namespace manypaths {
 struct Flight {
   Range paths;
   std::uint64_t step = 0;                     // that it has reached
-  std::vector<StateBlock> states{};           // one a scenario; none if it has not begun
+  std::vector<StateBlock> states{};           // [leg][scenario]; none if it has not begun
   Totals so_far{};                            // with the series of the stages that it has passed
   std::vector<std::uint64_t> loaded_steps{};  // that each scenario's initial states had behind them
 

@@ -16,11 +16,21 @@ void move_on(Item*& array, std::uint64_t entries) {
 
 }  // namespace
 
-std::uint64_t kernel_features(const Resources& resources, Generator generator, bool path_rows) {
+std::uint64_t kernel_features(const Resources& resources, Generator generator,
+                              const Estimator& estimator, bool path_rows) {
+  if (!path_rows &&
+      (generator == Generator::sobol || estimator.antithetic || estimator.checks_step)) {
+    return MP_FEATURE_SHAPED_NOISE;
+  }
   const bool by_value = resources.params_memory == ParamsMemory::constant;
   return (by_value ? MP_FEATURE_CONSTANT_BANK : 0) | (path_rows ? MP_FEATURE_PATH_ROWS : 0) |
          (by_value || path_rows ? 0 : MP_FEATURE_CUDA) |
          (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
+}
+
+Bridge bridge_of(const Simulation& simulation) {
+  return {simulation.seed, simulation.steps >> simulation.level,
+          simulation.plugin.table().normals_per_step, simulation.estimator.antithetic};
 }
 
 mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t features,
@@ -43,6 +53,10 @@ mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t feature
   job.scenario_rows = simulation.rows_per_scenario();
   job.replicates = simulation.replicates;
   job.observe_every = simulation.observe_every;
+  job.mirror = simulation.mirror();
+  job.level = simulation.level;
+  job.block_steps =
+      simulation.generator == Generator::sobol ? bridge_of(simulation).block_steps : 0;
   return job;
 }
 

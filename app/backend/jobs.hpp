@@ -3,9 +3,13 @@
 
 #include <manypaths/abi.h>
 
+#include "backend/bridge.hpp"
 #include "plugin/simulation.hpp"
 
 namespace manypaths {
+
+// Of a simulation under Sobol, still without its tables.
+Bridge bridge_of(const Simulation& simulation);
 
 // The job of a whole batch, still without its arrays. `constants` are the simulation's, wherever
 // they have been placed.

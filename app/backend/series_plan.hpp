@@ -1,8 +1,11 @@
 // Which series a run reduces, and where each one's moments lie among all of them.
 //
 // A probe is one column of one scenario at one stage: an observation time, or the end. It has a
-// series for its values, one for its groups' means if there are replicates, and one a tail level.
-// After the probes come the differences from scenario 0, and the products for the covariance.
+// series for its values, then those for its sample units, and one a tail level. The units need one
+// series for groups of paths, one for each replicate of Sobol, and otherwise none.
+//
+// After the probes come the differences from scenario 0; the products for the covariance; and for
+// each scenario its contrasts, sensitivities and step differences. All but the products have units.
 #pragma once
 
 #include <functional>
@@ -42,27 +45,48 @@ class SeriesPlan {
     return values(probes()) + ((scenario - 1) * all_.size() + column) * kinds_;
   }
 
-  // The sample units of the series `values` or `difference`.
-  [[nodiscard]] std::size_t units(std::size_t series) const { return series + kinds_ - 1; }
+  // They follow their series.
+  [[nodiscard]] std::size_t unit_series() const { return kinds_ - 1; }
 
   // For column >= other.
   [[nodiscard]] std::size_t product(std::size_t scenario, std::size_t column,
                                     std::size_t other) const {
     return difference(scenarios_, 0) + scenario * pairs_ + column * (column + 1) / 2 + other;
   }
-  [[nodiscard]] std::size_t size() const {
-    return design_.statistics.any ? product(scenarios_, 0, 0) : 0;
+
+  // One column less another, for two that meet among an output and its controls.
+  [[nodiscard]] std::size_t contrast(std::size_t scenario, std::size_t column,
+                                     std::size_t other) const;
+  [[nodiscard]] std::size_t sensitivity(std::size_t scenario, std::size_t column,
+                                        std::size_t index) const {
+    return extra(scenario, contrasts_.size() + index * all_.size() + column);
+  }
+  [[nodiscard]] std::size_t step_difference(std::size_t scenario, std::size_t column) const {
+    return sensitivity(scenario, column, design_.estimator.sensitivities.size());
   }
 
-  // Where a column of a scenario lies, at the stage in hand.
-  using Locate = std::function<const double*(std::size_t scenario, std::size_t column)>;
+  [[nodiscard]] std::size_t size() const {
+    return design_.statistics.any ? extra(scenarios_, 0) : 0;
+  }
+
+  // Where a column of a scenario lies, at the stage in hand. In a leg with derivatives, it is the
+  // derivative.
+  using Locate =
+      std::function<const double*(std::size_t leg, std::size_t scenario, std::size_t column)>;
 
   // Appends a stage's series, in the order above. `outlines` has one entry a probe, if there was a
   // pilot.
   void add_series(std::size_t stage, const Locate& locate, std::span<const Outline> outlines,
                   std::vector<Series>& series) const;
 
+  // The same for what follows the final stage's. `spans` are Simulation::difference_spans.
+  void add_extras(const Locate& locate, std::span<const double> spans,
+                  std::vector<Series>& series) const;
+
  private:
+  [[nodiscard]] std::size_t extra(std::size_t scenario, std::size_t index) const {
+    return product(scenarios_, 0, 0) + (scenario * extras_ + index) * kinds_;
+  }
   void add_with_units(Series one, std::vector<Series>& series) const;
   void add_pairs(const Locate& locate, std::span<const Outline> outlines,
                  std::vector<Series>& series) const;
@@ -75,6 +99,8 @@ class SeriesPlan {
   std::size_t pairs_;
   std::vector<std::size_t> all_;
   std::vector<std::size_t> observed_;
+  std::vector<std::pair<std::size_t, std::size_t>> contrasts_;  // sorted, the lower column first
+  std::size_t extras_ = 0;                                      // of one scenario
 };
 
 }  // namespace manypaths

@@ -80,6 +80,7 @@ ExitStatus build(const Arguments& arguments) {
   check_replaceable(output, arguments.has("force"));
   BuildOptions options = read_build_options(arguments);
   options.simd_levels = {MP_SIMD_AVX2, MP_SIMD_AVX512};
+  options.derivatives = arguments.has("derivatives");
   if (!arguments.has("cpu-only") && find_nvcc()) {
     options.architectures = architectures_for_others();
   } else if (!arguments.has("cpu-only")) {
@@ -108,7 +109,8 @@ Command build_command() {
   const OptionGroup plugin{"The plugin",
                            {{"output,o", "FILE", "its name (default: the source's, ending in .so)"},
                             {"force", "", "replace FILE even if it is no plugin"},
-                            {"cpu-only", "", "leave out the GPU code"}}};
+                            {"cpu-only", "", "leave out the GPU code"},
+                            {"derivatives", "", "add code for pathwise --sensitivity"}}};
   return {"build",
           "SOURCE",
           "Make a plugin that others can run without a compiler",

@@ -57,8 +57,8 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   BuildOptions options = read_build_options(arguments);
   options.reports = true;
   options.simd_levels = {best_simd()};
-  options.only_kernel =
-      kernel_features(resources, request.generator, request.path_parameter_file.has_value());
+  options.only_kernel = kernel_features(resources, request.generator, request.estimator,
+                                        request.path_parameter_file.has_value());
   const std::vector<Gpu> gpus = find_gpus().gpus;
   if (find_nvcc()) {
     options.architectures = {

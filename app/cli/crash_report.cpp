@@ -20,8 +20,8 @@ void limit_processor_seconds(int seconds) {
 
 void report_crashes() {
   on_crash(
-      "error: the run crashed; look for an index out of range in the model, with 'manypaths trace "
-      "--debug' under gdb",
+      "error: the run crashed; look in the model for an index out of range, endless recursion, or "
+      "a throw, abort or exit, with 'manypaths trace --debug' under gdb",
       static_cast<int>(ExitStatus::failed));
 }
 

@@ -168,7 +168,7 @@ ExitStatus describe(const Arguments& arguments) {
       plugin, resolve_parameters(plugin, {}), gpu_obstacle(plugin, resources), {}};
   if (description.no_kernel_reason.empty()) {
     description.kernel =
-        inspect_kernel(plugin, resources, kernel_features(resources, Generator::philox, false));
+        inspect_kernel(plugin, resources, kernel_features(resources, Generator::philox, {}, false));
   }
   fmt::print("{}", arguments.has("json") ? to_text(as_json(description)) : as_text(description));
   return ExitStatus::done;

@@ -8,13 +8,39 @@
 namespace manypaths {
 namespace {
 
-// `kind` is "final" or "difference".
+// `kind` starts the arrays' names.
 Json estimate_json(const Results& results, const std::string& kind,
                    const std::vector<std::size_t>& place) {
   const double mean = results.at(kind + "_mean", place);
   const double error = results.at(kind + "_std_error", place);
   const double margin = margin_95(error, results.at(kind + "_units", place));
   return {{"mean", mean}, {"std_error", error}, {"ci95", {mean - margin, mean + margin}}};
+}
+
+void add_estimators(const Results& results, const std::vector<std::size_t>& place, Json& json) {
+  const Estimator& estimator = results.design.estimator;
+  if (results.has("final_plain_mean")) {
+    json["plain"] = {{"mean", results.at("final_plain_mean", place)},
+                     {"std_error", results.at("final_plain_std_error", place)}};
+  }
+  if (results.has("final_sampling_gain")) {
+    json["gains"][sampling_name(results.design)] = results.at("final_sampling_gain", place);
+  }
+  for (const std::size_t i : results.has("final_control_gain") ? estimator.controls_of(place[1])
+                                                               : std::vector<std::size_t>{}) {
+    json["gains"]["control"] = results.at("final_control_gain", place);
+    json["control_coefficients"][results.output(estimator.controls[i].control)] =
+        results.at("control_coefficient", {place[0], i});
+  }
+  for (std::size_t i = 0; results.has("sensitivity_mean") && i < estimator.sensitivities.size();
+       ++i) {
+    Json& entry = json["sensitivities"][estimator.sensitivities[i]] =
+        estimate_json(results, "sensitivity", {place[0], place[1], i});
+    entry["method"] = estimator.method();
+  }
+  if (results.has("step_difference_mean")) {
+    json["step_difference"] = estimate_json(results, "step_difference", place);
+  }
 }
 
 Json output_json(const Results& results, const std::vector<std::size_t>& place) {
@@ -38,6 +64,7 @@ Json output_json(const Results& results, const std::vector<std::size_t>& place) 
   if (results.has("difference_mean") && place[0] > 0) {
     json["difference"] = estimate_json(results, "difference", place);
   }
+  add_estimators(results, place, json);
   return json;
 }
 
@@ -70,6 +97,7 @@ std::string json_report(const Results& results) {
             {"device", results.texts.at("device")},
             {"ranks", results.counts.at("ranks")},
             {"generator", name_of(design.generator)},
+            {"estimator", design.estimator_name()},
             {"paths", results.paths()},
             {"first_path", results.first_path()},
             {"replicates", design.replicates},

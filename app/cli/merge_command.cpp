@@ -15,10 +15,10 @@ ExitStatus merge_files(const Arguments& arguments) {
   const bool force = arguments.has("force");
   OutputFile::check_name(*name, force);
   OutputFile output(*name, force);
-  return report_results(arguments,
-                        merge_shards(arguments.operands(), open_result, output,
-                                     shell_command(arguments.words()), force),
-                        name);
+  return report_results(
+      arguments,
+      merge_shards(arguments.operands(), open_result, output, shell_command(arguments.words())),
+      name);
 }
 
 }  // namespace

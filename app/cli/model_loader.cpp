@@ -78,10 +78,26 @@ Plugin load(const std::string& model, BuildOptions options, const Resources& res
 
 Plugin load_model(const Arguments& arguments, const Resources& resources, const Request& request,
                   bool quiet) {
-  return load(
-      arguments.operands()[0], read_build_options(arguments), resources,
-      kernel_features(resources, request.generator, request.path_parameter_file.has_value()),
-      quiet);
+  const std::string& model = arguments.operands()[0];
+  const std::uint64_t kernel = kernel_features(resources, request.generator, request.estimator,
+                                               request.path_parameter_file.has_value());
+  BuildOptions options = read_build_options(arguments);
+  options.derivatives = is_source(model) && !request.estimator.sensitivities.empty() &&
+                        !request.estimator.differences;
+  if (!options.derivatives) {
+    return load(model, options, resources, kernel, quiet);
+  }
+  try {
+    return load(model, options, resources, kernel, quiet);
+  } catch (const InputError& error) {
+    options.derivatives = false;
+    Plugin plain = load(model, options, resources, kernel, true);
+    if (!quiet) {
+      tell(fmt::format("taking differences, since with derivatives in place of Real, {}",
+                       error.what()));
+    }
+    return plain;
+  }
 }
 
 Simulation load_stored_run(const Arguments& arguments, const StoredResult& stored,
@@ -117,11 +133,12 @@ Simulation load_stored_run(const Arguments& arguments, const StoredResult& store
   BuildOptions options;
   options.fused = results.counts.at("fused") != 0;
   const Design& design = results.design;
-  const Plugin plugin =
-      named ? load(*named, options, resources,
-                   kernel_features(resources, design.generator, design.path_parameters.has_value()),
-                   quiet)
-            : Plugin(*shipped);
+  options.derivatives = design.estimator.carries_derivatives(1);
+  const Plugin plugin = named ? load(*named, options, resources,
+                                     kernel_features(resources, design.generator, design.estimator,
+                                                     design.path_parameters.has_value()),
+                                     quiet)
+                              : Plugin(*shipped);
   check_source(stored, plugin.source(), named.value_or(name));
   return restore_simulation(stored, plugin);
 }

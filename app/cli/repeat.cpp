@@ -12,10 +12,10 @@ namespace {
 // Those that fix a path, which trace takes too, and those that choose what is kept of it.
 constexpr std::string_view path_options =
     "steps horizon dt generator table path-params replicates initial scenarios sweep independent "
-    "fused";
+    "fused antithetic";
 constexpr std::string_view result_options =
     "outputs quantiles tail-means histograms covariance observe-every observe keep-paths no-reduce "
-    "no-paths save-state";
+    "no-paths save-state control sensitivity differences bump check-step";
 
 void add_options(const Arguments& arguments, std::string_view names,
                  std::vector<std::string>& words) {

@@ -12,6 +12,13 @@ std::string text_heading(const Results& results);
 std::string text_report(const Results& results);
 std::string json_report(const Results& results);
 
+// The parts of the text report on gains, sensitivities and the step-size check, for the first
+// scenarios.
+std::string estimator_report(const Results& results, std::size_t scenarios);
+
+// "antithetic", "sobol" or both.
+std::string sampling_name(const Design& design);
+
 // `value`, down to the place of the `digits`-th significant digit of `scale`.
 std::string rounded(double value, double scale, int digits);
 

@@ -64,8 +64,8 @@ ExitStatus resume(const Arguments& arguments, Team& team) {
   options.command_line = earlier.texts.at("command_line") +
                          (is_partial ? "" : "; " + shell_command(arguments.words()));
   options.arguments = earlier.arguments;
-  options.replaces = !is_partial || earlier.counts.at("replaces") != 0;
-  output.expect_to_publish(options.replaces);
+  options.advice += paths ? " --paths " + std::to_string(*paths) : "";
+  output.expect_to_replace(is_partial ? earlier.texts.at("replaces") : output.mark_of_target());
   std::optional<ProgressBar> bar(std::in_place, !arguments.has("quiet"));
   options.show_progress = [&](const Progress& progress) { bar->draw(progress); };
   Run run(team, std::move(simulation), &output, options);

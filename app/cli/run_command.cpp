@@ -30,6 +30,7 @@ void read_shard(const std::string& text, const Arguments& arguments, Request& re
 Request read_run_request(const Arguments& arguments) {
   Request request = read_request(arguments);
   read_statistics(arguments, request);
+  read_estimator(arguments, request);
   const std::string output = arguments.text("output").value_or("");
   if (output == "-" || output.ends_with(".csv")) {
     refuse("-o is {}, but run writes an HDF5 file; 'manypaths export' turns that into CSV",
@@ -82,10 +83,10 @@ ExitStatus carry_out_run(const Arguments& arguments, Team& team) {
   options.started = started;
   options.command_line = shell_command(arguments.words());
   options.arguments = repeatable_arguments(arguments, request, simulation.seed);
-  options.replaces = arguments.has("force");
+
   std::optional<OutputFile> output;
   if (name) {
-    output.emplace(*name, options.replaces);
+    output.emplace(*name, arguments.has("force"));
   }
   std::optional<ProgressBar> bar(std::in_place, !arguments.has("quiet"));
   options.show_progress = [&](const Progress& progress) { bar->draw(progress); };
@@ -112,8 +113,8 @@ Command run_command() {
           "MODEL",
           "Simulate a model: a name from 'manypaths list', a plugin or a .cpp source",
           "manypaths run basket --paths 1e6 --set strike=110 -o basket.h5",
-          {simulation_options(), input_options(), scenario_options(), statistics_options(), results,
-           resource_options(), gpu_options(), build_options()},
+          {simulation_options(), input_options(), scenario_options(), statistics_options(),
+           estimator_options(), results, resource_options(), gpu_options(), build_options()},
           [](const Arguments& arguments) { return as_team(arguments, carry_out_run); }};
 }
 

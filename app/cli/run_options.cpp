@@ -57,7 +57,9 @@ OptionGroup simulation_options() {
            {"params", "FILE", "read parameters from a TOML file; --set wins", true},
            {"outputs", "NAME,NAME", "outputs to store and reduce; 'state' is the raw final state",
             true},
-           {"generator", "NAME", "philox (default), or curand for cuRAND's own normals"}}};
+           {"generator", "NAME",
+            "philox (default); sobol, with a Brownian bridge; or curand for cuRAND's own normals"},
+           {"antithetic", "", "paths in pairs, with mirrored random numbers"}}};
 }
 
 OptionGroup input_options() {
@@ -92,6 +94,40 @@ OptionGroup statistics_options() {
             "1e10)",
             true},
            {"no-reduce", "", "compute no statistics"}}};
+}
+
+OptionGroup estimator_options() {
+  return {
+      "Controls, derivatives and the step size",
+      {{"control", "OUTPUT=CONTROL:MEAN",
+        "correct an output by another whose mean is known; in a sweep, one mean or one a scenario",
+        true},
+       {"sensitivity", "NAME,NAME", "derivatives of every mean by these parameters", true},
+       {"differences", "", "take them by central differences, as a payoff with a jump needs"},
+       {"bump", "SHARE", "how far a difference moves its parameter (default 0.01 of it)"},
+       {"check-step", "",
+        "also run at half the step, on the same Brownian paths, and report the difference"}}};
+}
+
+void read_estimator(const Arguments& arguments, Request& request) {
+  Estimator& estimator = request.estimator;
+  request.controls = arguments.all("control");
+  estimator.sensitivities = read_list(arguments, "sensitivity");
+  estimator.differences = arguments.has("differences") || arguments.has("bump");
+  estimator.bump = arguments.real("bump").value_or(estimator.bump);
+  estimator.checks_step = arguments.has("check-step");
+  if (estimator.differences && estimator.sensitivities.empty()) {
+    refuse("--differences and --bump say how to take a --sensitivity, which is missing");
+  }
+  if (!(estimator.bump > 0 && estimator.bump < 1)) {
+    refuse("--bump is {}, but must lie between 0 and 1", estimator.bump);
+  }
+  for (const char* option : {"control", "sensitivity", "check-step"}) {
+    if (arguments.has(option) && arguments.has("no-reduce")) {
+      refuse("--no-reduce leaves out the statistics that --{} asks for; drop one or the other",
+             option);
+    }
+  }
 }
 
 void read_statistics(const Arguments& arguments, Request& request) {
@@ -137,6 +173,7 @@ Request read_request(const Arguments& arguments) {
   for (const std::string& text : arguments.all("set")) {
     request.settings.push_back(parse_setting(text));
   }
+  request.estimator.antithetic = arguments.has("antithetic");
   request.outputs = read_list(arguments, "outputs");
   request.generator = static_cast<Generator>(arguments.choice("generator", generator_names));
   return request;

@@ -12,6 +12,9 @@ OptionGroup input_options();
 OptionGroup scenario_options();
 Request read_request(const Arguments& arguments);
 
+OptionGroup estimator_options();
+void read_estimator(const Arguments& arguments, Request& request);
+
 OptionGroup statistics_options();
 void read_statistics(const Arguments& arguments, Request& request);
 

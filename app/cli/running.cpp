@@ -64,6 +64,7 @@ RunOptions read_run_options(const Arguments& arguments, const std::optional<std:
       tell(note);
     }
   };
+  options.alert = tell;
   return options;
 }
 

@@ -11,7 +11,6 @@
 #include "cli/report.hpp"
 #include "cli/run_options.hpp"
 #include "cli/table.hpp"
-#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "io/stored_result.hpp"
@@ -106,11 +105,7 @@ std::string settings(const StoredResult& stored) {
 
 // Byte for byte, but not to a terminal, which control characters could drive.
 std::string source_of(const StoredResult& stored) {
-  const std::string& source = stored.results().texts.at("model_source");
-  if (sha256(source) != stored.results().texts.at("model_sha256")) {
-    refuse("{} is damaged: its model's source does not have the recorded hash",
-           quote(stored.reader().name()));
-  }
+  const std::string& source = stored.model_source();
   if (isatty(STDOUT_FILENO) == 0) {
     return source;
   }

@@ -95,7 +95,7 @@ std::string summary_table(const Results& results) {
           summary_row(results, scenario, output));
     }
   }
-  return "\n" + table.format() +
+  return "\n" + table.format() + estimator_report(results, shown) +
          (shown < results.scenarios()
               ? fmt::format("These are the first {} scenarios; --json and export give all.\n",
                             shown)

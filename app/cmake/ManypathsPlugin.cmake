@@ -54,16 +54,19 @@ macro(manypaths_enable_cuda)
   endif()
 endmacro()
 
-# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [FUSED]) builds the model in SOURCE as TARGET.so,
+# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [FUSED] [DERIVATIVES]) builds the model in SOURCE as TARGET.so,
 # with kernels if the calling project has the CUDA language enabled.
 function(manypaths_add_plugin target source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;FUSED" "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;FUSED;DERIVATIVES" "" "")
   get_filename_component(source "${source}" ABSOLUTE)
   add_library(${target} MODULE "${source}")
   if(CMAKE_CUDA_COMPILER_LOADED AND NOT arg_CPU_ONLY)
     set(kernels "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels.cu")
     file(CONFIGURE OUTPUT "${kernels}" CONTENT [[#include "@source@"]] @ONLY)
     target_sources(${target} PRIVATE "${kernels}")
+  endif()
+  if(arg_DERIVATIVES)
+    target_compile_definitions(${target} PRIVATE MP_DERIVATIVES)
   endif()
   set(rounding EXACT)
   if(arg_FUSED)

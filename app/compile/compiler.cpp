@@ -45,6 +45,9 @@ Command host_command(const fs::path& source, const BuildOptions& options) {
   add(command, options.fused ? cxx_fused_flags : cxx_exact_flags);
   add(command, options.debug ? "-O0;-g" : cxx_vector_flags);
   add(command, fmt::format("-DMP_VECTOR_LEVELS={}", levels));
+  if (options.derivatives) {
+    add(command, "-DMP_DERIVATIVES");
+  }
   // These catch a missing return, a value read before it is set, and an index out of range.
   add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
   if (options.reports) {
@@ -65,6 +68,9 @@ Command kernel_command(const BuildOptions& options) {
                            options.only_kernel));
   add(command, cuda_flags);
   add(command, options.fused ? cuda_fused_flags : cuda_exact_flags);
+  if (options.derivatives) {
+    add(command, "-DMP_DERIVATIVES");
+  }
   for (const std::string& architecture : options.architectures) {
     add(command, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", split(architecture, '-')[0],
                              architecture.ends_with("virtual") ? "compute" : "sm"));

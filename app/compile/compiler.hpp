@@ -11,6 +11,7 @@ namespace manypaths {
 struct BuildOptions {
   bool debug = false;
   bool fused = false;
+  bool derivatives = false;
   bool reports = false;          // ask the compilers about vectorisation and registers
   std::vector<int> simd_levels;  // beside scalar code
   std::vector<std::string>

@@ -6,12 +6,15 @@
 #include <future>
 #include <vector>
 
+#include "core/signals.hpp"
+
 namespace manypaths {
 
 // Calls work(thread, item) for every item below `items`, each thread taking the next one free.
 void share_out(std::size_t threads, std::uint64_t items, const auto& work) {
   std::atomic<std::uint64_t> next = 0;
   const auto take_items = [&](std::size_t thread) {
+    const CrashStack stack;
     for (std::uint64_t item = next++; item < items; item = next++) {
       work(thread, item);
     }

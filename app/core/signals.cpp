@@ -63,7 +63,7 @@ void note_interrupt(int signal) {
     if (deferrals == 0) {
       end_interrupted(signal);
     }
-    const itimerval grace{{0, 0}, {1, 800'000}};
+    const itimerval grace{{0, 0}, {1, 500'000}};
     setitimer(ITIMER_REAL, &grace, nullptr);
   }
 }
@@ -72,7 +72,7 @@ void note_interrupt(int signal) {
 void install(int signal, void (*handler)(int)) {
   struct sigaction action{};
   action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
+  action.sa_flags = SA_RESTART | SA_ONSTACK;
   sigfillset(&action.sa_mask);
   sigaction(signal, &action, nullptr);
 }
@@ -94,6 +94,24 @@ void on_crash(const std::string& message, int status) {
   crash_status = status;
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM}) {
     install(fault, end_crashed);
+  }
+}
+
+// A sanitizer may have given the thread one already.
+CrashStack::CrashStack() {
+  if (stack_t present{};
+      sigaltstack(nullptr, &present) == 0 && (present.ss_flags & SS_DISABLE) != 0) {
+    constexpr std::size_t bytes = 64 << 10;
+    memory_ = std::make_unique_for_overwrite<char[]>(bytes);
+    const stack_t own{memory_.get(), 0, bytes};
+    sigaltstack(&own, nullptr);
+  }
+}
+
+CrashStack::~CrashStack() {
+  if (memory_) {
+    const stack_t none{nullptr, SS_DISABLE, 0};
+    sigaltstack(&none, nullptr);
   }
 }
 

@@ -1,6 +1,7 @@
 // Interrupts and crashes end in a plain line, and say how to go on.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -12,6 +13,18 @@ void handle_interrupts();
 // From now on, a crash ends the process with this message and status. So does SIGVTALRM.
 void on_crash(const std::string& message, int status);
 
+// While this lives, that also holds for an overflow of this thread's stack.
+class CrashStack {
+ public:
+  CrashStack();
+  CrashStack(const CrashStack&) = delete;
+  CrashStack& operator=(const CrashStack&) = delete;
+  ~CrashStack();
+
+ private:
+  std::unique_ptr<char[]> memory_;
+};
+
 // The line that follows any message of an interrupt, a crash or an error; empty for none.
 void set_advice(const std::string& line);
 std::string advice();
@@ -19,7 +32,7 @@ std::string advice();
 // For a process whose interrupts another one reports.
 void keep_interrupts_quiet();
 
-// While one of these lives, an interrupt is only noted. The process then has 1.8 s to end.
+// While one of these lives, an interrupt is only noted. The process then has 1.5 s to end.
 class DeferredInterrupts {
  public:
   DeferredInterrupts();

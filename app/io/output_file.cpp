@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <cstdio>
+#include <fstream>
 #include <random>
 
 #include "core/digest.hpp"
@@ -155,8 +156,17 @@ bool OutputFile::reopen() {
   return static_cast<bool>(held_);
 }
 
-void OutputFile::expect_to_publish(bool replace) {
-  replace_ |= replace;
+// A result's settings and command line lie at its start.
+std::string OutputFile::mark_of_target() const {
+  std::error_code absent;
+  const std::uintmax_t size = fs::file_size(name_, absent);
+  std::string start(absent ? 0 : std::min<std::uintmax_t>(size, 1 << 20), '\0');
+  std::ifstream(absent ? "" : name_, std::ios::binary).read(start.data(), std::ssize(start));
+  return absent ? "" : sha256(std::to_string(size) + start).substr(0, 16);
+}
+
+void OutputFile::expect_to_replace(const std::string& mark) {
+  replace_ |= !mark.empty() && mark == mark_of_target();
   check_target(name_, replace_);
 }
 
@@ -183,6 +193,10 @@ const fs::path& OutputFile::draft(double bytes) {
   draft_ = std::move(file);
   if (ftruncate(draft_.get(), 0) != 0) {
     fail_writing();
+  }
+  // What takes a private file's place stays private.
+  if (struct stat old{}; stat(name_.c_str(), &old) == 0) {
+    fchmod(draft_.get(), (old.st_mode & 0777) | S_IRUSR | S_IWUSR);
   }
   check_room(bytes);
   return temporary_;

@@ -41,8 +41,11 @@ class OutputFile {
   // Takes up the partial file of an earlier run. False if there is none.
   bool reopen();
 
-  // Refuses to go on if FILE exists, unless `replace` is set now or was before.
-  void expect_to_publish(bool replace);
+  // Tells the file that now has the name from others; empty if there is none.
+  [[nodiscard]] std::string mark_of_target() const;
+
+  // Refuses to go on if FILE exists, unless it has this mark or `replace` was set.
+  void expect_to_replace(const std::string& mark);
 
   // Creates a temporary file, if about `bytes` will fit, and returns its name. Reads and writes go
   // to it from now on. The destructor removes it.

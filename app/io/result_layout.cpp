@@ -28,6 +28,10 @@ void write_attributes(h5::Writer& writer, const Results& results) {
   });
   writer.attribute("shard", design.shard);
   writer.attribute("generator", name_of(design.generator));
+  writer.attribute("estimator", design.estimator_name());
+  if (!design.estimator.sensitivities.empty()) {
+    writer.attribute("sensitivity_method", design.estimator.method());
+  }
   writer.attribute("observed", join(design.observed_names(), "\n"));
   writer.attribute("tolerance", join(design.tolerances, "\n"));
   writer.attribute("notes", join(design.notes, "\n"));
@@ -44,6 +48,12 @@ void lay_out_arrays(h5::Writer& writer, const Results& results) {
   std::iota(numbers.begin(), numbers.end(), 0);
   writer.coordinate("scenario", Type::int64, numbers.size(), numbers.data());
   writer.coordinate("output", results.outputs());
+  for (const auto& [axis, labels] : {std::pair("control", control_texts(results.design)),
+                                     {"sensitivity", results.design.estimator.sensitivities}}) {
+    if (!labels.empty()) {
+      writer.coordinate(axis, labels);
+    }
+  }
   if (results.has("final_covariance")) {
     writer.coordinate("other_output", results.outputs());
   }

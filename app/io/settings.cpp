@@ -44,16 +44,18 @@ Identity identity_of(const Results& results) {
         {"the table " + name, fmt::format("{} at {} by {}", in_words(table.values),
                                           in_words(table.rows), in_words(table.columns))});
   }
-  traits.insert(
-      traits.end(),
-      {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},
-       {"--outputs", join(results.outputs(), ",")},
-       {"--observe", join(design.observed_names(), ",")},
-       {"--quantiles", in_words(design.statistics.quantile_levels)},
-       {"--tail-means", in_words(design.statistics.tail_levels)},
-       {"--tolerance", join(design.tolerances)},
-       {"the hash of a few trial paths, which follows the headers that the model includes,",
-        results.texts.at("model_check")}});
+  traits.insert(traits.end(),
+                {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},
+                 {"--outputs", join(results.outputs(), ",")},
+                 {"--observe", join(design.observed_names(), ",")},
+                 {"--quantiles", in_words(design.statistics.quantile_levels)},
+                 {"--tail-means", in_words(design.statistics.tail_levels)},
+                 {"--control", join(control_texts(design), " ")},
+                 {"--sensitivity", join(design.estimator.sensitivities, ",")},
+                 {"--tolerance", join(design.tolerances)},
+                 {"the hash of a few trial paths, which follows the parameters and the headers "
+                  "that the model includes,",
+                  results.texts.at("model_check")}});
   return traits;
 }
 

@@ -15,6 +15,10 @@ void visit_settings(auto& design, const auto& visit) {
   visit("dt", design.dt);
   visit("replicates", design.replicates);
   visit("independent", design.independent);
+  visit("antithetic", design.estimator.antithetic);
+  visit("differences", design.estimator.differences);
+  visit("bump", design.estimator.bump);
+  visit("check_step", design.estimator.checks_step);
   visit("can_stop", design.can_stop);
   visit("initial_scenarios", design.initial_scenarios);
   visit("initial_digest", design.initial_digest);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
@@ -46,11 +47,12 @@ std::vector<NamedValues> read_parameters(const h5::Reader& reader, std::size_t s
 
 StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
   check_format(reader_);
-  for (const char* name : {"model", "same_bits", "program_version", "backend", "device",
-                           "command_line", "model_sha256", "model_check", "model_source"}) {
+  for (const char* name :
+       {"model", "same_bits", "program_version", "backend", "device", "command_line",
+        "model_sha256", "model_check", "model_source", "replaces"}) {
     results_.texts[name] = reader_.text(name);
   }
-  for (const char* name : {"noise_version", "fused", "replaces", "ranks"}) {
+  for (const char* name : {"noise_version", "fused", "ranks"}) {
     results_.counts[name] = reader_.count(name);
   }
   results_.arguments = reader_.labels("resume/arguments");
@@ -58,6 +60,8 @@ StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
   results_.lengths = {{"scenario", results_.scenarios()},
                       {"output", results_.output_count()},
                       {"other_output", results_.output_count()},
+                      {"control", results_.design.estimator.controls.size()},
+                      {"sensitivity", results_.design.estimator.sensitivities.size()},
                       {"failure_field", 3},
                       {"timing_field", 3}};
   read_arrays();
@@ -102,6 +106,12 @@ void StoredResult::read_settings() {
   for (const std::string& name : reader_.labels("output")) {
     design.columns.push_back({.name = name, .observed = std::ranges::count(observed, name) > 0});
   }
+  if (reader_.has("control")) {
+    set_controls(design, reader_.labels("control"));
+  }
+  if (reader_.has("sensitivity")) {
+    design.estimator.sensitivities = reader_.labels("sensitivity");
+  }
   if (design.saves_state || design.initial_scenarios > 0) {
     design.state_names = reader_.labels("state_name");
   }
@@ -134,6 +144,11 @@ void StoredResult::read_arrays() {
       {"", "stopped failed first_failures timing"},
       {"final_mean",
        "final_std_error final_variance final_min final_max final_count final_units final_nonzero"},
+      {"final_plain_mean", "final_mean final_plain_std_error"},
+      {"final_control_gain", "final_plain_mean control_coefficient control_error"},
+      {"sensitivity_mean", "final_mean sensitivity_std_error sensitivity_units sensitivity_count"},
+      {"step_difference_mean",
+       "final_mean step_difference_std_error step_difference_units step_difference_count"},
       {"final_quantile", "level"},
       {"final_tail_mean", "tail_level"},
       {"final_histogram", "final_histogram_edges"},
@@ -197,6 +212,15 @@ void StoredResult::read_inputs() {
       design.tables.push_back({name, description_of(reader_, dataset), rank, std::move(table)});
     }
   }
+}
+
+const std::string& StoredResult::model_source() const {
+  const std::string& source = results_.texts.at("model_source");
+  if (sha256(source) != results_.texts.at("model_sha256")) {
+    refuse("{} is damaged: its model's source does not have the recorded hash",
+           quote(reader_.name()));
+  }
+  return source;
 }
 
 void StoredResult::require_whole() const {

@@ -25,6 +25,9 @@ class StoredResult {
   [[nodiscard]] std::uint64_t paths_done() const { return paths_done_; }
   [[nodiscard]] bool is_whole() const { return paths_done_ == results_.paths(); }
 
+  // Refuses one that does not have the recorded hash.
+  [[nodiscard]] const std::string& model_source() const;
+
   // Refuses a partial file, saying how far it got.
   void require_whole() const;
 

@@ -2,10 +2,41 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "core/numbers.hpp"
+#include "core/text.hpp"
 #include "stats/moments.hpp"
 
 namespace manypaths {
+
+std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
+                                const std::string& option) {
+  std::vector<std::size_t> indices;
+  std::vector<std::string> known;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const std::string& full = columns[i].name;
+    if (full == name || full.starts_with(name + "[") || full.starts_with(name + ".")) {
+      indices.push_back(i);
+    }
+    if (const std::string field(split(full, '[')[0]); std::ranges::count(known, field) == 0) {
+      known.push_back(field);
+    }
+  }
+  if (indices.empty()) {
+    refuse("{}: there is no output {}; {}", option, quote(name), suggest(name, known));
+  }
+  return indices;
+}
+
+std::string Design::estimator_name() const {
+  std::vector<std::string> parts;
+  for (const auto& [used, name] : {std::pair(generator == Generator::sobol, "sobol"),
+                                   {estimator.antithetic, "antithetic"},
+                                   {!estimator.controls.empty(), "control"}}) {
+    parts.insert(parts.end(), used ? 1 : 0, name);
+  }
+  return parts.empty() ? "plain" : join(parts, "+");
+}
 
 std::vector<std::string> Design::column_names() const {
   std::vector<std::string> names(columns.size());

@@ -8,14 +8,15 @@
 #include <vector>
 
 #include "core/range.hpp"
+#include "plugin/estimator.hpp"
 #include "plugin/variation.hpp"
 
 namespace manypaths {
 
-enum class Generator : std::uint8_t { philox, curand };
+enum class Generator : std::uint8_t { philox, curand, sobol };
 
 // Indexed by Generator.
-inline const std::vector<std::string> generator_names{"philox", "curand"};
+inline const std::vector<std::string> generator_names{"philox", "curand", "sobol"};
 
 inline const std::string& name_of(Generator generator) {
   return generator_names[static_cast<std::size_t>(generator)];
@@ -33,6 +34,11 @@ struct Column {
   std::size_t row = 0;
   bool observed = true;  // over time, if the run observes at all
 };
+
+// The indices of the columns that a name selects: "price" is all of price[i], and "state" all of
+// state.NAME. `option` starts the error if there are none.
+std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
+                                const std::string& option);
 
 // A curve has one column, at 0.
 struct InputTable {
@@ -78,6 +84,7 @@ struct Design {
   std::uint64_t steps = 0;
   double dt = 0;
   Generator generator = Generator::philox;
+  Estimator estimator;
 
   std::vector<std::string> tolerances;  // as the user wrote them
   bool searching = false;               // for the count that meets them; `paths` is the cap
@@ -102,6 +109,20 @@ struct Design {
 
   [[nodiscard]] std::vector<std::string> column_names() const;
   [[nodiscard]] std::vector<std::string> observed_names() const;
+
+  // The consecutive paths that make one sample unit: a row's replicates, a pair, or one. Sobol's
+  // replicates are interleaved instead.
+  [[nodiscard]] std::uint64_t unit() const {
+    return replicates == 1 && mirror() == 1 ? 2 : replicates;
+  }
+
+  // The bit of a path's number that marks the mirrored one of a pair. Both lie in one replicate.
+  [[nodiscard]] std::uint64_t mirror() const {
+    return !estimator.antithetic ? 0 : generator == Generator::sobol ? sobol_replicates : 1;
+  }
+
+  // Such as "plain" or "sobol+control".
+  [[nodiscard]] std::string estimator_name() const;
 
   // The paths of a leaf of the reduction: 1024, or with replicates a power of two of whole rows and
   // about as many.

@@ -70,6 +70,16 @@ Plugin::Plugin(const std::filesystem::path& file)
   outputs_ = read_fields({table_->outputs, table_->output_count}, axes());
 }
 
+std::optional<Plugin> Plugin::derivatives() const {
+  if (table_->derivatives == nullptr) {
+    return std::nullopt;
+  }
+  Plugin twin = *this;
+  twin.table_ = table_->derivatives;
+  twin.doubles_per_number_ = 2;
+  return twin;
+}
+
 int Plugin::widest_simd(int most) const {
   while (most > MP_SIMD_SCALAR && table_->cpu(most) == nullptr) {
     --most;

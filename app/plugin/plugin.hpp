@@ -3,6 +3,7 @@
 #include <manypaths/abi.h>
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ class Plugin {
   [[nodiscard]] bool draws_on_demand() const { return (table_->traits & MP_TRAIT_ON_DEMAND) != 0; }
   [[nodiscard]] const std::vector<std::string>& libm_calls() const { return libm_calls_; }
 
+  // The same model on numbers that are each followed by a derivative, if the plugin has that code.
+  [[nodiscard]] std::optional<Plugin> derivatives() const;
+  [[nodiscard]] std::size_t doubles_per_number() const { return doubles_per_number_; }
+
   // The highest MP_SIMD_ level up to `most` that the plugin has code for.
   [[nodiscard]] int widest_simd(int most) const;
 
@@ -49,6 +54,7 @@ class Plugin {
   std::vector<Field> parameters_;
   std::vector<Field> state_;
   std::vector<Field> outputs_;
+  std::size_t doubles_per_number_ = 1;
 };
 
 }  // namespace manypaths

@@ -43,8 +43,21 @@ struct Simulation : Design {
   Constants constants;    // [scenario][row of path parameters]
   std::shared_ptr<const InitialStates> initial;
 
-  [[nodiscard]] std::size_t state_rows() const { return total_capacity(plugin.state()); }
-  [[nodiscard]] std::size_t output_rows() const { return total_capacity(plugin.outputs()); }
+  std::vector<Simulation> further_legs;  // as Estimator orders them
+  std::vector<double> difference_spans;  // [sensitivity][scenario], from the parameter down to up
+  std::uint64_t level = 0;               // a leg's steps are the run's, halved this many times
+
+  [[nodiscard]] const Simulation& leg(std::size_t index) const {
+    return index == 0 ? *this : further_legs[index - 1];
+  }
+  [[nodiscard]] std::size_t legs() const { return 1 + further_legs.size(); }
+
+  [[nodiscard]] std::size_t state_rows() const {
+    return total_capacity(plugin.state()) * plugin.doubles_per_number();
+  }
+  [[nodiscard]] std::size_t output_rows() const {
+    return total_capacity(plugin.outputs()) * plugin.doubles_per_number();
+  }
   [[nodiscard]] std::size_t pieces_per_row() const;
 
   // What exempts the run from the same-bits guarantee; empty if nothing does.

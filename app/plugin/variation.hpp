@@ -41,6 +41,11 @@ class Varier {
 
   void apply(std::size_t row, Parameters& parameters) const;
 
+  // The places among the parameters' values that a name sets.
+  [[nodiscard]] const std::vector<std::size_t>& offsets(std::size_t name) const {
+    return offsets_[name];
+  }
+
   // The first name that sets a number which the other sets too; empty if there is none.
   [[nodiscard]] std::string overlap(const Varier& other) const;
 

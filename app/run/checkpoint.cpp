@@ -63,12 +63,16 @@ class Fit {
 
   bool operator()(const Flight& flight) const {
     const std::uint64_t paths = flight.paths.count;
+    const std::size_t scenarios = design_.scenarios.rows;
     const auto fits = [&](const StateBlock& block) {
-      return block.numbers.size() == paths * design_.state_names.size() &&
+      const bool is_paired =
+          design_.estimator.carries_derivatives((&block - flight.states.data()) / scenarios);
+      return block.numbers.size() == paths * design_.state_names.size() * (is_paired ? 2 : 1) &&
              block.status.size() == paths && block.steps_taken.size() == paths;
     };
     return design_.window().holds(flight.paths) && flight.step >= design_.first_step &&
-           flight.step < design_.last_step() && flight.states.size() == design_.scenarios.rows &&
+           flight.step < design_.last_step() &&
+           flight.states.size() == design_.estimator.legs() * scenarios &&
            std::ranges::all_of(flight.states, fits) &&
            flight.so_far.cells.size() == plan_.cells() &&
            std::ranges::equal(flight.so_far.subtrees, subtrees_of(flight.paths, design_.leaf()), {},

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "backend/series_plan.hpp"
 #include "core/config.hpp"
 #include "core/digest.hpp"
 #include "core/text.hpp"
+#include "run/estimates.hpp"
 #include "run/path_sample.hpp"
 #include "stats/summary.hpp"
 
@@ -56,6 +56,15 @@ void add_arrays(Results& results) {
       "time_mean time_std_error time_variance time_count");
   add(wanted.any && results.scenarios() > 1,
       "difference_mean difference_std_error difference_units");
+  const Estimator& estimator = design.estimator;
+  add(wanted.any && design.estimator_name() != "plain", "final_plain_mean final_plain_std_error");
+  add(wanted.any && (estimator.antithetic || design.generator == Generator::sobol),
+      "final_sampling_gain");
+  add(!estimator.controls.empty(), "final_control_gain control_coefficient control_error");
+  add(!estimator.sensitivities.empty(),
+      "sensitivity_mean sensitivity_std_error sensitivity_units sensitivity_count");
+  add(estimator.checks_step,
+      "step_difference_mean step_difference_std_error step_difference_units step_difference_count");
   add(wanted.covariance, "final_covariance");
   add(wanted.histograms,
       "final_histogram final_histogram_edges time_histogram time_histogram_edges");
@@ -79,9 +88,9 @@ class Filler {
  public:
   Filler(const Checkpoint& done, Results& results)
       : wanted_(results.design.statistics),
-        plan_(results.design),
+        estimates_(results.design, done.totals.roots()),
+        plan_(estimates_.plan()),
         outlines_(done.outlines),
-        roots_(done.totals.roots()),
         counts_(done.totals.cells),
         results_(results) {}
 
@@ -93,6 +102,7 @@ class Filler {
         }
       }
       for (std::size_t column = 0; column < results_.output_count(); ++column) {
+        fill_output(scenario, column);
         if (results_.scenarios() > 1) {
           fill_difference(scenario, column);
         }
@@ -108,10 +118,66 @@ class Filler {
   using Place = std::vector<std::size_t>;
 
   [[nodiscard]] Summary summary(std::size_t series) const {
-    return summarise(roots_[series], roots_[plan_.units(series)]);
+    return summarise(estimates_.moments(series), estimates_.moments(series));
   }
-  [[nodiscard]] double mean(std::size_t series) const {
-    return summarise(roots_[series], roots_[series]).mean;
+  [[nodiscard]] double mean(std::size_t series) const { return summary(series).mean; }
+
+  void set_estimate(const std::string& kind, const Place& place, const Estimate& estimate) {
+    results_.set(kind + "_mean", place, estimate.mean);
+    results_.set(kind + "_std_error", place, estimate.std_error);
+    if (results_.has(kind + "_units")) {
+      results_.set(kind + "_units", place, estimate.units);
+    }
+  }
+
+  void set_series(const std::string& kind, const Place& place, std::size_t series) {
+    set_estimate(kind, place, estimates_.of_series(series));
+    results_.set(kind + "_count", place, static_cast<double>(estimates_.moments(series).count));
+  }
+
+  void fill_output(std::size_t scenario, std::size_t column) {
+    const Estimator& estimator = results_.design.estimator;
+    if (results_.has("final_plain_mean")) {
+      fill_gains(scenario, column);
+    }
+    for (std::size_t i = 0; i < estimator.sensitivities.size(); ++i) {
+      set_series("sensitivity", {scenario, column, i}, plan_.sensitivity(scenario, column, i));
+    }
+    if (estimator.checks_step) {
+      set_series("step_difference", {scenario, column}, plan_.step_difference(scenario, column));
+    }
+  }
+
+  // Paths that share a row of parameters are not independent, so for them the error of plain
+  // sampling is not known.
+  void fill_gains(std::size_t scenario, std::size_t column) {
+    const Place place{scenario, column};
+    const Design& design = results_.design;
+    const std::size_t series = estimates_.final_series(scenario, column);
+    const Estimate sampled = estimates_.of_series(series);
+    const Estimate controlled = estimates_.of_output(scenario, column);
+    const double plain_error = design.replicates == 1        ? summary(series).std_error
+                               : design.estimator.antithetic ? mp::not_a_number()
+                                                             : sampled.std_error;
+    const auto gain = [](double before, double after) {
+      return before > 0 && after >= 0 ? before / after * (before / after) : mp::not_a_number();
+    };
+    set_estimate("final", place, controlled);
+    set_estimate("final_plain", place, {mean(series), plain_error, 0});
+    if (results_.has("final_sampling_gain")) {
+      results_.set("final_sampling_gain", place, gain(plain_error, sampled.std_error));
+    }
+    const std::vector<std::size_t> controls = design.estimator.controls_of(column);
+    for (std::size_t i = 0; i < controlled.coefficients.size(); ++i) {
+      const ControlVariate& control = design.estimator.controls[controls[i]];
+      const Estimate found =
+          estimates_.of_series(estimates_.final_series(scenario, control.control));
+      const double errors = (found.mean - control.mean(scenario)) / found.std_error;
+      results_.set("final_control_gain", place, gain(sampled.std_error, controlled.std_error));
+      results_.set("control_coefficient", {scenario, controls[i]}, controlled.coefficients[i]);
+      results_.set("control_error", {scenario, controls[i]},
+                   mp::is_finite(errors) ? errors : mp::not_a_number());
+    }
   }
 
   void fill_probe(std::size_t stage, std::size_t scenario, std::size_t nth) {
@@ -120,18 +186,14 @@ class Filler {
     Place place{scenario, plan_.columns_at(stage)[nth], stage};
     place.resize(is_final ? 2 : 3);
     const std::size_t probe = plan_.probe(stage, scenario, nth);
-    const Moments& moments = roots_[plan_.values(probe)];
+    const Moments& moments = estimates_.moments(plan_.values(probe));
     const Summary found = summary(plan_.values(probe));
-    results_.set(prefix + "mean", place, found.mean);
-    results_.set(prefix + "std_error", place, found.std_error);
+    set_series(is_final ? "final" : "time", place, plan_.values(probe));
     results_.set(prefix + "variance", place, found.variance);
-    results_.set(prefix + "count", place, static_cast<double>(moments.count));
     if (is_final) {
       results_.set("final_min", place, found.min);
       results_.set("final_max", place, found.max);
       results_.set("final_nonzero", place, static_cast<double>(moments.nonzero));
-      results_.set("final_units", place,
-                   static_cast<double>(roots_[plan_.units(plan_.values(probe))].count));
     }
     if (wanted_.histograms && !outlines_.empty() && moments.count > 0) {
       fill_distribution(prefix, place, probe);
@@ -142,7 +204,7 @@ class Filler {
     const Outline& outline = outlines_[probe];
     const Distribution distribution(outline,
                                     counts_.subspan(probe * histogram_cells, histogram_cells),
-                                    roots_[plan_.values(probe)]);
+                                    estimates_.moments(plan_.values(probe)));
     std::ranges::copy(distribution.bin_counts(),
                       results_.part(prefix + "histogram", place).begin());
     std::ranges::copy(distribution.bin_bounds(),
@@ -158,24 +220,22 @@ class Filler {
   }
 
   void fill_difference(std::size_t scenario, std::size_t column) {
-    const Place place{scenario, column};
-    const std::size_t series = scenario == 0
-                                   ? plan_.values(plan_.probe(plan_.final_stage(), 0, column))
-                                   : plan_.difference(scenario, column);
-    results_.set("difference_mean", place, scenario == 0 ? 0 : summary(series).mean);
-    results_.set("difference_std_error", place, scenario == 0 ? 0 : summary(series).std_error);
-    results_.set("difference_units", place, static_cast<double>(roots_[plan_.units(series)].count));
+    set_estimate(
+        "difference", {scenario, column},
+        scenario == 0
+            ? Estimate{0, 0, estimates_.of_series(estimates_.final_series(0, column)).units}
+            : estimates_.of_series(plan_.difference(scenario, column)));
   }
 
   // The products are taken about the pilot's means, which lie close enough for nothing to cancel.
   void fill_covariance(std::size_t scenario, std::size_t column, std::size_t other) {
     const auto offset = [&](std::size_t which) {
       const std::size_t probe = plan_.probe(plan_.final_stage(), scenario, which);
-      const Moments& moments = roots_[plan_.values(probe)];
+      const Moments& moments = estimates_.moments(plan_.values(probe));
       return (moments.mean_high - outlines_[probe].centre) + moments.mean_low;
     };
     const std::size_t product = plan_.product(scenario, column, other);
-    const auto count = static_cast<double>(roots_[product].count);
+    const auto count = static_cast<double>(estimates_.moments(product).count);
     const double covariance =
         column == other ? results_.at("final_variance", {scenario, column})
                         : (mean(product) - offset(column) * offset(other)) * (count / (count - 1));
@@ -185,9 +245,10 @@ class Filler {
   }
 
   const Statistics& wanted_;
-  SeriesPlan plan_;
+  Estimates estimates_;
+  const SeriesPlan& plan_;
   std::span<const Outline> outlines_;
-  std::vector<Moments> roots_;
+
   std::span<const std::uint64_t> counts_;
   Results& results_;
 };
@@ -219,6 +280,8 @@ void reset_arrays(Results& results) {
                      {"time", design.times()},
                      {"level", design.statistics.quantile_levels.size()},
                      {"tail_level", design.statistics.tail_levels.size()},
+                     {"control", design.estimator.controls.size()},
+                     {"sensitivity", design.estimator.sensitivities.size()},
                      {"bin", histogram_bins},
                      {"bin_edge", histogram_bins + 1},
                      {"failure", named_failures},

@@ -91,7 +91,8 @@ void read_tables(const Request& request, Simulation& simulation) {
   }
 }
 
-void prepare_all_constants(Simulation& simulation) {
+void prepare_all_constants(Simulation& simulation,
+                           const std::function<Parameters(const Parameters&)>& change) {
   const Plugin& plugin = simulation.plugin;
   const Variation rows = simulation.path_parameters.value_or(Variation{});
   const Varier by_scenario(plugin, simulation.parameters.lengths, simulation.scenarios);
@@ -106,6 +107,7 @@ void prepare_all_constants(Simulation& simulation) {
            counted(simulation.scenarios.rows, "scenario"), counted(rows.rows, "row"),
            byte_size(bytes), byte_size(most_bytes));
   }
+  simulation.constants.clear();
   simulation.constants.reserve(pieces);
   Parameters parameters = simulation.parameters;
   for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
@@ -113,8 +115,9 @@ void prepare_all_constants(Simulation& simulation) {
     for (std::size_t row = 0; row < rows.rows; ++row) {
       by_row.apply(row, parameters);
       try {
-        std::ranges::copy(prepare_constants(plugin, parameters, simulation.dt),
-                          std::back_inserter(simulation.constants));
+        std::ranges::copy(
+            prepare_constants(plugin, change ? change(parameters) : parameters, simulation.dt),
+            std::back_inserter(simulation.constants));
       } catch (const InputError& error) {
         refuse("{}{}{}",
                simulation.scenarios.rows > 1 ? fmt::format("scenario {}: ", scenario) : "",

@@ -1,6 +1,8 @@
 // The parts of a simulation that come from sweeps and files.
 #pragma once
 
+#include <functional>
+
 #include "run/plan.hpp"
 
 namespace manypaths {
@@ -12,7 +14,9 @@ void read_scenarios(const Request& request, Simulation& simulation);
 void read_path_parameters(const Request& request, Simulation& simulation);
 void read_tables(const Request& request, Simulation& simulation);
 
-// Runs the model's prepare for each scenario and row, once dt is known.
-void prepare_all_constants(Simulation& simulation);
+// Runs the model's prepare for each scenario and row, once dt is known. `change` may alter the
+// parameters first.
+void prepare_all_constants(Simulation& simulation,
+                           const std::function<Parameters(const Parameters&)>& change = {});
 
 }  // namespace manypaths

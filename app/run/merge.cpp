@@ -34,7 +34,7 @@ void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_
 }  // namespace
 
 Results merge_shards(const std::vector<std::string>& files, const ResultOpener& open,
-                     OutputFile& output, const std::string& command_line, bool replaces) {
+                     OutputFile& output, const std::string& command_line) {
   Results results = open(files[0]).results();
   const Identity identity = shard_identity(results);
   std::map<std::uint64_t, std::string> given;
@@ -71,7 +71,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   results.design.shard = 0;
   results.design.shards = 1;
   results.texts["command_line"] = command_line;
-  results.counts["replaces"] = replaces ? 1 : 0;
+  results.texts["replaces"] = output.mark_of_target();
   reset_arrays(results);
   ResultFile file(output, results, record_sizes(results.design));
   for (const auto& [number, name] : given) {

@@ -13,6 +13,6 @@ using ResultOpener = std::function<StoredResult(const std::string& file)>;
 // Refuses a shard that is missing, repeated, unfinished or of another run, before it writes
 // anything.
 Results merge_shards(const std::vector<std::string>& files, const ResultOpener& open,
-                     OutputFile& output, const std::string& command_line, bool replaces);
+                     OutputFile& output, const std::string& command_line);
 
 }  // namespace manypaths

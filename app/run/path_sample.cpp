@@ -22,26 +22,40 @@ PathSample sample_paths(const Simulation& simulation, const Resources& resources
   return sample;
 }
 
-std::string model_check(const Simulation& simulation) {
-  if (simulation.plugin.is_fused() || !simulation.plugin.libm_calls().empty()) {
-    return "";
-  }
+Resources one_core() {
+  Resources resources;
+  resources.kind = BackendKind::cpu;
+  resources.threads = 1;
+  return resources;
+}
+
+Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::uint64_t paths,
+                    std::uint64_t steps) {
   Simulation trial(simulation.plugin);
   trial.parameters = simulation.parameters;
+  trial.scenarios.rows = scenarios;
   trial.tables = simulation.tables;
-  std::copy_n(simulation.constants.begin(), simulation.pieces_per_row(),
-              std::back_inserter(trial.constants));
-  trial.paths = 8;
-  trial.steps = std::min<std::uint64_t>(simulation.steps, 4);
+  const std::size_t pieces = simulation.pieces_per_row();
+  for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
+    std::copy_n(&simulation.constants[scenario * simulation.rows_per_scenario() * pieces], pieces,
+                std::back_inserter(trial.constants));
+  }
+  trial.paths = paths;
+  trial.steps = steps;
   trial.dt = simulation.dt;
   trial.columns = simulation.columns;
   trial.statistics.any = false;
   trial.stores_paths = true;
-  Resources one_core;
-  one_core.kind = BackendKind::cpu;
-  one_core.threads = 1;
+  return trial;
+}
+
+std::string model_check(const Simulation& simulation) {
+  if (simulation.plugin.is_fused() || !simulation.plugin.libm_calls().empty()) {
+    return "";
+  }
+  const Simulation trial = trial_of(simulation, 1, 8, std::min<std::uint64_t>(simulation.steps, 4));
   std::string bits;
-  for (const SampledPath& path : sample_paths(trial, one_core).paths) {
+  for (const SampledPath& path : sample_paths(trial, one_core()).paths) {
     bits += pack(path.values);
   }
   return sha256(bits).substr(0, 16);

@@ -23,6 +23,13 @@ struct PathSample {
 // Of the first scenario. The simulation must store its paths.
 PathSample sample_paths(const Simulation& simulation, const Resources& resources);
 
+Resources one_core();
+
+// The first scenarios, from the model's init, on plain noise that they share, with their paths
+// stored.
+Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::uint64_t paths,
+                    std::uint64_t steps);
+
 // A hash of a few short paths. It can tell apart two builds of one source whose headers differ.
 // Empty for a model that is exempt from the same-bits guarantee.
 std::string model_check(const Simulation& simulation);

@@ -56,7 +56,8 @@ Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario,
   pilot.first_step = simulation.first_step;
   pilot.steps = simulation.steps;
   pilot.dt = simulation.dt;
-  pilot.generator = simulation.generator;
+  pilot.generator =
+      simulation.generator == Generator::sobol ? Generator::philox : simulation.generator;
   pilot.columns = simulation.columns;
   pilot.statistics.any = false;
   pilot.stores_paths = true;

@@ -13,7 +13,9 @@
 #include "io/hdf5_reader.hpp"
 #include "io/initial_file.hpp"
 #include "run/continuation.hpp"
+#include "run/estimator_rules.hpp"
 #include "run/inputs.hpp"
+#include "run/legs.hpp"
 
 namespace manypaths {
 namespace {
@@ -58,12 +60,14 @@ void choose_paths(const Request& request, const InitialFile& initial, Simulation
              first + count - 1, counted(simulation.paths, "path"), simulation.first_path);
     }
   }
-  const std::uint64_t unit = simulation.replicates;
+  const std::uint64_t unit = simulation.path_parameters ? simulation.replicates : simulation.unit();
   for (const auto& [option, count] :
        {std::pair("--paths", simulation.paths), {"--first-path", simulation.first_path}}) {
     if (request.whole_units && count % unit != 0) {
-      refuse("{} is {}, which is not whole rows of {}; the nearest are {} and {}", option, count,
-             counted(unit, "replicate"), count / unit * unit, (count / unit + 1) * unit);
+      refuse(
+          "{} is {}, which is not whole {}; the nearest are {} and {}", option, count,
+          simulation.path_parameters ? "rows of " + counted(unit, "replicate") : "antithetic pairs",
+          count / unit * unit, (count / unit + 1) * unit);
     }
   }
 }
@@ -92,7 +96,8 @@ void check_counts(const Simulation& simulation) {
       std::max({table.normals_per_step * (simulation.generator == Generator::curand ? 2 : 1),
                 table.uniforms_per_step, 1U});
   const std::uint64_t most_steps =
-      std::min<std::uint64_t>(MP_MAX_STEPS, mp::declared_draw_limit / words);
+      std::min<std::uint64_t>(MP_MAX_STEPS, mp::declared_draw_limit / words) /
+      (simulation.estimator.checks_step ? 2 : 1);
   if (simulation.first_step > most_steps || simulation.last_step() > most_steps) {
     refuse("--steps is {}, but the random numbers of a path of {} last for {}", simulation.steps,
            simulation.plugin.name(), counted(most_steps, "step"));
@@ -102,14 +107,14 @@ void check_counts(const Simulation& simulation) {
 // These bound the memory that the statistics take, at about 2 GB.
 void check_statistics(const Simulation& simulation) {
   const SeriesPlan plan(simulation);
-  const bool has_pilot = simulation.statistics.histograms;
-  const std::size_t count = has_pilot ? plan.probes() : plan.size();
-  const std::size_t most = has_pilot ? 30'000 : 2'000'000;
+  const bool too_many_histograms = simulation.statistics.histograms && plan.probes() > 30'000;
+  const std::size_t count = too_many_histograms ? plan.probes() : plan.size();
+  const std::size_t most = too_many_histograms ? 30'000 : 2'000'000;
   if (count > most) {
     refuse(
         "the run would keep {}, and the limit is {}; use --outputs, --observe, a larger "
         "--observe-every or fewer scenarios",
-        counted(count, has_pilot ? "histogram" : "running sum"), with_commas(most));
+        counted(count, too_many_histograms ? "histogram" : "running sum"), with_commas(most));
   }
 }
 
@@ -165,25 +170,6 @@ void note_overridden_settings(const Request& request, Simulation& simulation) {
 
 }  // namespace
 
-std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
-                                const std::string& option) {
-  std::vector<std::size_t> indices;
-  std::vector<std::string> known;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const std::string& full = columns[i].name;
-    if (full == name || full.starts_with(name + "[") || full.starts_with(name + ".")) {
-      indices.push_back(i);
-    }
-    if (const std::string field(split(full, '[')[0]); std::ranges::count(known, field) == 0) {
-      known.push_back(field);
-    }
-  }
-  if (indices.empty()) {
-    refuse("{}: there is no output {}; {}", option, quote(name), suggest(name, known));
-  }
-  return indices;
-}
-
 Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   Simulation simulation(plugin);
   InitialFile initial;
@@ -206,8 +192,10 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   simulation.steps = request.steps;
   simulation.dt = choose_dt(plugin, request);
   simulation.generator = request.generator;
+  simulation.estimator = request.estimator;
   start_from(initial, request, simulation);
   choose_paths(request, initial, simulation);
+  resolve_sensitivities(simulation);
 
   simulation.shard = request.shard;
   simulation.shards = request.shards;
@@ -218,16 +206,25 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   simulation.kept_paths = request.kept_paths;
   simulation.stores_paths = request.stores_paths;
   simulation.saves_state = request.saves_state;
-  complete_plan(simulation, request.outputs, request.observed);
+  std::vector<std::string> outputs = request.outputs;
+  for (const std::string& text : outputs.empty() ? std::vector<std::string>{} : request.controls) {
+    outputs.push_back(split_control(text).control);
+  }
+  complete_plan(simulation, outputs, request.observed, request.controls);
+  check_control_means(simulation);
   return simulation;
 }
 
 void complete_plan(Simulation& simulation, const std::vector<std::string>& outputs,
-                   const std::vector<std::string>& observed) {
+                   const std::vector<std::string>& observed,
+                   const std::vector<std::string>& controls) {
+  check_estimator(simulation);
   check_counts(simulation);
   simulation.columns = choose_columns(simulation, outputs, observed);
+  set_controls(simulation, controls);
   check_statistics(simulation);
   prepare_all_constants(simulation);
+  add_legs(simulation);
 }
 
 }  // namespace manypaths

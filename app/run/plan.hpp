@@ -24,6 +24,8 @@ struct Request {
   std::optional<double> dt;
   std::vector<Setting> settings;
   Generator generator = Generator::philox;
+  Estimator estimator;  // without its controls, and with its sensitivities as the user names them
+  std::vector<std::string> controls;
 
   std::vector<std::string> sweeps;  // NAME=VALUES
   std::optional<std::string> scenario_file;
@@ -45,13 +47,10 @@ struct Request {
 
 Simulation plan_simulation(const Plugin& plugin, const Request& request);
 
-// The last stage of that: checks the counts, finds the named columns and prepares the constants.
+// The last stage of that: checks the counts, finds the named columns, prepares the constants and
+// adds the legs.
 void complete_plan(Simulation& simulation, const std::vector<std::string>& outputs,
-                   const std::vector<std::string>& observed);
-
-// The indices of the columns that a name selects: "price" is all of price[i], and "state" all of
-// state.NAME. `option` starts the error if there are none.
-std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
-                                const std::string& option);
+                   const std::vector<std::string>& observed,
+                   const std::vector<std::string>& controls);
 
 }  // namespace manypaths

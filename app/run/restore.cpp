@@ -49,7 +49,7 @@ Parameters restore_parameters(const StoredResult& stored, const Plugin& plugin) 
 
 void check_source(const StoredResult& stored, std::string_view source, const std::string& name) {
   const Results& results = stored.results();
-  if (const std::string hash = sha256(source); hash != results.texts.at("model_sha256")) {
+  if (const std::string hash = sha256(source); hash != sha256(stored.model_source())) {
     refuse(
         "the model {} has changed since {} was started: the hash of its source is {:.12}, not "
         "{:.12}; "
@@ -77,7 +77,8 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) 
   if (simulation.initial_scenarios > 0) {
     simulation.initial = open_stored_initial(stored.reader().name(), results, plugin);
   }
-  complete_plan(simulation, results.outputs(), results.design.observed_names());
+  complete_plan(simulation, results.outputs(), results.design.observed_names(),
+                control_texts(results.design));
   const Results now = outline_results(simulation);
   if (const std::string mismatch = first_mismatch(identity_of(now), identity_of(results));
       !mismatch.empty()) {
@@ -108,9 +109,9 @@ void lengthen(Simulation& simulation, std::uint64_t paths) {
   simulation.paths = paths;
   simulation.tolerances.clear();
   simulation.tolerance_missed = false;
-  simulation.constants.clear();
 
-  complete_plan(simulation, simulation.column_names(), simulation.observed_names());
+  complete_plan(simulation, simulation.column_names(), simulation.observed_names(),
+                control_texts(simulation));
 }
 
 }  // namespace manypaths

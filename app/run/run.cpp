@@ -25,7 +25,7 @@ Run::Run(Team& team, Simulation simulation, OutputFile* output, RunOptions optio
   results_.arguments = options_.arguments;
   results_.texts["command_line"] = options_.command_line;
   results_.counts["ranks"] = team.size();
-  results_.counts["replaces"] = options_.replaces ? 1 : 0;
+  results_.texts["replaces"] = output != nullptr ? output->mark_of_target() : "";
 }
 
 Results Run::start() {
@@ -46,7 +46,7 @@ Results Run::resume(const StoredResult& partial) {
   std::optional<Checkpoint> saved =
       partial.is_whole() ? read_conclusion(partial) : read_checkpoint(*file_, simulation_);
   if (!saved) {
-    options_.note("the checkpoint is damaged, so the run starts from its first path");
+    options_.alert("the checkpoint is damaged, so the run starts from its first path");
   }
   take_over(std::move(saved).value_or(Checkpoint{}));
   if (simulation_.shards > 1 && simulation_.initial && simulation_.statistics.need_pilot() &&
@@ -64,6 +64,7 @@ Results Run::resume(const StoredResult& partial) {
 Results Run::extend(const StoredResult& whole) {
   const DeferredInterrupts deferred;
   take_over(read_conclusion(whole));
+  set_advice(options_.advice);
   compute([&](Engine& engine) {
     const PathSink store = [&](const auto& stretches) { file_->write(stretches); };
     draft_file();
@@ -135,7 +136,7 @@ void Run::save() {
   checkpoint_.wall_seconds = earlier_wall_seconds_ + options_.started.seconds();
   if (!save_checkpoint(*file_, results_.design, checkpoint_) &&
       !std::exchange(said_no_room_, true)) {
-    options_.note(
+    options_.alert(
         "the disk has no room for the paths in flight, so checkpoints hold only finished batches");
   }
 }

@@ -10,10 +10,10 @@ struct RunOptions {
   double checkpoint_seconds = 0;
   std::string command_line;
   std::vector<std::string> arguments;  // as Results has them
-  bool replaces = false;               // whether the file may take the place of an older one
   std::string advice;                  // how to go on, once there is a partial file
   Stopwatch started;
   std::function<void(const std::string&)> note;
+  std::function<void(const std::string&)> alert;  // of lost work, even when quiet
   ProgressCallback show_progress;
 };
 

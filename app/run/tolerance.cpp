@@ -6,9 +6,8 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "run/plan.hpp"
+#include "run/estimates.hpp"
 #include "run/warnings.hpp"
-#include "stats/summary.hpp"
 
 namespace manypaths {
 
@@ -30,15 +29,13 @@ Tolerance::Tolerance(const Design& design) : design_(design) {
 
 // An output that has not varied, or has had few hits, has not converged.
 bool Tolerance::is_met(const Totals& totals) const {
-  const SeriesPlan plan(design_);
-  const std::vector<Moments> roots = totals.roots();
+  const Estimates estimates(design_, totals.roots());
   for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
     for (const Goal& goal : goals_) {
-      const Moments& moments =
-          roots[plan.values(plan.probe(plan.final_stage(), scenario, goal.column))];
-      const Summary summary = summarise(moments, moments);
-      if (!(summary.std_error > 0 && moments.nonzero >= enough_values &&
-            summary.std_error <= goal.error * (goal.is_relative ? std::abs(summary.mean) : 1))) {
+      const Moments& moments = estimates.moments(estimates.final_series(scenario, goal.column));
+      const Estimate estimate = estimates.of_output(scenario, goal.column);
+      if (!(moments.min < moments.max && moments.nonzero >= enough_values &&
+            estimate.std_error <= goal.error * (goal.is_relative ? std::abs(estimate.mean) : 1))) {
         return false;
       }
     }
@@ -48,8 +45,10 @@ bool Tolerance::is_met(const Totals& totals) const {
 
 // A resumed search passes over the counts that it has already left behind.
 bool Tolerance::run(Driver& driver) const {
+  // Sobol points are at their best in powers of two.
+  const std::uint64_t counts_per_doubling = design_.generator == Generator::sobol ? 1 : 4;
   for (std::uint64_t leaves = 4, end = 0; end < design_.paths;
-       leaves += std::bit_floor(leaves) / 4) {
+       leaves += std::bit_floor(leaves) / counts_per_doubling) {
     end = std::min(design_.paths, leaves * design_.leaf());
     if (end >= driver.totals().end()) {
       driver.run_to(end);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -10,6 +11,8 @@
 
 namespace manypaths {
 namespace {
+
+using Place = std::vector<std::size_t>;
 
 struct Figures {
   double count, nonzero, mean, variance, min, max;
@@ -28,18 +31,14 @@ bool is_ruled_by_one_path(const Figures& f) {
 
 bool leaves_the_range(const Figures& f) { return f.min < f.max && !std::isnormal(f.variance); }
 
-// The outputs that pass the test in any scenario.
-std::string outputs_that(bool (*test)(const Figures&), const Results& results) {
+// The outputs for which `test(place)` holds in any scenario.
+std::string outputs_where(const Results& results, const auto& test) {
   std::vector<std::string> names;
   for (std::size_t output = 0; results.has("final_mean") && output < results.output_count();
        ++output) {
     std::size_t passing = 0;
     for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-      const auto at = [&](const char* array) { return results.at(array, {scenario, output}); };
-      passing += test({at("final_count"), at("final_nonzero"), at("final_mean"),
-                       at("final_variance"), at("final_min"), at("final_max")})
-                     ? 1
-                     : 0;
+      passing += test(Place{scenario, output}) ? 1 : 0;
     }
     if (passing > 0) {
       names.push_back(results.output(output) + (results.scenarios() > 1
@@ -48,6 +47,81 @@ std::string outputs_that(bool (*test)(const Figures&), const Results& results) {
     }
   }
   return join(names);
+}
+
+Figures figures_at(const Results& results, const Place& place) {
+  const auto at = [&](const char* array) { return results.at(array, place); };
+  return {at("final_count"),
+          at("final_nonzero"),
+          at(results.has("final_plain_mean") ? "final_plain_mean" : "final_mean"),
+          at("final_variance"),
+          at("final_min"),
+          at("final_max")};
+}
+
+// Only values at the two extremes reach this variance.
+bool has_two_values(const Figures& f) {
+  return f.min < f.max &&
+         f.variance * (1 - 1 / f.count) > (1 - 1e-9) * (f.max - f.mean) * (f.mean - f.min);
+}
+
+void warn_of_sobol_count(const Results& results, std::vector<std::string>& warnings) {
+  const Design& design = results.design;
+  const std::uint64_t least =
+      std::uint64_t{sobol_replicates} * (design.estimator.antithetic ? 2 : 1);
+  const std::uint64_t lower = std::max(least, std::bit_floor(design.paths));
+  if (design.generator == Generator::sobol && design.paths != lower) {
+    warnings.push_back(fmt::format(
+        "Sobol's {} replicates are balanced only at a power of two of paths, such as {} or {}; "
+        "with {} the mean is still unbiased, but can be less exact",
+        sobol_replicates, with_commas(lower), with_commas(2 * lower), with_commas(design.paths)));
+  }
+}
+
+void warn_of_estimators(const Results& results, std::vector<std::string>& warnings) {
+  const auto warn = [&](const char* array, const char* format, const auto& test) {
+    if (const std::string names = results.has(array) ? outputs_where(results, test) : "";
+        !names.empty()) {
+      warnings.push_back(fmt::format(fmt::runtime(format), names));
+    }
+  };
+  const Estimator& estimator = results.design.estimator;
+  const auto any_control = [&](const Place& place, const char* array, const auto& test) {
+    return std::ranges::any_of(estimator.controls_of(place[1]), [&](std::size_t i) {
+      return test(results.at(array, {place[0], i}));
+    });
+  };
+  warn("final_control_gain",
+       "a control of {} is more than 5 standard errors from its stated mean; if that mean is "
+       "wrong, so is the result",
+       [&](const Place& place) {
+         return any_control(place, "control_error",
+                            [](double errors) { return std::abs(errors) > 5; });
+       });
+  warn("final_control_gain", "a control of {} is constant, or repeats the others, and was left out",
+       [&](const Place& place) {
+         return results.at("final_variance", place) > 0 &&
+                any_control(place, "control_coefficient", [](double slope) { return slope == 0; });
+       });
+  warn("sensitivity_mean",
+       "{} jumps between two values, which a pathwise derivative misses; use --differences",
+       [&](const Place& place) {
+         return !estimator.differences && results.at("final_count", place) >= enough_values &&
+                has_two_values(figures_at(results, place));
+       });
+  warn("sensitivity_mean", "some paths have no finite sensitivity of {}, and are left out of it",
+       [&](const Place& place) {
+         return std::ranges::min(results.part("sensitivity_count", place)) <
+                results.at("final_count", place);
+       });
+  warn("step_difference_mean",
+       "some paths of {} failed at half the step, and are left out of the check",
+       [&](const Place& place) {
+         return results.at("step_difference_count", place) < results.at("final_count", place);
+       });
+  warn("step_difference_mean",
+       "the step size biases {} by more than the standard error; take more steps",
+       [&](const Place& place) { return bias_exceeds_noise(results, place); });
 }
 
 std::uint64_t all_paths(const Results& results) { return results.paths() * results.scenarios(); }
@@ -79,7 +153,9 @@ std::vector<std::string> find_warnings(const Results& results) {
         100 * static_cast<double>(unfinished) / static_cast<double>(all_paths(results))));
   }
   const auto warn = [&](bool (*test)(const Figures&), const char* format) {
-    if (const std::string names = outputs_that(test, results); !names.empty()) {
+    if (const std::string names = outputs_where(
+            results, [&](const Place& place) { return test(figures_at(results, place)); });
+        !names.empty()) {
       warnings.push_back(fmt::format(fmt::runtime(format), names));
     }
   };
@@ -89,7 +165,17 @@ std::vector<std::string> find_warnings(const Results& results) {
        "a single path carries a tenth or more of the variance of {}, so the error bar is "
        "unreliable");
   warn(leaves_the_range, "the variance of {} is beyond the range of a double; rescale the output");
+  warn_of_sobol_count(results, warnings);
+  warn_of_estimators(results, warnings);
   return warnings;
+}
+
+// With an error of first order in dt, the bias is twice the difference.
+bool bias_exceeds_noise(const Results& results, const std::vector<std::size_t>& place) {
+  const double difference = std::abs(results.at("step_difference_mean", place));
+  const double rounding = 1e-11 * std::abs(results.at("final_mean", place));
+  return difference > 3 * results.at("step_difference_std_error", place) + rounding &&
+         2 * difference > results.at("final_std_error", place);
 }
 
 std::vector<FailedPath> first_failures(const Results& results) {

@@ -14,6 +14,9 @@ inline constexpr std::uint64_t enough_values = 30;
 // Reasons to doubt a run's error bars or its repeatability, a sentence each.
 std::vector<std::string> find_warnings(const Results& results);
 
+// Whether the step-size check shows that, for this scenario and output.
+bool bias_exceeds_noise(const Results& results, const std::vector<std::size_t>& place);
+
 // Over all scenarios: "stopped" or "failed".
 std::uint64_t total_of(const Results& results, const std::string& array);
 

@@ -10,7 +10,7 @@ _manypaths() {
   else
     case $previous in
       --backend) words="auto cuda cpu" ;;
-      --generator) words="philox curand" ;;
+      --generator) words="philox sobol curand" ;;
       --params-memory) words="global zero-copy constant" ;;
       --what) words="summary paths time trajectories" ;;
       --kind) words="histogram fan survival sweep" ;;

@@ -8,30 +8,38 @@
 
 namespace manypaths {
 
-// One number a path, or the mean of that over each `group` of consecutive paths.
+// One number a path; or the mean of that over each `group` of consecutive paths; or that of one
+// member of each group.
 struct Series {
   enum class Kind : std::uint8_t {
     value,       // a
-    difference,  // a - b
-    product,     // (a - centre_a) (b - centre_b)
-    above,       // max(a - centre_a, 0)
-    below        // max(centre_a - a, 0)
+    difference,  // (a - b) scale
+
+    product,  // (a - centre_a) (b - centre_b)
+    above,    // max(a - centre_a, 0)
+    below     // max(centre_a - a, 0)
   };
 
   const double* a;
   const double* b = nullptr;
   double centre_a = 0;
   double centre_b = 0;
+  double scale = 1;
   std::uint32_t group = 1;
+  std::int32_t member = -1;
   Kind kind = Kind::value;
 
   [[nodiscard]] MP_FN bool is_plain() const { return kind == Kind::value && group == 1; }
+
+  [[nodiscard]] MP_FN std::uint64_t items(std::uint64_t paths) const {
+    return (paths + (member < 0 ? 0 : group - 1 - member)) / group;
+  }
 
   // Not finite where the path has no finite value.
   [[nodiscard]] MP_FN double of_path(std::uint64_t path) const {
     switch (kind) {
       case Kind::difference:
-        return a[path] - b[path];
+        return (a[path] - b[path]) * scale;
       case Kind::product:
         return (a[path] - centre_a) * (b[path] - centre_b);
       case Kind::above:
@@ -48,6 +56,9 @@ struct Series {
   [[nodiscard]] MP_FN double operator[](std::uint64_t item) const {
     if (group == 1) {
       return of_path(item);
+    }
+    if (member >= 0) {
+      return of_path(item * group + member);
     }
     double first = 0;
     double sum = 0;

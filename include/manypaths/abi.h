@@ -98,7 +98,10 @@ typedef struct mp_table {
 #define MP_FEATURE_CONSTANT_BANK \
   4U /* a kernel that takes them and the tables by value, from the host */
 #define MP_FEATURE_NORMAL_BUFFER 8U /* kernels that read their normals from mp_launch */
-#define MP_FEATURE_PATH_ROWS 16U    /* a kernel in which each path reads its own row of constants */
+#define MP_FEATURE_PATH_ROWS                                                                     \
+  16U /* a kernel in which each path reads its own row of constants; it honours mirror and level \
+       */
+#define MP_FEATURE_SHAPED_NOISE 32U /* a kernel that honours mirror, level and block_steps */
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */
@@ -144,6 +147,21 @@ typedef struct mp_job {
   uint64_t observe_every;
   double* observed_outputs;
   double* observed_state;
+
+  /* The noise, which on the CPU the program shapes itself, all but the draws on demand.
+   *
+   * A path whose number has the bit `mirror` (0 for none) takes the draws of the path without it:
+   * the normals negated, and the uniforms and the bits on demand complemented.
+   *
+   * The normals belong to base steps that are 2^level times as long as the job's. Each level splits
+   * a step's z into (z + y) / sqrt(2) and (z - y) / sqrt(2), with y from that level's counters.
+   *
+   * Unless block_steps is 0, mp_launch.normals has [block][slot][path] for the blocks of that many
+   * base steps, a power of two, that the job touches. Each entry is added to its block's normals,
+   * or in blocks of one step replaces them. */
+  uint64_t mirror;
+  uint64_t level;
+  uint64_t block_steps;
 } mp_job;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
@@ -243,6 +261,10 @@ typedef struct mp_plugin {
    * without that level. MP_SIMD_SCALAR is always there. */
   const mp_cpu_code* (*cpu)(int32_t simd);
   const mp_cuda_code* cuda; /* null in a plugin built without nvcc */
+
+  /* Null, or a table like this one in which every number of the parameters, the state and the
+   * outputs is followed by its derivative. Its one kernel is that of MP_FEATURE_SHAPED_NOISE. */
+  const struct mp_plugin* derivatives;
 } mp_plugin;
 
 typedef const mp_plugin* (*mp_entry)(void);

@@ -1,6 +1,11 @@
 // All that a model needs. docs/models.md shows how to write one.
 #pragma once
 
+// First, so that the other headers' templates see its functions.
+#ifdef MP_DERIVATIVES
+#include <manypaths/detail/dual.hpp>
+#endif
+
 #include <manypaths/containers.hpp>
 #include <manypaths/correlation.hpp>
 #include <manypaths/declarations.hpp>

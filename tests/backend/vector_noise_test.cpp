@@ -21,7 +21,7 @@ BOOST_AUTO_TEST_CASE(every_vector_width_draws_the_scalar_numbers) {
   }
   const auto draw = [&](int simd, mp::Purpose purpose) {
     const AlignedArray<double> draws(count);
-    draw_filler(simd)(mp::Philox(0x123456789abc), purpose, paths.data(), MP_TILE_LANES, -blocks,
+    draw_filler(simd)(mp::Philox(0x123456789abc), purpose, 1, paths.data(), MP_TILE_LANES, -blocks,
                       blocks, draws.data());
     return std::vector(draws.data(), draws.data() + count);
   };

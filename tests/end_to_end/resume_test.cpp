@@ -167,6 +167,10 @@ BOOST_AUTO_TEST_CASE(the_old_file_is_safe_until_its_extension_is_whole) {
   BOOST_CHECK(read_file("r.h5") == before);
   check_refused(execute(command("resume", "r.h5 --model @faulty --paths 7000")),
                 "on its way to 6,000");
+  run_json("gbm --paths 9 -o other.h5");
+  fs::rename("other.h5", "r.h5");
+  check_refused(execute(command("resume", "r.h5 --model @faulty")), "--force");
+  write_file("r.h5", before);
   BOOST_TEST(resume("r.h5 --model @faulty")["resumed_path_steps"] == 2048 * 10);
   BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(arguments + " --paths 6000"));
 }
@@ -229,6 +233,18 @@ BOOST_AUTO_TEST_CASE(a_step_that_never_returns_does_not_hold_up_an_interrupt) {
   BOOST_TEST(contains(stopped.err, "continue with"));
   BOOST_TEST(resume("r.h5 --model @faulty")["resumed_path_steps"] > 0);
   BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(arguments));
+}
+
+BOOST_AUTO_TEST_CASE(a_model_that_exits_or_overflows_its_stack_has_crashed) {
+  for (const std::string fault : {"exit", "recurse"}) {
+    const Finished finished = execute(with_variable(
+        "FAULT=" + fault,
+        run_command("@faulty --backend cpu --set at_path=5000 --steps 9 --force -o r.h5")));
+    BOOST_TEST(finished.status == 1);
+    BOOST_TEST(
+        (contains(finished.err, "the run crashed") && contains(finished.err, "continue with")),
+        finished.err);
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,6 @@
 // A random walk that stops by chance, and at one path and step does what the environment's FAULT
-// says: "crash" writes through a null pointer, and "hang" never returns.
+// says: "crash" writes through a null pointer, and "hang" never returns. On the CPU, "exit" ends
+// the process and "recurse" overflows the stack.
 #include <manypaths/model.hpp>
 
 #include <cstdlib>
@@ -18,12 +19,19 @@ struct Faulty {
     double* nowhere;
     bool crashes;
     bool hangs;
+    bool exits;
+    bool recurses;
   };
 
   static Constants prepare(const Parameters& p, double) {
     const char* variable = std::getenv("FAULT");
     const std::string fault = variable != nullptr ? variable : "";
-    return {p, nullptr, fault == "crash", fault == "hang"};
+    return {p, nullptr, fault == "crash", fault == "hang", fault == "exit", fault == "recurse"};
+  }
+
+  [[gnu::noinline]] static double descend(const volatile double* above) {
+    const volatile double here = *above;
+    return here == mp::infinity ? 0 : descend(&here) + here;
   }
 
   MP_FN static State init(const Constants&, auto&) { return {}; }
@@ -33,6 +41,12 @@ struct Faulty {
       if (c.crashes) {
         *c.nowhere = 1;
       }
+#ifndef __CUDA_ARCH__
+      if (c.exits) {
+        std::exit(0);
+      }
+      s.x += c.recurses ? descend(&s.x) : 0;
+#endif
       for (const volatile bool hangs = c.hangs; hangs;) {
       }
     }

@@ -68,7 +68,7 @@ class CpuWorker : public Worker {
     share_out(walkers_.size(), moments.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
       const Series& one = series[i / leaves];
       const std::uint64_t first = i % leaves * leaf;
-      moments[i] = reduce_leaf(one, first / one.group, std::min(leaf, paths - first) / one.group);
+      moments[i] = reduce_leaf(one, first / one.group, one.items(std::min(leaf, paths - first)));
     });
     std::vector<Moments> roots(series.size());
     for (std::size_t i = 0; i < series.size(); ++i) {
@@ -109,7 +109,9 @@ class CpuBackend : public Backend {
     return fmt::format("{}, {}, {}", processor_name(), simd_names[simd_],
                        counted(threads_, "thread"));
   }
-  [[nodiscard]] std::uint64_t features() const override { return MP_FEATURE_CPU; }
+  [[nodiscard]] std::uint64_t features(const Simulation& /*leg*/) const override {
+    return MP_FEATURE_CPU;
+  }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 
   // A job ends at each observation, so the CPU's code needs no way to make one.
@@ -135,12 +137,13 @@ class CpuBackend : public Backend {
     return {array, array->data()};
   }
   Memory allocate_on_host(std::size_t bytes) override { return allocate(bytes); }
-  std::shared_ptr<const void> place(std::span<const std::byte> data) override {
+  std::shared_ptr<const void> place(const Simulation& /*leg*/,
+                                    std::span<const std::byte> data) override {
     return {Memory(), data.data()};
   }
 
-  std::unique_ptr<Worker> make_worker(std::uint64_t /*stride*/) override {
-    return std::make_unique<CpuWorker>(simulation_, simd_, threads_);
+  std::unique_ptr<Worker> make_worker(const Simulation& leg, std::uint64_t /*stride*/) override {
+    return std::make_unique<CpuWorker>(leg, simd_, threads_);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "backend/cuda/gpu.hpp"
+#include "backend/jobs.hpp"
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 
@@ -16,8 +17,15 @@ std::uint64_t steps_per_fill(std::uint64_t draws_per_step) {
                                  std::bit_floor(64 / std::max<std::uint64_t>(1, draws_per_step)));
 }
 
-// The draws may start and end inside a block.
-std::size_t buffer_size(std::uint64_t draws) { return (draws + 8) * MP_TILE_LANES; }
+// The draws may start and end inside a block of Philox, of the bridge, or of a coarser step.
+std::size_t buffer_size(std::uint64_t steps, std::uint64_t per_step) {
+  return ((steps + 2 * std::uint64_t{Bridge::longest_block}) * per_step + 8) * MP_TILE_LANES;
+}
+
+// The coarser steps that hold these.
+Range coarsened(Range steps, std::uint32_t levels) {
+  return {steps.first >> levels, ((steps.end() - 1) >> levels) + 1 - (steps.first >> levels)};
+}
 
 }  // namespace
 
@@ -28,32 +36,125 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
       fill_draws_(draw_filler(simd)),
       normals_per_step_(simulation.plugin.table().normals_per_step),
       uniforms_per_step_(simulation.plugin.table().uniforms_per_step),
-      most_steps_(steps_per_fill(normals_per_step_ + uniforms_per_step_)),
-      normals_(buffer_size(most_steps_ * normals_per_step_)),
-      uniforms_(buffer_size(most_steps_ * uniforms_per_step_)) {
+      mirror_(simulation.mirror()),
+      levels_(simulation.level),
+      // Every fill walks down the bridge from its root.
+      most_steps_(generator_ == Generator::sobol
+                      ? MP_FINITE_CHECK_STEPS
+                      : steps_per_fill(normals_per_step_ + uniforms_per_step_)),
+      normals_(buffer_size(most_steps_, normals_per_step_)),
+      uniforms_(buffer_size(most_steps_, uniforms_per_step_)),
+      details_(buffer_size(most_steps_, levels_ > 0 ? normals_per_step_ : 0)) {
+  if (generator_ == Generator::sobol) {
+    bridge_ = bridge_of(simulation);
+    directions_ = sobol_directions(bridge_->sobol_nodes * bridge_->slots);
+    bridge_->directions = directions_.data();
+    bridge_->normal_rows = mp::normal_rows;
+  }
   if (generator_ == Generator::curand && !built_with_cuda()) {
     refuse("--generator curand needs cuRAND, but this program was built without the CUDA toolkit");
   }
 }
 
 void TileNoise::fill(mp_tile& tile, int lanes) {
-  tile.normals = draw(mp::Purpose::normals, normals_per_step_, tile, lanes, normals_.data());
-  tile.uniforms = draw(mp::Purpose::uniforms, uniforms_per_step_, tile, lanes, uniforms_.data());
+  lanes_ = lanes;
+  std::transform(tile.path, tile.path + MP_TILE_LANES, sources_.data(),
+                 [&](std::uint64_t path) { return path & ~mirror_; });
+  const Range steps{tile.first_step, tile.steps};
+  double* normals = draw_refined(steps);
+  double* uniforms = draw(mp::Purpose::uniforms, 0, steps, uniforms_.data());
+  if (mirror_ != 0) {
+    mirror(tile, normals, uniforms);
+  }
+  tile.normals = normals;
+  tile.uniforms = uniforms;
 }
 
-const double* TileNoise::draw(mp::Purpose purpose, std::uint64_t per_step, const mp_tile& tile,
-                              int lanes, double* buffer) const {
-  const std::uint64_t first = tile.first_step * per_step;
-  const std::uint64_t count = tile.steps * per_step;
+double* TileNoise::draw(mp::Purpose purpose, std::uint32_t level, Range steps,
+                        double* buffer) const {
+  const std::uint64_t per_step =
+      purpose == mp::Purpose::normals ? normals_per_step_ : uniforms_per_step_;
+  const std::uint64_t first = steps.first * per_step;
+  const std::uint64_t count = steps.count * per_step;
   if (purpose == mp::Purpose::normals && generator_ == Generator::curand) {
-    for (int lane = 0; lane < lanes; ++lane) {
-      curand_normals_on_host(seed_, tile.path[lane], first, count, buffer + lane, MP_TILE_LANES);
+    for (int lane = 0; lane < lanes_; ++lane) {
+      curand_normals_on_host(seed_, sources_[lane], first, count, buffer + lane, MP_TILE_LANES);
     }
     return buffer;
   }
-  fill_draws_(philox_, purpose, tile.path, lanes, first / 4, divide_up(first % 4 + count, 4),
-              buffer);
+  fill_draws_(philox_, purpose, level, sources_.data(), lanes_, first / 4,
+              divide_up(first % 4 + count, 4), buffer);
   return buffer + first % 4 * MP_TILE_LANES;
+}
+
+double* TileNoise::draw_bridged(Range steps) {
+  const Bridge& bridge = *bridge_;
+  const Range blocks = coarsened(steps, std::countr_zero(bridge.block_steps));
+  const Range whole{blocks.first * bridge.block_steps,
+                    bridge.steps_between(blocks.first, blocks.end())};
+  const std::uint64_t step_size = normals_per_step_ * MP_TILE_LANES;
+  double* normals = bridge.block_steps > 1 ? draw(mp::Purpose::normals, 0, whole, normals_.data())
+                                           : normals_.data();
+  if (bridge.block_steps == 1) {
+    std::fill_n(normals, whole.count * step_size, 0);
+  }
+  for (std::uint32_t slot = 0; slot < bridge.slots; ++slot) {
+    const auto shift_block = [&](std::uint32_t block, const double* sums) {
+      double* first = normals + (block - blocks.first) * bridge.block_steps * step_size +
+                      std::size_t{slot} * MP_TILE_LANES;
+      const double* end = first + bridge.steps_between(block, block + 1) * step_size;
+      double offsets[MP_TILE_LANES]{};
+      for (const double* row = first; row < end; row += step_size) {
+        std::transform(row, row + MP_TILE_LANES, offsets, offsets, std::plus());
+      }
+      for (int lane = 0; lane < MP_TILE_LANES; ++lane) {
+        offsets[lane] = bridge.offset(block, sums[lane], offsets[lane]);
+      }
+      for (double* row = first; row < end; row += step_size) {
+        std::transform(row, row + MP_TILE_LANES, offsets, row, std::plus());
+      }
+    };
+    bridge.walk<MP_TILE_LANES>(sources_.data(), slot, blocks.first, blocks.end(), shift_block);
+  }
+  return normals + (steps.first - whole.first) * step_size;
+}
+
+// In place, from the last step back: a finer step never lies before the one that it comes from.
+double* TileNoise::draw_refined(Range steps) {
+  Range coarse = coarsened(steps, levels_);
+  double* normals =
+      bridge_ ? draw_bridged(coarse) : draw(mp::Purpose::normals, 0, coarse, normals_.data());
+  const std::uint64_t step_size = normals_per_step_ * MP_TILE_LANES;
+  for (std::uint32_t level = 1; level <= levels_; ++level) {
+    const double* details = draw(mp::Purpose::normals, level, coarse, details_.data());
+    const Range fine = coarsened(steps, levels_ - level);
+    for (std::uint64_t step = fine.end(); step-- > fine.first;) {
+      const std::uint64_t from = (step / 2 - coarse.first) * step_size;
+      std::transform(normals + from, normals + from + step_size, details + from,
+                     normals + (step - fine.first) * step_size,
+                     [second = step % 2 == 1](double whole, double detail) {
+                       return mp::half_step_normal(whole, detail, second);
+                     });
+    }
+    coarse = fine;
+  }
+  return normals;
+}
+
+// 1 - u is exactly the uniform of the complemented word.
+void TileNoise::mirror(const mp_tile& tile, double* normals, double* uniforms) const {
+  double signs[MP_TILE_LANES];
+  std::transform(tile.path, tile.path + MP_TILE_LANES, signs,
+                 [&](std::uint64_t path) { return (path & mirror_) != 0 ? -1 : 1; });
+  for (std::uint64_t row = 0; row < tile.steps * normals_per_step_;
+       ++row, normals += MP_TILE_LANES) {
+    std::transform(normals, normals + MP_TILE_LANES, signs, normals, std::multiplies());
+  }
+  for (std::uint64_t row = 0; row < tile.steps * uniforms_per_step_;
+       ++row, uniforms += MP_TILE_LANES) {
+    std::transform(uniforms, uniforms + MP_TILE_LANES, signs, uniforms,
+                   [](double uniform, double sign) { return 0.5 + sign * (uniform - 0.5); });
+  }
 }
 
 }  // namespace manypaths

@@ -3,6 +3,7 @@
 #include <manypaths/abi.h>
 #include <manypaths/random/counters.hpp>
 
+#include "backend/bridge.hpp"
 #include "backend/cpu/aligned.hpp"
 #include "backend/cpu/vector_noise.hpp"
 #include "plugin/simulation.hpp"
@@ -20,8 +21,12 @@ class TileNoise {
   void fill(mp_tile& tile, int lanes);
 
  private:
-  const double* draw(mp::Purpose purpose, std::uint64_t per_step, const mp_tile& tile, int lanes,
-                     double* buffer) const;
+  // These take ranges of steps, and give the first one's draws, as [step][slot][lane].
+  double* draw(mp::Purpose purpose, std::uint32_t level, Range steps, double* buffer) const;
+  double* draw_bridged(Range steps);
+  double* draw_refined(Range steps);
+
+  void mirror(const mp_tile& tile, double* normals, double* uniforms) const;
 
   std::uint64_t seed_;
   mp::Philox philox_;
@@ -29,9 +34,18 @@ class TileNoise {
   FillDraws fill_draws_;
   std::uint64_t normals_per_step_;
   std::uint64_t uniforms_per_step_;
+  std::uint64_t mirror_;
+  std::uint32_t levels_;
   std::uint64_t most_steps_;
   AlignedArray<double> normals_;
   AlignedArray<double> uniforms_;
+  AlignedArray<double> details_;
+  std::vector<std::uint32_t> directions_;
+  std::optional<Bridge> bridge_;
+
+  // Of the tile in hand: the paths whose counters its lanes use.
+  AlignedArray<std::uint64_t> sources_{MP_TILE_LANES};
+  int lanes_ = 0;
 };
 
 }  // namespace manypaths

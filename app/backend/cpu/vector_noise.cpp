@@ -130,10 +130,11 @@ HWY_INLINE void store_uniforms(const Words (&blocks)[vectors][4], double* draws)
 
 }  // namespace
 
-void fill_draws(const mp::Philox& philox, mp::Purpose purpose, const std::uint64_t* paths,
-                int lanes, std::uint32_t first_block, std::uint32_t blocks, double* draws) {
+void fill_draws(const mp::Philox& philox, mp::Purpose purpose, std::uint32_t level,
+                const std::uint64_t* paths, int lanes, std::uint32_t first_block,
+                std::uint32_t blocks, double* draws) {
   for (std::uint32_t block = first_block; block - first_block < blocks; ++block) {
-    const mp::PhiloxBlock counter = mp::counter(0, purpose, block);
+    const mp::PhiloxBlock counter = mp::counter(0, purpose, block, 0, level);
     for (int lane = 0; lane < lanes; lane += vectors * width) {
       Words words[vectors][4];
       for (int v = 0; v < vectors; ++v) {
@@ -146,7 +147,7 @@ void fill_draws(const mp::Philox& philox, mp::Purpose purpose, const std::uint64
       if (purpose == mp::Purpose::uniforms) {
         store_uniforms(words, draws + lane);
       } else if (store_normals(words, draws + lane)) {
-        draw_filler(MP_SIMD_SCALAR)(philox, purpose, paths + lane, vectors * width, block, 1,
+        draw_filler(MP_SIMD_SCALAR)(philox, purpose, level, paths + lane, vectors * width, block, 1,
                                     draws + lane);
       }
     }
@@ -162,16 +163,17 @@ HWY_AFTER_NAMESPACE();
 namespace manypaths {
 namespace {
 
-void fill_draws_scalar(const mp::Philox& philox, mp::Purpose purpose, const std::uint64_t* paths,
-                       int lanes, std::uint32_t first_block, std::uint32_t blocks, double* draws) {
+void fill_draws_scalar(const mp::Philox& philox, mp::Purpose purpose, std::uint32_t level,
+                       const std::uint64_t* paths, int lanes, std::uint32_t first_block,
+                       std::uint32_t blocks, double* draws) {
   for (std::uint32_t block = first_block; block - first_block < blocks; ++block) {
     for (int lane = 0; lane < lanes; ++lane) {
-      const mp::PhiloxBlock words = philox(mp::counter(paths[lane], purpose, block));
+      const mp::PhiloxBlock words = philox(mp::counter(paths[lane], purpose, block, 0, level));
       for (int i = 0; i < 4; ++i) {
         draws[i * MP_TILE_LANES + lane] =
             purpose == mp::Purpose::uniforms
                 ? mp::uniform_from_word(words.word[i])
-                : mp::declared_normal(philox, paths[lane], block, i, words.word[i]);
+                : mp::declared_normal(philox, paths[lane], block, i, words.word[i], level);
       }
     }
     draws += std::ptrdiff_t{4} * MP_TILE_LANES;

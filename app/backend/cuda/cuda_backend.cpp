@@ -17,17 +17,34 @@ constexpr unsigned batches_at_once = 2;
 
 constexpr std::uint64_t full_card_paths = 1 << 17;
 
-// The steps whose normals from cuRAND are buffered at once; 0 under our own generator.
-std::uint64_t buffered_steps(const Simulation& simulation) {
-  constexpr std::uint64_t normals_per_path = 768;
-  const std::uint64_t normals = simulation.plugin.table().normals_per_step;
-  return simulation.generator == Generator::curand && normals > 0
-             ? std::clamp<std::uint64_t>(normals_per_path / normals, 1, simulation.steps)
-             : 0;
+// What the program draws for a launch: cuRAND's normals, or the bridge's offsets.
+struct NoiseBuffer {
+  std::uint64_t numbers = 0;           // a path
+  std::uint64_t steps = MP_MAX_STEPS;  // that it lasts for, from any step
+};
+
+NoiseBuffer noise_buffer(const Simulation& simulation) {
+  constexpr std::uint64_t numbers_per_path = 768;
+  const std::uint64_t slots = simulation.plugin.table().normals_per_step;
+  if (simulation.generator == Generator::philox || slots == 0) {
+    return {};
+  }
+  if (simulation.generator == Generator::curand) {
+    const std::uint64_t steps =
+        std::clamp<std::uint64_t>(numbers_per_path / slots, 1, simulation.steps);
+    return {steps * slots, steps};
+  }
+  const Bridge bridge = bridge_of(simulation);
+  const std::uint64_t blocks = std::max<std::uint64_t>(2, numbers_per_path / slots + 1);
+  return blocks >= bridge.blocks ? NoiseBuffer{bridge.blocks * slots}
+                                 : NoiseBuffer{blocks * slots, (blocks - 1) * bridge.block_steps};
 }
 
-std::uint64_t buffered_normals(const Simulation& simulation) {
-  return buffered_steps(simulation) * simulation.plugin.table().normals_per_step;
+std::uint64_t features_of(const Simulation& leg, const Resources& resources) {
+  return leg.plugin.doubles_per_number() > 1
+             ? MP_FEATURE_SHAPED_NOISE
+             : kernel_features(resources, leg.generator, leg.estimator,
+                               leg.path_parameters.has_value());
 }
 
 // Device memory that grows to the largest size asked of it.
@@ -66,7 +83,7 @@ class CudaWorker : public Worker {
   CudaWorker(const Simulation& simulation, const Resources& resources, std::uint64_t stride)
       : simulation_(simulation),
         resources_(resources),
-        normals_(device_array<double>(buffered_normals(simulation) * stride)),
+        normals_(device_array<double>(noise_buffer(simulation).numbers * stride)),
         queue_(device_array<std::uint64_t>(simulation.scenarios.rows)) {
     // Growing later would free memory, which waits for every stream.
     constexpr std::size_t usual_series = 1024;
@@ -74,6 +91,12 @@ class CudaWorker : public Worker {
     series_.reserve(usual_series);
     roots_.reserve(usual_series);
     subtrees_.reserve(64 * usual_series);
+    if (simulation.generator == Generator::sobol) {
+      bridge_ = bridge_of(simulation);
+      bridge_->directions =
+          directions_.upload(sobol_directions(bridge_->sobol_nodes * bridge_->slots), stream_);
+      stream_.wait();
+    }
   }
 
   void copy(const Copy& copy) override {
@@ -94,7 +117,10 @@ class CudaWorker : public Worker {
 
   std::vector<Tally> advance(const mp_job& job, std::uint64_t running, Control& control) override {
     select_device();
-    if (normals_ && running > 0) {
+    if (bridge_ && running > 0) {
+      check_cuda(queue_bridge(job, *bridge_, normals_.get(), stream_.get()),
+                 "build the Brownian bridge");
+    } else if (normals_ && running > 0) {
       check_cuda(queue_curand_normals(job, simulation_.plugin.table().normals_per_step,
                                       normals_.get(), stream_.get()),
                  "draw cuRAND's normals");
@@ -153,6 +179,8 @@ class CudaWorker : public Worker {
   Stream stream_;
   CudaArray<double> normals_;
   CudaArray<std::uint64_t> queue_;
+  std::optional<Bridge> bridge_;
+  Scratch<std::uint32_t> directions_;
   Scratch<Tally> tallies_;
   Scratch<Series> series_;
   Scratch<Moments> subtrees_;
@@ -172,9 +200,8 @@ class CudaBackend : public Backend {
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string device() const override { return device_name_; }
   [[nodiscard]] bool uses_host_memory() const override { return false; }
-  [[nodiscard]] std::uint64_t features() const override {
-    return kernel_features(resources_, simulation_.generator,
-                           simulation_.path_parameters.has_value());
+  [[nodiscard]] std::uint64_t features(const Simulation& leg) const override {
+    return features_of(leg, resources_);
   }
 
   [[nodiscard]] Appetite appetite() const override {
@@ -188,9 +215,13 @@ class CudaBackend : public Backend {
     }
     // A checkpoint holds the states of the batches that last long.
     constexpr std::uint64_t saved_bytes = 128 << 20;
-    paths = std::min(paths, saved_bytes / (8 * simulation_.state_rows() + 9));
-    const std::uint64_t buffered = buffered_steps(simulation_);
-    if (buffered != 0 || (simulation_.steps >= 10'000 && !simulation_.can_stop)) {
+    std::uint64_t state_bytes = 0;
+    for (std::size_t leg = 0; leg < simulation_.legs(); ++leg) {
+      state_bytes += 8 * simulation_.leg(leg).state_rows() + 9;
+    }
+    paths = std::min(paths, saved_bytes / state_bytes);
+    const NoiseBuffer buffer = noise_buffer(simulation_);
+    if (buffer.numbers != 0 || (simulation_.steps >= 10'000 && !simulation_.can_stop)) {
       paths = std::min(paths, 2 * full_card_paths);
     }
     // A step that draws on demand may take any time.
@@ -200,9 +231,9 @@ class CudaBackend : public Backend {
             paths,
             std::min(slot_bytes, std::uint64_t{4} << 30),
             slot_bytes,
-            8 * buffered_normals(simulation_),
+            8 * buffer.numbers * simulation_.legs(),
             16,
-            {0.1, opening, full_card_paths, buffered != 0 ? buffered : MP_MAX_STEPS}};
+            {0.1, opening, full_card_paths, buffer.steps}};
   }
 
   Memory allocate(std::size_t bytes) override {
@@ -214,11 +245,12 @@ class CudaBackend : public Backend {
 
   Memory allocate_on_host(std::size_t bytes) override { return pinned_array<std::byte>(bytes); }
 
-  std::shared_ptr<const void> place(std::span<const std::byte> data) override {
-    if (data.empty() || resources_.params_memory == ParamsMemory::constant) {
+  std::shared_ptr<const void> place(const Simulation& leg,
+                                    std::span<const std::byte> data) override {
+    if (data.empty() || (features(leg) & MP_FEATURE_CONSTANT_BANK) != 0) {
       return {Memory(), data.data()};  // the plugin hands it to each launch
     }
-    if (resources_.params_memory == ParamsMemory::global) {
+    if (resources_.params_memory != ParamsMemory::zero_copy) {
       CudaArray<std::byte> memory = device_array<std::byte>(data.size());
       setup_.copy(memory.get(), data.data(), data.size());
       setup_.wait();
@@ -232,8 +264,8 @@ class CudaBackend : public Backend {
     return {memory, mapped};
   }
 
-  std::unique_ptr<Worker> make_worker(std::uint64_t stride) override {
-    return std::make_unique<CudaWorker>(simulation_, resources_, stride);
+  std::unique_ptr<Worker> make_worker(const Simulation& leg, std::uint64_t stride) override {
+    return std::make_unique<CudaWorker>(leg, resources_, stride);
   }
 
  private:
@@ -268,9 +300,10 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
 std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
                                            const Resources& resources) {
   check_placement(simulation, resources);
-  const KernelReport kernel = inspect_kernel(
-      simulation.plugin, resources,
-      kernel_features(resources, simulation.generator, simulation.path_parameters.has_value()));
+  // Of the legs' kernels, that of the first sensitivity needs the most.
+  const Simulation& heaviest = simulation.leg(simulation.legs() > 1 ? 1 : 0);
+  const KernelReport kernel =
+      inspect_kernel(heaviest.plugin, resources, features_of(heaviest, resources));
   const std::uint64_t free_bytes = free_device_bytes(resources.device);
   if (kernel.reserved_bytes() > free_bytes) {
     refuse(

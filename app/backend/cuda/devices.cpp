@@ -88,7 +88,7 @@ std::string gpu_obstacle(const Plugin& plugin, const Resources& resources) {
 
 KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources,
                             std::uint64_t features) {
-  if (resources.params_memory == ParamsMemory::constant &&
+  if ((features & MP_FEATURE_CONSTANT_BANK) != 0 &&
       (plugin.table().cuda->features & MP_FEATURE_CONSTANT_BANK) == 0) {
     refuse(
         "--params-memory constant: the {} of {}'s constants do not fit the constant bank; use "

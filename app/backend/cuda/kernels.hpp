@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "backend/bridge.hpp"
 #include "stats/series.hpp"
 #include "stats/tally.hpp"
 
@@ -15,6 +16,10 @@ namespace manypaths {
 // Fills normals[step - first_step][slot][path] for the job's steps.
 cudaError_t queue_curand_normals(const mp_job& job, std::uint32_t normals_per_step, double* normals,
                                  cudaStream_t stream);
+
+// Fills the job's entries for mp_job's block_steps.
+cudaError_t queue_bridge(const mp_job& job, const Bridge& bridge, double* offsets,
+                         cudaStream_t stream);
 
 // One tally a scenario.
 cudaError_t queue_tally(const mp_job& job, Tally* tallies, cudaStream_t stream);

@@ -54,7 +54,7 @@ __device__ Moments reduce_leaf_in_warp(const Series& series, std::uint64_t first
   const std::uint64_t end =
       first + reduction.leaf < reduction.paths ? first + reduction.leaf : reduction.paths;
   return reduce_in_warp<false>([&](const auto& add) {
-    for (std::uint64_t item = first / series.group + lane; item < end / series.group;
+    for (std::uint64_t item = first / series.group + lane; item < series.items(end);
          item += leaf_lanes) {
       add(series[item]);
     }

@@ -10,12 +10,17 @@ namespace mp::detail {
 // What all paths of a job share.
 struct Clock {
   MP_FN explicit Clock(const mp_job& job)
-      : dt(job.dt), sqrt_dt(sqrt(job.dt)), tables(job.tables), philox(job.seed) {}
+      : dt(job.dt),
+        sqrt_dt(sqrt(job.dt)),
+        tables(job.tables),
+        philox(job.seed),
+        mirror(job.mirror) {}
 
   double dt;
   double sqrt_dt;
   const double* tables;
   Philox philox;
+  std::uint32_t mirror;
 };
 
 // Where a path is.
@@ -31,13 +36,13 @@ class Position {
   [[nodiscard]] MP_FN double time() const { return step_ * clock_->dt; }
 
   template <int Index, int Rank>
-  [[nodiscard]] MP_FN double table(TableName<Index, Rank> /*name*/, double x) const {
+  [[nodiscard]] MP_FN auto table(TableName<Index, Rank> /*name*/, auto x) const {
     static_assert(Rank == 1, "this table is a surface: give in.table two coordinates");
     return interpolate(clock_->tables, Index, x, 0);
   }
 
   template <int Index, int Rank>
-  [[nodiscard]] MP_FN double table(TableName<Index, Rank> /*name*/, double x, double y) const {
+  [[nodiscard]] MP_FN auto table(TableName<Index, Rank> /*name*/, auto x, auto y) const {
     static_assert(Rank == 2, "this table is a curve: give in.table one coordinate");
     return interpolate(clock_->tables, Index, x, y);
   }
@@ -64,7 +69,7 @@ template <bool OnDemand>
 class DrawContext : public Position {
  public:
   MP_FN DrawContext(const Clock& clock, std::uint64_t path, std::uint32_t step, Purpose purpose)
-      : Position(clock, path, step), stream_(clock.philox, path, purpose, step) {}
+      : Position(clock, path, step), stream_(clock.philox, path, purpose, step, clock.mirror) {}
 
   // 64 random bits. Drawing more than the stream holds fails the path.
   MP_FN std::uint64_t bits() {

@@ -135,7 +135,7 @@ class Kernel {
 #define MP_ONLY_KERNEL 0
 #endif
 
-template <class Model>
+template <class Model, std::uint64_t OnlyKernel>
 struct CudaCode {
   // Kernel arguments share one constant bank.
   static constexpr std::size_t argument_limit = CUDART_VERSION >= 12010 ? 32764 : 4096;
@@ -143,11 +143,11 @@ struct CudaCode {
                                                  sizeof(typename Path<Model>::Constants) +
                                                  sizeof(TableBank<Model>) + 16 <=
                                              argument_limit;
-  static constexpr std::uint64_t only_kernel = MP_ONLY_KERNEL;
+
   static constexpr std::uint64_t features =
-      (only_kernel != 0 ? only_kernel
-                        : MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK |
-                              MP_FEATURE_PATH_ROWS) &
+      (OnlyKernel != 0 ? OnlyKernel
+                       : MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK |
+                             MP_FEATURE_PATH_ROWS | MP_FEATURE_SHAPED_NOISE) &
       ~std::uint64_t{fits_constant_bank ? 0 : MP_FEATURE_CONSTANT_BANK};
 
   // Uses the kernel of these features, if they are the wanted ones and the plugin has it.
@@ -155,8 +155,11 @@ struct CudaCode {
   static bool try_kernel([[maybe_unused]] std::uint64_t wanted,
                          [[maybe_unused]] const mp_launch& launch,
                          [[maybe_unused]] const auto& use) {
-    if constexpr ((Features & ~features) == 0 && (only_kernel == 0 || only_kernel == Features)) {
-      constexpr std::uint64_t needless = Traits<Model>::normals > 0 ? 0 : MP_FEATURE_NORMAL_BUFFER;
+    if constexpr ((Features & ~features) == 0 && (OnlyKernel == 0 || OnlyKernel == Features)) {
+      // Features that mean nothing to this model share the plain kernel.
+      constexpr std::uint64_t needless =
+          MP_FEATURE_CUDA | (Traits<Model>::normals > 0 ? 0 : MP_FEATURE_NORMAL_BUFFER) |
+          (Traits<Model>::normals + Traits<Model>::uniforms > 0 ? 0 : MP_FEATURE_SHAPED_NOISE);
       using Shape = KernelShape<Model, Features & ~needless>;
       constexpr SharedNeeds needs{Shape::uses_table, Shape::constants_in_shared,
                                   Shape::shared_state_stride * unsigned{sizeof(double)}};
@@ -179,6 +182,7 @@ struct CudaCode {
           try_kernel<MP_FEATURE_CUDA>(wanted, launch, use) ||
           try_kernel<MP_FEATURE_CONSTANT_BANK>(wanted, launch, use) ||
           try_kernel<MP_FEATURE_PATH_ROWS>(wanted, launch, use) ||
+          try_kernel<MP_FEATURE_SHAPED_NOISE>(wanted, launch, use) ||
           try_kernel < MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER > (wanted, launch, use) ||
           try_kernel < MP_FEATURE_CONSTANT_BANK | MP_FEATURE_NORMAL_BUFFER > (wanted, launch, use);
       return found ? MP_OK : refuse_features(error);
@@ -200,10 +204,22 @@ struct CudaCode {
   static constexpr mp_cuda_code code{sizeof(mp_cuda_code), features, inspect, launch};
 };
 
+template <template <class> class Model>
+const mp_cuda_code* cuda_code(bool derivatives) {
+#ifdef MP_DERIVATIVES
+  if constexpr (is_differentiable<Model<double>>) {
+    if (derivatives) {
+      return &CudaCode<Model<Dual>, MP_FEATURE_SHAPED_NOISE>::code;
+    }
+  }
+#endif
+  return derivatives ? nullptr : &CudaCode<Model<double>, MP_ONLY_KERNEL>::code;
+}
+
 }  // namespace mp::detail
 
-#define MP_EXPORT(Model, ...)                           \
-  extern "C" const mp_cuda_code* mp_model_cuda_code() { \
-    return &mp::detail::CudaCode<Model<double>>::code;  \
-  }                                                     \
+#define MP_EXPORT(Model, ...)                                           \
+  extern "C" const mp_cuda_code* mp_model_cuda_code(bool derivatives) { \
+    return mp::detail::cuda_code<Model>(derivatives);                   \
+  }                                                                     \
   static_assert(true)

@@ -58,7 +58,8 @@ class SharedNormalTable {
 // Words [group * Count, (group + 1) * Count) of one of a path's declared streams.
 template <int Count>
 MP_DEVICE void draw_words(const Philox& philox, std::uint64_t path, Purpose purpose,
-                          std::uint32_t group, std::uint32_t (&words)[Count]) {
+                          std::uint32_t group, std::uint32_t (&words)[Count],
+                          std::uint32_t level = 0) {
   constexpr int most_skipped = Count % 4 == 0 ? 0 : Count % 2 == 0 ? 2 : 3;
   constexpr int blocks = (Count + most_skipped + 3) / 4;
   const std::uint32_t first_block =
@@ -67,7 +68,7 @@ MP_DEVICE void draw_words(const Philox& philox, std::uint64_t path, Purpose purp
   std::uint32_t window[4 * blocks];
   MP_UNROLL
   for (int b = 0; b < blocks; ++b) {
-    const PhiloxBlock block = philox(counter(path, purpose, first_block + b));
+    const PhiloxBlock block = philox(counter(path, purpose, first_block + b, 0, level));
     MP_UNROLL
     for (int i = 0; i < 4; ++i) {
       window[4 * b + i] = block.word[i];
@@ -91,19 +92,19 @@ MP_DEVICE void draw_words(const Philox& philox, std::uint64_t path, Purpose purp
 // makes the words again, where keeping them would cost the step loop their registers.
 template <int Count>
 MP_DEVICE void redraw_far_tails(const Philox& philox, std::uint64_t path, std::uint32_t group,
-                                double (&normals)[Count]) {
+                                std::uint32_t level, double (&normals)[Count]) {
   const std::uint64_t first_draw = std::uint64_t{group} * Count;
   const auto first_block = static_cast<std::uint32_t>(first_draw / 4);
   const int skipped = static_cast<int>(first_draw % 4);
 #pragma unroll 1
   for (int b = 0; 4 * b < skipped + Count; ++b) {
-    PhiloxBlock block = philox(counter(path, Purpose::normals, first_block + b));
+    PhiloxBlock block = philox(counter(path, Purpose::normals, first_block + b, 0, level));
 #pragma unroll 1
     for (int place = 0; place < 4; ++place) {
       const std::uint32_t word = block.word[0];
       block = {{block.word[1], block.word[2], block.word[3], 0}};
       if (in_far_tail(word)) {
-        const double normal = draw_far_tail(philox, path, first_block + b, place, word);
+        const double normal = draw_far_tail(philox, path, first_block + b, place, word, level);
         MP_UNROLL
         for (int i = 0; i < Count; ++i) {
           normals[i] = select(i == 4 * b + place - skipped, normal, normals[i]);
@@ -116,9 +117,10 @@ MP_DEVICE void redraw_far_tails(const Philox& philox, std::uint64_t path, std::u
 // declared_normal for draws [group * Count, (group + 1) * Count).
 template <int Count>
 MP_DEVICE void draw_normals(const SharedNormalTable& table, const Philox& philox,
-                            std::uint64_t path, std::uint32_t group, double (&normals)[Count]) {
+                            std::uint64_t path, std::uint32_t group, double (&normals)[Count],
+                            std::uint32_t level = 0) {
   std::uint32_t words[Count];
-  draw_words(philox, path, Purpose::normals, group, words);
+  draw_words(philox, path, Purpose::normals, group, words, level);
   // The high half of a double orders like a float, and the float minimum takes |x| for free.
   const float edge = __int_as_float(static_cast<int>(to_bits(far_tail_edge) >> 32));
   float least = edge;
@@ -129,18 +131,18 @@ MP_DEVICE void draw_normals(const SharedNormalTable& table, const Philox& philox
     normals[i] = table.normal(k);
   }
   if (__builtin_expect(least < edge, 0)) {
-    redraw_far_tails(philox, path, group, normals);
+    redraw_far_tails(philox, path, group, level, normals);
   }
 }
 
 template <int Count>
 MP_DEVICE void draw_uniforms(const Philox& philox, std::uint64_t path, std::uint32_t group,
-                             double (&uniforms)[Count]) {
+                             double (&uniforms)[Count], std::uint32_t flip = 0) {
   std::uint32_t words[Count];
   draw_words(philox, path, Purpose::uniforms, group, words);
   MP_UNROLL
   for (int i = 0; i < Count; ++i) {
-    uniforms[i] = uniform_from_word(words[i]);
+    uniforms[i] = uniform_from_word(words[i] ^ flip);
   }
 }
 

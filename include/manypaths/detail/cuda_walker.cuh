@@ -1,7 +1,7 @@
 // One thread carries one path, in registers, with the model's step inlined.
 #pragma once
 
-#include <manypaths/detail/cuda_noise.cuh>
+#include <manypaths/detail/cuda_shaped_noise.cuh>
 #include <manypaths/detail/path.hpp>
 
 namespace mp::detail {
@@ -22,6 +22,7 @@ struct KernelShape {
   static constexpr int uniforms = Traits<Model>::uniforms;
   static constexpr bool by_value = (Features & MP_FEATURE_CONSTANT_BANK) != 0;
   static constexpr bool path_rows = (Features & MP_FEATURE_PATH_ROWS) != 0;
+  static constexpr bool shaped = path_rows || (Features & MP_FEATURE_SHAPED_NOISE) != 0;
   static constexpr bool uses_table = normals > 0 && (Features & MP_FEATURE_NORMAL_BUFFER) == 0;
   static constexpr unsigned row_pieces = (sizeof(Constants) + sizeof(uint4) - 1) / sizeof(uint4);
 
@@ -176,7 +177,11 @@ class Walker {
 
   MP_DEVICE void draw(std::uint32_t first, [[maybe_unused]] std::uint32_t end,
                       Draws<Shape::normals>& normals, Draws<Shape::uniforms>& uniforms) const {
-    if constexpr (Shape::uses_table) {
+    if constexpr (Shape::uses_table && Shape::shaped) {
+      const bool has_blocks = !Shape::path_rows && job_.block_steps != 0;
+      ShapedNormals<group, Shape::normals>{job_, table_, clock_.philox, path_}.draw(
+          first / group, has_blocks ? arguments_.normals + index() : nullptr, normals);
+    } else if constexpr (Shape::uses_table) {
       draw_normals(table_, clock_.philox, path_, first / group, normals);
     } else if constexpr (Shape::normals > 0) {
       MP_UNROLL
@@ -189,7 +194,9 @@ class Walker {
       }
     }
     if constexpr (Shape::uniforms > 0) {
-      draw_uniforms(clock_.philox, path_, first / group, uniforms);
+      const std::uint64_t mirror = Shape::shaped ? job_.mirror : 0;
+      draw_uniforms(clock_.philox, path_ & ~mirror, first / group, uniforms,
+                    (path_ & mirror) != 0 ? ~0U : 0U);
     }
   }
 

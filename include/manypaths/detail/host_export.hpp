@@ -12,7 +12,8 @@
 #include <exception>
 
 // Defined by the same model's nvcc object, where there is one.
-extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code();
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code(
+    bool derivatives);
 extern "C" [[gnu::visibility("hidden")]] const char mp_model_source[], mp_model_source_end[];
 
 namespace mp::detail {
@@ -23,7 +24,7 @@ inline constexpr std::uint32_t build_traits = MP_TRAIT_FUSED;
 inline constexpr std::uint32_t build_traits = 0;
 #endif
 
-// Parameters is its axes' lengths followed by its values, 8 bytes each.
+// Parameters is its axes' lengths followed by its values, each a whole number of doubles.
 template <class Model>
 int prepare_constants(const std::int64_t* axis_lengths, const double* values, double dt,
                       void* constants, mp_message* error) {
@@ -54,9 +55,9 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
 }
 
 template <class Model>
-const mp_plugin* plugin_table(const char* name, const char* description) {
+mp_plugin plugin_table(const char* name, const char* description) {
   static const Description<Model> fields;
-  static const mp_plugin table{
+  return {
       .size = sizeof(mp_plugin),
       .abi_major = MP_ABI_MAJOR,
       .abi_minor = MP_ABI_MINOR,
@@ -83,17 +84,34 @@ const mp_plugin* plugin_table(const char* name, const char* description) {
       .constants_bytes = sizeof(typename Traits<Model>::Constants),
       .prepare = prepare_constants<Model>,
       .cpu = cpu_code<Model>,
-      .cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code() : nullptr,
+      .cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code(false) : nullptr,
+      .derivatives = nullptr,
   };
-  return &table;
+}
+
+template <template <class> class Model>
+mp_plugin with_derivatives(mp_plugin table) {
+#ifdef MP_DERIVATIVES
+  if constexpr (is_differentiable<Model<double>>) {
+    static mp_plugin derivatives = table;
+    derivatives.constants_bytes = sizeof(typename Traits<Model<Dual>>::Constants);
+    derivatives.prepare = prepare_constants<Model<Dual>>;
+    derivatives.cpu = cpu_code<Model<Dual>>;
+    derivatives.cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code(true) : nullptr;
+    table.derivatives = &derivatives;
+  }
+#endif
+  return table;
 }
 
 // A model with a mistake gets that one error, and none that follow from it.
-template <class Model>
+template <template <class> class Model>
 const mp_plugin* checked_table([[maybe_unused]] const char* name,
                                [[maybe_unused]] const char* description = "") {
-  if constexpr (is_well_formed<Model>()) {
-    return plugin_table<Model>(name, description);
+  if constexpr (is_well_formed<Model<double>>()) {
+    static const mp_plugin table =
+        with_derivatives<Model>(plugin_table<Model<double>>(name, description));
+    return &table;
   } else {
     return nullptr;
   }
@@ -111,6 +129,6 @@ const mp_plugin* checked_table([[maybe_unused]] const char* name,
 
 #define MP_EXPORT(Model, ...)                                                     \
   extern "C" [[gnu::visibility("default")]] const mp_plugin* manypaths_plugin() { \
-    return mp::detail::checked_table<Model<double>>(__VA_ARGS__);                 \
+    return mp::detail::checked_table<Model>(__VA_ARGS__);                         \
   }                                                                               \
   MP_EMBED_SOURCE

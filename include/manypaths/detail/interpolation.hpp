@@ -29,16 +29,35 @@ MP_FN double blend(double a, double b, double share) {
   return share == 1 ? b : mp::fma(share, b - a, a);
 }
 
+// The four values around a point.
+struct Cell {
+  MP_FN Cell(const double* tables, int index, double x, double y) {
+    const double* table = tables + static_cast<int>(tables[index]);
+    const int rows = static_cast<int>(table[0]);
+    const int columns = static_cast<int>(table[1]);
+    row_nodes = table + 2;
+    column_nodes = row_nodes + rows;
+    row = bracket(row_nodes, rows, x);
+    column = bracket(column_nodes, columns, y);
+    low = column_nodes + columns + row.low * columns;
+    high = column_nodes + columns + row.high * columns;
+  }
+
+  [[nodiscard]] MP_FN double along(const double* values) const {
+    return blend(values[column.low], values[column.high], column.share);
+  }
+  [[nodiscard]] MP_FN double value() const { return blend(along(low), along(high), row.share); }
+
+  const double* row_nodes;
+  const double* column_nodes;
+  Bracket row;
+  Bracket column;
+  const double* low;
+  const double* high;
+};
+
 MP_FN double interpolate(const double* tables, int index, double x, double y) {
-  const double* table = tables + static_cast<int>(tables[index]);
-  const int rows = static_cast<int>(table[0]);
-  const int columns = static_cast<int>(table[1]);
-  const Bracket row = bracket(table + 2, rows, x);
-  const Bracket column = bracket(table + 2 + rows, columns, y);
-  const double* low = table + 2 + rows + columns + row.low * columns;
-  const double* high = table + 2 + rows + columns + row.high * columns;
-  return blend(blend(low[column.low], low[column.high], column.share),
-               blend(high[column.low], high[column.high], column.share), row.share);
+  return Cell(tables, index, x, y).value();
 }
 
 }  // namespace mp::detail

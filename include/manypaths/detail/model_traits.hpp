@@ -88,4 +88,10 @@ inline constexpr bool can_stop = !std::is_void_v<decltype(Model::step(
     std::declval<const typename Traits<Model>::Constants&>(),
     std::declval<typename Traits<Model>::template StepInput<1>&>()))>;
 
+// A path that can stop, or draw a discrete value, jumps as its parameters move, and the derivative
+// along it misses that.
+template <class Model>
+inline constexpr bool is_differentiable =
+    !can_stop<Model> && !Traits<Model>::on_demand && Traits<Model>::uniforms == 0;
+
 }  // namespace mp::detail

@@ -1,7 +1,7 @@
 // Which Philox counter serves which draw. The key is the seed.
 //
 //   word 0     a block number, or the step for draws on demand
-//   word 1     purpose (4 bits) | reserved for levels (8 bits) | detail (20 bits)
+//   word 1     purpose (4 bits) | level of refinement (8 bits) | detail (20 bits)
 //   words 2-3  the path
 //
 // Purpose 0 is the stream of cuRAND's curand_init(seed, path, 0). Any change here changes the
@@ -19,6 +19,8 @@ enum class Purpose : std::uint8_t {
   uniforms = 2,      // declared, and numbered like the normals
   step_demand = 3,   // detail: the block within the step
   init_demand = 4,   // detail: the block
+  bridge = 5,        // word 0: a node of the Brownian bridge; detail: the slot
+  scramble = 6,      // word 0: a Sobol dimension; the path stands for a replicate
 };
 
 inline constexpr std::uint32_t counter_details = 1U << 20;
@@ -27,9 +29,14 @@ inline constexpr std::uint32_t counter_details = 1U << 20;
 inline constexpr std::uint64_t declared_draw_limit = std::uint64_t{1} << 34;
 
 MP_FN PhiloxBlock counter(std::uint64_t path, Purpose purpose, std::uint32_t position,
-                          std::uint32_t detail = 0) {
-  return {{position, static_cast<std::uint32_t>(purpose) << 28 | detail,
+                          std::uint32_t detail = 0, std::uint32_t level = 0) {
+  return {{position, static_cast<std::uint32_t>(purpose) << 28 | level << 20 | detail,
            static_cast<std::uint32_t>(path), static_cast<std::uint32_t>(path >> 32)}};
+}
+
+// The normal of the first or second half of a step whose own is `whole`. `detail` is a fresh one.
+MP_FN double half_step_normal(double whole, double detail, bool second) {
+  return (whole + (second ? -detail : detail)) * 0.7071067811865476;
 }
 
 // A declared uniform: the middle of one of 2^32 cells, so never 0 or 1.

@@ -36,16 +36,18 @@ MP_FN bool in_far_tail(std::uint32_t word) {
 }
 
 // The normal of a word outside the far tail. The vector and GPU forms give the same bits.
-inline double table_normal(std::uint32_t word) {
+MP_FN double table_normal(const NormalRow* rows, std::uint32_t word) {
   using detail::from_bits;
   const std::uint64_t k = detail::to_bits(static_cast<std::int32_t>(word));
-  const NormalRow& row = normal_rows[((k >> 47) - normal_row_origin) % normal_row_count];
+  const NormalRow& row = rows[((k >> 47) - normal_row_origin) % normal_row_count];
   const double x = from_bits((k & 0x800fffffffffffff) | 0x3ff0000000000000);
   const double c3 = from_bits(0x3f00000000000000 | (row.constant & 0xffff) << 40);
   const double c2 = from_bits(0xbf00000000000000 | (row.linear & 0xffffff) << 32);
   const double slope = fma(fma(c3, abs(x), c2), abs(x), from_bits(row.linear));
   return fma(slope, x, detail::flip_sign(from_bits(row.constant), k));
 }
+
+inline double table_normal(std::uint32_t word) { return table_normal(normal_rows, word); }
 
 // Phi^-1((k + f) / 2^32), mirrored for a negative sum, where `extra` places f within (-1/2, 1/2).
 // This reaches 10.5 sigma. (k, extra) and (-k, ~extra) give exactly opposite normals.
@@ -58,15 +60,16 @@ MP_FN double far_tail_normal(std::uint32_t word, std::uint64_t extra) {
 
 // The normal of `word`, which is word `place` of the path's block `block` and in the far tail.
 MP_FN double draw_far_tail(const Philox& philox, std::uint64_t path, std::uint32_t block,
-                           std::uint32_t place, std::uint32_t word) {
-  const PhiloxBlock extra = philox(counter(path, Purpose::normal_tails, block, place));
+                           std::uint32_t place, std::uint32_t word, std::uint32_t level = 0) {
+  const PhiloxBlock extra = philox(counter(path, Purpose::normal_tails, block, place, level));
   return far_tail_normal(word, std::uint64_t{extra.word[1]} << 32 | extra.word[0]);
 }
 
 // The same for any word: the definition of a declared normal.
 inline double declared_normal(const Philox& philox, std::uint64_t path, std::uint32_t block,
-                              std::uint32_t place, std::uint32_t word) {
-  return in_far_tail(word) ? draw_far_tail(philox, path, block, place, word) : table_normal(word);
+                              std::uint32_t place, std::uint32_t word, std::uint32_t level = 0) {
+  return in_far_tail(word) ? draw_far_tail(philox, path, block, place, word, level)
+                           : table_normal(word);
 }
 
 }  // namespace mp

@@ -10,8 +10,14 @@ class Stream {
  public:
   static constexpr std::uint32_t length = 4 * counter_details;
 
-  MP_FN Stream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step)
-      : philox_(&philox), path_(path), step_(step), purpose_(purpose) {}
+  // A path that has the bit `mirror` gets the complement of the stream of the path without it.
+  MP_FN Stream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step,
+               std::uint32_t mirror = 0)
+      : philox_(&philox),
+        path_(path & ~std::uint64_t{mirror}),
+        step_(step),
+        flip_((path & mirror) != 0 ? ~0U : 0U),
+        purpose_(purpose) {}
 
   // The next two words, the first in the low half. Past `length` words the stream repeats.
   MP_FN std::uint64_t bits() {
@@ -21,8 +27,8 @@ class Stream {
     }
     const PhiloxBlock block =
         (*philox_)(counter(path_, purpose_, step_, pair / 2 % counter_details));
-    spare_ = std::uint64_t{block.word[3]} << 32 | block.word[2];
-    return std::uint64_t{block.word[1]} << 32 | block.word[0];
+    spare_ = std::uint64_t{block.word[3] ^ flip_} << 32 | (block.word[2] ^ flip_);
+    return std::uint64_t{block.word[1] ^ flip_} << 32 | (block.word[0] ^ flip_);
   }
 
   [[nodiscard]] MP_FN bool exhausted() const { return pairs_drawn_ > length / 2; }
@@ -32,6 +38,7 @@ class Stream {
   std::uint64_t path_;
   std::uint64_t spare_ = 0;
   std::uint32_t step_;
+  std::uint32_t flip_;
   std::uint32_t pairs_drawn_ = 0;
   Purpose purpose_;
 };

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "cli/report.hpp"
+#include "cli/table.hpp"
+#include "core/text.hpp"
+#include "run/warnings.hpp"
+
+namespace manypaths {
+namespace {
+
+using Row = std::vector<std::string>;
+using Place = std::vector<std::size_t>;
+
+// A row for each output and scenario.
+std::string section(const Results& results, std::size_t scenarios, const std::string& title,
+                    const Row& header, const auto& cells) {
+  const bool sweeps = results.scenarios() > 1;
+  Table table((sweeps ? "ll" : "l") + std::string(header.size(), 'r'));
+  const auto add = [&](const std::string& output, const std::string& scenario, Row row) {
+    row.insert(row.begin(), sweeps ? 1 : 0, scenario);
+    row.insert(row.begin(), output);
+    table.add(std::move(row));
+  };
+  add("output", "scenario", header);
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
+      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
+          cells(Place{scenario, output}));
+    }
+  }
+  return "\n" + title + "\n" + table.format();
+}
+
+std::string with_error(const Results& results, const std::string& kind, const Place& place) {
+  const double error = results.at(kind + "_std_error", place);
+  return rounded(results.at(kind + "_mean", place), error, 2) + " +- " + rounded(error, error, 2);
+}
+
+std::string factor(double gain) {
+  if (std::isnan(gain)) {
+    return "-";
+  }
+  return gain > 1e12 ? "exact" : rounded(gain, gain, 2) + "x";
+}
+
+std::string gains(const Results& results, std::size_t scenarios) {
+  Row header{"plain sampling"};
+  Row arrays;
+  for (const auto& [array, name] :
+       {std::pair<std::string, std::string>("final_sampling_gain", sampling_name(results.design)),
+        {"final_control_gain", "control"}}) {
+    if (results.has(array)) {
+      arrays.push_back(array);
+      header.push_back(name);
+    }
+  }
+  return section(results, scenarios,
+                 "How many times lower the variance is than with plain sampling", header,
+                 [&](const Place& place) {
+                   Row row{with_error(results, "final_plain", place)};
+                   for (const std::string& array : arrays) {
+                     row.push_back(factor(results.at(array, place)));
+                   }
+                   return row;
+                 });
+}
+
+std::string sensitivities(const Results& results, std::size_t scenarios) {
+  const Estimator& estimator = results.design.estimator;
+  std::string title =
+      "Derivatives of the means, " +
+      (estimator.differences
+           ? fmt::format("by central differences of {:.3g}% on shared random numbers",
+                         100 * estimator.bump)
+           : "pathwise");
+  std::string text;
+  constexpr std::size_t side_by_side = 4;
+  for (std::size_t first = 0; first < estimator.sensitivities.size(); first += side_by_side) {
+    const auto names =
+        std::span(estimator.sensitivities)
+            .subspan(first, std::min(side_by_side, estimator.sensitivities.size() - first));
+    text += section(results, scenarios, std::exchange(title, "Continued"),
+                    Row(names.begin(), names.end()), [&](const Place& place) {
+                      Row row;
+                      for (std::size_t i = first; i < first + names.size(); ++i) {
+                        row.push_back(with_error(results, "sensitivity", {place[0], place[1], i}));
+                      }
+                      return row;
+                    });
+  }
+  return text;
+}
+
+std::string step_check(const Results& results, std::size_t scenarios) {
+  return section(
+      results, scenarios,
+      fmt::format("The mean at dt = {:.6g} less the mean at dt / 2, on the same Brownian paths",
+                  results.design.dt),
+      {"difference", "bias"}, [&](const Place& place) {
+        return Row{with_error(results, "step_difference", place),
+                   bias_exceeds_noise(results, place) ? "above the noise" : "not seen above it"};
+      });
+}
+
+}  // namespace
+
+std::string sampling_name(const Design& design) {
+  return replace_all(design.estimator_name(), "+control", "");
+}
+
+std::string estimator_report(const Results& results, std::size_t scenarios) {
+  return (results.has("final_plain_mean") ? gains(results, scenarios) : "") +
+         (results.has("sensitivity_mean") ? sensitivities(results, scenarios) : "") +
+         (results.has("step_difference_mean") ? step_check(results, scenarios) : "");
+}
+
+}  // namespace manypaths

@@ -1,0 +1,14 @@
+// Which estimators go with which runs.
+#pragma once
+
+#include "plugin/simulation.hpp"
+
+namespace manypaths {
+
+// Refuses a combination that is not sound, with the reason. It needs no columns or constants.
+void check_estimator(const Simulation& simulation);
+
+// Refuses one mean for a control that a few trial paths show to differ between the scenarios.
+void check_control_means(const Simulation& simulation);
+
+}  // namespace manypaths

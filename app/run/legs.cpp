@@ -1,0 +1,173 @@
+#include "run/legs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "run/inputs.hpp"
+
+namespace manypaths {
+namespace {
+
+constexpr std::size_t most_sensitivities = 200;
+
+// One number among the parameters; in a correlation matrix, also its mirror image.
+struct Target {
+  const mp_parameter* rule;
+  std::vector<std::size_t> offsets;
+};
+
+const mp_parameter& rule_of(const Plugin& plugin, const std::string& name) {
+  const auto field = std::ranges::find(plugin.parameters(), split(name, '[')[0], &Field::name);
+  return plugin.table().parameters[field - plugin.parameters().begin()];
+}
+
+Target find_target(const Simulation& simulation, const std::string& name) {
+  const Variation named{{name}, {}, 0, {}, "--sensitivity", {}};
+  const Varier varier(simulation.plugin, simulation.parameters.lengths, named);
+  const mp_parameter& rule = rule_of(simulation.plugin, name);
+  if ((rule.rules & MP_RULE_WHOLE) != 0) {
+    refuse(
+        "--sensitivity: {} is a whole number, so it has no derivative; compare values with --sweep",
+        name);
+  }
+  if (const auto& rows = simulation.path_parameters;
+      rows &&
+      !varier.overlap(Varier(simulation.plugin, simulation.parameters.lengths, *rows)).empty()) {
+    refuse("--sensitivity: {} varies in --path-params, so it has no one value to move", name);
+  }
+  return {&rule, varier.offsets(0)};
+}
+
+// The parameter down and up. A side that its rule forbids stays at the value.
+std::pair<double, double> bumped(double value, const mp_parameter& rule, double share) {
+  const double step = share * (value == 0 ? 1 : std::abs(value));
+  return {obeys(value - step, rule) ? value - step : value,
+          obeys(value + step, rule) ? value + step : value};
+}
+
+Simulation leg_of(const Simulation& simulation, const Plugin& plugin) {
+  Simulation leg(plugin);
+  static_cast<Design&>(leg) = simulation;
+  leg.parameters = simulation.parameters;
+  leg.observe_every = leg.kept_paths = 0;
+  leg.stores_paths = leg.saves_state = false;
+  return leg;
+}
+
+Simulation derivative_leg(const Simulation& simulation, const Target& target) {
+  const std::optional<Plugin> plugin = simulation.plugin.derivatives();
+  if (!plugin) {
+    refuse(
+        "the run has pathwise derivatives, and this build of {} no code for them; give its source, "
+        "or build it with --derivatives",
+        simulation.plugin.name());
+  }
+  Simulation leg = leg_of(simulation, *plugin);
+  prepare_all_constants(leg, [&](const Parameters& parameters) {
+    Parameters paired{parameters.lengths, std::vector<double>(2 * parameters.values.size())};
+    for (std::size_t i = 0; i < parameters.values.size(); ++i) {
+      paired.values[2 * i] = parameters.values[i];
+    }
+    for (const std::size_t offset : target.offsets) {
+      paired.values[2 * offset + 1] = 1;
+    }
+    return paired;
+  });
+  return leg;
+}
+
+Simulation bumped_leg(const Simulation& simulation, const Target& target, bool up) {
+  Simulation leg = leg_of(simulation, simulation.plugin);
+  prepare_all_constants(leg, [&](Parameters parameters) {
+    const auto [lower, higher] =
+        bumped(parameters.values[target.offsets[0]], *target.rule, simulation.estimator.bump);
+    for (const std::size_t offset : target.offsets) {
+      parameters.values[offset] = up ? higher : lower;
+    }
+    return parameters;
+  });
+  return leg;
+}
+
+void add_difference(Simulation& simulation, const std::string& name, const Target& target) {
+  const Varier by_scenario(simulation.plugin, simulation.parameters.lengths, simulation.scenarios);
+  Parameters parameters = simulation.parameters;
+  for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
+    by_scenario.apply(scenario, parameters);
+    const double value = parameters.values[target.offsets[0]];
+    const auto [lower, higher] = bumped(value, *target.rule, simulation.estimator.bump);
+    if (lower == higher) {
+      refuse("--sensitivity: {} cannot move from {} by --bump {}", name, value,
+             simulation.estimator.bump);
+    }
+    simulation.difference_spans.push_back(higher - lower);
+    if (const std::string note =
+            name +
+            " lies at the edge of its range, so its difference is one-sided, and less accurate";
+        (lower == value || higher == value) && std::ranges::count(simulation.notes, note) == 0) {
+      simulation.notes.push_back(note);
+    }
+  }
+  try {
+    for (const bool up : {true, false}) {
+      simulation.further_legs.push_back(bumped_leg(simulation, target, up));
+    }
+  } catch (const InputError& error) {
+    refuse("--sensitivity: with {} moved by --bump {}, {}", name, simulation.estimator.bump,
+           error.what());
+  }
+}
+
+}  // namespace
+
+void resolve_sensitivities(Simulation& simulation) {
+  const Plugin& plugin = simulation.plugin;
+  Estimator& estimator = simulation.estimator;
+  std::vector<std::string> names;
+  for (const std::string& given : estimator.sensitivities) {
+    const Target target = find_target(simulation, given);
+    const bool is_symmetric = (target.rule->rules & MP_RULE_CORRELATION) != 0;
+    const Field& field = plugin.parameters()[target.rule - plugin.table().parameters];
+    for (const Element& element : elements(field, simulation.parameters.lengths)) {
+      const std::size_t place = element.offset - field.offset;
+      const bool is_new = !is_symmetric || place / field.extents[1] < place % field.extents[1];
+      if ((given == element.name || (given == field.name && is_new)) &&
+          std::ranges::count(names, element.name) == 0) {
+        names.push_back(element.name);
+      }
+    }
+  }
+  if (names.size() > most_sensitivities) {
+    refuse("--sensitivity names {}, and a run takes {}", counted(names.size(), "number"),
+           most_sensitivities);
+  }
+  estimator.sensitivities = names;
+  // Derivative code exists only for models whose paths cannot jump, and has one kernel.
+  estimator.differences |= !names.empty() && (!plugin.derivatives() || simulation.path_parameters ||
+                                              simulation.generator == Generator::curand);
+}
+
+void add_legs(Simulation& simulation) {
+  simulation.further_legs.clear();
+  simulation.difference_spans.clear();
+  for (const std::string& name : simulation.estimator.sensitivities) {
+    const Target target = find_target(simulation, name);
+    if (simulation.estimator.differences) {
+      add_difference(simulation, name, target);
+    } else {
+      simulation.further_legs.push_back(derivative_leg(simulation, target));
+    }
+  }
+  if (simulation.estimator.checks_step) {
+    Simulation fine = leg_of(simulation, simulation.plugin);
+    fine.level = 1;
+    fine.steps *= 2;
+    fine.dt /= 2;
+    prepare_all_constants(fine);
+    simulation.further_legs.push_back(std::move(fine));
+  }
+}
+
+}  // namespace manypaths

@@ -1,0 +1,15 @@
+// The further legs of a simulation: for its sensitivities, and for its step-size check.
+#pragma once
+
+#include "plugin/simulation.hpp"
+
+namespace manypaths {
+
+// Turns the sensitivities as the user names them into single numbers: an array stands for each of
+// its elements. Chooses differences where pathwise derivatives would be wrong or have no code.
+void resolve_sensitivities(Simulation& simulation);
+
+// Of a simulation that is otherwise complete.
+void add_legs(Simulation& simulation);
+
+}  // namespace manypaths
