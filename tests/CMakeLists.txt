@@ -15,7 +15,7 @@ set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
-                end_to_end/recorded_hashes.txt models/containers.cpp models/large_state.cpp
+                end_to_end/recorded_hashes.txt models/containers.cpp models/digital.cpp models/large_state.cpp
                 sdk/philox_vectors.txt soak.py)
   configure_file(${fixture} . COPYONLY)
 endforeach()
@@ -55,9 +55,10 @@ function(add_gpu_test name)
                        SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endfunction()
 
-add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/vector_noise_test.cpp core/text_test.cpp
+add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/sobol_test.cpp
+  backend/vector_noise_test.cpp core/text_test.cpp
   io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
-  sdk/correlation_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
+  sdk/correlation_test.cpp sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   stats/reduce_test.cpp stats/totals_test.cpp)
 add_test(NAME unit COMMAND unit_tests)
 
@@ -67,10 +68,11 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/readers_test.cpp end_to_end/results_test.cpp end_to_end/same_bits_test.cpp
   end_to_end/science_test.cpp end_to_end/trace_test.cpp
   end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp
-  end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp)
+  end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
+  end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp stats/coverage_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
-    inputs science statistics trace audit resuming shards)
-foreach(suite analysis debugging installing mistakes readers)
+    inputs science statistics trace audit resuming shards estimators sensitivities)
+foreach(suite analysis coverage debugging installing mistakes readers)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 
@@ -83,6 +85,7 @@ if(MANYPATHS_HAS_MPI)
 endif()
 if(MANYPATHS_HAS_CUDA)
   target_sources(unit_tests PRIVATE sdk/curand_test.cpp)
+  target_link_libraries(unit_tests PRIVATE CUDA::curand)
   target_sources(end_to_end_tests PRIVATE end_to_end/curand_test.cpp)
   list(APPEND suites_on_both_back_ends curand_generator)
   add_test_program(gpu_tests gpu/kernel_test.cpp gpu/normal_sums.cu gpu/normals_test.cpp)

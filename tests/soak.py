@@ -24,6 +24,7 @@ RUNS = [
     ("heston --paths 1100 --tail-means 0.99 --outputs call", 8000),
     ("lorenz96 --paths 1500 --observe-every 7000", 50000),
     ("gbm --tolerance call=0.04 --outputs call", 1000),
+    ("gbm --paths 4096 --generator sobol --antithetic --sensitivity spot --check-step", 4001),
     ("merton --paths 200000 --shard 1/3 --histograms", 500),
 ]
 

@@ -45,6 +45,12 @@ struct Bridge {
     return (end_block == blocks ? steps : end_block * block_steps) - first_block * block_steps;
   }
 
+  // Of the scramble of this path's replicate.
+  [[nodiscard]] MP_FN mp::PhiloxBlock key(std::uint64_t path, std::uint32_t dimension) const {
+    return philox(mp::counter(path / sobol_paths * sobol_paths + path % sobol_replicates,
+                              mp::Purpose::scramble, dimension));
+  }
+
   // What to add to each of a block's normals.
   [[nodiscard]] MP_FN double offset(std::uint32_t block, double sum, double sum_of_normals) const {
     return (sum - sum_of_normals) / steps_between(block, block + 1);
@@ -107,9 +113,10 @@ struct Bridge {
           coordinate = sobol_coordinate(directions + std::size_t{dimension} * sobol_bits,
                                         path % sobol_paths / paths_per_point);
         }
-        const std::uint64_t replicate = path / sobol_paths * sobol_paths + path % sobol_replicates;
         word =
-            scramble(coordinate, philox(mp::counter(replicate, mp::Purpose::scramble, dimension)));
+            scramble(coordinate, keys != nullptr
+                                     ? keys[dimension * sobol_replicates + path % sobol_replicates]
+                                     : key(path, dimension));
       } else {
         word = philox(own_counter).word[0];
       }
@@ -134,6 +141,7 @@ struct Bridge {
   // In the memory of the processor that does the work.
   const std::uint32_t* directions = nullptr;  // of sobol_nodes * slots dimensions
   const mp::NormalRow* normal_rows = nullptr;
+  const mp::PhiloxBlock* keys = nullptr;  // [dimension][replicate] of the paths in hand, or null
 };
 
 }  // namespace manypaths

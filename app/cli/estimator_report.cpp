@@ -42,7 +42,12 @@ std::string factor(double gain) {
   if (std::isnan(gain)) {
     return "-";
   }
-  return gain > 1e12 ? "exact" : rounded(gain, gain, 2) + "x";
+  if (gain > 1e12) {
+    return "exact";
+  }
+  return (gain < 100 ? rounded(gain, gain, 2)
+                     : with_commas(std::llround(std::stod(fmt::format("{:.1e}", gain))))) +
+         "x";
 }
 
 std::string gains(const Results& results, std::size_t scenarios) {
@@ -100,7 +105,7 @@ std::string step_check(const Results& results, std::size_t scenarios) {
                   results.design.dt),
       {"difference", "bias"}, [&](const Place& place) {
         return Row{with_error(results, "step_difference", place),
-                   bias_exceeds_noise(results, place) ? "above the noise" : "not seen above it"};
+                   bias_exceeds_noise(results, place) ? "above the noise" : "within the noise"};
       });
 }
 

@@ -44,14 +44,15 @@ BOOST_AUTO_TEST_CASE(any_number_of_ranks_gives_one_file_with_the_same_bits) {
 }
 
 BOOST_AUTO_TEST_CASE(ranks_share_a_random_seed_a_search_and_an_extension) {
-  const std::string arguments = "gbm --steps 10 --covariance ";
+  const std::string arguments =
+      "gbm --steps 10 --covariance --generator sobol --sensitivity spot --check-step ";
   const Finished searched = execute(two_ranks(
-      run_command(arguments + "--tolerance call=0.1 --seed random --json -o r.h5"),
-      run_command(arguments + "--tolerance call=0.1 --seed random --backend cpu -o r.h5")));
+      run_command(arguments + "--tolerance call=0.002 --seed random --json -o r.h5"),
+      run_command(arguments + "--tolerance call=0.002 --seed random --backend cpu -o r.h5")));
   BOOST_TEST_REQUIRE(searched.status == 0, searched.err);
   const std::string seeded =
       arguments + "--seed " + nlohmann::json::parse(searched.out)["seed"].dump();
-  BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(seeded + " --tolerance call=0.1"));
+  BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(seeded + " --tolerance call=0.002"));
   for (int time = 0; time < 2; ++time) {
     BOOST_TEST(execute(on_ranks(3, command("resume", "r.h5 --paths 99999"))).status == 0);
   }

@@ -89,6 +89,16 @@ BOOST_AUTO_TEST_CASE(a_checkpoint_holds_the_paths_in_flight_for_any_back_end) {
   BOOST_TEST(fingerprint("cpu.h5") == fingerprint("r.h5"));
 }
 
+BOOST_AUTO_TEST_CASE(every_leg_of_a_batch_is_saved_in_flight) {
+  const std::string arguments =
+      std::string(
+          "gbm --paths 1000 --generator sobol --antithetic --sensitivity volatility --check-step") +
+      (on_gpu() ? " --steps 1000003" : " --steps 30011 --threads 1");
+  stop_at_a_checkpoint(run_command(arguments + " --checkpoint 0.05 -o r.h5"), SIGKILL);
+  BOOST_TEST(resume("r.h5")["resumed_path_steps"] > 0);
+  BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(arguments));
+}
+
 BOOST_AUTO_TEST_CASE(histograms_in_flight_pass_from_the_cpu_to_the_back_end_under_test) {
   const std::string arguments =
       "gbm --paths 16384 --steps 10000 --observe-every 700 --outputs price --quantiles 0.5";

@@ -5,7 +5,21 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <curand.h>
+
 #include <random>
+
+#include "backend/sobol.hpp"
+
+BOOST_AUTO_TEST_CASE(the_direction_numbers_are_curands) {
+  curandDirectionVectors32_t* theirs = nullptr;
+  BOOST_TEST_REQUIRE(curandGetDirectionVectors32(&theirs, CURAND_DIRECTION_VECTORS_32_JOEKUO6) ==
+                     0);
+  const std::vector<std::uint32_t> ours = manypaths::sobol_directions(manypaths::sobol_dimensions);
+  for (std::size_t i = 0; i < ours.size(); ++i) {
+    BOOST_TEST_REQUIRE(manypaths::reverse_bits(ours[i]) == theirs[i / 32][i % 32], "entry " << i);
+  }
+}
 
 BOOST_AUTO_TEST_CASE(philox_is_curands_stream_word_for_word) {
   std::mt19937_64 engine(3);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "backend/cuda/gpu.hpp"
 #include "backend/jobs.hpp"
@@ -22,6 +23,9 @@ std::size_t buffer_size(std::uint64_t steps, std::uint64_t per_step) {
   return ((steps + 2 * std::uint64_t{Bridge::longest_block}) * per_step + 8) * MP_TILE_LANES;
 }
 
+// The same code, with wider vectors and a fused multiply-add that is no library call.
+[[gnu::flatten, gnu::target("avx2,fma,bmi2")]] void with_avx2(const auto& work) { work(); }
+
 // The coarser steps that hold these.
 Range coarsened(Range steps, std::uint32_t levels) {
   return {steps.first >> levels, ((steps.end() - 1) >> levels) + 1 - (steps.first >> levels)};
@@ -36,6 +40,7 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
       fill_draws_(draw_filler(simd)),
       normals_per_step_(simulation.plugin.table().normals_per_step),
       uniforms_per_step_(simulation.plugin.table().uniforms_per_step),
+      has_avx2_(simd >= MP_SIMD_AVX2),
       mirror_(simulation.mirror()),
       levels_(simulation.level),
       // Every fill walks down the bridge from its root.
@@ -61,13 +66,31 @@ void TileNoise::fill(mp_tile& tile, int lanes) {
   std::transform(tile.path, tile.path + MP_TILE_LANES, sources_.data(),
                  [&](std::uint64_t path) { return path & ~mirror_; });
   const Range steps{tile.first_step, tile.steps};
-  double* normals = draw_refined(steps);
-  double* uniforms = draw(mp::Purpose::uniforms, 0, steps, uniforms_.data());
-  if (mirror_ != 0) {
-    mirror(tile, normals, uniforms);
+  const auto shape = [&] {
+    double* normals = draw_refined(steps);
+    double* uniforms = draw(mp::Purpose::uniforms, 0, steps, uniforms_.data());
+    if (mirror_ != 0) {
+      mirror(tile, normals, uniforms);
+    }
+    tile.normals = normals;
+    tile.uniforms = uniforms;
+  };
+  if (bridge_) {
+    renew_keys(tile.path[0]);
   }
-  tile.normals = normals;
-  tile.uniforms = uniforms;
+  has_avx2_ ? with_avx2(shape) : shape();
+}
+
+// A tile's paths are of one scenario, and so share their scrambles.
+void TileNoise::renew_keys(std::uint64_t path) {
+  const std::uint64_t first = path / sobol_paths * sobol_paths;
+  if (std::exchange(keyed_path_, first) != first) {
+    keys_.resize(directions_.size() / sobol_bits * sobol_replicates);
+    for (std::uint32_t i = 0; i < keys_.size(); ++i) {
+      keys_[i] = bridge_->key(first + i % sobol_replicates, i / sobol_replicates);
+    }
+    bridge_->keys = keys_.data();
+  }
 }
 
 double* TileNoise::draw(mp::Purpose purpose, std::uint32_t level, Range steps,

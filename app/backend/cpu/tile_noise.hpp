@@ -25,6 +25,7 @@ class TileNoise {
   double* draw(mp::Purpose purpose, std::uint32_t level, Range steps, double* buffer) const;
   double* draw_bridged(Range steps);
   double* draw_refined(Range steps);
+  void renew_keys(std::uint64_t path);
 
   void mirror(const mp_tile& tile, double* normals, double* uniforms) const;
 
@@ -34,6 +35,7 @@ class TileNoise {
   FillDraws fill_draws_;
   std::uint64_t normals_per_step_;
   std::uint64_t uniforms_per_step_;
+  bool has_avx2_;
   std::uint64_t mirror_;
   std::uint32_t levels_;
   std::uint64_t most_steps_;
@@ -41,6 +43,8 @@ class TileNoise {
   AlignedArray<double> uniforms_;
   AlignedArray<double> details_;
   std::vector<std::uint32_t> directions_;
+  std::vector<mp::PhiloxBlock> keys_;
+  std::optional<std::uint64_t> keyed_path_;
   std::optional<Bridge> bridge_;
 
   // Of the tile in hand: the paths whose counters its lanes use.
