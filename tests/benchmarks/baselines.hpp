@@ -12,13 +12,20 @@ template <class Model>
 double naive_loop(std::vector<double>& results);
 
 enum class GpuBaseline : std::uint8_t {
-  textbook,         // the step behind a device function pointer, with the state copied in and out
-  inlined_global,   // the step inlined, curand_normal2_double, parameters in global memory
-  inlined_constant  // the same with parameters in the constant bank
+  textbook,  // the step behind a device function pointer, with the state copied in and out
+  philox,    // the step inlined, with curand_normal2_double
+  xorwow,    // the same on cuRAND's default generator
+  ceiling    // the step inlined, with Philox's words only scaled: not a simulation of the model
 };
 
-// The kernel alone is timed.
+// The kernel alone is timed. Its parameters lie in the constant bank, or else in global memory.
 template <class Model>
-double hand_written_kernel(GpuBaseline baseline, std::vector<double>& results);
+double hand_written_kernel(GpuBaseline baseline, bool constant_bank, std::vector<double>& results);
+
+// These shipped models at their defaults, on cuRAND's Philox. They give call, infections and
+// count[1].
+double hand_written_heston(std::vector<double>& results);
+double hand_written_seir(std::vector<double>& results);
+double hand_written_reactions(std::vector<double>& results);
 
 }  // namespace manypaths::benchmark

@@ -1,90 +1,61 @@
-// The benchmark: manypaths beside hand-written code, on the GPU if there is one, and on one core.
-#include <fmt/core.h>
+// The benchmark. Its arguments name parts; without any, all run but the long table of prices.
+#include <algorithm>
+#include <functional>
 
-#include <map>
-#include <stdexcept>
-
-#include "backend/cpu/processor.hpp"
 #include "backend/cuda/gpu.hpp"
-#include "benchmarks/baselines.hpp"
-#include "benchmarks/comparison.hpp"
-#include "benchmarks/models.hpp"
 #include "benchmarks/parts.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "support/long_run.hpp"
 
 namespace manypaths::benchmark {
 namespace {
 
-#ifdef MANYPATHS_HAS_CUDA
-template <class Model>
-void compare_on_gpu(const Gpu& gpu) {
-  constexpr std::size_t paths = 1 << 22;
-  const auto kernel = [](GpuBaseline which) {
-    return baseline(paths,
-                    [which](auto& results) { return hand_written_kernel<Model>(which, results); });
-  };
-  const auto ours = [&](const char* options) {
-    return command_line(fmt::format("{} --backend cuda --paths {} {}", Model::name, paths, options),
-                        Model::output);
-  };
-  Comparison comparison(fmt::format("{}, 2^22 paths, {}", Model::name, gpu.name));
-  comparison.add("hand-inlined cuRAND, constant bank", kernel(GpuBaseline::inlined_constant));
-  comparison.add("hand-inlined cuRAND, global memory", kernel(GpuBaseline::inlined_global));
-  comparison.add("textbook kernel", kernel(GpuBaseline::textbook));
-  comparison.add("manypaths", ours(""));
-  comparison.add("manypaths, zero-copy", ours("--params-memory zero-copy"));
-  comparison.add("manypaths, constant bank", ours("--params-memory constant"));
-  comparison.add("manypaths, --generator curand", ours("--generator curand"));
-  comparison.print();
-}
-#endif
-
-template <class Model>
-void compare_on_one_core() {
-  Comparison comparison(fmt::format("{}, one core of {}", Model::name, processor_name()));
-  comparison.add("naive mt19937_64 loop", baseline(1024, naive_loop<Model>));
-  for (int simd = best_simd(); simd >= MP_SIMD_AVX2; --simd) {
-    comparison.add(fmt::format("manypaths, {}", simd_names[simd]),
-                   command_line(fmt::format("{} --backend cpu --threads 1 --paths 8192 --simd {}",
-                                            Model::name, simd_names[simd]),
-                                Model::output));
+void run_script(const std::string& name) {
+  using test::operator+;
+  const test::ScratchFolder scratch;
+  const Finished finished =
+      execute(test::Words{test::python(), "-B", test::test_file(name + ".py"), test::program(),
+                          find_gpus().gpus.empty() ? "cpu" : "cuda"} +
+              test::mpirun({}));
+  fmt::print("{}\n", finished.out);
+  if (finished.status != 0) {
+    fail("{}.py failed: {}", name, finished.err);
   }
-  comparison.print();
 }
 
-void compare_with_hand_written_code() {
-  const GpuList found = find_gpus();
-  if (found.gpus.empty()) {
-    fmt::print("The GPU is skipped: {}.\n\n", found.why_none);
+void run_parts(std::vector<std::string> wanted) {
+  const std::vector<std::pair<std::string, std::function<void()>>> parts{
+      {"gpu", measure_gpu_speed},
+      {"models", measure_shipped_models},
+      {"cpu", measure_cpu_speed},
+      {"overheads", [] { run_script("overheads"); }},
+      {"estimators", [] { run_script("estimators"); }},
+      {"scale", [] { run_script("scale"); }},
+      {"studies", measure_studies},
+      {"authoring", measure_authoring},
+      {"prices", tabulate_prices}};
+  std::vector<std::string> names(parts.size());
+  std::ranges::transform(parts, names.begin(), [](const auto& part) { return part.first; });
+  if (wanted.empty()) {
+    wanted.assign(names.begin(), names.end() - 1);
   }
-#ifdef MANYPATHS_HAS_CUDA
-  if (!found.gpus.empty()) {
-    compare_on_gpu<Basket>(found.gpus[0]);
-    compare_on_gpu<Lorenz96>(found.gpus[0]);
+  for (const std::string& name : wanted) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      fail("the parts are {}", join(names));
+    }
+    parts[found - names.begin()].second();
+    std::fflush(stdout);
   }
-#endif
-  compare_on_one_core<Basket>();
-  compare_on_one_core<Lorenz96>();
 }
 
 }  // namespace
 }  // namespace manypaths::benchmark
 
 int main(int argc, char** argv) {
-  using namespace manypaths::benchmark;
-  const std::map<std::string, void (*)()> parts{{"speed", compare_with_hand_written_code},
-                                                {"authoring", measure_authoring},
-                                                {"studies", measure_studies},
-                                                {"scale", measure_scale},
-                                                {"prices", tabulate_prices}};
   try {
-    for (const std::string& name :
-         argc > 1 ? std::vector<std::string>(argv + 1, argv + argc)
-                  : std::vector<std::string>{"speed", "authoring", "studies", "scale"}) {
-      if (!parts.contains(name)) {
-        throw std::invalid_argument("the parts are speed, authoring, studies, scale and prices");
-      }
-      parts.at(name)();
-    }
+    manypaths::benchmark::run_parts({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "benchmark: %s\n", error.what());

@@ -1,4 +1,4 @@
-// The shipped models at their defaults, as someone would write them by hand.
+// Models that take only normals, at their defaults, as someone would write them by hand.
 #pragma once
 
 #include <cmath>
@@ -40,7 +40,7 @@ struct Basket {
     }
   }
 
-  BOTH_SIDES static double start(int /*i*/) { return 0; }
+  BOTH_SIDES static double start(int /*i*/, unsigned /*path*/) { return 0; }
 
   BOTH_SIDES void step(double* x, const double* z) const {
     UNROLLED
@@ -73,15 +73,19 @@ struct Lorenz96 {
   double forcing = 8;
   double kick = 0.5 * std::sqrt(dt);
 
-  BOTH_SIDES static double start(int i) { return i == 0 ? 8.01 : 8; }
+  BOTH_SIDES static double start(int i, unsigned /*path*/) { return i == 0 ? 8.01 : 8; }
 
-  BOTH_SIDES void step(double* x, const double* z) const {
-    double slope[size];
+  BOTH_SIDES void find_slope(const double* x, double* slope) const {
     UNROLLED
     for (int i = 0; i < size; ++i) {
       slope[i] = (x[(i + 1) % size] - x[(i + size - 2) % size]) * x[(i + size - 1) % size] - x[i] +
                  forcing;
     }
+  }
+
+  BOTH_SIDES void step(double* x, const double* z) const {
+    double slope[size];
+    find_slope(x, slope);
     UNROLLED
     for (int i = 0; i < size; ++i) {
       x[i] = x[i] + dt * slope[i] + kick * z[i];
@@ -89,6 +93,59 @@ struct Lorenz96 {
   }
 
   BOTH_SIDES static double result(const double* x) { return x[0]; }
+};
+
+struct Lorenz96Rk4 : Lorenz96 {
+  static constexpr const char* name = "lorenz96_rk4.cpp";
+  static constexpr int normals = 0;
+
+  BOTH_SIDES static double start(int i, unsigned path) {
+    return 8 + (i == 0 ? 0.01 + 1e-9 * path : 0);
+  }
+
+  BOTH_SIDES void step(double* x, const double* /*z*/) const {
+    double k[size];
+    double probe[size];
+    double sum[size];
+    find_slope(x, k);
+    UNROLLED
+    for (int stage = 0; stage < 3; ++stage) {
+      UNROLLED
+      for (int i = 0; i < size; ++i) {
+        sum[i] = stage == 0 ? k[i] : sum[i] + 2 * k[i];
+        probe[i] = x[i] + (stage == 2 ? dt : dt / 2) * k[i];
+      }
+      find_slope(probe, k);
+    }
+    UNROLLED
+    for (int i = 0; i < size; ++i) {
+      x[i] += dt / 6 * (sum[i] + k[i]);
+    }
+  }
+};
+
+struct HestonEuler {
+  static constexpr const char* name = "heston_euler.cpp";
+  static constexpr const char* output = "call";
+  static constexpr int size = 2;
+  static constexpr int normals = 2;
+
+  double decay = -0.5 * dt;
+  double pull = -1.5 * dt;
+  double push = 1.5 * 0.04 * dt;
+  double shared = 0.3 * -0.7;
+  double own = 0.3 * std::sqrt(1 - 0.7 * 0.7);
+
+  BOTH_SIDES static double start(int i, unsigned /*path*/) { return i == 0 ? 0 : 0.04; }
+
+  BOTH_SIDES void step(double* x, const double* z) const {
+    const double v = fmax(x[1], 0.0);
+    const double sd = sqrt(v * dt);
+    x[0] = x[0] + decay * v + sd * z[0];
+    x[1] = x[1] + push + pull * v + sd * (shared * z[0] + own * z[1]);
+  }
+
+  BOTH_SIDES static double result(const double* x) { return fmax(100 * exp(x[0]) - 100, 0.0); }
 };
 
 }  // namespace manypaths::benchmark

@@ -16,7 +16,7 @@ double naive_loop(std::vector<double>& results) {
     double x[Model::size];
     double z[Model::normals];
     for (int i = 0; i < Model::size; ++i) {
-      x[i] = Model::start(i);
+      x[i] = Model::start(i, 0);
     }
     for (int step = 0; step < steps; ++step) {
       for (double& draw : z) {

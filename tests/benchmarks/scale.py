@@ -1,38 +1,12 @@
-"""Long and large runs: memory, 2^32 paths, the cost of checkpoints and of the file, and ranks.
+"""Long and large runs: memory, 2^32 paths, the cost of checkpoints and of the file, and ranks."""
 
-Usage: scale.py PROGRAM cpu|cuda MPIRUN...
-"""
-
-import json
 import os
 import shutil
-import statistics
-import subprocess
-import sys
 import time
 
-PROGRAM, BACKEND, *MPIRUN = sys.argv[1:]
-ON_GPU = BACKEND == "cuda"
+from commands import MPIRUN, ON_GPU, independent_processes, median, run
+
 BLACK_SCHOLES_CALL = 10.450583572185565
-
-
-def start(arguments, backend=BACKEND, launcher=()):
-    words = [PROGRAM, "run", *arguments.split(), "--backend", backend, "--json", "--quiet"]
-    return subprocess.Popen([*launcher, *words], stdout=subprocess.PIPE)
-
-
-def run(arguments, backend=BACKEND, launcher=()):
-    """The JSON, with the whole command's seconds and its peak of memory in MB."""
-    begun = time.monotonic()
-    process = start(arguments, backend, launcher)
-    result = json.load(process.stdout)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    assert process.returncode == 0, arguments
-    result |= {"seconds": time.monotonic() - begun, "peak": usage.ru_maxrss / 1000}
-    if os.path.exists("r.h5"):
-        result["bytes"] = os.path.getsize("r.h5")
-        os.remove("r.h5")
-    return result
 
 
 def plain_write_seconds(size):
@@ -77,7 +51,7 @@ def checkpoints():
 
 
 def writing():
-    start_up = statistics.median(run("basket --paths 1 --steps 1")["seconds"] for _ in range(3))
+    start_up = median("seconds", "basket --paths 1 --steps 1")
     for steps in (4, 8000 if ON_GPU else 40):
         job = f"basket --paths 2e7 --steps {steps}"
         compute = run(job)["seconds"]
@@ -94,10 +68,7 @@ def writing():
 def ranks():
     count = min(8, len(os.sched_getaffinity(0)))
     each = 2**17
-    begun = time.monotonic()
-    apart = [start(f"basket --paths {each} --threads 1", "cpu") for _ in range(count)]
-    alone = max(json.loads(process.communicate()[0])["simulate_seconds"] for process in apart)
-    seconds = time.monotonic() - begun
+    alone, seconds = independent_processes(count, f"basket --paths {each}")
     launcher = [*MPIRUN, "-n", str(count)]
     together = run(f"basket --paths {each * count} --threads 1", "cpu", launcher)
     print(

@@ -3,8 +3,7 @@
 #include "backend/cuda/gpu.hpp"
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/parts.hpp"
-#include "core/errors.hpp"
-#include "support/long_run.hpp"
+#include "support/program.hpp"
 
 namespace manypaths::benchmark {
 
@@ -26,19 +25,6 @@ void measure_studies() {
   comparison.add("1,000 scenarios of 4,096 paths",
                  basket("--paths 4096 --sweep strike=100:120:1000"));
   comparison.print();
-}
-
-void measure_scale() {
-  using test::operator+;
-  const test::ScratchFolder scratch;
-  const Finished finished =
-      execute(test::Words{test::python(), test::test_file("scale.py"), test::program(),
-                          find_gpus().gpus.empty() ? "cpu" : "cuda"} +
-              test::mpirun({}));
-  fmt::print("Long and large runs\n{}\n", finished.out);
-  if (finished.status != 0) {
-    fail("scale.py failed: {}", finished.err);
-  }
 }
 
 }  // namespace manypaths::benchmark

@@ -102,6 +102,10 @@ __global__ void __launch_bounds__(block_size) turn_into_offsets(const __grid_con
 
 }  // namespace
 
+cudaError_t load_bridge_kernels() {
+  return load_kernels(draw_sums, turn_into_offsets<true>, turn_into_offsets<false>);
+}
+
 cudaError_t queue_bridge(const mp_job& job, const Bridge& bridge, double* offsets,
                          cudaStream_t stream) {
   if (job.end_step == job.first_step) {

@@ -85,6 +85,8 @@ __global__ void count_cells(const HistogramTask* tasks, std::uint64_t paths) {
 
 }  // namespace
 
+cudaError_t load_counting_kernels() { return load_kernels(count_endings); }
+
 cudaError_t queue_tally(const mp_job& job, Tally* tallies, cudaStream_t stream) {
   if (const cudaError_t code = cudaMemsetAsync(tallies, 0, job.scenarios * sizeof *tallies, stream);
       code != cudaSuccess) {

@@ -91,7 +91,10 @@ class CudaWorker : public Worker {
     series_.reserve(usual_series);
     roots_.reserve(usual_series);
     subtrees_.reserve(64 * usual_series);
+    check_cuda(load_counting_kernels(), "load the kernels");
+    check_cuda(load_reduction_kernels(), "load the kernels");
     if (simulation.generator == Generator::sobol) {
+      check_cuda(load_bridge_kernels(), "load the kernels");
       bridge_ = bridge_of(simulation);
       bridge_->directions =
           directions_.upload(sobol_directions(bridge_->sobol_nodes * bridge_->slots), stream_);

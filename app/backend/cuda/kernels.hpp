@@ -21,6 +21,19 @@ cudaError_t queue_curand_normals(const mp_job& job, std::uint32_t normals_per_st
 cudaError_t queue_bridge(const mp_job& job, const Bridge& bridge, double* offsets,
                          cudaStream_t stream);
 
+// CUDA loads a kernel at its first launch, and meanwhile holds up the other streams. These load the
+// usual ones now.
+cudaError_t load_counting_kernels();
+cudaError_t load_reduction_kernels();
+cudaError_t load_bridge_kernels();
+
+template <class... Kernels>
+cudaError_t load_kernels(Kernels*... kernels) {
+  cudaFuncAttributes attributes{};
+  (cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernels)), ...);
+  return cudaGetLastError();
+}
+
 // One tally a scenario.
 cudaError_t queue_tally(const mp_job& job, Tally* tallies, cudaStream_t stream);
 

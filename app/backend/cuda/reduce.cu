@@ -99,6 +99,8 @@ __global__ void reduce_grid(Moments* subtrees, std::uint64_t count, Moments* roo
 
 std::uint64_t Reduction::blocks() const { return divide_up(paths, block_leaves * leaf); }
 
+cudaError_t load_reduction_kernels() { return load_kernels(reduce_blocks, reduce_grid); }
+
 cudaError_t queue_reduction(const Reduction& reduction, Moments* subtrees, Moments* roots,
                             cudaStream_t stream) {
   const std::uint64_t blocks = reduction.blocks();
