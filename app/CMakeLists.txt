@@ -17,7 +17,8 @@ function(manypaths_add_layer folder)
 endfunction()
 
 configure_file(core/config.hpp.in generated/core/config.hpp)
-manypaths_add_layer(core SOURCES digest.cpp files.cpp numbers.cpp process.cpp signals.cpp text.cpp
+manypaths_add_layer(core
+  SOURCES digest.cpp files.cpp numbers.cpp process.cpp signals.cpp text.cpp
   PUBLIC manypaths::sdk fmt::fmt PRIVATE OpenSSL::Crypto)
 target_compile_options(manypaths_core PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
@@ -29,28 +30,33 @@ if(MANYPATHS_SANITIZE)
 endif()
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-manypaths_add_layer(plugin SOURCES catalog.cpp design.cpp elf_check.cpp estimator.cpp fields.cpp parameters.cpp plugin.cpp
-  simulation.cpp variation.cpp
+manypaths_add_layer(plugin
+  SOURCES catalog.cpp design.cpp elf_check.cpp estimator.cpp fields.cpp parameters.cpp plugin.cpp
+          simulation.cpp variation.cpp
   PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 
-manypaths_add_layer(stats SOURCES distribution.cpp reduce.cpp regression.cpp summary.cpp totals.cpp
+manypaths_add_layer(stats
+  SOURCES distribution.cpp reduce.cpp regression.cpp summary.cpp totals.cpp
   PUBLIC manypaths_core PRIVATE Boost::headers)
 
 manypaths_add_layer(backend
-  SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp leg.cpp pace.cpp series_plan.cpp sobol.cpp
-          cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp
-          cpu/tile_walker.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
+  SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp leg.cpp pace.cpp series_plan.cpp
+          sobol.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp cpu/tile_walker.cpp
+          cpu/traced_path.cpp cpu/vector_noise.cpp
   PUBLIC manypaths_plugin manypaths_stats PRIVATE Boost::headers hwy::hwy Threads::Threads)
 if(MANYPATHS_HAS_CUDA)
   target_sources(manypaths_backend PRIVATE
-    backend/cuda/cuda_backend.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
-    backend/cuda/bridge.cu backend/cuda/counting.cu backend/cuda/devices.cpp backend/cuda/reduce.cu)
+    backend/cuda/bridge.cu backend/cuda/counting.cu backend/cuda/cuda_backend.cpp
+    backend/cuda/cuda_worker.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
+    backend/cuda/devices.cpp backend/cuda/reduce.cu)
   target_link_libraries(manypaths_backend PUBLIC CUDA::cudart_static)
 else()
   target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
 endif()
 
-manypaths_add_layer(comm SOURCES launcher.cpp PUBLIC manypaths_core)
+manypaths_add_layer(comm
+  SOURCES launcher.cpp
+  PUBLIC manypaths_core)
 if(MANYPATHS_HAS_MPI)
   target_sources(manypaths_comm PRIVATE comm/mpi_post.cpp)
   target_link_libraries(manypaths_comm PRIVATE MPI::MPI_CXX Threads::Threads)
@@ -58,28 +64,28 @@ else()
   target_sources(manypaths_comm PRIVATE comm/absent.cpp)
 endif()
 
-manypaths_add_layer(compile SOURCES cache.cpp compiler.cpp reports.cpp toolchain.cpp
+manypaths_add_layer(compile
+  SOURCES cache.cpp compiler.cpp reports.cpp toolchain.cpp
   PUBLIC manypaths_plugin)
 
 manypaths_add_layer(io
-  SOURCES csv_cells.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp initial_file.cpp
-          output_file.cpp parameter_file.cpp path_data.cpp result_file.cpp result_layout.cpp results.cpp
-          settings.cpp stored_result.cpp table_file.cpp text_file.cpp
+  SOURCES csv_cells.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
+          initial_file.cpp output_file.cpp parameter_file.cpp path_data.cpp result_file.cpp
+          result_layout.cpp results.cpp settings.cpp stored_result.cpp table_file.cpp text_file.cpp
   PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(run
-  SOURCES checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp estimates.cpp inputs.cpp
-          legs.cpp merge.cpp
-          path_sample.cpp pilot.cpp plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp
-          estimator_rules.cpp warnings.cpp
+  SOURCES blank_results.cpp checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp
+          estimates.cpp estimator_rules.cpp inputs.cpp legs.cpp merge.cpp path_sample.cpp pilot.cpp
+          plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_comm manypaths_io)
 
 manypaths_add_layer(cli
-  SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp describe_command.cpp
-          crash_report.cpp estimator_report.cpp export_command.cpp plot_command.cpp show_command.cpp
-          json.cpp json_report.cpp listing_commands.cpp model_loader.cpp progress_bar.cpp
-          merge_command.cpp repeat.cpp resume_command.cpp running.cpp verify_command.cpp
-          run_command.cpp run_options.cpp table.cpp text_report.cpp trace_command.cpp
+  SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp crash_report.cpp
+          describe_command.cpp estimator_report.cpp export_command.cpp json.cpp json_report.cpp
+          listing_commands.cpp merge_command.cpp model_loader.cpp plot_command.cpp progress_bar.cpp
+          repeat.cpp resume_command.cpp run_command.cpp run_options.cpp running.cpp show_command.cpp
+          table.cpp text_report.cpp trace_command.cpp verify_command.cpp
   PUBLIC manypaths_compile manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 add_executable(manypaths cli/main.cpp)

@@ -21,14 +21,23 @@ struct Reactions {
 
   static constexpr int highest_order = 6;
 
-  // The propensity is rate times the product of (count[species] - amount) over the factors.
-  struct Term {
-    short species, amount;
+  // The propensity is rate times the product of (weight * count[species] + amount) over the
+  // factors. Most reactions have at most two factors and changes, so those are always applied, with
+  // no loop; an unused one changes nothing.
+  static constexpr int usual_terms = 2;
+  struct Factor {
+    Real weight = 0, amount = 1;
+    int species = 0;
+  };
+  struct Change {
+    Real amount;
+    int species;
   };
   struct Reaction {
     Real rate;
     int factor_count, change_count;
-    Term factors[highest_order], changes[species];
+    Factor factors[highest_order];
+    Change changes[species];
   };
   struct Network {
     Real initial[species];
@@ -39,21 +48,21 @@ struct Reactions {
   static Network prepare(const Parameters& p, double) {
     Network network{};
     network.size = p.n_reactions;
-    for (short i = 0; i < species; ++i) {
+    for (int i = 0; i < species; ++i) {
       network.initial[i] = p.initial[i];
     }
     for (int r = 0; r < network.size; ++r) {
       Reaction& reaction = network.reaction[r];
       reaction.rate = p.rates[r];
-      for (short i = 0; i < species; ++i) {
-        for (short taken = 0; taken < p.reactants[r][i]; ++taken) {
+      for (int i = 0; i < species; ++i) {
+        for (int taken = 0; taken < p.reactants[r][i]; ++taken) {
           mp::require(reaction.factor_count < highest_order,
                       "a reaction takes more than 6 molecules");
-          reaction.factors[reaction.factor_count++] = {i, taken};
+          reaction.factors[reaction.factor_count++] = {1, static_cast<Real>(-taken), i};
           reaction.rate /= taken + 1;
         }
-        if (const auto change = static_cast<short>(p.products[r][i] - p.reactants[r][i])) {
-          reaction.changes[reaction.change_count++] = {i, change};
+        if (const Real change = p.products[r][i] - p.reactants[r][i]; change != 0) {
+          reaction.changes[reaction.change_count++] = {change, i};
         }
       }
     }
@@ -68,11 +77,21 @@ struct Reactions {
     return s;
   }
 
+  MP_FN static void for_each_term(const auto& terms, int count, const auto& apply) {
+    MP_UNROLL
+    for (int i = 0; i < usual_terms; ++i) {
+      apply(terms[i]);
+    }
+    for (int i = usual_terms; i < count; ++i) {
+      apply(terms[i]);
+    }
+  }
+
   MP_FN static Real propensity(const State& s, const Reaction& reaction) {
     Real result = reaction.rate;
-    for (int f = 0; f < reaction.factor_count; ++f) {
-      result *= s.count[reaction.factors[f].species] - reaction.factors[f].amount;
-    }
+    for_each_term(reaction.factors, reaction.factor_count, [&](const Factor& factor) {
+      result *= mp::fma(factor.weight, s.count[factor.species], factor.amount);
+    });
     return result;
   }
 
@@ -94,9 +113,8 @@ struct Reactions {
         ++r;
       }
       const Reaction& fired = network.reaction[r];
-      for (int c = 0; c < fired.change_count; ++c) {
-        s.count[fired.changes[c].species] += fired.changes[c].amount;
-      }
+      for_each_term(fired.changes, fired.change_count,
+                    [&](const Change& change) { s.count[change.species] += change.amount; });
     }
   }
 };

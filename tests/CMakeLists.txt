@@ -16,7 +16,8 @@ file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOUR
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt models/containers.cpp models/digital.cpp models/large_state.cpp
-                sdk/philox_vectors.txt soak.py)
+                sdk/philox_vectors.txt soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
+                frozen/result_1_0.json frozen/killed_1_0.h5.partial)
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
@@ -26,8 +27,9 @@ foreach(model all_math all_samplers containers endings faulty large_state last_d
 endforeach()
 manypaths_add_plugin(cpu_only models/rejection.cpp CPU_ONLY)
 add_dependencies(tests cpu_only)
-foreach(library foreign other_major)
-  add_library(${library} MODULE abi/${library}.c)
+foreach(source abi/foreign.c abi/other_major.c frozen/plugin_1_0.c)
+  cmake_path(GET source STEM library)
+  add_library(${library} MODULE ${source})
   target_link_libraries(${library} PRIVATE manypaths::sdk)
   target_compile_options(${library} PRIVATE -std=c99 -pedantic-errors)
   set_target_properties(${library} PROPERTIES PREFIX "")
@@ -69,9 +71,10 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/science_test.cpp end_to_end/trace_test.cpp
   end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp
   end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
-  end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp stats/coverage_test.cpp)
+  end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp frozen/frozen_test.cpp
+  stats/coverage_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
-    inputs science statistics trace audit resuming shards estimators sensitivities)
+    inputs science statistics trace audit resuming shards estimators sensitivities frozen)
 foreach(suite analysis coverage debugging installing mistakes readers)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()

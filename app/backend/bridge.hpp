@@ -1,6 +1,6 @@
 // The Brownian bridge behind --generator sobol. The CPU and the GPU share this code.
 //
-// The steps form blocks of up to 16. Node 0 draws the sum of a slot's normals over all steps. Node
+// The steps form blocks of up to 32. Node 0 draws the sum of a slot's normals over all steps. Node
 // 1 splits that between the two halves of the blocks, and node n leaves its halves to 2 n and 2 n
 // + 1. The first nodes take Sobol dimension node * slots + slot, and the rest Philox. Within a
 // block, the path's usual normals are shifted together so that they add up to its sum, which leaves
@@ -24,7 +24,7 @@ inline constexpr std::uint64_t sobol_paths = std::uint64_t{sobol_replicates} << 
 
 struct Bridge {
   static constexpr std::uint32_t most_sobol_nodes = 64;
-  static constexpr std::uint32_t longest_block = 16;
+  static constexpr std::uint32_t longest_block = 32;
 
   static std::uint32_t block_steps_of(std::uint64_t steps) {
     return std::min<std::uint64_t>(longest_block,

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "cli/report.hpp"
-#include "cli/table.hpp"
 #include "core/text.hpp"
 #include "run/warnings.hpp"
 
@@ -13,24 +13,9 @@ namespace {
 using Row = std::vector<std::string>;
 using Place = std::vector<std::size_t>;
 
-// A row for each output and scenario.
 std::string section(const Results& results, std::size_t scenarios, const std::string& title,
-                    const Row& header, const auto& cells) {
-  const bool sweeps = results.scenarios() > 1;
-  Table table((sweeps ? "ll" : "l") + std::string(header.size(), 'r'));
-  const auto add = [&](const std::string& output, const std::string& scenario, Row row) {
-    row.insert(row.begin(), sweeps ? 1 : 0, scenario);
-    row.insert(row.begin(), output);
-    table.add(std::move(row));
-  };
-  add("output", "scenario", header);
-  for (std::size_t output = 0; output < results.output_count(); ++output) {
-    for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
-      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
-          cells(Place{scenario, output}));
-    }
-  }
-  return "\n" + title + "\n" + table.format();
+                    const Row& header, const CellMaker& cells) {
+  return "\n" + title + "\n" + output_table(results, scenarios, header, cells);
 }
 
 std::string with_error(const Results& results, const std::string& kind, const Place& place) {
@@ -42,8 +27,8 @@ std::string factor(double gain) {
   if (std::isnan(gain)) {
     return "-";
   }
-  if (gain > 1e12) {
-    return "exact";
+  if (gain > total_gain) {
+    return "no spread";
   }
   return (gain < 100 ? rounded(gain, gain, 2)
                      : with_commas(std::llround(std::stod(fmt::format("{:.1e}", gain))))) +

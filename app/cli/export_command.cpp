@@ -78,11 +78,17 @@ class ArrayColumns {
       : results_(results) {
     for (const std::string_view word : split(names, ' ')) {
       const std::string name(word);
-      const std::string array = name.starts_with("difference") ? name : prefix + name;
+      const std::string array = results.has(name) ? name : prefix + name;
       if (!results.has(array)) {
         continue;
       }
       arrays_.push_back(array);
+      if (name.starts_with("sensitivity")) {
+        for (const std::string& parameter : results.design.estimator.sensitivities) {
+          headers_.push_back(fmt::format("{}_{}", name, parameter));
+        }
+        continue;
+      }
       if (name != "quantile" && name != "tail_mean") {
         headers_.push_back(name);
         continue;
@@ -116,7 +122,9 @@ void export_summary(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
   const ArrayColumns columns(
       results, "final_",
-      "variance min max count quantile tail_mean difference_mean difference_std_error");
+      "variance min max count quantile tail_mean difference_mean difference_std_error plain_mean "
+      "plain_std_error sensitivity_mean sensitivity_std_error step_difference_mean "
+      "step_difference_std_error");
   csv.header(columns.after({"output", "mean", "std_error", "ci95_low", "ci95_high"}));
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     for (std::size_t output = 0; output < results.output_count(); ++output) {

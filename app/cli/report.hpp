@@ -1,6 +1,7 @@
 // A run's results, for people and for programs.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "io/results.hpp"
@@ -11,6 +12,11 @@ namespace manypaths {
 std::string text_heading(const Results& results);
 std::string text_report(const Results& results);
 std::string json_report(const Results& results);
+
+// A row for each output of the first scenarios. The cells are made from {scenario, output}.
+using CellMaker = std::function<std::vector<std::string>(const std::vector<std::size_t>&)>;
+std::string output_table(const Results& results, std::size_t scenarios,
+                         const std::vector<std::string>& header, const CellMaker& cells);
 
 // The parts of the text report on gains, sensitivities and the step-size check, for the first
 // scenarios.

@@ -78,24 +78,12 @@ Row summary_header(const Results& results) {
 }
 
 std::string summary_table(const Results& results) {
-  const bool sweeps = results.scenarios() > 1;
-  Row header = summary_header(results);
-  Table table((sweeps ? "ll" : "l") + std::string(header.size(), 'r'));
-  const auto add = [&](const std::string& output, const std::string& scenario, Row row) {
-    row.insert(row.begin(), sweeps ? 1 : 0, scenario);
-    row.insert(row.begin(), output);
-    table.add(std::move(row));
-  };
-  add("output", "scenario", header);
   const std::size_t shown =
       std::min(results.scenarios(), std::max<std::size_t>(2, most_rows / results.output_count()));
-  for (std::size_t output = 0; output < results.output_count(); ++output) {
-    for (std::size_t scenario = 0; scenario < shown; ++scenario) {
-      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
-          summary_row(results, scenario, output));
-    }
-  }
-  return "\n" + table.format() + estimator_report(results, shown) +
+  return "\n" +
+         output_table(results, shown, summary_header(results),
+                      [&](const auto& place) { return summary_row(results, place[0], place[1]); }) +
+         estimator_report(results, shown) +
          (shown < results.scenarios()
               ? fmt::format("These are the first {} scenarios; --json and export give all.\n",
                             shown)
@@ -119,6 +107,25 @@ std::string covariance_table(const Results& results) {
 
 }  // namespace
 
+std::string output_table(const Results& results, std::size_t scenarios, const Row& header,
+                         const CellMaker& cells) {
+  const bool sweeps = results.scenarios() > 1;
+  Table table((sweeps ? "ll" : "l") + std::string(header.size(), 'r'));
+  const auto add = [&](const std::string& output, const std::string& scenario, Row row) {
+    row.insert(row.begin(), sweeps ? 1 : 0, scenario);
+    row.insert(row.begin(), output);
+    table.add(std::move(row));
+  };
+  add("output", "scenario", header);
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
+      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
+          cells({scenario, output}));
+    }
+  }
+  return table.format();
+}
+
 std::string rounded(double value, double scale, int digits) {
   if (std::isnan(value)) {
     return "-";
@@ -130,7 +137,7 @@ std::string rounded(double value, double scale, int digits) {
   if ((last_place > 2 || leading_place(value) < -5) && leading_place(value) >= last_place) {
     return fmt::format("{:.{}e}", value, leading_place(value) - last_place);
   }
-  if (last_place > 2 || last_place < -16) {
+  if ((last_place > 2 || last_place < -16) && leading_place(value) < last_place) {
     return "0";
   }
   const double unit = std::pow(10.0, std::max(last_place, 0));

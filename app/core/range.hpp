@@ -7,6 +7,9 @@
 
 namespace manypaths {
 
+// Runs are cut, and summed, in leaves of this many paths.
+inline constexpr int leaf_paths = 1024;
+
 // Paths [first, first + count) of every scenario, counted from the run's first path.
 struct Range {
   std::uint64_t first = 0;

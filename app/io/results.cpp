@@ -7,16 +7,15 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "stats/distribution.hpp"
+#include "stats/tally.hpp"
 
 namespace manypaths {
-namespace {
 
 const ArraySchema& schema_of(const std::string& array) {
   return *std::ranges::find_if(array_schemas(),
                                [&](const ArraySchema& schema) { return array == schema.name; });
 }
-
-}  // namespace
 
 const std::vector<ArraySchema>& array_schemas() {
   static const std::vector<ArraySchema> schemas = [] {
@@ -66,6 +65,7 @@ const std::vector<ArraySchema>& array_schemas() {
         {"sensitivity_std_error", false, final({"sensitivity"}), "its standard error"},
         {"sensitivity_units", true, final({"sensitivity"}), "independent sample units behind it"},
         {"sensitivity_count", true, final({"sensitivity"}), "paths behind it"},
+        {"sensitivity_nonzero", true, final({"sensitivity"}), "those whose derivative is not 0"},
         {"step_difference_mean", false, final(),
          "mean at this step size less the mean at half of it"},
         {"step_difference_std_error", false, final(), "its paired standard error"},
@@ -94,13 +94,80 @@ const std::vector<ArraySchema>& array_schemas() {
   return schemas;
 }
 
-void Results::add(const std::string& array) {
-  const ArraySchema& schema = schema_of(array);
-  std::size_t size = 1;
-  for (const std::string& axis : schema.axes) {
-    size *= lengths.at(axis);
+std::map<std::string, std::size_t> axis_lengths(const Design& design) {
+  return {{"scenario", design.scenarios.rows},
+          {"output", design.columns.size()},
+          {"other_output", design.columns.size()},
+          {"time", design.times()},
+          {"level", design.statistics.quantile_levels.size()},
+          {"tail_level", design.statistics.tail_levels.size()},
+          {"control", design.estimator.controls.size()},
+          {"sensitivity", design.estimator.sensitivities.size()},
+          {"bin", histogram_bins},
+          {"bin_edge", histogram_bins + 1},
+          {"failure", named_failures},
+          {"failure_field", 3},
+          {"timing_field", 3}};
+}
+
+std::vector<std::string> array_names(const Design& design) {
+  const Statistics& wanted = design.statistics;
+  std::vector<std::string> found;
+  const auto add = [&](bool condition, std::string_view names) {
+    for (const std::string_view name : split(names, ' ')) {
+      if (condition && (design.times() > 0 || !name.starts_with("time"))) {
+        found.emplace_back(name);
+      }
+    }
+  };
+  add(true, "stopped failed first_failures timing time time_step");
+  add(design.can_stop, "time_running");
+  add(wanted.any,
+      "final_mean final_std_error final_variance final_min final_max final_count final_units "
+      "final_nonzero "
+      "time_mean time_std_error time_variance time_count");
+  add(wanted.any && design.scenarios.rows > 1,
+      "difference_mean difference_std_error difference_units");
+  const Estimator& estimator = design.estimator;
+  add(wanted.any && design.estimator_name() != "plain", "final_plain_mean final_plain_std_error");
+  add(wanted.any && (estimator.antithetic || design.generator == Generator::sobol),
+      "final_sampling_gain");
+  add(!estimator.controls.empty(), "final_control_gain control_coefficient control_error");
+  add(!estimator.sensitivities.empty(),
+      "sensitivity_mean sensitivity_std_error sensitivity_units sensitivity_count "
+      "sensitivity_nonzero");
+  add(estimator.checks_step,
+      "step_difference_mean step_difference_std_error step_difference_units step_difference_count");
+  add(wanted.covariance, "final_covariance");
+  add(wanted.histograms,
+      "final_histogram final_histogram_edges time_histogram time_histogram_edges");
+  add(!wanted.quantile_levels.empty(), "level final_quantile time_quantile");
+  add(!wanted.tail_levels.empty(), "tail_level final_tail_mean time_tail_mean");
+  return found;
+}
+
+void Results::reset_arrays() {
+  lengths = axis_lengths(design);
+  arrays.clear();
+  for (const std::string& name : array_names(design)) {
+    const ArraySchema& schema = schema_of(name);
+    std::size_t size = 1;
+    for (const std::string& axis : schema.axes) {
+      size *= lengths.at(axis);
+    }
+    arrays[name].assign(size, schema.is_count ? 0 : mp::not_a_number());
   }
-  arrays[array].assign(size, schema.is_count ? 0 : mp::not_a_number());
+  for (const auto& [name, levels] : {std::pair("level", design.statistics.quantile_levels),
+                                     {"tail_level", design.statistics.tail_levels}}) {
+    if (!levels.empty()) {
+      arrays[name] = levels;
+    }
+  }
+  for (std::size_t time = 0; time < design.times(); ++time) {
+    const auto step = static_cast<double>(design.step_at(time));
+    set("time_step", {time}, step);
+    set("time", {time}, step * design.dt);
+  }
 }
 
 std::span<const double> Results::part(const std::string& array,

@@ -22,6 +22,12 @@ struct ArraySchema {
 // In the order of the file. An array named like its one axis is that axis's coordinate.
 const std::vector<ArraySchema>& array_schemas();
 
+const ArraySchema& schema_of(const std::string& array);
+
+// The arrays that a run of this design has, and their axes.
+std::vector<std::string> array_names(const Design& design);
+std::map<std::string, std::size_t> axis_lengths(const Design& design);
+
 struct NamedValues {
   std::string name;
   std::vector<std::size_t> shape;  // of one scenario's values
@@ -55,8 +61,8 @@ struct Results {
     return design.first_path + design.window().first;
   }
 
-  // Adds an array of the schema, whose axes have their lengths, with nothing known yet.
-  void add(const std::string& array);
+  // Gives the results their design's arrays, with nothing known yet.
+  void reset_arrays();
 
   // The numbers under these leading indices.
   [[nodiscard]] std::span<double> part(const std::string& array,

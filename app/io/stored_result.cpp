@@ -57,16 +57,9 @@ StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
   }
   results_.arguments = reader_.labels("resume/arguments");
   read_settings();
-  results_.lengths = {{"scenario", results_.scenarios()},
-                      {"output", results_.output_count()},
-                      {"other_output", results_.output_count()},
-                      {"control", results_.design.estimator.controls.size()},
-                      {"sensitivity", results_.design.estimator.sensitivities.size()},
-                      {"failure_field", 3},
-                      {"timing_field", 3}};
-  read_arrays();
   read_scenarios();
   read_inputs();
+  read_arrays();
   const std::vector<std::uint64_t> progress = reader_.numbers<std::uint64_t>("progress");
   if (progress.size() != 2 || progress[1] != ~progress[0] || progress[0] > results_.paths()) {
     reader_.damaged("progress");
@@ -125,43 +118,14 @@ void StoredResult::read_settings() {
   }
 }
 
-// Every axis has one length throughout, and the arrays that belong together are all there.
 void StoredResult::read_arrays() {
-  for (const ArraySchema& schema : array_schemas()) {
-    if (!reader_.has(schema.name)) {
-      continue;
+  results_.lengths = axis_lengths(results_.design);
+  for (const std::string& name : array_names(results_.design)) {
+    const auto length_of = [&](const std::string& axis) { return results_.lengths.at(axis); };
+    if (!std::ranges::equal(reader_.shape(name), schema_of(name).axes, {}, {}, length_of)) {
+      reader_.damaged(name);
     }
-    const h5::Shape shape = reader_.shape(schema.name);
-    for (std::size_t i = 0; i < std::max(shape.size(), schema.axes.size()); ++i) {
-      if (shape.size() != schema.axes.size() ||
-          results_.lengths.emplace(schema.axes[i], shape[i]).first->second != shape[i]) {
-        reader_.damaged(schema.name);
-      }
-    }
-    results_.arrays[schema.name] = reader_.numbers<double>(schema.name);
-  }
-  const std::pair<const char*, const char*> companions[] = {
-      {"", "stopped failed first_failures timing"},
-      {"final_mean",
-       "final_std_error final_variance final_min final_max final_count final_units final_nonzero"},
-      {"final_plain_mean", "final_mean final_plain_std_error"},
-      {"final_control_gain", "final_plain_mean control_coefficient control_error"},
-      {"sensitivity_mean", "final_mean sensitivity_std_error sensitivity_units sensitivity_count"},
-      {"step_difference_mean",
-       "final_mean step_difference_std_error step_difference_units step_difference_count"},
-      {"final_quantile", "level"},
-      {"final_tail_mean", "tail_level"},
-      {"final_histogram", "final_histogram_edges"},
-      {"difference_mean", "difference_std_error difference_units"},
-      {"time_mean", "time time_step time_std_error time_variance time_count"},
-      {"time_quantile", "level"},
-      {"time_tail_mean", "tail_level"}};
-  for (const auto& [array, others] : companions) {
-    for (const std::string_view other : split(others, ' ')) {
-      if ((*array == '\0' || results_.has(array)) && !results_.has(std::string(other))) {
-        reader_.damaged(std::string(other));
-      }
-    }
+    results_.arrays[name] = reader_.numbers<double>(name);
   }
 }
 
@@ -190,7 +154,7 @@ void StoredResult::read_inputs() {
   Design& design = results_.design;
   for (const auto& [array, levels] : {std::pair("level", &design.statistics.quantile_levels),
                                       {"tail_level", &design.statistics.tail_levels}}) {
-    *levels = results_.has(array) ? results_.arrays.at(array) : std::vector<double>{};
+    *levels = reader_.has(array) ? reader_.numbers<double>(array) : std::vector<double>{};
   }
   if (reader_.has("path_parameters")) {
     Variation& rows = design.path_parameters.emplace();

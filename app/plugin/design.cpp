@@ -5,7 +5,6 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "stats/moments.hpp"
 
 namespace manypaths {
 

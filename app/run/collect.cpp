@@ -2,86 +2,11 @@
 
 #include <algorithm>
 
-#include "core/config.hpp"
-#include "core/digest.hpp"
-#include "core/text.hpp"
 #include "run/estimates.hpp"
-#include "run/path_sample.hpp"
 #include "stats/summary.hpp"
 
 namespace manypaths {
 namespace {
-
-void describe_scenarios(const Simulation& simulation, Results& results) {
-  const Plugin& plugin = simulation.plugin;
-  const Variation& scenarios = simulation.scenarios;
-
-  for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
-    const Field& field = plugin.parameters()[i];
-    const Shape shape = field.shape(simulation.parameters.lengths);
-    results.parameters.push_back({field.name,
-                                  {shape.begin(), shape.begin() + field.rank},
-                                  {},
-                                  plugin.table().parameters[i].help});
-  }
-
-  const Varier varier(plugin, simulation.parameters.lengths, scenarios);
-  Parameters parameters = simulation.parameters;
-  for (std::size_t scenario = 0; scenario < scenarios.rows; ++scenario) {
-    varier.apply(scenario, parameters);
-    for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
-      std::ranges::copy(parameters.of(plugin.parameters()[i]),
-                        std::back_inserter(results.parameters[i].values));
-    }
-  }
-}
-
-void add_arrays(Results& results) {
-  const Design& design = results.design;
-  const Statistics& wanted = design.statistics;
-  const bool observes = design.times() > 0;
-  const auto add = [&](bool condition, std::string_view names) {
-    for (const std::string_view name :
-         condition ? split(names, ' ') : std::vector<std::string_view>{}) {
-      if (observes || !name.starts_with("time")) {
-        results.add(std::string(name));
-      }
-    }
-  };
-  add(true, "stopped failed first_failures timing time time_step");
-  add(design.can_stop, "time_running");
-  add(wanted.any,
-      "final_mean final_std_error final_variance final_min final_max final_count final_units "
-      "final_nonzero "
-      "time_mean time_std_error time_variance time_count");
-  add(wanted.any && results.scenarios() > 1,
-      "difference_mean difference_std_error difference_units");
-  const Estimator& estimator = design.estimator;
-  add(wanted.any && design.estimator_name() != "plain", "final_plain_mean final_plain_std_error");
-  add(wanted.any && (estimator.antithetic || design.generator == Generator::sobol),
-      "final_sampling_gain");
-  add(!estimator.controls.empty(), "final_control_gain control_coefficient control_error");
-  add(!estimator.sensitivities.empty(),
-      "sensitivity_mean sensitivity_std_error sensitivity_units sensitivity_count");
-  add(estimator.checks_step,
-      "step_difference_mean step_difference_std_error step_difference_units step_difference_count");
-  add(wanted.covariance, "final_covariance");
-  add(wanted.histograms,
-      "final_histogram final_histogram_edges time_histogram time_histogram_edges");
-  add(!wanted.quantile_levels.empty(), "level final_quantile time_quantile");
-  add(!wanted.tail_levels.empty(), "tail_level final_tail_mean time_tail_mean");
-  for (const auto& [name, levels] :
-       {std::pair("level", wanted.quantile_levels), {"tail_level", wanted.tail_levels}}) {
-    if (!levels.empty()) {
-      results.arrays[name] = levels;
-    }
-  }
-  for (std::size_t time = 0; time < design.times(); ++time) {
-    const auto step = static_cast<double>(design.step_at(time));
-    results.set("time_step", {time}, step);
-    results.set("time", {time}, step * design.dt);
-  }
-}
 
 // Writes the statistics of every probe and pair.
 class Filler {
@@ -141,7 +66,10 @@ class Filler {
       fill_gains(scenario, column);
     }
     for (std::size_t i = 0; i < estimator.sensitivities.size(); ++i) {
-      set_series("sensitivity", {scenario, column, i}, plan_.sensitivity(scenario, column, i));
+      const std::size_t series = plan_.sensitivity(scenario, column, i);
+      set_series("sensitivity", {scenario, column, i}, series);
+      results_.set("sensitivity_nonzero", {scenario, column, i},
+                   static_cast<double>(estimates_.moments(series).nonzero));
     }
     if (estimator.checks_step) {
       set_series("step_difference", {scenario, column}, plan_.step_difference(scenario, column));
@@ -254,42 +182,6 @@ class Filler {
 };
 
 }  // namespace
-
-Results outline_results(const Simulation& simulation) {
-  const Plugin& plugin = simulation.plugin;
-  const std::string exemption = simulation.exemption();
-  Results results;
-  results.design = simulation;
-  results.texts = {{"model", plugin.name()},
-                   {"same_bits", exemption.empty() ? "on" : "off: " + exemption},
-                   {"program_version", program_version},
-                   {"model_sha256", sha256(plugin.source())},
-                   {"model_check", model_check(simulation)},
-                   {"model_source", std::string(plugin.source())}};
-  results.counts = {{"noise_version", MP_NOISE_VERSION}, {"fused", plugin.is_fused() ? 1 : 0}};
-  describe_scenarios(simulation, results);
-  reset_arrays(results);
-  return results;
-}
-
-void reset_arrays(Results& results) {
-  const Design& design = results.design;
-  results.lengths = {{"scenario", results.scenarios()},
-                     {"output", results.output_count()},
-                     {"other_output", results.output_count()},
-                     {"time", design.times()},
-                     {"level", design.statistics.quantile_levels.size()},
-                     {"tail_level", design.statistics.tail_levels.size()},
-                     {"control", design.estimator.controls.size()},
-                     {"sensitivity", design.estimator.sensitivities.size()},
-                     {"bin", histogram_bins},
-                     {"bin_edge", histogram_bins + 1},
-                     {"failure", named_failures},
-                     {"failure_field", 3},
-                     {"timing_field", 3}};
-  results.arrays.clear();
-  add_arrays(results);
-}
 
 void fill_results(const Checkpoint& done, Results& results) {
   const Totals& totals = done.totals;

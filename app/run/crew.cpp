@@ -1,7 +1,8 @@
 #include "run/crew.hpp"
 
 #include "core/bytes.hpp"
-#include "run/collect.hpp"
+#include "run/blank_results.hpp"
+#include "run/checkpoint.hpp"
 
 namespace manypaths {
 
@@ -123,7 +124,7 @@ Identity rank_identity(const Results& results) {
 }
 
 void serve(Team& team, Simulation simulation, const Resources& resources) {
-  team.send(0, Hello{rank_identity(outline_results(simulation))});
+  team.send(0, Hello{rank_identity(blank_results(simulation))});
   Design design = simulation;
   for (Briefing briefing = team.expect<Briefing>().second;;) {
     design.paths = briefing.paths;

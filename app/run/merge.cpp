@@ -6,7 +6,7 @@
 #include "core/signals.hpp"
 #include "core/text.hpp"
 #include "io/settings.hpp"
-#include "run/collect.hpp"
+#include "run/checkpoint.hpp"
 
 namespace manypaths {
 namespace {
@@ -72,7 +72,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   results.design.shards = 1;
   results.texts["command_line"] = command_line;
   results.texts["replaces"] = output.mark_of_target();
-  reset_arrays(results);
+  results.reset_arrays();
   ResultFile file(output, results, record_sizes(results.design));
   for (const auto& [number, name] : given) {
     const StoredResult shard = open(name);

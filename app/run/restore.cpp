@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "io/initial_file.hpp"
 #include "io/settings.hpp"
-#include "run/collect.hpp"
+#include "run/blank_results.hpp"
 #include "run/plan.hpp"
 
 namespace manypaths {
@@ -79,16 +79,11 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) 
   }
   complete_plan(simulation, results.outputs(), results.design.observed_names(),
                 control_texts(results.design));
-  const Results now = outline_results(simulation);
+  const Results now = blank_results(simulation);
   if (const std::string mismatch = first_mismatch(identity_of(now), identity_of(results));
       !mismatch.empty()) {
     refuse("the model {} does not match {}: {}", quote(plugin.name()),
            quote(stored.reader().name()), mismatch);
-  }
-  for (const auto& [name, values] : now.arrays) {
-    if (!results.has(name) || results.arrays.at(name).size() != values.size()) {
-      stored.reader().damaged(name);
-    }
   }
   return simulation;
 }

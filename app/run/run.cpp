@@ -2,7 +2,7 @@
 
 #include "core/signals.hpp"
 #include "core/text.hpp"
-#include "run/collect.hpp"
+#include "run/blank_results.hpp"
 #include "run/pilot.hpp"
 #include "run/tolerance.hpp"
 
@@ -11,7 +11,7 @@ namespace manypaths {
 Run::Run(Team& team, Simulation simulation, OutputFile* output, RunOptions options)
     : team_(team),
       simulation_(std::move(simulation)),
-      results_(outline_results(simulation_)),
+      results_(blank_results(simulation_)),
       output_(output),
       options_(std::move(options)) {
   const Tolerance checked(simulation_);

@@ -27,14 +27,16 @@ Tolerance::Tolerance(const Design& design) : design_(design) {
   }
 }
 
-// An output that has not varied, or has had few hits, has not converged.
+// An output that has not varied, before or after its estimator, or has had few hits, has not
+// converged.
 bool Tolerance::is_met(const Totals& totals) const {
   const Estimates estimates(design_, totals.roots());
   for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
     for (const Goal& goal : goals_) {
       const Moments& moments = estimates.moments(estimates.final_series(scenario, goal.column));
       const Estimate estimate = estimates.of_output(scenario, goal.column);
-      if (!(moments.min < moments.max && moments.nonzero >= enough_values &&
+      const double least_error = summarise(moments, moments).std_error / std::sqrt(total_gain);
+      if (!(estimate.std_error > least_error && moments.nonzero >= enough_values &&
             estimate.std_error <= goal.error * (goal.is_relative ? std::abs(estimate.mean) : 1))) {
         return false;
       }

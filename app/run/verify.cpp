@@ -138,7 +138,7 @@ class Verifier {
 
   void compare_statistics(const Checkpoint& done) {
     Results found = stored_.results();
-    reset_arrays(found);
+    found.reset_arrays();
     fill_results(done, found);
     for (const auto& [name, values] : found.arrays) {
       if (name == "timing" || (done.outlines.empty() && rests_on_outlines(name))) {

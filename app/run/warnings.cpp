@@ -78,16 +78,22 @@ void warn_of_sobol_count(const Results& results, std::vector<std::string>& warni
   }
 }
 
-void warn_of_estimators(const Results& results, std::vector<std::string>& warnings) {
-  const auto warn = [&](const char* array, const char* format, const auto& test) {
+// Adds a warning that names the outputs for which the test holds, if the results have this array.
+struct Warner {
+  void operator()(const char* array, const std::string& format, const auto& test) const {
     if (const std::string names = results.has(array) ? outputs_where(results, test) : "";
         !names.empty()) {
       warnings.push_back(fmt::format(fmt::runtime(format), names));
     }
-  };
-  const Estimator& estimator = results.design.estimator;
+  }
+
+  const Results& results;
+  std::vector<std::string>& warnings;
+};
+
+void warn_of_variance_reduction(const Results& results, const Warner& warn) {
   const auto any_control = [&](const Place& place, const char* array, const auto& test) {
-    return std::ranges::any_of(estimator.controls_of(place[1]), [&](std::size_t i) {
+    return std::ranges::any_of(results.design.estimator.controls_of(place[1]), [&](std::size_t i) {
       return test(results.at(array, {place[0], i}));
     });
   };
@@ -103,17 +109,51 @@ void warn_of_estimators(const Results& results, std::vector<std::string>& warnin
          return results.at("final_variance", place) > 0 &&
                 any_control(place, "control_coefficient", [](double slope) { return slope == 0; });
        });
+  // Where an output has two values, an error of k paths' worth is like k^2 hits.
+  warn("final_plain_mean",
+       "the estimator leaves little or no spread in {}; unless that is an identity, rare paths are "
+       "missed and the error bar is too small",
+       [&](const Place& place) {
+         const Figures f = figures_at(results, place);
+         const double error = results.at("final_std_error", place);
+         return error * error * total_gain * f.count < f.variance ||
+                (has_two_values(f) && !has_few_hits(f) && error * f.count < 3 * (f.max - f.min));
+       });
+}
+
+void warn_of_sensitivities(const Results& results, const Warner& warn) {
+  const Estimator& estimator = results.design.estimator;
+  const auto jumps = [&](const Place& place) {
+    return results.at("final_count", place) >= enough_values &&
+           has_two_values(figures_at(results, place));
+  };
   warn("sensitivity_mean",
        "{} jumps between two values, which a pathwise derivative misses; use --differences",
-       [&](const Place& place) {
-         return !estimator.differences && results.at("final_count", place) >= enough_values &&
-                has_two_values(figures_at(results, place));
-       });
-  warn("sensitivity_mean", "some paths have no finite sensitivity of {}, and are left out of it",
-       [&](const Place& place) {
-         return std::ranges::min(results.part("sensitivity_count", place)) <
-                results.at("final_count", place);
-       });
+       [&](const Place& place) { return !estimator.differences && jumps(place); });
+  for (std::size_t i = 0; i < estimator.sensitivities.size(); ++i) {
+    const auto at = [&](const char* array, const Place& place) {
+      return results.at(array, {place[0], place[1], i});
+    };
+    const std::string name =
+        replace_all(replace_all(estimator.sensitivities[i], "{", "{{"), "}", "}}");
+    warn("sensitivity_mean",
+         "paths with no finite derivative by " + name + " are left out of that of {}" +
+             (estimator.differences ? "" : "; try --differences"),
+         [&](const Place& place) {
+           return at("sensitivity_count", place) < results.at("final_count", place);
+         });
+    warn("sensitivity_mean",
+         "few hits: moving " + name +
+             " changed {} on fewer than 30 paths; take more, or a larger --bump",
+         [&](const Place& place) {
+           const double hits = at("sensitivity_nonzero", place);
+           return estimator.differences && hits < enough_values &&
+                  2 * hits < at("sensitivity_count", place) && (hits > 0 || jumps(place));
+         });
+  }
+}
+
+void warn_of_step_size(const Results& results, const Warner& warn) {
   warn("step_difference_mean",
        "some paths of {} failed at half the step, and are left out of the check",
        [&](const Place& place) {
@@ -152,12 +192,10 @@ std::vector<std::string> find_warnings(const Results& results) {
         with_commas(unfinished), counted(all_paths(results), "path"),
         100 * static_cast<double>(unfinished) / static_cast<double>(all_paths(results))));
   }
+  const Warner warner{results, warnings};
   const auto warn = [&](bool (*test)(const Figures&), const char* format) {
-    if (const std::string names = outputs_where(
-            results, [&](const Place& place) { return test(figures_at(results, place)); });
-        !names.empty()) {
-      warnings.push_back(fmt::format(fmt::runtime(format), names));
-    }
+    warner("final_mean", format,
+           [&](const Place& place) { return test(figures_at(results, place)); });
   };
   warn(has_few_hits,
        "few hits: fewer than 30 paths gave anything but 0 for {}, so the error bar is unreliable");
@@ -166,7 +204,13 @@ std::vector<std::string> find_warnings(const Results& results) {
        "unreliable");
   warn(leaves_the_range, "the variance of {} is beyond the range of a double; rescale the output");
   warn_of_sobol_count(results, warnings);
-  warn_of_estimators(results, warnings);
+  warn_of_variance_reduction(results, warner);
+  warn_of_sensitivities(results, warner);
+  warn_of_step_size(results, warner);
+  if (results.design.estimator.legs() > 1 && total_of(results, "failed") > 0) {
+    warnings.emplace_back(
+        "sensitivities and the step-size check miss any change in which paths fail");
+  }
   return warnings;
 }
 

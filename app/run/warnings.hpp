@@ -11,6 +11,9 @@ namespace manypaths {
 // Below about this many values, their sum is too far from normal for the interval to hold.
 inline constexpr std::uint64_t enough_values = 30;
 
+// An estimator that lowers a variance by more than this has left only rounding.
+inline constexpr double total_gain = 1e12;
+
 // Reasons to doubt a run's error bars or its repeatability, a sentence each.
 std::vector<std::string> find_warnings(const Results& results);
 

@@ -12,9 +12,10 @@
 #include <cstdint>
 #include <tuple>
 
+#include "core/range.hpp"
+
 namespace manypaths {
 
-inline constexpr int leaf_paths = 1024;
 inline constexpr int leaf_lanes = 32;
 
 struct Moments {

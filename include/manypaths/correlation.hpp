@@ -53,7 +53,8 @@ Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
       }
       if (row == column) {
         require(rest >= -1000 * rounding * matrix[row][row], refusal);
-        factor(row, row) = rest > rounding * matrix[row][row] ? sqrt(rest) : Real{0};
+        factor(row, row) =
+            rest > rounding * matrix[row][row] ? sqrt(rest) : sqrt(detail::vanished(rest));
       } else if (factor(column, column) > 0) {
         factor(row, column) = rest / factor(column, column);
       } else {

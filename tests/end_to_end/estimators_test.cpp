@@ -127,6 +127,8 @@ BOOST_AUTO_TEST_CASE(controls_match_least_squares_and_survive_redundancy) {
       run_json(arguments + fmt::format("--control call=put:{0} --control call=asian_put:{0}", put));
   BOOST_TEST(std::abs(outputs_of(exact)["call"]["mean"].get<double>() - truth::call()) < 1e-9);
   BOOST_TEST(contains(exact["warnings"].dump(), "repeats the others"));
+  BOOST_TEST(contains(exact["warnings"].dump(), "no spread in call"));
+  BOOST_TEST(run(arguments + "--set strike=20 --tolerance call=1 --paths 8192").status == 4);
   BOOST_TEST(contains(run("gbm --steps 1 --control call=price:100").err, "from its stated mean"));
 }
 
@@ -140,6 +142,10 @@ BOOST_AUTO_TEST_CASE(a_sweep_takes_one_mean_only_for_a_control_that_it_leaves_al
                      "gbm --steps 2 --sweep spot=50,100 --control call=price:{},{}",
                      truth::forward() / 2, truth::forward()))["scenarios"][1]["outputs"]["call"],
                  truth::call());
+}
+
+BOOST_AUTO_TEST_CASE(a_difference_with_almost_no_error_is_printed) {
+  BOOST_TEST(contains(run("gbm --steps 1 --sweep strike=1,1.02 --outputs call").out, "-0.0190245"));
 }
 
 BOOST_AUTO_TEST_CASE(the_step_check_warns_of_bias_and_leaves_the_run_alone) {
@@ -170,6 +176,8 @@ BOOST_AUTO_TEST_CASE(they_combine_with_a_tolerance_shards_and_resumes) {
   run_json(arguments + "--paths 5001 --shard 1/2 -o b.h5");
   const Finished merged = manypaths({"merge", "a.h5", "b.h5", "-o", "m.h5", "--json"});
   BOOST_TEST(contains(merged.err, "power of two"));
+  BOOST_TEST(contains(manypaths({"export", "m.h5"}).out,
+                      ",sensitivity_std_error_spot,step_difference_mean,"));
   BOOST_TEST(merged.out == manypaths({"show", "m.h5", "--json"}).out);
   BOOST_TEST(execute(command("resume", "m.h5 --paths 7000")).status == 0);
   BOOST_TEST(fingerprint("m.h5") == fingerprint_of_run(arguments + "--paths 7000"));

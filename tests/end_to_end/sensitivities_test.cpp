@@ -86,6 +86,18 @@ BOOST_AUTO_TEST_CASE(derivatives_pass_through_prepare_tables_and_chaos) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_derivative_that_the_paths_cannot_give_is_not_passed_off) {
+  const std::string singular =
+      "basket --steps 1 --set spots=100,100 --set correlation=1 --sensitivity correlation,rate";
+  const nlohmann::json json = run_json(singular);
+  BOOST_TEST(outputs_of(json)["call"]["sensitivities"]["correlation[0][1]"]["mean"].is_null());
+  BOOST_TEST(contains(json["warnings"].dump(), "no finite derivative by correlation[0][1]"));
+  check_estimate(outputs_of(json)["call"]["sensitivities"]["rate"], truth::rho());
+  BOOST_TEST(
+      contains(run("barrier --steps 1 --set continuous=0 --sensitivity barrier --bump 1e-5").err,
+               "few hits: moving barrier"));
+}
+
 BOOST_AUTO_TEST_CASE(paths_that_can_jump_get_differences) {
   write_file("rows.csv", "strike\n100\n100\n");
   check_estimate(slopes_of("merton --set jump_intensity=0 --steps 2 --sensitivity spot")["spot"],

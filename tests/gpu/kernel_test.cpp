@@ -8,14 +8,19 @@ namespace manypaths::test {
 BOOST_FIXTURE_TEST_SUITE(kernels, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
-  for (const char* model : {"barrier", "basket", "basket --params-memory constant", "double_well",
-                            "gbm", "heston", "local_vol", "lorenz96",
-                            "lorenz96 --params-memory constant", "merton", "reactions", "seir"}) {
+  for (const char* model :
+       {"barrier", "basket", "basket --params-memory constant", "double_well", "gbm", "heston",
+        "local_vol", "lorenz96", "lorenz96 --params-memory constant", "merton", "reactions"}) {
     const auto kernel =
         nlohmann::json::parse(manypaths(Words{"describe", "--json"} + words(model)).out)["kernel"];
     BOOST_TEST(kernel["local_bytes"] == 0, model << " " << kernel);
     BOOST_TEST((kernel["registers"] > 24 && kernel["occupancy"] > 0));
   }
+}
+
+BOOST_AUTO_TEST_CASE(seir_keeps_only_a_few_registers_aside_while_it_calls_its_sampler) {
+  BOOST_TEST(nlohmann::json::parse(
+                 manypaths({"describe", "--json", "seir"}).out)["kernel"]["local_bytes"] < 128);
 }
 
 BOOST_AUTO_TEST_CASE(a_block_that_does_not_fit_is_refused_with_the_largest_that_does) {

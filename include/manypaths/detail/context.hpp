@@ -69,21 +69,21 @@ template <bool OnDemand>
 class DrawContext : public Position {
  public:
   MP_FN DrawContext(const Clock& clock, std::uint64_t path, std::uint32_t step, Purpose purpose)
-      : Position(clock, path, step), stream_(clock.philox, path, purpose, step, clock.mirror) {}
+      : Position(clock, path, step), source_({clock.philox, path, purpose, step, clock.mirror}) {}
 
   // 64 random bits. Drawing more than the stream holds fails the path.
-  MP_FN std::uint64_t bits() {
+  MP_FN std::uint64_t bits() { return source().bits(); }
+  MP_FN Source& source() {
     static_assert(OnDemand, "this model draws on demand: add .on_demand = true to its mp::Noise");
-    return stream_.bits();
+    return source_;
   }
 
   // Fails the path once init or the step returns.
-  MP_FN void fail() { failed_ = true; }
-  [[nodiscard]] MP_FN bool failed() const { return failed_ || (OnDemand && stream_.exhausted()); }
+  MP_FN void fail() { source_.fail(); }
+  [[nodiscard]] MP_FN bool failed() const { return source_.failed(); }
 
  private:
-  Stream stream_;
-  bool failed_ = false;
+  Source source_;
 };
 
 #if defined(__OPTIMIZE__) && !defined(__CUDACC__) && !defined(__clang__)

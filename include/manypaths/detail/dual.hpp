@@ -61,6 +61,8 @@ namespace detail {
 // A constant stays one where the function is infinitely steep, as sqrt(max(v, 0)) needs.
 MP_FN double chain(double slope, double steepness) { return slope == 0 ? 0 : slope * steepness; }
 
+MP_FN Dual vanished(Dual x) { return {0, abs(x.slope) > 1e-9 ? x.slope : 0}; }
+
 MP_FN Dual select(bool condition, Dual if_true, Dual if_false) {
   return {select(condition, if_true.value, if_false.value),
           select(condition, if_true.slope, if_false.slope)};

@@ -139,6 +139,9 @@ MP_FN double select(bool condition, double if_true, double if_false) {
 #endif
 }
 
+// 0, for a number that is only rounding. A number with a derivative keeps that.
+MP_FN double vanished(double /*x*/) { return 0; }
+
 // x held within [low, high]; a NaN stays.
 MP_FN double clamp(double x, double low, double high) {
   const double raised = x < low ? low : x;

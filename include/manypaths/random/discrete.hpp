@@ -105,6 +105,30 @@ MP_FN double search_count(auto& in, double mass_at_zero, double base, double slo
   return fail_draw(in);
 }
 
+struct LargePoisson {
+  MP_FN static double draw(auto& in, double mean, double most) {
+    return poisson_hat(mean).draw(in, most, [&](double k) { return log_poisson_mass(k, mean); });
+  }
+};
+
+struct Binomial {
+  MP_FN static double draw(auto& in, double trials, double chance) {
+    const double p = chance > 0.5 ? 1 - chance : chance;
+    const double mean = trials * p;
+    double rarer = 0;
+    if (mean >= rejection_mean) {
+      rarer = binomial_hat(mean, p).draw(in, trials, [&](double k) {
+        return log_binomial_shape(k, trials, mean) -
+               log_binomial_shape(floor(mean + p), trials, mean);
+      });
+    } else if (mean > 0) {
+      const double odds = p / (1 - p);
+      rarer = search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials);
+    }
+    return chance > 0.5 ? trials - rarer : rarer;
+  }
+};
+
 }  // namespace detail
 
 MP_FN double poisson(auto& in, double mean) {
@@ -114,8 +138,7 @@ MP_FN double poisson(auto& in, double mean) {
   if (mean < detail::rejection_mean) {
     return detail::search_count(in, exp(-mean), mean, 0, infinity);
   }
-  return detail::poisson_hat(mean).draw(
-      in, infinity, [&](double k) { return detail::log_poisson_mass(k, mean); });
+  return detail::draw_long<detail::LargePoisson>(in, mean, infinity);
 }
 
 // The successes in a whole number of trials.
@@ -124,19 +147,7 @@ MP_FN double binomial(auto& in, double trials, double chance) {
         chance <= 1)) {
     return detail::fail_draw(in);
   }
-  const double p = chance > 0.5 ? 1 - chance : chance;
-  const double mean = trials * p;
-  double rarer = 0;
-  if (mean >= detail::rejection_mean) {
-    rarer = detail::binomial_hat(mean, p).draw(in, trials, [&](double k) {
-      return detail::log_binomial_shape(k, trials, mean) -
-             detail::log_binomial_shape(floor(mean + p), trials, mean);
-    });
-  } else if (mean > 0) {
-    const double odds = p / (1 - p);
-    rarer = detail::search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials);
-  }
-  return chance > 0.5 ? trials - rarer : rarer;
+  return trials == 0 ? 0 : detail::draw_long<detail::Binomial>(in, trials, chance);
 }
 
 // The failures before `successes` successes, which need not be whole: a Poisson of a gamma mean.

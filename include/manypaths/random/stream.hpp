@@ -43,4 +43,18 @@ class Stream {
   Purpose purpose_;
 };
 
+// All that a sampler needs of a step: its stream, and a way to fail the path.
+class Source {
+ public:
+  MP_FN explicit Source(const Stream& stream) : stream_(stream) {}
+
+  MP_FN std::uint64_t bits() { return stream_.bits(); }
+  MP_FN void fail() { failed_ = true; }
+  [[nodiscard]] MP_FN bool failed() const { return failed_ || stream_.exhausted(); }
+
+ private:
+  Stream stream_;
+  bool failed_ = false;
+};
+
 }  // namespace mp

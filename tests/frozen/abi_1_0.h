@@ -1,0 +1,276 @@
+/* The C boundary between the manypaths program and a model plugin.
+ *
+ * A plugin exports one function, manypaths_plugin, which returns a static table. Everything that
+ * the table points to lives as long as the process. Every entry may be called from several threads
+ * at once. No exception and no allocation crosses the boundary.
+ *
+ * Within a major version, a struct that opens with its size only grows at the end, and the other
+ * structs never change. A job names the features that it needs, and a plugin that lacks one
+ * refuses the job.
+ */
+#ifndef MANYPATHS_ABI_H
+#define MANYPATHS_ABI_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define MP_ABI_MAJOR 1
+#define MP_ABI_MINOR 0
+#define MP_ENTRY_NAME "manypaths_plugin"
+
+/* Names the mapping from seed, path, step and slot to a random number. */
+#define MP_NOISE_VERSION 1
+
+/* A state is tested for NaN and infinity after each multiple of this many steps, and at its end. */
+#define MP_FINITE_CHECK_STEPS 64
+
+/* Step numbers fit 32 bits, with room to round up. */
+#define MP_MAX_STEPS 4000000000U
+
+/* The paths that a CPU steps side by side. */
+#define MP_TILE_LANES 32
+
+/* A path's status. One that has taken every step is still MP_RUNNING. */
+#define MP_RUNNING 0
+#define MP_STOPPED 1
+#define MP_FAILED 2
+
+/* What an entry returns. Anything but MP_OK comes with a message. */
+#define MP_OK 0
+#define MP_REFUSED 1 /* bad parameters, or a feature that the plugin lacks */
+#define MP_FAULT 2
+
+typedef struct mp_message {
+  char text[512];
+} mp_message;
+
+/* ---- The model's description ---- */
+
+/* Arrays that share an axis share a length, which the user's parameter values set. */
+typedef struct mp_axis {
+  const char* name;
+  uint32_t min_length;
+  uint32_t max_length;
+} mp_axis;
+
+/* A number, an array or a row-major matrix of doubles, stored at its full extents. */
+typedef struct mp_field {
+  const char* declaration; /* "price[assets]": the name, then an axis or a constant a dimension */
+  uint32_t rank;           /* 0, 1 or 2 */
+  uint32_t extents[2];     /* 1 beyond the rank */
+} mp_field;
+
+#define MP_RULE_ABOVE_MIN 1U   /* the minimum itself is not allowed */
+#define MP_RULE_WHOLE 2U       /* whole numbers only */
+#define MP_RULE_CORRELATION 4U /* symmetric with a unit diagonal; one value fills the rest */
+
+typedef struct mp_parameter {
+  mp_field field;
+  const char* help;
+  double min;
+  double max;
+  uint32_t rules;
+  uint32_t default_count; /* 1 fills the field; 0 fills it with 1 / length */
+  const double* defaults;
+} mp_parameter;
+
+/* A curve or surface that the user supplies. */
+typedef struct mp_table {
+  const char* name;
+  const char* help;
+  const char* axes;     /* their names, with a comma between */
+  uint32_t rank;        /* 1 or 2 */
+  double default_value; /* everywhere, if the user gives none */
+} mp_table;
+
+/* A job's tables are one array of doubles. Entry t is the offset of table t. There lie its two
+ * lengths (the second is 1 for a curve), the rising nodes of each axis, and the values row by row.
+ */
+#define MP_BANK_TABLE_NUMBERS 2048 /* the most that MP_FEATURE_CONSTANT_BANK takes */
+
+/* ---- Work ---- */
+
+#define MP_FEATURE_CPU 1U  /* stepping tiles on the CPU */
+#define MP_FEATURE_CUDA 2U /* a kernel that reads its constants through a pointer */
+#define MP_FEATURE_CONSTANT_BANK \
+  4U /* a kernel that takes them and the tables by value, from the host */
+#define MP_FEATURE_NORMAL_BUFFER 8U /* kernels that read their normals from mp_launch */
+#define MP_FEATURE_PATH_ROWS                                                                     \
+  16U /* a kernel in which each path reads its own row of constants; it honours mirror and level \
+       */
+#define MP_FEATURE_SHAPED_NOISE 32U /* a kernel that honours mirror, level and block_steps */
+
+/* Where a job's paths come from. */
+#define MP_START_INIT 0     /* the model's init */
+#define MP_START_LOADED 1   /* state, status and steps_taken, which the caller has filled */
+#define MP_START_CONTINUE 2 /* the same arrays, and outputs, as the last job left them */
+
+/* Advance `paths` paths of each scenario from first_step to end_step, and observe them there into
+ * `outputs`. A path that has stopped or reached last_step fails unless its state and outputs are
+ * finite. A failed path's outputs and state are all NaN.
+ *
+ * The caller owns the arrays, which live in the memory of the processor that does the work. Their
+ * rows are `stride` long, and path i of scenario s is entry s * scenario_stride + i. */
+typedef struct mp_job {
+  uint64_t size;
+  uint64_t features;
+  uint64_t start;
+  uint64_t seed;
+  uint64_t first_path;
+  uint64_t paths;
+  uint64_t stride; /* less than 2^31 */
+  uint64_t first_step;
+  uint64_t end_step;
+  uint64_t last_step;
+  double dt;
+  const void* constants; /* from prepare; each row aligned and padded to 16 bytes */
+  const double* tables;
+  uint64_t table_numbers;
+  double* state;        /* [number][path]; on a GPU, null if this job is the only one */
+  double* outputs;      /* [number][path] */
+  uint8_t* status;      /* [path] */
+  int64_t* steps_taken; /* [path] */
+
+  /* The rest is for kernels: on the CPU, the program splits a job into ones of a single row. With
+   * MP_FEATURE_CONSTANT_BANK there is one scenario. */
+  uint64_t scenarios;
+  uint64_t scenario_stride;
+  uint64_t scenario_path_step; /* scenario s starts at path first_path + s * this */
+  uint64_t scenario_rows;      /* and at row s * this of the constants */
+  uint64_t replicates;         /* with MP_FEATURE_PATH_ROWS, path i is i / this rows further on */
+
+  /* Running paths are also observed at each multiple of observe_every (0 for none) strictly between
+   * first_step and end_step, into [time][number][path]. observed_state may be null. */
+  uint64_t observe_every;
+  double* observed_outputs;
+  double* observed_state;
+
+  /* The noise, which on the CPU the program shapes itself, all but the draws on demand.
+   *
+   * A path whose number has the bit `mirror` (0 for none) takes the draws of the path without it:
+   * the normals negated, and the uniforms and the bits on demand complemented.
+   *
+   * The normals belong to base steps that are 2^level times as long as the job's. Each level splits
+   * a step's z into (z + y) / sqrt(2) and (z - y) / sqrt(2), with y from that level's counters.
+   *
+   * Unless block_steps is 0, mp_launch.normals has [block][slot][path] for the blocks of that many
+   * base steps, a power of two, that the job touches. Each entry is added to its block's normals,
+   * or in blocks of one step replaces them. */
+  uint64_t mirror;
+  uint64_t level;
+  uint64_t block_steps;
+} mp_job;
+
+/* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
+ * aligned to 64 bytes. Lanes that are not MP_RUNNING are left as they are. */
+typedef struct mp_tile {
+  uint64_t size;
+  uint64_t first_step;
+  uint64_t steps;
+  const uint64_t* path;
+  const double* normals;  /* [step][slot][lane] */
+  const double* uniforms; /* [step][slot][lane] */
+  double* state;          /* [number][lane] */
+  int64_t* status;
+  int64_t* steps_taken; /* written when a lane stops or fails */
+} mp_tile;
+
+#define MP_SIMD_SCALAR 0
+#define MP_SIMD_AVX2 1
+#define MP_SIMD_AVX512 2
+
+/* The program starts a job, steps its paths tile by tile, and finishes it at each end_step. */
+typedef struct mp_cpu_code {
+  uint64_t size;
+  int32_t (*start)(const mp_job* job, mp_message* error);
+  void (*step)(const mp_job* job, const mp_tile* tile);
+  void (*finish)(const mp_job* job);
+} mp_cpu_code;
+
+typedef struct mp_launch {
+  uint64_t size;
+  int32_t device;
+  uint32_t block_size;
+  void* stream;           /* a cudaStream_t of the device's primary context */
+  uint64_t running_paths; /* how many of the job's paths still run, or an upper bound */
+  uint64_t* queue;        /* a word a scenario of device memory, for the kernel's own use */
+  const double* normals;  /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
+} mp_launch;
+
+typedef struct mp_kernel_info {
+  uint64_t size;
+  uint32_t registers;
+  uint32_t local_bytes; /* a thread */
+  uint32_t max_block_size;
+  uint32_t block_size;    /* the one asked about, or the preferred one if that was 0 */
+  uint32_t shared_bytes;  /* a block of that size */
+  uint32_t active_blocks; /* on one multiprocessor; 0 if the block does not fit */
+} mp_kernel_info;
+
+typedef struct mp_cuda_code {
+  uint64_t size;
+  uint64_t features;
+  int32_t (*inspect)(uint64_t features, const mp_launch* launch, mp_kernel_info* info,
+                     mp_message* error);
+  /* Queues the job on the stream, and returns without waiting. */
+  int32_t (*launch)(const mp_job* job, const mp_launch* launch, mp_message* error);
+} mp_cuda_code;
+
+/* ---- The table ---- */
+
+#define MP_TRAIT_CAN_STOP 1U
+#define MP_TRAIT_ON_DEMAND 2U /* draws from the on-demand stream */
+#define MP_TRAIT_FUSED 4U     /* the compiler fused at will, so the bits differ between machines */
+
+typedef struct mp_plugin {
+  uint64_t size;
+  uint32_t abi_major; /* these three members keep their places in every version */
+  uint32_t abi_minor;
+  uint32_t noise_version;
+  uint32_t traits;
+
+  const char* name;
+  const char* description;
+  const char* source;
+  uint64_t source_bytes;
+  double default_horizon;
+  uint32_t normals_per_step;
+  uint32_t uniforms_per_step;
+
+  uint32_t axis_count;
+  uint32_t parameter_count;
+  uint32_t state_count;
+  uint32_t output_count;
+  const mp_axis* axes;
+  const mp_parameter* parameters;
+  const mp_field* state;
+  const mp_field* outputs;
+  uint64_t table_count;
+  const mp_table* tables;
+
+  /* Turns parameters into the constants_bytes bytes that paths read. `values` holds each field at
+   * its full extents, with zeros beyond its axes' lengths. */
+  uint64_t constants_bytes;
+  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt, void* constants,
+                     mp_message* error);
+
+  /* The code for an MP_SIMD_ level that the processor has, or null if the plugin was built
+   * without that level. MP_SIMD_SCALAR is always there. */
+  const mp_cpu_code* (*cpu)(int32_t simd);
+  const mp_cuda_code* cuda; /* null in a plugin built without nvcc */
+
+  /* Null, or a table like this one in which every number of the parameters, the state and the
+   * outputs is followed by its derivative. Its one kernel is that of MP_FEATURE_SHAPED_NOISE. */
+  const struct mp_plugin* derivatives;
+} mp_plugin;
+
+typedef const mp_plugin* (*mp_entry)(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
