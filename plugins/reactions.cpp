@@ -21,6 +21,9 @@ struct Reactions {
 
   static constexpr int highest_order = 6;
 
+  // The first running sums of the propensities stay in registers; later ones are worked out again.
+  static constexpr int kept_sums = 4;
+
   // The propensity is rate times the product of (weight * count[species] + amount) over the
   // factors. Most reactions have at most two factors and changes, so those are always applied, with
   // no loop; an unused one changes nothing.
@@ -77,12 +80,13 @@ struct Reactions {
     return s;
   }
 
-  MP_FN static void for_each_term(const auto& terms, int count, const auto& apply) {
+  template <class Term, int Most>
+  MP_FN static void for_each_term(const Term (&terms)[Most], int count, const auto& apply) {
     MP_UNROLL
     for (int i = 0; i < usual_terms; ++i) {
       apply(terms[i]);
     }
-    for (int i = usual_terms; i < count; ++i) {
+    for (int i = usual_terms; i < Most && i < count; ++i) {
       apply(terms[i]);
     }
   }
@@ -98,8 +102,13 @@ struct Reactions {
   // A step holds about a million events; one that needs more fails the path.
   MP_FN static void step(State& s, const Network& network, auto& in) {
     for (Real time_left = in.dt(); !in.failed();) {
+      Real sums[kept_sums];
       Real total = 0;
-      for (int r = 0; r < network.size; ++r) {
+      MP_UNROLL
+      for (int r = 0; r < kept_sums; ++r) {
+        sums[r] = total += propensity(s, network.reaction[r]);
+      }
+      for (int r = kept_sums; r < network.size; ++r) {
         total += propensity(s, network.reaction[r]);
       }
       time_left -= total == 0 ? mp::infinity : mp::exponential(in, total);
@@ -108,8 +117,12 @@ struct Reactions {
       }
       const Real target = mp::uniform(in) * total;
       int r = 0;
-      for (Real sum = 0;
-           r + 1 < network.size && (sum += propensity(s, network.reaction[r])) < target;) {
+      MP_UNROLL
+      for (const Real sum : sums) {
+        r += sum < target ? 1 : 0;
+      }
+      for (Real sum = sums[kept_sums - 1]; r >= kept_sums && r + 1 < network.size &&
+                                           (sum += propensity(s, network.reaction[r])) < target;) {
         ++r;
       }
       const Reaction& fired = network.reaction[r];

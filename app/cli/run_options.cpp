@@ -190,7 +190,7 @@ OptionGroup resource_options() {
 OptionGroup gpu_options() {
   return {"On a GPU",
           {{"device", "N", "which GPU (default 0)"},
-           {"block-size", "N", "threads a block (default 256)"},
+           {"block-size", "N", "threads a block (default: 256, or what fills the GPU best)"},
            {"params-memory", "WHERE", "global (default), zero-copy or constant"}}};
 }
 

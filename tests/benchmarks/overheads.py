@@ -29,14 +29,15 @@ def large_run():
 
 
 def table_placement():
-    for prices in (40, 2700, 350_000):
+    for times, prices in [(2, 40), (8, 1000), (50, 20_000)]:
         header = ",".join(f"{50 + 150 * i / prices:.6f}" for i in range(prices))
         row = ",".join(f"{0.2 + 0.01 * (i % 7):.2f}" for i in range(prices))
-        Path("table.csv").write_text(f"time,{header}\n0,{row}\n1,{row}\n")
-        job = "local_vol --table volatility=table.csv --paths 2^18 --steps 50 --params-memory"
+        rows = "".join(f"{i / (times - 1)},{row}\n" for i in range(times))
+        Path("table.csv").write_text(f"time,{header}\n{rows}")
+        job = "local_vol --table volatility=table.csv --paths 2^20 --steps 50 --params-memory"
         rates = [median(RATE, f"{job} {where}") for where in ("global", "zero-copy")]
         print(
-            f"a table of {24 * prices / 1000:,.0f} kB: {rates[0]:.3g} path-steps/s in global "
+            f"a table of {8 * (times + 1) * prices / 1000:,.0f} kB: {rates[0]:.3g} path-steps/s in global "
             f"memory, {rates[0] / rates[1]:.1f} times as slow in zero-copy"
         )
 

@@ -94,6 +94,7 @@ def with_diffrax(model, paths):
 
 
 def with_numba(model, paths):
+    np.row_stack = np.vstack  # NumPy has dropped this name, which numba-cuda looks up
     import numba
     from numba import cuda
     from numba.cuda.random import create_xoroshiro128p_states, xoroshiro128p_normal_float64

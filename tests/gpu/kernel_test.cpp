@@ -23,6 +23,16 @@ BOOST_AUTO_TEST_CASE(seir_keeps_only_a_few_registers_aside_while_it_calls_its_sa
                  manypaths({"describe", "--json", "seir"}).out)["kernel"]["local_bytes"] < 128);
 }
 
+BOOST_AUTO_TEST_CASE(the_binomials_shortcut_changes_no_draw_at_any_size) {
+  for (const std::string size : {"300", "1e4", "1e7", "1e12"}) {
+    const std::string arguments =
+        "seir --paths 8192 --steps 100 --set transmission=0.1 --set population=" + size;
+    BOOST_TEST(
+        outputs_of(run_json(arguments)) == outputs_of(run_json(arguments + " --backend cpu")),
+        size);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_block_that_does_not_fit_is_refused_with_the_largest_that_does) {
   check_refused(run("basket --block-size 1024 -o r.h5"), "the largest block that fits is 512");
   check_refused(run("basket --device 99 -o r.h5"), "--device is 99");

@@ -108,10 +108,11 @@ class Kernel {
     return blocks;
   }
 
-  // 256, unless states in shared memory let smaller blocks keep more threads at work.
+  // 256, unless smaller blocks keep more threads at work: 128, or with states in shared memory any.
   [[nodiscard]] unsigned preferred_block_size() const {
     unsigned best = 256;
-    for (unsigned size = 224; needs_.state_bytes > 0 && size >= 32; size -= 32) {
+    const unsigned least = needs_.state_bytes > 0 ? 32 : 128;
+    for (unsigned size = 256 - least; size >= least; size -= least) {
       if (size * blocks_that_fit(size, 0) > best * blocks_that_fit(best, 0)) {
         best = size;
       }

@@ -27,9 +27,10 @@ struct KernelShape {
   static constexpr unsigned row_pieces = (sizeof(Constants) + sizeof(uint4) - 1) / sizeof(uint4);
 
   // Steps are taken in groups that use whole Philox blocks, if a group's draws fit in registers.
-  static constexpr int whole_group = (normals | uniforms) % 4 == 0   ? 1
-                                     : (normals | uniforms) % 2 == 0 ? 2
-                                                                     : 4;
+  // With two draws a step, two blocks side by side hide each other's latency.
+  static constexpr int whole_group = (normals | uniforms) % 4 == 0                             ? 1
+                                     : (normals | uniforms) % 2 == 0 && normals + uniforms > 2 ? 2
+                                                                                               : 4;
   static constexpr int group = whole_group * (normals + uniforms) <= 16 ? whole_group : 1;
 
   // Behind a pointer, a few constants go to registers. More are copied to shared memory once a
@@ -42,6 +43,11 @@ struct KernelShape {
   // 512 threads cap the registers at 128, which a large state would spill from.
   static constexpr int max_block_size =
       number_count<typename Model::State> + normals + uniforms <= 32 ? 512 : 256;
+
+  // Given no bounds, nvcc saves registers for the sake of occupancy. That suits a step that draws
+  // nothing, and starves one that draws.
+  static constexpr int least_blocks = normals + uniforms > 0 || Traits<Model>::on_demand ? 1 : 0;
+  static constexpr int thread_bound = least_blocks * max_block_size;
 
   // An odd stride puts the same number of neighbouring threads in different banks.
   static constexpr unsigned shared_state_stride =

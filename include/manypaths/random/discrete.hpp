@@ -32,6 +32,32 @@ MP_FN double log_binomial_shape(double k, double trials, double mean) {
   return log_poisson_mass(k, mean) + log_poisson_mass(trials - k, trials - mean);
 }
 
+#ifdef __CUDA_ARCH__
+// Whether log(level) <= log_binomial_shape(k) - log_binomial_shape(mode): 1 for yes, -1 for no, and
+// 0 if floats cannot tell. The margin is ten times their error and more, so the answers are those
+// of the exact test, which is all that the CPU uses.
+MP_DEVICE int rough_binomial_test(double level, double k, double mode, double trials, double mean) {
+  if (k < 4 || trials - k < 4 || level < 1e-30) {
+    return 0;
+  }
+  float margin = 1e-3F;
+  // log_poisson_mass, less a logarithm that is taken of all four counts at once.
+  const auto term = [&](double count, double centre) {
+    const auto gap = static_cast<float>(count - centre);
+    const auto size = static_cast<float>(count);
+    const float lost = size * log1pf(__fdividef(gap, static_cast<float>(centre)));
+    margin += 4e-6F * (fabsf(gap) + fabsf(lost));
+    return gap - lost - __fdividef(1.0F / 12, size);
+  };
+  const float spread =
+      __fdividef(static_cast<float>(mode * (trials - mode)), static_cast<float>(k * (trials - k)));
+  const float room = term(k, mean) + term(trials - k, trials - mean) - term(mode, mean) -
+                     term(trials - mode, trials - mean) + 0.5F * __logf(spread) -
+                     __logf(static_cast<float>(level));
+  return room > margin ? 1 : room < -margin ? -1 : 0;
+}
+#endif
+
 // Hörmann's transformed rejection (1993). A uniform u on (-1/2, 1/2) proposes a count, which is
 // accepted with probability mass / height(u), and at once in the box that lies under that.
 struct Hat {
@@ -55,12 +81,12 @@ struct Hat {
     return abs(u) <= 0.43 && v <= box_height;
   }
 
-  MP_FN double draw(auto& in, double most, const auto& log_mass) const {
+  MP_FN double draw(auto& in, double most, const auto& accepts) const {
     for (int tries = 0; tries < most_tries; ++tries) {
       const double u = uniform(in) - 0.5;
       const double v = uniform(in);
       const double k = proposal(u);
-      if (k >= 0 && k <= most && (in_box(u, v) || log(v * height(u)) <= log_mass(k))) {
+      if (k >= 0 && k <= most && (in_box(u, v) || accepts(k, v * height(u)))) {
         return k;
       }
     }
@@ -107,7 +133,8 @@ MP_FN double search_count(auto& in, double mass_at_zero, double base, double slo
 
 struct LargePoisson {
   MP_FN static double draw(auto& in, double mean, double most) {
-    return poisson_hat(mean).draw(in, most, [&](double k) { return log_poisson_mass(k, mean); });
+    return poisson_hat(mean).draw(
+        in, most, [&](double k, double level) { return log(level) <= log_poisson_mass(k, mean); });
   }
 };
 
@@ -117,9 +144,15 @@ struct Binomial {
     const double mean = trials * p;
     double rarer = 0;
     if (mean >= rejection_mean) {
-      rarer = binomial_hat(mean, p).draw(in, trials, [&](double k) {
-        return log_binomial_shape(k, trials, mean) -
-               log_binomial_shape(floor(mean + p), trials, mean);
+      rarer = binomial_hat(mean, p).draw(in, trials, [&](double k, double level) {
+        const double mode = floor(mean + p);
+#ifdef __CUDA_ARCH__
+        if (const int verdict = rough_binomial_test(level, k, mode, trials, mean); verdict != 0) {
+          return verdict > 0;
+        }
+#endif
+        return log(level) <=
+               log_binomial_shape(k, trials, mean) - log_binomial_shape(mode, trials, mean);
       });
     } else if (mean > 0) {
       const double odds = p / (1 - p);
