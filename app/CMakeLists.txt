@@ -8,6 +8,12 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+# The program's own code alone is instrumented: not the plugins, and not the tests.
+if(MANYPATHS_SANITIZE)
+  set(sanitizer -fsanitize=${MANYPATHS_SANITIZE})
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizer};-fno-sanitize-recover=all;-O1;-g1>")
+endif()
+
 # manypaths_add_layer(FOLDER SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
 function(manypaths_add_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
@@ -23,11 +29,7 @@ manypaths_add_layer(core
 target_compile_options(manypaths_core PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
-if(MANYPATHS_SANITIZE)
-  target_compile_options(manypaths_core PUBLIC
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${MANYPATHS_SANITIZE};-fno-sanitize-recover=all;-O1;-g1>")
-  target_link_options(manypaths_core PUBLIC -fsanitize=${MANYPATHS_SANITIZE})
-endif()
+target_link_options(manypaths_core PUBLIC ${sanitizer})
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 manypaths_add_layer(plugin

@@ -53,7 +53,9 @@ void compare_on_gpu(const Gpu& gpu, const nlohmann::json& peers) {
                      Model::output));
   };
   if (Model::normals == 0) {
-    add_kernel("hand-written", GpuBaseline::philox, true);
+    add_kernel("hand-written, constant bank", GpuBaseline::philox, true);
+    add_kernel("hand-written, global memory", GpuBaseline::philox, false);
+    add_ours("--fused --params-memory constant");
     add_ours("--fused");
     add_ours("");
   } else {
@@ -118,7 +120,7 @@ void measure_shipped_models() {
   if (!find_gpus().gpus.empty()) {
     compare_shipped_model("heston", "call", 22, hand_written_heston);
     compare_shipped_model("seir", "infections", 19, hand_written_seir);
-    compare_shipped_model("reactions", "count[1]", 20, hand_written_reactions);
+    compare_shipped_model("reactions", "count[1]", 22, hand_written_reactions);
   }
 #endif
 }

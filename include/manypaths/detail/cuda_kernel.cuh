@@ -71,7 +71,7 @@ MP_DEVICE void walk(const KernelArguments& arguments, const Clock& clock,
 }
 
 template <class Model, class Shape>
-__global__ void __launch_bounds__(Shape::thread_bound, Shape::least_blocks)
+__global__ void __launch_bounds__(Shape::max_block_size, 1)
     paths_by_pointer(const __grid_constant__ KernelArguments arguments) {
   using Constants = typename Shape::Constants;
   const uint4* source = static_cast<const uint4*>(arguments.job.constants) +
@@ -97,7 +97,7 @@ struct TableBank {
 
 // One scenario a launch.
 template <class Model, class Shape>
-__global__ void __launch_bounds__(Shape::thread_bound, Shape::least_blocks)
+__global__ void __launch_bounds__(Shape::max_block_size, 1)
     paths_by_value(const __grid_constant__ KernelArguments arguments,
                    const __grid_constant__ typename Shape::Constants constants,
                    const __grid_constant__ TableBank<Model> bank) {

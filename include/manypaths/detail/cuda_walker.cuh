@@ -44,11 +44,6 @@ struct KernelShape {
   static constexpr int max_block_size =
       number_count<typename Model::State> + normals + uniforms <= 32 ? 512 : 256;
 
-  // Given no bounds, nvcc saves registers for the sake of occupancy. That suits a step that draws
-  // nothing, and starves one that draws.
-  static constexpr int least_blocks = normals + uniforms > 0 || Traits<Model>::on_demand ? 1 : 0;
-  static constexpr int thread_bound = least_blocks * max_block_size;
-
   // An odd stride puts the same number of neighbouring threads in different banks.
   static constexpr unsigned shared_state_stride =
       wants_state_in_shared_memory<Model>() ? number_count<typename Model::State> | 1 : 0;

@@ -48,7 +48,13 @@ class Source {
  public:
   MP_FN explicit Source(const Stream& stream) : stream_(stream) {}
 
-  MP_FN std::uint64_t bits() { return stream_.bits(); }
+  MP_FN std::uint64_t bits() {
+#ifdef __CUDA_ARCH__
+    // Draws come in loops, out of which nvcc would hoist every constant, at the cost of occupancy.
+    asm volatile("" ::: "memory");
+#endif
+    return stream_.bits();
+  }
   MP_FN void fail() { failed_ = true; }
   [[nodiscard]] MP_FN bool failed() const { return failed_ || stream_.exhausted(); }
 
