@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -11,9 +12,21 @@ from pathlib import Path
 BUILD = Path("build").resolve()
 SHIM = BUILD / "lint/shim"
 KERNELS = "plugins/basket.cpp"  # checked a second time as CUDA, which reaches the SDK's kernels
+ENTRIES = json.loads((BUILD / "compile_commands.json").read_text())
+
+
+def members(file: Path) -> list[Path]:
+    """The sources that a unity build compiles as this file; otherwise the file itself."""
+    if file.parent.name != "Unity":
+        return [file]
+    return [Path(name) for name in re.findall(r'#include "(.*)"', file.read_text())]
+
+
+UNITS = [members(Path(entry["file"])) for entry in ENTRIES]
 COMMANDS = {
-    Path(entry["file"]): shlex.split(entry["command"])
-    for entry in json.loads((BUILD / "compile_commands.json").read_text())
+    file: shlex.split(entry["command"])
+    for entry, unit in zip(ENTRIES, UNITS, strict=True)
+    for file in unit
 }
 
 
@@ -45,9 +58,30 @@ def cuda_flags() -> list[str]:
     ]
 
 
-def passes(file: str, language: list[str]) -> bool:
+def groups(files: list[str]) -> list[list[str]]:
+    """Files that the build compiles together are checked together, the largest groups first."""
+    unit_of = {file: unit[0] for unit in UNITS for file in unit}
+    found: dict[Path, list[str]] = {}
+    for file in files:
+        path = Path(file).resolve()
+        found.setdefault(unit_of.get(path, path), []).append(file)
+    return sorted(found.values(), key=len, reverse=True)
+
+
+def as_one_file(group: list[str]) -> str:
+    """The static analyser looks into included sources only from a file of this name."""
+    if len(group) == 1:
+        return group[0]
+    joined = BUILD / f"lint/UnifiedSource-{group[0].replace('/', '-')}"
+    joined.write_text("".join(f'#include "{Path(file).resolve()}" // NOLINT\n' for file in group))
+    return str(joined)
+
+
+def passes(group: list[str], language: list[str]) -> bool:
+    file = group[0]
     standard = "-std=c99" if file.endswith(".c") else "-std=c++20"
-    command = ["clang-tidy-19", "--quiet", file, "--", standard, *language, *build_flags(file)]
+    command = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", as_one_file(group), "--"]
+    command += [standard, *language, *build_flags(file)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(f"{file}:\n{result.stdout}{result.stderr}", flush=True)
@@ -56,11 +90,11 @@ def passes(file: str, language: list[str]) -> bool:
 
 def main() -> int:
     files = sys.argv[1:]
-    jobs = [(file, cuda_flags() if file.endswith(".cu") else []) for file in files]
-    jobs += [(KERNELS, cuda_flags())] if KERNELS in files else []
+    jobs = [(group, cuda_flags() if group[0].endswith(".cu") else []) for group in groups(files)]
+    jobs += [([KERNELS], cuda_flags())] if KERNELS in files else []
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda job: passes(*job), jobs))
-    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    print(f"clang-tidy: {sum(results)} of {len(results)} groups of files are clean")
     return 0 if all(results) else 1
 
 

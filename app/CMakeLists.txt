@@ -46,11 +46,15 @@ manypaths_add_layer(backend
           sobol.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp cpu/tile_walker.cpp
           cpu/traced_path.cpp cpu/vector_noise.cpp
   PUBLIC manypaths_plugin manypaths_stats PRIVATE Boost::headers hwy::hwy Threads::Threads)
+# Highway includes this file in itself.
+set_source_files_properties(backend/cpu/vector_noise.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(MANYPATHS_HAS_CUDA)
   target_sources(manypaths_backend PRIVATE
     backend/cuda/bridge.cu backend/cuda/counting.cu backend/cuda/cuda_backend.cpp
     backend/cuda/cuda_worker.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
     backend/cuda/devices.cpp backend/cuda/reduce.cu)
+  # This one compiles cuRAND's device headers as host code.
+  set_source_files_properties(backend/cuda/curand_host.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(manypaths_backend PUBLIC CUDA::cudart_static)
 else()
   target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)

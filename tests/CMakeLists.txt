@@ -46,7 +46,8 @@ target_link_libraries(test_main PUBLIC test_support Boost::unit_test_framework)
 function(add_test_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_main)
-  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>) # builds in half the time
+  # -O1 builds in half the time. The warning takes the sources of a unity build for headers.
+  target_compile_options(${name} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O1;-Wno-subobject-linkage>")
   add_dependencies(tests ${name})
 endfunction()
 
@@ -62,6 +63,8 @@ add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/sobol
   io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   stats/reduce_test.cpp stats/totals_test.cpp)
+# Dual numbers must be declared before the SDK's other headers.
+set_source_files_properties(sdk/dual_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
 add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_test.cpp
@@ -87,8 +90,10 @@ if(MANYPATHS_HAS_MPI)
   list(APPEND suites_on_both_back_ends ranks)
 endif()
 if(MANYPATHS_HAS_CUDA)
-  target_sources(unit_tests PRIVATE sdk/curand_test.cpp)
+  target_sources(unit_tests PRIVATE backend/kernel_choice_test.cpp sdk/curand_test.cpp)
   target_link_libraries(unit_tests PRIVATE CUDA::curand)
+  set_source_files_properties(sdk/curand_test.cpp  end_to_end/curand_test.cpp
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(end_to_end_tests PRIVATE end_to_end/curand_test.cpp)
   list(APPEND suites_on_both_back_ends curand_generator)
   add_test_program(gpu_tests gpu/kernel_test.cpp gpu/normal_sums.cu gpu/normals_test.cpp)

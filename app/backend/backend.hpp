@@ -36,6 +36,9 @@ struct Resources {
 std::uint64_t kernel_features(const Resources& resources, Generator generator,
                               const Estimator& estimator, bool path_rows);
 
+// The same for one leg, whose plugin has GPU code.
+std::uint64_t kernel_of(const Simulation& leg, const Resources& resources);
+
 // Shared between the driver and the batches in flight.
 struct Control {
   std::atomic<std::uint64_t> settled_steps = 0;  // taken, or saved by a path that ended early

@@ -28,6 +28,16 @@ std::uint64_t kernel_features(const Resources& resources, Generator generator,
          (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
 }
 
+// Derivative code, and a source compiled for a run with shaped noise, have that kernel alone. It
+// serves for plain noise too, such as a pilot's.
+std::uint64_t kernel_of(const Simulation& leg, const Resources& resources) {
+  const bool path_rows = leg.path_parameters.has_value();
+  const bool shaped_will_do = !path_rows && leg.generator != Generator::curand;
+  return shaped_will_do && leg.plugin.table().cuda->features == MP_FEATURE_SHAPED_NOISE
+             ? MP_FEATURE_SHAPED_NOISE
+             : kernel_features(resources, leg.generator, leg.estimator, path_rows);
+}
+
 Bridge bridge_of(const Simulation& simulation) {
   return {simulation.seed, simulation.steps >> simulation.level,
           simulation.plugin.table().normals_per_step, simulation.estimator.antithetic};

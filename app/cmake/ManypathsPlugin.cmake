@@ -80,7 +80,7 @@ function(manypaths_add_plugin target source)
   target_link_libraries(${target} PRIVATE manypaths::sdk)
   set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
   target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
-  set_target_properties(${target} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden
+  set_target_properties(${target} PROPERTIES PREFIX "" UNITY_BUILD OFF CXX_VISIBILITY_PRESET hidden
                         CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static)
   # CMake 3.25 would copy a CMAKE_CXX_STANDARD of 20 to nvcc, whose flag for it it does not know.
   set_property(TARGET ${target} PROPERTY CXX_STANDARD)

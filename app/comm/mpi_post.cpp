@@ -144,7 +144,8 @@ class MpiPost : public Post {
       for (; !peer.arriving.empty() && peer.arriving.front().is_done(); peer.arriving.pop_front()) {
         accept(peer.arriving.front(), peer);
       }
-      if (!peer.has_left && !peer.is_lost && (peer.silence += elapsed) > silence_limit_) {
+      peer.silence += elapsed;
+      if (!peer.has_left && !peer.is_lost && peer.silence > silence_limit_) {
         peer.is_lost = true;
         together_ = false;
         recipient_.fell_silent(rank, silence_limit_);

@@ -147,8 +147,9 @@ OutputFile::~OutputFile() {
 
 bool OutputFile::reopen() {
   held_ = open_for_writing(partial_, 0);
-  if (!held_ && errno != ENOENT) {
-    refuse("cannot write {}: {}", quote(partial_.string()), system_reason());
+  if (std::error_code absent; !held_ && fs::exists(fs::symlink_status(partial_, absent))) {
+    refuse("cannot write {}: it is not a regular file that you may change",
+           quote(partial_.string()));
   }
   if (held_ && try_lock(held_, partial_) == Lock::busy) {
     refuse_as_busy(partial_);

@@ -13,7 +13,7 @@
 namespace manypaths {
 namespace {
 
-constexpr std::size_t most_bytes = 4'000'000;
+constexpr std::size_t largest_file = 4'000'000;
 
 // toml++ limits the nesting of values, but follows a dotted key as deep as the stack goes. Between
 // two commas, a list of numbers has one dot; a key has a comma only inside quotes.
@@ -97,7 +97,7 @@ class Reader {
 }  // namespace
 
 std::vector<Setting> read_parameter_file(const std::filesystem::path& file) {
-  const std::string text = read_text_file(file, most_bytes);
+  const std::string text = read_text_file(file, largest_file);
   check_key_depth(text, file);
   std::vector<Setting> settings;
   try {

@@ -1,7 +1,6 @@
 #include "run/estimator_rules.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "backend/bridge.hpp"
 #include "backend/engine.hpp"
@@ -82,8 +81,9 @@ void check_control_means(const Simulation& simulation) {
     for (const ControlVariate& control : simulation.estimator.controls) {
       const double* first = block.columns[control.control];
       for (std::size_t scenario = 1; has_one_mean(control) && scenario < scenarios; ++scenario) {
-        if (std::memcmp(first, first + scenario * block.scenario_stride, paths * sizeof(double)) !=
-            0) {
+        if (!std::ranges::equal(std::span(first, paths),
+                                std::span(first + scenario * block.scenario_stride, paths), {},
+                                mp::detail::to_bits, mp::detail::to_bits)) {
           const std::string& name = simulation.columns[control.control].name;
           refuse(
               "--control: {0} differs between the scenarios, so one mean may not hold for all; "

@@ -24,8 +24,8 @@ for model, output, control in PROBLEMS:
         result = run(f"{model} --outputs {output} --tolerance {output}={GOAL} {options}")
         found = result["scenarios"][0]["outputs"][output]
         print(
-            f"  {result['estimator']:14} {result['paths']:12,} paths {result['simulate_seconds']:8.4f} s"
-            f"  {found['mean']:.4f} +- {found['std_error']:.4f}"
+            f"  {result['estimator']:14} {result['paths']:12,} paths"
+            f" {result['simulate_seconds']:8.4f} s  {found['mean']:.4f} +- {found['std_error']:.4f}"
         )
 
 if ON_GPU:

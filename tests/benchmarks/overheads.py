@@ -12,7 +12,7 @@ def default_run():
     large = median(RATE, "basket --paths 2^22 --no-reduce")
     small = median(RATE, "basket -o r.h5", 5)
     seconds = median("seconds", "basket -o r.h5", 5)
-    print(f"the default run: {small / large:.0%} of the large-run rate; {seconds:.2f} s to its file")
+    print(f"the default run: {small / large:.0%} of the large-run rate; {seconds:.2f} s in all")
 
 
 def large_run():
@@ -37,8 +37,8 @@ def table_placement():
         job = "local_vol --table volatility=table.csv --paths 2^20 --steps 50 --params-memory"
         rates = [median(RATE, f"{job} {where}") for where in ("global", "zero-copy")]
         print(
-            f"a table of {8 * (times + 1) * prices / 1000:,.0f} kB: {rates[0]:.3g} path-steps/s in global "
-            f"memory, {rates[0] / rates[1]:.1f} times as slow in zero-copy"
+            f"a table of {8 * (times + 1) * prices / 1000:,.0f} kB: {rates[0]:.3g} path-steps/s "
+            f"in global memory, {rates[0] / rates[1]:.1f} times as slow in zero-copy"
         )
 
 

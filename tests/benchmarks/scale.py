@@ -23,8 +23,10 @@ def plain_write_seconds(size):
 
 def memory():
     for name, options in [("with", ""), ("without", "--no-paths")]:
-        peaks = [run(f"basket --paths {n} --steps 4 -o r.h5 {options}")["peak"] for n in ("1e7", "1e8")]
-        print(f"peak MB {name} per-path output, at 1e7 and 1e8 paths: {peaks[0]:.0f}, {peaks[1]:.0f}")
+        peaks = [
+            run(f"basket --paths {n} --steps 4 -o r.h5 {options}")["peak"] for n in ("1e7", "1e8")
+        ]
+        print(f"peak MB {name} stored paths, at 1e7 and 1e8: {peaks[0]:.0f}, {peaks[1]:.0f}")
 
 
 def past_2_to_the_32():

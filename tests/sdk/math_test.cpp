@@ -94,7 +94,7 @@ void check_error(double (*function)(double), Exact (*truth)(Exact),
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(math, Samples)
+BOOST_FIXTURE_TEST_SUITE(math_functions, Samples)
 
 BOOST_AUTO_TEST_CASE(exp) { check_error(mp::exp, expl, with(-746, 710), 1); }
 BOOST_AUTO_TEST_CASE(expm1) { check_error(mp::expm1, expm1l, with(-50, 710), 1.5); }

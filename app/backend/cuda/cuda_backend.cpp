@@ -15,13 +15,6 @@ constexpr unsigned batches_at_once = 2;
 
 constexpr std::uint64_t full_card_paths = 1 << 17;
 
-std::uint64_t features_of(const Simulation& leg, const Resources& resources) {
-  return leg.plugin.doubles_per_number() > 1
-             ? MP_FEATURE_SHAPED_NOISE
-             : kernel_features(resources, leg.generator, leg.estimator,
-                               leg.path_parameters.has_value());
-}
-
 class CudaBackend : public Backend {
  public:
   CudaBackend(const Simulation& simulation, const Resources& resources, std::string device_name,
@@ -35,7 +28,7 @@ class CudaBackend : public Backend {
   [[nodiscard]] std::string device() const override { return device_name_; }
   [[nodiscard]] bool uses_host_memory() const override { return false; }
   [[nodiscard]] std::uint64_t features(const Simulation& leg) const override {
-    return features_of(leg, resources_);
+    return kernel_of(leg, resources_);
   }
 
   [[nodiscard]] Appetite appetite() const override {
@@ -49,9 +42,9 @@ class CudaBackend : public Backend {
     }
     // A checkpoint holds the states of the batches that last long.
     constexpr std::uint64_t saved_bytes = 128 << 20;
-    std::uint64_t state_bytes = 0;
-    for (std::size_t leg = 0; leg < simulation_.legs(); ++leg) {
-      state_bytes += 8 * simulation_.leg(leg).state_rows() + 9;
+    std::uint64_t state_bytes = 8 * simulation_.state_rows() + 9;
+    for (const Simulation& leg : simulation_.further_legs) {
+      state_bytes += 8 * leg.state_rows() + 9;
     }
     paths = std::min(paths, saved_bytes / state_bytes);
     const NoiseBuffer buffer = noise_buffer(simulation_);
@@ -137,7 +130,7 @@ std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
   // Of the legs' kernels, that of the first sensitivity needs the most.
   const Simulation& heaviest = simulation.leg(simulation.legs() > 1 ? 1 : 0);
   const KernelReport kernel =
-      inspect_kernel(heaviest.plugin, resources, features_of(heaviest, resources));
+      inspect_kernel(heaviest.plugin, resources, kernel_of(heaviest, resources));
   const std::uint64_t free_bytes = free_device_bytes(resources.device);
   if (kernel.reserved_bytes() > free_bytes) {
     refuse(
