@@ -130,7 +130,7 @@ RecordSizes record_sizes(const Design& design) {
           totals_bytes(as_computed(design), subtrees + levels, true)};
 }
 
-bool save_checkpoint(ResultFile& file, const Design& design, Checkpoint& checkpoint) {
+bool save_checkpoint(ResultFile& file, const Design& design, const Checkpoint& checkpoint) {
   const Range window = design.window();
   const std::vector<Range> gaps = checkpoint.totals.gaps(window);
   const std::uint64_t paths_done = gaps.empty() ? window.count : gaps[0].first - window.first;
@@ -138,11 +138,16 @@ bool save_checkpoint(ResultFile& file, const Design& design, Checkpoint& checkpo
     file.save(pack(checkpoint), paths_done);
     return true;
   } catch (const NoRoom&) {
-    if (std::exchange(checkpoint.flights, {}).empty()) {
+    if (checkpoint.flights.empty()) {
       throw;
     }
   }
-  file.save(pack(checkpoint), paths_done);
+  file.save(pack(Checkpoint{checkpoint.totals,
+                            checkpoint.outlines,
+                            {},
+                            checkpoint.simulate_seconds,
+                            checkpoint.wall_seconds}),
+            paths_done);
   return false;
 }
 

@@ -31,7 +31,7 @@ Design as_computed(Design design);
 RecordSizes record_sizes(const Design& design);
 
 // Leaves the flights out if there is no room for them, and then returns false.
-bool save_checkpoint(ResultFile& file, const Design& design, Checkpoint& checkpoint);
+bool save_checkpoint(ResultFile& file, const Design& design, const Checkpoint& checkpoint);
 
 // Nothing if it is damaged.
 std::optional<Checkpoint> read_checkpoint(ResultFile& file, const Design& design);

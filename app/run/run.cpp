@@ -112,7 +112,6 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
     duties.checkpoint_seconds = options_.checkpoint_seconds;
   }
   Driver driver(team_, simulation_, engine, checkpoint_, duties);
-
   if (simulation_.searching) {
     results_.design.tolerance_missed = !Tolerance(simulation_).run(driver);
   } else {

@@ -234,6 +234,16 @@ BOOST_AUTO_TEST_CASE(a_write_that_fails_or_a_damaged_checkpoint_loses_no_result)
   BOOST_TEST(fingerprint("damaged.h5") == straight);
 }
 
+BOOST_AUTO_TEST_CASE(a_run_goes_on_where_its_paths_in_flight_find_no_room) {
+  const std::string arguments =
+      "gbm --backend cpu --threads 1 --paths 16384 --batch 16384 --steps 10000 --no-paths";
+  const Finished cramped =
+      execute(with_file_size_limit(300'000, run_command(arguments + " --checkpoint 0.02 -o r.h5")));
+  BOOST_TEST_REQUIRE(cramped.status == 0, cramped.err);
+  BOOST_TEST(contains(cramped.err, "no room for the paths in flight"));
+  BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(arguments));
+}
+
 BOOST_AUTO_TEST_CASE(a_step_that_never_returns_does_not_hold_up_an_interrupt) {
   const std::string arguments =
       "@faulty --backend cpu --paths 9000 --steps 10 --batch 1024 --set at_path=8000";
