@@ -155,11 +155,12 @@ BOOST_AUTO_TEST_CASE(a_finished_run_extends_to_the_bits_of_a_longer_one) {
       "@endings --steps 70 --observe-every 30 --set says_failed=2100 --set goes_nan=4000 --sweep "
       "hazard=0,0.01" +
       everything;
-  run_json(arguments + "--paths 700 -o r.h5");
+  const std::string up_to = arguments + "--paths ";
+  run_json(up_to + "700 -o r.h5");
   for (const std::string paths : {"2500", "2501", "4096", "9000"}) {
     const nlohmann::json json = resume("r.h5 --model @endings --paths " + paths, 3);
     BOOST_TEST((json["paths"].dump() == paths && json["resumed_path_steps"] > 0));
-    BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(arguments + "--paths " + paths));
+    BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(up_to + paths));
   }
   check_refused(execute(command("resume", "r.h5 --model @endings --paths 10")), "can only grow");
   const std::string before = read_file("r.h5");
