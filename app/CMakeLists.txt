@@ -75,9 +75,10 @@ manypaths_add_layer(compile
   PUBLIC manypaths_plugin)
 
 manypaths_add_layer(io
-  SOURCES csv_cells.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
-          initial_file.cpp output_file.cpp parameter_file.cpp path_data.cpp result_file.cpp
-          result_layout.cpp results.cpp settings.cpp stored_result.cpp table_file.cpp text_file.cpp
+  SOURCES csv_cells.cpp csv_layout.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
+          initial_file.cpp named_columns.cpp output_file.cpp parameter_file.cpp path_data.cpp
+          result_file.cpp result_layout.cpp results.cpp settings.cpp stored_result.cpp
+          table_file.cpp text_file.cpp
   PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(run

@@ -14,8 +14,8 @@ inline constexpr std::size_t most_csv_columns = 65536;
 struct CsvRow {
   std::size_t line;
   bool is_comment;  // it began with #, which is removed
-  std::vector<std::string>
-      cells;  // trimmed, without their quotes, and without empty ones at the end
+  // Trimmed, without their quotes, and without empty ones at the end.
+  std::vector<std::string> cells;
 };
 
 // Leaves out blank rows. A delimiter of ' ' is any run of spaces, and '\n' is none at all. Stops

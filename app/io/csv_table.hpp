@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "io/csv_cells.hpp"
-#include "plugin/variation.hpp"
 
 namespace manypaths {
 
@@ -41,11 +40,5 @@ class CsvTable {
   std::size_t columns_ = 0;
   DecimalMark mark_ = DecimalMark::unknown;
 };
-
-// Columns whose headers are among `known`, in any letter case and after an optional `prefix`. A
-// column named label, name or scenario gives the labels, and one of indices or remarks is passed
-// over.
-Variation read_named_columns(const std::filesystem::path& file,
-                             const std::vector<std::string>& known, const std::string& prefix = "");
 
 }  // namespace manypaths

@@ -8,7 +8,7 @@
 #include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "io/csv_table.hpp"
+#include "io/named_columns.hpp"
 #include "io/stored_result.hpp"
 
 namespace manypaths {

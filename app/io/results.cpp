@@ -124,8 +124,7 @@ std::vector<std::string> array_names(const Design& design) {
   add(design.can_stop, "time_running");
   add(wanted.any,
       "final_mean final_std_error final_variance final_min final_max final_count final_units "
-      "final_nonzero "
-      "time_mean time_std_error time_variance time_count");
+      "final_nonzero time_mean time_std_error time_variance time_count");
   add(wanted.any && design.scenarios.rows > 1,
       "difference_mean difference_std_error difference_units");
   const Estimator& estimator = design.estimator;

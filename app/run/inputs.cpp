@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "io/csv_table.hpp"
+#include "io/named_columns.hpp"
 #include "io/table_file.hpp"
 
 namespace manypaths {

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "core/text.hpp"
-#include "io/csv_table.hpp"
+#include "io/named_columns.hpp"
 #include "io/table_file.hpp"
 #include "support/refusal.hpp"
 
