@@ -7,21 +7,28 @@ struct Lorenz96Rk4 {
   MP_PARAMETERS((forcing, 8, mp::any, "constant forcing"));
   MP_STATE(x[n]);
 
-  MP_FN static State init(const Parameters& p, auto& in) {
+  struct Constants {
+    Real forcing;
+    double half_dt, sixth_dt;
+  };
+
+  static Constants prepare(const Parameters& p, double dt) { return {p.forcing, dt / 2, dt / 6}; }
+
+  MP_FN static State init(const Constants& c, auto& in) {
     State s;
     MP_UNROLL
     for (int i = 0; i < n; ++i) {
-      s.x[i] = p.forcing + (i == 0 ? 0.01 + 1e-9 * in.path() : 0);
+      s.x[i] = c.forcing + (i == 0 ? 0.01 + 1e-9 * in.path() : 0);
     }
     return s;
   }
 
-  MP_FN static State slope(const State& s, const Parameters& p) {
+  MP_FN static State slope(const State& s, const Constants& c) {
     State d;
     MP_UNROLL
     for (int i = 0; i < n; ++i) {
       d.x[i] =
-          (s.x[(i + 1) % n] - s.x[(i + n - 2) % n]) * s.x[(i + n - 1) % n] - s.x[i] + p.forcing;
+          (s.x[(i + 1) % n] - s.x[(i + n - 2) % n]) * s.x[(i + n - 1) % n] - s.x[i] + c.forcing;
     }
     return d;
   }
@@ -34,12 +41,12 @@ struct Lorenz96Rk4 {
     return s;
   }
 
-  MP_FN static void step(State& s, const Parameters& p, auto& in) {
-    const State k1 = slope(s, p);
-    const State k2 = slope(moved(s, in.dt() / 2, k1), p);
-    const State k3 = slope(moved(s, in.dt() / 2, k2), p);
-    const State k4 = slope(moved(s, in.dt(), k3), p);
-    s = moved(s, in.dt() / 6, moved(moved(moved(k1, 2, k2), 2, k3), 1, k4));
+  MP_FN static void step(State& s, const Constants& c, auto& in) {
+    const State k1 = slope(s, c);
+    const State k2 = slope(moved(s, c.half_dt, k1), c);
+    const State k3 = slope(moved(s, c.half_dt, k2), c);
+    const State k4 = slope(moved(s, in.dt(), k3), c);
+    s = moved(s, c.sixth_dt, moved(moved(moved(k1, 2, k2), 2, k3), 1, k4));
   }
 };
 
