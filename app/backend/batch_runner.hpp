@@ -95,9 +95,7 @@ class BatchRunner {
   std::vector<std::int64_t> host_steps_taken_;
 
   Flight flight_;  // without its states, which are in the legs
-
   bool has_begun_ = false;
-
   double job_steps_ = 0;
 };
 

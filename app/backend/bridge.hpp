@@ -1,11 +1,12 @@
 // The Brownian bridge behind --generator sobol. The CPU and the GPU share this code.
 //
-// The steps form blocks of up to 32. Node 0 draws the sum of a slot's normals over all steps. Node
-// 1 splits that between the two halves of the blocks, and node n leaves its halves to 2 n and 2 n
-// + 1. The first nodes take Sobol dimension node * slots + slot, and the rest Philox. Within a
-// block, the path's usual normals are shifted together so that they add up to its sum, which leaves
-// them independent and standard. Nothing is carried from block to block, so a job can start
-// anywhere.
+// The steps form blocks of up to 32. Node 0 draws the sum of a slot's normals over all steps, and
+// node 1 splits that between the two halves of the blocks. Node n leaves its halves to nodes 2n and
+// 2n + 1. The first nodes take Sobol dimension node * slots + slot, and the rest Philox.
+//
+// Within a block, the path's usual normals are shifted together so that they add up to its sum,
+// which leaves them independent and standard. Nothing is carried from block to block, so a job can
+// start anywhere.
 #pragma once
 
 #include <manypaths/random/normal.hpp>

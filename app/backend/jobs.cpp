@@ -43,21 +43,18 @@ Bridge bridge_of(const Simulation& simulation) {
           simulation.plugin.table().normals_per_step, simulation.estimator.antithetic};
 }
 
-mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t features,
-                const void* constants) {
+mp_job blank_job(const Simulation& simulation, std::uint64_t features, const void* constants) {
   mp_job job{};
   job.size = sizeof job;
   job.features = features;
   job.start = simulation.initial ? MP_START_LOADED : MP_START_INIT;
   job.seed = simulation.seed;
-  job.first_path = simulation.first_path + batch.first;
-  job.paths = batch.count;
+
   job.first_step = simulation.first_step;
   job.end_step = simulation.last_step();
   job.last_step = simulation.last_step();
   job.dt = simulation.dt;
-  job.constants = rows_on(simulation, constants,
-                          simulation.path_parameters ? job.first_path / simulation.replicates : 0);
+  job.constants = constants;
   job.scenarios = simulation.scenarios.rows;
   job.scenario_path_step = simulation.independent ? independent_path_step : 0;
   job.scenario_rows = simulation.rows_per_scenario();
@@ -68,6 +65,14 @@ mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t feature
   job.block_steps =
       simulation.generator == Generator::sobol ? bridge_of(simulation).block_steps : 0;
   return job;
+}
+
+mp_job batch_job(const Simulation& simulation, mp_job blank, Range batch) {
+  blank.first_path = simulation.first_path + batch.first;
+  blank.paths = batch.count;
+  blank.constants = rows_on(simulation, blank.constants,
+                            simulation.path_parameters ? blank.first_path / blank.replicates : 0);
+  return blank;
 }
 
 mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,

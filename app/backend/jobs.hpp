@@ -11,10 +11,12 @@ namespace manypaths {
 // Of a simulation under Sobol, still without its tables.
 Bridge bridge_of(const Simulation& simulation);
 
-// The job of a whole batch, still without its arrays. `constants` are the simulation's, wherever
-// they have been placed.
-mp_job make_job(const Simulation& simulation, Range batch, std::uint64_t features,
-                const void* constants);
+// A job from the first step to the last, still without its paths and arrays. `constants` are the
+// simulation's, wherever they have been placed.
+mp_job blank_job(const Simulation& simulation, std::uint64_t features, const void* constants);
+
+// The same with the paths of a batch.
+mp_job batch_job(const Simulation& simulation, mp_job blank, Range batch);
 
 // Paths [first, first + count) of one scenario. Its constants are those of its first path.
 mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,

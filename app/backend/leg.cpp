@@ -30,17 +30,19 @@ std::uint64_t Leg::path_bytes(const Simulation& simulation, std::size_t observat
 Leg::Leg(Backend& backend, const PlacedLeg& placed, std::uint64_t capacity,
          std::size_t observations_per_job)
     : simulation_(placed.simulation),
-      scenario_stride_(divide_up(std::min(capacity, simulation_.paths), 32) * 32),
-      // Rows a power of two apart would share a few cache sets.
-      stride_(simulation_.scenarios.rows * scenario_stride_ + 96),
-      worker_(backend.make_worker(simulation_, stride_)),
-      blank_(make_job(simulation_, {}, backend.features(simulation_), placed.constants.get())),
+      blank_(blank_job(simulation_, backend.features(simulation_), placed.constants.get())),
       reads_state_(backend.uses_host_memory() || simulation_.saves_state ||
                    std::ranges::any_of(simulation_.columns, &Column::from_state)) {
+  blank_.tables = static_cast<const double*>(placed.tables.get());
+  blank_.table_numbers = placed.table_numbers;
+  blank_.scenario_stride = divide_up(std::min(capacity, simulation_.paths), 32) * 32;
+  // Rows a power of two apart would share a few cache sets.
+  blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;
+  worker_ = backend.make_worker(simulation_, stride());
   const auto allocate = [&]<class Item>(Item*& array, std::size_t rows) {
     if (rows > 0) {
       array = static_cast<Item*>(
-          memory_.emplace_back(backend.allocate(rows * stride_ * sizeof(Item))).get());
+          memory_.emplace_back(backend.allocate(rows * stride() * sizeof(Item))).get());
     }
   };
   const std::size_t inner = inner_observations(simulation_, observations_per_job);
@@ -51,19 +53,10 @@ Leg::Leg(Backend& backend, const PlacedLeg& placed, std::uint64_t capacity,
   allocate(blank_.observed_outputs, inner * simulation_.output_rows());
   allocate(blank_.observed_state,
            observes_state(simulation_) ? inner * simulation_.state_rows() : 0);
-  blank_.tables = static_cast<const double*>(placed.tables.get());
-  blank_.table_numbers = placed.table_numbers;
-  blank_.stride = stride_;
-  blank_.scenario_stride = scenario_stride_;
-  constants_ = placed.constants.get();
 }
 
 void Leg::begin(Range batch, std::uint64_t step, std::span<const StateBlock> states) {
-  const mp_job paths = make_job(simulation_, batch, blank_.features, constants_);
-  job_ = blank_;
-  job_.first_path = paths.first_path;
-  job_.paths = paths.paths;
-  job_.constants = paths.constants;
+  job_ = batch_job(simulation_, blank_, batch);
   job_.start = states.empty() ? MP_START_INIT : MP_START_LOADED;
   job_.first_step = job_.end_step = step << simulation_.level;
   has_advanced_ = false;
@@ -73,7 +66,7 @@ void Leg::begin(Range batch, std::uint64_t step, std::span<const StateBlock> sta
     const StateBlock& block = states[scenario];
     const mp_job part = part_of(simulation_, job_, scenario, 0, job_.paths);
     worker_->copy({part.state, block.numbers.data(), row_bytes, simulation_.state_rows(),
-                   stride_ * sizeof(double), row_bytes});
+                   stride() * sizeof(double), row_bytes});
     worker_->copy({part.status, block.status.data(), job_.paths});
     worker_->copy({part.steps_taken, block.steps_taken.data(), row_bytes});
   }
@@ -104,7 +97,7 @@ void Leg::copy_out(std::vector<StateBlock>& states) {
     block.status.resize(job_.paths);
     block.steps_taken.resize(job_.paths);
     worker_->copy({block.numbers.data(), part.state, row_bytes, simulation_.state_rows(), row_bytes,
-                   stride_ * sizeof(double)});
+                   stride() * sizeof(double)});
     worker_->copy({block.status.data(), part.status, job_.paths});
     worker_->copy({block.steps_taken.data(), part.steps_taken, row_bytes});
   }
@@ -113,7 +106,7 @@ void Leg::copy_out(std::vector<StateBlock>& states) {
 const double* Leg::locate(const double* outputs, const double* state, std::size_t scenario,
                           const Column& column) const {
   const std::size_t row = (column.row + 1) * simulation_.plugin.doubles_per_number() - 1;
-  return (column.from_state ? state : outputs) + row * stride_ + scenario * scenario_stride_;
+  return (column.from_state ? state : outputs) + row * stride() + scenario * blank_.scenario_stride;
 }
 
 }  // namespace manypaths

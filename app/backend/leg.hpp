@@ -31,7 +31,7 @@ class Leg {
 
   // The last one.
   [[nodiscard]] const mp_job& job() const { return job_; }
-  [[nodiscard]] std::uint64_t stride() const { return stride_; }
+  [[nodiscard]] std::uint64_t stride() const { return blank_.stride; }
   [[nodiscard]] std::uint64_t running() const { return running_; }
   Worker& worker() { return *worker_; }
 
@@ -41,13 +41,12 @@ class Leg {
 
  private:
   const Simulation& simulation_;
-  std::uint64_t scenario_stride_;
-  std::uint64_t stride_;
+
   std::unique_ptr<Worker> worker_;
   std::vector<Memory> memory_;
   mp_job blank_{};  // with the arrays, but no paths
   mp_job job_{};
-  const void* constants_ = nullptr;
+
   bool has_advanced_ = false;
   bool reads_state_;
   std::uint64_t running_ = 0;

@@ -96,10 +96,9 @@ void report_vectors(const Plugin& plugin, const std::string& messages) {
     Findings::slow(topic,
                    "the CPU's loop is not vectorised, as with every step that draws on demand");
   } else {
-    Findings::slow(
-        topic,
-        "the CPU's loop is not vectorised; look for a while, a switch, a loop without MP_UNROLL, "
-        "a std:: function, or an array index known only at run time");
+    Findings::slow(topic,
+                   "the CPU's loop is not vectorised; look for a while, a switch, a loop without "
+                   "MP_UNROLL, a std:: function, or an array index known only at run time");
   }
 }
 

@@ -19,21 +19,16 @@ ExitStatus as_team(const Arguments& arguments, ExitStatus (*command)(const Argum
   const DeferredInterrupts deferred;
   return guarded([&] {
     try {
-      try {
-        command(arguments, team);
-      } catch (const Dismissed&) {
-        throw;
-      } catch (const LeaderLost&) {
-        throw;
-      } catch (const std::exception&) {
-        team.send(0, current_failure());
-      }
-      while (true) {
-        team.wait();
-      }
+      command(arguments, team);
     } catch (const Dismissed&) {
       return ExitStatus::done;
+    } catch (const LeaderLost&) {
+      throw;
+    } catch (const std::exception&) {
+      team.send(0, current_failure());
     }
+    team.wait_for_dismissal();
+    return ExitStatus::done;
   });
 }
 

@@ -82,8 +82,8 @@ ExitStatus trace(const Arguments& arguments) {
     tell("warning: with " + exemption + ", this path can differ from the run's");
   }
 
-  std::setvbuf(stdout, nullptr, _IOLBF,
-               0);  // so that a crash in the model keeps the rows before it
+  // So that a crash in the model keeps the rows before it.
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   TracedPath path(simulation, scenario);
   RowPrinter printer(simulation);
   printer.add(path.steps(), path.state());

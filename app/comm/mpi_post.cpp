@@ -40,8 +40,7 @@ Placement start_mpi() {
     MPI_Finalize();
     refuse(
         "{} ranks were launched, but MPI joined {}, or lacks threads; use this MPI's own mpirun, "
-        "or "
-        "srun --mpi=pmix",
+        "or srun --mpi=pmix",
         launched_ranks(), placement.ranks);
   }
   MPI_Comm node = MPI_COMM_NULL;

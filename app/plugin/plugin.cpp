@@ -15,8 +15,7 @@ namespace {
 std::vector<std::string> inexact_math(const Symbols& symbols) {
   constexpr std::string_view functions =
       "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot j0 "
-      "j1 "
-      "lgamma log log10 log1p log2 pow sin sincos sinh tan tanh tgamma y0 y1";
+      "j1 lgamma log log10 log1p log2 pow sin sincos sinh tan tanh tgamma y0 y1";
   std::vector<std::string> found;
   for (const std::string_view function : split(functions, ' ')) {
     for (const char* precision : {"", "f", "l"}) {

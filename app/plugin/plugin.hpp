@@ -48,8 +48,8 @@ class Plugin {
 
  private:
   std::filesystem::path file_;
-  std::vector<std::string>
-      libm_calls_;  // set first: finding them checks the file before it is loaded
+  // Set first: finding them checks the file before it is loaded.
+  std::vector<std::string> libm_calls_;
   const mp_plugin* table_;
   std::vector<Field> parameters_;
   std::vector<Field> state_;

@@ -73,13 +73,7 @@ void Driver::run_to(std::uint64_t end) {
     }
     throw_if_interrupted();
   } catch (const std::exception&) {
-    const std::exception_ptr cause = std::current_exception();
-    try {
-      save();
-    } catch (
-        const std::exception&) {  // the last checkpoint stands, and the first cause is reported
-      std::rethrow_exception(cause);
-    }
+    try_to_save();
     throw;
   }
 }
@@ -220,6 +214,16 @@ void Driver::halt() {
 void Driver::save() {
   if (duties_.save && std::exchange(has_news_, false)) {
     duties_.save();
+  }
+}
+
+// If this fails too, the last checkpoint stands, and the first cause is the one to report.
+bool Driver::try_to_save() {
+  try {
+    save();
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
 }
 

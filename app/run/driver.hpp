@@ -48,6 +48,7 @@ class Driver {
   void ask_all(Survey survey);
   void halt();
   void save();
+  bool try_to_save();
 
   Team& team_;
   const Simulation& simulation_;

@@ -22,8 +22,9 @@ void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_
   constexpr std::size_t most_named = 20;
   std::vector<std::string> missing;
   for (std::uint64_t shard = 0; shard < shards && missing.size() < most_named; ++shard) {
-    missing.insert(missing.end(), given.contains(shard) ? 0 : 1,
-                   fmt::format("{}/{}", shard, shards));
+    if (!given.contains(shard)) {
+      missing.push_back(fmt::format("{}/{}", shard, shards));
+    }
   }
   if (const std::uint64_t count = shards - given.size(); count > 0) {
     refuse("{} missing: {}{}", count == 1 ? "a shard is" : counted(count, "shard") + " are",
@@ -66,14 +67,14 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   require_all(given, results.design.shards);
 
   const DeferredInterrupts deferred;
-  // The one shard of one is the run itself, and like it has kept no outlines.
-  const auto unmerged = results.design.shards == 1 ? std::optional(results.arrays) : std::nullopt;
   results.design.shard = 0;
   results.design.shards = 1;
   results.texts["command_line"] = command_line;
   results.texts["replaces"] = output.mark_of_target();
-  results.reset_arrays();
-  ResultFile file(output, results, record_sizes(results.design));
+  // `results` keeps its quantiles, for a run in one shard has no outlines to find them from again.
+  Results blank = results;
+  blank.reset_arrays();
+  ResultFile file(output, blank, record_sizes(results.design));
   for (const auto& [number, name] : given) {
     const StoredResult shard = open(name);
     send_stored_paths(shard.reader(), shard.results().design,
@@ -81,7 +82,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   }
   save_checkpoint(file, results.design, sum);
   output.begin();
-  results.arrays = unmerged.value_or(results.arrays);
+
   conclude(std::move(sum), results, &file);
   return results;
 }

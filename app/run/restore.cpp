@@ -52,8 +52,7 @@ void check_source(const StoredResult& stored, std::string_view source, const std
   if (const std::string hash = sha256(source); hash != sha256(stored.model_source())) {
     refuse(
         "the model {} has changed since {} was started: the hash of its source is {:.12}, not "
-        "{:.12}; "
-        "'manypaths show --source' prints the source to give to --model",
+        "{:.12}; 'manypaths show --source' prints the source to give to --model",
         quote(name), quote(stored.reader().name()), hash,
         printable(results.texts.at("model_sha256")));
   }

@@ -111,4 +111,14 @@ Letter Team::wait() {
   }
 }
 
+void Team::wait_for_dismissal() {
+  try {
+    while (true) {
+      wait();
+    }
+  } catch (const Dismissed&) {
+    return;
+  }
+}
+
 }  // namespace manypaths

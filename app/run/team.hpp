@@ -48,6 +48,9 @@ class Team {
   // Waits for a letter, unless this is the leader and it is interrupted.
   Letter wait();
 
+  // Passes over all other letters.
+  void wait_for_dismissal();
+
   template <class Wanted>
   std::pair<int, Wanted> expect() {
     Letter letter = wait();

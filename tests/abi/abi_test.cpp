@@ -46,8 +46,9 @@ BOOST_AUTO_TEST_CASE(a_plugin_refuses_a_feature_that_it_lacks) {
   const Simulation simulation = small_run("gbm");
   const Plugin& plugin = simulation.plugin;
   mp_message message{};
-  mp_job job =
-      make_job(simulation, {0, 1}, MP_FEATURE_CPU | later_feature, simulation.constants.data());
+  mp_job job = batch_job(
+      simulation,
+      blank_job(simulation, MP_FEATURE_CPU | later_feature, simulation.constants.data()), {0, 1});
   check_refuses(
       [&] { plugin.check(plugin.table().cpu(MP_SIMD_SCALAR)->start(&job, &message), message); },
       "lacks a feature");

@@ -78,11 +78,10 @@ BOOST_AUTO_TEST_CASE(reactions_take_the_largest_network) {
     }
     rates.emplace_back(r % 12 < 8 ? "2" : "3");
   }
-  const auto outputs = outputs_of(
-      run_json(fmt::format("reactions --paths 2000 --steps 1 --horizon 20 --set "
-                           "initial=6,0,0,0,0,0,0,0,0,0,0,0 --set rates={} "
-                           "--set reactants={} --set products={}",
-                           join(rates, ","), join(reactants, ","), join(products, ","))));
+  const auto outputs = outputs_of(run_json(fmt::format(
+      "reactions --paths 2000 --steps 1 --horizon 20 --set initial=6,0,0,0,0,0,0,0,0,0,0,0 --set "
+      "rates={} --set reactants={} --set products={}",
+      join(rates, ","), join(reactants, ","), join(products, ","))));
   BOOST_TEST(outputs.size() == 12U);
   for (const auto& count : outputs) {
     check_estimate(count, 0.5);

@@ -93,15 +93,18 @@ typedef struct mp_table {
 
 /* ---- Work ---- */
 
-#define MP_FEATURE_CPU 1U  /* stepping tiles on the CPU */
-#define MP_FEATURE_CUDA 2U /* a kernel that reads its constants through a pointer */
-#define MP_FEATURE_CONSTANT_BANK \
-  4U /* a kernel that takes them and the tables by value, from the host */
-#define MP_FEATURE_NORMAL_BUFFER 8U /* kernels that read their normals from mp_launch */
-#define MP_FEATURE_PATH_ROWS                                                                     \
-  16U /* a kernel in which each path reads its own row of constants; it honours mirror and level \
-       */
-#define MP_FEATURE_SHAPED_NOISE 32U /* a kernel that honours mirror, level and block_steps */
+/* Stepping tiles on the CPU. */
+#define MP_FEATURE_CPU 1U
+/* A kernel that reads its constants through a pointer. */
+#define MP_FEATURE_CUDA 2U
+/* A kernel that takes them and the tables by value, from the host. */
+#define MP_FEATURE_CONSTANT_BANK 4U
+/* Kernels that read their normals from mp_launch. */
+#define MP_FEATURE_NORMAL_BUFFER 8U
+/* A kernel in which each path reads its own row of constants; it honours mirror and level. */
+#define MP_FEATURE_PATH_ROWS 16U
+/* A kernel that honours mirror, level and block_steps. */
+#define MP_FEATURE_SHAPED_NOISE 32U
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */

@@ -59,8 +59,7 @@ Words with_file_size_limit(std::uintmax_t bytes, const Words& command) {
 Words mpirun(const Words& options) {
   return words(
              "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca "
-             "pml ob1 "
-             "--mca btl self,vader --mca oob_tcp_if_include lo") +
+             "pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo") +
          options;
 }
 

@@ -9,9 +9,11 @@ TracedPath::TracedPath(const Simulation& simulation, std::size_t scenario)
       tables_(simulation.packed_tables()),
       state_(simulation.state_rows()),
       outputs_(simulation.output_rows()),
-      job_(part_of(simulation,
-                   make_job(simulation, {0, 1}, MP_FEATURE_CPU, simulation.constants.data()),
-                   scenario, 0, 1)) {
+      job_(part_of(
+          simulation,
+          batch_job(simulation, blank_job(simulation, MP_FEATURE_CPU, simulation.constants.data()),
+                    {0, 1}),
+          scenario, 0, 1)) {
   if (simulation.initial) {
     const StateBlock block = simulation.initial->read(scenario, {&simulation.first_path, 1});
     state_ = block.numbers;

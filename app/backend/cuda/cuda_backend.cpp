@@ -115,8 +115,8 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
         "there is no kernel for --path-params with --generator curand; use philox, or --backend "
         "cpu");
   }
-  if (const std::size_t numbers = simulation.packed_tables().size();
-      constant && numbers > MP_BANK_TABLE_NUMBERS) {
+  if (const std::size_t numbers = constant ? simulation.packed_tables().size() : 0;
+      numbers > MP_BANK_TABLE_NUMBERS) {
     refuse("--params-memory constant holds {} numbers of tables, and these have {}; use global",
            MP_BANK_TABLE_NUMBERS, numbers);
   }
@@ -135,8 +135,7 @@ std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
   if (kernel.reserved_bytes() > free_bytes) {
     refuse(
         "the local memory of {} does not fit the card: {} a thread x {} threads x {} "
-        "multiprocessors "
-        "= {}, and {} are free; make the state smaller, or use --backend cpu",
+        "multiprocessors = {}, and {} are free; make the state smaller, or use --backend cpu",
         simulation.plugin.name(), counted(kernel.info.local_bytes, "byte"),
         kernel.gpu.threads_per_multiprocessor, kernel.gpu.multiprocessors,
         byte_size(static_cast<double>(kernel.reserved_bytes())),

@@ -102,8 +102,7 @@ KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources,
   if (info.active_blocks == 0) {
     refuse(
         "--block-size {} does not fit: the kernel of {} is compiled for {} registers a thread, of "
-        "a "
-        "block's 65,536, and would take {} of shared memory; the largest block that fits is {}",
+        "a block's 65,536, and would take {} of shared memory; the largest block that fits is {}",
         info.block_size, plugin.name(), info.registers, byte_size(info.shared_bytes),
         info.max_block_size);
   }
