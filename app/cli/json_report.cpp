@@ -93,6 +93,7 @@ Json scenario_json(const Results& results, std::size_t scenario) {
 std::string json_report(const Results& results) {
   const Design& design = results.design;
   Json json{{"model", results.texts.at("model")},
+            {"program_version", results.texts.at("program_version")},
             {"backend", results.texts.at("backend")},
             {"device", results.texts.at("device")},
             {"ranks", results.counts.at("ranks")},

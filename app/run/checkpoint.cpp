@@ -22,7 +22,7 @@ std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool wi
   const SeriesPlan plan(design);
   const std::uint64_t scenarios = design.scenarios.rows;
   const std::uint64_t count = packed_bytes(design.paths);
-  const std::uint64_t moments = 2 * count + 5 * sizeof(double);
+  const std::uint64_t moments = 2 * count + 6 * sizeof(double);
   const std::uint64_t outline =
       8 * (most_edges + histogram_bins + design.statistics.tail_levels.size() + 4);
   return 512 + subtrees * (3 * most_number_bytes + plan.size() * moments) +

@@ -8,15 +8,11 @@ Estimates::Estimates(const Design& design, std::vector<Moments> roots)
     : design_(design), plan_(design), roots_(std::move(roots)) {}
 
 Moments Estimates::units(std::size_t series) const {
-  if (design_.generator != Generator::sobol) {
-    return roots_[series + plan_.unit_series()];
+  if (design_.generator == Generator::sobol) {
+    return means_of_replicates(std::span(roots_).subspan(series + 1, plan_.unit_series()));
   }
-  Moments means;
-  for (const Moments& replicate : std::span(roots_).subspan(series + 1, plan_.unit_series())) {
-    means =
-        merge(means, {replicate.count > 0 ? 1U : 0U, 0, replicate.mean_high, replicate.mean_low});
-  }
-  return means;
+  return plan_.unit_series() == 0 ? roots_[series]
+                                  : ratio_units(roots_[series], roots_[series + 1]);
 }
 
 Estimate Estimates::of_series(std::size_t series) const {

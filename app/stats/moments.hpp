@@ -21,6 +21,7 @@ inline constexpr int leaf_lanes = 32;
 struct Moments {
   std::uint64_t count = 0;
   std::uint64_t nonzero = 0;
+  double weight = 0;  // of the values in the next three; the count, unless they are groups' means
   // The mean is the sum of these two, so that a mean far above the spread costs no accuracy.
   double mean_high = 0;
   double mean_low = 0;
@@ -30,27 +31,32 @@ struct Moments {
 
   bool operator==(const Moments&) const = default;
   static auto fields(auto& self) {
-    return std::tie(self.count, self.nonzero, self.mean_high, self.mean_low, self.squares, self.min,
-                    self.max);
+    return std::tie(self.count, self.nonzero, self.weight, self.mean_high, self.mean_low,
+                    self.squares, self.min, self.max);
   }
 };
 
 MP_FN double smaller(double a, double b) { return a < b ? a : b; }
 MP_FN double larger(double a, double b) { return a > b ? a : b; }
 
+MP_FN double mean_gap(const Moments& from, const Moments& to) {
+  return (to.mean_high - from.mean_high) + (to.mean_low - from.mean_low);
+}
+
 // Chan, Golub and LeVeque's pairwise update.
 MP_FN Moments merge(const Moments& a, const Moments& b) {
   if (a.count == 0 || b.count == 0) {
     return a.count == 0 ? b : a;
   }
-  const double share = static_cast<double>(b.count) / static_cast<double>(a.count + b.count);
-  const double gap = (b.mean_high - a.mean_high) + (b.mean_low - a.mean_low);
+  const double share = b.weight / (a.weight + b.weight);
+  const double gap = mean_gap(a, b);
   const auto [high, low] = mp::detail::exact_sum(a.mean_high, a.mean_low + gap * share);
   return {a.count + b.count,
           a.nonzero + b.nonzero,
+          a.weight + b.weight,
           high,
           low,
-          a.squares + b.squares + gap * gap * (static_cast<double>(a.count) * share),
+          a.squares + b.squares + gap * gap * (a.weight * share),
           smaller(a.min, b.min),
           larger(a.max, b.max)};
 }
@@ -61,6 +67,7 @@ template <int Lanes, bool AllFinite = false>
 struct LeafSums {
   double count[Lanes]{};
   double nonzero[Lanes]{};
+  double weights[Lanes]{};
   double sum[Lanes]{};
   double min[Lanes]{};
   double max[Lanes]{};
@@ -74,12 +81,13 @@ struct LeafSums {
     }
   }
 
-  MP_FN void add_value(int lane, double value) {
+  MP_FN void add_value(int lane, double value, double weight) {
     const bool finite = AllFinite || mp::is_finite(value);
     const double x = finite ? value + 0.0 : 0;  // -0 becomes 0, so that the order cannot matter
     count[lane] += finite ? 1 : 0;
     nonzero[lane] += x != 0 ? 1 : 0;
-    sum[lane] += x;
+    weights[lane] += finite ? weight : 0;
+    sum[lane] += weight * x;
     min[lane] = smaller(min[lane], finite ? x : mp::infinity);
     max[lane] = larger(max[lane], finite ? x : -mp::infinity);
   }
@@ -89,6 +97,7 @@ struct LeafSums {
     const auto add = [](double a, double b) { return a + b; };
     fold(count, add);
     fold(nonzero, add);
+    fold(weights, add);
     fold(sum, add);
     fold(min, [](double a, double b) { return smaller(a, b); });
     fold(max, [](double a, double b) { return larger(a, b); });
@@ -96,13 +105,13 @@ struct LeafSums {
 
   // Held within the values, so that a constant has a variance of exactly 0.
   [[nodiscard]] MP_FN double centre() const {
-    return mp::detail::clamp(sum[0] / count[0], min[0], max[0]);
+    return mp::detail::clamp(sum[0] / weights[0], min[0], max[0]);
   }
 
-  MP_FN void add_deviation(int lane, double value, double from) {
+  MP_FN void add_deviation(int lane, double value, double weight, double from) {
     const double deviation = AllFinite || mp::is_finite(value) ? value - from : 0;
-    deviations[lane] += deviation;
-    squares[lane] += deviation * deviation;
+    deviations[lane] += weight * deviation;
+    squares[lane] += weight * deviation * deviation;
   }
 
   MP_FN Moments fold_deviations(const auto& fold) {
@@ -112,9 +121,10 @@ struct LeafSums {
     if (count[0] == 0) {
       return {};
     }
-    const double shift = deviations[0] / count[0];
+    const double shift = deviations[0] / weights[0];
     return {static_cast<std::uint64_t>(count[0]),
             static_cast<std::uint64_t>(nonzero[0]),
+            weights[0],
             centre(),
             shift,
             mp::max(squares[0] - shift * deviations[0], 0),

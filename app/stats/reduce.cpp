@@ -6,21 +6,15 @@
 #include "core/numbers.hpp"
 
 namespace manypaths {
+namespace {
 
-Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
-  std::vector<double> values(divide_up(count, leaf_lanes) * leaf_lanes, mp::not_a_number());
-  if (series.is_plain()) {
-    std::copy_n(series.a + first, count, values.begin());
-  } else {
-    for (std::uint64_t i = 0; i < count; ++i) {
-      values[i] = series[first + i];
-    }
-  }
+// `values` fills whole rows of lanes.
+Moments reduce_rows(const std::vector<double>& values, const auto& weight_at) {
   const auto for_each_value = [&](const auto& add) {
     for (std::size_t row = 0; row < values.size(); row += leaf_lanes) {
 #pragma omp simd
       for (int lane = 0; lane < leaf_lanes; ++lane) {
-        add(lane, values[row + lane]);
+        add(lane, values[row + lane], weight_at(row + lane));
       }
     }
   };
@@ -32,11 +26,31 @@ Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t cou
     }
   };
   LeafSums<leaf_lanes> sums;
-  for_each_value([&](int lane, double value) { sums.add_value(lane, value); });
+  for_each_value(
+      [&](int lane, double value, double weight) { sums.add_value(lane, value, weight); });
   sums.fold_values(fold);
   const double centre = sums.centre();
-  for_each_value([&](int lane, double value) { sums.add_deviation(lane, value, centre); });
+  for_each_value([&](int lane, double value, double weight) {
+    sums.add_deviation(lane, value, weight, centre);
+  });
   return sums.fold_deviations(fold);
+}
+
+}  // namespace
+
+Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
+  std::vector<double> values(divide_up(count, leaf_lanes) * leaf_lanes, mp::not_a_number());
+  if (series.is_plain()) {
+    std::copy_n(series.a + first, count, values.begin());
+    return reduce_rows(values, [](std::size_t /*i*/) { return 1.0; });
+  }
+  std::vector<double> weights(values.size());
+  for (std::uint64_t i = 0; i < count; ++i) {
+    const WeightedValue item = series[first + i];
+    values[i] = item.value;
+    weights[i] = item.weight;
+  }
+  return reduce_rows(values, [&](std::size_t i) { return weights[i]; });
 }
 
 Moments merge_leaves(std::span<Moments> leaves) {

@@ -8,16 +8,20 @@
 
 namespace manypaths {
 
+struct WeightedValue {
+  double value;
+  double weight = 1;
+};
+
 // One number a path; or the mean of that over each `group` of consecutive paths; or that of one
 // member of each group.
 struct Series {
   enum class Kind : std::uint8_t {
     value,       // a
     difference,  // (a - b) scale
-
-    product,  // (a - centre_a) (b - centre_b)
-    above,    // max(a - centre_a, 0)
-    below     // max(centre_a - a, 0)
+    product,     // (a - centre_a) (b - centre_b)
+    above,       // max(a - centre_a, 0)
+    below        // max(centre_a - a, 0)
   };
 
   const double* a;
@@ -52,13 +56,14 @@ struct Series {
     return a[path];
   }
 
-  // A group is summed about its first finite value, so that a large mean costs no accuracy.
-  [[nodiscard]] MP_FN double operator[](std::uint64_t item) const {
+  // A group is summed about its first finite value, so that a large mean costs no accuracy. Its
+  // weight is the square of its count of those, as in the variance of a ratio estimator.
+  [[nodiscard]] MP_FN WeightedValue operator[](std::uint64_t item) const {
     if (group == 1) {
-      return of_path(item);
+      return {of_path(item)};
     }
     if (member >= 0) {
-      return of_path(item * group + member);
+      return {of_path(item * group + member)};
     }
     double first = 0;
     double sum = 0;
@@ -70,7 +75,7 @@ struct Series {
         count += 1;
       }
     }
-    return first + sum / count;
+    return {first + sum / count, count * count};
   }
 };
 

@@ -24,6 +24,28 @@ Summary summarise(const Moments& values, const Moments& units) {
           defined(any, values.min), defined(any, values.max)};
 }
 
+Moments means_of_replicates(std::span<const Moments> replicates) {
+  Moments means;
+  for (const Moments& replicate : replicates) {
+    if (replicate.count > 0) {
+      means = merge(means, {.count = 1,
+                            .weight = 1,
+                            .mean_high = replicate.mean_high,
+                            .mean_low = replicate.mean_low});
+    }
+  }
+  return means;
+}
+
+Moments ratio_units(const Moments& values, Moments groups) {
+  if (groups.count > 0) {
+    const double gap = mean_gap(values, groups);
+    const double size = values.weight / static_cast<double>(groups.count);
+    groups.squares = (groups.squares + groups.weight * gap * gap) / (size * size);
+  }
+  return groups;
+}
+
 double margin_95(double std_error, double units) {
   if (!(units >= 2 && units < mp::infinity)) {
     return mp::not_a_number();

@@ -1,6 +1,8 @@
 // What is reported of one series.
 #pragma once
 
+#include <span>
+
 #include "stats/moments.hpp"
 
 namespace manypaths {
@@ -16,6 +18,14 @@ struct Summary {
 
 // `units` are the moments of the independent sample units: the values, or their groups' means.
 Summary summarise(const Moments& values, const Moments& units);
+
+// The units' moments where each is a Sobol replicate.
+Moments means_of_replicates(std::span<const Moments> replicates);
+
+// The same where each is a group of paths, of which some may have failed. The mean m over all paths
+// is then a ratio, and a group with n values and the mean x deviates by (x - m) n / (the mean n);
+// see Cochran (1977), Sampling Techniques, on clusters of unequal size.
+Moments ratio_units(const Moments& values, Moments groups);
 
 // Half the width of the 95% interval, by Student's t.
 double margin_95(double std_error, double units);

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <manypaths/math/basic.hpp>
 
 #include <numeric>
 
@@ -6,6 +7,7 @@
 #include "support/black_scholes.hpp"
 #include "support/estimate.hpp"
 #include "support/long_run.hpp"
+#include "support/new_model.hpp"
 #include "support/refusal.hpp"
 #include "support/result_reader.hpp"
 #include "support/two_pass.hpp"
@@ -47,6 +49,36 @@ BOOST_AUTO_TEST_CASE(a_pair_is_a_plain_path_and_its_mirror_image) {
   BOOST_TEST(
       outputs_of(run_json(
           "seir --paths 2000 --steps 50 --antithetic"))["infections"]["gains"]["antithetic"] > 1.3);
+}
+
+// The mean over the paths that are left is a ratio of sums over the units.
+BOOST_AUTO_TEST_CASE(units_that_lost_paths_count_by_what_is_left,
+                     *boost::unit_test::tolerance(1e-11)) {
+  write_file("model.cpp", new_model("in.dw(0);\n", "in.dw(0); if (s.x > 1) { in.fail(); }\n"));
+  std::string rows = "level\n";
+  for (int row = 0; row < 500; ++row) {
+    rows += fmt::format("{}\n", row % 17 * 0.1);
+  }
+  write_file("rows.csv", rows);
+  for (const auto& [size, options] :
+       {std::pair(2, "--antithetic --paths 5000"), {7, "--path-params rows.csv --replicates 7"}}) {
+    const auto x =
+        outputs_of(run_json(std::string("model.cpp --steps 9 --force -o r.h5 ") + options, 3))["x"];
+    const std::vector<double> values = ResultReader("r.h5").final("x");
+    double squares = 0;
+    double units = 0;
+    for (auto unit = values.begin(); unit != values.end(); unit += size) {
+      std::vector<double> left;
+      std::copy_if(unit, unit + size, std::back_inserter(left), mp::is_finite);
+      squares += std::pow(std::reduce(left.begin(), left.end()) -
+                              x["mean"].get<double>() * static_cast<double>(left.size()),
+                          2);
+      units += left.empty() ? 0 : 1;
+    }
+    BOOST_TEST((x["units"] == units && x["count"] < 0.9 * units * size));
+    BOOST_TEST(x["std_error"].get<double>() ==
+               std::sqrt(squares * units / (units - 1)) / x["count"].get<double>());
+  }
 }
 
 BOOST_AUTO_TEST_CASE(error_bars_count_pairs_and_replicates_as_units,

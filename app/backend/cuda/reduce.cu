@@ -19,10 +19,11 @@ __device__ __forceinline__ Moments reduce_in_warp(const auto& for_each_value) {
     }
   };
   LeafSums<1, AllFinite> sums;
-  for_each_value([&](double value) { sums.add_value(0, value); });
+  for_each_value([&](WeightedValue item) { sums.add_value(0, item.value, item.weight); });
   sums.fold_values(fold);
   const double centre = sums.centre();
-  for_each_value([&](double value) { sums.add_deviation(0, value, centre); });
+  for_each_value(
+      [&](WeightedValue item) { sums.add_deviation(0, item.value, item.weight, centre); });
   return sums.fold_deviations(fold);
 }
 
@@ -44,7 +45,7 @@ __device__ Moments reduce_leaf_in_warp(const Series& series, std::uint64_t first
     const Moments moments = reduce_in_warp<true>([&](const auto& add) {
       MP_UNROLL
       for (int i = 0; i < count; ++i) {
-        add(values[i]);
+        add(WeightedValue{values[i]});
       }
     });
     if (mp::is_finite(moments.squares)) {
