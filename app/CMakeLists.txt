@@ -83,8 +83,8 @@ manypaths_add_layer(io
 
 manypaths_add_layer(run
   SOURCES blank_results.cpp checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp
-          estimates.cpp estimator_rules.cpp inputs.cpp legs.cpp merge.cpp path_sample.cpp pilot.cpp
-          plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp warnings.cpp
+          estimates.cpp estimator_rules.cpp inputs.cpp jumps.cpp legs.cpp merge.cpp path_sample.cpp
+          pilot.cpp plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_comm manypaths_io)
 
 manypaths_add_layer(cli

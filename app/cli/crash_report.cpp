@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "core/signals.hpp"
 #include "core/text.hpp"
+#include "io/output_file.hpp"
 
 namespace manypaths {
 namespace {
@@ -25,7 +26,16 @@ void report_crashes() {
       static_cast<int>(ExitStatus::failed));
 }
 
-StoredResult open_result(const std::string& file) {
+StoredResult open_result(const std::string& name) {
+  std::error_code absent;
+  const std::string partial = OutputFile::partial_name(name);
+  const bool has_partial = std::filesystem::exists(partial, absent);
+  const bool has_whole = std::filesystem::exists(name, absent);
+  if (has_whole && has_partial) {
+    tell(fmt::format("warning: reading {}, not the unfinished run in {}", quote(name),
+                     quote(partial)));
+  }
+  const std::string file = has_partial && !has_whole ? partial : name;
   on_crash("error: " + quote(file) + " is damaged: HDF5 cannot read it",
            static_cast<int>(ExitStatus::bad_input));
   limit_processor_seconds(20);

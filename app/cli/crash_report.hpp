@@ -12,6 +12,7 @@ void report_crashes();
 
 // HDF5 does not check the heap that holds a file's texts, and damage there can crash it or send it
 // round a loop. From now on, either is laid to this file, as bad input.
-StoredResult open_result(const std::string& file);
+// Where there is only NAME.partial, it opens that.
+StoredResult open_result(const std::string& name);
 
 }  // namespace manypaths

@@ -130,32 +130,51 @@ Json kernel_json(const KernelReport& kernel) {
           {"occupancy", occupancy(kernel)}};
 }
 
+Json field_json(const Field& field, const Description& description) {
+  const Shape shape = field.shape(description.defaults.lengths);
+  return {{"declaration", declaration(field, description.plugin)},
+          {"shape", std::vector(shape.begin(), shape.begin() + field.rank)}};
+}
+
+Json fields_json(const std::vector<Field>& fields, const Description& description) {
+  Json json = Json::object();
+  for (const Field& field : fields) {
+    json[field.name] = field_json(field, description);
+  }
+  return json;
+}
+
 Json as_json(const Description& description) {
   const Plugin& plugin = description.plugin;
   const mp_plugin& table = plugin.table();
-  Json parameters = Json::object();
+  Json parameters = fields_json(plugin.parameters(), description);
   for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
     const Field& field = plugin.parameters()[i];
+    const mp_parameter& rule = table.parameters[i];
     const Shape shape = field.shape(description.defaults.lengths);
-    parameters[field.name] = {
-        {"declaration", declaration(field, plugin)},
-        {"default", nested(description.defaults.of(field), std::span(shape).first(field.rank))},
-        {"allowed", describe_rule(table.parameters[i])},
-        {"help", table.parameters[i].help}};
+    parameters[field.name].update(
+        {{"default", nested(description.defaults.of(field), std::span(shape).first(field.rank))},
+         {"min", rule.min},
+         {"min_allowed", (rule.rules & MP_RULE_ABOVE_MIN) == 0},
+         {"max", rule.max},
+         {"whole", (rule.rules & MP_RULE_WHOLE) != 0},
+         {"help", rule.help}});
   }
   Json tables = Json::object();
   for (const mp_table& input : plugin.tables()) {
-    tables[input.name] = {
-        {"axes", input.axes}, {"default", input.default_value}, {"help", input.help}};
+    std::vector<std::string_view> axes = split(input.axes, ',');
+    std::ranges::transform(axes, axes.begin(), trim);
+    tables[input.name] = {{"axes", axes}, {"default", input.default_value}, {"help", input.help}};
   }
   return {{"model", plugin.name()},
           {"description", table.description},
           {"parameters", parameters},
           {"tables", tables},
-          {"state", declarations(plugin.state(), plugin)},
-          {"outputs", declarations(plugin.outputs(), plugin)},
+          {"state", fields_json(plugin.state(), description)},
+          {"outputs", fields_json(plugin.outputs(), description)},
           {"normals_per_step", table.normals_per_step},
           {"uniforms_per_step", table.uniforms_per_step},
+          {"draws_on_demand", plugin.draws_on_demand()},
           {"horizon", table.default_horizon},
           {"can_stop", plugin.can_stop()},
           {"kernel", description.kernel ? kernel_json(*description.kernel) : Json()}};

@@ -88,9 +88,9 @@ std::string step_check(const Results& results, std::size_t scenarios) {
       results, scenarios,
       fmt::format("The mean at dt = {:.6g} less the mean at dt / 2, on the same Brownian paths",
                   results.design.dt),
-      {"difference", "bias"}, [&](const Place& place) {
+      {"difference", "bias beyond the std error"}, [&](const Place& place) {
         return Row{with_error(results, "step_difference", place),
-                   bias_exceeds_noise(results, place) ? "above the noise" : "within the noise"};
+                   bias_exceeds_noise(results, place) ? "yes" : "not seen"};
       });
 }
 

@@ -5,9 +5,11 @@
 #include <cmath>
 #include <fstream>
 #include <iostream>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
+#include "cli/report.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -39,13 +41,25 @@ class CsvWriter {
  public:
   CsvWriter(std::ostream& stream, const Results& results) : stream_(stream), results_(results) {}
 
-  void header(const std::vector<std::string>& names) {
+  // Where one of the model's names is taken, it gets a prefix.
+  void header(const std::vector<std::string>& own, std::vector<std::string> outputs = {}) {
+    std::set<std::string> taken(own.begin(), own.end());
+    taken.insert({"scenario", "label"});
+    const auto make_distinct = [&](std::vector<std::string>& names, const char* prefix) {
+      for (std::string& name : names) {
+        while (!taken.insert(name).second) {
+          name.insert(0, prefix);
+        }
+      }
+    };
+    std::vector<std::string> swept = results_.design.scenarios.names;
+    make_distinct(outputs, "output_");
+    make_distinct(swept, "swept_");
     line_ = results_.design.scenarios.labels.empty() ? "scenario" : "scenario,label";
-    for (const std::string& name : results_.design.scenarios.names) {
-      text(name);
-    }
-    for (const std::string& name : names) {
-      text(name);
+    for (const std::vector<std::string>& names : {swept, own, outputs}) {
+      for (const std::string& name : names) {
+        text(name);
+      }
     }
     end();
   }
@@ -125,7 +139,9 @@ void export_summary(const StoredResult& stored, CsvWriter& csv) {
       "variance min max count quantile tail_mean difference_mean difference_std_error plain_mean "
       "plain_std_error sensitivity_mean sensitivity_std_error step_difference_mean "
       "step_difference_std_error");
-  csv.header(columns.after({"output", "mean", "std_error", "ci95_low", "ci95_high"}));
+  const ArrayColumns endings(results, "", results.design.can_stop ? "failed stopped" : "failed");
+  csv.header(
+      endings.after(columns.after({"output", "mean", "std_error", "ci95_low", "ci95_high"})));
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     for (std::size_t output = 0; output < results.output_count(); ++output) {
       const double mean = results.at("final_mean", {scenario, output});
@@ -137,6 +153,7 @@ void export_summary(const StoredResult& stored, CsvWriter& csv) {
         csv.number(value);
       }
       columns.write(csv, {scenario, output});
+      endings.write(csv, {scenario});
       csv.end();
     }
   }
@@ -189,16 +206,11 @@ void export_lines(const StoredResult& stored, CsvWriter& csv, std::size_t scenar
   }
 }
 
-std::vector<std::string> with_outputs(std::vector<std::string> names, const Results& results) {
-  std::ranges::copy(results.outputs(), std::back_inserter(names));
-  return names;
-}
-
 void export_paths(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
   std::vector<std::string> names{"path", "status", "stop_step"};
   names.resize(results.design.can_stop ? 3 : 2);
-  csv.header(with_outputs(names, results));
+  csv.header(names, results.outputs());
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     std::vector<std::pair<const char*, h5::Shape>> sources{{"status", {scenario}},
                                                            {"stop_step", {scenario}}};
@@ -216,7 +228,7 @@ void export_trajectories(const StoredResult& stored, CsvWriter& csv) {
   if (shape.size() != 4 || !results.has("time")) {
     stored.reader().damaged("trajectory");
   }
-  csv.header(with_outputs({"path", "time"}, results));
+  csv.header({"path", "time"}, results.outputs());
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     for (std::size_t time = 0; time < results.lengths.at("time"); ++time) {
       std::vector<std::pair<const char*, h5::Shape>> sources;
@@ -239,7 +251,7 @@ struct Part {
 constexpr std::array<Part, 4> parts{
     {{"summary", "final_mean", "with --no-reduce", export_summary},
      {"paths", "final", "with --no-paths", export_paths},
-     {"time", "time_mean", "without --observe-every", export_time},
+     {"time", "time_mean", "without --observe-every, or with --no-reduce", export_time},
      {"trajectories", "trajectory", "without --keep-paths", export_trajectories}}};
 
 ExitStatus export_csv(const Arguments& arguments) {
@@ -257,21 +269,26 @@ ExitStatus export_csv(const Arguments& arguments) {
     tell(fmt::format("warning: the run is unfinished, so these are its first {}",
                      counted(stored.paths_done(), "path")));
   }
-  const std::string output = arguments.text("output").value_or("-");
-  if (output == "-") {
-    CsvWriter csv(std::cout, stored.results());
+
+  const auto write = [&](std::ostream& stream) {
+    CsvWriter csv(stream, stored.results());
     part.write(stored, csv);
-    return ExitStatus::done;
+  };
+  if (const std::string output = arguments.text("output").value_or("-"); output == "-") {
+    write(std::cout);
+  } else {
+    write_through_temporary(output, arguments.has("force"), stored.reader().name(),
+                            [&](const fs::path& temporary) {
+                              std::ofstream stream(temporary, std::ios::binary);
+                              write(stream);
+                              if (!stream.flush()) {
+                                fail("cannot write {}: {}", quote(output), system_reason());
+                              }
+                            });
   }
-  write_through_temporary(output, arguments.has("force"), stored.reader().name(),
-                          [&](const fs::path& temporary) {
-                            std::ofstream stream(temporary, std::ios::binary);
-                            CsvWriter csv(stream, stored.results());
-                            part.write(stored, csv);
-                            if (!stream.flush()) {
-                              fail("cannot write {}: {}", quote(output), system_reason());
-                            }
-                          });
+  if (stored.is_whole()) {
+    tell_doubts(stored.results());
+  }
   return ExitStatus::done;
 }
 

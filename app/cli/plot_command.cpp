@@ -47,7 +47,7 @@ ExitStatus plot(const Arguments& arguments) {
   }
   write_through_temporary(output, arguments.has("force"), stored.reader().name(),
                           [&](const fs::path& temporary) {
-                            std::vector<std::string> words{fs::absolute(arguments.operands()[0]),
+                            std::vector<std::string> words{fs::absolute(stored.reader().name()),
                                                            "--output=" + temporary.string()};
                             for (const std::string option : {"kind", "outputs", "scenarios"}) {
                               if (const auto value = arguments.text(option)) {

@@ -28,4 +28,7 @@ std::string sampling_name(const Design& design);
 // `value`, down to the place of the `digits`-th significant digit of `scale`.
 std::string rounded(double value, double scale, int digits);
 
+// A stored run's warnings and failed paths, on standard error.
+void tell_doubts(const Results& results);
+
 }  // namespace manypaths

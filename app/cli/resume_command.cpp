@@ -22,10 +22,12 @@ void check_wish(const StoredResult& stored, bool is_partial, std::optional<std::
     refuse("{} is an unfinished run under a finished one's name; rename it to {}", quote(name),
            quote(name + ".partial"));
   }
-  if (const std::uint64_t planned = stored.results().design.paths;
-      is_partial && paths && *paths != planned) {
+  // A tolerance's search may have ended below the cap.
+  const Design& design = stored.results().design;
+  const bool has_found_count = !design.tolerances.empty() && !design.searching;
+  if (is_partial && paths && (has_found_count ? *paths < design.paths : *paths != design.paths)) {
     refuse("{} is on its way to {}; finish it without --paths, and then extend it", quote(name),
-           counted(planned, "path"));
+           counted(design.paths, "path"));
   }
 }
 
@@ -77,13 +79,15 @@ ExitStatus resume(const Arguments& arguments, Team& team) {
 }  // namespace
 
 Command resume_command() {
-  const OptionGroup own{"What to resume",
-                        {model_option,
-                         {"paths", "N", "extend a finished run to this many paths"},
-                         {"force", "", "replace a FILE that has appeared since the run began"},
-                         checkpoint_option,
-                         json_option,
-                         quiet_option}};
+  const OptionGroup own{
+      "What to resume",
+      {model_option,
+       {"paths", "N",
+        "extend a finished run to this many; after a missed --tolerance, the new cap"},
+       {"force", "", "replace a FILE that has appeared since the run began"},
+       checkpoint_option,
+       json_option,
+       quiet_option}};
   return {"resume",
           "FILE",
           "Finish an interrupted run, or extend a finished one",

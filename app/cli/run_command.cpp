@@ -58,6 +58,32 @@ Request read_run_request(const Arguments& arguments) {
   return request;
 }
 
+// --initial may be replaced: the new file holds a copy of its states.
+void check_is_no_input(const std::string& output, const Arguments& arguments) {
+  std::vector<std::string> inputs = arguments.operands();
+  for (const char* option : {"params", "scenarios", "path-params"}) {
+    std::ranges::copy(arguments.all(option), std::back_inserter(inputs));
+  }
+  for (const std::string& table : arguments.all("table")) {
+    inputs.push_back(table.substr(table.find('=') + 1));
+  }
+  if (find_shipped_plugin(inputs[0])) {
+    inputs.erase(inputs.begin());
+  }
+  for (const std::string& input : inputs) {
+    if (std::error_code absent; std::filesystem::equivalent(output, input, absent)) {
+      refuse("{} is an input of this run; choose another name for the result", quote(output));
+    }
+  }
+}
+
+void check_is_no_output_name(const std::string& file, const Plugin& plugin) {
+  if (std::ranges::count(plugin.outputs(), split(split(file, ',')[0], '[')[0], &Field::name) > 0) {
+    refuse("--output names the result file; did you mean --outputs {0}? If not, write -o {0}",
+           printable(file));
+  }
+}
+
 ExitStatus carry_out_run(const Arguments& arguments, Team& team) {
   const Stopwatch started;
   Request request = read_run_request(arguments);
@@ -72,12 +98,16 @@ ExitStatus carry_out_run(const Arguments& arguments, Team& team) {
   RunOptions options = read_run_options(
       arguments, name, find_shipped_plugin(model) ? std::nullopt : std::optional(model));
   if (name && team.leads()) {
+    check_is_no_input(*name, arguments);
     OutputFile::check_name(*name, arguments.has("force"));
   }
   Simulation simulation = plan_simulation(
       load_model(arguments, resources, request, arguments.has("quiet") || !team.leads()), request);
   if (!team.leads()) {
     serve(team, std::move(simulation), resources);
+  }
+  if (name && std::ranges::count(arguments.words(), "--output") > 0) {
+    check_is_no_output_name(*name, simulation.plugin);
   }
   options.resources = resources;
   options.started = started;
@@ -93,7 +123,6 @@ ExitStatus carry_out_run(const Arguments& arguments, Team& team) {
   const Results results =
       Run(team, std::move(simulation), output ? &*output : nullptr, options).start();
   bar.reset();
-
   return report_results(arguments, results, name);
 }
 

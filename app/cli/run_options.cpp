@@ -52,7 +52,8 @@ OptionGroup simulation_options() {
            {"dt", "DT", "step size, instead of --horizon"},
            {"first-path", "K", "run paths K to K + N - 1 (default 0)"},
            {"set", "NAME=VALUE",
-            "set a parameter; arrays as 1,2,3 and matrices as '1,0;0,1'; one value fills an array",
+            "set a parameter or an element; arrays as 1,2,3 and matrices as '1,0;0,1'; one value "
+            "fills an array",
             true},
            {"params", "FILE", "read parameters from a TOML file; --set wins", true},
            {"outputs", "NAME,NAME", "outputs to store and reduce; 'state' is the raw final state",

@@ -14,7 +14,6 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "io/stored_result.hpp"
-#include "run/warnings.hpp"
 #include "stats/distribution.hpp"
 
 namespace manypaths {
@@ -148,12 +147,7 @@ ExitStatus show(const Arguments& arguments) {
                     100 * static_cast<double>(stored.paths_done()) / static_cast<double>(paths));
   fmt::print("{}{}{}", settings(stored), summary, histograms(stored));
   if (stored.is_whole()) {
-    for (const std::string& warning : find_warnings(results)) {
-      tell("warning: " + warning);
-    }
-    if (const std::string failures = describe_failures(results); !failures.empty()) {
-      tell(failures);
-    }
+    tell_doubts(results);
   }
   return ExitStatus::done;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "cli/commands.hpp"
 #include "cli/report.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
@@ -134,7 +135,8 @@ std::string rounded(double value, double scale, int digits) {
     return fmt::format("{:.10g}", value);
   }
   const int last_place = std::max(leading_place(scale) - digits + 1, leading_place(value) - 16);
-  if ((last_place > 2 || leading_place(value) < -5) && leading_place(value) >= last_place) {
+  if ((last_place > 2 || std::max(leading_place(value), leading_place(scale)) < -5) &&
+      leading_place(value) >= last_place) {
     return fmt::format("{:.{}e}", value, leading_place(value) - last_place);
   }
   if ((last_place > 2 || last_place < -16) && leading_place(value) < last_place) {
@@ -158,6 +160,15 @@ std::string text_heading(const Results& results) {
       counted(design.steps, "step"), static_cast<double>(design.last_step()) * design.dt,
       design.seed,
       design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
+}
+
+void tell_doubts(const Results& results) {
+  for (const std::string& warning : find_warnings(results)) {
+    tell("warning: " + warning);
+  }
+  if (const std::string failures = describe_failures(results); !failures.empty()) {
+    tell(failures);
+  }
 }
 
 std::string text_report(const Results& results) {

@@ -50,6 +50,8 @@ Command host_command(const fs::path& source, const BuildOptions& options) {
   }
   // These catch a missing return, a value read before it is set, and an index out of range.
   add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
+  // A mistake in a declaration would otherwise come with hundreds of lines of macros.
+  add(command, "-ftrack-macro-expansion=0");
   if (options.reports) {
     add(command, "-fopt-info-vec-optimized");
   }
@@ -134,7 +136,7 @@ Built Compiler::build(const fs::path& folder) const {
     const std::string messages = replace_all(finished.out + finished.err, source_link, name_);
     if (finished.status != 0) {
       throw InputError(fmt::format("{} does not compile: {}", name_, first_error(messages)),
-                       messages);
+                       without_remarks(messages));
     }
     built.messages += messages;
   };

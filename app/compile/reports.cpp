@@ -53,6 +53,16 @@ std::string first_error(const std::string& messages) {
   return "the compiler's messages follow";
 }
 
+std::string without_remarks(const std::string& messages) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(messages, '\n')) {
+    if (!has(line, " optimized: ")) {
+      lines.emplace_back(line);
+    }
+  }
+  return join(lines, "\n");
+}
+
 std::string first_grave_warning(const std::string& messages) {
   for (const std::string_view line : split(messages, '\n')) {
     if (has(line, "uninitialized]") || has(line, "[-Warray-bounds") ||

@@ -14,6 +14,9 @@ std::vector<std::filesystem::path> read_dependencies(const std::string& rule);
 // The first error, as one line. One of the SDK's own checks loses its place in the SDK.
 std::string first_error(const std::string& messages);
 
+// Less the vectoriser's remarks.
+std::string without_remarks(const std::string& messages);
+
 // The first warning that the model reads what is unset or out of range; empty if there is none.
 std::string first_grave_warning(const std::string& messages);
 

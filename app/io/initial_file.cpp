@@ -146,6 +146,8 @@ SavedRun read_saved_run(const h5::Reader& reader) {
                reader.count("seed"),
                reader.real("dt"),
                reader.count("independent") != 0,
+               reader.count("antithetic") != 0,
+               reader.count("replicates"),
                reader.text("generator"),
                {},
                reader.has("path_parameters"),

@@ -17,6 +17,8 @@ struct SavedRun {
   std::uint64_t seed;
   double dt;
   bool independent;
+  bool antithetic;
+  std::uint64_t replicates;
   std::string generator;
   std::vector<NamedValues> parameters;  // none in a copy made without the file's groups
   bool had_path_parameters;

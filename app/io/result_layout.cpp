@@ -64,6 +64,7 @@ void lay_out_arrays(h5::Writer& writer, const Results& results) {
     const std::vector<double>& values = results.arrays.at(schema.name);
     if (schema.axes[0] == schema.name) {
       writer.coordinate(schema.name, Type::float64, values.size(), values.data());
+      writer.attribute("description", schema.description, schema.name);
       continue;
     }
     for (const std::string& axis : schema.axes) {
@@ -112,7 +113,6 @@ void lay_out_paths(h5::Writer& writer, const Design& design) {
 void lay_out_resume(h5::Writer& writer, const Results& results, std::uint64_t totals_bytes) {
   writer.dimension("resume/argument", results.arguments.size());
   writer.text_dataset("resume/arguments", "resume/argument", results.arguments);
-
   writer.dimension("resume/byte", totals_bytes);
   writer.dataset("resume/totals", Type::uint8, {"resume/byte"},
                  "the reduction's subtrees, from which the run is extended or merged");

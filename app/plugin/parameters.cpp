@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "plugin/variation.hpp"
 
 namespace manypaths {
 namespace {
@@ -197,13 +198,19 @@ Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& 
     names.push_back(field.name);
   }
   std::vector<const Setting*> chosen(names.size());
+  std::vector<const Setting*> of_elements;
   for (const Setting& setting : settings) {
-    const auto name = std::ranges::find(names, setting.name);
+    const auto name = std::ranges::find(names, split(setting.name, '[')[0]);
     if (name == names.end()) {
-      refuse("{}: {} has no parameter {}; {}", setting.origin, plugin.name(), quote(setting.name),
-             suggest(setting.name, names));
+      refuse_unknown_parameter(plugin, setting.name, setting.origin);
     }
-    chosen[name - names.begin()] = &setting;
+    if (*name == setting.name) {
+      chosen[name - names.begin()] = &setting;
+      std::erase_if(of_elements,
+                    [&](const Setting* earlier) { return earlier->name.starts_with(*name + "["); });
+    } else {
+      of_elements.push_back(&setting);
+    }
   }
   Parameters result{AxisLengths(plugin.axes().size(), unset_length),
                     std::vector<double>(total_capacity(plugin.parameters()))};
@@ -215,7 +222,33 @@ Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& 
       result.lengths[i] = plugin.axes()[i].max_length;
     }
   }
+  for (const Setting* setting : of_elements) {
+    if (setting->rows.size() != 1 || setting->rows[0].size() != 1) {
+      refuse("{}: {} is one element, so it takes one value", setting->origin,
+             printable(setting->name));
+    }
+    const Variation one{{setting->name}, setting->rows[0], 1, {}, setting->origin, {}};
+    Varier(plugin, result.lengths, one).apply(0, result);
+  }
   return result;
+}
+
+void refuse_unknown_parameter(const Plugin& plugin, const std::string& name,
+                              const std::string& origin) {
+  std::vector<std::string> known(plugin.parameters().size());
+  std::ranges::transform(plugin.parameters(), known.begin(), &Field::name);
+  std::string hint = suggest(name, known);
+  if (const std::string field(split(name, '[')[0]); std::ranges::count(known, field) > 0) {
+    hint = fmt::format(
+        "elements count from 0 within the length of {}, and leave out a correlation's diagonal",
+        field);
+  } else if (std::ranges::count(plugin.tables(), name, &mp_table::name) > 0) {
+    hint = fmt::format("it is a table, which --table {}=FILE fills", name);
+  } else if (name == "horizon" || name == "dt" || name == "steps") {
+    hint = fmt::format(
+        "--{} sets it for the whole run, and --observe-every gives results at earlier times", name);
+  }
+  refuse("{}: {} has no parameter {}; {}", origin, plugin.name(), quote(name), hint);
 }
 
 std::string describe_rule(const mp_parameter& parameter) {

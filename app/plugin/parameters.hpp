@@ -10,7 +10,7 @@
 
 namespace manypaths {
 
-// One parameter's value as given: a number, a list, or the rows of a matrix.
+// One parameter's or element's value as given: a number, a list, or the rows of a matrix.
 struct Setting {
   std::string name;
   std::vector<std::vector<double>> rows;
@@ -32,6 +32,9 @@ struct Parameters {
 // The defaults with the settings applied, checked against the model's rules. Of two settings of one
 // name the later wins. The first parameter on an axis sets that axis's length.
 Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& settings);
+
+[[noreturn]] void refuse_unknown_parameter(const Plugin& plugin, const std::string& name,
+                                           const std::string& origin);
 
 bool obeys(double value, const mp_parameter& rule);
 

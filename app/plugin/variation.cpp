@@ -77,10 +77,7 @@ Varier::Varier(const Plugin& plugin, const AxisLengths& lengths, const Variation
       offsets = offsets_of(name, *field, (rule->rules & MP_RULE_CORRELATION) != 0, lengths);
     }
     if (offsets.empty()) {
-      std::vector<std::string> known(plugin.parameters().size());
-      std::ranges::transform(plugin.parameters(), known.begin(), &Field::name);
-      refuse("{}: {} has no parameter {} to vary; {}", variation.origin, plugin.name(), quote(name),
-             suggest(name, known));
+      refuse_unknown_parameter(plugin, name, variation.origin);
     }
     if (std::ranges::any_of(offsets_,
                             [&](const auto& earlier) { return share_any(earlier, offsets); })) {

@@ -17,9 +17,18 @@ std::size_t size_of(const NamedValues& parameter) {
   return size;
 }
 
+bool was_sobol(const SavedRun& earlier) { return earlier.generator == name_of(Generator::sobol); }
+
 void check_inputs_are_repeated(const SavedRun& earlier, const Request& request) {
   if (earlier.had_path_parameters && !request.path_parameter_file) {
-    refuse("the saved run had --path-params; give it again, with its --replicates");
+    refuse("the saved run had --path-params; give it again");
+  }
+  // The error bar needs the sample units that the states were made in.
+  if (earlier.had_path_parameters && request.replicates.value_or(1) != earlier.replicates) {
+    refuse("the saved run had --replicates {}; give it again", earlier.replicates);
+  }
+  if (earlier.antithetic && !request.estimator.antithetic && !was_sobol(earlier)) {
+    refuse("the saved run had --antithetic, so its states come in pairs; give it again");
   }
   for (const std::string& name : earlier.given_tables) {
     if (std::ranges::none_of(request.tables, [&](const std::string& text) {
@@ -71,7 +80,10 @@ void continue_run(const SavedRun& earlier, const Request& request, Simulation& s
                                " are not those under which their states were saved");
   }
   if (earlier.generator != name_of(simulation.generator)) {
-    simulation.notes.push_back("the states were saved under --generator " + earlier.generator);
+    simulation.notes.push_back(
+        "the states were saved under --generator " + earlier.generator +
+        (was_sobol(earlier) ? ", so they are not independent, as the error bar takes them to be"
+                            : ""));
   }
   if (earlier.parameters.empty() && !simulation.plugin.parameters().empty()) {
     simulation.notes.emplace_back(

@@ -149,6 +149,23 @@ void resolve_sensitivities(Simulation& simulation) {
                                               simulation.generator == Generator::curand);
 }
 
+std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, double share) {
+  Parameters middle = simulation.parameters;
+  Varier(simulation.plugin, middle.lengths, simulation.scenarios).apply(0, middle);
+  std::array ends{middle, middle};
+  for (std::size_t i = 0; i < simulation.estimator.sensitivities.size(); ++i) {
+    const Target target = find_target(simulation, simulation.estimator.sensitivities[i]);
+    const double pace = 1 - 0.1 * static_cast<double>(i % 7);
+    const auto [lower, higher] =
+        bumped(middle.values[target.offsets[0]], *target.rule, pace * share);
+    for (const std::size_t offset : target.offsets) {
+      ends[i % 2].values[offset] = lower;
+      ends[1 - i % 2].values[offset] = higher;
+    }
+  }
+  return ends;
+}
+
 void add_legs(Simulation& simulation) {
   simulation.further_legs.clear();
   simulation.difference_spans.clear();

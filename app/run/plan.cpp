@@ -15,6 +15,7 @@
 #include "run/continuation.hpp"
 #include "run/estimator_rules.hpp"
 #include "run/inputs.hpp"
+#include "run/jumps.hpp"
 #include "run/legs.hpp"
 
 namespace manypaths {
@@ -22,7 +23,8 @@ namespace {
 
 double choose_dt(const Plugin& plugin, const Request& request) {
   if (request.horizon && request.dt) {
-    refuse("--horizon and --dt both fix the step size; give one of them");
+    refuse("--horizon and --dt both fix the step size; give one of them, and --steps {:.0f}",
+           std::max(1.0, std::round(*request.horizon / *request.dt)));
   }
   const double given =
       request.dt.value_or(request.horizon.value_or(plugin.table().default_horizon));
@@ -43,21 +45,21 @@ double choose_dt(const Plugin& plugin, const Request& request) {
 void choose_paths(const Request& request, const InitialFile& initial, Simulation& simulation) {
   simulation.first_path = request.first_path.value_or(initial.first_path);
   simulation.paths = request.paths.value_or(request.default_paths);
-  std::vector<std::array<std::uint64_t, 2>> supplies;
+  std::vector<std::pair<const char*, Range>> supplies;
   if (initial.states) {
-    supplies.push_back({initial.first_path, initial.rows});
+    supplies.emplace_back("--initial", Range{initial.first_path, initial.rows});
   }
   if (simulation.path_parameters) {
-    supplies.push_back({0, simulation.path_parameters->rows * simulation.replicates});
+    supplies.emplace_back("--path-params",
+                          Range{0, simulation.path_parameters->rows * simulation.replicates});
   }
-  for (const auto& [first, count] : supplies) {
-    const std::uint64_t skipped = simulation.first_path - first;
-    if (!request.paths && first == supplies[0][0] && count == supplies[0][1] && skipped < count) {
-      simulation.paths = count - skipped;
-    }
-    if (simulation.first_path < first || skipped >= count || simulation.paths > count - skipped) {
-      refuse("the input has rows for paths {} to {}, and the run wants {} from path {}", first,
-             first + count - 1, counted(simulation.paths, "path"), simulation.first_path);
+  if (!request.paths && !supplies.empty() && supplies[0].second.holds({simulation.first_path, 1})) {
+    simulation.paths = supplies[0].second.end() - simulation.first_path;
+  }
+  for (const auto& [option, rows] : supplies) {
+    if (!rows.holds({simulation.first_path, simulation.paths})) {
+      refuse("{} has rows for paths {} to {}, and the run wants {} from path {}", option,
+             rows.first, rows.end() - 1, counted(simulation.paths, "path"), simulation.first_path);
     }
   }
   const std::uint64_t unit = simulation.path_parameters ? simulation.replicates : simulation.unit();
@@ -158,7 +160,9 @@ std::vector<Column> choose_columns(const Simulation& simulation,
 void note_overridden_settings(const Request& request, Simulation& simulation) {
   for (const Setting& setting : request.settings) {
     const auto varies = [&](const Variation& variation) {
-      return std::ranges::count(variation.names, setting.name) > 0;
+      return std::ranges::any_of(variation.names, [&](const std::string& name) {
+        return name == setting.name || name == split(setting.name, '[')[0];
+      });
     };
     if (setting.origin == "--set" &&
         (varies(simulation.scenarios) ||
@@ -185,7 +189,6 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   read_scenarios(request, simulation);
   read_path_parameters(request, simulation);
   read_tables(request, simulation);
-
   note_overridden_settings(request, simulation);
 
   simulation.seed = request.seed.value_or(0);
@@ -212,6 +215,7 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   }
   complete_plan(simulation, outputs, request.observed, request.controls);
   check_control_means(simulation);
+  note_jumps(simulation);
   return simulation;
 }
 

@@ -101,9 +101,10 @@ void lengthen(Simulation& simulation, std::uint64_t paths) {
         "more");
   }
   simulation.paths = paths;
-  simulation.tolerances.clear();
-  simulation.tolerance_missed = false;
-
+  simulation.searching = std::exchange(simulation.tolerance_missed, false);
+  if (!simulation.searching) {
+    simulation.tolerances.clear();
+  }
   complete_plan(simulation, simulation.column_names(), simulation.observed_names(),
                 control_texts(simulation));
 }

@@ -12,7 +12,8 @@ void check_source(const StoredResult& stored, std::string_view source, const std
 // Refuses a plugin that would not give the file's numbers.
 Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin);
 
-// Turns the simulation of a whole file into one of more paths.
+// Turns the simulation of a whole file into one of more paths. If it missed its tolerance, they are
+// the cap of a new search.
 void lengthen(Simulation& simulation, std::uint64_t paths);
 
 }  // namespace manypaths

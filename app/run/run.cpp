@@ -62,6 +62,9 @@ Results Run::resume(const StoredResult& partial) {
 
 // A short last leaf is run once more, to learn what to take back, and then as part of a whole one.
 Results Run::extend(const StoredResult& whole) {
+  if (simulation_.searching && simulation_.stores_any_path()) {
+    return start();  // a search cannot take over totals that it would not compute
+  }
   const DeferredInterrupts deferred;
   take_over(read_conclusion(whole));
   set_advice(options_.advice);

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "run/jumps.hpp"
 
 namespace manypaths {
 namespace {
@@ -127,9 +128,11 @@ void warn_of_sensitivities(const Results& results, const Warner& warn) {
     return results.at("final_count", place) >= enough_values &&
            has_two_values(figures_at(results, place));
   };
-  warn("sensitivity_mean",
-       "{} jumps between two values, which a pathwise derivative misses; use --differences",
-       [&](const Place& place) { return !estimator.differences && jumps(place); });
+  // This catches jumps that were too rare for the trial paths.
+  warn("sensitivity_mean", jump_warning("{}"), [&](const Place& place) {
+    return !estimator.differences && jumps(place) &&
+           std::ranges::count(results.design.notes, jump_warning(results.output(place[1]))) == 0;
+  });
   for (std::size_t i = 0; i < estimator.sensitivities.size(); ++i) {
     const auto at = [&](const char* array, const Place& place) {
       return results.at(array, {place[0], place[1], i});

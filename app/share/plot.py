@@ -120,7 +120,7 @@ def draw_fan(axes: Axes, result: Result, output: int) -> None:
             levels, values = file["level"][:], file["time_quantile"][scenario, output].T
             bands = [(values[i], values[-1 - i]) for i in range(len(levels) // 2)]
             middle = values[list(levels).index(0.5)] if 0.5 in levels else middle
-            ranges = [f"{levels[i]:.4g} to {levels[-1 - i]:.4g}" for i in range(len(bands))]
+            ranges = [f"{levels[i]:.9g} to {levels[-1 - i]:.9g}" for i in range(len(bands))]
             meaning = f"{'median' if 0.5 in levels else 'mean'}, and quantiles {', '.join(ranges)}"
         for low, high in bands:
             axes.fill_between(time, low, high, color=colour, alpha=0.18, linewidth=0)

@@ -10,6 +10,7 @@ namespace {
 void check_first_line(const Finished& finished, const std::string& advice) {
   BOOST_TEST(finished.status == 2);
   BOOST_TEST(contains(std::string(split(finished.err, '\n')[0]), advice), finished.err);
+  BOOST_TEST(split(finished.err, '\n').size() < 100U);
 }
 
 }  // namespace
@@ -33,6 +34,7 @@ BOOST_AUTO_TEST_CASE(in_the_models_form) {
       {"in.dw(0);\n", "in.uniform(0);\n", "set .uniforms"},
       {"in.dw(0);\n", "mp::poisson(in, 1);\n", "add .on_demand = true"},
       {"MP_STATE(x)", "MP_STATE(x, y, x[2])", "a name is declared twice"},
+      {"(level, 1, mp::any,", "(level, 1,", "write each parameter as (name, default, rule"},
       {"(level, 1,", "(rate, 1,", "a name is declared twice"},
       {"static constexpr double horizon", "double horizon", "write static constexpr"},
       {"MP_EXPORT(", "// MP_EXPORT(", "end it with MP_EXPORT"},

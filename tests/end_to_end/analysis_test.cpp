@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/text.hpp"
+#include "support/new_model.hpp"
 #include "support/refusal.hpp"
 
 namespace manypaths::test {
@@ -58,6 +59,8 @@ BOOST_AUTO_TEST_CASE(export_writes_exact_numbers_and_no_formulas) {
   const double mean = nlohmann::json::parse(ran.out)["scenarios"][0]["outputs"]["x"]["mean"];
   BOOST_TEST(lines("summary")[1].starts_with(fmt::format("0,\"'=SUM(A1),x\",0.01,x,{},", mean)));
   BOOST_TEST(lines("paths")[0] == "scenario,label,hazard,path,status,stop_step,x,steps,stopped");
+  BOOST_TEST(lines("summary")[0].ends_with(",failed,stopped"));
+  BOOST_TEST(contains(call("export r.h5").err, "had not stopped"));
   BOOST_TEST(lines("paths").size() == 601U);
   BOOST_TEST(lines("time")[0].ends_with(
       "output,step,time,mean,std_error,variance,count,quantile_0.5,tail_mean_0.9,running"));
@@ -67,6 +70,13 @@ BOOST_AUTO_TEST_CASE(export_writes_exact_numbers_and_no_formulas) {
   BOOST_TEST(read_file("out.csv") == call("export r.h5").out);
   check_refused(call("export r.h5 -o out.csv"), "--force");
   check_refused(call("export r.h5 -o r.h5 --force"), "the result itself");
+}
+
+BOOST_AUTO_TEST_CASE(no_two_exported_columns_share_a_name) {
+  write_file("model.cpp", replace_all(new_model("above_level", "time"), "sigma", "time"));
+  run_json("model.cpp --paths 2 --steps 1 --sweep time=1,2 --keep-paths 1 -o t.h5");
+  BOOST_TEST(call("export t.h5 --what trajectories")
+                 .out.starts_with("scenario,swept_time,path,time,x,output_time\n"));
 }
 
 BOOST_AUTO_TEST_CASE(plot_draws_every_kind_in_every_format) {
@@ -92,6 +102,10 @@ BOOST_AUTO_TEST_CASE(a_partial_file_says_how_far_it_got) {
   BOOST_TEST(contains(call("show edited.h5").out, "got to 75 of 300 paths (25.0%)"));
   BOOST_TEST(std::ranges::count(call("export edited.h5 --what paths").out, '\n') == 151);
   check_refused(call("export edited.h5"), "got to 75 of 300");
+  fs::rename("edited.h5", "r.h5.partial");
+  BOOST_TEST(contains(call("show r.h5").err, "not the unfinished run in 'r.h5.partial'"));
+  fs::remove("r.h5");
+  BOOST_TEST(contains(call("show r.h5").out, "got to 75 of 300 paths"));
 }
 
 BOOST_AUTO_TEST_CASE(foreign_later_and_damaged_files_get_a_message) {

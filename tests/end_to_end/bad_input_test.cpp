@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_CASE(bad_options_get_one_line_and_touch_no_file) {
       {"basket --horizon 0", "--horizon is 0"},
       {"basket --dt inf", "--dt is 'inf'"},
       {"basket --dt 1e308", "range of a double"},
-      {"basket --dt 1 --horizon 1", "give one of them"},
+      {"basket --dt 0.1 --horizon 3", "give one of them, and --steps 30"},
       {"basket --set rate=nan", "rate is 'nan'"},
       {"basket --set volatilities=-0.1", "volatilities is -0.1, but must be at least 0"},
       {"basket --set correlation=-0.5", "not positive semi-definite"},
@@ -85,6 +85,16 @@ BOOST_AUTO_TEST_CASE(outputs_that_exist_or_cannot_be_written) {
                 "file size limit is 1 MB");
   BOOST_TEST(files() == (Words{"folder", "killed.h5.partial", "taken.h5"}));
   BOOST_TEST(read_file("taken.h5") + read_file("killed.h5.partial") == "preciousprecious");
+}
+
+BOOST_AUTO_TEST_CASE(a_result_never_takes_the_place_of_an_input_or_an_outputs_name) {
+  for (const std::string inputs :
+       {"mine.cpp", "gbm --params mine.cpp", "local_vol --table volatility=./mine.cpp"}) {
+    write_file("mine.cpp", "rate = 1");
+    check_refused(run(inputs + " -o mine.cpp --force"), "is an input of this run");
+    BOOST_TEST(read_file("mine.cpp") == "rate = 1");
+  }
+  check_refused(run("gbm --output call,put"), "did you mean --outputs call,put?");
 }
 
 BOOST_AUTO_TEST_CASE(without_a_gpu_cuda_is_refused_and_auto_says_why) {

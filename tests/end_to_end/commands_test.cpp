@@ -50,7 +50,9 @@ BOOST_AUTO_TEST_CASE(list_describe_and_devices) {
   }
   const auto json = nlohmann::json::parse(manypaths({"describe", "lorenz96", "--json"}).out);
   BOOST_TEST(json.at("parameters").at("forcing").at("default") == 8);
-  BOOST_TEST(json.at("outputs").at(0) == "x[12]");
+  BOOST_TEST(json.at("parameters").at("noise").at("min") == 0);
+  BOOST_TEST(json.at("parameters").at("noise").at("max").is_null());
+  BOOST_TEST(json.at("outputs").at("x").at("shape").dump() == "[12]");
 }
 
 BOOST_AUTO_TEST_CASE(every_command_has_help_with_an_example) {

@@ -92,6 +92,8 @@ BOOST_AUTO_TEST_CASE(each_path_takes_its_row_and_the_error_bar_counts_rows) {
 
 BOOST_AUTO_TEST_CASE(bad_sweeps_are_refused) {
   check_refused(run("gbm --sweep strik=1,2"), "did you mean 'strike'?");
+  check_refused(run("gbm --sweep horizon=1,2"), "--observe-every");
+  check_refused(run("local_vol --sweep volatility=1,2"), "--table volatility=FILE");
   check_refused(run("gbm --sweep spot=1,0"), "spot is 0, but must be above 0");
   check_refused(run("gbm --sweep spot=1:2:1"), "the count is '1'");
   check_refused(run("gbm --sweep spot=1,2 --sweep spot=3"), "varied twice");
@@ -171,6 +173,17 @@ BOOST_AUTO_TEST_CASE(a_continued_run_notices_inputs_that_are_missing_or_changed)
   BOOST_TEST(
       contains(run(again + "rate=0.1,0 " + rows + table).err, "values of rate are not those"));
   BOOST_TEST(contains(run("gbm --set spot=1 " + rows).err, "overrides its --set"));
+}
+
+BOOST_AUTO_TEST_CASE(a_continued_run_keeps_its_sample_units) {
+  write_file("rows.csv", "spot\n90\n110\n");
+  const std::string rows = "gbm --dt 0.1 --path-params rows.csv ";
+  const std::string units = "--replicates 4 --antithetic ";
+  run_json(rows + units + "--steps 2 --save-state -o r.h5");
+  check_refused(run(rows + "--initial r.h5 --replicates 4"), "had --antithetic");
+  check_refused(run(rows + "--initial r.h5 --replicates 8 --antithetic"), "had --replicates 4");
+  BOOST_TEST(outputs_of(run_json(rows + units + "--initial r.h5 --steps 3")) ==
+             outputs_of(run_json(rows + units + "--steps 5")));
 }
 
 BOOST_AUTO_TEST_CASE(states_can_be_reordered_or_resampled) {

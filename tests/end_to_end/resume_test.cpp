@@ -168,6 +168,16 @@ BOOST_AUTO_TEST_CASE(a_finished_run_extends_to_the_bits_of_a_longer_one) {
   BOOST_CHECK(read_file("r.h5") == before);
 }
 
+BOOST_AUTO_TEST_CASE(a_missed_tolerance_goes_on_to_a_higher_cap) {
+  for (const std::string stored : {"--no-paths --quantiles 0.5", "--outputs call"}) {
+    const std::string up_to = "gbm --steps 3 --tolerance call=0.1 " + stored + " --paths ";
+    run_json(up_to + "5000 --force -o r.h5", 4);
+    BOOST_TEST(resume("r.h5 --paths 9000", 4)["paths"] == 9000);
+    BOOST_TEST(resume("r.h5 --paths 1e6")["paths"] < 30000);
+    BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(up_to + "1e6"));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_old_file_is_safe_until_its_extension_is_whole) {
   const std::string arguments = "@faulty --steps 10 --set at_path=5000";
   run_json(arguments + " --paths 3000 -o r.h5");

@@ -1,6 +1,7 @@
 #include <complex>
 
 #include "core/text.hpp"
+#include "run/jumps.hpp"
 #include "support/black_scholes.hpp"
 #include "support/estimate.hpp"
 #include "support/long_run.hpp"
@@ -116,7 +117,7 @@ BOOST_AUTO_TEST_CASE(a_users_source_is_differentiated_unchanged) {
   const std::string arguments = "digital.cpp --steps 2 --paths 2^20 --sensitivity spot";
   const nlohmann::json pathwise = run_json(arguments + " -o r.h5");
   check_estimate(outputs_of(pathwise)["call"]["sensitivities"]["spot"], truth::delta());
-  BOOST_TEST(contains(pathwise["warnings"].dump(), "digital jumps between two values"));
+  BOOST_TEST(contains(pathwise["warnings"].dump(), "digital jumps as the parameters move"));
   BOOST_TEST(execute(command("verify", "r.h5 --model digital.cpp")).status == 0);
   check_estimate(slopes_of(arguments + " --differences", "digital")["spot"], truth::digital_delta(),
                  5e-4 * truth::digital_delta());
@@ -129,6 +130,20 @@ BOOST_AUTO_TEST_CASE(a_users_source_is_differentiated_unchanged) {
   check_estimate(
       outputs_of(nlohmann::json::parse(fallen_back.out))["call"]["sensitivities"]["spot"],
       truth::delta(), 2e-4);
+}
+
+BOOST_AUTO_TEST_CASE(a_jump_is_found_where_a_kink_is_not) {
+  write_file("m.cpp",
+             replace_all(read_file(test_file("digital.cpp")), "? discount :", "? s.price :"));
+  BOOST_TEST(
+      run_json("m.cpp --steps 50 --paths 2048 --sensitivity spot --backend cpu")["warnings"] ==
+      Words{jump_warning("digital")});
+  for (const std::string smooth :
+       {"gbm --sensitivity spot,strike,volatility,rate",
+        "basket --sensitivity spots,correlation[0][1]", "lorenz96 --sensitivity forcing"}) {
+    BOOST_TEST(!contains(run_json(smooth + " --paths 64 --steps 300")["warnings"].dump(), "jumps"),
+               smooth);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_built_plugin_has_derivatives_only_on_request) {

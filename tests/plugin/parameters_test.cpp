@@ -42,6 +42,15 @@ BOOST_AUTO_TEST_CASE(a_correlation_is_a_number_or_a_matrix) {
   BOOST_TEST(resolve("correlation", "spots=1,2 correlation=1,-0.25;-0.25,1") == expected);
 }
 
+BOOST_AUTO_TEST_CASE(one_element_can_be_set_until_the_whole_is_set_again) {
+  BOOST_TEST(resolve("spots", "spots=1,2,3 spots[1]=9") == (Values{1, 9, 3}));
+  BOOST_TEST(resolve("spots", "spots[1]=9 spots=1,2,3") == (Values{1, 2, 3}));
+  BOOST_TEST(resolve("correlation", "spots=1,2 correlation[0][1]=0") == (Values{1, 0, 0, 1}));
+  refuses("spots=1,2 spots[2]=9", "elements count from 0");
+  refuses("spots[0]=1,2", "takes one value");
+  refuses("spots[0]=0", "must be above 0");
+}
+
 BOOST_AUTO_TEST_CASE(errors_name_the_value_and_the_rule) {
   refuses("strik=1", "no parameter 'strik'; did you mean 'strike'?");
   refuses("strike", "must be NAME=VALUE");

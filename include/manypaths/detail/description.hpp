@@ -33,11 +33,15 @@ template <class Model>
 struct Description {
   Description() {
     Model::MpParameterAxes::mp_visit([&](const mp_axis& axis) { axes.push_back(axis); });
-    Model::mp_visit_parameters([&]<class Alone>(const char* declaration, Alone* /*type*/,
-                                                const auto& value, Rule rule, const char* help) {
-      const std::vector<double>& values = defaults.emplace_back(default_values(value));
-      parameters.push_back({field_of<Alone>(declaration), help, rule.min, rule.max, rule.flags,
-                            static_cast<std::uint32_t>(values.size()), values.data()});
+    Model::mp_visit_parameters([&](const char* declaration, auto* type, const auto&... details) {
+      constexpr bool is_well_formed =
+          requires { this->add_parameter(declaration, type, details...); };
+      static_assert(
+          is_well_formed,
+          "write each parameter as (name, default, rule, help text), with a rule such as mp::any");
+      if constexpr (is_well_formed) {
+        add_parameter(declaration, type, details...);
+      }
     });
     if constexpr (HasTables<Model>) {
       for (const mp_table& table : Model::mp_tables) {
@@ -50,6 +54,14 @@ struct Description {
     } else {
       outputs = state;
     }
+  }
+
+  template <class Alone>
+  void add_parameter(const char* declaration, Alone* /*type*/, const auto& value, Rule rule,
+                     const char* help) {
+    const std::vector<double>& values = defaults.emplace_back(default_values(value));
+    parameters.push_back({field_of<Alone>(declaration), help, rule.min, rule.max, rule.flags,
+                          static_cast<std::uint32_t>(values.size()), values.data()});
   }
 
   // A container appears as its members: queue.size and queue.items[8].
