@@ -100,34 +100,51 @@ struct Bridge {
     }
   }
 
+  // Each stage has a loop of its own, which the CPU runs in vectors.
   template <int Lanes>
   MP_FN void draw(const std::uint64_t* paths, std::uint32_t node, std::uint32_t slot,
                   double* normals) const {
-    const std::uint32_t dimension = node * slots + slot;
-    std::uint32_t coordinate = 0;
+    const auto own_block = [&](int lane) {
+      return philox(mp::counter(paths[lane], mp::Purpose::bridge, node, slot));
+    };
+    std::uint32_t words[Lanes];
+    if (node < sobol_nodes) {
+      draw_points(paths, node * slots + slot, words);
+    } else {
+      for (int lane = 0; lane < Lanes; ++lane) {
+        words[lane] = own_block(lane).word[0];
+      }
+    }
+    std::uint32_t far_tails = 0;
+    for (int lane = 0; lane < Lanes; ++lane) {
+      normals[lane] = mp::table_normal(normal_rows, words[lane]);
+      far_tails += mp::in_far_tail(words[lane]) ? 1 : 0;
+    }
+    for (int lane = 0; far_tails > 0 && lane < Lanes; ++lane) {
+      if (mp::in_far_tail(words[lane])) {
+        const mp::PhiloxBlock extra = own_block(lane);
+        normals[lane] =
+            mp::far_tail_normal(words[lane], std::uint64_t{extra.word[2]} << 32 | extra.word[1]);
+      }
+    }
+  }
+
+  template <int Lanes>
+  MP_FN void draw_points(const std::uint64_t* paths, std::uint32_t dimension,
+                         std::uint32_t (&words)[Lanes]) const {
+    mp::PhiloxBlock own_keys[Lanes];
     for (int lane = 0; lane < Lanes; ++lane) {
       const std::uint64_t path = paths[lane];
-      const mp::PhiloxBlock own_counter = mp::counter(path, mp::Purpose::bridge, node, slot);
-      std::uint32_t word = 0;
-      if (node < sobol_nodes) {
-        if (lane == 0 || (path ^ paths[lane - 1]) >= paths_per_point) {
-          coordinate = sobol_coordinate(directions + std::size_t{dimension} * sobol_bits,
-                                        path % sobol_paths / paths_per_point);
-        }
-        word =
-            scramble(coordinate, keys != nullptr
-                                     ? keys[dimension * sobol_replicates + path % sobol_replicates]
-                                     : key(path, dimension));
-      } else {
-        word = philox(own_counter).word[0];
-      }
-      if (mp::in_far_tail(word)) {
-        const mp::PhiloxBlock extra = philox(own_counter);
-        normals[lane] =
-            mp::far_tail_normal(word, std::uint64_t{extra.word[2]} << 32 | extra.word[1]);
-      } else {
-        normals[lane] = mp::table_normal(normal_rows, word);
-      }
+      words[lane] = lane > 0 && (path ^ paths[lane - 1]) < paths_per_point
+                        ? words[lane - 1]
+                        : sobol_coordinate(directions + std::size_t{dimension} * sobol_bits,
+                                           path % sobol_paths / paths_per_point);
+      own_keys[lane] = keys != nullptr
+                           ? keys[dimension * sobol_replicates + path % sobol_replicates]
+                           : key(path, dimension);
+    }
+    for (int lane = 0; lane < Lanes; ++lane) {
+      words[lane] = scramble(words[lane], own_keys[lane]);
     }
   }
 

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "core/numbers.hpp"
+#include "core/wide_vectors.hpp"
 
 namespace manypaths {
 namespace {
 
 // `values` fills whole rows of lanes.
-Moments reduce_rows(const std::vector<double>& values, const auto& weight_at) {
+template <bool AllFinite>
+Moments reduce_rows(std::span<const double> values, const auto& weight_at) {
   const auto for_each_value = [&](const auto& add) {
     for (std::size_t row = 0; row < values.size(); row += leaf_lanes) {
 #pragma omp simd
@@ -25,7 +27,7 @@ Moments reduce_rows(const std::vector<double>& values, const auto& weight_at) {
       }
     }
   };
-  LeafSums<leaf_lanes> sums;
+  LeafSums<leaf_lanes, AllFinite> sums;
   for_each_value(
       [&](int lane, double value, double weight) { sums.add_value(lane, value, weight); });
   sums.fold_values(fold);
@@ -36,21 +38,31 @@ Moments reduce_rows(const std::vector<double>& values, const auto& weight_at) {
   return sums.fold_deviations(fold);
 }
 
-}  // namespace
-
-Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
-  std::vector<double> values(divide_up(count, leaf_lanes) * leaf_lanes, mp::not_a_number());
-  if (series.is_plain()) {
-    std::copy_n(series.a + first, count, values.begin());
-    return reduce_rows(values, [](std::size_t /*i*/) { return 1.0; });
+// The usual leaf is read in place, and taken to be finite until its result says otherwise.
+Moments reduce_items(const Series& series, std::uint64_t first, std::uint64_t count) {
+  if (series.is_plain() && count % leaf_lanes == 0) {
+    const Moments moments =
+        reduce_rows<true>({series.a + first, count}, [](std::size_t /*i*/) { return 1.0; });
+    if (mp::is_finite(moments.squares)) {
+      return moments;
+    }
   }
+  std::vector<double> values(divide_up(count, leaf_lanes) * leaf_lanes, mp::not_a_number());
   std::vector<double> weights(values.size());
   for (std::uint64_t i = 0; i < count; ++i) {
     const WeightedValue item = series[first + i];
     values[i] = item.value;
     weights[i] = item.weight;
   }
-  return reduce_rows(values, [&](std::size_t i) { return weights[i]; });
+  return reduce_rows<false>(values, [&](std::size_t i) { return weights[i]; });
+}
+
+}  // namespace
+
+Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
+  Moments moments;
+  with_wide_vectors([&] { moments = reduce_items(series, first, count); });
+  return moments;
 }
 
 Moments merge_leaves(std::span<Moments> leaves) {

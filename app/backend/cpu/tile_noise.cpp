@@ -8,6 +8,7 @@
 #include "backend/jobs.hpp"
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
+#include "core/wide_vectors.hpp"
 
 namespace manypaths {
 namespace {
@@ -23,9 +24,6 @@ std::size_t buffer_size(std::uint64_t steps, std::uint64_t per_step) {
   return ((steps + 2 * std::uint64_t{Bridge::longest_block}) * per_step + 8) * MP_TILE_LANES;
 }
 
-// The same code, with wider vectors and a fused multiply-add that is no library call.
-[[gnu::flatten, gnu::target("avx2,fma,bmi2")]] void with_avx2(const auto& work) { work(); }
-
 // The coarser steps that hold these.
 Range coarsened(Range steps, std::uint32_t levels) {
   return {steps.first >> levels, ((steps.end() - 1) >> levels) + 1 - (steps.first >> levels)};
@@ -40,7 +38,7 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
       fill_draws_(draw_filler(simd)),
       normals_per_step_(simulation.plugin.table().normals_per_step),
       uniforms_per_step_(simulation.plugin.table().uniforms_per_step),
-      has_avx2_(simd >= MP_SIMD_AVX2),
+      is_scalar_(simd == MP_SIMD_SCALAR),
       mirror_(simulation.mirror()),
       levels_(simulation.level),
       // Every fill walks down the bridge from its root.
@@ -78,7 +76,7 @@ void TileNoise::fill(mp_tile& tile, int lanes) {
   if (bridge_) {
     renew_keys(tile.path[0]);
   }
-  has_avx2_ ? with_avx2(shape) : shape();
+  is_scalar_ ? shape() : with_wide_vectors(shape);
 }
 
 // A tile's paths are of one scenario, and so share their scrambles.

@@ -35,7 +35,7 @@ class TileNoise {
   FillDraws fill_draws_;
   std::uint64_t normals_per_step_;
   std::uint64_t uniforms_per_step_;
-  bool has_avx2_;
+  bool is_scalar_;
   std::uint64_t mirror_;
   std::uint32_t levels_;
   std::uint64_t most_steps_;
