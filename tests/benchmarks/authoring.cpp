@@ -76,12 +76,15 @@ void measure_stopping(const std::string& backend) {
 void compare_state_memory() {
   const std::string marker = "state_in_shared_memory = ";
   write_variant("local.cpp", "reactions", {{marker + "true", marker + "false"}});
-  const std::pair<const char*, std::string> networks[] = {
-      {"the default network", ""},
-      {"data/enzyme.toml", " --params " + test::test_file("enzyme.toml")}};
-  for (const auto& [name, parameters] : networks) {
-    const std::string options = " --steps 1 --paths 2^22 --backend cuda" + parameters;
-    Comparison comparison(fmt::format("reactions, {}, one step", name));
+  const std::string enzyme = "--params " + test::test_file("enzyme.toml");
+  const std::pair<const char*, std::string> cases[] = {
+      {"at its defaults", ""},
+      {"in one step", "--steps 1"},
+      {"data/enzyme.toml in one step", "--steps 1 " + enzyme}};
+  for (const auto& [name, choice] : cases) {
+    const std::string options =
+        " --paths 2^22 --backend cuda" + std::string(choice.empty() ? "" : " ") + choice;
+    Comparison comparison(fmt::format("reactions, {}", name));
     comparison.add("state in local memory", command_line("local.cpp" + options, "count[1]"));
     comparison.add("state in shared memory", command_line("reactions" + options, "count[1]"));
     comparison.print();
