@@ -17,7 +17,8 @@ struct Reactions {
   MP_STATE(count[species]);
   static constexpr mp::Noise noise{.on_demand = true};
   static constexpr double horizon = 50;
-  static constexpr bool state_in_shared_memory = true;  // count is indexed at run time
+  // count is indexed at run time, but local memory is the faster: it leaves room for more threads.
+  static constexpr bool state_in_shared_memory = false;
 
   static constexpr int highest_order = 6;
 

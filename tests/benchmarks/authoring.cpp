@@ -75,7 +75,7 @@ void measure_stopping(const std::string& backend) {
 
 void compare_state_memory() {
   const std::string marker = "state_in_shared_memory = ";
-  write_variant("local.cpp", "reactions", {{marker + "true", marker + "false"}});
+  write_variant("shared.cpp", "reactions", {{marker + "false", marker + "true"}});
   const std::string enzyme = "--params " + test::test_file("enzyme.toml");
   const std::pair<const char*, std::string> cases[] = {
       {"at its defaults", ""},
@@ -85,8 +85,8 @@ void compare_state_memory() {
     const std::string options =
         " --paths 2^22 --backend cuda" + std::string(choice.empty() ? "" : " ") + choice;
     Comparison comparison(fmt::format("reactions, {}", name));
-    comparison.add("state in local memory", command_line("local.cpp" + options, "count[1]"));
-    comparison.add("state in shared memory", command_line("reactions" + options, "count[1]"));
+    comparison.add("state in local memory", command_line("reactions" + options, "count[1]"));
+    comparison.add("state in shared memory", command_line("shared.cpp" + options, "count[1]"));
     comparison.print();
   }
 }

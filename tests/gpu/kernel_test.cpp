@@ -10,7 +10,7 @@ BOOST_FIXTURE_TEST_SUITE(kernels, ScratchFolder)
 BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
   for (const char* model :
        {"barrier", "basket", "basket --params-memory constant", "double_well", "gbm", "heston",
-        "local_vol", "lorenz96", "lorenz96 --params-memory constant", "merton", "reactions"}) {
+        "local_vol", "lorenz96", "lorenz96 --params-memory constant", "merton"}) {
     const auto kernel =
         nlohmann::json::parse(manypaths(Words{"describe", "--json"} + words(model)).out)["kernel"];
     BOOST_TEST(kernel["local_bytes"] == 0, model << " " << kernel);
@@ -18,9 +18,13 @@ BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(seir_keeps_only_a_few_registers_aside_while_it_calls_its_sampler) {
-  BOOST_TEST(nlohmann::json::parse(
-                 manypaths({"describe", "--json", "seir"}).out)["kernel"]["local_bytes"] < 128);
+// seir keeps a few registers aside while it calls its sampler, and reactions indexes its 12 counts.
+BOOST_AUTO_TEST_CASE(the_other_shipped_kernels_use_little) {
+  for (const char* model : {"seir", "reactions"}) {
+    BOOST_TEST(nlohmann::json::parse(
+                   manypaths({"describe", "--json", model}).out)["kernel"]["local_bytes"] <= 96,
+               model);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_binomials_shortcut_changes_no_draw_at_any_size) {
