@@ -25,6 +25,29 @@ std::vector<double> even_bins(double low, double high, bool whole) {
   return bounds;
 }
 
+// The run goes further out than the pilot. So edges follow at widening gaps, from the pilot's 24th
+// value to 9,000 times the distance between that and its 48th. Ranks count from the tail's end.
+void add_tail_edges(const auto& at_rank, std::vector<double>& edges) {
+  for (const std::size_t rank : {1, 2, 3, 4, 6, 8, 12, 24}) {
+    edges.push_back(at_rank(rank));
+  }
+  const double start = at_rank(24);
+  const double scale = start != at_rank(48) ? start - at_rank(48) : (at_rank(0) - start) / 8;
+  double reach = 1;
+  for (int rung = 0; rung < 96; ++rung) {
+    reach *= 1.1;
+    if (const double edge = start + scale * (reach - 1); std::isfinite(edge)) {
+      edges.push_back(edge);
+    }
+  }
+  // A tail that heads for 0, as a price's does, may only ever get nearer to it.
+  if (double edge = start; at_rank(0) / start > 0 && at_rank(0) / start < 1) {
+    for (int rung = 0; rung < 32; ++rung) {
+      edges.push_back(edge *= 0.85);
+    }
+  }
+}
+
 }  // namespace
 
 Outline make_outline(std::vector<double> sample, std::span<const double> tail_levels) {
@@ -43,10 +66,9 @@ Outline make_outline(std::vector<double> sample, std::span<const double> tail_le
   for (std::size_t i = 0; i <= cells; ++i) {
     outline.edges.push_back(sample[i * last / cells]);
   }
-  for (const std::size_t rank : {1, 2, 3, 4, 6, 8, 12, 24}) {
-    outline.edges.push_back(sample[std::min(rank, last)]);
-    outline.edges.push_back(sample[last - std::min(rank, last)]);
-  }
+  add_tail_edges([&](std::size_t rank) { return sample[std::min(rank, last)]; }, outline.edges);
+  add_tail_edges([&](std::size_t rank) { return sample[last - std::min(rank, last)]; },
+                 outline.edges);
   for (double& edge : outline.edges) {
     edge += 0.0;  // -0 becomes 0
   }
@@ -72,10 +94,14 @@ Distribution::Distribution(const Outline& outline, std::span<const std::uint64_t
   const std::vector<double>& edges = outline.edges;
   for (std::size_t cell = 0; cell <= 2 * edges.size(); ++cell) {
     if (counts[cell] > 0) {
-      const double low = cell == 0 ? moments.min : edges[(cell - 1) / 2];
-      const double high = cell == 2 * edges.size() ? moments.max : edges[cell / 2];
-      cells_.push_back({std::max(low, moments.min), std::min(high, moments.max),
-                        static_cast<double>(counts[cell])});
+      const auto count = static_cast<double>(counts[cell]);
+      const bool is_outer = cell == 0 || cell == 2 * edges.size();
+      const double low = cell == 0 ? moments.min : std::max(edges[(cell - 1) / 2], moments.min);
+      const double high =
+          cell == 2 * edges.size() ? moments.max : std::min(edges[cell / 2], moments.max);
+      // Four times its due, and more than chance gives in a small run.
+      const bool is_crowded = count > count_ / 256 + 20;
+      cells_.push_back({low, high, count, low < high && (is_outer || is_crowded)});
     }
   }
 }
@@ -84,6 +110,9 @@ double Distribution::quantile(double level) const {
   double rank = level * count_;
   for (const Cell& cell : cells_) {
     if (rank <= cell.count || &cell == &cells_.back()) {
+      if (cell.is_unforeseen) {
+        break;
+      }
       const double value = cell.low + (cell.high - cell.low) * std::min(1.0, rank / cell.count);
       const double least = std::ceil(cell.low);
       const double most = std::floor(cell.high);
@@ -94,24 +123,45 @@ double Distribution::quantile(double level) const {
   return mp::not_a_number();
 }
 
-double Distribution::mean_excess_above(double threshold) const {
+double Distribution::mean_excess(double threshold, bool above) const {
   double sum = 0;
-  for (const auto& [low, high, count] : cells_) {
-    if (threshold <= low) {
-      sum += count * ((low - threshold) + (high - low) / 2);
-    } else if (threshold < high) {
-      sum += count * (high - threshold) * ((high - threshold) / (high - low)) / 2;
+  for (const Cell& cell : cells_) {
+    const double near = above ? cell.low - threshold : threshold - cell.high;
+    const double far = above ? cell.high - threshold : threshold - cell.low;
+    if (near >= 0) {
+      sum += cell.count * (near + (cell.high - cell.low) / 2);
+    } else if (far > 0) {
+      sum += cell.count * far * (far / (cell.high - cell.low)) / 2;
     }
   }
   return sum / count_;
+}
+
+double Distribution::slack_between(double one, double other) const {
+  double sum = 0;
+  for (const Cell& cell : cells_) {
+    if (cell.high > std::min(one, other) && cell.low < std::max(one, other)) {
+      sum += cell.count * (cell.high - cell.low);
+    }
+  }
+  return sum;
 }
 
 // Rockafellar and Uryasev's form, q + E max(x - q, 0) / (1 - level), which is flat in q and splits
 // a value that many paths share.
 double Distribution::tail_mean(double level, double centre, double excess) const {
   const double q = quantile(level);
-  const double carried = excess + (mean_excess_above(q) - mean_excess_above(centre));
-  return level >= 0.5 ? q + carried / (1 - level) : q - (carried + (q - centre)) / level;
+  if (std::isnan(q)) {
+    return q;
+  }
+  const bool above = level >= 0.5;
+  const double end = above ? cells_.back().high : cells_.front().low;
+  double beyond = mean_excess(q, above);
+  if (slack_between(q, centre) <= slack_between(q, end)) {
+    beyond = excess + (beyond - mean_excess(centre, above));
+  }
+  return above ? std::clamp(q + beyond / (1 - level), q, std::max(q, end))
+               : std::clamp(q - beyond / level, std::min(q, end), q);
 }
 
 std::vector<double> Distribution::bin_bounds() const {

@@ -33,11 +33,13 @@ class Distribution {
   Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
                const Moments& moments);
 
-  // The least x with a share `level` of the values at or below it.
+  // The least x with a share `level` of the values at or below it. NaN if it lies where the pilot
+  // has left the edges too far apart.
   [[nodiscard]] double quantile(double level) const;
 
   // The mean of the values beyond that quantile, on its nearer side. `excess` is the exact mean
-  // distance beyond the pilot's quantile `centre`; the cells only carry it on to the run's own.
+  // distance beyond the pilot's quantile `centre`; the cells only carry it on to the run's own,
+  // unless that lies so far out that they alone are the more exact.
   [[nodiscard]] double tail_mean(double level, double centre, double excess) const;
 
   // The outer bins stretch to the smallest and the largest value. A bin includes its lower bound.
@@ -49,9 +51,13 @@ class Distribution {
     double low;
     double high;
     double count;
+    bool is_unforeseen;  // it lies beyond all edges, or holds far more than the pilot said
   };
 
-  [[nodiscard]] double mean_excess_above(double threshold) const;
+  [[nodiscard]] double mean_excess(double threshold, bool above) const;
+
+  // How far the values of the cells between two points could be moved, in sum.
+  [[nodiscard]] double slack_between(double one, double other) const;
 
   const Outline& outline_;
   std::vector<Cell> cells_;  // those that hold anything

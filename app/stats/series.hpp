@@ -81,7 +81,7 @@ struct Series {
 
 // A histogram has up to this many rising edges. Cell 2 i + 1 counts the values equal to edge i, and
 // the even cells those between, so a value that many paths share is counted exactly.
-inline constexpr std::uint32_t most_edges = 1120;
+inline constexpr std::uint32_t most_edges = 1344;
 inline constexpr std::uint32_t histogram_cells = 2 * most_edges + 1;
 
 struct HistogramTask {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "support/estimate.hpp"
+#include "support/new_model.hpp"
 #include "support/refusal.hpp"
 #include "support/result_reader.hpp"
 #include "support/two_pass.hpp"
@@ -76,6 +77,39 @@ BOOST_AUTO_TEST_CASE(quantiles_tail_means_and_histograms_of_awkward_outputs) {
   write_file("rows.csv", rows);
   check_distribution("gbm --steps 1 --set volatility=0.01 --path-params rows.csv --replicates 2",
                      "price");
+}
+
+BOOST_AUTO_TEST_CASE(tails_beyond_the_pilot_stay_within_their_sampling_error) {
+  for (const std::string seed : {"1", "2", "20"}) {
+    run_json(
+        "gbm --set volatility=0.8 --paths 2e6 --steps 1 --outputs price --quantiles 0.99998 "
+        "--tail-means 0.00002,0.99998 --force -o r.h5 --seed " +
+        seed);
+    const ResultReader result("r.h5");
+    Values sorted = result.final("price");
+    std::ranges::sort(sorted);
+    constexpr std::size_t tail = 40;
+    BOOST_TEST(rank_error(sorted, result.numbers("final_quantile")[0], 0.99998) * 2e6 <=
+               std::sqrt(tail));
+    const TwoPass truths[] = {two_pass(std::span(sorted).first(tail)),
+                              two_pass(std::span(sorted).last(tail))};
+    for (std::size_t i = 0; i < 2; ++i) {
+      BOOST_TEST(std::abs(result.numbers("final_tail_mean")[i] - truths[i].mean) <=
+                 std::sqrt(truths[i].variance / tail));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_quantile_that_the_pilot_could_not_foresee_is_left_out) {
+  write_file("model.cpp", new_model("{.x = s.x,", "{.x = s.x + (at.path() < 20000 ? 0 : 1e9),"));
+  write_file("model.cpp", replace_all(read_file("model.cpp"), "Parameters& p, auto&) {",
+                                      "Parameters& p, auto& at) {"));
+  const auto json =
+      run_json("model.cpp --paths 1e5 --steps 1 --quantiles 0.1,0.5 --tail-means 0.9");
+  const auto x = outputs_of(json)["x"];
+  BOOST_TEST((x["quantiles"]["0.1"].is_number() && x["quantiles"]["0.5"].is_null() &&
+              x["tail_means"]["0.9"].is_null()));
+  BOOST_TEST(contains(json["warnings"].dump(), "tail mean of x lies where the pilot saw too few"));
 }
 
 BOOST_AUTO_TEST_CASE(statistics_over_time_match_the_trajectories) {
