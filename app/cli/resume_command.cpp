@@ -16,16 +16,19 @@ std::string result_name(const std::string& given) {
   return is_partial ? given.substr(0, given.size() - suffix.size()) : given;
 }
 
+// A search that met its tolerance has fewer paths than the cap that it was asked for.
+bool asks_for_no_more(const Design& design, std::optional<std::uint64_t> paths) {
+  return !paths || *paths == design.paths || *paths == design.tolerance_cap;
+}
+
 void check_wish(const StoredResult& stored, bool is_partial, std::optional<std::uint64_t> paths) {
   const std::string& name = stored.reader().name();
   if (!is_partial && !stored.is_whole()) {
     refuse("{} is an unfinished run under a finished one's name; rename it to {}", quote(name),
            quote(name + ".partial"));
   }
-  // A tolerance's search may have ended below the cap.
-  const Design& design = stored.results().design;
-  const bool has_found_count = !design.tolerances.empty() && !design.searching;
-  if (is_partial && paths && (has_found_count ? *paths < design.paths : *paths != design.paths)) {
+  if (const Design& design = stored.results().design;
+      is_partial && !asks_for_no_more(design, paths)) {
     refuse("{} is on its way to {}; finish it without --paths, and then extend it", quote(name),
            counted(design.paths, "path"));
   }
@@ -46,7 +49,7 @@ ExitStatus resume(const Arguments& arguments, Team& team) {
   const StoredResult stored = open_result(is_partial ? partial.string() : name);
   const Results& earlier = stored.results();
   check_wish(stored, is_partial, paths);
-  if (!is_partial && paths.value_or(earlier.design.paths) == earlier.design.paths) {
+  if (!is_partial && asks_for_no_more(earlier.design, paths)) {
     if (!team.leads()) {
       return ExitStatus::done;
     }

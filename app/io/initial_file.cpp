@@ -149,6 +149,7 @@ SavedRun read_saved_run(const h5::Reader& reader) {
                reader.count("antithetic") != 0,
                reader.count("replicates"),
                reader.text("generator"),
+               reader.text("notes"),
                {},
                reader.has("path_parameters"),
                {}};

@@ -80,6 +80,8 @@ const std::vector<ArraySchema>& array_schemas() {
         {"difference_mean", false, final(), "mean of each path's difference from scenario 0"},
         {"difference_std_error", false, final(), "paired standard error of that mean"},
         {"difference_units", true, final(), "independent sample units behind it"},
+        {"difference_count", true, final(), "paths behind it"},
+        {"difference_nonzero", true, final(), "those whose difference is not 0"},
         {"time_mean", false, final({"time"}),
          "mean at each time; paths that have stopped keep their last values"},
         {"time_std_error", false, final({"time"}), "standard error of that mean"},
@@ -126,7 +128,7 @@ std::vector<std::string> array_names(const Design& design) {
       "final_mean final_std_error final_variance final_min final_max final_count final_units "
       "final_nonzero time_mean time_std_error time_variance time_count");
   add(wanted.any && design.scenarios.rows > 1,
-      "difference_mean difference_std_error difference_units");
+      "difference_mean difference_std_error difference_units difference_count difference_nonzero");
   const Estimator& estimator = design.estimator;
   add(wanted.any && design.estimator_name() != "plain", "final_plain_mean final_plain_std_error");
   add(wanted.any && (estimator.antithetic || design.generator == Generator::sobol),

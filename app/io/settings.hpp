@@ -29,6 +29,7 @@ void visit_settings(auto& design, const auto& visit) {
   visit("keep_paths", design.kept_paths);
   visit("stores_paths", design.stores_paths);
   visit("saves_state", design.saves_state);
+  visit("tolerance_cap", design.tolerance_cap);
   visit("searching", design.searching);
   visit("tolerance_missed", design.tolerance_missed);
   visit("shards", design.shards);

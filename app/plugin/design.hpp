@@ -87,6 +87,7 @@ struct Design {
   Estimator estimator;
 
   std::vector<std::string> tolerances;  // as the user wrote them
+  std::uint64_t tolerance_cap = 0;      // the most paths that they were given
   bool searching = false;               // for the count that meets them; `paths` is the cap
   bool tolerance_missed = false;
 

@@ -148,11 +148,16 @@ class Filler {
   }
 
   void fill_difference(std::size_t scenario, std::size_t column) {
-    set_estimate(
-        "difference", {scenario, column},
-        scenario == 0
-            ? Estimate{0, 0, estimates_.of_series(estimates_.final_series(0, column)).units}
-            : estimates_.of_series(plan_.difference(scenario, column)));
+    if (scenario == 0) {
+      const std::size_t own = estimates_.final_series(0, column);
+      set_series("difference", {0, column}, own);
+      set_estimate("difference", {0, column}, {0, 0, estimates_.of_series(own).units});
+      return;
+    }
+    const std::size_t series = plan_.difference(scenario, column);
+    set_series("difference", {scenario, column}, series);
+    results_.set("difference_nonzero", {scenario, column},
+                 static_cast<double>(estimates_.moments(series).nonzero));
   }
 
   // The products are taken about the pilot's means, which lie close enough for nothing to cancel.
@@ -176,7 +181,6 @@ class Filler {
   Estimates estimates_;
   const SeriesPlan& plan_;
   std::span<const Outline> outlines_;
-
   std::span<const std::uint64_t> counts_;
   Results& results_;
 };

@@ -9,6 +9,14 @@
 namespace manypaths {
 namespace {
 
+// These hold for all runs that descend from the states.
+constexpr const char* resampled_note =
+    "the initial states were resampled or edited; copies of one state share their past, so the "
+    "error bars can be too small";
+constexpr const char* sobol_note =
+    "the initial states were made under Sobol, so they are not independent, as the error bar takes "
+    "them to be";
+
 std::size_t size_of(const NamedValues& parameter) {
   std::size_t size = 1;
   for (const std::size_t length : parameter.shape) {
@@ -39,28 +47,27 @@ void check_inputs_are_repeated(const SavedRun& earlier, const Request& request) 
   }
 }
 
-// The first parameter that differed between the saved scenarios and now has other values; or empty.
-std::string changed_sweep(const SavedRun& earlier, const Simulation& simulation) {
+// The parameters that now have other values than those under which the states were saved.
+std::vector<std::string> changed_parameters(const SavedRun& earlier, const Simulation& simulation) {
   const Varier varier(simulation.plugin, simulation.parameters.lengths, simulation.scenarios);
+  std::vector<std::string> names;
   for (const NamedValues& saved : earlier.parameters) {
     const auto field = std::ranges::find(simulation.plugin.parameters(), saved.name, &Field::name);
-    const auto first = saved.values.begin();
-    if (field == simulation.plugin.parameters().end() ||
-        std::equal(first + static_cast<std::ptrdiff_t>(size_of(saved)), saved.values.end(),
-                   first)) {
-      continue;
-    }
-    std::vector<double> now;
+    const std::size_t size = size_of(saved);
     Parameters parameters = simulation.parameters;
-    for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
+    for (std::size_t scenario = 0;
+         field != simulation.plugin.parameters().end() && scenario < simulation.scenarios.rows;
+         ++scenario) {
       varier.apply(scenario, parameters);
-      std::ranges::copy(parameters.of(*field), std::back_inserter(now));
-    }
-    if (now != saved.values) {
-      return saved.name;
+      if (!std::ranges::equal(
+              parameters.of(*field),
+              std::span(saved.values).subspan(scenario * size % saved.values.size(), size))) {
+        names.push_back(saved.name);
+        break;
+      }
     }
   }
-  return "";
+  return names;
 }
 
 void continue_run(const SavedRun& earlier, const Request& request, Simulation& simulation) {
@@ -75,15 +82,16 @@ void continue_run(const SavedRun& earlier, const Request& request, Simulation& s
   simulation.first_step = earlier.last_step;
   simulation.seed = request.seed.value_or(earlier.seed);
   simulation.independent |= earlier.independent;
-  if (const std::string name = changed_sweep(earlier, simulation); !name.empty()) {
-    simulation.notes.push_back("the scenarios' values of " + name +
-                               " are not those under which their states were saved");
+  if (const std::vector<std::string> names = changed_parameters(earlier, simulation);
+      !names.empty()) {
+    simulation.notes.push_back("the values of " + join(names) +
+                               " are not those under which the states were saved; anything in a "
+                               "state that follows from them is of the old ones");
   }
-  if (earlier.generator != name_of(simulation.generator)) {
-    simulation.notes.push_back(
-        "the states were saved under --generator " + earlier.generator +
-        (was_sobol(earlier) ? ", so they are not independent, as the error bar takes them to be"
-                            : ""));
+  if (was_sobol(earlier) || earlier.notes.find(sobol_note) != std::string::npos) {
+    simulation.notes.emplace_back(sobol_note);
+  } else if (earlier.generator != name_of(simulation.generator)) {
+    simulation.notes.push_back("the states were saved under --generator " + earlier.generator);
   }
   if (earlier.parameters.empty() && !simulation.plugin.parameters().empty()) {
     simulation.notes.emplace_back(
@@ -118,13 +126,16 @@ void start_from(const InitialFile& initial, const Request& request, Simulation& 
            quote(*request.initial_file), counted(initial.scenarios, "scenario"),
            simulation.scenarios.rows);
   }
-  if (initial.resampled) {
-    simulation.notes.emplace_back(
-        "the initial states were resampled or edited; copies of one state share their past, so the "
-        "error bars can be too small");
+  if (initial.resampled ||
+      (initial.earlier && initial.earlier->notes.find(resampled_note) != std::string::npos)) {
+    simulation.notes.emplace_back(resampled_note);
   }
   if (initial.earlier) {
     continue_run(*initial.earlier, request, simulation);
+  } else if (initial.states && !request.seed) {
+    simulation.notes.emplace_back(
+        "if a run with seed 0 made the initial states, its noise now drives them again; give a "
+        "--seed of their own");
   }
 }
 

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "backend/cpu/processor.hpp"
 #include "core/errors.hpp"
+#include "core/parallel.hpp"
 #include "run/legs.hpp"
 #include "run/path_sample.hpp"
 
@@ -13,24 +16,28 @@ namespace {
 // Trial paths, as the parameters move from one end of their span, at 0, to the other, at 1.
 class MovingTrial {
  public:
-  explicit MovingTrial(const Simulation& simulation)
-      : ends_(span_of_sensitivities(simulation, 0.1)),
-        trial_(trial_of(simulation, 1, 0, std::min<std::uint64_t>(simulation.steps, 8192))) {}
+  // Very short steps give way to longer ones, up to the same time.
+  MovingTrial(const Simulation& simulation, std::size_t scenario, double span)
+      : ends_(span_of_sensitivities(simulation, scenario, span)),
+        trial_(trial_of(simulation, 1, 0, std::min<std::uint64_t>(simulation.steps, 8192))) {
+    trial_.dt *= static_cast<double>(simulation.steps) / static_cast<double>(trial_.steps);
+  }
 
   // Few enough to take a moment.
   [[nodiscard]] Range all_paths() const {
     return {0, std::clamp<std::uint64_t>((1 << 18) / trial_.steps, MP_TILE_LANES, 1024)};
   }
 
-  std::vector<SampledPath> at(double position, Range paths) {
+  [[nodiscard]] std::vector<SampledPath> at(double position, Range paths) const {
     Parameters parameters = ends_[0];
     for (std::size_t i = 0; i < parameters.values.size(); ++i) {
       parameters.values[i] += position * (ends_[1].values[i] - ends_[0].values[i]);
     }
-    trial_.constants = prepare_constants(trial_.plugin, parameters, trial_.dt);
-    trial_.first_path = paths.first;
-    trial_.paths = paths.count;
-    return sample_paths(trial_, one_core()).paths;
+    Simulation moved = trial_;
+    moved.constants = prepare_constants(moved.plugin, parameters, moved.dt);
+    moved.first_path = paths.first;
+    moved.paths = paths.count;
+    return sample_paths(moved, one_core()).paths;
   }
 
  private:
@@ -49,47 +56,40 @@ struct Suspect {
   std::size_t column = 0;
   std::uint64_t path = 0;
   Triple values{};
-  double share_of_range = 0;  // its bend, against all values of that output
 };
 
-// Of the few outputs that bend most, the path that does.
-std::vector<Suspect> find_suspects(MovingTrial& trial, std::size_t columns) {
+// Of each output that bends by more than rounding, the path that bends most.
+std::vector<Suspect> find_suspects(const MovingTrial& trial, std::size_t columns) {
   const Range paths = trial.all_paths();
   const std::array samples{trial.at(0, paths), trial.at(0.5, paths), trial.at(1, paths)};
   std::vector<Suspect> suspects;
   for (std::size_t column = 0; column < columns; ++column) {
     Suspect worst{column};
-    double low = mp::infinity;
-    double high = -mp::infinity;
+    double largest = 0;
     for (std::uint64_t path = 0; path < paths.count; ++path) {
       const Triple values{samples[0][path].values[column], samples[1][path].values[column],
                           samples[2][path].values[column]};
       if (std::isfinite(bend(values))) {
-        low = std::min(low, std::ranges::min(values));
-        high = std::max(high, std::ranges::max(values));
+        largest = std::max(largest, std::abs(values[1]));
         worst = bend(values) > bend(worst.values) ? Suspect{column, path, values} : worst;
       }
     }
-    if (const double rounding = 1e-9 * std::max(-low, high);
-        low < high && bend(worst.values) > rounding) {
-      worst.share_of_range = bend(worst.values) / (high - low);
+    if (bend(worst.values) > 1e-9 * largest) {
       suspects.push_back(worst);
     }
   }
-  constexpr std::size_t most_suspects = 6;
-  std::ranges::stable_sort(suspects, std::greater(), &Suspect::share_of_range);
-  suspects.resize(std::min(suspects.size(), most_suspects));
   return suspects;
 }
 
 // Keeps the half of the interval that bends most: the first, the last, or the one between.
-bool has_jump(MovingTrial& trial, const Suspect& suspect) {
+bool has_jump(const MovingTrial& trial, const Suspect& suspect) {
   const auto value_at = [&](double position) {
     return trial.at(position, {suspect.path, 1})[0].values[suspect.column];
   };
   constexpr int halvings = 32;
   Triple values = suspect.values;
   double start = 0;
+
   for (int level = 0; level < halvings; ++level) {
     const double quarter = std::ldexp(0.25, -level);
     const double early = value_at(start + quarter);
@@ -98,12 +98,31 @@ bool has_jump(MovingTrial& trial, const Suspect& suspect) {
         {{values[0], early, values[1]}, {early, values[1], late}, {values[1], late, values[2]}}};
     const auto index = std::ranges::max_element(halves, {}, bend) - halves.begin();
     start += quarter * static_cast<double>(index);
+
     values = halves[index];
-    if (!(bend(values) > bend(suspect.values) / 6)) {
+    // An output may be a staircase with a jump for each step.
+    if (!(bend(values) > 1e-5 * bend(suspect.values))) {
       return false;
     }
   }
   return true;
+}
+
+// Sets a flag for each column that jumps. False if the model's prepare refuses the moved
+// parameters.
+bool mark_jumps(const Simulation& simulation, std::size_t scenario, double span,
+                std::span<std::uint8_t> jumps) {
+  const MovingTrial trial(simulation, scenario, span);
+  try {
+    const std::vector<Suspect> suspects = find_suspects(trial, simulation.columns.size());
+    share_out(available_cores(), suspects.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+      std::uint8_t& known = jumps[suspects[i].column];
+      known = known != 0 || has_jump(trial, suspects[i]) ? 1 : 0;
+    });
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -112,21 +131,29 @@ void note_jumps(Simulation& simulation) {
   if (simulation.estimator.sensitivities.empty() || simulation.estimator.differences) {
     return;
   }
-  MovingTrial trial(simulation);
-  try {
-    for (const Suspect& suspect : find_suspects(trial, simulation.columns.size())) {
-      if (has_jump(trial, suspect)) {
-        simulation.notes.push_back(jump_warning(simulation.columns[suspect.column].name));
-      }
+  std::vector<std::uint8_t> jumps(simulation.columns.size());
+  bool all_searched = true;
+  const std::size_t last = simulation.scenarios.rows - 1;
+  for (const std::size_t scenario : std::set<std::size_t>{0, last / 2, last}) {
+    all_searched &= std::ranges::any_of(std::array{0.1, 0.01, 0.001}, [&](double span) {
+      return mark_jumps(simulation, scenario, span, jumps);
+    });
+  }
+  for (std::size_t column = 0; column < jumps.size(); ++column) {
+    if (jumps[column] != 0) {
+      simulation.notes.push_back(jump_warning(simulation.columns[column].name));
     }
-  } catch (const InputError&) {
-    return;  // the model's prepare refuses the moved parameters
+  }
+  if (!all_searched) {
+    simulation.notes.emplace_back(
+        "the model refused the trial that looks for jumps, which a pathwise derivative would miss");
   }
 }
 
 std::string jump_warning(const std::string& outputs) {
   return outputs +
-         " jumps as the parameters move, which a pathwise derivative misses; use --differences";
+         " jumps as the parameters move, or is chaotic, so its pathwise derivative is wrong; use "
+         "--differences";
 }
 
 }  // namespace manypaths

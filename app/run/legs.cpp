@@ -149,9 +149,10 @@ void resolve_sensitivities(Simulation& simulation) {
                                               simulation.generator == Generator::curand);
 }
 
-std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, double share) {
+std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
+                                                double share) {
   Parameters middle = simulation.parameters;
-  Varier(simulation.plugin, middle.lengths, simulation.scenarios).apply(0, middle);
+  Varier(simulation.plugin, middle.lengths, simulation.scenarios).apply(scenario, middle);
   std::array ends{middle, middle};
   for (std::size_t i = 0; i < simulation.estimator.sensitivities.size(); ++i) {
     const Target target = find_target(simulation, simulation.estimator.sensitivities[i]);

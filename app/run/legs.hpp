@@ -9,9 +9,10 @@ namespace manypaths {
 // its elements. Chooses differences where pathwise derivatives would be wrong or have no code.
 void resolve_sensitivities(Simulation& simulation);
 
-// The first scenario's parameters at two ends, between which all those of the sensitivities move by
+// A scenario's parameters at two ends, between which all those of the sensitivities move by
 // up to this share, at unrelated paces and some against the others.
-std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, double share);
+std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
+                                                double share);
 
 // Of a simulation that is otherwise complete.
 void add_legs(Simulation& simulation);

@@ -204,6 +204,7 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   simulation.shards = request.shards;
   simulation.tolerances = request.tolerances;
   simulation.searching = !request.tolerances.empty();
+  simulation.tolerance_cap = simulation.searching ? simulation.paths : 0;
   simulation.statistics = request.statistics;
   simulation.observe_every = request.observe_every;
   simulation.kept_paths = request.kept_paths;

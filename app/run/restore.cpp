@@ -102,6 +102,7 @@ void lengthen(Simulation& simulation, std::uint64_t paths) {
   }
   simulation.paths = paths;
   simulation.searching = std::exchange(simulation.tolerance_missed, false);
+  simulation.tolerance_cap = simulation.searching ? paths : 0;
   if (!simulation.searching) {
     simulation.tolerances.clear();
   }

@@ -110,6 +110,18 @@ void warn_of_variance_reduction(const Results& results, const Warner& warn) {
          return results.at("final_variance", place) > 0 &&
                 any_control(place, "control_coefficient", [](double slope) { return slope == 0; });
        });
+  warn("final_control_gain",
+       "a control of {} differs from it in spread by over 10^8 times, which costs accuracy; "
+       "rescale one",
+       [&](const Place& place) {
+         const Estimator& estimator = results.design.estimator;
+         return std::ranges::any_of(estimator.controls_of(place[1]), [&](std::size_t i) {
+           const double ratio =
+               results.at("final_variance", place) /
+               results.at("final_variance", {place[0], estimator.controls[i].control});
+           return std::isnormal(ratio) && std::max(ratio, 1 / ratio) > 1e16;
+         });
+       });
   // Where an output has two values, an error of k paths' worth is like k^2 hits.
   warn("final_plain_mean",
        "the estimator leaves little or no spread in {}; unless that is an identity, rare paths are "
@@ -167,6 +179,59 @@ void warn_of_step_size(const Results& results, const Warner& warn) {
        [&](const Place& place) { return bias_exceeds_noise(results, place); });
 }
 
+void warn_of_quantiles(const Results& results, const Warner& warn) {
+  const auto has_gap = [&](const std::string& stage, const Place& place) {
+    const auto lacks = [&](const std::string& array) {
+      return results.has(array) && std::ranges::any_of(results.part(array, place), mp::is_nan);
+    };
+    return results.at(stage + "_count", place) > 0 &&
+           (lacks(stage + "_quantile") || lacks(stage + "_tail_mean"));
+  };
+  warn("final_histogram",
+       "a quantile or tail mean of {} lies where the pilot saw too few paths, and is left out; "
+       "take it from the stored paths",
+       [&](const Place& place) {
+         bool found = has_gap("final", place);
+         for (std::size_t time = 0; time < results.design.times(); ++time) {
+           found |= has_gap("time", {place[0], place[1], time});
+         }
+         return found;
+       });
+}
+
+void warn_of_differences(const Results& results, const Warner& warn) {
+  warn("difference_mean",
+       "few hits: {} differs from the first scenario's on fewer than 30 paths, so the error bar of "
+       "that difference is unreliable",
+       [&](const Place& place) {
+         const double hits = results.at("difference_nonzero", place);
+         return place[0] > 0 && hits < enough_values &&
+                results.at("difference_count", place) >= 2 * enough_values &&
+                (hits > 0 || has_two_values(figures_at(results, place)));
+       });
+}
+
+// What rests on all paths being there.
+void warn_of_failures(const Results& results, std::vector<std::string>& warnings) {
+  if (total_of(results, "failed") == 0) {
+    return;
+  }
+  if (results.has("difference_mean")) {
+    warnings.emplace_back(
+        "a difference between scenarios covers only the paths that failed in neither, so it is not "
+        "that of their means");
+  }
+  if (results.has("final_control_gain")) {
+    warnings.emplace_back(
+        "a control's stated mean need not hold among the paths that did not fail; if not, the "
+        "result is wrong");
+  }
+  if (results.design.estimator.legs() > 1) {
+    warnings.emplace_back(
+        "sensitivities and the step-size check miss any change in which paths fail");
+  }
+}
+
 std::uint64_t all_paths(const Results& results) { return results.paths() * results.scenarios(); }
 
 }  // namespace
@@ -210,10 +275,9 @@ std::vector<std::string> find_warnings(const Results& results) {
   warn_of_variance_reduction(results, warner);
   warn_of_sensitivities(results, warner);
   warn_of_step_size(results, warner);
-  if (results.design.estimator.legs() > 1 && total_of(results, "failed") > 0) {
-    warnings.emplace_back(
-        "sensitivities and the step-size check miss any change in which paths fail");
-  }
+  warn_of_quantiles(results, warner);
+  warn_of_differences(results, warner);
+  warn_of_failures(results, warnings);
   return warnings;
 }
 

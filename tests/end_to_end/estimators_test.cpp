@@ -242,6 +242,19 @@ BOOST_AUTO_TEST_CASE(unsound_combinations_are_refused_with_the_reason) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(comparisons_that_cannot_be_trusted_get_a_warning) {
+  const std::string endings =
+      "@endings --steps 20 --paths 999 --sweep hazard=0,5e-4 --control steps=x:0,0";
+  const std::string failing = run(endings + " --set says_failed=3").err;
+  for (const char* part : {"failed in neither", "need not hold among the paths"}) {
+    BOOST_TEST((contains(failing, part) && !contains(run(endings).err, part)), part);
+  }
+  BOOST_TEST(contains(failing, "differs from the first scenario's on fewer than 30 paths"));
+  BOOST_TEST(
+      contains(run("basket --steps 1 --set spots=1,1e10 --control price[1]=price[0]:1.05127").err,
+               "rescale one"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace manypaths::test

@@ -200,6 +200,9 @@ BOOST_AUTO_TEST_CASE(states_can_be_reordered_or_resampled) {
   BOOST_TEST(ResultReader("next.h5").numbers("time_step") == (Values{5, 6}));
   in_python("with h5py.File('r.h5', 'r+') as f: f['state'][:] = f['state'][:][..., [0] * 50]");
   BOOST_TEST(contains(continued()["warnings"].dump(), "resampled"));
+  run_json("gbm --initial r.h5 --steps 1 --save-state -o second.h5");
+  const std::string third = run("gbm --initial second.h5 --steps 1 --set rate=0").err;
+  BOOST_TEST((contains(third, "resampled") && contains(third, "values of rate are not those")));
   BOOST_TEST(ResultReader("next.h5").final("price")[0] !=
              ResultReader("next.h5").final("price")[1]);
 
@@ -208,6 +211,8 @@ BOOST_AUTO_TEST_CASE(states_can_be_reordered_or_resampled) {
   const auto from_csv = outputs_of(run_json("double_well --steps 1 --dt 1e-9 --initial own.csv"));
   BOOST_TEST(from_csv["x"]["mean"].get<double>() == 0.5, tolerance(1e-3));
   BOOST_TEST(outputs_of(run_json("double_well --steps 1 --dt 1e-9 --initial own.h5")) == from_csv);
+  BOOST_TEST(contains(run("double_well --initial own.csv").err, "give a --seed"));
+  BOOST_TEST(!contains(run("double_well --initial own.csv --seed 0").err, "give a --seed"));
   write_file("own.csv", "log_return\n0\n");
   check_refused(run("heston --initial own.csv"), "has no column 'variance'");
 }

@@ -173,7 +173,9 @@ BOOST_AUTO_TEST_CASE(a_missed_tolerance_goes_on_to_a_higher_cap) {
     const std::string up_to = "gbm --steps 3 --tolerance call=0.1 " + stored + " --paths ";
     run_json(up_to + "5000 --force -o r.h5", 4);
     BOOST_TEST(resume("r.h5 --paths 9000", 4)["paths"] == 9000);
-    BOOST_TEST(resume("r.h5 --paths 1e6")["paths"] < 30000);
+    for (int call = 0; call < 2; ++call) {
+      BOOST_TEST(resume("r.h5 --paths 1e6")["paths"] < 30000);
+    }
     BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(up_to + "1e6"));
   }
 }

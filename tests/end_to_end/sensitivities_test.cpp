@@ -133,11 +133,18 @@ BOOST_AUTO_TEST_CASE(a_users_source_is_differentiated_unchanged) {
 }
 
 BOOST_AUTO_TEST_CASE(a_jump_is_found_where_a_kink_is_not) {
-  write_file("m.cpp",
-             replace_all(read_file(test_file("digital.cpp")), "? discount :", "? s.price :"));
-  BOOST_TEST(
-      run_json("m.cpp --steps 50 --paths 2048 --sensitivity spot --backend cpu")["warnings"] ==
-      Words{jump_warning("digital")});
+  std::filesystem::copy_file(test_file("payoffs.cpp"), "m.cpp");
+  for (const std::string options :
+       {"--steps 252 --sensitivity spot", "--steps 10000 --sensitivity volatility,spot",
+        "--steps 50 --sensitivity spot --sweep spot=1,100"}) {
+    const std::string warnings =
+        run_json("m.cpp --paths 32 --backend cpu " + options)["warnings"].dump();
+    for (const std::string output : {"asset_or_nothing", "late", "knocked_out", "time_in_range"}) {
+      BOOST_TEST(contains(warnings, jump_warning(output)), options << ": " << output);
+    }
+    BOOST_TEST(!contains(warnings, "call jumps"));
+    BOOST_TEST(!contains(warnings, "lookback jumps"));
+  }
   for (const std::string smooth :
        {"gbm --sensitivity spot,strike,volatility,rate",
         "basket --sensitivity spots,correlation[0][1]", "lorenz96 --sensitivity forcing"}) {
