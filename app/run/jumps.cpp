@@ -56,6 +56,7 @@ struct Suspect {
   std::size_t column = 0;
   std::uint64_t path = 0;
   Triple values{};
+  double negligible = 0;  // a bend below this is no jump
 };
 
 // Of each output that bends by more than rounding, the path that bends most.
@@ -74,7 +75,9 @@ std::vector<Suspect> find_suspects(const MovingTrial& trial, std::size_t columns
         worst = bend(values) > bend(worst.values) ? Suspect{column, path, values} : worst;
       }
     }
-    if (bend(worst.values) > 1e-9 * largest) {
+    // An output may be a staircase, with a small jump for each step.
+    worst.negligible = std::max(1e-9 * largest, 1e-5 * bend(worst.values));
+    if (bend(worst.values) > worst.negligible) {
       suspects.push_back(worst);
     }
   }
@@ -89,7 +92,6 @@ bool has_jump(const MovingTrial& trial, const Suspect& suspect) {
   constexpr int halvings = 32;
   Triple values = suspect.values;
   double start = 0;
-
   for (int level = 0; level < halvings; ++level) {
     const double quarter = std::ldexp(0.25, -level);
     const double early = value_at(start + quarter);
@@ -98,10 +100,8 @@ bool has_jump(const MovingTrial& trial, const Suspect& suspect) {
         {{values[0], early, values[1]}, {early, values[1], late}, {values[1], late, values[2]}}};
     const auto index = std::ranges::max_element(halves, {}, bend) - halves.begin();
     start += quarter * static_cast<double>(index);
-
     values = halves[index];
-    // An output may be a staircase with a jump for each step.
-    if (!(bend(values) > 1e-5 * bend(suspect.values))) {
+    if (!(bend(values) > suspect.negligible)) {
       return false;
     }
   }

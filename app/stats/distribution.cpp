@@ -41,7 +41,8 @@ void add_tail_edges(const auto& at_rank, std::vector<double>& edges) {
     }
   }
   // A tail that heads for 0, as a price's does, may only ever get nearer to it.
-  if (double edge = start; at_rank(0) / start > 0 && at_rank(0) / start < 1) {
+  if (const double share = at_rank(0) / start; share > 0 && share < 1) {
+    double edge = start;
     for (int rung = 0; rung < 32; ++rung) {
       edges.push_back(edge *= 0.85);
     }
