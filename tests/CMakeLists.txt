@@ -16,8 +16,8 @@ file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOUR
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt models/containers.cpp models/digital.cpp
-                models/large_state.cpp models/payoffs.cpp sdk/philox_vectors.txt soak.py
-                frozen/model_1_0.cpp frozen/result_1_0.h5 frozen/result_1_0.json
+                models/large_state.cpp models/payoffs.cpp models/rotations.cpp
+                sdk/philox_vectors.txt soak.py frozen/model_1_0.cpp frozen/result_1_0.h5 frozen/result_1_0.json
                 frozen/killed_1_0.h5.partial)
   configure_file(${fixture} . COPYONLY)
 endforeach()

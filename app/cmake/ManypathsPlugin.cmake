@@ -15,11 +15,12 @@ set(MANYPATHS_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE INTERNAL "")
 
 # What g++ needs to vectorise a model's loop over paths. Without the first parameter g++ 12.2 can
 # emit a misaligned load; the next two let it split a large State into registers; and partial
-# redundancy elimination leaves branches that it cannot turn into selects.
+# redundancy elimination leaves branches that it cannot turn into selects. Only loops marked
+# "omp simd" are vectorised: in others g++ 12.2 fuses a complex product despite -ffp-contract=off.
 set(flags -O3)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND flags --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=8192
-       --param=sra-max-propagations=1024 -fno-tree-pre)
+       --param=sra-max-propagations=1024 -fno-tree-pre -fno-tree-vectorize)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND flags -march=x86-64 -mtune=skylake)

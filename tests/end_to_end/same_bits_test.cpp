@@ -43,6 +43,15 @@ BOOST_AUTO_TEST_CASE(every_way_to_run_gives_the_hashes_recorded_on_a_gpu) {
   BOOST_TEST(runs > 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_complex_product_is_not_fused) {
+  std::filesystem::copy_file(test_file("rotations.cpp"), "m.cpp");
+  const std::string arguments = "m.cpp --paths 100 --steps 20 ";
+  const std::string hash = result_of(arguments + "--backend cpu --simd scalar").hash();
+  for (const std::string& way : ways_to_run()) {
+    BOOST_TEST(result_of(arguments + way).hash() == hash, way);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_path_alone_equals_the_path_in_a_crowd) {
   const std::string chaos = "lorenz96 --horizon 10 ";
   const std::vector<double> crowd = result_of(chaos + "--paths 3000").final("x[3]");
