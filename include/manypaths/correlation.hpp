@@ -33,35 +33,52 @@ struct Cholesky {
   }
 };
 
+namespace detail {
+
+// Factors the matrix with its variances raised by the share `jitter`. False if that fails.
+template <class Real, int Size>
+bool factorise(const Real (&matrix)[Size][Size], double jitter, Cholesky<Real, Size>& factor) {
+  constexpr double rounding = 1e-12;  // a smaller share of a variance is taken as none
+  factor = {};
+  bool is_possible = true;
+  for (int column = 0; column < Size; ++column) {
+    for (int row = column; row < Size; ++row) {
+      Real rest = matrix[row][column] * (row == column ? 1 + jitter : 1);
+      for (int k = 0; k < column; ++k) {
+        rest -= factor(row, k) * factor(column, k);
+      }
+      if (row == column) {
+        is_possible &= rest >= -1000 * rounding * matrix[row][row];
+        factor(row, row) = rest > rounding * matrix[row][row] ? sqrt(rest) : sqrt(vanished(rest));
+      } else if (factor(column, column) > 0) {
+        factor(row, column) = rest / factor(column, column);
+      } else {
+        is_possible &= rest * rest <= rounding * matrix[row][row] * matrix[column][column];
+      }
+    }
+  }
+  return is_possible;
+}
+
+}  // namespace detail
+
 // For prepare: the L with L L^T = matrix, a correlation or covariance matrix. A singular one is
-// fine, such as a correlation of 1; one that is not positive semi-definite is refused.
+// fine, such as a correlation of 1; one that is not positive semi-definite is refused. Where
+// rounding swamps the smallest eigenvalues, as with a Gaussian kernel, the variances are raised by
+// 1e-11 of themselves.
 template <class Real, int Size>
 Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
-  constexpr const char* refusal =
-      "the correlation matrix is not positive semi-definite: no variables can have all of these "
-      "correlations at once";
-  constexpr double rounding = 1e-12;  // a smaller share of a variance is taken as none
-  Cholesky<Real, Size> factor{};
   for (int column = 0; column < Size; ++column) {
     for (int row = column; row < Size; ++row) {
       const Real asymmetry = matrix[row][column] - matrix[column][row];
       require(asymmetry * asymmetry <= 1e-20 * abs(matrix[row][row] * matrix[column][column]),
               "the correlation or covariance matrix is not symmetric");
-      Real rest = matrix[row][column];
-      for (int k = 0; k < column; ++k) {
-        rest -= factor(row, k) * factor(column, k);
-      }
-      if (row == column) {
-        require(rest >= -1000 * rounding * matrix[row][row], refusal);
-        factor(row, row) =
-            rest > rounding * matrix[row][row] ? sqrt(rest) : sqrt(detail::vanished(rest));
-      } else if (factor(column, column) > 0) {
-        factor(row, column) = rest / factor(column, column);
-      } else {
-        require(rest * rest <= rounding * matrix[row][row] * matrix[column][column], refusal);
-      }
     }
   }
+  Cholesky<Real, Size> factor{};
+  require(detail::factorise(matrix, 0, factor) || detail::factorise(matrix, 1e-11, factor),
+          "the correlation matrix is not positive semi-definite: no variables can have all of "
+          "these correlations at once");
   return factor;
 }
 

@@ -7,7 +7,7 @@
 namespace {
 
 template <int Size>
-void check_factor(const double (&matrix)[Size][Size]) {
+void check_factor(const double (&matrix)[Size][Size], double tolerance = 1e-12) {
   const auto factor = mp::cholesky(matrix);
   for (int i = 0; i < Size; ++i) {
     for (int j = 0; j <= i; ++j) {
@@ -15,7 +15,7 @@ void check_factor(const double (&matrix)[Size][Size]) {
       for (int k = 0; k <= j; ++k) {
         product += factor(i, k) * factor(j, k);
       }
-      BOOST_TEST(std::abs(product - matrix[i][j]) < 1e-12);
+      BOOST_TEST(std::abs(product - matrix[i][j]) < tolerance);
     }
   }
 }
@@ -30,6 +30,18 @@ BOOST_AUTO_TEST_CASE(definite_and_singular_matrices_are_factored) {
   check_factor({{1, -0.5, -0.5}, {-0.5, 1, -0.5}, {-0.5, -0.5, 1}});
   check_factor({{1, -1, 0.3}, {-1, 1, -0.3}, {0.3, -0.3, 1}});
   check_factor({{0, 0}, {0, 1}});
+}
+
+BOOST_AUTO_TEST_CASE(a_smooth_fields_covariance_is_factored) {
+  for (const double length : {2, 6, 10, 20, 100}) {
+    double matrix[32][32];
+    for (int i = 0; i < 32; ++i) {
+      for (int j = 0; j < 32; ++j) {
+        matrix[i][j] = std::exp(-(i - j) * (i - j) / (2 * length * length));
+      }
+    }
+    check_factor(matrix, 1e-6);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(impossible_correlations_are_refused) {
