@@ -132,7 +132,11 @@ std::optional<Fitness> fitness_of(char delimiter, std::span<const CsvRow> rows) 
   if (counts.numbers == 0 || (delimiter == '\n' ? header_has_commas : counts.widest_row < 2)) {
     return std::nullopt;
   }
-  const bool parts_first_row = rows[layout.header.value_or(layout.first_data)].cells.size() > 1;
+  const std::vector<std::string>& first_row = rows[layout.header.value_or(layout.first_data)].cells;
+  if (delimiter == '\t' && first_row[0].ends_with(',')) {
+    return std::nullopt;  // tabs only pad what commas part
+  }
+  const bool parts_first_row = first_row.size() > 1;
   const bool parts_rows =
       parts_first_row && (layout.header || 2 * counts.unparted_rows < data.size());
   return Fitness{
@@ -145,11 +149,12 @@ std::optional<Fitness> fitness_of(char delimiter, std::span<const CsvRow> rows) 
 
 }  // namespace
 
-// Of equals, the earlier wins: where semicolons part the cells, commas are decimal.
+// Of equals, the earlier wins: where semicolons part the cells, commas are decimal, and where
+// spaces part the header, "90 100" is two numbers.
 char find_delimiter(std::string_view text, const std::string& file) {
   char best = ',';
   std::optional<Fitness> best_fitness;
-  for (const char delimiter : {'\t', ';', ',', '|', '\n', ' '}) {
+  for (const char delimiter : {'\t', ';', ',', '|', ' ', '\n'}) {
     std::vector<CsvRow> rows;
     try {
       rows = split_csv(text.substr(0, 1 << 22), delimiter, file, sampled_rows);

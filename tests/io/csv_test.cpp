@@ -65,6 +65,9 @@ BOOST_AUTO_TEST_CASE(what_programs_write_reads_like_a_clean_file) {
     BOOST_TEST_INFO_SCOPE(text);
     BOOST_CHECK_NO_THROW(BOOST_TEST(read(text).values == (Values{1200.5, 0.07, -3, 0})));
   }
+  BOOST_TEST(read("spot dividend_yield\n90 100\n95 200\n").values == (Values{90, 100, 95, 200}));
+  BOOST_TEST(read("spot,\tdividend_yield\n90,\t1\n95,\t2\n").values == (Values{90, 1, 95, 2}));
+  BOOST_TEST(read("spot\n1 200\n3 400\n").values == (Values{1200, 3400}));
   BOOST_TEST(read("spot\n0,5\n1,25\n").values == (Values{0.5, 1.25}));
   BOOST_TEST(read(",spot\nlow,1\nhigh,2\n").labels == (Words{"low", "high"}));
   BOOST_TEST(read("Title\nspot\n2\n").values == Values{2});
