@@ -132,7 +132,7 @@ class Filler {
     const Outline& outline = outlines_[probe];
     const Distribution distribution(outline,
                                     counts_.subspan(probe * histogram_cells, histogram_cells),
-                                    estimates_.moments(plan_.values(probe)));
+                                    estimates_.moments(plan_.values(probe)), results_.design.paths);
     std::ranges::copy(distribution.bin_counts(),
                       results_.part(prefix + "histogram", place).begin());
     std::ranges::copy(distribution.bin_bounds(),

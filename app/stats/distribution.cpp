@@ -88,7 +88,7 @@ Outline make_outline(std::vector<double> sample, std::span<const double> tail_le
 }
 
 Distribution::Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
-                           const Moments& moments)
+                           const Moments& moments, std::uint64_t all_paths)
     : outline_(outline),
       count_(static_cast<double>(moments.count)),
       whole_(outline.whole && is_whole(moments.min) && is_whole(moments.max)) {
@@ -101,7 +101,7 @@ Distribution::Distribution(const Outline& outline, std::span<const std::uint64_t
       const double high =
           cell == 2 * edges.size() ? moments.max : std::min(edges[cell / 2], moments.max);
       // Four times its due, and more than chance gives in a small run.
-      const bool is_crowded = count > count_ / 256 + 20;
+      const bool is_crowded = count > static_cast<double>(all_paths) / 256 + 20;
       cells_.push_back({low, high, count, low < high && (is_outer || is_crowded)});
     }
   }

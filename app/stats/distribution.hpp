@@ -30,8 +30,9 @@ Outline make_outline(std::vector<double> sample, std::span<const double> tail_le
 // All of a run's values of one series. Within a cell they are taken to be evenly spread.
 class Distribution {
  public:
+  // `all_paths` are those that the pilot stood for, with failed ones and those of other shards.
   Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
-               const Moments& moments);
+               const Moments& moments, std::uint64_t all_paths);
 
   // The least x with a share `level` of the values at or below it. NaN if it lies where the pilot
   // has left the edges too far apart.

@@ -112,6 +112,23 @@ BOOST_AUTO_TEST_CASE(a_quantile_that_the_pilot_could_not_foresee_is_left_out) {
   BOOST_TEST(contains(json["warnings"].dump(), "tail mean of x lies where the pilot saw too few"));
 }
 
+BOOST_AUTO_TEST_CASE(a_thin_pilot_still_gives_central_quantiles) {
+  write_file("model.cpp",
+             new_model("{.x = s.x,", "{.x = at.path() % 100 == 0 ? s.x : mp::not_a_number(),"));
+  write_file("model.cpp", replace_all(read_file("model.cpp"), "Parameters& p, auto&) {",
+                                      "Parameters& p, auto& at) {"));
+  run_json("model.cpp --paths 1e6 --steps 1 --quantiles 0.25,0.5,0.75 -o r.h5", 3);
+  const ResultReader result("r.h5");
+  Values sorted = result.final("x");
+  std::erase_if(sorted, [](double value) { return std::isnan(value); });
+  std::ranges::sort(sorted);
+  for (std::size_t i = 0; i < 3; ++i) {
+    const double quantile = result.numbers("final_quantile")[i];
+    BOOST_TEST(std::isfinite(quantile));
+    BOOST_TEST(rank_error(sorted, quantile, 0.25 * static_cast<double>(i + 1)) < 0.02);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(statistics_over_time_match_the_trajectories) {
   constexpr std::size_t paths = 3000;
   const std::string model =
