@@ -7,21 +7,22 @@
 #include "backend/cpu/processor.hpp"
 #include "core/errors.hpp"
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 #include "run/legs.hpp"
 #include "run/path_sample.hpp"
 
 namespace manypaths {
 namespace {
 
+// A longer run's trial is cut short, since longer steps would make another model of it.
+constexpr std::uint64_t most_trial_steps = 16384;
+
 // Trial paths, as the parameters move from one end of their span, at 0, to the other, at 1.
 class MovingTrial {
  public:
-  // Very short steps give way to longer ones, up to the same time.
   MovingTrial(const Simulation& simulation, std::size_t scenario, double span)
       : ends_(span_of_sensitivities(simulation, scenario, span)),
-        trial_(trial_of(simulation, 1, 0, std::min<std::uint64_t>(simulation.steps, 8192))) {
-    trial_.dt *= static_cast<double>(simulation.steps) / static_cast<double>(trial_.steps);
-  }
+        trial_(trial_of(simulation, 1, 0, std::min(simulation.steps, most_trial_steps))) {}
 
   // Few enough to take a moment.
   [[nodiscard]] Range all_paths() const {
@@ -139,10 +140,20 @@ void note_jumps(Simulation& simulation) {
       return mark_jumps(simulation, scenario, span, jumps);
     });
   }
+  std::vector<std::string> names;
   for (std::size_t column = 0; column < jumps.size(); ++column) {
     if (jumps[column] != 0) {
-      simulation.notes.push_back(jump_warning(simulation.columns[column].name));
+      names.push_back(simulation.columns[column].name);
     }
+  }
+  if (!names.empty()) {
+    simulation.notes.push_back(jump_warning(join(names)));
+  }
+  if (simulation.steps > most_trial_steps) {
+    simulation.notes.push_back(fmt::format(
+        "only the first {} steps were searched for jumps, which a pathwise derivative would miss; "
+        "compare with --differences",
+        most_trial_steps));
   }
   if (!all_searched) {
     simulation.notes.emplace_back(
@@ -151,9 +162,19 @@ void note_jumps(Simulation& simulation) {
 }
 
 std::string jump_warning(const std::string& outputs) {
-  return outputs +
-         " jumps as the parameters move, or is chaotic, so its pathwise derivative is wrong; use "
-         "--differences";
+  return "a pathwise derivative is wrong, so use --differences, where an output is chaotic or "
+         "jumps "
+         "as the parameters move: " +
+         outputs;
+}
+
+bool is_said_to_jump(const std::string& output, const std::vector<std::string>& warnings) {
+  const std::string start = jump_warning("");
+  return std::ranges::any_of(warnings, [&](const std::string& warning) {
+    return warning.starts_with(start) &&
+           (", " + warning.substr(start.size()) + ",").find(", " + output + ",") !=
+               std::string::npos;
+  });
 }
 
 }  // namespace manypaths

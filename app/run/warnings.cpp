@@ -143,7 +143,7 @@ void warn_of_sensitivities(const Results& results, const Warner& warn) {
   // This catches jumps that were too rare for the trial paths.
   warn("sensitivity_mean", jump_warning("{}"), [&](const Place& place) {
     return !estimator.differences && jumps(place) &&
-           std::ranges::count(results.design.notes, jump_warning(results.output(place[1]))) == 0;
+           !is_said_to_jump(results.output(place[1]), results.design.notes);
   });
   for (std::size_t i = 0; i < estimator.sensitivities.size(); ++i) {
     const auto at = [&](const char* array, const Place& place) {
@@ -202,7 +202,7 @@ void warn_of_quantiles(const Results& results, const Warner& warn) {
 void warn_of_differences(const Results& results, const Warner& warn) {
   warn("difference_mean",
        "few hits: {} differs from the first scenario's on fewer than 30 paths, so the error bar of "
-       "that difference is unreliable",
+       "that difference is unreliable, unless the scenarios cannot affect it",
        [&](const Place& place) {
          const double hits = results.at("difference_nonzero", place);
          return place[0] > 0 && hits < enough_values &&

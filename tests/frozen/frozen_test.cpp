@@ -13,12 +13,13 @@ void copy_here(const Words& names) {
   }
 }
 
-// Later versions may add keys.
+// Later versions may add keys, and reword warnings.
 void check_holds(const nlohmann::json& now, const nlohmann::json& then) {
   const nlohmann::json entries = now.flatten();
   const nlohmann::json wanted = then.flatten();
   for (const auto& [key, value] : wanted.items()) {
-    BOOST_TEST(entries.value(key, nlohmann::json("absent")) == value, key);
+    BOOST_TEST((entries.contains(key) && (key.starts_with("/warnings/") || entries[key] == value)),
+               key);
   }
 }
 
