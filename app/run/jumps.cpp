@@ -163,8 +163,7 @@ void note_jumps(Simulation& simulation) {
 
 std::string jump_warning(const std::string& outputs) {
   return "a pathwise derivative is wrong, so use --differences, where an output is chaotic or "
-         "jumps "
-         "as the parameters move: " +
+         "jumps as the parameters move: " +
          outputs;
 }
 
