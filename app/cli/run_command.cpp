@@ -78,7 +78,7 @@ void check_is_no_input(const std::string& output, const Arguments& arguments) {
 }
 
 void check_is_no_output_name(const std::string& file, const Plugin& plugin) {
-  if (std::ranges::count(plugin.outputs(), split(split(file, ',')[0], '[')[0], &Field::name) > 0) {
+  if (std::ranges::count(plugin.outputs(), field_name_of(split(file, ',')[0]), &Field::name) > 0) {
     refuse("--output names the result file; did you mean --outputs {0}? If not, write -o {0}",
            printable(file));
   }

@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "plugin/fields.hpp"
 
 namespace manypaths {
 
@@ -17,7 +18,7 @@ std::vector<std::size_t> select(const std::vector<Column>& columns, const std::s
     if (full == name || full.starts_with(name + "[") || full.starts_with(name + ".")) {
       indices.push_back(i);
     }
-    if (const std::string field(split(full, '[')[0]); std::ranges::count(known, field) == 0) {
+    if (const std::string field(field_name_of(full)); std::ranges::count(known, field) == 0) {
       known.push_back(field);
     }
   }

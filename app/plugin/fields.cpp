@@ -18,6 +18,10 @@ Shape Field::shape(const AxisLengths& lengths) const {
   return result;
 }
 
+std::string_view field_name_of(std::string_view element) {
+  return element.substr(0, element.find('['));
+}
+
 std::vector<Field> read_fields(std::span<const mp_field> declared, std::span<const mp_axis> axes) {
   std::vector<Field> fields;
   for (const mp_field& source : declared) {

@@ -36,6 +36,9 @@ struct Element {
   std::size_t offset;
 };
 
+// "price" for "price[3]", and for "price" itself.
+std::string_view field_name_of(std::string_view element);
+
 std::vector<Field> read_fields(std::span<const mp_field> declared, std::span<const mp_axis> axes);
 std::size_t total_capacity(const std::vector<Field>& fields);
 

@@ -200,7 +200,7 @@ Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& 
   std::vector<const Setting*> chosen(names.size());
   std::vector<const Setting*> of_elements;
   for (const Setting& setting : settings) {
-    const auto name = std::ranges::find(names, split(setting.name, '[')[0]);
+    const auto name = std::ranges::find(names, field_name_of(setting.name));
     if (name == names.end()) {
       refuse_unknown_parameter(plugin, setting.name, setting.origin);
     }
@@ -238,7 +238,7 @@ void refuse_unknown_parameter(const Plugin& plugin, const std::string& name,
   std::vector<std::string> known(plugin.parameters().size());
   std::ranges::transform(plugin.parameters(), known.begin(), &Field::name);
   std::string hint = suggest(name, known);
-  if (const std::string field(split(name, '[')[0]); std::ranges::count(known, field) > 0) {
+  if (const std::string field(field_name_of(name)); std::ranges::count(known, field) > 0) {
     hint = fmt::format(
         "elements count from 0 within the length of {}, and leave out a correlation's diagonal",
         field);

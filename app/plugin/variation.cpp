@@ -69,7 +69,7 @@ Variation combine(const Variation& slow, const Variation& fast) {
 Varier::Varier(const Plugin& plugin, const AxisLengths& lengths, const Variation& variation)
     : variation_(variation) {
   for (const std::string& name : variation.names) {
-    const std::string_view field_name = split(name, '[')[0];
+    const std::string_view field_name = field_name_of(name);
     const auto field = std::ranges::find(plugin.parameters(), field_name, &Field::name);
     const mp_parameter* rule = plugin.table().parameters + (field - plugin.parameters().begin());
     std::vector<std::size_t> offsets;

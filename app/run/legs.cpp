@@ -19,7 +19,7 @@ struct Target {
 };
 
 const mp_parameter& rule_of(const Plugin& plugin, const std::string& name) {
-  const auto field = std::ranges::find(plugin.parameters(), split(name, '[')[0], &Field::name);
+  const auto field = std::ranges::find(plugin.parameters(), field_name_of(name), &Field::name);
   return plugin.table().parameters[field - plugin.parameters().begin()];
 }
 

@@ -161,7 +161,7 @@ void note_overridden_settings(const Request& request, Simulation& simulation) {
   for (const Setting& setting : request.settings) {
     const auto varies = [&](const Variation& variation) {
       return std::ranges::any_of(variation.names, [&](const std::string& name) {
-        return name == setting.name || name == split(setting.name, '[')[0];
+        return name == setting.name || name == field_name_of(setting.name);
       });
     };
     if (setting.origin == "--set" &&
