@@ -56,6 +56,12 @@ void check_distribution(const std::string& arguments, const std::string& output)
   }
 }
 
+// The new model as model.cpp, with this expression of `s` and `at` for its output x.
+void write_model_with_output(const std::string& x) {
+  write_file("model.cpp", replace_all(new_model("{.x = s.x,", "{.x = " + x + ","),
+                                      "Parameters& p, auto&) {", "Parameters& p, auto& at) {"));
+}
+
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(statistics, ScratchFolder)
@@ -101,9 +107,7 @@ BOOST_AUTO_TEST_CASE(tails_beyond_the_pilot_stay_within_their_sampling_error) {
 }
 
 BOOST_AUTO_TEST_CASE(a_quantile_that_the_pilot_could_not_foresee_is_left_out) {
-  write_file("model.cpp", new_model("{.x = s.x,", "{.x = s.x + (at.path() < 20000 ? 0 : 1e9),"));
-  write_file("model.cpp", replace_all(read_file("model.cpp"), "Parameters& p, auto&) {",
-                                      "Parameters& p, auto& at) {"));
+  write_model_with_output("s.x + (at.path() < 20000 ? 0 : 1e9)");
   const auto json =
       run_json("model.cpp --paths 1e5 --steps 1 --quantiles 0.1,0.5 --tail-means 0.9");
   const auto x = outputs_of(json)["x"];
@@ -113,10 +117,7 @@ BOOST_AUTO_TEST_CASE(a_quantile_that_the_pilot_could_not_foresee_is_left_out) {
 }
 
 BOOST_AUTO_TEST_CASE(a_thin_pilot_still_gives_central_quantiles) {
-  write_file("model.cpp",
-             new_model("{.x = s.x,", "{.x = at.path() % 100 == 0 ? s.x : mp::not_a_number(),"));
-  write_file("model.cpp", replace_all(read_file("model.cpp"), "Parameters& p, auto&) {",
-                                      "Parameters& p, auto& at) {"));
+  write_model_with_output("at.path() % 100 == 0 ? s.x : mp::not_a_number()");
   run_json("model.cpp --paths 1e6 --steps 1 --quantiles 0.25,0.5,0.75 -o r.h5", 3);
   const ResultReader result("r.h5");
   Values sorted = result.final("x");
