@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <manypaths/math/basic.hpp>
 #include <numeric>
 
 #include "core/text.hpp"
