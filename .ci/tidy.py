@@ -1,4 +1,4 @@
-"""Run clang-tidy on the given files, with the flags of build/ translated for clang."""
+"""Run clang-tidy on the given files, with the flags of the build translated for clang."""
 
 import json
 import os
@@ -9,8 +9,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-BUILD = Path("build").resolve()
-SHIM = BUILD / "lint/shim"
+BUILD = Path("build/lint/flags").resolve()
+SHIM = BUILD / "shim"
 KERNELS = "plugins/basket.cpp"  # checked a second time as CUDA, which reaches the SDK's kernels
 ENTRIES = json.loads((BUILD / "compile_commands.json").read_text())
 
@@ -72,7 +72,7 @@ def as_one_file(group: list[str]) -> str:
     """The static analyser looks into included sources only from a file of this name."""
     if len(group) == 1:
         return group[0]
-    joined = BUILD / f"lint/UnifiedSource-{group[0].replace('/', '-')}"
+    joined = BUILD / f"UnifiedSource-{group[0].replace('/', '-')}"
     joined.write_text("".join(f'#include "{Path(file).resolve()}" // NOLINT\n' for file in group))
     return str(joined)
 

@@ -13,6 +13,7 @@ build_needs=(
   "libfmt-dev|fmt|has_header fmt/core.h"
   "libhdf5-dev|HDF5|has_header hdf5.h || command -v h5cc"
   "libhwy-dev|Highway|has_header hwy/highway.h"
+  "libicu-dev|ICU|has_header unicode/ucsdet.h"
   "libopenmpi-dev|Open MPI, which is optional|true"
   "openmpi-bin|mpirun, which is optional|true"
   "libssl-dev|OpenSSL|has_header openssl/sha.h"
@@ -70,11 +71,38 @@ provide() {
   fi >&2
 }
 
-# Runs a command, and shows its output only if it fails.
-quietly() {
-  local log
-  log=$("$@" 2>&1) || {
-    echo "$log" >&2
+# Turns the output of CMake, make or Ninja into a share done: one line that redraws itself on a
+# terminal, and otherwise a line at every fifth percent.
+show_progress() {
+  local line percent shown=-5
+  while IFS= read -r line; do
+    if [[ $line == '-- manypaths: '* ]]; then
+      echo "${line#-- }"
+      continue
+    elif [[ $line =~ ^\[\ *([0-9]+)%\] ]]; then
+      percent=${BASH_REMATCH[1]}
+    elif [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]]; then
+      percent=$((100 * BASH_REMATCH[1] / BASH_REMATCH[2]))
+    else
+      continue
+    fi
+    [[ $line == *Building* ]] || continue
+    if [[ -t 1 ]]; then
+      printf '\r\033[K[%3d%%] %s' "$percent" "${line##*/}"
+    elif ((percent >= shown + 5)); then
+      printf '[%3d%%] %s\n' "$percent" "${line##*/}"
+      shown=$percent
+    fi
+  done
+  [[ ! -t 1 ]] || printf '\r\033[K'
+}
+
+# logged LOG COMMAND... adds the command's output to the log, and shows the log if it fails.
+logged() {
+  local log=$1
+  shift
+  "$@" 2>&1 | tee -a "$log" | show_progress >&2 || {
+    grep -Ev '^\[ *[0-9]+(%|/[0-9]+)\]' "$log" >&2
     return 1
   }
 }
@@ -84,7 +112,9 @@ build() {
   local folder=$1 targets
   read -ra targets <<<"$2"
   shift 2
-  echo "Building in $folder; the first time, this takes a few minutes." >&2
-  quietly cmake -S "$root" -B "$folder" "$@"
-  quietly cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}"
+  echo "Building in $folder; the first time, this takes several minutes." >&2
+  mkdir -p "$folder"
+  : >"$folder/build.log"
+  logged "$folder/build.log" cmake -S "$root" -B "$folder" "$@"
+  logged "$folder/build.log" cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}"
 }
