@@ -3,6 +3,7 @@ find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 find_package(hwy REQUIRED CONFIG)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
@@ -24,7 +25,7 @@ endfunction()
 
 configure_file(core/config.hpp.in generated/core/config.hpp)
 manypaths_add_layer(core
-  SOURCES digest.cpp files.cpp numbers.cpp process.cpp signals.cpp text.cpp
+  SOURCES digest.cpp files.cpp limits.cpp numbers.cpp process.cpp signals.cpp text.cpp
   PUBLIC manypaths::sdk fmt::fmt PRIVATE OpenSSL::Crypto)
 target_compile_options(manypaths_core PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
@@ -33,8 +34,8 @@ target_link_options(manypaths_core PUBLIC ${sanitizer})
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 manypaths_add_layer(plugin
-  SOURCES catalog.cpp design.cpp elf_check.cpp estimator.cpp fields.cpp parameters.cpp plugin.cpp
-          simulation.cpp variation.cpp
+  SOURCES catalog.cpp design.cpp elf_check.cpp estimator.cpp fields.cpp notices.cpp parameters.cpp
+          plugin.cpp simulation.cpp variation.cpp
   PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 
 manypaths_add_layer(stats
@@ -71,20 +72,22 @@ else()
 endif()
 
 manypaths_add_layer(compile
-  SOURCES cache.cpp compiler.cpp reports.cpp toolchain.cpp
+  SOURCES cache.cpp compiler.cpp own_headers.cpp reports.cpp toolchain.cpp
   PUBLIC manypaths_plugin)
 
 manypaths_add_layer(io
-  SOURCES csv_cells.cpp csv_layout.cpp csv_table.cpp hdf5_handle.cpp hdf5_reader.cpp hdf5_writer.cpp
-          initial_file.cpp named_columns.cpp output_file.cpp parameter_file.cpp path_data.cpp
-          result_file.cpp result_layout.cpp results.cpp settings.cpp stored_result.cpp
-          table_file.cpp text_file.cpp
-  PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5 PRIVATE hdf5::hdf5_hl tomlplusplus::tomlplusplus)
+  SOURCES array_file.cpp column_names.cpp csv_cells.cpp csv_layout.cpp csv_table.cpp hdf5_handle.cpp
+          hdf5_reader.cpp hdf5_writer.cpp initial_file.cpp named_columns.cpp output_file.cpp
+          parameter_file.cpp path_data.cpp result_file.cpp result_layout.cpp results.cpp settings.cpp
+          stored_notes.cpp stored_result.cpp table_columns.cpp table_file.cpp text_file.cpp
+  PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5
+  PRIVATE hdf5::hdf5_hl ICU::i18n ICU::uc tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(run
-  SOURCES blank_results.cpp checkpoint.cpp collect.cpp continuation.cpp crew.cpp driver.cpp
-          estimates.cpp estimator_rules.cpp inputs.cpp jumps.cpp legs.cpp merge.cpp path_sample.cpp
-          pilot.cpp plan.cpp restore.cpp run.cpp team.cpp tolerance.cpp verify.cpp warnings.cpp
+  SOURCES blank_results.cpp checkpoint.cpp checkpoint_record.cpp collect.cpp continuation.cpp crew.cpp
+          driver.cpp estimates.cpp estimator_rules.cpp failures.cpp inputs.cpp jumps.cpp kinks.cpp legs.cpp
+          merge.cpp path_sample.cpp pilot.cpp plan.cpp probing.cpp restore.cpp run.cpp team.cpp
+          tolerance.cpp verify.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_comm manypaths_io)
 
 manypaths_add_layer(cli

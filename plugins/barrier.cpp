@@ -1,5 +1,6 @@
-// Knock-out and knock-in options on one lognormal asset. A barrier below the spot is a down
-// barrier, and one above it an up barrier.
+// Knock-out and knock-in options on one lognormal asset. Unless a direction is given, a barrier
+// below the spot is a down barrier, and one above it an up barrier. A spot that starts beyond the
+// barrier has hit it at time 0.
 //
 // A path carries its probability of not having hit. Under continuous monitoring a Brownian bridge
 // between distances d0 and d1 from the barrier hits it with probability exp(-2 d0 d1 / variance),
@@ -16,28 +17,39 @@ struct Barrier {
                 (strike, 100, mp::any, "strike of every option"),
                 (barrier, 90, mp::positive, "level of the barrier, below or above the spot"),
                 (rebate, 0, mp::any, "paid on a knock-out, or in the end if not knocked in"),
-                (continuous, 1, mp::flag, "1 watches all the time, 0 at the end of each step"));
+                (continuous, 1, mp::flag, "1 watches all the time, 0 at the end of each step"),
+                (direction, 0, mp::whole_between(-1, 1),
+                 "1 up, -1 down, 0 inferred from the spot"));
   MP_STATE(distance, survival, rebate_value);
   MP_OUTPUTS(price, out_call, out_put, in_call, in_put, hit);
   static constexpr mp::Noise noise{.brownian = 1};
 
   struct Constants {
     Parameters p;
-    Real side;  // distance = side * log(price / barrier), which starts at or above 0
+    Real side;  // distance = side * log(price / barrier), which is 0 or less at a hit
     Real drift;
     Real sd;
     Real bridge_factor;
   };
 
   static Constants prepare(const Parameters& p, double dt) {
-    const Real side = p.barrier <= p.spot ? 1 : -1;
+    const bool is_down = p.direction == 0 ? p.barrier <= p.spot : p.direction < 0;
+    if (p.direction == 0) {
+      mp::warn_if_mixed(
+          is_down,
+          "the barrier is below the spot in part of this run and above it in the rest, so it "
+          "changes from a down to an up barrier; set direction to 1 or -1");
+      mp::matches_source("6fce712f00b10b52dc9b89cad377f218dd8d378a9bc55c44a26670bbdae9b112");
+    }
+    const Real side = is_down ? 1 : -1;
     const Real variance = p.volatility * p.volatility * dt;
     return {p, side, side * ((p.rate - p.dividend_yield) * dt - 0.5 * variance),
             side * mp::sqrt(variance), -2 / variance};
   }
 
   MP_FN static State init(const Constants& c, auto&) {
-    return {.distance = c.side * mp::log(c.p.spot / c.p.barrier), .survival = 1, .rebate_value = 0};
+    const Real distance = c.side * mp::log(c.p.spot / c.p.barrier);
+    return distance < 0 ? State{distance, 0, c.p.rebate} : State{distance, 1, 0};
   }
 
   MP_FN static void step(State& s, const Constants& c, auto& in) {

@@ -10,6 +10,13 @@ struct DoubleWell {
   static constexpr mp::Noise noise{.brownian = 1};
   static constexpr double horizon = 20;
 
+  // Near a minimum, x relaxes at a rate of 8.
+  static Parameters prepare(const Parameters& p, double dt) {
+    mp::warn_if(8 * dt > 0.5, "the steps are too long for Euler's method; take dt below 0.06");
+    mp::matches_source("c37017d6ce40f75ac3da3ef282b79a527a2c741bf88cb0d570fbaacd52e506d1");
+    return p;
+  }
+
   MP_FN static State init(const Parameters&, auto&) { return {.x = -1}; }
 
   MP_FN static mp::Status step(State& s, const Parameters& p, auto& in) {

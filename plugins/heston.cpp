@@ -11,9 +11,9 @@ struct Heston {
                 (dividend_yield, 0, mp::any, "continuous dividend yield"),
                 (strike, 100, mp::any, "strike of the call and the put"),
                 (v0, 0.04, mp::non_negative, "variance at time 0"),
-                (kappa, 1.5, mp::positive, "speed of the variance's mean reversion"),
-                (theta, 0.04, mp::positive, "long-run variance"),
-                (xi, 0.3, mp::positive, "volatility of the variance"),
+                (kappa, 1.5, mp::non_negative, "speed of the variance's mean reversion"),
+                (theta, 0.04, mp::non_negative, "long-run variance"),
+                (xi, 0.3, mp::non_negative, "volatility of the variance"),
                 (rho, -0.7, mp::between(-1, 1), "correlation of the price and the variance"));
   MP_STATE(log_return, variance);
   MP_OUTPUTS(price, variance, call, put);
@@ -25,7 +25,27 @@ struct Heston {
     Real k2, k3;
   };
 
-  static Constants prepare(const Parameters& p, double dt) {
+  // The scheme divides by xi, kappa and the variance's mean, so a tiny value stands in for 0. It
+  // also recovers the variance's noise as a difference divided by xi, which rounding swamps as xi
+  // vanishes. The variance is then all but certain and rho has no effect, so rho is taken as 0.
+  static Parameters away_from_limits(Parameters p, double dt) {
+    const bool xi_vanishes = p.xi < mp::min(1e-12 / dt, 1e-5);
+    mp::matches_source("bc9347444f3efffed9280383a734ea88d0e8415cb9f8351ac006a05aebcf4dfb",
+                       !xi_vanishes);
+    if (xi_vanishes) {
+      p.xi = mp::max(p.xi, 1e-20);
+      p.rho = 0;
+    }
+    p.kappa = p.kappa == 0 ? 1e-40 : p.kappa;
+    p.theta = p.theta == 0 ? 1e-40 : p.theta;
+    return p;
+  }
+
+  static Constants prepare(const Parameters& given, double dt) {
+    const Parameters p = away_from_limits(given, dt);
+    mp::warn_if(p.kappa * dt > 1,
+                "the steps are too long for this kappa, which biases the prices; take enough that "
+                "kappa * dt is below 1");
     const Real reverted = -mp::expm1(-p.kappa * dt);
     const Real spread = p.xi * p.xi * reverted / p.kappa;
     return {.spot = p.spot,

@@ -10,6 +10,14 @@ struct Lorenz96 {
   MP_STATE(x[n]);
   static constexpr mp::Noise noise{.brownian = n};
 
+  static Parameters prepare(const Parameters& p, double dt) {
+    mp::warn_if(mp::max(mp::abs(p.forcing), 1) * dt > 0.25,
+                "the steps are too long for Euler's method; take enough that dt and forcing * dt "
+                "are below 0.25");
+    mp::matches_source("b2e4040bb245d10b2b29e219ebfc9107f4e7bd7f36137254d832946838aa5dad");
+    return p;
+  }
+
   // The unstable equilibrium, with one variable nudged off it.
   MP_FN static State init(const Parameters& p, auto&) {
     State s;

@@ -27,7 +27,23 @@ struct Seir {
     Real recovery_chance;
   };
 
+  static void check_step_size(const Parameters& p, double dt) {
+    mp::warn_if(
+        dt > mp::min(p.latent_days, p.infectious_days),
+        "the steps are longer than a waiting time, which slows the epidemic; take shorter ones");
+    // The cut begins with the first step that starts at or after its day.
+    const Real cut_time = -dt * mp::floor(-p.intervention_day / dt * (1 - 0x1p-48));
+    const bool cuts = p.contact_cut > 0 && p.intervention_day > 0;
+    mp::warn_if(cuts && cut_time > p.intervention_day + 0.5,
+                "intervention_day lies inside a step, so the cut comes over half a day late; take "
+                "steps that divide it");
+    // The source with this hash made the cut a step late if rounding left cut_time below its day.
+    mp::matches_source("42661578ae267b088e43f1322408b4a7eeaa3cf89a996ad1ba97a1aca577ebfd",
+                       !cuts || cut_time >= p.intervention_day);
+  }
+
   static Constants prepare(const Parameters& p, double dt) {
+    check_step_size(p, dt);
     Constants c{p, {}, -mp::expm1(-dt / p.latent_days), -mp::expm1(-dt / p.infectious_days)};
     for (int i = 0; i < groups; ++i) {
       mp::require(p.initial_infectious[i] <= p.population[i],
@@ -52,7 +68,7 @@ struct Seir {
   // incidence is the last step's new infections, as a number a day; infections is their total.
   MP_FN static void step(State& s, const Constants& c, auto& in) {
     const State old = s;
-    const Real contact_share = in.time() < c.p.intervention_day ? Real{1} : 1 - c.p.contact_cut;
+    const Real contact_share = in.has_reached(c.p.intervention_day) ? 1 - c.p.contact_cut : Real{1};
     s.incidence = 0;
     MP_UNROLL
     for (int i = 0; i < groups; ++i) {

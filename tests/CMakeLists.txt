@@ -17,18 +17,18 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt models/containers.cpp models/digital.cpp
                 models/large_state.cpp models/payoffs.cpp models/rotations.cpp
-                sdk/philox_vectors.txt soak.py frozen/model_1_0.cpp frozen/result_1_0.h5 frozen/result_1_0.json
-                frozen/killed_1_0.h5.partial)
+                sdk/philox_vectors.txt combinations.py soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
+                frozen/result_1_0.json frozen/killed_1_0.h5.partial frozen/shipped_1_0.tar.xz)
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers containers endings faulty large_state last_draws rejection)
+foreach(model all_math all_samplers containers endings faulty large_state last_draws lists rejection)
   manypaths_add_plugin(${model} models/${model}.cpp)
   add_dependencies(tests ${model})
 endforeach()
 manypaths_add_plugin(cpu_only models/rejection.cpp CPU_ONLY)
 add_dependencies(tests cpu_only)
-foreach(source abi/foreign.c abi/other_major.c frozen/plugin_1_0.c)
+foreach(source abi/foreign.c abi/other_major.c frozen/plugin_1_0.c support/cluster_file_system.c)
   cmake_path(GET source STEM library)
   add_library(${library} MODULE ${source})
   target_link_libraries(${library} PRIVATE manypaths::sdk)
@@ -60,7 +60,7 @@ function(add_gpu_test name)
 endfunction()
 
 add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/sobol_test.cpp
-  backend/vector_noise_test.cpp core/text_test.cpp
+  backend/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp io/checkpoint_record_test.cpp
   io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   stats/reduce_test.cpp stats/totals_test.cpp)
@@ -76,19 +76,26 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp
   end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
   end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp frozen/frozen_test.cpp
-  stats/coverage_test.cpp)
+  frozen/shipped_test.cpp compile/toolchain_test.cpp end_to_end/doubts_test.cpp
+  end_to_end/lost_work_test.cpp stats/coverage_test.cpp stats/rare_paths_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
-    inputs science statistics trace audit resuming shards estimators sensitivities frozen)
-foreach(suite analysis coverage debugging installing mistakes readers)
+    inputs science statistics trace audit resuming shards estimators sensitivities frozen shipped_1_0
+    doubts lost_work toolchains)
+foreach(suite analysis coverage debugging installing mistakes rare_paths readers)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 
 add_test(NAME soak COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" soak.py ../bin/manypaths --kills 8]])
+add_test(NAME combinations
+         COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" combinations.py ../bin/manypaths --count 30]])
 
 if(MANYPATHS_HAS_MPI)
   target_sources(end_to_end_tests PRIVATE end_to_end/ranks_test.cpp)
   set_source_files_properties(end_to_end/shards_test.cpp PROPERTIES COMPILE_DEFINITIONS MANYPATHS_HAS_MPI)
   list(APPEND suites_on_both_back_ends ranks)
+  add_executable(large_message comm/large_message.cpp)
+  target_link_libraries(large_message PRIVATE manypaths_comm)
+  add_dependencies(tests large_message)
 endif()
 if(MANYPATHS_HAS_CUDA)
   target_sources(unit_tests PRIVATE backend/kernel_choice_test.cpp sdk/curand_test.cpp)

@@ -105,6 +105,7 @@ void BatchRunner::begin(Flight flight) {
   has_begun_ = !states.empty();
   if (!has_begun_) {
     flight_.step = simulation_.first_step;
+    flight_.so_far.checksums.paths = flight_.paths.count;
     for (const Range paths : subtrees_of(flight_.paths, simulation_.leaf())) {
       flight_.so_far.subtrees.push_back({paths, {}});
     }
@@ -252,8 +253,12 @@ void BatchRunner::keep_paths(const Snapshot& snapshot) {
                    legs_[0].job().scenario_stride * sizeof(double)});
     std::ranges::replace_if(values, mp::is_nan, mp::not_a_number());
     for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
-      context_.keep({scenario, column, snapshot.stage, first,
-                     std::span(values).subspan(scenario * count, count)});
+      const TrajectoryPiece piece{scenario, column, snapshot.stage, first,
+                                  std::span(values).subspan(scenario * count, count)};
+      flight_.so_far.checksums.add(PathArray::trajectory,
+                                   piece.row(simulation_.columns.size(), simulation_.times()),
+                                   first, piece.values);
+      context_.keep(piece);
     }
   }
 }

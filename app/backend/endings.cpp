@@ -39,6 +39,21 @@ void count_running(const Design& design, const PathBlock& block, std::uint64_t f
 }  // namespace
 
 void note_endings(const Design& design, const PathBlock& block, Totals& totals) {
+  const auto add_checksums = [&]<class Number>(PathArray array,
+                                               const std::vector<const Number*>& rows) {
+    for (std::size_t i = 0; i < design.scenarios.rows * rows.size(); ++i) {
+      totals.checksums.add(
+          array, i, block.paths.first,
+          std::span(rows[i % rows.size()] + i / rows.size() * block.scenario_stride,
+                    block.paths.count));
+    }
+  };
+  if (design.stores_paths || design.saves_state) {
+    add_checksums(PathArray::status, std::vector{block.status});
+    add_checksums(PathArray::stop_step, std::vector(design.can_stop ? 1 : 0, block.steps_taken));
+  }
+  add_checksums(PathArray::final, block.columns);
+  add_checksums(PathArray::state, block.state_rows);
   if (std::ranges::any_of(totals.tallies, &Tally::failed)) {
     totals.first_failures = first_failures(block, design.scenarios.rows);
   }

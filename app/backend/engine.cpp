@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 
+#include <limits>
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/gpu.hpp"
 #include "core/errors.hpp"
+#include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 
@@ -33,10 +35,42 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
   return make_cpu_backend(simulation, resources);
 }
 
+// What is left of each batch's memory once it has its histograms' cells and their edges. In host
+// memory the cells are there again as they are reported, and in the totals.
+Appetite appetite_for_paths(const RunContext& context) {
+  Appetite appetite = context.backend.appetite();
+  const std::uint64_t cell_bytes = context.plan.cells() * sizeof(std::uint64_t);
+  const std::uint64_t histogram_bytes =
+      cell_bytes * (context.backend.uses_host_memory() ? 4 : 3) / 2;
+  if (histogram_bytes > appetite.most_slot_bytes) {
+    refuse(
+        "the {} take {} for each batch, and at most {} can be had; use --outputs, --observe, a "
+        "larger --observe-every or fewer scenarios",
+        counted(context.plan.probes(), "histogram"),
+        byte_size(static_cast<double>(histogram_bytes)),
+        byte_size(static_cast<double>(appetite.most_slot_bytes)));
+  }
+  appetite.most_slot_bytes -= histogram_bytes;
+  appetite.slot_bytes = std::min(appetite.slot_bytes, appetite.most_slot_bytes);
+  return appetite;
+}
+
+// The most paths of a batch among ranks. Its kept trajectories may all wait in the host's memory
+// for rank 0 to write them.
+std::uint64_t most_paths_in_queue(const Simulation& simulation) {
+  const std::uint64_t path_bytes = sizeof(double) * simulation.scenarios.rows *
+                                   simulation.observed_names().size() * simulation.times();
+  const std::uint64_t room = std::min(std::uint64_t{256} << 20, available_memory(0) / 16);
+  return std::min(simulation.kept_paths, simulation.paths) * path_bytes <= room
+             ? std::numeric_limits<std::uint64_t>::max()
+             : room / path_bytes;
+}
+
 // A batch holds at least a leaf of every scenario, so that their differences can be taken.
 // Returns the size of the largest new one.
-std::uint64_t size_batches(RunContext& context, std::uint64_t asked, std::uint64_t saved) {
-  const Appetite appetite = context.backend.appetite();
+std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands demands) {
+  const Appetite appetite = appetite_for_paths(context);
+  const std::uint64_t saved = demands.saved_batch;
   const Simulation& simulation = context.simulation;
   const std::uint64_t scenarios = simulation.scenarios.rows;
   const std::uint64_t leaf = simulation.leaf();
@@ -65,7 +99,7 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, std::uint64
   const std::uint64_t paths = std::min(
       {asked != 0 ? asked : appetite.batch_paths / scenarios,
        (asked != 0 ? appetite.most_slot_bytes : appetite.slot_bytes) / path_bytes() / scenarios,
-       most_paths / scenarios});
+       most_paths / scenarios, demands.shared_out ? most_paths_in_queue(simulation) : most_paths});
   const std::uint64_t whole_run = std::bit_ceil(divide_up(simulation.window().count, leaf));
   const std::uint64_t size =
       leaf * std::clamp<std::uint64_t>(std::bit_floor(paths / leaf), 1, whole_run);
@@ -79,7 +113,7 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, std::uint64
 Engine::Engine(const Simulation& simulation, const Resources& resources, Demands demands)
     : backend_(choose_backend(simulation, resources, why_not_gpu_)),
       context_(simulation, *backend_),
-      largest_batch_(size_batches(context_, resources.batch, demands.saved_batch)) {
+      largest_batch_(size_batches(context_, resources.batch, demands)) {
   for (std::size_t index = 0; index < simulation.legs(); ++index) {
     const Simulation& leg = simulation.leg(index);
     const bool shares_tables =

@@ -86,15 +86,14 @@ ExitStatus build(const Arguments& arguments) {
   } else if (!arguments.has("cpu-only")) {
     tell(fmt::format("warning: the plugin gets no GPU code, since {}", no_nvcc));
   }
-  const Compiler compiler(source, options);
+
   const TemporaryFolder work(fs::absolute(output).parent_path());
-  const Built built = compiler.build(work.path());
+  const Built built = build_as_far_as_possible(source, options, work.path());
   std::fputs(built.messages.c_str(), stderr);
   move_into_place(built.library, output);
-  fmt::print("Wrote {}: CPU code{}\n", printable(output.string()),
-             options.architectures.empty()
-                 ? ""
-                 : ", GPU code and PTX (" + join(options.architectures) + ")");
+  fmt::print(
+      "Wrote {}: CPU code{}\n", printable(output.string()),
+      built.architectures.empty() ? "" : ", GPU code and PTX (" + join(built.architectures) + ")");
   return ExitStatus::done;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/model_loader.hpp"
 #include "cli/repeat.hpp"
+#include "cli/report.hpp"
 #include "cli/run_options.hpp"
 #include "compile/reports.hpp"
 #include "compile/toolchain.hpp"
@@ -67,15 +68,16 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   const std::string architecture =
       options.architectures.empty() ? ""
                                     : "sm_" + std::string(split(options.architectures[0], '-')[0]);
-  const TemporaryFolder work(fs::temp_directory_path());
   const std::string& model = arguments.operands()[0];
   if (is_source(model)) {
-    const Built built = Compiler(model, options).build(work.path());
-    return {Plugin(built.library), built.messages, architecture};
+    const TemporaryFolder work(fs::temp_directory_path());
+    const Built built = build_as_far_as_possible(model, options, work.path());
+    return {Plugin(built.library), built.messages, built.architectures.empty() ? "" : architecture};
   }
-  // A plugin carries its source, but not the headers of its own that this may include.
+  // The source is compiled alone, so one that includes headers of its own gets no report.
   const Plugin plugin(find_plugin(model));
   options.fused = plugin.is_fused();
+  const TemporaryFolder work(fs::temp_directory_path());
   write_file(work.path() / "model.cpp", plugin.source());
   try {
     return {plugin, Compiler(work.path() / "model.cpp", options).build(work.path()).messages,
@@ -106,7 +108,9 @@ void report_kernel(const Inspected& model) {
   constexpr const char* topic = "kernel";
   const std::optional<KernelResources> kernel = kernel_resources(*model.messages);
   if (!kernel) {
-    Findings::skipped(topic, model.architecture.empty() ? no_nvcc : "ptxas gave no report");
+    Findings::skipped(topic, model.architecture.empty()
+                                 ? "no working nvcc was found (set MANYPATHS_NVCC)"
+                                 : "ptxas gave no report");
     return;
   }
   const std::string figures =
@@ -203,7 +207,9 @@ ExitStatus check(const Arguments& arguments) {
       request.outputs.push_back(field.name);
     }
   }
+  reserve_stacks_for(model.plugin);
   const Simulation simulation = plan_simulation(model.plugin, request);
+  tell_diagnostics(simulation.notes);
 
   Findings findings;
   if (model.messages) {

@@ -1,6 +1,6 @@
 #include "cli/crash_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/time.h>
 
 #include "cli/commands.hpp"

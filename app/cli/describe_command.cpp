@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <fmt/ranges.h>
 #include "backend/cuda/gpu.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"

@@ -1,8 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
+#include <algorithm>
 #include "cli/report.hpp"
 #include "core/text.hpp"
 #include "run/warnings.hpp"
@@ -59,12 +60,22 @@ std::string gains(const Results& results, std::size_t scenarios) {
 
 std::string sensitivities(const Results& results, std::size_t scenarios) {
   const Estimator& estimator = results.design.estimator;
+  const bool all_from_zero =
+      results.scenarios() == 1 &&
+      std::ranges::all_of(estimator.sensitivities, [&](const std::string& name) {
+        return results.design.notes.has(codes::absolute_bump, name);
+      });
   std::string title =
       "Derivatives of the means, " +
       (estimator.differences
-           ? fmt::format("by central differences of {:.3g}% on shared random numbers",
-                         100 * estimator.bump)
+           ? fmt::format("by central differences{} on shared random numbers",
+                         all_from_zero ? "" : fmt::format(" of {:.3g}%", 100 * estimator.bump))
            : "pathwise");
+  for (const std::string& name : estimator.sensitivities) {
+    if (results.design.notes.has(codes::absolute_bump, name)) {
+      title += fmt::format("; where {} is 0, it moves by {:.3g}", name, estimator.bump);
+    }
+  }
   std::string text;
   constexpr std::size_t side_by_side = 4;
   for (std::size_t first = 0; first < estimator.sensitivities.size(); first += side_by_side) {
@@ -90,7 +101,9 @@ std::string step_check(const Results& results, std::size_t scenarios) {
                   results.design.dt),
       {"difference", "bias beyond the std error"}, [&](const Place& place) {
         return Row{with_error(results, "step_difference", place),
-                   bias_exceeds_noise(results, place) ? "yes" : "not seen"};
+                   results.design.notes.has(codes::step_check_invalid) ? "unknown"
+                   : bias_exceeds_noise(results, place)                ? "yes"
+                                                                       : "not seen"};
       });
 }
 

@@ -15,6 +15,7 @@
 #include "core/text.hpp"
 #include "io/output_file.hpp"
 #include "io/stored_result.hpp"
+#include "run/checkpoint.hpp"
 #include "stats/summary.hpp"
 
 namespace manypaths {
@@ -270,6 +271,11 @@ ExitStatus export_csv(const Arguments& arguments) {
                      counted(stored.paths_done(), "path")));
   }
 
+  for (const PathDataset& dataset : path_datasets(stored.results().design)) {
+    if (stored.is_whole() && dataset.name == part.dataset) {
+      read_checked_paths(stored, read_conclusion(stored).totals, dataset);
+    }
+  }
   const auto write = [&](std::ostream& stream) {
     CsvWriter csv(stream, stored.results());
     part.write(stored, csv);

@@ -1,7 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include "cli/json.hpp"
 #include "cli/report.hpp"
+#include "run/failures.hpp"
 #include "run/warnings.hpp"
 #include "stats/summary.hpp"
 
@@ -68,6 +70,31 @@ Json output_json(const Results& results, const std::vector<std::size_t>& place) 
   return json;
 }
 
+Json table_json(const NamedTable& named) {
+  const auto [least, most] = std::ranges::minmax(named.table.values);
+  Json json{{"axes", Json::array()}, {"min", least}, {"max", most}};
+  for (const std::string& axis : named.axes) {
+    const std::vector<double>& nodes =
+        json["axes"].empty() ? named.table.rows : named.table.columns;
+    json["axes"].push_back(
+        {{"name", axis}, {"min", nodes.front()}, {"max", nodes.back()}, {"nodes", nodes.size()}});
+  }
+  return json;
+}
+
+void add_diagnostics(const Results& results, Json& json) {
+  json["warnings"] = json["diagnostics"] = Json::array();
+  for (const Diagnostic& diagnostic : find_diagnostics(results)) {
+    if (diagnostic.is_warning) {
+      json["warnings"].push_back(diagnostic.message);
+    }
+    json["diagnostics"].push_back({{"code", diagnostic.code},
+                                   {"level", diagnostic.level()},
+                                   {"message", diagnostic.message},
+                                   {"subjects", diagnostic.subjects}});
+  }
+}
+
 Json scenario_json(const Results& results, std::size_t scenario) {
   Json json{{"parameters", Json::object()}, {"outputs", Json::object()}};
   if (!results.design.scenarios.labels.empty()) {
@@ -118,10 +145,16 @@ std::string json_report(const Results& results) {
   json["failed"] = total_of(results, "failed");
   json["failed_paths"] = Json::array();
   for (const auto& [position, scenario, step] : first_failures(results)) {
-    json["failed_paths"].push_back(
-        {{"path", results.first_path() + position}, {"scenario", scenario}, {"step", step}});
+    const std::string reason = failure_reason(results, json["failed_paths"].size());
+    json["failed_paths"].push_back({{"path", results.first_path() + position},
+                                    {"scenario", scenario},
+                                    {"step", step},
+                                    {"reason", reason.empty() ? Json() : Json(reason)}});
   }
-  json["warnings"] = find_warnings(results);
+  add_diagnostics(results, json);
+  for (const NamedTable& table : design.tables) {
+    json["tables"][table.name] = table_json(table);
+  }
   const std::vector<double>& timing = results.arrays.at("timing");
   json["simulate_seconds"] = timing[0];
   json["wall_seconds"] = timing[1];

@@ -6,6 +6,7 @@
 #include "cli/run_options.hpp"
 #include "cli/table.hpp"
 #include "core/errors.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
 #include "plugin/catalog.hpp"
 

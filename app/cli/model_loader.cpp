@@ -9,6 +9,7 @@
 #include "compile/toolchain.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
 #include "plugin/catalog.hpp"
 #include "run/restore.hpp"
@@ -38,6 +39,13 @@ BuildOptions read_build_options(const Arguments& arguments) {
   return options;
 }
 
+// Each number may be there a few times, and with its derivative.
+void reserve_stacks_for(const Plugin& plugin) {
+  const std::uint64_t numbers = total_capacity(plugin.parameters()) +
+                                total_capacity(plugin.state()) + total_capacity(plugin.outputs());
+  reserve_stacks((2 << 20) + 8 * (plugin.table().constants_bytes + numbers * sizeof(double)));
+}
+
 std::string architecture_of(const Gpu& gpu) {
   return fmt::format("{}{}-real", gpu.major, gpu.minor);
 }
@@ -45,8 +53,8 @@ std::string architecture_of(const Gpu& gpu) {
 namespace {
 
 // `kernel` has the features of the one that the run needs.
-Plugin load(const std::string& model, BuildOptions options, const Resources& resources,
-            std::uint64_t kernel, bool quiet) {
+Plugin find_or_compile(const std::string& model, BuildOptions options, const Resources& resources,
+                       std::uint64_t kernel, bool quiet) {
   if (!is_source(model)) {
     return Plugin(find_plugin(model));
   }
@@ -71,7 +79,28 @@ Plugin load(const std::string& model, BuildOptions options, const Resources& res
   const auto finished = [&](const std::string& messages) {
     std::fputs(quiet ? "" : messages.c_str(), stderr);
   };
-  return load_through_cache(Compiler(model, options), {starting, finished});
+  try {
+    return load_through_cache(Compiler(model, options), {starting, finished});
+  } catch (const GpuToolchainError& error) {
+    if (resources.kind == BackendKind::cuda) {
+      throw;
+    }
+    if (!quiet) {
+      tell(fmt::format("compiling for the CPU only, since {}", error.what()));
+    }
+    Resources cpu = resources;
+    cpu.kind = BackendKind::cpu;
+    options.architectures.clear();
+    options.only_kernel = 0;
+    return find_or_compile(model, options, cpu, kernel, true);
+  }
+}
+
+Plugin load(const std::string& model, const BuildOptions& options, const Resources& resources,
+            std::uint64_t kernel, bool quiet) {
+  Plugin plugin = find_or_compile(model, options, resources, kernel, quiet);
+  reserve_stacks_for(plugin);
+  return plugin;
 }
 
 }  // namespace
@@ -141,6 +170,21 @@ Simulation load_stored_run(const Arguments& arguments, const StoredResult& store
                               : Plugin(*shipped);
   check_source(stored, plugin.source(), named.value_or(name));
   return restore_simulation(stored, plugin);
+}
+
+Built build_as_far_as_possible(const std::filesystem::path& source, BuildOptions options,
+                               const std::filesystem::path& work) {
+  const auto build_in = [&](const char* name) {
+    std::filesystem::create_directory(work / name);
+    return Compiler(source, options).build(work / name);
+  };
+  try {
+    return build_in("all");
+  } catch (const GpuToolchainError& error) {
+    tell(fmt::format("warning: the plugin gets no GPU code, since {}", error.what()));
+    options.architectures.clear();
+    return build_in("cpu");
+  }
 }
 
 }  // namespace manypaths

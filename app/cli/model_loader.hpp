@@ -15,6 +15,9 @@ bool is_source(const std::string& model);
 OptionGroup build_options();
 BuildOptions read_build_options(const Arguments& arguments);
 
+// A model's functions keep its parameters, state and outputs on the stack, however large they are.
+void reserve_stacks_for(const Plugin& plugin);
+
 // Machine code for this card, as BuildOptions writes it.
 std::string architecture_of(const Gpu& gpu);
 
@@ -31,5 +34,9 @@ inline const Option model_option{
 // own back end.
 Simulation load_stored_run(const Arguments& arguments, const StoredResult& stored,
                            Resources& resources, bool quiet);
+
+// Builds in a new folder under `work`. If nvcc cannot be used, it warns and builds for the CPU.
+Built build_as_far_as_possible(const std::filesystem::path& source, BuildOptions options,
+                               const std::filesystem::path& work);
 
 }  // namespace manypaths

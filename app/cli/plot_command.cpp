@@ -14,26 +14,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int script_refused = 2;
-constexpr int script_lacks_a_package = 3;
 
-// MANYPATHS_PYTHON, or else the first of the user's and the system's that has the packages.
-Finished run_script(std::vector<std::string> arguments) {
-  const std::string chosen = environment("MANYPATHS_PYTHON");
-  arguments.insert(arguments.begin(), {"", installation_folder() / "share/manypaths/plot.py"});
-  Finished finished{
-      script_lacks_a_package, "",
-      "plot needs Python 3 with h5py and matplotlib; install them, or set MANYPATHS_PYTHON"};
-  for (const std::string& python : chosen.empty()
-                                       ? std::vector<std::string>{"python3", "/usr/bin/python3"}
-                                       : std::vector{chosen}) {
-    arguments[0] = python;
-    try {
-      finished = finished.status == script_lacks_a_package ? execute(arguments) : finished;
-    } catch (const std::runtime_error&) {
-      continue;  // there is no such program
+// MANYPATHS_PYTHON; else that of the active virtual or conda environment; else the system's.
+std::string python() {
+  if (std::string chosen = environment("MANYPATHS_PYTHON"); !chosen.empty()) {
+    return chosen;
+  }
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (const std::string prefix = environment(variable); !prefix.empty()) {
+      return prefix + "/bin/python3";
     }
   }
-  return finished;
+  return "/usr/bin/python3";
 }
 
 ExitStatus plot(const Arguments& arguments) {
@@ -45,24 +37,25 @@ ExitStatus plot(const Arguments& arguments) {
   if (ending != ".png" && ending != ".svg" && ending != ".pdf") {
     refuse("-o is {}, but must end in .png, .svg or .pdf", quote(output.string()));
   }
-  write_through_temporary(output, arguments.has("force"), stored.reader().name(),
-                          [&](const fs::path& temporary) {
-                            std::vector<std::string> words{fs::absolute(stored.reader().name()),
-                                                           "--output=" + temporary.string()};
-                            for (const std::string option : {"kind", "outputs", "scenarios"}) {
-                              if (const auto value = arguments.text(option)) {
-                                words.push_back(fmt::format("--{}={}", option, *value));
-                              }
-                            }
-                            const Finished finished = run_script(words);
-                            const std::string reason(split(trim(finished.err), '\n').back());
-                            if (finished.status == script_refused) {
-                              refuse("{}", reason);
-                            }
-                            if (finished.status != 0) {
-                              fail("{}", reason);
-                            }
-                          });
+  write_through_temporary(
+      output, arguments.has("force"), stored.reader().name(), [&](const fs::path& temporary) {
+        std::vector<std::string> words{python(), installation_folder() / "share/manypaths/plot.py",
+                                       fs::absolute(stored.reader().name()),
+                                       "--output=" + temporary.string()};
+        for (const std::string option : {"kind", "outputs", "scenarios"}) {
+          if (const auto value = arguments.text(option)) {
+            words.push_back(fmt::format("--{}={}", option, *value));
+          }
+        }
+        const Finished finished = execute(words);
+        const std::string reason(split(trim(finished.err), '\n').back());
+        if (finished.status == script_refused) {
+          refuse("{}", reason);
+        }
+        if (finished.status != 0) {
+          fail("{}", reason);
+        }
+      });
   tell("wrote " + output.string());
   return ExitStatus::done;
 }

@@ -28,6 +28,9 @@ std::string sampling_name(const Design& design);
 // `value`, down to the place of the `digits`-th significant digit of `scale`.
 std::string rounded(double value, double scale, int digits);
 
+// On standard error, each after its level.
+void tell_diagnostics(const Diagnostics& diagnostics);
+
 // A stored run's warnings and failed paths, on standard error.
 void tell_doubts(const Results& results);
 

@@ -4,6 +4,7 @@
 #include "cli/running.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "io/table_file.hpp"
 #include "plugin/catalog.hpp"
 
 namespace manypaths {
@@ -65,7 +66,12 @@ void check_is_no_input(const std::string& output, const Arguments& arguments) {
     std::ranges::copy(arguments.all(option), std::back_inserter(inputs));
   }
   for (const std::string& table : arguments.all("table")) {
-    inputs.push_back(table.substr(table.find('=') + 1));
+    inputs.push_back(TableSource(table.substr(table.find('=') + 1)).file);
+  }
+  for (const std::string& setting : arguments.all("set")) {
+    if (const std::size_t mark = setting.find("=@"); mark != std::string::npos) {
+      inputs.push_back(setting.substr(mark + 2));
+    }
   }
   if (find_shipped_plugin(inputs[0])) {
     inputs.erase(inputs.begin());

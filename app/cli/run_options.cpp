@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "io/array_file.hpp"
 #include "io/parameter_file.hpp"
 
 namespace manypaths {
@@ -53,7 +54,7 @@ OptionGroup simulation_options() {
            {"first-path", "K", "run paths K to K + N - 1 (default 0)"},
            {"set", "NAME=VALUE",
             "set a parameter or an element; arrays as 1,2,3 and matrices as '1,0;0,1'; one value "
-            "fills an array",
+            "fills an array; @FILE reads them from CSV",
             true},
            {"params", "FILE", "read parameters from a TOML file; --set wins", true},
            {"outputs", "NAME,NAME", "outputs to store and reduce; 'state' is the raw final state",
@@ -66,11 +67,16 @@ OptionGroup simulation_options() {
 OptionGroup input_options() {
   return {
       "Input files",
-      {{"table", "NAME=FILE", "a curve or surface for one of the model's tables, as CSV", true},
+      {{"table", "NAME=FILE",
+        "a curve or surface for one of the model's tables, as CSV; FILE:COLUMN,COLUMN names the "
+        "columns of its axes and its value",
+        true},
        {"path-params", "FILE", "a CSV row of parameters for each path, or each --replicates paths"},
+       {"ignore-columns", "NAME,NAME", "columns of --path-params and --scenarios to skip", true},
        {"replicates", "R", "paths for each of those rows (default 1)"},
        {"initial", "FILE",
-        "each path's first state, from CSV or from a result saved with --save-state"}}};
+        "each path's first state, from CSV or from a result saved with --save-state"},
+       {"restart-stopped", "", "let the paths that had stopped in those states go on"}}};
 }
 
 OptionGroup scenario_options() {
@@ -166,13 +172,19 @@ Request read_request(const Arguments& arguments) {
   request.replicates = arguments.count("replicates", 1, most_replicates);
   request.tables = arguments.all("table");
   request.initial_file = arguments.text("initial");
+  request.restart_stopped = arguments.has("restart-stopped");
+  request.ignored_columns = read_list(arguments, "ignore-columns");
   request.horizon = arguments.real("horizon");
   request.dt = arguments.real("dt");
   for (const std::string& file : arguments.all("params")) {
     std::ranges::move(read_parameter_file(file), std::back_inserter(request.settings));
   }
   for (const std::string& text : arguments.all("set")) {
-    request.settings.push_back(parse_setting(text));
+    const auto [name, value] = split_assignment(text, "--set", "NAME=VALUE");
+    request.settings.push_back(value.starts_with('@')
+                                   ? Setting{name, read_array_file(value.substr(1), request.notes),
+                                             "--set " + printable(text), true}
+                                   : parse_setting(text));
   }
   request.estimator.antithetic = arguments.has("antithetic");
   request.outputs = read_list(arguments, "outputs");

@@ -5,11 +5,17 @@
 #include "cli/run_options.hpp"
 #include "core/signals.hpp"
 #include "core/text.hpp"
+#include "run/failures.hpp"
 #include "run/warnings.hpp"
 
 namespace manypaths {
 
 ExitStatus as_team(const Arguments& arguments, ExitStatus (*command)(const Arguments&, Team&)) {
+  // A run must not be lost because nobody reads its messages any more.
+  outlive_broken_pipes();
+  if (const std::string note = read_launch().note; !note.empty()) {
+    tell(note);
+  }
   Team team(true);
   // The report comes before the team parts, which can take long if a rank is lost.
   if (team.leads()) {
@@ -67,9 +73,7 @@ ExitStatus report_results(const Arguments& arguments, const Results& results,
                           const std::optional<std::string>& written) {
   fmt::print("{}", arguments.has("json") ? json_report(results) : text_report(results));
   if (!arguments.has("quiet")) {
-    for (const std::string& warning : find_warnings(results)) {
-      tell("warning: " + warning);
-    }
+    tell_diagnostics(find_diagnostics(results));
     if (written) {
       tell("wrote " + *written);
     }

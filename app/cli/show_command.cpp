@@ -78,6 +78,24 @@ std::string histograms(const StoredResult& stored) {
              : "";
 }
 
+std::vector<std::string> header_names(const Results& results) {
+  std::vector<std::string> names;
+  if (results.headers) {
+    std::ranges::transform(*results.headers, std::back_inserter(names), &Header::name);
+  }
+  return names;
+}
+
+const std::string& header_text(const StoredResult& stored, const std::string& name) {
+  const std::vector<std::string> names = header_names(stored.results());
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    refuse("{} holds no header {}; {}", quote(stored.reader().name()), quote(name),
+           suggest(name, names));
+  }
+  return stored.results().headers->at(found - names.begin()).text;
+}
+
 std::string settings(const StoredResult& stored) {
   const Results& results = stored.results();
   const Design& design = results.design;
@@ -87,6 +105,9 @@ std::string settings(const StoredResult& stored) {
   table.add({"command", results.texts.at("command_line")});
   table.add({"version", "manypaths " + results.texts.at("program_version")});
   table.add({"model hash", results.texts.at("model_sha256")});
+  if (const std::vector<std::string> headers = header_names(results); !headers.empty()) {
+    table.add({"model headers", join(headers)});
+  }
   for (const NamedValues& parameter : results.parameters) {
     const std::span values =
         std::span(parameter.values).first(parameter.values.size() / results.scenarios());
@@ -103,8 +124,7 @@ std::string settings(const StoredResult& stored) {
 }
 
 // Byte for byte, but not to a terminal, which control characters could drive.
-std::string source_of(const StoredResult& stored) {
-  const std::string& source = stored.model_source();
+std::string for_output(const std::string& source) {
   if (isatty(STDOUT_FILENO) == 0) {
     return source;
   }
@@ -118,12 +138,17 @@ ExitStatus show(const Arguments& arguments) {
   const StoredResult stored = open_result(arguments.operands()[0]);
   const Results& results = stored.results();
   const std::uint64_t paths = results.paths();
-  if (int{arguments.has("source")} + int{arguments.has("command")} + int{arguments.has("json")} >
+  if (int{arguments.has("source")} + int{arguments.has("command")} + int{arguments.has("json")} +
+          int{arguments.has("header")} >
       1) {
-    refuse("--source, --command and --json each choose what to print; give one of them");
+    refuse("--source, --header, --command and --json each choose what to print; give one of them");
+  }
+  if (const auto name = arguments.text("header")) {
+    fmt::print("{}", for_output(header_text(stored, *name)));
+    return ExitStatus::done;
   }
   if (arguments.has("source") || arguments.has("command")) {
-    fmt::print("{}", arguments.has("source") ? source_of(stored)
+    fmt::print("{}", arguments.has("source") ? for_output(stored.model_source())
                                              : printable(repeat_command_line(results)) + "\n");
     return ExitStatus::done;
   }
@@ -162,6 +187,7 @@ Command show_command() {
           {{"What to print",
             {json_option,
              {"source", "", "the model's source"},
+             {"header", "NAME", "one of the headers of its own that the source includes"},
              {"command", "", "the command that repeats the run"}}}},
           show};
 }

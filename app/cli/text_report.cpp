@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 #include "cli/report.hpp"
 #include "cli/table.hpp"
 #include "core/text.hpp"
+#include "run/failures.hpp"
 #include "run/warnings.hpp"
 #include "stats/summary.hpp"
 
@@ -91,6 +92,23 @@ std::string summary_table(const Results& results) {
               : "");
 }
 
+// How a table was read, such as "table rate: time 0 to 5 (4 nodes); values 0.01 to 0.03".
+std::string table_line(const NamedTable& named) {
+  const auto [least, most] = std::ranges::minmax(named.table.values);
+  if (named.table.values.size() == 1) {
+    return printable(fmt::format("table {}: {:.6g} everywhere", named.name, least)) + "\n";
+  }
+  std::vector<std::string> axes;
+  for (const std::string& axis : named.axes) {
+    const std::vector<double>& nodes = axes.empty() ? named.table.rows : named.table.columns;
+    axes.push_back(fmt::format("{} {:.6g} to {:.6g} ({})", axis, nodes.front(), nodes.back(),
+                               counted(nodes.size(), "node")));
+  }
+  return printable(fmt::format("table {}: {}; values {:.6g} to {:.6g}", named.name, join(axes),
+                               least, most)) +
+         "\n";
+}
+
 std::string covariance_table(const Results& results) {
   Table table("l" + std::string(results.output_count(), 'r'));
   Row header{results.scenarios() > 1 ? "covariance (first scenario)" : "covariance"};
@@ -162,10 +180,14 @@ std::string text_heading(const Results& results) {
       design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
 }
 
-void tell_doubts(const Results& results) {
-  for (const std::string& warning : find_warnings(results)) {
-    tell("warning: " + warning);
+void tell_diagnostics(const Diagnostics& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) {
+    tell(fmt::format("{}: {}", diagnostic.level(), diagnostic.message));
   }
+}
+
+void tell_doubts(const Results& results) {
+  tell_diagnostics(find_diagnostics(results));
   if (const std::string failures = describe_failures(results); !failures.empty()) {
     tell(failures);
   }
@@ -183,6 +205,9 @@ std::string text_report(const Results& results) {
                   timing[0], timing[2] / timing[0]);
   text +=
       results.design.can_stop ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
+  for (const NamedTable& table : results.design.tables) {
+    text += table_line(table);
+  }
   text += results.has("final_mean") ? summary_table(results) : "";
   text += results.has("final_covariance") ? covariance_table(results) : "";
   return text;

@@ -6,8 +6,10 @@
 #include "backend/cpu/traced_path.hpp"
 #include "cli/commands.hpp"
 #include "cli/model_loader.hpp"
+#include "cli/report.hpp"
 #include "cli/run_options.hpp"
 #include "core/errors.hpp"
+#include "run/probing.hpp"
 
 namespace manypaths {
 namespace {
@@ -16,8 +18,7 @@ namespace {
 // printed only if the state recovers before the run would have noticed.
 class RowPrinter {
  public:
-  explicit RowPrinter(const Simulation& simulation)
-      : dt_(simulation.dt), all_elements_(all_elements(simulation.plugin.state())) {
+  explicit RowPrinter(const Simulation& simulation) : simulation_(simulation) {
     fmt::print("step,time");
     for (const Field& field : simulation.plugin.state()) {
       for (const Element& element : elements(field, simulation.parameters.lengths)) {
@@ -29,7 +30,7 @@ class RowPrinter {
   }
 
   void add(std::uint64_t step, std::span<const double> state) {
-    held_ += fmt::format("{},{}", step, static_cast<double>(step) * dt_);
+    held_ += fmt::format("{},{}", step, static_cast<double>(step) * simulation_.dt);
     for (const Element& element : elements_) {
       held_ += fmt::format(",{}", plain(state[element.offset]));
     }
@@ -38,11 +39,10 @@ class RowPrinter {
     const auto bad = std::ranges::find_if_not(state, mp::is_finite);
     if (bad != state.end()) {
       const auto offset = static_cast<std::size_t>(bad - state.begin());
-      not_finite = fmt::format("at step {}, where {}{} became {}", step, all_elements_[offset].name,
+      not_finite = fmt::format("at step {}, where {}{}", step, flaw_in_state(simulation_, state),
                                std::ranges::count(elements_, offset, &Element::offset) == 0
-                                   ? ", beyond its axis's length,"
-                                   : "",
-                               plain(*bad));
+                                   ? ", beyond its axis's length"
+                                   : "");
     }
     if (not_finite.empty() || fault_.empty()) {
       fmt::print("{}", std::exchange(held_, ""));
@@ -56,9 +56,9 @@ class RowPrinter {
  private:
   static double plain(double value) { return std::isnan(value) ? mp::not_a_number() : value; }
 
-  double dt_;
+  const Simulation& simulation_;
   std::vector<Element> elements_;
-  std::vector<Element> all_elements_;  // also those beyond the lengths in use
+
   std::string held_;
   std::string fault_;
 };
@@ -82,9 +82,13 @@ ExitStatus trace(const Arguments& arguments) {
     tell("warning: with " + exemption + ", this path can differ from the run's");
   }
 
+  if (!arguments.has("quiet")) {
+    tell_diagnostics(simulation.notes);
+  }
   // So that a crash in the model keeps the rows before it.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  TracedPath path(simulation, scenario);
+  const Probe probe(simulation.plugin);
+  TracedPath path(simulation, probe.plugin(), scenario, 0);
   RowPrinter printer(simulation);
   printer.add(path.steps(), path.state());
   while (path.has_steps_left()) {
@@ -99,12 +103,11 @@ ExitStatus trace(const Arguments& arguments) {
     }
     return ExitStatus::done;
   }
-  const char* cause =
-      failed_in_step ? "the model said so, a sampler had a bad argument, or the step drew too much"
-                     : "its state is finite, but an output is not";
+  const std::string cause = recorded_reason(probe, failed_in_step);
+  const bool has_reason = probe.record().failure.text[0] != '\0';
   tell(fmt::format("path {} failed {}", *index,
                    printer.fault().empty() ? fmt::format("at step {}: {}", path.steps(), cause)
-                                           : printer.fault()));
+                                           : printer.fault() + (has_reason ? ": " + cause : "")));
   return ExitStatus::some_paths_failed;
 }
 

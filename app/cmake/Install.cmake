@@ -21,7 +21,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/manypaths)
 install(TARGETS manypaths_sdk EXPORT manypaths-targets)
 install(EXPORT manypaths-targets NAMESPACE manypaths:: DESTINATION ${package_folder})
 write_basic_package_version_file(manypaths-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/manypaths-config.cmake cmake/ManypathsPlugin.cmake cmake/plugin.map
+install(FILES cmake/manypaths-config.cmake cmake/ManypathsPlugin.cmake cmake/EmbedHeaders.cmake cmake/plugin.map
               ${CMAKE_CURRENT_BINARY_DIR}/manypaths-config-version.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

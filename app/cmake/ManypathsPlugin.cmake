@@ -10,25 +10,60 @@ set(MANYPATHS_CUDA_FUSED_FLAGS -fmad=true -DMP_FUSED CACHE INTERNAL "")
 set(MANYPATHS_CXX_FLAGS -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd CACHE INTERNAL "")
 set(MANYPATHS_CUDA_FLAGS -std=c++20 --Werror=cross-execution-space-call CACHE INTERNAL "")
 
-# Machine code for Ampere to Hopper, and PTX that the driver compiles for any card from Turing on.
-set(MANYPATHS_CUDA_ARCHITECTURES 75-virtual 80-real 90-real CACHE INTERNAL "")
+# Machine code for every card from Turing on, as far as the toolkit knows it, and PTX that the driver
+# compiles for later ones.
+set(MANYPATHS_CUDA_ARCHITECTURES 75-real 75-virtual 80-real 90-real 100-real 120-real CACHE INTERNAL "")
 
 # What g++ needs to vectorise a model's loop over paths. Without the first parameter g++ 12.2 can
 # emit a misaligned load; the next two let it split a large State into registers; and partial
 # redundancy elimination leaves branches that it cannot turn into selects. Only loops marked
 # "omp simd" are vectorised: in others g++ 12.2 fuses a complex product despite -ffp-contract=off.
+set(MANYPATHS_GNU_VECTOR_FLAGS --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=8192
+    --param=sra-max-propagations=1024 -fno-tree-pre -fno-tree-vectorize CACHE INTERNAL "")
 set(flags -O3)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  list(APPEND flags --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=8192
-       --param=sra-max-propagations=1024 -fno-tree-pre -fno-tree-vectorize)
-endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND flags -march=x86-64 -mtune=skylake)
 endif()
-set(MANYPATHS_CXX_VECTOR_FLAGS ${flags} CACHE INTERNAL "")
+set(MANYPATHS_CXX_OPTIMISE_FLAGS ${flags} CACHE INTERNAL "")
 unset(flags)
 
-# Enables the CUDA language if a toolkit of version 12 or later is found, and sets
+# Sets `problem` to why this nvcc cannot compile the SDK here, or else to nothing. The usual cause is a
+# g++ or glibc that is newer than the toolkit.
+function(manypaths_try_nvcc nvcc problem)
+  set(${problem} "" PARENT_SCOPE)
+  execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE version ERROR_QUIET)
+  if(NOT version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
+    set(${problem} "it is older than CUDA 12" PARENT_SCOPE)
+    return()
+  endif()
+  set(trial "${CMAKE_BINARY_DIR}/CMakeFiles/manypaths_trial.cu")
+  file(WRITE "${trial}" "#include <cmath>\n#include <type_traits>\n__global__ void kernel() {}\n")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    set(host -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS} $ENV{CUDAFLAGS}")
+  execute_process(COMMAND ${nvcc} ${host} ${flags} -std=c++20 -c "${trial}" -o "${trial}.o"
+                  RESULT_VARIABLE status OUTPUT_VARIABLE messages ERROR_VARIABLE messages)
+  if(NOT status EQUAL 0)
+    string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" line "${messages}")
+    set(${problem} "it fails with this host compiler (CUDAHOSTCXX names another): ${line}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Sets `known` to those of MANYPATHS_CUDA_ARCHITECTURES that this nvcc can compile for.
+function(manypaths_known_architectures nvcc known)
+  execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE codes)
+  set(found "")
+  foreach(architecture ${MANYPATHS_CUDA_ARCHITECTURES})
+    string(REGEX MATCH "[0-9]+" number ${architecture})
+    if(codes MATCHES "sm_${number}\n")
+      list(APPEND found ${architecture})
+    endif()
+  endforeach()
+  set(${known} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Enables the CUDA language if a toolkit of version 12 or later is found and works, and sets
 # MANYPATHS_HAS_CUDA.
 macro(manypaths_enable_cuda)
   find_program(MANYPATHS_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
@@ -40,20 +75,38 @@ macro(manypaths_enable_cuda)
   else()
     set(manypaths_nvcc ${MANYPATHS_NVCC})
   endif()
+  if(DEFINED ENV{CUDAHOSTCXX})
+    set(CMAKE_CUDA_HOST_COMPILER $ENV{CUDAHOSTCXX})
+  elseif(NOT CMAKE_CUDA_HOST_COMPILER AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+  endif()
   if(manypaths_nvcc)
-    execute_process(COMMAND ${manypaths_nvcc} --version OUTPUT_VARIABLE manypaths_nvcc_version)
-    if(manypaths_nvcc_version MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
+    manypaths_try_nvcc("${manypaths_nvcc}" manypaths_nvcc_problem)
+    if(manypaths_nvcc_problem)
+      message(STATUS "manypaths: ${manypaths_nvcc} is not used, since ${manypaths_nvcc_problem}")
+    else()
       set(CMAKE_CUDA_COMPILER ${manypaths_nvcc} CACHE FILEPATH "CUDA compiler")
       if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-        set(CMAKE_CUDA_ARCHITECTURES "${MANYPATHS_CUDA_ARCHITECTURES}" CACHE STRING "CUDA architectures")
+        manypaths_known_architectures("${manypaths_nvcc}" manypaths_architectures)
+        set(CMAKE_CUDA_ARCHITECTURES "${manypaths_architectures}" CACHE STRING "CUDA architectures")
       endif()
       enable_language(CUDA)
       set(MANYPATHS_HAS_CUDA ON)
-    else()
-      message(STATUS "manypaths: ${manypaths_nvcc} is older than CUDA 12, and is not used")
     endif()
   endif()
 endmacro()
+
+# Gives the plugin a copy of the headers of its own that SOURCE includes.
+function(manypaths_embed_headers target source)
+  set(output "${CMAKE_CURRENT_BINARY_DIR}/${target}_headers.cpp")
+  set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/EmbedHeaders.cmake")
+  add_custom_command(OUTPUT "${output}" DEPENDS "${source}" "${script}" DEPFILE "${output}.d" VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dsource=${source}" "-Doutput=${output}"
+            "-Dfolders=$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
+            "-Ddefinitions=$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>"
+            "-Dflags=${CMAKE_CXX_FLAGS}" -P "${script}")
+  target_sources(${target} PRIVATE "${output}")
+endfunction()
 
 # manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [FUSED] [DERIVATIVES]) builds the model in SOURCE as TARGET.so,
 # with kernels if the calling project has the CUDA language enabled.
@@ -61,6 +114,7 @@ function(manypaths_add_plugin target source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;FUSED;DERIVATIVES" "" "")
   get_filename_component(source "${source}" ABSOLUTE)
   add_library(${target} MODULE "${source}")
+  manypaths_embed_headers(${target} "${source}")
   if(CMAKE_CUDA_COMPILER_LOADED AND NOT arg_CPU_ONLY)
     set(kernels "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels.cu")
     file(CONFIGURE OUTPUT "${kernels}" CONTENT [[#include "@source@"]] @ONLY)
@@ -73,8 +127,8 @@ function(manypaths_add_plugin target source)
   if(arg_FUSED)
     set(rounding FUSED)
   endif()
-  set(cxx ${MANYPATHS_CXX_FLAGS} ${MANYPATHS_CXX_${rounding}_FLAGS}
-      "$<$<NOT:$<CONFIG:Debug>>:${MANYPATHS_CXX_VECTOR_FLAGS}>")
+  set(optimise ${MANYPATHS_CXX_OPTIMISE_FLAGS} "$<$<CXX_COMPILER_ID:GNU>:${MANYPATHS_GNU_VECTOR_FLAGS}>")
+  set(cxx ${MANYPATHS_CXX_FLAGS} ${MANYPATHS_CXX_${rounding}_FLAGS} "$<$<NOT:$<CONFIG:Debug>>:${optimise}>")
   set(cuda ${MANYPATHS_CUDA_FLAGS} ${MANYPATHS_CUDA_${rounding}_FLAGS})
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>"
                                            "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")

@@ -6,9 +6,9 @@ namespace manypaths {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): MPI's version keeps it
 std::unique_ptr<Post> open_post(Recipient /*recipient*/) {
   refuse(
-      "{} ranks were launched, but this program was built without MPI; rebuild it with Open MPI, "
-      "or use --shard with MANYPATHS_MPI=0",
-      launched_ranks());
+      "several ranks were launched, but this program was built without MPI; rebuild it with Open "
+      "MPI, "
+      "or use --shard with MANYPATHS_MPI=0");
 }
 
 }  // namespace manypaths

@@ -36,12 +36,15 @@ Placement start_mpi() {
   Placement placement;
   MPI_Comm_rank(MPI_COMM_WORLD, &placement.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &placement.ranks);
-  if (placement.ranks != launched_ranks() || provided < MPI_THREAD_SERIALIZED) {
+  const Launch launch = read_launch();
+  const bool all_joined =
+      launch.ranks != 0 ? placement.ranks == launch.ranks : placement.ranks > launch.rank;
+  if (!all_joined || provided < MPI_THREAD_SERIALIZED) {
     MPI_Finalize();
     refuse(
         "{} ranks were launched, but MPI joined {}, or lacks threads; use this MPI's own mpirun, "
         "or srun --mpi=pmix",
-        launched_ranks(), placement.ranks);
+        launch.ranks != 0 ? std::to_string(launch.ranks) : "several", placement.ranks);
   }
   MPI_Comm node = MPI_COMM_NULL;
   int on_node = 0;
@@ -80,9 +83,6 @@ class MpiPost : public Post {
   [[nodiscard]] Placement placement() const override { return placement_; }
 
   void send(int to, std::string bytes) override {
-    for (; bytes.size() > piece_bytes; bytes.erase(0, piece_bytes)) {
-      outbox_.put({to, Tag::piece, bytes.substr(0, piece_bytes)});
-    }
     outbox_.put({to, Tag::last_piece, std::move(bytes)});
   }
 
@@ -133,7 +133,7 @@ class MpiPost : public Post {
       return !peer.second.arriving.empty();
     });
     for (auto next = outbox_.take(is_busy ? 20e-6 : 2e-3); next; next = outbox_.take(0)) {
-      start_sending(std::move(*next));
+      send_in_pieces(std::move(*next));
     }
     sending_.remove_if([&](Transfer& transfer) { return transfer.is_done(); });
     start_receiving();
@@ -154,6 +154,16 @@ class MpiPost : public Post {
       send_to_all(Tag::heartbeat);
       last_heartbeat_ = {};
     }
+  }
+
+  // Only this thread cuts messages up, so the pieces of two never interleave.
+  void send_in_pieces(Transfer message) {
+    std::size_t sent = 0;
+    for (; message.bytes.size() - sent > piece_bytes; sent += piece_bytes) {
+      start_sending({message.peer, Tag::piece, message.bytes.substr(sent, piece_bytes)});
+    }
+    message.bytes.erase(0, sent);
+    start_sending(std::move(message));
   }
 
   void send_to_all(Tag tag) {

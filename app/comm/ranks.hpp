@@ -35,8 +35,19 @@ class Post {
   virtual void send(int to, std::string bytes) = 0;
 };
 
-// The processes that mpirun or srun has started together, by their environment; else 1.
-int launched_ranks();
+// What a launcher's environment variables say of this process.
+struct Launch {
+  bool is_shared = false;  // whether it has other ranks to join
+  int rank = 0;
+  int ranks = 0;       // 0 if the launcher does not say
+  std::string note{};  // for the user, if the launch is not used as it was meant
+};
+
+// Refuses a task of srun that can neither join the first nor run in its place.
+Launch read_launch();
+
+// Advice for the user if mpirun has left cores of this node without a rank; else empty.
+std::string binding_advice();
 
 // Starts MPI.
 std::unique_ptr<Post> open_post(Recipient recipient);

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "compile/own_headers.hpp"
 #include "compile/reports.hpp"
 #include "compile/toolchain.hpp"
 #include "core/config.hpp"
@@ -35,24 +36,36 @@ void add(Command& command, std::string_view flags) {
   }
 }
 
-Command host_command(const fs::path& source, const BuildOptions& options) {
+// What decides which headers the model includes.
+Command preprocessor_command(const fs::path& cxx, const BuildOptions& options) {
+  Command command{cxx, "-I" + (installation_folder() / "include").string()};
+  add(command, cxx_flags);
+  add(command, options.fused ? cxx_fused_flags : cxx_exact_flags);
+  if (options.derivatives) {
+    add(command, "-DMP_DERIVATIVES");
+  }
+  return command;
+}
+
+Command host_command(const fs::path& cxx, bool is_gnu, const fs::path& source,
+                     const BuildOptions& options) {
   unsigned levels = 0;
   for (const int level : options.simd_levels) {
     levels |= options.debug ? 0 : 1U << level;
   }
-  Command command{find_cxx(), "-I" + (installation_folder() / "include").string()};
-  add(command, cxx_flags);
-  add(command, options.fused ? cxx_fused_flags : cxx_exact_flags);
-  add(command, options.debug ? "-O0;-g" : cxx_vector_flags);
+  Command command = preprocessor_command(cxx, options);
+  add(command, options.debug ? "-O0;-g" : cxx_optimise_flags);
   add(command, fmt::format("-DMP_VECTOR_LEVELS={}", levels));
-  if (options.derivatives) {
-    add(command, "-DMP_DERIVATIVES");
-  }
   // These catch a missing return, a value read before it is set, and an index out of range.
   add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
-  // A mistake in a declaration would otherwise come with hundreds of lines of macros.
-  add(command, "-ftrack-macro-expansion=0");
-  if (options.reports) {
+  if (is_gnu) {
+    // A mistake in a declaration would otherwise come with hundreds of lines of macros.
+    add(command, "-ftrack-macro-expansion=0");
+  }
+  if (is_gnu && !options.debug) {
+    add(command, gnu_vector_flags);
+  }
+  if (is_gnu && options.reports) {
     add(command, "-fopt-info-vec-optimized");
   }
   add(command, "-fPIC;-fvisibility=hidden;-MD;-MF;host.d;-o;host.o;-c;-x;c++");
@@ -60,12 +73,13 @@ Command host_command(const fs::path& source, const BuildOptions& options) {
   return command;
 }
 
-Command kernel_command(const BuildOptions& options) {
-  const std::optional<fs::path> nvcc = find_nvcc();
-  if (!nvcc) {
-    refuse("cannot compile for the GPU: {}", no_nvcc);
-  }
-  Command command{*nvcc};
+// Unless MANYPATHS_CXX names one, nvcc chooses its own host compiler.
+Command nvcc_command(const fs::path& nvcc, const fs::path& cxx) {
+  return environment("MANYPATHS_CXX").empty() ? Command{nvcc} : Command{nvcc, "-ccbin", cxx};
+}
+
+Command kernel_command(Command command, const std::vector<std::string>& architectures,
+                       const BuildOptions& options) {
   add(command, fmt::format("-I{};-I{};-DMP_ONLY_KERNEL={}", source_folder_link, sdk_link,
                            options.only_kernel));
   add(command, cuda_flags);
@@ -73,7 +87,7 @@ Command kernel_command(const BuildOptions& options) {
   if (options.derivatives) {
     add(command, "-DMP_DERIVATIVES");
   }
-  for (const std::string& architecture : options.architectures) {
+  for (const std::string& architecture : architectures) {
     add(command, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", split(architecture, '-')[0],
                              architecture.ends_with("virtual") ? "compute" : "sm"));
   }
@@ -86,38 +100,72 @@ Command kernel_command(const BuildOptions& options) {
   return command;
 }
 
-Command link_command(const Command& host, const Command& kernels) {
-  Command command{kernels.empty() ? host[0] : kernels[0]};
-  add(command, "-shared;-o;plugin.so;host.o;-Xlinker;--version-script=plugin.map");
-  if (!kernels.empty()) {
+Command link_command(Command command, bool has_kernels) {
+  add(command, "-shared;-o;plugin.so;host.o;headers.o;-Xlinker;--version-script=plugin.map");
+  if (has_kernels) {
     add(command, "kernels.o;-nodlink;-Wno-deprecated-gpu-targets");
   }
   return command;
 }
 
+// After nvcc has failed on a model: throws if it fails on the SDK alone too.
+void check_nvcc_works(Command command, const fs::path& folder) {
+  write_file(folder / "empty.cu", "#include <manypaths/model.hpp>\n");
+  command.back() = "empty.cu";
+  if (const Finished finished = execute(command, folder); finished.status != 0) {
+    throw GpuToolchainError(
+        fmt::format("nvcc does not work with this machine's compiler or C library; MANYPATHS_NVCC "
+                    "and MANYPATHS_CXX name others ({})",
+                    first_error(finished.out + finished.err)),
+        finished.err);
+  }
+}
+
+// Writes headers.o. If the model does not compile, the main command says so.
+Finished compile_headers(const fs::path& cxx, const fs::path& source, const BuildOptions& options,
+                         const fs::path& folder) {
+  Command list = preprocessor_command(cxx, options);
+  add(list, "-MM;-x;c++");
+  list.push_back(source);
+  Finished listed = execute(list, folder);
+  if (listed.status != 0) {
+    return listed;
+  }
+  write_file(folder / "headers.c", embed_headers(source, listed.out));
+  return execute({cxx, std::string("-I") + sdk_link, "-fPIC", "-c", "-x", "c", "headers.c"},
+                 folder);
+}
+
 }  // namespace
 
 Compiler::Compiler(const fs::path& source, const BuildOptions& options)
-    : name_(source), source_(fs::absolute(source)) {
+    : name_(source), source_(fs::absolute(source)), options_(options) {
   if (!try_read_file(source, 16 << 20)) {
     refuse("cannot read {}: {}", quote(name_), system_reason());
   }
-  host_command_ = host_command(source_, options);
+  cxx_ = find_cxx();
   if (!options.architectures.empty()) {
-    kernel_command_ = kernel_command(options);
+    nvcc_ = find_nvcc().value_or("");
+    if (nvcc_.empty()) {
+      refuse("cannot compile for the GPU: {}", no_nvcc);
+    }
   }
-  link_command_ = link_command(host_command_, kernel_command_);
 }
 
+// Asking the compilers what they are would slow every run from the cache. Their answers follow from
+// their files, so the commands here are those for g++ and for an nvcc that knows every card.
 std::string Compiler::fingerprint() const {
+  std::vector<Command> commands{host_command(cxx_, true, source_, options_),
+                                link_command({cxx_}, !nvcc_.empty())};
+  if (!nvcc_.empty()) {
+    commands.push_back(kernel_command(nvcc_command(nvcc_, cxx_), options_.architectures, options_));
+  }
   std::string text = program_version;
-  for (const Command* command : {&host_command_, &kernel_command_, &link_command_}) {
-    if (!command->empty()) {
-      const fs::path program = fs::canonical(command->front());
-      text += fmt::format("\n{} {} {} {}", shell_command(*command), program.string(),
-                          fs::file_size(program),
-                          fs::last_write_time(program).time_since_epoch().count());
-    }
+  for (const Command& command : commands) {
+    const fs::path program = fs::canonical(command.front());
+    text += fmt::format("\n{} {} {} {}", shell_command(command), program.string(),
+                        fs::file_size(program),
+                        fs::last_write_time(program).time_since_epoch().count());
   }
   for (const char* variable : compiler_variables) {
     text += "\n" + environment(variable);
@@ -131,7 +179,7 @@ Built Compiler::build(const fs::path& folder) const {
   fs::create_directory_symlink(installation_folder() / "include", folder / sdk_link);
   fs::copy_file(installation_folder() / "lib/cmake/manypaths/plugin.map", folder / "plugin.map");
 
-  Built built{folder / "plugin.so", {}, ""};
+  Built built{folder / "plugin.so", {}, "", {}};
   const auto accept = [&](const Finished& finished) {
     const std::string messages = replace_all(finished.out + finished.err, source_link, name_);
     if (finished.status != 0) {
@@ -140,15 +188,32 @@ Built Compiler::build(const fs::path& folder) const {
     }
     built.messages += messages;
   };
-  Process host(host_command_, folder);
-  const Finished kernels = kernel_command_.empty() ? Finished{} : execute(kernel_command_, folder);
+  Process host(host_command(cxx_, is_gnu(cxx_), source_, options_), folder);
+  Command kernels;
+  std::optional<Process> device;
+  if (!nvcc_.empty()) {
+    built.architectures = supported_architectures(nvcc_, options_.architectures);
+    if (built.architectures.empty()) {
+      throw GpuToolchainError(fmt::format("{} cannot compile for {}; MANYPATHS_NVCC names another",
+                                          quote(nvcc_.string()), join(options_.architectures)));
+    }
+    kernels = kernel_command(nvcc_command(nvcc_, cxx_), built.architectures, options_);
+    device.emplace(kernels, folder);
+  }
+  const Finished headers = compile_headers(cxx_, source_, options_, folder);
+  const Finished from_nvcc = device ? device->wait() : Finished{};
   // g++ checks the model's form, so its errors come first.
   accept(host.wait());
-  accept(kernels);
-  accept(execute(link_command_, folder));
-
+  accept({headers.status, "", headers.status == 0 ? "" : headers.err});
+  if (from_nvcc.status != 0) {
+    check_nvcc_works(kernels, folder);
+  }
+  accept(from_nvcc);
+  accept(
+      execute(link_command(device ? nvcc_command(nvcc_, cxx_) : Command{cxx_}, device.has_value()),
+              folder));
   built.inputs = read_dependencies(read_file(folder / "host.d"));
-  if (!kernel_command_.empty()) {
+  if (device) {
     for (const fs::path& input : read_dependencies(read_file(folder / "kernels.d"))) {
       built.inputs.push_back(fs::weakly_canonical(folder / input));
     }

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+#include "core/errors.hpp"
 
 namespace manypaths {
 
@@ -23,6 +24,12 @@ struct Built {
   std::filesystem::path library;
   std::vector<std::filesystem::path> inputs;  // every file that the compilers read
   std::string messages;                       // their warnings and reports
+  std::vector<std::string> architectures;     // that nvcc could make of those asked for
+};
+
+// nvcc cannot compile any model here, or none for this card. The CPU can still run it.
+struct GpuToolchainError : InputError {
+  using InputError::InputError;
 };
 
 // The commands of one build. g++ and nvcc compile side by side.
@@ -39,9 +46,9 @@ class Compiler {
  private:
   std::string name_;  // as the user gave it
   std::filesystem::path source_;
-  std::vector<std::string> host_command_;
-  std::vector<std::string> kernel_command_;  // empty for the CPU alone
-  std::vector<std::string> link_command_;
+  BuildOptions options_;
+  std::filesystem::path cxx_;
+  std::filesystem::path nvcc_;  // empty for the CPU alone
 };
 
 }  // namespace manypaths

@@ -34,7 +34,8 @@ std::vector<std::filesystem::path> read_dependencies(const std::string& rule) {
 
 std::string first_error(const std::string& messages) {
   for (const std::string_view line : split(messages, '\n')) {
-    if (!has(line, "error: ") && !has(line, "error #") && !has(line, "rror : ")) {
+    if (!has(line, "error: ") && !has(line, "error #") && !has(line, "rror : ") &&
+        !has(line, "nvcc fatal")) {
       continue;
     }
     for (const std::string_view marker :

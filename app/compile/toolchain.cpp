@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
+#include <set>
 #include "core/errors.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
@@ -53,6 +56,46 @@ std::optional<fs::path> find_nvcc() {
   const std::string home = environment("CUDA_HOME");
   return find_program("nvcc", environment("PATH") + (home.empty() ? "" : ":" + home + "/bin") +
                                   ":/usr/local/cuda/bin");
+}
+
+bool is_gnu(const fs::path& cxx) {
+  const std::string macros = execute({cxx, "-dM", "-E", "-x", "c++", "/dev/null"}).out;
+  const auto defines = [&](const std::string& name) {
+    return macros.find("#define " + name + " ") != std::string::npos;
+  };
+  if (!defines("__GNUC__") || defines("__INTEL_COMPILER") || defines("__INTEL_LLVM_COMPILER") ||
+      defines("__NVCOMPILER")) {
+    refuse(
+        "{} is neither g++ nor clang++, so a model's bits cannot be vouched for; set MANYPATHS_CXX "
+        "to one of those",
+        quote(cxx.string()));
+  }
+  return !defines("__clang__");
+}
+
+std::vector<std::string> supported_architectures(const fs::path& nvcc,
+                                                 const std::vector<std::string>& wanted) {
+  std::set<int> known;
+  const std::string codes = execute({nvcc, "--list-gpu-code"}).out;
+  for (const std::string_view code : split(codes, '\n')) {
+    if (code.starts_with("sm_")) {
+      known.insert(std::atoi(code.data() + 3));
+    }
+  }
+  std::vector<std::string> supported;
+  for (std::string architecture : wanted) {
+    const int number = std::atoi(architecture.c_str());
+    if (!known.contains(number) && known.lower_bound(number) == known.begin()) {
+      continue;
+    }
+    if (!known.contains(number)) {
+      architecture = fmt::format("{}-virtual", *std::prev(known.lower_bound(number)));
+    }
+    if (std::ranges::count(supported, architecture) == 0) {
+      supported.push_back(architecture);
+    }
+  }
+  return supported;
 }
 
 }  // namespace manypaths

@@ -3,6 +3,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace manypaths {
 
@@ -13,5 +15,14 @@ std::filesystem::path find_cxx();
 std::optional<std::filesystem::path> find_nvcc();
 
 inline constexpr const char* no_nvcc = "nvcc was not found (set MANYPATHS_NVCC)";
+
+// Whether the compiler is g++, and not clang++. Refuses any other, for which the flags that keep
+// the same bits are not known.
+bool is_gnu(const std::filesystem::path& cxx);
+
+// What this nvcc can make for these architectures, as CMake writes them. In place of machine code
+// for a card that is newer than nvcc, that is the newest PTX; for one that is too old, nothing.
+std::vector<std::string> supported_architectures(const std::filesystem::path& nvcc,
+                                                 const std::vector<std::string>& wanted);
 
 }  // namespace manypaths

@@ -20,9 +20,18 @@ namespace manypaths {
 template <class Value>
 concept Whole = std::is_integral_v<Value> || std::is_enum_v<Value>;
 
-template <class Value>
-concept HasFields = requires(Value& value) { Value::fields(value); };
+// A layout says which members of each struct are encoded. This one asks the struct.
+struct OwnFields {
+  template <class Value>
+  static auto fields(Value& value) -> decltype(Value::fields(value)) {
+    return Value::fields(value);
+  }
+};
 
+template <class Value, class Layout>
+concept HasFields = requires(Value& value) { Layout::fields(value); };
+
+template <class Layout = OwnFields>
 class Packer {
  public:
   template <Whole Value>
@@ -59,9 +68,9 @@ class Packer {
     std::visit([&](const auto& choice) { put(choice); }, value);
   }
 
-  template <HasFields Value>
+  template <HasFields<Layout> Value>
   void put(const Value& value) {
-    std::apply([&](const auto&... field) { (put(field), ...); }, Value::fields(value));
+    std::apply([&](const auto&... field) { (put(field), ...); }, Layout::fields(value));
   }
 
   std::string take() { return std::move(bytes_); }
@@ -79,9 +88,12 @@ struct MalformedBytes : std::runtime_error {
 };
 
 // Never reads past the end. A string_view points into the bytes.
+template <class Layout = OwnFields>
 class Unpacker {
  public:
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
+
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
   template <Whole Value>
   void get(Value& value) {
@@ -117,9 +129,9 @@ class Unpacker {
     require(((index++ == wanted && (get(value.template emplace<Choices>()), true)) || ...));
   }
 
-  template <HasFields Value>
+  template <HasFields<Layout> Value>
   void get(Value& value) {
-    std::apply([&](auto&... field) { (get(field), ...); }, Value::fields(value));
+    std::apply([&](auto&... field) { (get(field), ...); }, Layout::fields(value));
   }
 
  private:
@@ -148,7 +160,7 @@ class Unpacker {
 };
 
 std::string pack(const auto& value) {
-  Packer packer;
+  Packer<> packer;
   packer.put(value);
   return packer.take();
 }
@@ -156,7 +168,7 @@ std::string pack(const auto& value) {
 template <class Value>
 Value unpack(std::string_view bytes) {
   Value value;
-  Unpacker(bytes).get(value);
+  Unpacker<>(bytes).get(value);
   return value;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 
+#include <fmt/ranges.h>
 #include "core/errors.hpp"
 
 namespace manypaths {

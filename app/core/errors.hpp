@@ -1,7 +1,7 @@
 // Code below main throws; main prints the message as one line and picks the exit status.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <stdexcept>

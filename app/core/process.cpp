@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include <utility>
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
@@ -51,9 +52,12 @@ void Process::signal(int number) const { kill(id_, number); }
 
 Finished Process::wait() {
   int status = 0;
-  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  const pid_t id = std::exchange(id_, 0);
+  while (waitpid(id, &status, 0) < 0) {
+    if (errno != EINTR) {
+      fail("cannot learn how a child process ended: {}", system_reason());
+    }
   }
-  id_ = 0;
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           read_file(fmt::format("/proc/self/fd/{}", out_.get())),
           read_file(fmt::format("/proc/self/fd/{}", err_.get()))};

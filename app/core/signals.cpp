@@ -82,11 +82,23 @@ void install(int signal, void (*handler)(int)) {
 void handle_interrupts() {
   install(SIGINT, note_interrupt);
   install(SIGTERM, note_interrupt);
+  // Terminals and schedulers send these. One that is ignored, as under nohup, stays so.
+  for (const int signal : {SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU}) {
+    if (struct sigaction present{};
+        sigaction(signal, nullptr, &present) == 0 && present.sa_handler != SIG_IGN) {
+      install(signal, note_interrupt);
+    }
+  }
   install(SIGALRM, [](int signal) {
     if (noted_signal != 0) {
       end_interrupted(signal);
     }
   });
+}
+
+// Unlike SIG_IGN, a handler is not handed on to the compilers.
+void outlive_broken_pipes() {
+  install(SIGPIPE, [](int /*signal*/) {});
 }
 
 void on_crash(const std::string& message, int status) {

@@ -7,8 +7,12 @@
 
 namespace manypaths {
 
-// From now on, SIGINT and SIGTERM end the process at once, with status 128 + the signal.
+// From now on, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2 and SIGXCPU end the process at once, with
+// status 128 + the signal.
 void handle_interrupts();
+
+// From now on, writing to a pipe that nobody reads fails, and does not end the process.
+void outlive_broken_pipes();
 
 // From now on, a crash ends the process with this message and status. So does SIGVTALRM.
 void on_crash(const std::string& message, int status);

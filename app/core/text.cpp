@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -62,16 +63,27 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.append(text.substr(0, at)).append(to);
+    text.remove_prefix(at + from.size());
   }
-  return text;
+  return result.append(text);
 }
 
 std::string join(const std::vector<std::string>& words, std::string_view separator) {
   return fmt::to_string(fmt::join(words, separator));
+}
+
+std::string first_few(const std::vector<std::string>& words, std::size_t most) {
+  if (words.size() <= most) {
+    return join(words);
+  }
+  return fmt::format(
+      "{} and {} more",
+      fmt::join(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(most), ", "),
+      with_commas(words.size() - most));
 }
 
 std::string printable(std::string_view text) {
@@ -101,7 +113,7 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
       distance(nearest) < nearest.size()) {
     return fmt::format("did you mean {}?", quote(nearest));
   }
-  return "the choices are " + join(known);
+  return "the choices are " + first_few(known, 40);
 }
 
 std::string with_commas(unsigned long long count) {

@@ -10,8 +10,11 @@ namespace manypaths {
 std::string_view trim(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string lower_case(std::string_view text);
-std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string join(const std::vector<std::string>& words, std::string_view separator = ", ");
+
+// "a, b, c and 5 more", for a list that may be long.
+std::string first_few(const std::vector<std::string>& words, std::size_t most = 8);
 
 // The text with its control characters escaped: it stays on one line and cannot drive a terminal.
 std::string printable(std::string_view text);

@@ -14,6 +14,14 @@ namespace {
 constexpr std::string_view no_break_space = "\xc2\xa0";
 constexpr std::string_view narrow_space = "\xe2\x80\xaf";
 
+// A no-break space is a space, but within a number it stays apart from one, as a thousands mark.
+std::string tidy(const std::string& cell) {
+  std::string plain(trim(replace_all(cell, no_break_space, " ")));
+  const bool has_mark =
+      cell.find(no_break_space) != std::string::npos && trim(cell).find(' ') == std::string::npos;
+  return has_mark && read_number(plain).is_number() ? replace_all(plain, " ", narrow_space) : plain;
+}
+
 class Splitter {
  public:
   Splitter(std::string_view text, char delimiter, const std::string& file)
@@ -23,7 +31,7 @@ class Splitter {
 
   CsvRow next_row() {
     skip_spaces();
-    CsvRow row{line_, starts_comment(), {}};
+    CsvRow row{line_, starts_comment(), rest_.starts_with('"'), {}};
     rest_.remove_prefix(row.is_comment ? 1 : 0);
     // This is how pandas writes a missing value that is alone in its row.
     const std::size_t least_cells = rest_.starts_with("\"\"\n") || rest_ == "\"\"" ? 1 : 0;
@@ -33,7 +41,7 @@ class Splitter {
                with_commas(most_csv_columns));
       }
       skip_spaces();
-      row.cells.emplace_back(trim(replace_all(next_cell(row), no_break_space, " ")));
+      row.cells.push_back(tidy(next_cell(row)));
     } while (passes_delimiter());
     while (row.cells.size() > least_cells && row.cells.back().empty()) {
       row.cells.pop_back();
@@ -49,8 +57,7 @@ class Splitter {
     const std::string_view cell =
         rest_.substr(0, rest_.find_first_of(std::string{delimiter_, '\n'}));
     const bool only_marks = cell.find_first_not_of('#') == std::string_view::npos &&
-                            delimiter_ != ' ' && delimiter_ != '\n' &&
-                            rest_.substr(cell.size()).starts_with(delimiter_);
+                            delimiter_ != ' ' && rest_.substr(cell.size()).starts_with(delimiter_);
     return rest_.starts_with('#') && !only_marks && std::ranges::count(errors, cell) == 0;
   }
 
@@ -122,6 +129,20 @@ std::optional<double> read_with(std::string text, char decimal, char thousands) 
              : std::nullopt;
 }
 
+// Of a number's text. A separate number does not start with 0, a decimal comma goes with spaces as
+// thousands marks, and numbers in a list are seldom a hundred times apart.
+Spacing spacing_of(std::string_view text, bool has_narrow_space) {
+  const std::size_t space = text.find(' ');
+  if (space == std::string_view::npos) {
+    return Spacing::none;
+  }
+  if (has_narrow_space || text.find(" 0") != std::string_view::npos ||
+      text.find(',') != std::string_view::npos) {
+    return Spacing::certain;
+  }
+  return space == (text.starts_with('-') ? 2 : 1) ? Spacing::likely : Spacing::doubtful;
+}
+
 // Shifts the decimal digits, so that 7% is exactly the double nearest to 0.07.
 std::optional<double> hundredth(std::optional<double> value) {
   if (!value) {
@@ -153,8 +174,14 @@ CellNumber read_number(std::string_view cell) {
   const bool percent = text.ends_with('%');
   text = trim(std::string_view(text).substr(0, text.size() - (percent ? 1 : 0)));
   text.erase(0, text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
-  const CellNumber number{read_with(text, '.', ','), read_with(text, ',', '.')};
-  return percent ? CellNumber{hundredth(number.with_point), hundredth(number.with_comma)} : number;
+  CellNumber number{read_with(text, '.', ','), read_with(text, ',', '.')};
+  if (percent) {
+    number = {hundredth(number.with_point), hundredth(number.with_comma)};
+  }
+  if (number.is_number()) {
+    number.spacing = spacing_of(text, cell.find(narrow_space) != std::string_view::npos);
+  }
+  return number;
 }
 
 }  // namespace manypaths

@@ -1,22 +1,32 @@
-// Where in a CSV file the table lies, and what parts its cells.
+// Where in a CSV file the table lies, and what parts its cells. Only rows above the data are ever
+// passed over here, and CsvTable reports them.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 
 #include "io/csv_cells.hpp"
 
 namespace manypaths {
 
+// What the reader knows of the table beforehand.
+struct CsvExpectation {
+  std::size_t least_columns = 1;
+  std::function<bool(const std::string&)> is_name{};  // that the header may have; empty if unknown
+};
+
 struct CsvLayout {
   std::optional<std::size_t> header;
   std::size_t first_data = 0;
-  bool is_consistent = false;  // there is data, and any header is as wide
 };
 
-char find_delimiter(std::string_view text, const std::string& file);
+// The delimiter under which most rows of numbers have one width.
+char find_delimiter(std::string_view text, const std::string& file, const CsvExpectation& expected);
 
-// `known` are names that the header may have; none if the file may be a grid.
-CsvLayout find_layout(std::span<const CsvRow> rows, const std::vector<std::string>& known);
+CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expected);
 
 std::size_t count_numbers(const CsvRow& row);
 
@@ -25,8 +35,15 @@ std::string plain_name(const std::string& name);
 
 // Whether its plain name is among these words.
 bool is_one_of(const std::string& name, std::string_view words);
+
 inline bool is_label_name(const std::string& name) {
   return is_one_of(name, "label name scenario");
+}
+
+// What pandas, R and spreadsheets write above a column of row numbers.
+inline bool is_index_name(const std::string& name) {
+  return name.empty() || is_one_of(name, "# ...1 index id row") ||
+         plain_name(name).starts_with("unnamed:");
 }
 
 }  // namespace manypaths

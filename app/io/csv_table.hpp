@@ -5,15 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "io/csv_cells.hpp"
+#include "core/diagnostic.hpp"
+#include "io/csv_layout.hpp"
 
 namespace manypaths {
 
 // The file's header and data, with the delimiter and the decimal mark worked out.
 class CsvTable {
  public:
-  // `known` are names that the header may have.
-  explicit CsvTable(const std::filesystem::path& file, const std::vector<std::string>& known = {});
+  // Every row that is not read as data or as the header is reported in `notes`.
+  CsvTable(const std::filesystem::path& file, const CsvExpectation& expected, Diagnostics& notes);
 
   [[nodiscard]] const std::string& file() const { return file_; }
 
@@ -23,6 +24,7 @@ class CsvTable {
   [[nodiscard]] std::size_t columns() const { return columns_; }
   [[nodiscard]] std::size_t line(std::size_t row) const { return rows_[row].line; }
   [[nodiscard]] std::size_t header_line() const { return header_line_; }
+  [[nodiscard]] bool header_is_comment() const { return header_is_comment_; }
 
   [[nodiscard]] std::string text(std::size_t row, std::size_t column) const;
   [[nodiscard]] double number(std::size_t row, std::size_t column) const;
@@ -31,14 +33,20 @@ class CsvTable {
   [[nodiscard]] double number(const std::string& cell, std::size_t line, std::size_t column) const;
 
  private:
+  void take_rows(std::vector<CsvRow> rows, const CsvLayout& layout, const CsvExpectation& expected,
+                 Diagnostics& notes);
+  void check_is_data(const CsvRow& row, const CsvExpectation& expected) const;
   void find_decimal_mark(char delimiter);
+  void find_spacing(Diagnostics& notes);
 
   std::string file_;
   std::vector<std::string> header_;
   std::size_t header_line_ = 0;
+  bool header_is_comment_ = false;
   std::vector<CsvRow> rows_;
   std::size_t columns_ = 0;
   DecimalMark mark_ = DecimalMark::unknown;
+  Spacing spacing_ = Spacing::none;
 };
 
 }  // namespace manypaths

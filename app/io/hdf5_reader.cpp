@@ -249,6 +249,12 @@ std::string Reader::text(const std::string& attribute, const std::string& on) co
   return take_text(value);
 }
 
+std::vector<std::string> Reader::lines(const std::string& attribute, const std::string& on) const {
+  const std::string all = has_attribute(attribute, on) ? text(attribute, on) : "";
+  const std::vector<std::string_view> parts = split(all, '\n');
+  return {parts.begin(), all.empty() ? parts.begin() : parts.end()};
+}
+
 std::uint64_t Reader::count(const std::string& attribute) const {
   std::uint64_t value = 0;
   read_attribute(attribute, "/", H5T_NATIVE_UINT64, &value);

@@ -50,6 +50,9 @@ class Reader {
 
   [[nodiscard]] bool has_attribute(const std::string& attribute, const std::string& on = "/") const;
   [[nodiscard]] std::string text(const std::string& attribute, const std::string& on = "/") const;
+  // A text attribute's lines; none if it is empty or absent.
+  [[nodiscard]] std::vector<std::string> lines(const std::string& attribute,
+                                               const std::string& on = "/") const;
   [[nodiscard]] std::uint64_t count(const std::string& attribute) const;
   [[nodiscard]] double real(const std::string& attribute) const;
 

@@ -1,6 +1,6 @@
 #include "io/hdf5_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <hdf5_hl.h>
 
 namespace manypaths::h5 {

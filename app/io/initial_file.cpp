@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "io/named_columns.hpp"
+#include "io/stored_notes.hpp"
 #include "io/stored_result.hpp"
 
 namespace manypaths {
@@ -18,6 +19,26 @@ std::vector<std::string> names_of(const std::vector<Element>& elements) {
   std::vector<std::string> names(elements.size());
   std::ranges::transform(elements, names.begin(), &Element::name);
   return names;
+}
+
+// A container's code trusts its size, so the sizes of paths that have not failed must be possible.
+// `place` names a path by its index in the block.
+void check_list_sizes(const Plugin& plugin, const StateBlock& block, const auto& place) {
+  const std::size_t paths = block.status.size();
+  for (const ListSize& list : list_sizes(plugin.state())) {
+    for (std::size_t i = 0; i < paths; ++i) {
+      const double size = block.numbers[list.offset * paths + i];
+      const bool is_possible =
+          size >= 0 && size <= static_cast<double>(list.capacity) && size == std::floor(size);
+      if (block.status[i] != MP_FAILED && !is_possible) {
+        refuse("{}: {} is {}, but must be a whole number from 0 to {}", place(i), list.name, size,
+               list.capacity);
+      }
+      if (block.status[i] != MP_FAILED && size != block.numbers[list.first_offset * paths + i]) {
+        refuse("{}: {} is {}, but a map has as many values as keys", place(i), list.name, size);
+      }
+    }
+  }
 }
 
 class CsvStates : public InitialStates {
@@ -47,8 +68,12 @@ class CsvStates : public InitialStates {
 class Hdf5States : public InitialStates {
  public:
   Hdf5States(const std::filesystem::path& file, const Plugin& plugin, std::string group,
-             std::uint64_t first_path, std::uint64_t step)
-      : reader_(file), group_(std::move(group)), first_path_(first_path), step_(step) {
+             std::uint64_t first_path, std::uint64_t step, bool restart = false)
+      : reader_(file),
+        group_(std::move(group)),
+        first_path_(first_path),
+        step_(step),
+        restart_(restart) {
     if (!reader_.has(group_ + "state")) {
       refuse("{} has no dataset 'state'; a run writes one with --save-state",
              quote(reader_.name()));
@@ -94,7 +119,10 @@ class Hdf5States : public InitialStates {
       return reader_.has(dataset) ? reader_.pick(dataset, leading, positions)
                                   : std::vector(paths.size(), otherwise);
     };
-    const std::vector<double> status = optional(group_ + "status", MP_RUNNING);
+    std::vector<double> status = optional(group_ + "status", MP_RUNNING);
+    if (restart_) {
+      std::ranges::replace(status, MP_STOPPED, MP_RUNNING);
+    }
     const std::vector<double> stop_step =
         optional(group_ + "stop_step", static_cast<double>(step_));
     for (std::size_t i = 0; i < paths.size(); ++i) {
@@ -111,17 +139,23 @@ class Hdf5States : public InitialStates {
   }
 
   // Reads everything once, so that a bad entry is refused before any computing.
-  void examine(InitialFile& initial) const {
+  void examine(const Plugin& plugin, InitialFile& initial) const {
     constexpr std::uint64_t block = 1 << 16;
     std::uint64_t sum = 0;
     for (std::size_t scenario = 0; scenario < scenarios(); ++scenario) {
+      bool any_running = false;
       for (std::uint64_t first = 0; first < rows(); first += block) {
         std::vector<std::uint64_t> paths(std::min(block, rows() - first));
         std::iota(paths.begin(), paths.end(), first_path_ + first);
         const StateBlock states = read(scenario, paths);
         sum += checksum(states.numbers);
         initial.digest = sha256(initial.digest + pack(states));
+        any_running |= std::ranges::count(states.status, MP_RUNNING) > 0;
+        check_list_sizes(plugin, states, [&](std::size_t i) {
+          return fmt::format("{}, at position {}", quote(reader_.name()), first + i);
+        });
       }
+      initial.has_set_at_rest |= !any_running;
     }
     initial.resampled =
         reader_.has("state_checksum") && reader_.numbers<std::uint64_t>("state_checksum")[0] != sum;
@@ -132,6 +166,7 @@ class Hdf5States : public InitialStates {
   std::string group_;  // with its slash
   std::uint64_t first_path_;
   std::uint64_t step_;
+  bool restart_;
   h5::Shape shape_;
 };
 
@@ -141,15 +176,18 @@ SavedRun read_saved_run(const h5::Reader& reader) {
       reader.numbers<std::uint64_t>("progress")[0] != reader.count("paths")) {
     refuse("{} is from an unfinished run, so its states are not all there", quote(reader.name()));
   }
+  const auto setting = [&](const char* name, std::uint64_t otherwise = 0) {
+    return reader.has_attribute(name) ? reader.count(name) : otherwise;
+  };
   SavedRun run{reader.count("first_path"),
-               reader.count("first_step") + reader.count("steps"),
+               setting("first_step") + reader.count("steps"),
                reader.count("seed"),
                reader.real("dt"),
-               reader.count("independent") != 0,
-               reader.count("antithetic") != 0,
-               reader.count("replicates"),
-               reader.text("generator"),
-               reader.text("notes"),
+               setting("independent") != 0,
+               setting("antithetic") != 0,
+               setting("replicates", 1),
+               reader.has_attribute("generator") ? reader.text("generator") : generator_names[0],
+               read_notes(reader),
                {},
                reader.has("path_parameters"),
                {}};
@@ -169,12 +207,12 @@ SavedRun read_saved_run(const h5::Reader& reader) {
 }  // namespace
 
 InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
-                             const AxisLengths& lengths) {
+                             const AxisLengths& lengths, Diagnostics& notes) {
   std::vector<std::string> needed;
   for (const Field& field : plugin.state()) {
     std::ranges::copy(names_of(elements(field, lengths)), std::back_inserter(needed));
   }
-  Variation table = read_named_columns(file, needed, "state.");
+  Variation table = read_named_columns(file, {.known = needed, .prefix = "state."}, notes);
   for (const std::string& name : needed) {
     if (std::ranges::count(table.names, name) == 0) {
       refuse("{} has no column {}; it needs one for each number of the state", quote(file.string()),
@@ -184,23 +222,28 @@ InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& pl
   InitialFile initial;
   initial.rows = table.rows;
   initial.digest = sha256(pack(table.names) + pack(table.values));
-  initial.states = std::make_shared<CsvStates>(std::move(table), plugin);
+  initial.states = std::make_shared<CsvStates>(table, plugin);
+  std::vector<std::uint64_t> paths(table.rows);
+  std::iota(paths.begin(), paths.end(), 0);
+  check_list_sizes(plugin, initial.states->read(0, paths),
+                   [&](std::size_t i) { return table.place(i); });
   return initial;
 }
 
-InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin) {
+InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin,
+                              bool restart) {
   InitialFile initial;
   if (const h5::Reader reader(file); reader.has_attribute("format")) {
     initial.earlier = read_saved_run(reader);
   }
   const auto states = std::make_shared<Hdf5States>(
       file, plugin, "", initial.earlier ? initial.earlier->first_path : 0,
-      initial.earlier ? initial.earlier->last_step : 0);
+      initial.earlier ? initial.earlier->last_step : 0, restart);
   initial.states = states;
   initial.first_path = states->first_path();
   initial.rows = states->rows();
   initial.scenarios = states->scenarios();
-  states->examine(initial);
+  states->examine(plugin, initial);
   return initial;
 }
 

@@ -20,7 +20,7 @@ struct SavedRun {
   bool antithetic;
   std::uint64_t replicates;
   std::string generator;
-  std::string notes;
+  Diagnostics notes;
   std::vector<NamedValues> parameters;  // none in a copy made without the file's groups
   bool had_path_parameters;
   std::vector<std::string> given_tables;
@@ -32,16 +32,19 @@ struct InitialFile {
   std::uint64_t rows = 0;
   std::size_t scenarios = 1;
   std::optional<SavedRun> earlier;
-  std::string digest;      // of the states, in their order
-  bool resampled = false;  // or otherwise changed since then
+  std::string digest;            // of the states, in their order
+  bool resampled = false;        // or otherwise changed since then
+  bool has_set_at_rest = false;  // in which every path has stopped or failed
 };
 
 // A CSV needs a column for each element of the state that these lengths leave in use.
 InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
-                             const AxisLengths& lengths);
+                             const AxisLengths& lengths, Diagnostics& notes);
 
-// The states stay in the file, and are read a batch at a time.
-InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin);
+// The states stay in the file, and are read a batch at a time. With `restart`, paths that had
+// stopped are running again.
+InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin,
+                              bool restart);
 
 // The copy of its initial states that a result file holds.
 std::shared_ptr<const InitialStates> open_stored_initial(const std::filesystem::path& file,

@@ -1,15 +1,26 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
 
+#include "core/diagnostic.hpp"
 #include "plugin/variation.hpp"
 
 namespace manypaths {
 
-// Columns whose headers are among `known`, in any letter case and after an optional `prefix`. A
-// column named label, name or scenario gives the labels, and one of indices or remarks is passed
-// over.
-Variation read_named_columns(const std::filesystem::path& file,
-                             const std::vector<std::string>& known, const std::string& prefix = "");
+struct WantedColumns {
+  std::vector<std::string> known;
+  std::string prefix{};                            // that a header may have
+  std::vector<std::string> ignored{};              // headers, or variables with all their elements
+  std::set<std::string>* found_ignored = nullptr;  // gains those of them that the file has
+};
+
+// The columns whose headers name something known, as NameMatcher reads them. A column named label,
+// name or scenario gives the labels. Those of row numbers, remarks and samplers are skipped with a
+// note, and any other is refused unless it is ignored.
+Variation read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
+                             Diagnostics& notes);
 
 }  // namespace manypaths

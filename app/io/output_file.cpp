@@ -31,32 +31,40 @@ fs::path folder_of(const fs::path& name) {
   return name.has_parent_path() ? name.parent_path() : ".";
 }
 
-// These locks belong to the open file, and do not stand in the way of HDF5 readers' flock.
-struct flock whole_file_lock() {
+// The lock belongs to the open file. It covers one byte far past the end, since on SMB a lock keeps
+// readers from the bytes that it covers.
+struct flock writers_lock(short type) {
   struct flock lock{};
-  lock.l_type = F_WRLCK;
+  lock.l_type = type;
+  lock.l_start = off_t{1} << 62;
+  lock.l_len = 1;
   return lock;
 }
 
+// Asks as a reader would, so that the shared locks of HDF5's readers do not count.
 bool is_being_written(const fs::path& name) {
   const Descriptor file(open(name.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct flock lock = whole_file_lock();
+  struct flock lock = writers_lock(F_RDLCK);
   return file && fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
+
+bool has_name(const Descriptor& file, const fs::path& name) {
+  struct stat opened{};
+  struct stat named{};
+  return fstat(file.get(), &opened) == 0 && lstat(name.c_str(), &named) == 0 &&
+         opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+bool means_no_room(int error) { return error == ENOSPC || error == EDQUOT || error == EFBIG; }
 
 enum class Lock : std::uint8_t { held, busy, unsupported };
 
 // Busy also if the last holder has moved the file away meanwhile.
 Lock try_lock(const Descriptor& file, const fs::path& name) {
-  if (struct flock lock = whole_file_lock(); fcntl(file.get(), F_OFD_SETLK, &lock) != 0) {
+  if (struct flock lock = writers_lock(F_WRLCK); fcntl(file.get(), F_OFD_SETLK, &lock) != 0) {
     return errno == EAGAIN || errno == EACCES ? Lock::busy : Lock::unsupported;
   }
-  struct stat opened{};
-  struct stat named{};
-  return fstat(file.get(), &opened) == 0 && lstat(name.c_str(), &named) == 0 &&
-                 opened.st_ino == named.st_ino
-             ? Lock::held
-             : Lock::busy;
+  return has_name(file, name) ? Lock::held : Lock::busy;
 }
 
 Descriptor open_for_writing(const fs::path& name, int flags) {
@@ -75,6 +83,9 @@ void check_target(const fs::path& name, bool replace) {
     refuse("cannot write {}: it is {}", quote(name.string()),
            fs::is_directory(status) ? "a folder" : "not the name of a regular file");
   }
+  if (is_being_written(target)) {
+    refuse_as_busy(target);
+  }
   if (fs::exists(status) && !replace) {
     refuse("{} exists; choose another name, or replace it with --force", quote(name.string()));
   }
@@ -89,7 +100,7 @@ bool move(const fs::path& from, const fs::path& to, bool replace) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) {
     return true;
   }
-  if (errno != EINVAL && errno != ENOSYS) {
+  if (errno == EEXIST) {
     return false;
   }
   if (link(from.c_str(), to.c_str()) == 0) {
@@ -115,6 +126,7 @@ void write_through_temporary(const fs::path& name, bool replace, const fs::path&
   }
   const TemporaryFolder work(folder_of(follow_link(name)));
   write(work.path() / name.filename());
+  check_target(name, replace);
   move_into_place(work.path() / name.filename(), follow_link(name));
 }
 
@@ -219,7 +231,7 @@ void OutputFile::check_room(double bytes) const {
 
 // A file system that cannot reserve space is left to report a full disk when it comes to that.
 void OutputFile::claim(std::uint64_t bytes) {
-  if (fallocate(draft_.get(), 0, 0, static_cast<off_t>(bytes)) != 0 && errno != EOPNOTSUPP) {
+  if (fallocate(draft_.get(), 0, 0, static_cast<off_t>(bytes)) != 0 && means_no_room(errno)) {
     refuse("cannot claim {} for {}: {}; {}", byte_size(static_cast<double>(bytes)),
            quote(name_.string()), system_reason(), smaller_file);
   }
@@ -236,6 +248,9 @@ void OutputFile::begin() {
     if (held_ && try_lock(held_, partial_) == Lock::busy) {
       refuse_as_busy(partial_);
     }
+  }
+  if (!has_name(draft_, temporary_)) {
+    refuse("cannot write {}: its temporary file was removed", quote(partial_.string()));
   }
   if (!move(temporary_, partial_, replaces_partial)) {
     refuse("cannot write {}: {}", quote(partial_.string()), system_reason());
@@ -266,7 +281,7 @@ void OutputFile::write(std::uint64_t offset, std::string_view bytes) const {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t count =
         pwrite(descriptor(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (count < 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)) {
+    if (count < 0 && means_no_room(errno)) {
       throw NoRoom(fmt::format("cannot write {}: {}", quote(partial_.string()), system_reason()));
     }
     if (count < 0 && errno != EINTR) {
@@ -288,12 +303,36 @@ void OutputFile::sync() const {
   }
 }
 
+// The partial file was deleted, moved or replaced, and is still open. Another run may have been
+// started in its place, so the copy takes the result's name only if nothing has a claim to it.
+void OutputFile::publish_copy() const {
+  const TemporaryFolder work(folder_of(name_));
+  const fs::path copy = work.path() / "copy";
+  fs::copy_file(fmt::format("/proc/self/fd/{}", held_.get()), copy);
+  if (const Descriptor file = open_for_writing(copy, 0); !file || fsync(file.get()) != 0) {
+    fail_writing();
+  }
+  if (std::error_code absent; !fs::exists(partial_, absent) && move(copy, name_, false)) {
+    return;
+  }
+  const fs::path spare = fmt::format("{}.{}.h5", name_.string(), getpid());
+  if (!move(copy, spare, false)) {
+    fail_writing();
+  }
+  fail(
+      "{} was removed during this run, and another file has its place; this run's result is whole "
+      "in {}",
+      quote(partial_.string()), quote(spare.string()));
+}
+
 void OutputFile::publish(std::uint64_t bytes) {
   sync();
   if (ftruncate(held_.get(), static_cast<off_t>(bytes)) != 0) {
     fail_writing();
   }
-  if (!move(partial_, name_, replace_)) {
+  if (!has_name(held_, partial_)) {
+    publish_copy();
+  } else if (!move(partial_, name_, replace_)) {
     fail("the run is whole in {}, but cannot become {}: {}", quote(partial_.string()),
          quote(name_.string()), system_reason());
   }

@@ -62,12 +62,14 @@ class OutputFile {
   void write(std::uint64_t offset, std::string_view bytes) const;
   void sync() const;
 
-  // Cuts the partial file to this size, and gives it its name.
+  // Cuts the partial file to this size, and gives it its name. No other file ever gets that name in
+  // its stead.
   void publish(std::uint64_t bytes);
 
  private:
   [[nodiscard]] int descriptor() const { return draft_ ? draft_.get() : held_.get(); }
   void check_room(double bytes) const;
+  void publish_copy() const;
   [[noreturn]] void fail_writing() const;
 
   std::filesystem::path name_;

@@ -105,6 +105,12 @@ std::vector<Setting> read_parameter_file(const std::filesystem::path& file) {
       settings.push_back(Reader(file, key).read(value));
     }
   } catch (const toml::parse_error& error) {
+    if (text.find('=') == std::string::npos && text.find_first_of(",;\t") != std::string::npos) {
+      refuse(
+          "{0} looks like CSV, and --params reads TOML; give an array or a matrix as --set "
+          "NAME=@{1}, or rows of parameters as --scenarios {1}",
+          quote(file.string()), printable(file.string()));
+    }
     refuse("{}:{}:{}: {}", file.string(), error.source().begin.line, error.source().begin.column,
            error.description());
   }

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include <cstring>
 #include "core/signals.hpp"
 
 namespace manypaths {
@@ -26,16 +27,21 @@ void for_each_piece(Range paths, const auto& use) {
 }
 
 void send_initial_states(const Simulation& simulation, std::size_t scenario, Range piece,
-                         const PathSink& sink) {
+                         const PathSink& sink, PathChecksums& checksums) {
   std::vector<std::uint64_t> paths(piece.count);
   std::iota(paths.begin(), paths.end(), simulation.first_path + piece.first);
   const StateBlock block = simulation.initial->read(scenario, paths);
   std::vector<Stretch> stretches{
       {"initial/status", scenario, piece.first, as_text(block.status.data(), piece.count)},
       {"initial/stop_step", scenario, piece.first, as_text(block.steps_taken.data(), piece.count)}};
-  for (std::size_t row = 0; row < simulation.state_rows(); ++row) {
-    stretches.push_back({"initial/state", scenario * simulation.state_rows() + row, piece.first,
-                         as_text(&block.numbers[row * piece.count], piece.count)});
+  checksums.add<std::uint8_t>(PathArray::initial_status, scenario, piece.first, block.status);
+  checksums.add<std::int64_t>(PathArray::initial_stop_step, scenario, piece.first,
+                              block.steps_taken);
+  for (std::size_t number = 0; number < simulation.state_rows(); ++number) {
+    const std::size_t row = scenario * simulation.state_rows() + number;
+    const std::span values(&block.numbers[number * piece.count], piece.count);
+    stretches.push_back({"initial/state", row, piece.first, as_text(values.data(), piece.count)});
+    checksums.add(PathArray::initial_state, row, piece.first, values);
   }
   sink(stretches);
 }
@@ -67,44 +73,56 @@ std::vector<PathDataset> path_datasets(const Design& design) {
     datasets.insert(datasets.end(), condition && !design.searching ? 1 : 0, dataset);
   };
   add(has_status, {"status",
+                   PathArray::status,
                    Type::int8,
                    {"scenario", "path"},
                    {scenarios},
                    own,
                    "0 ran to the end, 1 stopped, 2 failed"});
   add(has_status && design.can_stop, {"stop_step",
+                                      PathArray::stop_step,
                                       Type::int64,
                                       {"scenario", "path"},
                                       {scenarios},
                                       own,
                                       "the step at which the path ended"});
   add(design.stores_paths, {"final",
+                            PathArray::final,
                             Type::float64,
                             {"scenario", "output", "path"},
                             {scenarios, columns},
                             own,
                             "each path's outputs where it ended; NaN if it failed"});
   add(design.saves_state, {"state",
+                           PathArray::state,
                            Type::float64,
                            {"scenario", "state_name", "path"},
                            {scenarios, numbers},
                            own,
                            "each path's final state, for --initial"});
   add(kept.count > 0, {"trajectory",
+                       PathArray::trajectory,
                        Type::float64,
                        {"scenario", "output", "time", "kept_path"},
                        {scenarios, columns, design.times()},
                        kept,
                        "the first paths' outputs at each time"});
   add(initial > 0, {"initial/state",
+                    PathArray::initial_state,
                     Type::float64,
                     {"initial/set", "state_name", "path"},
                     {initial, numbers},
                     own,
                     "each path's first state"});
-  add(initial > 0,
-      {"initial/status", Type::int8, {"initial/set", "path"}, {initial}, own, "its status then"});
+  add(initial > 0, {"initial/status",
+                    PathArray::initial_status,
+                    Type::int8,
+                    {"initial/set", "path"},
+                    {initial},
+                    own,
+                    "its status then"});
   add(initial > 0, {"initial/stop_step",
+                    PathArray::initial_stop_step,
                     Type::int64,
                     {"initial/set", "path"},
                     {initial},
@@ -132,27 +150,42 @@ std::vector<Stretch> stretches_of(const Design& design, const PathBlock& block) 
 }
 
 Stretch stretch_of(const Design& design, const TrajectoryPiece& piece) {
-  return {"trajectory",
-          (piece.scenario * design.columns.size() + piece.column) * design.times() + piece.time,
-          piece.first, as_text(piece.values.data(), piece.values.size())};
+  return {"trajectory", piece.row(design.columns.size(), design.times()), piece.first,
+          as_text(piece.values.data(), piece.values.size())};
 }
 
-void send_stored_paths(const h5::Reader& reader, const Design& design, const PathSink& sink) {
-  for (const PathDataset& dataset : path_datasets(design)) {
-    for (std::uint64_t row = 0; row < dataset.rows(); ++row) {
-      for_each_piece(dataset.paths, [&](Range piece) {
-        sink({{dataset.name, row, piece.first,
-               reader.bytes(dataset.name, dataset.type, dataset.place_of(row),
-                            piece.first - dataset.paths.first, piece.count)}});
-      });
-    }
+std::uint64_t read_stored_paths(const h5::Reader& reader, const PathDataset& dataset,
+                                const PathSink& sink) {
+  PathChecksums checksums;
+  for (std::uint64_t row = 0; row < dataset.rows(); ++row) {
+    for_each_piece(dataset.paths, [&](Range piece) {
+      const std::string bytes = reader.bytes(dataset.name, dataset.type, dataset.place_of(row),
+                                             piece.first - dataset.paths.first, piece.count);
+      const auto add = [&]<class Number>(std::vector<Number> values) {
+        std::memcpy(values.data(), bytes.data(), bytes.size());
+        checksums.add<Number>(dataset.array, row, piece.first, values);
+      };
+      if (dataset.type == Type::float64) {
+        add(std::vector<double>(piece.count));
+      } else if (dataset.type == Type::int64) {
+        add(std::vector<std::int64_t>(piece.count));
+      } else {
+        add(std::vector<std::uint8_t>(piece.count));
+      }
+      if (sink) {
+        sink({{dataset.name, row, piece.first, bytes}});
+      }
+    });
   }
+  return checksums[dataset.array];
 }
 
-void send_given_paths(const Simulation& simulation, const PathSink& sink) {
+PathChecksums send_given_paths(const Simulation& simulation, const PathSink& sink) {
+  PathChecksums checksums;
   for (std::size_t scenario = 0; scenario < simulation.initial_scenarios; ++scenario) {
-    for_each_piece(simulation.window(),
-                   [&](Range piece) { send_initial_states(simulation, scenario, piece, sink); });
+    for_each_piece(simulation.window(), [&](Range piece) {
+      send_initial_states(simulation, scenario, piece, sink, checksums);
+    });
   }
   const std::size_t columns = simulation.columns.size();
   const Range kept =
@@ -167,6 +200,7 @@ void send_given_paths(const Simulation& simulation, const PathSink& sink) {
       }
     }
   });
+  return checksums;
 }
 
 }  // namespace manypaths

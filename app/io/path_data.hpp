@@ -9,18 +9,21 @@
 #include "io/hdf5_reader.hpp"
 #include "plugin/simulation.hpp"
 #include "stats/path_block.hpp"
+#include "stats/path_checksums.hpp"
 
 namespace manypaths {
 
 // Its last axis runs along `paths`. A row is one place in the other axes.
 struct PathDataset {
   std::string name;
+  PathArray array;
   h5::Type type;
   std::vector<std::string> axes;
   h5::Shape leading;  // the lengths of all axes but the last
   Range paths;
   const char* description;
 
+  [[nodiscard]] bool is_initial() const { return array >= PathArray::initial_state; }
   [[nodiscard]] std::uint64_t rows() const;
   [[nodiscard]] h5::Shape place_of(std::uint64_t row) const;
 };
@@ -46,11 +49,12 @@ using PathSink = std::function<void(const std::vector<Stretch>&)>;
 std::vector<Stretch> stretches_of(const Design& design, const PathBlock& block);
 Stretch stretch_of(const Design& design, const TrajectoryPiece& piece);
 
-// Sends all that a file of this design holds for its paths.
-void send_stored_paths(const h5::Reader& reader, const Design& design, const PathSink& sink);
+// Reads a whole dataset and returns its checksum. If there is a sink, the data goes to it.
+std::uint64_t read_stored_paths(const h5::Reader& reader, const PathDataset& dataset,
+                                const PathSink& sink = {});
 
 // Sends what does not come from running: the initial states, and NaN for the trajectories of
-// outputs that are not observed.
-void send_given_paths(const Simulation& simulation, const PathSink& sink);
+// outputs that are not observed. Returns their checksums.
+PathChecksums send_given_paths(const Simulation& simulation, const PathSink& sink);
 
 }  // namespace manypaths

@@ -12,6 +12,8 @@ namespace {
 
 using h5::Type;
 
+constexpr const char* reasons_dataset = "resume/failure_reasons";
+
 // A record starts with its size in 8 bytes and its SHA-256 hash in 64 digits.
 constexpr std::uint64_t header_bytes = 8 + 64;
 
@@ -65,6 +67,9 @@ void ResultFile::find_datasets(const h5::Reader& reader, const Results& results)
   }
   if (results.design.saves_state) {
     find("state_checksum", Type::uint64, 1);
+  }
+  if (reader.has(reasons_dataset)) {
+    find(reasons_dataset, Type::uint8, failure_reason_bytes);
   }
   find("progress", Type::uint64, 2);
   find("resume/checkpoint", Type::uint64, 1);
@@ -141,6 +146,10 @@ void ResultFile::finish(const Results& results, std::string_view totals,
   }
   if (results.design.saves_state) {
     write_numbers("state_checksum", std::array{state_checksum});
+  }
+  if (offsets_.contains(reasons_dataset)) {
+    write_numbers(reasons_dataset,
+                  join(results.failure_reasons, "\n").substr(0, failure_reason_bytes));
   }
   if (totals.size() > sizes_.totals) {
     fail("the totals take {} bytes, and {} were set aside", totals.size(), sizes_.totals);

@@ -1,6 +1,6 @@
 #include "io/result_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -10,6 +10,7 @@
 #include "io/hdf5_writer.hpp"
 #include "io/path_data.hpp"
 #include "io/settings.hpp"
+#include "io/stored_notes.hpp"
 
 namespace manypaths {
 namespace {
@@ -27,6 +28,7 @@ void write_attributes(h5::Writer& writer, const Results& results) {
                      std::conditional_t<std::is_same_v<Value, bool>, std::uint64_t, Value>{value});
   });
   writer.attribute("shard", design.shard);
+  writer.attribute("is_random", std::uint64_t{design.is_random});
   writer.attribute("generator", name_of(design.generator));
   writer.attribute("estimator", design.estimator_name());
   if (!design.estimator.sensitivities.empty()) {
@@ -34,7 +36,8 @@ void write_attributes(h5::Writer& writer, const Results& results) {
   }
   writer.attribute("observed", join(design.observed_names(), "\n"));
   writer.attribute("tolerance", join(design.tolerances, "\n"));
-  writer.attribute("notes", join(design.notes, "\n"));
+  write_notes(writer, design.notes);
+  writer.attribute("matching_sources", join(results.matching_sources, "\n"));
   for (const auto& [name, count] : results.counts) {
     writer.attribute(name.c_str(), count);
   }
@@ -116,6 +119,27 @@ void lay_out_resume(h5::Writer& writer, const Results& results, std::uint64_t to
   writer.dimension("resume/byte", totals_bytes);
   writer.dataset("resume/totals", Type::uint8, {"resume/byte"},
                  "the reduction's subtrees, from which the run is extended or merged");
+  writer.dimension("resume/letter", failure_reason_bytes);
+  writer.dataset("resume/failure_reasons", Type::uint8, {"resume/letter"},
+                 "why each of first_failures failed, a line each, in UTF-8 padded with zeros",
+                 std::string(failure_reason_bytes, '\0').data());
+}
+
+// The count is there if the headers are known, and the group if there are any.
+void write_headers(h5::Writer& writer, const std::vector<Header>& headers) {
+  writer.attribute("model_header_count", std::uint64_t{headers.size()});
+  if (headers.empty()) {
+    return;
+  }
+  std::vector<std::string> names;
+  std::vector<std::string> texts;
+  for (const Header& header : headers) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  writer.group("model_headers");
+  writer.coordinate("model_headers/name", names);
+  writer.text_dataset("model_headers/text", "model_headers/name", texts);
 }
 
 // xarray makes coordinates of the datasets that the root's attribute of that name lists.
@@ -131,7 +155,7 @@ void write_scenario_coordinates(h5::Writer& writer, const Results& results) {
                               "stop_step",      "final",           "state",     "state_name",
                               "state_checksum", "checksum_word",   "kept_path", "trajectory",
                               "parameters",     "path_parameters", "tables",    "initial",
-                              "resume"};
+                              "resume",         "model_headers"};
   for (const ArraySchema& schema : array_schemas()) {
     taken.insert(schema.name);
     taken.insert(schema.axes.begin(), schema.axes.end());
@@ -175,15 +199,16 @@ void write_inputs(h5::Writer& writer, const Results& results) {
   if (!design.tables.empty()) {
     writer.group("tables");
   }
-  for (const auto& [table_name, help, rank, table] : design.tables) {
+  for (const auto& [table_name, help, axis_names, table] : design.tables) {
     const std::string name = "tables/" + table_name;
     h5::Dimensions axes{name + ".x"};
     writer.coordinate(axes[0], Type::float64, table.rows.size(), table.rows.data());
-    if (rank == 2) {
+    if (axis_names.size() == 2) {
       axes.push_back(name + ".y");
       writer.coordinate(axes[1], Type::float64, table.columns.size(), table.columns.data());
     }
     writer.dataset(name, Type::float64, axes, help, table.values.data());
+    writer.attribute("axis_names", join(axis_names, "\n"), name);
   }
 }
 
@@ -199,6 +224,9 @@ void lay_out(const std::filesystem::path& file, const Results& results,
   write_scenario_coordinates(writer, results);
   write_inputs(writer, results);
   lay_out_resume(writer, results, totals_bytes);
+  if (results.headers) {
+    write_headers(writer, *results.headers);
+  }
   writer.close();
 }
 

@@ -9,7 +9,10 @@
 namespace manypaths {
 
 inline constexpr int format_major = 1;
-inline constexpr int format_minor = 0;
+inline constexpr int format_minor = 1;
+
+// The room for the reasons of the first failed paths, a line each.
+inline constexpr std::uint64_t failure_reason_bytes = 3000;
 
 // `totals_bytes` is the room for the record from which the run can be extended or merged.
 void lay_out(const std::filesystem::path& file, const Results& results, std::uint64_t totals_bytes);

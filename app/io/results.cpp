@@ -1,6 +1,6 @@
 #include "io/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <manypaths/math/basic.hpp>
 
 #include <algorithm>
@@ -23,6 +23,8 @@ const std::vector<ArraySchema>& array_schemas() {
       more.insert(more.begin(), {"scenario", "output"});
       return more;
     };
+    const char* effective_hits =
+        "about how many paths carry the variance; below 30, the error bar is unreliable";
     return std::vector<ArraySchema>{
         {"time", false, {"time"}, "time of each observation"},
         {"level", false, {"level"}, "levels of the quantiles"},
@@ -47,6 +49,7 @@ const std::vector<ArraySchema>& array_schemas() {
         {"final_count", true, final(), "values in the statistics"},
         {"final_units", true, final(), "independent sample units behind the standard error"},
         {"final_nonzero", true, final(), "values other than 0"},
+        {"final_effective_hits", false, final(), effective_hits, true},
         {"final_plain_mean", false, final(), "mean of the paths, with no control"},
         {"final_plain_std_error", false, final(),
          "standard error that as many independent paths would have"},
@@ -66,6 +69,7 @@ const std::vector<ArraySchema>& array_schemas() {
         {"sensitivity_units", true, final({"sensitivity"}), "independent sample units behind it"},
         {"sensitivity_count", true, final({"sensitivity"}), "paths behind it"},
         {"sensitivity_nonzero", true, final({"sensitivity"}), "those whose derivative is not 0"},
+        {"sensitivity_effective_hits", false, final({"sensitivity"}), effective_hits, true},
         {"step_difference_mean", false, final(),
          "mean at this step size less the mean at half of it"},
         {"step_difference_std_error", false, final(), "its paired standard error"},
@@ -82,11 +86,13 @@ const std::vector<ArraySchema>& array_schemas() {
         {"difference_units", true, final(), "independent sample units behind it"},
         {"difference_count", true, final(), "paths behind it"},
         {"difference_nonzero", true, final(), "those whose difference is not 0"},
+        {"difference_effective_hits", false, final(), effective_hits, true},
         {"time_mean", false, final({"time"}),
          "mean at each time; paths that have stopped keep their last values"},
         {"time_std_error", false, final({"time"}), "standard error of that mean"},
         {"time_variance", false, final({"time"}), "sample variance at each time"},
         {"time_count", true, final({"time"}), "finite values at each time"},
+        {"time_effective_hits", false, final({"time"}), effective_hits, true},
         {"time_quantile", false, final({"time", "level"}), "quantiles at each time"},
         {"time_tail_mean", false, final({"time", "tail_level"}), "tail means at each time"},
         {"time_histogram", true, final({"time", "bin"}), "paths in each bin at each time"},
@@ -126,9 +132,11 @@ std::vector<std::string> array_names(const Design& design) {
   add(design.can_stop, "time_running");
   add(wanted.any,
       "final_mean final_std_error final_variance final_min final_max final_count final_units "
-      "final_nonzero time_mean time_std_error time_variance time_count");
+      "final_nonzero time_mean time_std_error time_variance time_count final_effective_hits "
+      "time_effective_hits");
   add(wanted.any && design.scenarios.rows > 1,
-      "difference_mean difference_std_error difference_units difference_count difference_nonzero");
+      "difference_mean difference_std_error difference_units difference_count difference_nonzero "
+      "difference_effective_hits");
   const Estimator& estimator = design.estimator;
   add(wanted.any && design.estimator_name() != "plain", "final_plain_mean final_plain_std_error");
   add(wanted.any && (estimator.antithetic || design.generator == Generator::sobol),
@@ -136,7 +144,7 @@ std::vector<std::string> array_names(const Design& design) {
   add(!estimator.controls.empty(), "final_control_gain control_coefficient control_error");
   add(!estimator.sensitivities.empty(),
       "sensitivity_mean sensitivity_std_error sensitivity_units sensitivity_count "
-      "sensitivity_nonzero");
+      "sensitivity_nonzero sensitivity_effective_hits");
   add(estimator.checks_step,
       "step_difference_mean step_difference_std_error step_difference_units step_difference_count");
   add(wanted.covariance, "final_covariance");

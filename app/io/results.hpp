@@ -17,6 +17,7 @@ struct ArraySchema {
   bool is_count;
   std::vector<std::string> axes;
   const char* description;
+  bool is_optional = false;  // it came after format 1.0, so a file may lack it
 };
 
 // In the order of the file. An array named like its one axis is that axis's coordinate.
@@ -42,6 +43,10 @@ struct Results {
   std::map<std::string, std::uint64_t> counts;  // likewise
   std::vector<std::string> arguments;           // that repeat the run, less the paths and the file
 
+  std::optional<std::vector<Header>> headers;  // the model's own, if they are known
+  std::vector<std::string>
+      matching_sources;  // the hashes of earlier sources that give these numbers
+  std::vector<std::string> failure_reasons;  // of the first failed paths; empty where unknown
   std::optional<std::uint64_t> resumed_path_steps;  // that a resume found done; not stored
 
   std::map<std::string, std::size_t> lengths;  // of the axes

@@ -2,12 +2,34 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
+#include <set>
 #include "core/bytes.hpp"
 #include "core/digest.hpp"
 #include "core/text.hpp"
 
 namespace manypaths {
 namespace {
+
+constexpr const char* source_trait = "the hash of the model's source";
+constexpr const char* headers_trait = "the hash of the model's own headers";
+constexpr const char* parameter_trait = "the parameter ";
+
+// Their names are left out, since those depend on where the model was compiled.
+std::string hash_of_headers(const Results& results) {
+  if (!results.headers || results.headers->empty()) {
+    return "";
+  }
+  std::string hashes;
+  for (const Header& header : *results.headers) {
+    hashes += sha256(header.text);
+  }
+  return sha256(hashes).substr(0, 16);
+}
+
+bool succeeds(const Results& later, const Results& earlier) {
+  return std::ranges::count(later.matching_sources, earlier.texts.at("model_sha256")) > 0;
+}
 
 // A few numbers stand for themselves, and many by their hash.
 std::string in_words(const std::vector<double>& numbers) {
@@ -27,7 +49,8 @@ std::string in_words(const Variation& variation) {
 Identity identity_of(const Results& results) {
   const Design& design = results.design;
   Identity traits{{"the model", results.texts.at("model")},
-                  {"the hash of the model's source", results.texts.at("model_sha256")},
+                  {source_trait, results.texts.at("model_sha256")},
+                  {headers_trait, hash_of_headers(results)},
                   {"the noise version", std::to_string(results.counts.at("noise_version"))},
                   {"the generator", name_of(design.generator)},
                   {"the same-bits guarantee", results.texts.at("same_bits")}};
@@ -37,25 +60,25 @@ Identity identity_of(const Results& results) {
   traits.push_back({"the sweep", in_words(design.scenarios)});
   traits.push_back({"the list of labels", join(design.scenarios.labels)});
   for (const NamedValues& parameter : results.parameters) {
-    traits.push_back({"the parameter " + parameter.name, in_words(parameter.values)});
+    traits.push_back({parameter_trait + parameter.name, in_words(parameter.values)});
   }
-  for (const auto& [name, help, rank, table] : design.tables) {
+  for (const auto& [name, help, axes, table] : design.tables) {
     traits.push_back(
         {"the table " + name, fmt::format("{} at {} by {}", in_words(table.values),
                                           in_words(table.rows), in_words(table.columns))});
   }
-  traits.insert(traits.end(),
-                {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},
-                 {"--outputs", join(results.outputs(), ",")},
-                 {"--observe", join(design.observed_names(), ",")},
-                 {"--quantiles", in_words(design.statistics.quantile_levels)},
-                 {"--tail-means", in_words(design.statistics.tail_levels)},
-                 {"--control", join(control_texts(design), " ")},
-                 {"--sensitivity", join(design.estimator.sensitivities, ",")},
-                 {"--tolerance", join(design.tolerances)},
-                 {"the hash of a few trial paths, which follows the parameters and the headers "
-                  "that the model includes,",
-                  results.texts.at("model_check")}});
+  traits.insert(
+      traits.end(),
+      {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},
+       {"--outputs", join(results.outputs(), ",")},
+       {"--observe", join(design.observed_names(), ",")},
+       {"--quantiles", in_words(design.statistics.quantile_levels)},
+       {"--tail-means", in_words(design.statistics.tail_levels)},
+       {"--control", join(control_texts(design), " ")},
+       {"--sensitivity", join(design.estimator.sensitivities, ",")},
+       {"--tolerance", join(design.tolerances)},
+       {"the hash of a few trial paths, which follows the parameters and the model's code,",
+        results.texts.at("model_check")}});
   return traits;
 }
 
@@ -73,6 +96,38 @@ std::string first_mismatch(const Identity& found, const Identity& wanted) {
     }
   }
   return "";
+}
+
+std::string first_mismatch(const Results& found, const Results& wanted) {
+  const bool is_revision = succeeds(found, wanted) || succeeds(wanted, found);
+  std::set<std::string> left_out;
+  if (is_revision || !found.headers || !wanted.headers) {
+    left_out.insert(headers_trait);
+  }
+  if (is_revision) {
+    left_out.insert(source_trait);
+    const Results& later = succeeds(found, wanted) ? found : wanted;
+    const Results& earlier = &later == &found ? wanted : found;
+    for (const NamedValues& parameter : later.parameters) {
+      if (std::ranges::count(earlier.parameters, parameter.name, &NamedValues::name) == 0) {
+        left_out.insert(parameter_trait + parameter.name);
+      }
+    }
+  }
+  const auto comparable = [&](const Results& results) {
+    Identity identity = identity_of(results);
+    std::erase_if(identity, [&](const Trait& trait) { return left_out.contains(trait.name); });
+    return identity;
+  };
+  return first_mismatch(comparable(found), comparable(wanted));
+}
+
+void warn_of_unknown_headers(const Results& older, Diagnostics& diagnostics) {
+  if (!older.headers && older.texts.at("model_source").find("#include \"") != std::string::npos) {
+    diagnostics.warn("headers_unknown",
+                     "part of this run has no record of the model's own headers, so a change to "
+                     "them could have gone unnoticed");
+  }
 }
 
 }  // namespace manypaths

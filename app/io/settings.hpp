@@ -5,6 +5,12 @@
 
 namespace manypaths {
 
+// Every file has these settings. One that lacks any other gets the default of its member of Design,
+// so a new setting's default must stand for what runs did before it came.
+inline bool is_required_setting(std::string_view name) {
+  return name == "seed" || name == "run_paths" || name == "steps" || name == "dt";
+}
+
 // Calls visit(name, member) for each that is a number, a flag or a text of the whole run.
 void visit_settings(auto& design, const auto& visit) {
   visit("seed", design.seed);
@@ -48,5 +54,12 @@ Identity identity_of(const Results& results);
 
 // Such as "seed is 1, not 0"; empty if the two agree.
 std::string first_mismatch(const Identity& found, const Identity& wanted);
+
+// The same for two results, which may come from different versions. What only one of them records
+// is left out, and so are the model's sources if one is known to match the other.
+std::string first_mismatch(const Results& found, const Results& wanted);
+
+// Warns if `older` has no record of the headers that its model includes.
+void warn_of_unknown_headers(const Results& older, Diagnostics& diagnostics);
 
 }  // namespace manypaths

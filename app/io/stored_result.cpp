@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "io/result_layout.hpp"
 #include "io/settings.hpp"
+#include "io/stored_notes.hpp"
 
 namespace manypaths {
 namespace {
@@ -28,11 +29,6 @@ NamedValues per_scenario(const h5::Reader& reader, std::size_t scenarios,
           description_of(reader, dataset)};
 }
 
-std::vector<std::string> lines_of(const std::string& text) {
-  const std::vector<std::string_view> lines = split(text, '\n');
-  return {lines.begin(), text.empty() ? lines.begin() : lines.end()};
-}
-
 }  // namespace
 
 std::vector<NamedValues> read_parameters(const h5::Reader& reader, std::size_t scenarios) {
@@ -47,19 +43,23 @@ std::vector<NamedValues> read_parameters(const h5::Reader& reader, std::size_t s
 
 StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
   check_format(reader_);
-  for (const char* name :
-       {"model", "same_bits", "program_version", "backend", "device", "command_line",
-        "model_sha256", "model_check", "model_source", "replaces"}) {
+  for (const char* name : {"model", "same_bits", "model_sha256", "model_source"}) {
     results_.texts[name] = reader_.text(name);
   }
-  for (const char* name : {"noise_version", "fused", "ranks"}) {
-    results_.counts[name] = reader_.count(name);
+  for (const char* name :
+       {"program_version", "backend", "device", "command_line", "model_check", "replaces"}) {
+    results_.texts[name] = reader_.has_attribute(name) ? reader_.text(name) : "";
+  }
+  for (const auto& [name, otherwise] :
+       {std::pair("noise_version", 1), {"fused", 0}, {"ranks", 1}}) {
+    results_.counts[name] = reader_.has_attribute(name) ? reader_.count(name) : otherwise;
   }
   results_.arguments = reader_.labels("resume/arguments");
   read_settings();
   read_scenarios();
   read_inputs();
   read_arrays();
+  read_additions();
   const std::vector<std::uint64_t> progress = reader_.numbers<std::uint64_t>("progress");
   if (progress.size() != 2 || progress[1] != ~progress[0] || progress[0] > results_.paths()) {
     reader_.damaged("progress");
@@ -81,6 +81,9 @@ void check_format(const h5::Reader& reader) {
 void StoredResult::read_settings() {
   Design& design = results_.design;
   visit_settings(design, [&]<class Value>(const char* name, Value& value) {
+    if (!is_required_setting(name) && !reader_.has_attribute(name)) {
+      return;
+    }
     if constexpr (std::is_same_v<Value, std::string>) {
       value = reader_.text(name);
     } else if constexpr (std::is_same_v<Value, double>) {
@@ -89,15 +92,18 @@ void StoredResult::read_settings() {
       value = static_cast<Value>(reader_.count(name));
     }
   });
-  design.shard = reader_.count("shard");
-  design.tolerances = lines_of(reader_.text("tolerance"));
-  design.notes = lines_of(reader_.text("notes"));
-  const auto generator = std::ranges::find(generator_names, reader_.text("generator"));
+  design.shard = reader_.has_attribute("shard") ? reader_.count("shard") : 0;
+  design.tolerances = reader_.lines("tolerance");
+  design.notes = read_notes(reader_);
+  const auto generator = reader_.has_attribute("generator")
+                             ? std::ranges::find(generator_names, reader_.text("generator"))
+                             : generator_names.begin();
   design.generator = static_cast<Generator>(generator - generator_names.begin());
   design.scenarios.rows = reader_.numbers<double>("scenario").size();
-  const std::vector<std::string> observed = lines_of(reader_.text("observed"));
+  const std::vector<std::string> observed = reader_.lines("observed");
   for (const std::string& name : reader_.labels("output")) {
-    design.columns.push_back({.name = name, .observed = std::ranges::count(observed, name) > 0});
+    design.columns.push_back(
+        {.name = name, .observed = observed.empty() || std::ranges::count(observed, name) > 0});
   }
   if (reader_.has("control")) {
     set_controls(design, reader_.labels("control"));
@@ -121,6 +127,9 @@ void StoredResult::read_settings() {
 void StoredResult::read_arrays() {
   results_.lengths = axis_lengths(results_.design);
   for (const std::string& name : array_names(results_.design)) {
+    if (schema_of(name).is_optional && !reader_.has(name)) {
+      continue;
+    }
     const auto length_of = [&](const std::string& axis) { return results_.lengths.at(axis); };
     if (!std::ranges::equal(reader_.shape(name), schema_of(name).axes, {}, {}, length_of)) {
       reader_.damaged(name);
@@ -173,7 +182,33 @@ void StoredResult::read_inputs() {
       if (table.values.size() != table.rows.size() * table.columns.size()) {
         reader_.damaged(dataset);
       }
-      design.tables.push_back({name, description_of(reader_, dataset), rank, std::move(table)});
+      std::vector<std::string> axes = reader_.lines("axis_names", dataset);
+      if (axes.size() != rank) {
+        axes = rank == 2 ? std::vector<std::string>{"x", "y"} : std::vector<std::string>{"x"};
+      }
+      design.tables.push_back({name, description_of(reader_, dataset), axes, std::move(table)});
+    }
+  }
+}
+
+// What format 1.1 added.
+void StoredResult::read_additions() {
+  results_.design.is_random = reader_.has_attribute("is_random") && reader_.count("is_random") != 0;
+  results_.matching_sources = reader_.lines("matching_sources");
+  if (reader_.has_attribute("model_header_count")) {
+    results_.headers.emplace();
+  }
+  if (results_.headers && reader_.count("model_header_count") > 0) {
+    const std::vector<std::string> names = reader_.labels("model_headers/name");
+    const std::vector<std::string> texts = reader_.labels("model_headers/text");
+    for (std::size_t i = 0; i < std::min(names.size(), texts.size()); ++i) {
+      results_.headers->push_back({names[i], texts[i]});
+    }
+  }
+  if (const std::string dataset = "resume/failure_reasons"; reader_.has(dataset)) {
+    const std::string bytes = reader_.bytes(dataset, h5::Type::uint8, {}, 0, failure_reason_bytes);
+    for (const std::string_view line : split(split(bytes, '\0')[0], '\n')) {
+      results_.failure_reasons.emplace_back(line);
     }
   }
 }

@@ -36,6 +36,7 @@ class StoredResult {
   void read_arrays();
   void read_scenarios();
   void read_inputs();
+  void read_additions();
 
   h5::Reader reader_;
   Results results_;

@@ -56,29 +56,20 @@ bool has_index_column(const CsvTable& csv, std::size_t first_row) {
   return corner.empty() || corner.starts_with("Unnamed");
 }
 
-InputTable read_list(const CsvTable& csv, unsigned rank) {
-  const std::size_t skip = csv.columns() == rank + 2 && has_index_column(csv, 0) ? 1 : 0;
-  if (csv.columns() != skip + rank + 1) {
-    refuse(
-        "{}:{}: there are {} columns, but {}", csv.file(), csv.line(0), csv.columns(),
-        rank == 1
-            ? "a curve has two: x and the value"
-            : "a surface has three under a header, or is a grid with numbers along its first row");
-  }
+// `columns` are those of the axes, and then of the value.
+InputTable read_list(const CsvTable& csv, const std::vector<std::size_t>& columns) {
   Points points(csv);
   for (std::size_t row = 0; row < csv.rows(); ++row) {
-    points.add(csv.number(row, skip), rank == 1 ? 0 : csv.number(row, skip + 1),
-               csv.number(row, skip + rank), csv.line(row));
+    const double x = csv.number(row, columns[0]);
+    const double y = columns.size() == 2 ? 0 : csv.number(row, columns[1]);
+    points.add(x, y, csv.number(row, columns.back()), csv.line(row));
   }
   return points.table();
 }
 
 // Its first row of nodes is the header, or was read as data for the numbers in it.
 InputTable read_grid(const CsvTable& csv, const std::vector<std::string>& top,
-                     std::size_t first_row) {
-  const std::size_t skip =
-      top.size() > 1 && !read_number(top[1]).is_number() && has_index_column(csv, first_row) ? 1
-                                                                                             : 0;
+                     std::size_t first_row, std::size_t skip) {
   const std::size_t top_line = first_row == 0 ? csv.header_line() : csv.line(0);
   if (csv.rows() == first_row || top.size() < skip + 2) {
     refuse("{}:{}: a grid needs a first row of nodes, and a row below it", csv.file(), top_line);
@@ -109,33 +100,68 @@ InputTable transposed(const InputTable& table) {
   return result;
 }
 
-}  // namespace
-
-InputTable read_table_file(const std::filesystem::path& file, std::string_view axes) {
-  const CsvTable csv(file);
-  const std::vector<std::string_view> names = split(axes, ',');
-  if (names.size() == 1) {
-    return read_list(csv, 1);
-  }
-  const bool top_is_data = csv.header().empty() || !read_number(csv.text(0, 0)).is_number();
-  std::vector<std::string> top = csv.header();
-  top.resize(csv.columns());
-  for (std::size_t column = 0; column < csv.columns(); ++column) {
-    top[column] = top_is_data ? csv.text(0, column) : top[column];
-    if (top[column].starts_with('X') && read_number(top[column].substr(1)).is_number() &&
-        column > 0) {
-      top[column].erase(0, 1);  // R's prefix for a name that is a number
+// R puts an X before a name that is a number.
+std::vector<std::string> without_x(std::vector<std::string> names) {
+  for (std::size_t column = 1; column < names.size(); ++column) {
+    if (names[column].starts_with('X') && read_number(names[column].substr(1)).is_number()) {
+      names[column].erase(0, 1);
     }
   }
-  const bool is_grid = top_is_data || read_number(top.back()).is_number();
-  const InputTable table = is_grid ? read_grid(csv, top, top_is_data ? 1 : 0) : read_list(csv, 2);
-  const auto place_of = [&](std::string_view name) {
-    return std::ranges::find(top, lower_case(trim(name)), lower_case) - top.begin();
-  };
-  const auto first = top[0].empty() ? 1 : 0;
-  return place_of(names[1]) == first || (!is_grid && place_of(names[0]) == first + 1)
-             ? transposed(table)
-             : table;
+  return names;
+}
+
+}  // namespace
+
+TableSource::TableSource(const std::string& text) : file(text) {
+  std::error_code absent;
+  const std::size_t colon = text.rfind(':');
+  if (colon != std::string::npos && !std::filesystem::exists(file, absent)) {
+    file = text.substr(0, colon);
+    for (const std::string_view column : split(std::string_view(text).substr(colon + 1), ',')) {
+      columns.emplace_back(trim(column));
+    }
+  }
+}
+
+InputTable read_table_file(const TableSource& source, const TableRoles& roles, Diagnostics& notes) {
+  CsvExpectation expected{.least_columns = 2};
+  if (!source.columns.empty()) {
+    expected.is_name = [&](const std::string& cell) {
+      return std::ranges::count(source.columns, plain_name(cell), plain_name) > 0;
+    };
+  }
+  const CsvTable csv(source.file, expected, notes);
+  if (!source.columns.empty()) {
+    if (source.columns.size() != roles.size()) {
+      refuse("{} named after the file, and the table needs {}: those of {}",
+             counted(source.columns.size(), "column"), roles.size(), join(roles));
+    }
+    return read_list(csv, named_columns(csv, source.columns));
+  }
+  std::vector<std::string> top = without_x(csv.header());
+  const bool header_has_nodes = !top.empty() && read_number(top.back()).is_number();
+  const std::size_t index = csv.columns() > roles.size() && has_index_column(csv, 0) ? 1 : 0;
+  // Under a name for each of three columns, a bad first cell is a mistake and not a grid's corner.
+  const bool has_list_header =
+      top.size() == index + 3 &&
+      std::count(top.begin() + static_cast<std::ptrdiff_t>(index), top.end(), "") == 0;
+  const bool top_is_data =
+      top.empty() || (!has_list_header && !read_number(csv.text(0, 0)).is_number() &&
+                      csv.rows() > 1 && read_number(csv.text(1, 0)).is_number());
+  if (roles.size() == 2 || !(top_is_data || header_has_nodes)) {
+    return read_list(csv, infer_columns(csv, index, roles, notes));
+  }
+  top.resize(csv.columns());
+  for (std::size_t column = 0; top_is_data && column < csv.columns(); ++column) {
+    top[column] = csv.text(0, column);
+  }
+  top = without_x(top);
+  const std::size_t first_row = top_is_data ? 1 : 0;
+  const std::size_t skip =
+      top.size() > 1 && !read_number(top[1]).is_number() && has_index_column(csv, first_row) ? 1
+                                                                                             : 0;
+  const InputTable table = read_grid(csv, top, first_row, skip);
+  return corner_names_second_axis(csv, top[skip], roles, notes) ? transposed(table) : table;
 }
 
 }  // namespace manypaths

@@ -1,10 +1,11 @@
 #include "io/text_file.hpp"
 
-#include <iconv.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
-#include <algorithm>
-#include <memory>
+#include <array>
 #include <optional>
+#include <span>
 
 #include "core/errors.hpp"
 #include "core/files.hpp"
@@ -15,42 +16,33 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Nothing if the bytes are not in that encoding.
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
-    return std::nullopt;
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-  std::string text(3 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t in_left = bytes.size();
-  std::size_t out_left = text.size();
-  iconv(converter.get(), &in, &in_left, &out, &out_left);
-  text.resize(text.size() - out_left);
-  return in_left == 0 ? std::optional(text) : std::nullopt;
-}
+// Files that users are likely to give in place of a CSV, by their first bytes.
+constexpr std::array<std::pair<std::string_view, const char*>, 8> other_formats{
+    {{"\x89HDF"sv, "an HDF5 or NetCDF-4 file"},
+     {"CDF\x01"sv, "a NetCDF file"},
+     {"CDF\x02"sv, "a NetCDF file"},
+     {"\x93NUMPY"sv, "a NumPy .npy file"},
+     {"PK\x03\x04"sv, "a zip archive, such as an Excel .xlsx workbook or a NumPy .npz"},
+     {"\xd0\xcf\x11\xe0"sv, "an Excel .xls workbook"},
+     {"PAR1\x15"sv, "a Parquet file"},
+     {"\x1f\x8b"sv, "a gzip archive"}}};
 
-// By the byte-order mark, or by the zero byte beside a first ASCII letter.
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) {
-    return "UTF-32";
-  }
-  if (bytes.starts_with("\xff\xfe") || (bytes.size() >= 2 && bytes[1] == '\0')) {
-    return "UTF-16LE";
-  }
-  return bytes.starts_with("\xfe\xff") || bytes.starts_with('\0') ? "UTF-16BE" : nullptr;
-}
-
-std::string with_plain_line_ends(std::string_view text) {
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") {
-      result += text[i] == '\r' ? '\n' : text[i];
+// ICU recognises the forms of Unicode. It only guesses among 8-bit encodings, from the words of a
+// language, which files of numbers lack; so all other text counts as Windows-1252.
+std::string encoding_of(std::string_view bytes) {
+  constexpr int no_evidence = 10;  // the confidence that ICU has in UTF-16 for any bytes at all
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
+  int count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (const UCharsetMatch* match : std::span(matches, count)) {
+    if (const std::string_view name = ucsdet_getName(match, &status);
+        name.starts_with("UTF-") && ucsdet_getConfidence(match, &status) > no_evidence) {
+      return std::string(name);
     }
   }
-  return result;
+  return "windows-1252";
 }
 
 }  // namespace
@@ -63,17 +55,20 @@ std::string read_text_file(const std::filesystem::path& file, std::size_t most_b
                ? "it is larger than the limit of " + byte_size(static_cast<double>(most_bytes))
                : system_reason());
   }
-  const char* wide = wide_encoding(*bytes);
-  std::optional<std::string> text = to_utf8(*bytes, wide != nullptr ? wide : "UTF-8");
-  if (!text && wide == nullptr) {
-    text = to_utf8(*bytes, "WINDOWS-1252");
+  for (const auto& [signature, format] : other_formats) {
+    if (bytes->starts_with(signature)) {
+      refuse("{} is not a text file, but {}; save its contents as text", quote(file.string()),
+             format);
+    }
   }
-  if (!text || text->find('\0') != std::string::npos) {
+  icu::UnicodeString decoded(bytes->data(), static_cast<int>(bytes->size()),
+                             encoding_of(*bytes).c_str());
+  if (decoded.indexOf(u'\0') >= 0) {
     refuse("{} is not a text file; save it as UTF-8", quote(file.string()));
   }
-  constexpr std::string_view mark = "\xef\xbb\xbf";
-  return with_plain_line_ends(
-      std::string_view(*text).substr(text->starts_with(mark) ? mark.size() : 0));
+  std::string text;
+  decoded.tempSubString(decoded[0] == u'\ufeff' ? 1 : 0).toUTF8String(text);
+  return replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
 }
 
 }  // namespace manypaths

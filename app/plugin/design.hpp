@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/diagnostic.hpp"
 #include "core/range.hpp"
 #include "plugin/estimator.hpp"
 #include "plugin/variation.hpp"
@@ -50,7 +51,7 @@ struct InputTable {
 struct NamedTable {
   std::string name;
   std::string help;
-  std::size_t rank;
+  std::vector<std::string> axes;
   InputTable table;
 };
 
@@ -73,7 +74,7 @@ struct Design {
   std::vector<NamedTable> tables;
   std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all
   std::string initial_digest;
-  std::vector<std::string> notes;  // warnings about the inputs
+  Diagnostics notes;  // those known before the run
 
   std::uint64_t seed = 0;
   std::uint64_t first_path = 0;
@@ -92,6 +93,7 @@ struct Design {
   bool tolerance_missed = false;
 
   bool can_stop = false;
+  bool is_random = false;  // whether the model draws any random numbers
   std::vector<std::string> state_names;
   std::vector<Column> columns;
   Statistics statistics;

@@ -1,6 +1,6 @@
 #include "plugin/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -68,6 +68,21 @@ std::vector<Element> elements(const Field& field, const AxisLengths& lengths) {
     }
   }
   return result;
+}
+
+// Only a container's members have a dot in their names, and each of its sizes comes just before the
+// array that it counts.
+std::vector<ListSize> list_sizes(const std::vector<Field>& fields) {
+  std::vector<ListSize> sizes;
+  for (std::size_t i = 0; i + 1 < fields.size(); ++i) {
+    const Field& field = fields[i];
+    if (field.name.ends_with(".size")) {
+      sizes.push_back({field.name, field.offset, fields[i + 1].capacity(), field.offset});
+    } else if (field.name.ends_with(".value_count") && !sizes.empty()) {
+      sizes.push_back({field.name, field.offset, fields[i + 1].capacity(), sizes.back().offset});
+    }
+  }
+  return sizes;
 }
 
 }  // namespace manypaths

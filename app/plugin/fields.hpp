@@ -48,4 +48,14 @@ std::vector<Element> all_elements(const std::vector<Field>& fields);
 // The elements in use, row by row.
 std::vector<Element> elements(const Field& field, const AxisLengths& lengths);
 
+// The size of an mp::Vector, or of the keys or the values of an mp::Map.
+struct ListSize {
+  std::string name;
+  std::size_t offset;
+  std::size_t capacity;
+  std::size_t first_offset;  // of its container's first size, which differs for a map's values
+};
+
+std::vector<ListSize> list_sizes(const std::vector<Field>& fields);
+
 }  // namespace manypaths

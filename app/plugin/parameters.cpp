@@ -13,8 +13,10 @@ namespace {
 
 constexpr std::int64_t unset_length = 0;
 
-// Room for a correlation matrix that was computed, or printed with 12 digits.
-constexpr double correlation_rounding = 1e-11;
+// Room for a correlation matrix that was computed in single precision, or printed with 7 digits.
+constexpr double correlation_rounding = 1e-6;
+// mp::cholesky takes this much asymmetry, so it is left as given.
+constexpr double harmless_asymmetry = 1e-11;
 
 // Resolves one parameter.
 class Resolver {
@@ -148,6 +150,18 @@ class Resolver {
               "symmetric",
               label_, field_.name, j, i, values_[j * size + i], values_[i * size + j]);
         }
+        mend_rounding(values_[i * size + j], values_[j * size + i]);
+      }
+    }
+  }
+
+  static void mend_rounding(double& lower, double& upper) {
+    if (std::abs(lower - upper) > harmless_asymmetry) {
+      lower = upper = (lower + upper) / 2;
+    }
+    for (double* entry : {&lower, &upper}) {
+      if (std::abs(*entry) <= 1 + correlation_rounding) {
+        *entry = std::clamp(*entry, -1.0, 1.0);
       }
     }
   }
@@ -192,6 +206,13 @@ std::vector<double> Parameters::of(const Field& field) const {
   return result;
 }
 
+Parameters interpolate(Parameters from, const Parameters& to, double share) {
+  for (std::size_t i = 0; i < from.values.size(); ++i) {
+    from.values[i] += share * (to.values[i] - from.values[i]);
+  }
+  return from;
+}
+
 Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& settings) {
   std::vector<std::string> names;
   for (const Field& field : plugin.parameters()) {
@@ -231,6 +252,10 @@ Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& 
     Varier(plugin, result.lengths, one).apply(0, result);
   }
   return result;
+}
+
+void set_default(const Plugin& plugin, std::size_t index, Parameters& parameters) {
+  Resolver(plugin, index, nullptr, parameters).resolve();
 }
 
 void refuse_unknown_parameter(const Plugin& plugin, const std::string& name,

@@ -29,9 +29,15 @@ struct Parameters {
   [[nodiscard]] std::vector<double> of(const Field& field) const;
 };
 
+// The parameters that lie this share of the way from one set to another.
+Parameters interpolate(Parameters from, const Parameters& to, double share);
+
 // The defaults with the settings applied, checked against the model's rules. Of two settings of one
 // name the later wins. The first parameter on an axis sets that axis's length.
 Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& settings);
+
+// Gives the parameter of this index its default, at the lengths that `parameters` has.
+void set_default(const Plugin& plugin, std::size_t index, Parameters& parameters);
 
 [[noreturn]] void refuse_unknown_parameter(const Plugin& plugin, const std::string& name,
                                            const std::string& origin);

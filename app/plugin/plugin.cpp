@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include <manypaths/detail/distinct_names.hpp>
+#include <manypaths/detail/sized.hpp>
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "plugin/elf_check.hpp"
@@ -28,7 +30,7 @@ std::vector<std::string> inexact_math(const Symbols& symbols) {
   return found;
 }
 
-const mp_plugin* load_table(const std::filesystem::path& file) {
+std::shared_ptr<const mp_plugin> load_table(const std::filesystem::path& file) {
   const std::string name = quote(file.string());
   // An absolute path keeps dlopen from searching.
   const std::unique_ptr<void, int (*)(void*)> library(
@@ -46,17 +48,28 @@ const mp_plugin* load_table(const std::filesystem::path& file) {
     refuse("the plugin {} uses interface version {}, and this program version {}; rebuild it", name,
            table->abi_major, MP_ABI_MAJOR);
   }
-  if (table->size < sizeof(mp_plugin)) {
+  if (table->size < MP_PLUGIN_SIZE_1_0) {
     refuse("the plugin {} has an incomplete table; rebuild it", name);
   }
   if (table->noise_version != MP_NOISE_VERSION) {
     refuse("the plugin {} uses noise version {}, and this program version {}; rebuild it", name,
            table->noise_version, MP_NOISE_VERSION);
   }
-  return table;
+  return std::make_shared<mp_plugin>(mp::detail::read_sized(table));
 }
 
 }  // namespace
+
+std::vector<std::string> axis_names(const mp_table& table) {
+  std::vector<std::string> names;
+  for (const char* entry = table.axes; names.size() < table.rank;) {
+    const char* next = mp::detail::next_entry(entry);
+    const std::string_view name = trim({entry, next});
+    names.emplace_back(trim(name.substr(0, name.size() - (name.ends_with(',') ? 1 : 0))));
+    entry = next;
+  }
+  return names;
+}
 
 Plugin::Plugin(const std::filesystem::path& file)
     : file_(file), libm_calls_(inexact_math(check_plugin_file(file))), table_(load_table(file)) {
@@ -74,13 +87,43 @@ std::optional<Plugin> Plugin::derivatives() const {
     return std::nullopt;
   }
   Plugin twin = *this;
-  twin.table_ = table_->derivatives;
+  twin.table_ = std::make_shared<mp_plugin>(mp::detail::read_sized(table_->derivatives));
   twin.doubles_per_number_ = 2;
   return twin;
 }
 
+std::optional<std::vector<Header>> Plugin::headers() const {
+  const auto* embedded = extension<mp_headers>(MP_EXTENSION_HEADERS);
+  if (embedded == nullptr) {
+    return std::nullopt;
+  }
+  const std::vector<std::string_view> parts = split({embedded->bytes, embedded->count}, '\0');
+  std::vector<Header> headers;
+  for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
+    headers.push_back({std::string(parts[i]), std::string(parts[i + 1])});
+  }
+  return headers;
+}
+
+std::optional<Plugin> Plugin::probed() const {
+  const auto* probe = extension<mp_probe>(MP_EXTENSION_PROBE);
+  if (probe == nullptr) {
+    return std::nullopt;
+  }
+  Plugin twin = *this;
+  twin.probe_code_ = probe->cpu;
+  return twin;
+}
+
+const mp_cpu_code* Plugin::cpu_code(int simd) const {
+  if (probe_code_ != nullptr) {
+    return simd == MP_SIMD_SCALAR ? probe_code_ : nullptr;
+  }
+  return table_->cpu(simd);
+}
+
 int Plugin::widest_simd(int most) const {
-  while (most > MP_SIMD_SCALAR && table_->cpu(most) == nullptr) {
+  while (most > MP_SIMD_SCALAR && cpu_code(most) == nullptr) {
     --most;
   }
   return most;

@@ -9,9 +9,19 @@
 #include <string_view>
 #include <vector>
 
+#include <manypaths/extensions.h>
+#include <memory>
 #include "plugin/fields.hpp"
 
 namespace manypaths {
+
+struct Header {
+  std::string name;
+  std::string text;
+};
+
+// The names of a table's axes.
+std::vector<std::string> axis_names(const mp_table& table);
 
 // A loaded model. Its library stays loaded until the process ends, so copies are safe.
 class Plugin {
@@ -32,6 +42,22 @@ class Plugin {
   [[nodiscard]] std::optional<Plugin> derivatives() const;
   [[nodiscard]] std::size_t doubles_per_number() const { return doubles_per_number_; }
 
+  // The plugin's extension of this name, or null.
+  template <class Extension>
+  [[nodiscard]] const Extension* extension(const char* name) const {
+    return static_cast<const Extension*>(table_->extension != nullptr ? table_->extension(name)
+                                                                      : nullptr);
+  }
+
+  // The model's own headers; nothing if the plugin does not carry them.
+  [[nodiscard]] std::optional<std::vector<Header>> headers() const;
+
+  // The same model, whose only CPU code is its probe; nothing if it has none.
+  [[nodiscard]] std::optional<Plugin> probed() const;
+
+  // The CPU code for an MP_SIMD_ level, or null.
+  [[nodiscard]] const mp_cpu_code* cpu_code(int simd) const;
+
   // The highest MP_SIMD_ level up to `most` that the plugin has code for.
   [[nodiscard]] int widest_simd(int most) const;
 
@@ -50,7 +76,8 @@ class Plugin {
   std::filesystem::path file_;
   // Set first: finding them checks the file before it is loaded.
   std::vector<std::string> libm_calls_;
-  const mp_plugin* table_;
+  std::shared_ptr<const mp_plugin> table_;  // a copy, with 0 for the members that the plugin lacks
+  const mp_cpu_code* probe_code_ = nullptr;
   std::vector<Field> parameters_;
   std::vector<Field> state_;
   std::vector<Field> outputs_;

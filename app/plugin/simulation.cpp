@@ -9,6 +9,8 @@ namespace manypaths {
 
 Simulation::Simulation(Plugin model) : plugin(std::move(model)) {
   can_stop = plugin.can_stop();
+  is_random = plugin.table().normals_per_step + plugin.table().uniforms_per_step > 0 ||
+              plugin.draws_on_demand();
   std::ranges::transform(all_elements(plugin.state()), std::back_inserter(state_names),
                          &Element::name);
 }

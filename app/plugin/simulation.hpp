@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "plugin/design.hpp"
+#include "plugin/notices.hpp"
 #include "plugin/parameters.hpp"
 #include "plugin/plugin.hpp"
 
@@ -41,6 +42,7 @@ struct Simulation : Design {
   Plugin plugin;
   Parameters parameters;  // before any variation
   Constants constants;    // [scenario][row of path parameters]
+  Notices notices;        // from preparing those, and the legs'
   std::shared_ptr<const InitialStates> initial;
 
   std::vector<Simulation> further_legs;  // as Estimator orders them

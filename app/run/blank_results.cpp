@@ -45,6 +45,8 @@ Results blank_results(const Simulation& simulation) {
                    {"model_check", model_check(simulation)},
                    {"model_source", std::string(plugin.source())}};
   results.counts = {{"noise_version", MP_NOISE_VERSION}, {"fused", plugin.is_fused() ? 1 : 0}};
+  results.headers = plugin.headers();
+  results.matching_sources = simulation.notices.matching_sources();
   describe_scenarios(simulation, results);
   results.reset_arrays();
   return results;

@@ -5,7 +5,10 @@
 
 #include "backend/series_plan.hpp"
 #include "core/bytes.hpp"
+#include "core/errors.hpp"
 #include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "run/checkpoint_record.hpp"
 #include "run/collect.hpp"
 
 namespace manypaths {
@@ -25,7 +28,7 @@ std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool wi
   const std::uint64_t moments = 2 * count + 6 * sizeof(double);
   const std::uint64_t outline =
       8 * (most_edges + histogram_bins + design.statistics.tail_levels.size() + 4);
-  return 512 + subtrees * (3 * most_number_bytes + plan.size() * moments) +
+  return 768 + subtrees * (3 * most_number_bytes + plan.size() * moments) +
          scenarios *
              (3 * most_number_bytes + design.times() * count + design.columns.size() * moments) +
          plan.cells() * (1 + packed_bytes(design.paths / histogram_cells + 1)) +
@@ -38,10 +41,17 @@ class Fit {
   explicit Fit(const Design& design) : design_(design), plan_(design) {}
 
   bool operator()(const Checkpoint& checkpoint) const {
-    return (checkpoint.outlines.empty() || checkpoint.outlines.size() == plan_.probes()) &&
-           std::ranges::all_of(checkpoint.outlines, std::cref(*this)) &&
+    return (checkpoint.outlines.empty() || (*this)(checkpoint.outlines)) &&
            std::ranges::all_of(checkpoint.flights, std::cref(*this)) &&
            (checkpoint.totals.subtrees.empty() || (*this)(checkpoint.totals));
+  }
+
+  // Only histograms need a pilot that observes over time. Without them, those outlines are blank.
+  bool operator()(const std::vector<Outline>& outlines) const {
+    const std::size_t first =
+        design_.statistics.histograms ? 0 : plan_.probe(plan_.final_stage(), 0, 0);
+    return outlines.size() == plan_.probes() &&
+           std::ranges::all_of(std::span(outlines).subspan(first), std::cref(*this));
   }
 
   bool operator()(const Outline& outline) const {
@@ -88,7 +98,7 @@ class Fit {
 
 std::optional<Checkpoint> decode(std::string_view record, const Design& design) {
   try {
-    auto checkpoint = unpack<Checkpoint>(record);
+    auto checkpoint = decode_checkpoint(record);
     return Fit(design)(checkpoint) ? std::optional(std::move(checkpoint)) : std::nullopt;
   } catch (const MalformedBytes&) {
     return std::nullopt;
@@ -135,18 +145,18 @@ bool save_checkpoint(ResultFile& file, const Design& design, const Checkpoint& c
   const std::vector<Range> gaps = checkpoint.totals.gaps(window);
   const std::uint64_t paths_done = gaps.empty() ? window.count : gaps[0].first - window.first;
   try {
-    file.save(pack(checkpoint), paths_done);
+    file.save(encode_checkpoint(checkpoint), paths_done);
     return true;
   } catch (const NoRoom&) {
     if (checkpoint.flights.empty()) {
       throw;
     }
   }
-  file.save(pack(Checkpoint{checkpoint.totals,
-                            checkpoint.outlines,
-                            {},
-                            checkpoint.simulate_seconds,
-                            checkpoint.wall_seconds}),
+  file.save(encode_checkpoint(Checkpoint{checkpoint.totals,
+                                         checkpoint.outlines,
+                                         {},
+                                         checkpoint.simulate_seconds,
+                                         checkpoint.wall_seconds}),
             paths_done);
   return false;
 }
@@ -165,7 +175,7 @@ void conclude(Checkpoint done, Results& results, ResultFile* file) {
     done.outlines.resize(results.design.shards > 1 ? done.outlines.size() : 0);
     // The file has these in `timing`, and the record is then the same by every route.
     done.simulate_seconds = done.wall_seconds = 0;
-    file->finish(results, pack(done), done.totals.state_checksum);
+    file->finish(results, encode_checkpoint(done), done.totals.state_checksum);
   }
 }
 
@@ -178,6 +188,25 @@ Checkpoint read_conclusion(const StoredResult& stored) {
   done->simulate_seconds = results.at("timing", {0});
   done->wall_seconds = results.at("timing", {1});
   return std::move(*done);
+}
+
+std::uint64_t read_checked_paths(const StoredResult& stored, const Totals& totals,
+                                 const PathDataset& dataset, const PathSink& sink) {
+  const std::uint64_t found = read_stored_paths(stored.reader(), dataset, sink);
+  if (totals.has_checksums() && found != totals.checksums[dataset.array]) {
+    refuse("{} is damaged or was edited: its dataset '{}' does not have the recorded checksum",
+           quote(stored.reader().name()), dataset.name);
+  }
+  return found;
+}
+
+PathChecksums read_checked_paths(const StoredResult& stored, const Totals& totals,
+                                 const PathSink& sink) {
+  PathChecksums found{.paths = stored.results().paths()};
+  for (const PathDataset& dataset : path_datasets(stored.results().design)) {
+    found[dataset.array] = read_checked_paths(stored, totals, dataset, sink);
+  }
+  return found;
 }
 
 }  // namespace manypaths

@@ -16,11 +16,6 @@ struct Checkpoint {
 
   [[nodiscard]] std::uint64_t path_steps() const;
   [[nodiscard]] std::uint64_t largest_flight() const;
-
-  static auto fields(auto& self) {
-    return std::tie(self.totals, self.outlines, self.flights, self.simulate_seconds,
-                    self.wall_seconds);
-  }
 };
 
 // What is computed for a design: itself, or less of it while it searches for its count of paths.
@@ -41,5 +36,14 @@ void conclude(Checkpoint done, Results& results, ResultFile* file);
 
 // What `conclude` has left in a whole file.
 Checkpoint read_conclusion(const StoredResult& stored);
+
+// Reads a dataset of a whole file, into the sink if there is one, and returns its checksum. Refuses
+// the file if its totals have another.
+std::uint64_t read_checked_paths(const StoredResult& stored, const Totals& totals,
+                                 const PathDataset& dataset, const PathSink& sink = {});
+
+// The same for all of its per-path datasets.
+PathChecksums read_checked_paths(const StoredResult& stored, const Totals& totals,
+                                 const PathSink& sink = {});
 
 }  // namespace manypaths

@@ -53,6 +53,9 @@ class Filler {
     if (results_.has(kind + "_units")) {
       results_.set(kind + "_units", place, estimate.units);
     }
+    if (results_.has(kind + "_effective_hits")) {
+      results_.set(kind + "_effective_hits", place, estimate.hits);
+    }
   }
 
   void set_series(const std::string& kind, const Place& place, std::size_t series) {

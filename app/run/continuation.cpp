@@ -9,14 +9,6 @@
 namespace manypaths {
 namespace {
 
-// These hold for all runs that descend from the states.
-constexpr const char* resampled_note =
-    "the initial states were resampled or edited; copies of one state share their past, so the "
-    "error bars can be too small";
-constexpr const char* sobol_note =
-    "the initial states were made under Sobol, so they are not independent, as the error bar takes "
-    "them to be";
-
 std::size_t size_of(const NamedValues& parameter) {
   std::size_t size = 1;
   for (const std::size_t length : parameter.shape) {
@@ -84,17 +76,24 @@ void continue_run(const SavedRun& earlier, const Request& request, Simulation& s
   simulation.independent |= earlier.independent;
   if (const std::vector<std::string> names = changed_parameters(earlier, simulation);
       !names.empty()) {
-    simulation.notes.push_back("the values of " + join(names) +
-                               " are not those under which the states were saved; anything in a "
-                               "state that follows from them is of the old ones");
+    simulation.notes.warn("changed_parameters",
+                          "the values of " + join(names) +
+                              " are not those under which the states were saved; anything in a "
+                              "state that follows from them is of the old ones",
+                          names);
   }
-  if (was_sobol(earlier) || earlier.notes.find(sobol_note) != std::string::npos) {
-    simulation.notes.emplace_back(sobol_note);
+  // This holds for all runs that descend from the states, as does a resampling.
+  if (was_sobol(earlier) || earlier.notes.has(codes::sobol_states)) {
+    simulation.notes.warn(codes::sobol_states,
+                          "the initial states were made under Sobol, so they are not independent, "
+                          "as the error bar takes them to be");
   } else if (earlier.generator != name_of(simulation.generator)) {
-    simulation.notes.push_back("the states were saved under --generator " + earlier.generator);
+    simulation.notes.warn("changed_generator",
+                          "the states were saved under --generator " + earlier.generator);
   }
   if (earlier.parameters.empty() && !simulation.plugin.parameters().empty()) {
-    simulation.notes.emplace_back(
+    simulation.notes.warn(
+        "lost_parameters",
         "the initial file has lost its parameters, so this run has the defaults and what you set");
   }
 }
@@ -127,13 +126,23 @@ void start_from(const InitialFile& initial, const Request& request, Simulation& 
            simulation.scenarios.rows);
   }
   if (initial.resampled ||
-      (initial.earlier && initial.earlier->notes.find(resampled_note) != std::string::npos)) {
-    simulation.notes.emplace_back(resampled_note);
+      (initial.earlier && initial.earlier->notes.has(codes::resampled_states))) {
+    simulation.notes.warn(codes::resampled_states,
+                          "the initial states were resampled or edited; copies of one state share "
+                          "their past, so the error bars can be too small");
+  }
+  if (initial.has_set_at_rest) {
+    simulation.notes.warn("all_paths_ended",
+                          fmt::format("every path of {} had already stopped or failed, so no step "
+                                      "is taken; --restart-stopped lets those that stopped go on",
+                                      initial.scenarios > 1 ? "a scenario of the initial states"
+                                                            : "the initial states"));
   }
   if (initial.earlier) {
     continue_run(*initial.earlier, request, simulation);
   } else if (initial.states && !request.seed) {
-    simulation.notes.emplace_back(
+    simulation.notes.warn(
+        "reused_seed",
         "if a run with seed 0 made the initial states, its noise now drives them again; give a "
         "--seed of their own");
   }

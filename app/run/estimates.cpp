@@ -19,11 +19,59 @@ Estimate Estimates::of_series(std::size_t series) const {
   const Moments independent = units(series);
   const Summary summary =
       summarise(design_.generator == Generator::sobol ? independent : roots_[series], independent);
-  return {summary.mean, summary.std_error, static_cast<double>(independent.count)};
+  double hits = effective_hits(roots_[series]);
+  // Mirroring may cancel all but what a few pairs hold. An exact cancellation has its own warning.
+  if (plan_.unit_series() == 1 && independent.min < independent.max) {
+    hits = std::min(hits, effective_hits(roots_[series + 1]));
+  }
+  return {summary.mean, summary.std_error, static_cast<double>(independent.count), hits};
 }
 
 // The sum of products of two columns' deviations comes from the sums of squares of each and of
 // their difference, so that no pilot has to find a centre.
+std::vector<std::vector<double>> Estimates::products(std::size_t scenario,
+                                                     const std::vector<std::size_t>& columns,
+                                                     bool over_units) const {
+  const auto squares_of = [&](std::size_t series) {
+    return over_units ? units(series).squares : roots_[series].squares;
+  };
+  const auto own = [&](std::size_t which) { return squares_of(final_series(scenario, which)); };
+  std::vector<std::vector<double>> squares;
+  for (const std::size_t a : columns) {
+    std::vector<double>& row = squares.emplace_back();
+    for (const std::size_t b : columns) {
+      row.push_back(a == b ? own(a)
+                           : (own(a) + own(b) - squares_of(plan_.contrast(scenario, a, b))) / 2);
+    }
+  }
+  return squares;
+}
+
+// The paths' own residuals are not known, since the coefficients come last. Two cases give a count
+// all the same. If the output less one control varies little more than the residual does, it stands
+// for the residual. If the controls match the output on nearly every trial path, each of the others
+// is taken to miss by half the output's standard deviation.
+double Estimates::residual_hits(std::size_t scenario,
+                                const std::vector<std::size_t>& columns) const {
+  const std::size_t output = columns.back();
+  const Moments& values = roots_[final_series(scenario, output)];
+  const auto count = static_cast<double>(values.count);
+  const Regression fit =
+      regress(products(scenario, columns, false), std::vector<double>(columns.size() - 1), count);
+  const double residual_squares = fit.std_error * fit.std_error * count * count;
+  double hits = count;
+  if (design_.notes.has(codes::near_exact_control, design_.columns[output].name)) {
+    hits = std::min(hits, 4 * count * residual_squares / values.squares);
+  }
+  for (const std::size_t control : std::span(columns).first(columns.size() - 1)) {
+    if (const Moments& contrast = roots_[plan_.contrast(scenario, control, output)];
+        contrast.squares <= 2 * residual_squares) {
+      hits = std::min(hits, effective_hits(contrast));
+    }
+  }
+  return hits;
+}
+
 Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
   Estimate sampled = of_series(final_series(scenario, column));
   std::vector<std::size_t> columns;
@@ -38,17 +86,9 @@ Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
     return sampled;
   }
   columns.push_back(column);
-  const auto own = [&](std::size_t which) { return units(final_series(scenario, which)).squares; };
-  std::vector<std::vector<double>> squares;
-  for (const std::size_t a : columns) {
-    std::vector<double>& row = squares.emplace_back();
-    for (const std::size_t b : columns) {
-      row.push_back(a == b ? own(a)
-                           : (own(a) + own(b) - units(plan_.contrast(scenario, a, b)).squares) / 2);
-    }
-  }
-  Regression fit = regress(squares, errors, sampled.units);
-  return {sampled.mean - fit.correction, fit.std_error, fit.units, std::move(fit.coefficients)};
+  Regression fit = regress(products(scenario, columns, true), errors, sampled.units);
+  return {sampled.mean - fit.correction, fit.std_error, fit.units,
+          std::min(sampled.hits, residual_hits(scenario, columns)), std::move(fit.coefficients)};
 }
 
 }  // namespace manypaths

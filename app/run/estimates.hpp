@@ -10,6 +10,7 @@ struct Estimate {
   double mean;
   double std_error;
   double units;                        // independent ones, less one for each control in use
+  double hits = 0;                     // about how many paths carry the variance
   std::vector<double> coefficients{};  // of the controls
 };
 
@@ -32,6 +33,12 @@ class Estimates {
 
  private:
   [[nodiscard]] Moments units(std::size_t series) const;
+  // The sums of products of these columns' deviations, over the sample units or over the paths.
+  [[nodiscard]] std::vector<std::vector<double>> products(std::size_t scenario,
+                                                          const std::vector<std::size_t>& columns,
+                                                          bool over_units) const;
+  [[nodiscard]] double residual_hits(std::size_t scenario,
+                                     const std::vector<std::size_t>& columns) const;
 
   const Design& design_;
   SeriesPlan plan_;

@@ -2,14 +2,72 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include <numeric>
 #include "backend/bridge.hpp"
 #include "backend/engine.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "run/path_sample.hpp"
+#include "run/pilot.hpp"
+#include "stats/regression.hpp"
 
 namespace manypaths {
 namespace {
+
+// Each point has the controls' values and then the output's. Returns the squared residuals of their
+// least-squares fit.
+std::vector<double> squared_residuals(std::vector<std::vector<double>> points) {
+  const std::size_t width = points[0].size();
+  for (std::size_t k = 0; k < width; ++k) {
+    double mean = 0;
+    for (const std::vector<double>& point : points) {
+      mean += point[k] / static_cast<double>(points.size());
+    }
+    for (std::vector<double>& point : points) {
+      point[k] -= mean;
+    }
+  }
+  std::vector squares(width, std::vector<double>(width));
+  for (const std::vector<double>& point : points) {
+    for (std::size_t i = 0; i < width * width; ++i) {
+      squares[i / width][i % width] += point[i / width] * point[i % width];
+    }
+  }
+  const Regression fit =
+      regress(squares, std::vector<double>(width - 1), static_cast<double>(points.size()));
+  std::vector<double> residuals;
+  for (const std::vector<double>& point : points) {
+    const double residual =
+        point.back() -
+        std::inner_product(fit.coefficients.begin(), fit.coefficients.end(), point.begin(), 0.0);
+    residuals.push_back(residual * residual);
+  }
+  return residuals;
+}
+
+// Whether dropping the worst 3% of the points, in a few rounds, leaves next to no residual.
+bool fits_nearly_all(std::vector<std::vector<double>> points) {
+  const auto sum_of = [](const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.end(), 0.0);
+  };
+  double spread = 0;
+  for (const std::vector<double>& point : points) {
+    spread += (point.back() - points[0].back()) * (point.back() - points[0].back());
+  }
+  const double at_first = sum_of(squared_residuals(points));
+  const std::size_t each_round = points.size() / 128;
+  for (int round = 0; round < 4; ++round) {
+    std::vector<double> residuals = squared_residuals(points);
+    for (std::size_t i = 0; i < each_round; ++i) {
+      const auto worst = std::ranges::max_element(residuals);
+      points.erase(points.begin() + (worst - residuals.begin()));
+      residuals.erase(worst);
+    }
+  }
+  return spread > 0 &&
+         sum_of(squared_residuals(points)) <= std::max(at_first / 100, 1e-20 * spread);
+}
 
 void check_sobol(const Simulation& simulation) {
   const std::uint32_t slots = simulation.plugin.table().normals_per_step;
@@ -36,7 +94,7 @@ void check_sobol(const Simulation& simulation) {
 
 void check_estimator(const Simulation& simulation) {
   const Estimator& estimator = simulation.estimator;
-  const mp_plugin& table = simulation.plugin.table();
+
   if (simulation.generator == Generator::sobol) {
     check_sobol(simulation);
   }
@@ -47,8 +105,7 @@ void check_estimator(const Simulation& simulation) {
         "use philox",
         estimator.antithetic ? "--antithetic" : "--check-step");
   }
-  if (estimator.antithetic && table.normals_per_step + table.uniforms_per_step == 0 &&
-      !simulation.plugin.draws_on_demand()) {
+  if (estimator.antithetic && !simulation.is_random) {
     refuse("--antithetic mirrors random numbers, and {} draws none", simulation.plugin.name());
   }
   if (estimator.antithetic && simulation.path_parameters && simulation.replicates % 2 != 0) {
@@ -93,6 +150,40 @@ void check_control_means(const Simulation& simulation) {
       }
     }
   });
+}
+
+void note_near_exact_controls(Simulation& simulation) {
+  if (simulation.estimator.controls.empty()) {
+    return;
+  }
+  const std::vector<std::size_t> scenarios = spread_scenarios(simulation, 8);
+  const std::uint64_t steps = std::min(simulation.steps, most_trial_steps);
+  for (const std::size_t scenario : scenarios) {
+    Simulation trial =
+        pilot_of(simulation, scenario, 1,
+                 std::clamp<std::uint64_t>((1 << 19) / scenarios.size() / steps, 256, 1024));
+    trial.steps = steps;
+    std::vector<SampledPath> paths = sample_paths(trial, one_core()).paths;
+    std::erase_if(paths, [](const SampledPath& path) { return path.status == MP_FAILED; });
+    for (std::size_t output = 0; output < simulation.columns.size(); ++output) {
+      const std::vector<std::size_t> controls = simulation.estimator.controls_of(output);
+      std::vector<std::vector<double>> points(controls.empty() ? 0 : paths.size());
+      for (std::size_t i = 0; i < points.size(); ++i) {
+        for (const std::size_t control : controls) {
+          points[i].push_back(paths[i].values[simulation.estimator.controls[control].control]);
+        }
+        points[i].push_back(paths[i].values[output]);
+      }
+      if (const std::string& name = simulation.columns[output].name;
+          points.size() >= 128 && fits_nearly_all(points)) {
+        simulation.notes.note(codes::near_exact_control,
+                              fmt::format("the controls of {} match it on nearly every trial path, "
+                                          "so its error bar rests on the few others",
+                                          name),
+                              {name});
+      }
+    }
+  }
 }
 
 }  // namespace manypaths

@@ -11,4 +11,8 @@ void check_estimator(const Simulation& simulation);
 // Refuses one mean for a control that a few trial paths show to differ between the scenarios.
 void check_control_means(const Simulation& simulation);
 
+// Notes the outputs that their controls match on nearly every trial path. What is left of their
+// variance rests on the few other paths.
+void note_near_exact_controls(Simulation& simulation);
+
 }  // namespace manypaths

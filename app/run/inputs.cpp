@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <map>
+#include <set>
 #include "core/errors.hpp"
+#include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "io/named_columns.hpp"
@@ -38,14 +41,26 @@ Variation parse_sweep(const std::string& text) {
   return sweep;
 }
 
-}  // namespace
+// Reads the file, if there is one. `found_ignored` gains the ignored columns that it has.
+std::optional<Variation> read_rows(const std::optional<std::string>& file, const Request& request,
+                                   Simulation& simulation, std::set<std::string>& found_ignored) {
+  if (!file) {
+    return std::nullopt;
+  }
+  return read_named_columns(
+      *file,
+      {.known = variable_names(simulation.plugin, simulation.parameters.lengths),
+       .ignored = request.ignored_columns,
+       .found_ignored = &found_ignored},
+      simulation.notes);
+}
 
-void read_scenarios(const Request& request, Simulation& simulation) {
+void combine_scenarios(const Request& request, std::optional<Variation> from_file,
+                       Simulation& simulation) {
   const AxisLengths& lengths = simulation.parameters.lengths;
   std::vector<Variation> factors;
-  if (request.scenario_file) {
-    factors.push_back(
-        read_named_columns(*request.scenario_file, variable_names(simulation.plugin, lengths)));
+  if (from_file) {
+    factors.push_back(std::move(*from_file));
   }
   std::ranges::transform(request.sweeps, std::back_inserter(factors), parse_sweep);
   for (const Variation& factor : factors) {
@@ -60,38 +75,80 @@ void read_scenarios(const Request& request, Simulation& simulation) {
   simulation.independent = request.independent;
 }
 
-void read_path_parameters(const Request& request, Simulation& simulation) {
-  if (!request.path_parameter_file) {
-    if (request.replicates) {
-      refuse("--replicates is the number of paths for each row of --path-params, which is missing");
-    }
-    return;
+// A value that is typically some hundred times a default below 1 suggests percentage points.
+void warn_of_percentages(const NamedTable& named, double default_value, Diagnostics& notes) {
+  std::vector<double> values = named.table.values;
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  if (const double ratio = *middle / default_value;
+      std::abs(default_value) < 1 && std::abs(*middle) > 1 && ratio > 30 && ratio < 1000) {
+    notes.warn("table_scale",
+               fmt::format("the table {} has values near {:.3g}, and the model's default is {}; if "
+                           "they are percentages, divide them by 100 or write % after each",
+                           named.name, *middle, default_value),
+               {named.name});
   }
-  simulation.path_parameters =
-      read_named_columns(*request.path_parameter_file,
-                         variable_names(simulation.plugin, simulation.parameters.lengths));
-  simulation.replicates = request.replicates.value_or(1);
 }
 
 void read_tables(const Request& request, Simulation& simulation) {
+  const std::span<const mp_table> declared = simulation.plugin.tables();
   std::vector<std::string> names;
-  for (const mp_table& table : simulation.plugin.tables()) {
-    names.emplace_back(table.name);
-    simulation.tables.push_back(
-        {table.name, table.help, table.rank, {{0}, {0}, {table.default_value}}});
-  }
+  std::ranges::transform(declared, std::back_inserter(names), &mp_table::name);
+  std::map<std::string, std::string> sources;
   for (const std::string& text : request.tables) {
-    const auto [name, file] = split_assignment(text, "--table", "NAME=FILE");
-    const auto index = std::ranges::find(names, name) - names.begin();
-    if (index == std::ssize(names)) {
+    const auto [name, source] = split_assignment(text, "--table", "NAME=FILE");
+    if (std::ranges::count(names, name) == 0) {
       refuse("--table: {} has no table {}; {}", simulation.plugin.name(), quote(name),
              suggest(name, names));
     }
-    simulation.tables[index].table = read_table_file(file, simulation.plugin.tables()[index].axes);
+    sources[name] = source;
+  }
+  for (const mp_table& table : declared) {
+    NamedTable& named = simulation.tables.emplace_back(
+        NamedTable{table.name, table.help, axis_names(table), {{0}, {0}, {table.default_value}}});
+    if (!sources.contains(named.name)) {
+      simulation.notes.warn(
+          "table_default",
+          fmt::format(
+              "the table {0} was not given, so it is {1} everywhere; --table {0}=FILE fills it",
+              named.name, table.default_value),
+          {named.name});
+      continue;
+    }
+    TableRoles roles = named.axes;
+    roles.push_back(named.name);
+    try {
+      named.table = read_table_file(TableSource(sources.at(named.name)), roles, simulation.notes);
+    } catch (const InputError& error) {
+      refuse("--table {}: {}", named.name, error.what());
+    }
+    warn_of_percentages(named, table.default_value, simulation.notes);
   }
 }
 
-void prepare_all_constants(Simulation& simulation,
+}  // namespace
+
+void read_inputs(const Request& request, Simulation& simulation) {
+  if (request.replicates && !request.path_parameter_file) {
+    refuse("--replicates is the number of paths for each row of --path-params, which is missing");
+  }
+  std::set<std::string> found_ignored;
+  combine_scenarios(request, read_rows(request.scenario_file, request, simulation, found_ignored),
+                    simulation);
+  simulation.path_parameters =
+      read_rows(request.path_parameter_file, request, simulation, found_ignored);
+  simulation.replicates = request.replicates.value_or(1);
+  // A misspelt name would leave in use the column that was meant.
+  for (const std::string& name : request.ignored_columns) {
+    if (!found_ignored.contains(name)) {
+      refuse("--ignore-columns: no file of --scenarios or --path-params has a column {}",
+             quote(name));
+    }
+  }
+  read_tables(request, simulation);
+}
+
+void prepare_all_constants(Simulation& simulation, Notices& notices,
                            const std::function<Parameters(const Parameters&)>& change) {
   const Plugin& plugin = simulation.plugin;
   const Variation rows = simulation.path_parameters.value_or(Variation{});
@@ -101,7 +158,8 @@ void prepare_all_constants(Simulation& simulation,
     refuse("{} varies both between scenarios and in --path-params; keep one", name);
   }
   const std::size_t pieces = simulation.scenarios.rows * rows.rows * simulation.pieces_per_row();
-  constexpr double most_bytes = 4e9;
+  // The rest of the run needs memory too.
+  const double most_bytes = std::min(4e9, 0.75 * static_cast<double>(available_memory(1)));
   if (const auto bytes = static_cast<double>(pieces * sizeof(ConstantsPiece)); bytes > most_bytes) {
     refuse("the constants of {} with {} each take {}, and the limit is {}",
            counted(simulation.scenarios.rows, "scenario"), counted(rows.rows, "row"),
@@ -116,7 +174,7 @@ void prepare_all_constants(Simulation& simulation,
       by_row.apply(row, parameters);
       try {
         std::ranges::copy(
-            prepare_constants(plugin, change ? change(parameters) : parameters, simulation.dt),
+            notices.prepare(plugin, change ? change(parameters) : parameters, simulation.dt),
             std::back_inserter(simulation.constants));
       } catch (const InputError& error) {
         refuse("{}{}{}",

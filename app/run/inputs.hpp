@@ -9,14 +9,12 @@ namespace manypaths {
 
 inline constexpr std::size_t most_scenarios = 65535;
 
-// These fill in the simulation's members of their names. It must have its parameters.
-void read_scenarios(const Request& request, Simulation& simulation);
-void read_path_parameters(const Request& request, Simulation& simulation);
-void read_tables(const Request& request, Simulation& simulation);
+// Fills in the simulation's scenarios, path parameters and tables. It must have its parameters.
+void read_inputs(const Request& request, Simulation& simulation);
 
 // Runs the model's prepare for each scenario and row, once dt is known. `change` may alter the
-// parameters first.
-void prepare_all_constants(Simulation& simulation,
+// parameters first. `notices` are those of the whole run, of which this may be one leg.
+void prepare_all_constants(Simulation& simulation, Notices& notices,
                            const std::function<Parameters(const Parameters&)>& change = {});
 
 }  // namespace manypaths

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
-#include "backend/cpu/processor.hpp"
 #include "core/errors.hpp"
+#include "core/limits.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "run/legs.hpp"
@@ -13,9 +12,6 @@
 
 namespace manypaths {
 namespace {
-
-// A longer run's trial is cut short, since longer steps would make another model of it.
-constexpr std::uint64_t most_trial_steps = 16384;
 
 // Trial paths, as the parameters move from one end of their span, at 0, to the other, at 1.
 class MovingTrial {
@@ -30,12 +26,9 @@ class MovingTrial {
   }
 
   [[nodiscard]] std::vector<SampledPath> at(double position, Range paths) const {
-    Parameters parameters = ends_[0];
-    for (std::size_t i = 0; i < parameters.values.size(); ++i) {
-      parameters.values[i] += position * (ends_[1].values[i] - ends_[0].values[i]);
-    }
     Simulation moved = trial_;
-    moved.constants = prepare_constants(moved.plugin, parameters, moved.dt);
+    moved.constants =
+        prepare_constants(moved.plugin, interpolate(ends_[0], ends_[1], position), moved.dt);
     moved.first_path = paths.first;
     moved.paths = paths.count;
     return sample_paths(moved, one_core()).paths;
@@ -134,8 +127,7 @@ void note_jumps(Simulation& simulation) {
   }
   std::vector<std::uint8_t> jumps(simulation.columns.size());
   bool all_searched = true;
-  const std::size_t last = simulation.scenarios.rows - 1;
-  for (const std::size_t scenario : std::set<std::size_t>{0, last / 2, last}) {
+  for (const std::size_t scenario : spread_scenarios(simulation, 3)) {
     all_searched &= std::ranges::any_of(std::array{0.1, 0.01, 0.001}, [&](double span) {
       return mark_jumps(simulation, scenario, span, jumps);
     });
@@ -147,16 +139,18 @@ void note_jumps(Simulation& simulation) {
     }
   }
   if (!names.empty()) {
-    simulation.notes.push_back(jump_warning(join(names)));
+    simulation.notes.warn(codes::output_jumps, jump_warning(join(names)), names);
   }
   if (simulation.steps > most_trial_steps) {
-    simulation.notes.push_back(fmt::format(
-        "only the first {} steps were searched for jumps, which a pathwise derivative would miss; "
-        "compare with --differences",
-        most_trial_steps));
+    simulation.notes.warn("jump_search_incomplete",
+                          fmt::format("only the first {} steps were searched for jumps, which a "
+                                      "pathwise derivative would miss; "
+                                      "compare with --differences",
+                                      most_trial_steps));
   }
   if (!all_searched) {
-    simulation.notes.emplace_back(
+    simulation.notes.warn(
+        "jump_search_incomplete",
         "the model refused the trial that looks for jumps, which a pathwise derivative would miss");
   }
 }
@@ -165,15 +159,6 @@ std::string jump_warning(const std::string& outputs) {
   return "a pathwise derivative is wrong, so use --differences, where an output is chaotic or "
          "jumps as the parameters move: " +
          outputs;
-}
-
-bool is_said_to_jump(const std::string& output, const std::vector<std::string>& warnings) {
-  const std::string start = jump_warning("");
-  return std::ranges::any_of(warnings, [&](const std::string& warning) {
-    return warning.starts_with(start) &&
-           (", " + warning.substr(start.size()) + ",").find(", " + output + ",") !=
-               std::string::npos;
-  });
 }
 
 }  // namespace manypaths

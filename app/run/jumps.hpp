@@ -10,6 +10,5 @@ namespace manypaths {
 void note_jumps(Simulation& simulation);
 
 std::string jump_warning(const std::string& outputs);
-bool is_said_to_jump(const std::string& output, const std::vector<std::string>& warnings);
 
 }  // namespace manypaths

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "run/inputs.hpp"
+#include "run/path_sample.hpp"
 
 namespace manypaths {
 namespace {
@@ -56,7 +57,7 @@ Simulation leg_of(const Simulation& simulation, const Plugin& plugin) {
   return leg;
 }
 
-Simulation derivative_leg(const Simulation& simulation, const Target& target) {
+Simulation derivative_leg(Simulation& simulation, const Target& target) {
   const std::optional<Plugin> plugin = simulation.plugin.derivatives();
   if (!plugin) {
     refuse(
@@ -65,7 +66,7 @@ Simulation derivative_leg(const Simulation& simulation, const Target& target) {
         simulation.plugin.name());
   }
   Simulation leg = leg_of(simulation, *plugin);
-  prepare_all_constants(leg, [&](const Parameters& parameters) {
+  prepare_all_constants(leg, simulation.notices, [&](const Parameters& parameters) {
     Parameters paired{parameters.lengths, std::vector<double>(2 * parameters.values.size())};
     for (std::size_t i = 0; i < parameters.values.size(); ++i) {
       paired.values[2 * i] = parameters.values[i];
@@ -78,9 +79,9 @@ Simulation derivative_leg(const Simulation& simulation, const Target& target) {
   return leg;
 }
 
-Simulation bumped_leg(const Simulation& simulation, const Target& target, bool up) {
+Simulation bumped_leg(Simulation& simulation, const Target& target, bool up) {
   Simulation leg = leg_of(simulation, simulation.plugin);
-  prepare_all_constants(leg, [&](Parameters parameters) {
+  prepare_all_constants(leg, simulation.notices, [&](Parameters parameters) {
     const auto [lower, higher] =
         bumped(parameters.values[target.offsets[0]], *target.rule, simulation.estimator.bump);
     for (const std::size_t offset : target.offsets) {
@@ -103,11 +104,18 @@ void add_difference(Simulation& simulation, const std::string& name, const Targe
              simulation.estimator.bump);
     }
     simulation.difference_spans.push_back(higher - lower);
-    if (const std::string note =
-            name +
-            " lies at the edge of its range, so its difference is one-sided, and less accurate";
-        (lower == value || higher == value) && std::ranges::count(simulation.notes, note) == 0) {
-      simulation.notes.push_back(note);
+    if (lower == value || higher == value) {
+      simulation.notes.warn(
+          "one_sided_difference",
+          name +
+              " lies at the edge of its range, so its difference is one-sided, and less accurate",
+          {name});
+    }
+    if (value == 0) {
+      simulation.notes.note(codes::absolute_bump,
+                            fmt::format("where {} is 0, its difference moves it by {} itself", name,
+                                        simulation.estimator.bump),
+                            {name});
     }
   }
   try {
@@ -151,8 +159,7 @@ void resolve_sensitivities(Simulation& simulation) {
 
 std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
                                                 double share) {
-  Parameters middle = simulation.parameters;
-  Varier(simulation.plugin, middle.lengths, simulation.scenarios).apply(scenario, middle);
+  const Parameters middle = parameters_of(simulation, scenario);
   std::array ends{middle, middle};
   for (std::size_t i = 0; i < simulation.estimator.sensitivities.size(); ++i) {
     const Target target = find_target(simulation, simulation.estimator.sensitivities[i]);
@@ -163,6 +170,20 @@ std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, st
       ends[i % 2].values[offset] = lower;
       ends[1 - i % 2].values[offset] = higher;
     }
+  }
+  return ends;
+}
+
+std::array<Parameters, 2> ends_of_difference(const Simulation& simulation, std::size_t scenario,
+                                             const std::string& name) {
+  const Parameters middle = parameters_of(simulation, scenario);
+  const Target target = find_target(simulation, name);
+  const auto [lower, higher] =
+      bumped(middle.values[target.offsets[0]], *target.rule, simulation.estimator.bump);
+  std::array ends{middle, middle};
+  for (const std::size_t offset : target.offsets) {
+    ends[0].values[offset] = lower;
+    ends[1].values[offset] = higher;
   }
   return ends;
 }
@@ -183,7 +204,7 @@ void add_legs(Simulation& simulation) {
     fine.level = 1;
     fine.steps *= 2;
     fine.dt /= 2;
-    prepare_all_constants(fine);
+    prepare_all_constants(fine, simulation.notices);
     simulation.further_legs.push_back(std::move(fine));
   }
 }

@@ -14,7 +14,11 @@ void resolve_sensitivities(Simulation& simulation);
 std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
                                                 double share);
 
-// Of a simulation that is otherwise complete.
+// A scenario's parameters with the one of this sensitivity moved down, and up.
+std::array<Parameters, 2> ends_of_difference(const Simulation& simulation, std::size_t scenario,
+                                             const std::string& name);
+
+// Builds the bumped, derivative and half-step legs. Call it after the constants are prepared.
 void add_legs(Simulation& simulation);
 
 }  // namespace manypaths

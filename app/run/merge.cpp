@@ -7,15 +7,25 @@
 #include "core/text.hpp"
 #include "io/settings.hpp"
 #include "run/checkpoint.hpp"
+#include "run/failures.hpp"
 
 namespace manypaths {
 namespace {
 
-Identity shard_identity(const Results& results) {
-  Identity identity = identity_of(results);
-  identity.push_back(
-      {"the back end", results.texts.at("same_bits") == "on" ? "" : results.texts.at("backend")});
-  return identity;
+// Empty if the two are shards of one run.
+std::string mismatch_between(const Results& shard, const Results& other) {
+  const auto backend = [](const Results& results) {
+    return Identity{
+        {"the back end", results.texts.at("same_bits") == "on" ? "" : results.texts.at("backend")}};
+  };
+  const std::string mismatch = first_mismatch(shard, other);
+  return mismatch.empty() ? first_mismatch(backend(shard), backend(other)) : mismatch;
+}
+
+// Where shards come from two versions, the later describes the merged file.
+bool is_later(const Results& shard, const Results& other) {
+  return (shard.headers && !other.headers) ||
+         std::ranges::count(shard.matching_sources, other.texts.at("model_sha256")) > 0;
 }
 
 void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_t shards) {
@@ -37,7 +47,10 @@ void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_
 Results merge_shards(const std::vector<std::string>& files, const ResultOpener& open,
                      OutputFile& output, const std::string& command_line) {
   Results results = open(files[0]).results();
-  const Identity identity = shard_identity(results);
+  std::string described_by = files[0];
+  Diagnostics notes;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::string>
+      reasons;  // by position and scenario
   std::map<std::uint64_t, std::string> given;
   Checkpoint sum;
   for (const std::string& name : files) {
@@ -47,10 +60,15 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
     if (design.shards == 1 && files.size() > 1) {
       refuse("{} is a whole run, not a shard; shards come from run --shard K/N", quote(name));
     }
-    if (const std::string mismatch = first_mismatch(shard_identity(shard.results()), identity);
+    if (const std::string mismatch = mismatch_between(shard.results(), results);
         !mismatch.empty()) {
-      refuse("{} is of another run than {}: {}", quote(name), quote(files[0]), mismatch);
+      refuse("{} is of another run than {}: {}", quote(name), quote(described_by), mismatch);
     }
+    if (is_later(shard.results(), results)) {
+      results = shard.results();
+      described_by = name;
+    }
+    warn_of_unknown_headers(shard.results(), notes);
     if (const auto [earlier, is_new] = given.emplace(design.shard, name); !is_new) {
       refuse("shard {}/{} is repeated: {} and {}", design.shard, design.shards,
              quote(earlier->second), quote(name));
@@ -59,6 +77,10 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       refuse("{} is one of the shards; choose another name", quote(output.name().string()));
     }
     Checkpoint part = read_conclusion(shard);
+    for (std::size_t i = 0; i < part.totals.first_failures.size(); ++i) {
+      const FailedPath& failure = part.totals.first_failures[i];
+      reasons[{failure.position, failure.scenario}] = failure_reason(shard.results(), i);
+    }
     sum.totals.add(std::move(part.totals), design.leaf());
     sum.outlines = std::move(part.outlines);
     sum.simulate_seconds += part.simulate_seconds;
@@ -67,6 +89,11 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   require_all(given, results.design.shards);
 
   const DeferredInterrupts deferred;
+  results.design.notes.add(notes);
+  results.failure_reasons.clear();
+  for (const FailedPath& failure : sum.totals.first_failures) {
+    results.failure_reasons.push_back(reasons.at({failure.position, failure.scenario}));
+  }
   results.design.shard = 0;
   results.design.shards = 1;
   results.texts["command_line"] = command_line;
@@ -74,11 +101,14 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   // `results` keeps its quantiles, for a run in one shard has no outlines to find them from again.
   Results blank = results;
   blank.reset_arrays();
+  results.arrays.insert(blank.arrays.begin(), blank.arrays.end());  // those that format 1.0 lacks
   ResultFile file(output, blank, record_sizes(results.design));
+  sum.totals.checksums = {};
   for (const auto& [number, name] : given) {
     const StoredResult shard = open(name);
-    send_stored_paths(shard.reader(), shard.results().design,
-                      [&](const auto& stretches) { file.write(stretches); });
+    sum.totals.checksums +=
+        read_checked_paths(shard, read_conclusion(shard).totals,
+                           [&](const auto& stretches) { file.write(stretches); });
   }
   save_checkpoint(file, results.design, sum);
   output.begin();

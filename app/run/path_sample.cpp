@@ -1,6 +1,6 @@
 #include "run/path_sample.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/engine.hpp"
 #include "core/bytes.hpp"
@@ -47,6 +47,24 @@ Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::ui
   trial.statistics.any = false;
   trial.stores_paths = true;
   return trial;
+}
+
+std::vector<std::size_t> spread_scenarios(const Simulation& simulation, std::size_t most) {
+  const std::size_t count = std::min(most, simulation.scenarios.rows);
+  std::vector<std::size_t> chosen(count);
+  for (std::size_t i = 1; i < count; ++i) {
+    chosen[i] = i * (simulation.scenarios.rows - 1) / (count - 1);
+  }
+  return chosen;
+}
+
+Parameters parameters_of(const Simulation& simulation, std::size_t scenario) {
+  Parameters parameters = simulation.parameters;
+  Varier(simulation.plugin, parameters.lengths, simulation.scenarios).apply(scenario, parameters);
+  if (simulation.path_parameters) {
+    Varier(simulation.plugin, parameters.lengths, *simulation.path_parameters).apply(0, parameters);
+  }
+  return parameters;
 }
 
 std::string model_check(const Simulation& simulation) {

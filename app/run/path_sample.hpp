@@ -9,6 +9,9 @@
 
 namespace manypaths {
 
+// A longer run's trial is cut short, since longer steps would make another model of it.
+inline constexpr std::uint64_t most_trial_steps = 16384;
+
 struct SampledPath {
   int status;
   std::int64_t steps_taken;
@@ -29,6 +32,12 @@ Resources one_core();
 // stored.
 Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::uint64_t paths,
                     std::uint64_t steps);
+
+// Up to `most` of the simulation's scenarios, evenly spread from its first to its last.
+std::vector<std::size_t> spread_scenarios(const Simulation& simulation, std::size_t most);
+
+// A scenario's parameters, with the first row of any path parameters.
+Parameters parameters_of(const Simulation& simulation, std::size_t scenario);
 
 // A hash of a few short paths. It can tell apart two builds of one source whose headers differ.
 // Empty for a model that is exempt from the same-bits guarantee.

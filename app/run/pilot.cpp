@@ -5,19 +5,19 @@
 #include <algorithm>
 #include <map>
 
-#include "backend/cpu/processor.hpp"
 #include "backend/engine.hpp"
+#include "core/limits.hpp"
 #include "core/parallel.hpp"
 
 namespace manypaths {
 namespace {
 
-// One of the run's paths from each of pilot_paths equal stretches. Its place there is scrambled, so
+// One of the run's paths from each of `count` equal stretches. Its place there is scrambled, so
 // that rows which repeat a pattern cannot fall in step with it.
-std::vector<std::uint64_t> source_paths(const Simulation& simulation) {
+std::vector<std::uint64_t> source_paths(const Simulation& simulation, std::uint32_t count) {
   std::vector<std::uint64_t> paths;
-  for (std::uint32_t i = 0; i < pilot_paths; ++i) {
-    const double share = (i + mp::Philox(0)({{i, 0, 0, 0}}).word[0] * 0x1p-32) / pilot_paths;
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const double share = (i + mp::Philox(0)({{i, 0, 0, 0}}).word[0] * 0x1p-32) / count;
     const auto position = static_cast<std::uint64_t>(share * static_cast<double>(simulation.paths));
     paths.push_back(simulation.first_path + std::min(position, simulation.paths - 1));
   }
@@ -26,9 +26,9 @@ std::vector<std::uint64_t> source_paths(const Simulation& simulation) {
 
 class SampledStates : public InitialStates {
  public:
-  SampledStates(const Simulation& simulation, std::size_t first_scenario)
+  SampledStates(const Simulation& simulation, std::size_t first_scenario, std::uint32_t count)
       : source_(simulation.initial),
-        paths_(source_paths(simulation)),
+        paths_(source_paths(simulation, count)),
         first_scenario_(first_scenario) {}
 
   [[nodiscard]] StateBlock read(std::size_t scenario,
@@ -42,46 +42,6 @@ class SampledStates : public InitialStates {
   std::vector<std::uint64_t> paths_;
   std::size_t first_scenario_;
 };
-
-// A simulation of some of the scenarios that keeps every path. Its noise is that of the paths from
-// 0, shared by all scenarios, so a scenario's outlines do not depend on which others there are.
-Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario,
-                    std::size_t scenarios) {
-  Simulation pilot(simulation.plugin);
-  pilot.parameters = simulation.parameters;
-  pilot.scenarios.rows = scenarios;
-  pilot.tables = simulation.tables;
-  pilot.seed = simulation.seed;
-  pilot.paths = pilot_paths;
-  pilot.first_step = simulation.first_step;
-  pilot.steps = simulation.steps;
-  pilot.dt = simulation.dt;
-  pilot.generator =
-      simulation.generator == Generator::sobol ? Generator::philox : simulation.generator;
-  pilot.columns = simulation.columns;
-  pilot.statistics.any = false;
-  pilot.stores_paths = true;
-  pilot.observe_every = simulation.statistics.histograms ? simulation.observe_every : 0;
-  pilot.kept_paths = pilot.observe_every != 0 ? pilot_paths : 0;
-  if (simulation.initial) {
-    pilot.initial = std::make_shared<SampledStates>(simulation, first_scenario);
-  }
-  std::vector<std::uint64_t> rows{0};
-  if (simulation.path_parameters) {
-    pilot.path_parameters.emplace().rows = pilot_paths;
-    rows = source_paths(simulation);
-  }
-  const auto pieces = static_cast<std::ptrdiff_t>(simulation.pieces_per_row());
-  for (std::size_t scenario = first_scenario; scenario < first_scenario + scenarios; ++scenario) {
-    for (const std::uint64_t path : rows) {
-      const auto row = static_cast<std::ptrdiff_t>(scenario * simulation.rows_per_scenario() +
-                                                   path / simulation.replicates);
-      std::copy_n(simulation.constants.begin() + row * pieces, pieces,
-                  std::back_inserter(pilot.constants));
-    }
-  }
-  return pilot;
-}
 
 // Samples wait here until there are enough to sort on all cores.
 class OutlineMaker {
@@ -124,6 +84,43 @@ class OutlineMaker {
 
 }  // namespace
 
+Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario, std::size_t scenarios,
+                    std::uint32_t paths) {
+  Simulation pilot(simulation.plugin);
+  pilot.parameters = simulation.parameters;
+  pilot.scenarios.rows = scenarios;
+  pilot.tables = simulation.tables;
+  pilot.seed = simulation.seed;
+  pilot.paths = paths;
+  pilot.first_step = simulation.first_step;
+  pilot.steps = simulation.steps;
+  pilot.dt = simulation.dt;
+  pilot.generator =
+      simulation.generator == Generator::sobol ? Generator::philox : simulation.generator;
+  pilot.columns = simulation.columns;
+  pilot.statistics.any = false;
+  pilot.stores_paths = true;
+
+  if (simulation.initial) {
+    pilot.initial = std::make_shared<SampledStates>(simulation, first_scenario, paths);
+  }
+  std::vector<std::uint64_t> rows{0};
+  if (simulation.path_parameters) {
+    pilot.path_parameters.emplace().rows = paths;
+    rows = source_paths(simulation, paths);
+  }
+  const auto pieces = static_cast<std::ptrdiff_t>(simulation.pieces_per_row());
+  for (std::size_t scenario = first_scenario; scenario < first_scenario + scenarios; ++scenario) {
+    for (const std::uint64_t path : rows) {
+      const auto row = static_cast<std::ptrdiff_t>(scenario * simulation.rows_per_scenario() +
+                                                   path / simulation.replicates);
+      std::copy_n(simulation.constants.begin() + row * pieces, pieces,
+                  std::back_inserter(pilot.constants));
+    }
+  }
+  return pilot;
+}
+
 std::vector<Outline> run_pilot(const Simulation& simulation, const Resources& resources) {
   if (!simulation.statistics.need_pilot()) {
     return {};
@@ -134,8 +131,11 @@ std::vector<Outline> run_pilot(const Simulation& simulation, const Resources& re
   one_batch.batch = pilot_paths;
   constexpr std::size_t scenarios_at_once = 16;
   for (std::size_t first = 0; first < simulation.scenarios.rows; first += scenarios_at_once) {
-    const Simulation pilot =
-        pilot_of(simulation, first, std::min(scenarios_at_once, simulation.scenarios.rows - first));
+    Simulation pilot =
+        pilot_of(simulation, first, std::min(scenarios_at_once, simulation.scenarios.rows - first),
+                 pilot_paths);
+    pilot.observe_every = simulation.statistics.histograms ? simulation.observe_every : 0;
+    pilot.kept_paths = pilot.observe_every != 0 ? pilot_paths : 0;
     Engine engine(pilot, one_batch);
     engine.send_trajectories_to([&](const TrajectoryPiece& piece) {
       const std::vector<std::size_t>& observed = plan.columns_at(piece.time);

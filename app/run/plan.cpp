@@ -16,7 +16,9 @@
 #include "run/estimator_rules.hpp"
 #include "run/inputs.hpp"
 #include "run/jumps.hpp"
+#include "run/kinks.hpp"
 #include "run/legs.hpp"
+#include "run/probing.hpp"
 
 namespace manypaths {
 namespace {
@@ -164,10 +166,12 @@ void note_overridden_settings(const Request& request, Simulation& simulation) {
         return name == setting.name || name == field_name_of(setting.name);
       });
     };
-    if (setting.origin == "--set" &&
+    if (setting.origin.starts_with("--set") &&
         (varies(simulation.scenarios) ||
          (simulation.path_parameters && varies(*simulation.path_parameters)))) {
-      simulation.notes.push_back(setting.name + " varies in this run, which overrides its --set");
+      simulation.notes.warn("overridden_setting",
+                            setting.name + " varies in this run, which overrides its --set",
+                            {setting.name});
     }
   }
 }
@@ -176,19 +180,22 @@ void note_overridden_settings(const Request& request, Simulation& simulation) {
 
 Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   Simulation simulation(plugin);
+  simulation.notes = request.notes;
+  if (request.restart_stopped && !request.initial_file) {
+    refuse("--restart-stopped applies to the states of --initial, which is missing");
+  }
   InitialFile initial;
   if (request.initial_file && h5::is_hdf5(*request.initial_file)) {
-    initial = open_initial_hdf5(*request.initial_file, plugin);
+    initial = open_initial_hdf5(*request.initial_file, plugin, request.restart_stopped);
   }
   simulation.parameters =
       resolve_parameters(plugin, initial.earlier ? with_inherited(*initial.earlier, plugin, request)
                                                  : request.settings);
   if (request.initial_file && !initial.states) {
-    initial = read_initial_csv(*request.initial_file, plugin, simulation.parameters.lengths);
+    initial = read_initial_csv(*request.initial_file, plugin, simulation.parameters.lengths,
+                               simulation.notes);
   }
-  read_scenarios(request, simulation);
-  read_path_parameters(request, simulation);
-  read_tables(request, simulation);
+  read_inputs(request, simulation);
   note_overridden_settings(request, simulation);
 
   simulation.seed = request.seed.value_or(0);
@@ -216,7 +223,10 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   }
   complete_plan(simulation, outputs, request.observed, request.controls);
   check_control_means(simulation);
+  note_near_exact_controls(simulation);
   note_jumps(simulation);
+  note_kinks(simulation);
+  note_model_behaviour(simulation);
   return simulation;
 }
 
@@ -228,8 +238,10 @@ void complete_plan(Simulation& simulation, const std::vector<std::string>& outpu
   simulation.columns = choose_columns(simulation, outputs, observed);
   set_controls(simulation, controls);
   check_statistics(simulation);
-  prepare_all_constants(simulation);
+  simulation.notices = {};
+  prepare_all_constants(simulation, simulation.notices);
   add_legs(simulation);
+  simulation.notices.add_warnings_to(simulation.notes, simulation.plugin.name());
 }
 
 }  // namespace manypaths

@@ -23,6 +23,7 @@ struct Request {
   std::optional<double> horizon;
   std::optional<double> dt;
   std::vector<Setting> settings;
+  Diagnostics notes;  // from reading those
   Generator generator = Generator::philox;
   Estimator estimator;  // without its controls, and with its sensitivities as the user names them
   std::vector<std::string> controls;
@@ -31,10 +32,12 @@ struct Request {
   std::optional<std::string> scenario_file;
   bool independent = false;
   std::optional<std::string> path_parameter_file;
+  std::vector<std::string> ignored_columns;  // of that file and the scenarios'
   std::optional<std::uint64_t> replicates;
   bool whole_units = true;          // whether the paths must fill their rows
   std::vector<std::string> tables;  // NAME=FILE
   std::optional<std::string> initial_file;
+  bool restart_stopped = false;
 
   std::vector<std::string> outputs;   // empty for all of the model's
   std::vector<std::string> observed;  // empty for all of those

@@ -13,9 +13,11 @@
 namespace manypaths {
 namespace {
 
-// Those of the first scenario; the variations put back what differs.
+// Those of the first scenario; the variations put back what differs. One that a later source has
+// added takes its default.
 Parameters restore_parameters(const StoredResult& stored, const Plugin& plugin) {
   const std::vector<NamedValues>& saved = stored.results().parameters;
+  const bool is_other_source = sha256(plugin.source()) != stored.results().texts.at("model_sha256");
   Parameters parameters{{}, std::vector<double>(total_capacity(plugin.parameters()))};
   std::ranges::transform(plugin.axes(), std::back_inserter(parameters.lengths),
                          &mp_axis::max_length);
@@ -27,6 +29,10 @@ Parameters restore_parameters(const StoredResult& stored, const Plugin& plugin) 
       }
     };
     const auto found = std::ranges::find(saved, field.name, &NamedValues::name);
+    if (found == saved.end() && is_other_source) {
+      set_default(plugin, i, parameters);
+      continue;
+    }
     require(found != saved.end() && found->shape.size() == field.rank);
     for (std::size_t d = 0; d < field.rank; ++d) {
       if (const int axis = field.axes[d]; axis != Field::no_axis) {
@@ -49,7 +55,9 @@ Parameters restore_parameters(const StoredResult& stored, const Plugin& plugin) 
 
 void check_source(const StoredResult& stored, std::string_view source, const std::string& name) {
   const Results& results = stored.results();
-  if (const std::string hash = sha256(source); hash != sha256(stored.model_source())) {
+  if (const std::string hash = sha256(source);
+      hash != sha256(stored.model_source()) &&
+      source.find(results.texts.at("model_sha256")) == std::string_view::npos) {
     refuse(
         "the model {} has changed since {} was started: the hash of its source is {:.12}, not "
         "{:.12}; 'manypaths show --source' prints the source to give to --model",
@@ -61,12 +69,17 @@ void check_source(const StoredResult& stored, std::string_view source, const std
 Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) {
   const Results& results = stored.results();
   Simulation simulation(plugin);
-  const std::vector<std::string> state_names = simulation.state_names;
+  const Design of_model = simulation;
   static_cast<Design&>(simulation) = results.design;
-  simulation.state_names = state_names;
+  simulation.state_names = of_model.state_names;
+  simulation.is_random = of_model.is_random;
+  warn_of_unknown_headers(results, simulation.notes);
   simulation.parameters = restore_parameters(stored, plugin);
   if (simulation.tables.size() != plugin.tables().size()) {
     stored.reader().damaged("tables");
+  }
+  for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
+    simulation.tables[i].axes = axis_names(plugin.tables()[i]);
   }
   if (simulation.path_parameters &&
       !Range{0, simulation.path_parameters->rows * simulation.replicates}.holds(
@@ -79,8 +92,14 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) 
   complete_plan(simulation, results.outputs(), results.design.observed_names(),
                 control_texts(results.design));
   const Results now = blank_results(simulation);
-  if (const std::string mismatch = first_mismatch(identity_of(now), identity_of(results));
-      !mismatch.empty()) {
+  if (const std::string& hash = results.texts.at("model_sha256");
+      now.texts.at("model_sha256") != hash && std::ranges::count(now.matching_sources, hash) == 0) {
+    refuse(
+        "the model {} has been corrected since {} was started, and gives other numbers for its "
+        "parameters; run it again",
+        quote(plugin.name()), quote(stored.reader().name()));
+  }
+  if (const std::string mismatch = first_mismatch(now, results); !mismatch.empty()) {
     refuse("the model {} does not match {}: {}", quote(plugin.name()),
            quote(stored.reader().name()), mismatch);
   }

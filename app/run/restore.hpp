@@ -6,7 +6,8 @@
 
 namespace manypaths {
 
-// Refuses a source other than the one that made the file. `name` is the model as the user knows it.
+// Refuses a source that neither made the file nor names the hash of the one that did. `name` is the
+// model as the user knows it.
 void check_source(const StoredResult& stored, std::string_view source, const std::string& name);
 
 // Refuses a plugin that would not give the file's numbers.

@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "run/blank_results.hpp"
 #include "run/pilot.hpp"
+#include "run/probing.hpp"
 #include "run/tolerance.hpp"
 
 namespace manypaths {
@@ -33,7 +34,8 @@ Results Run::start() {
   compute([&](Engine& /*engine*/) {
     if (output_ != nullptr) {
       draft_file();
-      send_given_paths(simulation_, [&](const auto& stretches) { file_->write(stretches); });
+      checkpoint_.totals.checksums +=
+          send_given_paths(simulation_, [&](const auto& stretches) { file_->write(stretches); });
       begin_file();
     }
   });
@@ -49,6 +51,7 @@ Results Run::resume(const StoredResult& partial) {
     options_.alert("the checkpoint is damaged, so the run starts from its first path");
   }
   take_over(std::move(saved).value_or(Checkpoint{}));
+  check_initial_states(partial);
   if (simulation_.shards > 1 && simulation_.initial && simulation_.statistics.need_pilot() &&
       checkpoint_.outlines.empty()) {
     refuse(
@@ -72,7 +75,7 @@ Results Run::extend(const StoredResult& whole) {
     const PathSink store = [&](const auto& stretches) { file_->write(stretches); };
     draft_file();
     send_given_paths(simulation_, store);
-    send_stored_paths(whole.reader(), whole.results().design, store);
+    checkpoint_.totals.checksums = read_checked_paths(whole, checkpoint_.totals, store);
     find_outlines();
     if (const Range last = checkpoint_.totals.subtrees.back().paths;
         last.count < simulation_.leaf()) {
@@ -83,6 +86,17 @@ Results Run::extend(const StoredResult& whole) {
     begin_file();
   });
   return finish();
+}
+
+// A checkpoint that is missing, or of format 1.0, has no checksums of them yet.
+void Run::check_initial_states(const StoredResult& partial) {
+  for (const PathDataset& dataset : path_datasets(simulation_)) {
+    if (dataset.is_initial()) {
+      std::uint64_t& recorded = checkpoint_.totals.checksums[dataset.array];
+      recorded = recorded == 0 ? read_stored_paths(partial.reader(), dataset)
+                               : read_checked_paths(partial, checkpoint_.totals, dataset);
+    }
+  }
 }
 
 void Run::take_over(Checkpoint saved) {
@@ -100,6 +114,10 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
   prepare(engine);
   if (is_first_stage && !engine.why_not_gpu().empty()) {
     options_.note("running on the CPU, since " + engine.why_not_gpu());
+  }
+  if (const std::string advice = binding_advice();
+      is_first_stage && engine.backend().uses_host_memory() && !advice.empty()) {
+    options_.note(advice);
   }
   if (checkpoint_.outlines.empty() && simulation_.statistics.need_pilot()) {
     find_outlines();
@@ -125,7 +143,7 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
 void Run::draft_file() { file_.emplace(*output_, results_, record_sizes(results_.design)); }
 
 void Run::begin_file() {
-  if (!checkpoint_.totals.subtrees.empty()) {
+  if (!checkpoint_.totals.subtrees.empty() || simulation_.initial) {
     save();
   }
   output_->begin();
@@ -156,6 +174,7 @@ Results Run::finish() {
       begin_file();
     }
   }
+  results_.failure_reasons = explain_failures(simulation_, checkpoint_.totals.first_failures);
   checkpoint_.wall_seconds = earlier_wall_seconds_ + options_.started.seconds();
   conclude(std::move(checkpoint_), results_, file_ ? &*file_ : nullptr);
   set_advice("");

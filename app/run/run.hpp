@@ -30,6 +30,7 @@ class Run {
 
  private:
   void take_over(Checkpoint saved);
+  void check_initial_states(const StoredResult& partial);
 
   // `prepare` gets the file ready, once the back end is known.
   void compute(const std::function<void(Engine&)>& prepare);

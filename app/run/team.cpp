@@ -2,9 +2,9 @@
 
 #include <csignal>
 
-#include "backend/cpu/processor.hpp"
 #include "backend/cuda/gpu.hpp"
 #include "core/bytes.hpp"
+#include "core/limits.hpp"
 #include "core/signals.hpp"
 
 namespace manypaths {
@@ -22,7 +22,7 @@ Failure current_failure() {
 }
 
 Team::Team(bool joins) {
-  if (!joins || launched_ranks() == 1) {
+  if (!joins || !read_launch().is_shared) {
     return;
   }
   const auto deliver = [this](int from, const std::string& bytes) {

@@ -37,6 +37,7 @@ bool Tolerance::is_met(const Totals& totals) const {
       const Estimate estimate = estimates.of_output(scenario, goal.column);
       const double least_error = summarise(moments, moments).std_error / std::sqrt(total_gain);
       if (!(estimate.std_error > least_error && moments.nonzero >= enough_values &&
+            estimate.hits >= enough_values &&
             estimate.std_error <= goal.error * (goal.is_relative ? std::abs(estimate.mean) : 1))) {
         return false;
       }

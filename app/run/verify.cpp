@@ -48,6 +48,7 @@ class Verifier {
            {[&](const auto& stretches) { compare(stretches); }, show_progress})
         .run_to(simulation.paths);
     compare_statistics(found);
+    found.totals.checksums = saved_.totals.checksums;  // check_checksums compares those
     if (pack(found.totals) != pack(saved_.totals)) {
       differs("resume/totals is not what the paths add up to");
     }
@@ -93,6 +94,18 @@ class Verifier {
     }
     verdict_.paths = std::max(verdict_.paths, paths.count);
     verdict_.checked.push_back("the moments of the first " + counted(paths.count, "path"));
+  }
+
+  void check_checksums() {
+    if (!saved_.totals.has_checksums() || datasets_.empty()) {
+      return;
+    }
+    try {
+      read_checked_paths(stored_, saved_.totals);
+    } catch (const InputError& error) {
+      differs(error.what());
+    }
+    verdict_.checked.emplace_back("the checksums of all stored paths");
   }
 
   void check_statistics_against_totals() {
@@ -141,7 +154,8 @@ class Verifier {
     found.reset_arrays();
     fill_results(done, found);
     for (const auto& [name, values] : found.arrays) {
-      if (name == "timing" || (done.outlines.empty() && rests_on_outlines(name))) {
+      if (name == "timing" || !stored_.results().has(name) ||
+          (done.outlines.empty() && rests_on_outlines(name))) {
         continue;
       }
       const std::vector<double>& kept = stored_.results().arrays.at(name);
@@ -170,6 +184,7 @@ Verdict verify(const StoredResult& stored, Simulation simulation, Resources reso
   try {
     if (sample > simulation.window().count / 2) {
       verifier.check_all(simulation, resources, show_progress);
+      verifier.check_checksums();
       return verdict;
     }
     const bool has_paths = simulation.stores_paths || simulation.saves_state;
@@ -184,6 +199,7 @@ Verdict verify(const StoredResult& stored, Simulation simulation, Resources reso
       verifier.check_first_leaf(std::move(simulation), resources);
     }
     verifier.check_statistics_against_totals();
+    verifier.check_checksums();
   } catch (const std::runtime_error&) {
     if (verdict.difference.empty()) {
       throw;

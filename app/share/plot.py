@@ -23,8 +23,9 @@ try:
     from matplotlib.figure import Figure
 except ImportError as missing:
     print(
-        f"plot needs the Python package {missing.name}; install it with "
-        "'pip install h5py matplotlib' or 'apt install python3-h5py python3-matplotlib'",
+        f"plot needs the Python package {missing.name}, which {sys.executable} lacks; install it "
+        "with 'pip install h5py matplotlib' or 'apt install python3-h5py python3-matplotlib', "
+        "or set MANYPATHS_PYTHON",
         file=sys.stderr,
     )
     sys.exit(3)

@@ -25,6 +25,11 @@ struct TrajectoryPiece {
   std::size_t time;
   std::uint64_t first;  // position in the run
   std::span<const double> values;
+
+  // Its row in an array of [scenario][column][time][path].
+  [[nodiscard]] std::size_t row(std::size_t columns, std::size_t times) const {
+    return (scenario * columns + column) * times + time;
+  }
 };
 
 }  // namespace manypaths

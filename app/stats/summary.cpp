@@ -46,6 +46,17 @@ Moments ratio_units(const Moments& values, Moments groups) {
   return groups;
 }
 
+double effective_hits(const Moments& moments) {
+  if (!(moments.min < moments.max)) {
+    return 0;
+  }
+  const auto count = static_cast<double>(moments.count);
+  const double distance = std::min((moments.mean_high - moments.min) + moments.mean_low,
+                                   (moments.max - moments.mean_high) - moments.mean_low);
+  const double share = 1 / (1 + moments.squares / moments.weight / distance / distance);
+  return share < 0.25 ? share * count : count;
+}
+
 double margin_95(double std_error, double units) {
   if (!(units >= 2 && units < mp::infinity)) {
     return mp::not_a_number();

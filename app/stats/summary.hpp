@@ -27,6 +27,11 @@ Moments means_of_replicates(std::span<const Moments> replicates);
 // see Cochran (1977), Sampling Techniques, on clusters of unequal size.
 Moments ratio_units(const Moments& values, Moments groups);
 
+// About how many of the values carry their variance, if they are mostly at or near one extreme:
+// Kish's effective count (sum y)^2 / sum y^2 of their distances y from the nearer extreme. It is 0
+// if they are all the same, and their count if over a quarter of them are away from the extremes.
+double effective_hits(const Moments& moments);
+
 // Half the width of the 95% interval, by Student's t.
 double margin_95(double std_error, double units);
 

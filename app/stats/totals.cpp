@@ -75,6 +75,7 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(running, more.running);
   add_each(cells, more.cells);
   state_checksum += more.state_checksum;
+  checksums += more.checksums;
 
   std::ranges::copy(more.first_failures, std::back_inserter(first_failures));
   std::ranges::sort(first_failures, {}, [](const FailedPath& failure) {
@@ -92,6 +93,7 @@ void Totals::take_back(const Totals& last) {
   subtract_each(running, last.running);
   subtract_each(cells, last.cells);
   state_checksum -= last.state_checksum;
+  checksums -= last.checksums;
   if (subtrees.empty()) {
     first_leaf.clear();
   }

@@ -6,6 +6,7 @@
 
 #include "core/range.hpp"
 #include "stats/moments.hpp"
+#include "stats/path_checksums.hpp"
 #include "stats/tally.hpp"
 
 namespace manypaths {
@@ -29,7 +30,8 @@ struct Totals {
   std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
   std::vector<std::uint64_t> cells;    // [probe][histogram_cells]
   std::vector<Moments> first_leaf;     // [scenario][column], for a check that needs no stored paths
-  std::uint64_t state_checksum = 0;
+  std::uint64_t state_checksum = 0;    // does not depend on the order of the paths
+  PathChecksums checksums;
 
   // The two must not share a path.
   void add(Totals more, std::uint64_t leaf);
@@ -48,10 +50,11 @@ struct Totals {
     return subtrees.empty() ? 0 : subtrees.back().paths.end();
   }
   [[nodiscard]] std::uint64_t path_steps() const;
+  [[nodiscard]] bool has_checksums() const { return checksums.paths == paths(); }
 
   static auto fields(auto& self) {
     return std::tie(self.subtrees, self.tallies, self.first_failures, self.running, self.cells,
-                    self.first_leaf, self.state_checksum);
+                    self.first_leaf, self.state_checksum, self.checksums);
   }
 };
 

@@ -5,8 +5,9 @@
  * at once. No exception and no allocation crosses the boundary.
  *
  * Within a major version, a struct that opens with its size only grows at the end, and the other
- * structs never change. A job names the features that it needs, and a plugin that lacks one
- * refuses the job.
+ * structs never change. Each side accepts such a struct from its size in 1.0 upwards, and takes
+ * the members that it lacks as 0. A job names the features that it needs, and a plugin that lacks
+ * one refuses the job. Whatever else a plugin can do is an extension, which is asked for by name.
  */
 #ifndef MANYPATHS_ABI_H
 #define MANYPATHS_ABI_H
@@ -18,7 +19,7 @@ extern "C" {
 #endif
 
 #define MP_ABI_MAJOR 1
-#define MP_ABI_MINOR 0
+#define MP_ABI_MINOR 1
 #define MP_ENTRY_NAME "manypaths_plugin"
 
 /* Names the mapping from seed, path, step and slot to a random number. */
@@ -268,7 +269,14 @@ typedef struct mp_plugin {
   /* Null, or a table like this one in which every number of the parameters, the state and the
    * outputs is followed by its derivative. Its one kernel is that of MP_FEATURE_SHAPED_NOISE. */
   const struct mp_plugin* derivatives;
+
+  /* Since 1.1, and may be null. Gives the extension of that name, or null if there is none. */
+  const void* (*extension)(const char* name);
 } mp_plugin;
+
+/* The least sizes, which are those of 1.0. */
+#define MP_PLUGIN_SIZE_1_0 176
+#define MP_JOB_SIZE_1_0 232
 
 typedef const mp_plugin* (*mp_entry)(void);
 

@@ -1,6 +1,7 @@
 // A small vector and map that can live in a path's state: MP_STATE((queue, mp::Vector<Real, 8>)).
 //
 // Every access visits all slots with constant indices, so a small container stays in registers.
+// One of more than 32 slots lives in memory, and is indexed directly.
 // Value-initialised ones are empty. Misuse (overflow, or an index out of range in a change) leaves
 // the size NaN for good, and every later read gives NaN, which fails the path.
 #pragma once
@@ -22,29 +23,23 @@ class Vector {
   // NaN beyond the size.
   [[nodiscard]] MP_FN Real operator[](Real index) const {
     Real found = not_a_number();
-    MP_UNROLL
-    for (int i = 0; i < Capacity; ++i) {
-      found = detail::select(index == i, items_[i], found);
-    }
+    visit_slot(index, [&](int i) { found = detail::select(index == i, items_[i], found); });
     return detail::select(index < size_, found, not_a_number());
   }
 
   // The first index that holds `value`, or -1.
   [[nodiscard]] MP_FN Real find(Real value) const {
     Real found = -1;
-    MP_UNROLL
-    for (int i = Capacity - 1; i >= 0; --i) {
+    visit_slots([&](int from_end) {
+      const int i = Capacity - 1 - from_end;
       found =
           detail::select(detail::select(i < size_, items_[i], not_a_number()) == value, i, found);
-    }
+    });
     return found;
   }
 
   MP_FN void set(Real index, Real value) {
-    MP_UNROLL
-    for (int i = 0; i < Capacity; ++i) {
-      items_[i] = detail::select(index == i, value, items_[i]);
-    }
+    visit_slot(index, [&](int i) { items_[i] = detail::select(index == i, value, items_[i]); });
     require_index(index);
   }
 
@@ -57,10 +52,11 @@ class Vector {
   MP_FN Real erase(Real index) {
     const Real removed = (*this)[index];
     require_index(index);
-    MP_UNROLL
-    for (int i = 0; i + 1 < Capacity; ++i) {
-      items_[i] = detail::select(index <= i, items_[i + 1], items_[i]);
-    }
+    visit_slots([&](int i) {
+      if (i + 1 < Capacity) {
+        items_[i] = detail::select(index <= i, items_[i + 1], items_[i]);
+      }
+    });
     items_[Capacity - 1] = 0;
     size_ -= 1;
     return removed;
@@ -70,14 +66,36 @@ class Vector {
   MP_FN Real pop_front() { return erase(0); }
 
   MP_FN void clear() {
-    MP_UNROLL
-    for (int i = 0; i < Capacity; ++i) {
-      items_[i] = 0;
-    }
+    visit_slots([&](int i) { items_[i] = 0; });
     size_ *= 0;
   }
 
  private:
+  // Unrolling a long list's loops would keep the compilers busy for minutes.
+  static constexpr bool is_small = Capacity <= 32;
+
+  MP_FN static void visit_slots(const auto& visit) {
+    if constexpr (is_small) {
+      MP_UNROLL
+      for (int i = 0; i < Capacity; ++i) {
+        visit(i);
+      }
+    } else {
+      for (int i = 0; i < Capacity; ++i) {
+        visit(i);
+      }
+    }
+  }
+
+  // Visits the slot at this index, if there is one, and in a small list all the others too.
+  MP_FN static void visit_slot(Real index, const auto& visit) {
+    if constexpr (is_small) {
+      visit_slots(visit);
+    } else if (index >= 0 && index < Capacity) {
+      visit(static_cast<int>(index));
+    }
+  }
+
   MP_FN void require_index(Real index) {
     const Real whole = detail::select(floor(abs(index)) == index, index, not_a_number());
     size_ = detail::select(whole < size_, size_, not_a_number());

@@ -1,6 +1,7 @@
 // Correlated normals from independent ones.
 #pragma once
 
+#include <cstdio>
 #include <manypaths/declarations.hpp>
 
 namespace mp {
@@ -60,10 +61,50 @@ bool factorise(const Real (&matrix)[Size][Size], double jitter, Cholesky<Real, S
   return is_possible;
 }
 
+// The least share by which the variances must be raised for the matrix to factor, by bisection.
+// With its sign turned, it is the least eigenvalue of the correlations.
+template <class Real, int Size>
+double least_jitter(const Real (&matrix)[Size][Size], Cholesky<Real, Size>& scratch) {
+  double fails = 0;
+  double works = Size;
+  for (int halving = 0; halving < 48; ++halving) {
+    const double middle = (fails + works) / 2;
+    (factorise(matrix, middle, scratch) ? works : fails) = middle;
+  }
+  return works;
+}
+
+// Factors a matrix that rounding has left slightly indefinite, by shrinking its correlations until
+// it no longer is. Rounding n variables' correlations to four decimals moves an eigenvalue by at
+// most 0.00005 (n - 1); a matrix that is further off is refused.
+template <class Real, int Size>
+void factorise_rounded(const Real (&matrix)[Size][Size], Cholesky<Real, Size>& factor) {
+  int variables = 0;
+  for (int i = 0; i < Size; ++i) {
+    variables += matrix[i][i] != 0 ? 1 : 0;
+  }
+  const double least = least_jitter(matrix, factor);
+  const double jitter = least + 1e-8;
+  const bool is_rounding = least <= 5e-5 * (variables - 1) && factorise(matrix, jitter, factor);
+  static thread_local char message[200];
+  std::snprintf(message, sizeof message,
+                "the correlation matrix is not positive semi-definite: its least eigenvalue is "
+                "%.3g, so no variables can have all of these correlations at once",
+                least < Size ? -least : -infinity);
+  require(is_rounding, message);
+  warn_if(least > 1e-6,
+          "the correlation matrix has an eigenvalue just below 0, as rounding leaves it; its "
+          "correlations were shrunk by the least share that mends that");
+  for (int row = 0; row < Size; ++row) {
+    factor.scale_row(row, 1 / sqrt(1 + jitter));
+  }
+}
+
 }  // namespace detail
 
 // For prepare: the L with L L^T = matrix, a correlation or covariance matrix. A singular one is
-// fine, such as a correlation of 1; one that is not positive semi-definite is refused. Where
+// fine, such as a correlation of 1; one that is not positive semi-definite, beyond the
+// rounding of its digits, is refused. Where
 // rounding swamps the smallest eigenvalues, as with a Gaussian kernel, the variances are raised by
 // 1e-11 of themselves.
 template <class Real, int Size>
@@ -76,9 +117,9 @@ Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
     }
   }
   Cholesky<Real, Size> factor{};
-  require(detail::factorise(matrix, 0, factor) || detail::factorise(matrix, 1e-11, factor),
-          "the correlation matrix is not positive semi-definite: no variables can have all of "
-          "these correlations at once");
+  if (!detail::factorise(matrix, 0, factor) && !detail::factorise(matrix, 1e-11, factor)) {
+    detail::factorise_rounded(matrix, factor);
+  }
   return factor;
 }
 

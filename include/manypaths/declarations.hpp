@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <manypaths/notices.hpp>
 
 namespace mp {
 
@@ -59,7 +60,14 @@ template <int Index, int Rank>
 struct TableName {};
 
 namespace detail {
-constexpr int table_rank(const char* axes) { return *next_entry(axes) == '\0' ? 1 : 2; }
+// The number of names in a list such as "time, price".
+constexpr int table_rank(const char* axes) {
+  int rank = 1;
+  for (axes = next_entry(axes); *axes != '\0'; axes = next_entry(axes)) {
+    ++rank;
+  }
+  return rank;
+}
 }  // namespace detail
 
 // In prepare: unless the condition holds, refuses the parameters with this message.
@@ -117,9 +125,11 @@ struct MpAxes {
 #define MP_TABLE_INDEX(entry) MP_TABLE_INDEX_OF entry
 #define MP_TABLE_INDEX_OF(name, ...) name,
 #define MP_TABLE_NAME(entry) MP_TABLE_NAME_OF entry
-#define MP_TABLE_NAME_OF(name, axes, ...)                              \
-  static constexpr mp::TableName<static_cast<int>(MpTableIndex::name), \
-                                 mp::detail::table_rank(axes)>         \
+#define MP_TABLE_NAME_OF(name, axes, ...)                                                    \
+  static_assert(mp::detail::table_rank(axes) <= 2,                                           \
+                "the table " #name " names more than two axes, and a table has one or two"); \
+  static constexpr mp::TableName<static_cast<int>(MpTableIndex::name),                       \
+                                 mp::detail::table_rank(axes)>                               \
       name{};
 #define MP_TABLE_ENTRY(entry) MP_TABLE_ENTRY_OF entry
 #define MP_TABLE_ENTRY_OF(name, axes, value, help) \

@@ -1,3 +1,4 @@
+#include <manypaths/detail/sized.hpp>
 #include "backend/jobs.hpp"
 #include "plugin/catalog.hpp"
 #include "plugin/elf_check.hpp"
@@ -59,6 +60,33 @@ BOOST_AUTO_TEST_CASE(a_plugin_refuses_a_feature_that_it_lacks) {
         [&] { plugin.check(plugin.table().cuda->launch(&job, &launch, &message), message); },
         "lacks a feature");
   }
+}
+
+// A later program's job is longer than this plugin's, and an earlier one's may be shorter.
+BOOST_AUTO_TEST_CASE(structs_are_taken_from_their_size_in_1_0_upwards) {
+  struct Later {
+    std::uint64_t size, known, added;
+  };
+  const std::array<std::uint64_t, 3> earlier{16, 5, 99};
+  const Later read = mp::detail::read_sized(reinterpret_cast<const Later*>(earlier.data()));
+  BOOST_TEST((read.known == 5 && read.added == 0));
+
+  const Simulation simulation = small_run("gbm");
+  mp_job job = blank_job(simulation, MP_FEATURE_CPU, simulation.constants.data());
+  mp_message message{};
+  for (const auto& [size, code] :
+       {std::pair(MP_JOB_SIZE_1_0, MP_OK), {4096, MP_OK}, {MP_JOB_SIZE_1_0 - 8, MP_REFUSED}}) {
+    job.size = size;
+    BOOST_TEST(simulation.plugin.cpu_code(MP_SIMD_SCALAR)->start(&job, &message) == code);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(extensions_are_found_by_name_and_a_released_plugin_has_none) {
+  const Plugin now(shipped_plugin("gbm"));
+  BOOST_TEST((now.probed() && now.headers() && now.headers()->empty()));
+  BOOST_TEST(now.extension<mp_probe>("manypaths.probe/999") == nullptr);
+  const Plugin released(test_file("plugin_1_0.so"));
+  BOOST_TEST((!released.probed() && !released.headers()));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -3,6 +3,8 @@
 
 #include <csignal>
 
+#include <sched.h>
+#include "core/limits.hpp"
 #include "support/long_run.hpp"
 
 namespace manypaths::test {
@@ -96,6 +98,48 @@ BOOST_AUTO_TEST_CASE(a_batch_script_is_not_taken_for_a_launcher) {
   const Finished finished =
       execute(with_variable("SLURM_NTASKS=4", run_command("gbm --paths 9 --json")));
   BOOST_TEST(nlohmann::json::parse(finished.out)["ranks"] == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_shell_from_srun_is_one_process) {
+  for (const std::string more : {"", " PMIX_RANK=0", " PMI_RANK=0 PMI_SIZE=4"}) {
+    const Finished finished =
+        execute(words("env SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=0 SLURM_PTY_PORT=1" + more) +
+                run_command("gbm --paths 999 --steps 1 --json --quiet"));
+    BOOST_TEST_REQUIRE((finished.status == 0 && finished.err.empty()), finished.err);
+    BOOST_TEST(nlohmann::json::parse(finished.out)["ranks"] == 1);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(of_tasks_that_mpi_cannot_join_only_the_first_runs) {
+  const auto task = [](const std::string& number) {
+    return execute(words("env SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=" + number) +
+                   run_command("gbm --paths 9"));
+  };
+  BOOST_TEST((task("0").status == 0 && contains(task("0").err, "this one runs alone")));
+  check_failed(task("1"), "srun --mpi=pmix");
+}
+
+BOOST_AUTO_TEST_CASE(a_launcher_that_gives_only_a_rank_shares_one_job) {
+  const Finished finished =
+      execute(on_ranks(2, words("env -u OMPI_COMM_WORLD_SIZE -u OMPI_COMM_WORLD_RANK") +
+                              run_command("gbm --steps 1 --json")));
+  BOOST_TEST_REQUIRE(finished.status == 0, finished.err);
+  BOOST_TEST(nlohmann::json::parse(finished.out)["ranks"] == 2);
+}
+
+BOOST_AUTO_TEST_CASE(ranks_that_leave_cores_unused_get_a_note) {
+  const Words line = run_command("gbm --paths 9 --backend cpu");
+  const auto is_noted = [&](const Words& launched) {
+    return contains(execute(launched).err, "--bind-to none");
+  };
+  BOOST_TEST(is_noted(on_ranks(1, Words{"taskset", "-c", std::to_string(sched_getcpu())} + line)) ==
+             (available_cores() > 1));
+  BOOST_TEST(!is_noted(line));
+}
+
+BOOST_AUTO_TEST_CASE(a_large_message_arrives_whole_among_small_ones) {
+  const Finished finished = execute(on_ranks(2, {test_file("large_message")}));
+  BOOST_TEST(finished.status == 0, finished.out << finished.err);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,5 @@
 // The models from physics and biology, against published moments and theory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <sstream>

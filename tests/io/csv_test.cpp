@@ -1,6 +1,7 @@
 #include <random>
 
 #include "core/text.hpp"
+#include "io/array_file.hpp"
 #include "io/named_columns.hpp"
 #include "io/table_file.hpp"
 #include "support/refusal.hpp"
@@ -10,14 +11,24 @@ namespace {
 
 using Values = std::vector<double>;
 
-Variation read(const std::string& text) {
+Diagnostics notes;  // of the last file that was read
+
+Variation read(const std::string& text,
+               const Words& known = {"spot", "dividend_yield", "spots[0]"}) {
   write_file("t.csv", text);
-  return read_named_columns("t.csv", {"spot", "dividend_yield", "spots[0]"});
+  return read_named_columns("t.csv", {known}, notes = {});
 }
 
-InputTable read_table(const std::string& text, unsigned rank) {
+InputTable read_table(const std::string& text, unsigned rank, const std::string& columns = "") {
   write_file("t.csv", text);
-  return read_table_file("t.csv", rank == 1 ? "time" : "time, price");
+  return read_table_file(TableSource("t.csv" + columns),
+                         rank == 1 ? Words{"time", "rate"} : Words{"time", "price", "volatility"},
+                         notes = {});
+}
+
+std::vector<Values> read_array(const std::string& text) {
+  write_file("t.csv", text);
+  return read_array_file("t.csv", notes = {});
 }
 
 // Rows of numbers under the header spot, dividend_yield, saved in a way chosen at random.
@@ -144,6 +155,111 @@ BOOST_AUTO_TEST_CASE(surfaces_are_grids_or_lists) {
   check_refuses([] { read_table("t,r\n1,5\n1,6\n", 1); }, "t.csv:3: this repeats an earlier point");
   check_refuses([] { read_table("t,s,v\n0,1,1\n0,2,1\n1,1,1\n", 2); }, "no value at (1, 2)");
   check_refuses([] { read_table("0,1,1\n0,2,1\n", 2); }, "a grid or a list");
+}
+
+BOOST_AUTO_TEST_CASE(no_row_is_skipped_in_silence) {
+  for (const char* text :
+       {"label,spot,dividend_yield\na,1,2\nb,3,4\nlabel,dividend_yield,spot\nc,5,6\n",
+        "spot\n1\n2\nspot,dividend_yield\n3,4\n5,6\n7,8\n"}) {
+    check_refuses([&] { read(text); }, "t.csv:4: this is a second header");
+  }
+  check_refuses([] { read_table("t,r\n1,5\nr,t\n6,2\n7,3\n", 1); }, "t.csv:3: column 1 is 'r'");
+  check_refuses([] { read_table("1,\n2,6\n3,7\n4,8\n", 1); }, "t.csv:1: column 2 is empty");
+  BOOST_TEST(read("90,100\nspot,dividend_yield\n1,2\n").rows == 1U);
+  BOOST_TEST(notes.has("skipped_numbers"));
+  BOOST_TEST(read("spot,dividend_yield\n#90,100\n1,2\n").rows == 1U);
+  BOOST_TEST(contains(notes.begin()->message, "on line 2"));
+  read("spot,dividend_yield\n\n1,2\n");
+  BOOST_CHECK(notes.begin() == notes.end());
+}
+
+BOOST_AUTO_TEST_CASE(spaces_group_thousands_only_where_the_file_shows_it) {
+  for (const char* text :
+       {"spot\n90 100\n", "label,spot\na,90 100\nb,95\n", "spot;dividend_yield\n90 100 110;1\n"}) {
+    check_refuses([&] { read(text); }, "could be one number or several");
+  }
+  for (const char* text : {"spot\n90 100\n12 000\n", "spot\n90 100,0\n", "spot\n90\u00a0100\n",
+                           "spot\n90\u202f100\n"}) {
+    BOOST_TEST(read(text).values[0] == 90100);
+    BOOST_CHECK(notes.begin() == notes.end());
+  }
+  BOOST_TEST(read("spot\n1 200\n").values[0] == 1200);
+  BOOST_TEST(notes.has("spaces_in_numbers"));
+}
+
+BOOST_AUTO_TEST_CASE(posterior_draws_read_as_samplers_write_them) {
+  const Words known{"beta", "beta[0]", "beta[1]", "theta"};
+  for (const char* text :
+       {"# model = toy\nlp__,accept_stat__,beta.1,beta.2\n# Adaptation terminated\n# 0.5, "
+        "0.3\n-3,NaN,1,10\n",
+        "beta[1],beta[2]\n1,10\n", "beta[0],beta[1]\n1,10\n",
+        ",chain,draw,beta[0],beta[1]\n0,0,0,1,10\n",
+        "\"\",\"beta[1]\",\"beta[2]\",\".chain\",\".iteration\",\".draw\"\n\"1\",1,10,1,1,1\n",
+        "beta.1.,beta.2.\n1,10\n",
+        "chain,draw,\"('posterior', 'beta[0]', 0)\",\"('posterior', 'beta[1]', "
+        "1)\",\"('sample_stats', 'lp')\"\n0,0,1,10,-3\n"}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    const Variation draws = read(text, known);
+    BOOST_CHECK(draws.names == (Words{"beta[0]", "beta[1]"}) && draws.values == (Values{1, 10}));
+    BOOST_CHECK(std::ranges::none_of(notes, &Diagnostic::is_warning));
+  }
+  BOOST_TEST(read("beta[1]\n1\n", known).names == Words{"beta[1]"});
+  BOOST_TEST(read("lp__,beta[1]\n0,1\n", known).names == Words{"beta[0]"});
+  BOOST_TEST(read("m.2.1,\"m[1,2]\",lp__\n1,2,3\n", {"m[0][1]", "m[1][0]"}).names ==
+             (Words{"m[1][0]", "m[0][1]"}));
+  BOOST_TEST(read("draw\n3\n", {"draw"}).values == Values{3});
+  check_refuses([&] { read("beta[2]\n1\n", known); }, "is headed 'beta[2]'");
+  read("lp__,theta\n0,1\n# Adaptation terminated\n0,2\n", known);
+  BOOST_TEST(notes.has("warm_up_draws"));
+}
+
+BOOST_AUTO_TEST_CASE(a_tables_columns_go_by_their_names) {
+  for (const char* text : {"rate,maturity\n6,1\n5,2\n", "Zero rate (%),t\n6,1\n5,2\n",
+                           "y,Time\n6,1\n5,2\n", ",key,rate,time\n0,a,6,1\n1,b,5,2\n",
+                           "# rate time\n6 1\n5 2\n", "# rate curve\n1 6\n2 5\n"}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    BOOST_TEST(read_table(text, 1).values == (Values{6, 5}));
+  }
+  check_refuses([] { read_table("yield,maturity\n6,1\n5,2\n", 1); },
+                "'maturity' would be read as rate");
+  BOOST_TEST(read_table(",key,r,m\n0,a,6,1\n1,b,5,2\n", 1, ":m,r").values == (Values{6, 5}));
+  check_refuses([] { read_table("r,m\n6,1\n", 1, ":m,q"); }, "has no column 'q'");
+  BOOST_TEST(read_table("volatility,price,time\n1,80,0\n2,90,0\n", 2).columns == (Values{80, 90}));
+  BOOST_TEST(read_table("price\\time,0,1\n80,1,2\n90,3,4\n", 2).columns == (Values{80, 90}));
+  read_table("strike,0,1\n80,1,2\n90,3,4\n", 2);
+  BOOST_TEST(notes.has("table_orientation", "volatility"));
+  check_refuses([] { read_table("time,price,volatility\n,50,0.4\n0.5,50,0.35\n1,150,0.2\n", 2); },
+                "t.csv:2: column 1 is empty");
+}
+
+BOOST_AUTO_TEST_CASE(arrays_and_matrices_read_with_or_without_names) {
+  for (const char* text : {"1,0.5\n0.25,2\n", ",A,B\nA,1,0.5\nB,0.25,2\n", "A,B\n1,0.5\n0.25,2\n",
+                           "A,1,0.5\nB,0.25,2\n", ",0,1\n0,1,0.5\n1,0.25,2\n",
+                           "0,1\n1,0.5\n0.25,2\n", "\"A\" \"B\"\n\"A\" 1 0.5\n\"B\" 0.25 2\n",
+                           "\"\";\"V1\";\"V2\"\n\"1\";1;0,5\n\"2\";0,25;2\n",
+                           "Title\n\nTicker,A,B\nA,1,50%\nB,25%,2\n"}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    BOOST_CHECK(read_array(text) == (std::vector<Values>{{1, 0.5}, {0.25, 2}}));
+  }
+  for (const char* text :
+       {"90,100.5\n", "90\n100.5\n", "spot\n90\n100,5\n", "ticker,spot\nA,90\nB,100.5\n",
+        ",0\n0,90\n1,100.5\n", ",0\nA,90\nB,100.5\n"}) {
+    BOOST_TEST_INFO_SCOPE(text);
+    BOOST_CHECK(read_array(text) == (std::vector<Values>{{90, 100.5}}));
+  }
+  check_refuses([] { read_array(",A,B\nB,0.5,1\nA,1,0.5\n"); }, "in another order");
+  check_refuses([] { read_array("1,\n0.5,1\n"); }, "t.csv:1: column 2 is empty");
+  check_refuses([] { read_array("NA,0.5\n0.5,1\n"); }, "t.csv:1: column 1 is 'NA'");
+  read_array("0\n90.5\n100.5\n");
+  BOOST_TEST(notes.has("possible_header"));
+}
+
+BOOST_AUTO_TEST_CASE(other_kinds_of_file_are_named) {
+  check_refuses([] { read("\x89HDF\r\n\x1a\n"); }, "but an HDF5");
+  check_refuses([] { read("\x93NUMPY\x01"); }, "but a NumPy .npy file");
+  check_refuses([] { read("PK\x03\x04"); }, "Excel .xlsx");
+  BOOST_TEST(read("label,spot\ncaf\xe9 \x80,1\n").labels == Words{"café €"});
+  BOOST_TEST(read("label,spot\ncafé,1\n").labels == Words{"café"});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

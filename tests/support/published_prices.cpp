@@ -1,6 +1,6 @@
 #include "support/published_prices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <sstream>

@@ -1,7 +1,5 @@
 #include "backend/cpu/cpu_backend.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -9,6 +7,7 @@
 #include "backend/cpu/tile_walker.hpp"
 #include "backend/jobs.hpp"
 #include "core/errors.hpp"
+#include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -21,7 +20,7 @@ class CpuWorker : public Worker {
  public:
   CpuWorker(const Simulation& simulation, int simd, unsigned threads) : simulation_(simulation) {
     for (unsigned thread = 0; thread < threads; ++thread) {
-      walkers_.emplace_back(simulation, simd);
+      walkers_.emplace_back(simulation, simulation.plugin, simd);
     }
   }
 
@@ -116,8 +115,6 @@ class CpuBackend : public Backend {
 
   // A job ends at each observation, so the CPU's code needs no way to make one.
   [[nodiscard]] Appetite appetite() const override {
-    const auto memory =
-        static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
     // A batch of the usual model is then one job.
     const std::uint64_t thread_paths =
         simulation_.can_stop || simulation_.steps < 1000 ? 32768 : 8192;
@@ -126,7 +123,7 @@ class CpuBackend : public Backend {
     return {1,
             threads_ * thread_paths,
             std::uint64_t{256} << 20,
-            memory / 4,
+            memory_ / 4,
             0,
             1,
             {0.2, threads_ * opening, threads_ * std::uint64_t{MP_TILE_LANES}, MP_MAX_STEPS}};
@@ -150,6 +147,8 @@ class CpuBackend : public Backend {
   const Simulation& simulation_;
   int simd_;
   unsigned threads_;
+  // The constants are already in use. Two more threads hold batches.
+  std::uint64_t memory_ = available_memory(threads_ + 2);
 };
 
 }  // namespace

@@ -2,11 +2,8 @@
 
 #include <hwy/targets.h>
 #include <manypaths/abi.h>
-#include <sched.h>
 
-#include <algorithm>
 #include <fstream>
-#include <thread>
 
 #include "core/text.hpp"
 
@@ -28,14 +25,6 @@ std::string processor_name() {
     }
   }
   return "CPU";
-}
-
-unsigned available_cores() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-    return CPU_COUNT(&allowed);
-  }
-  return std::max(1U, std::thread::hardware_concurrency());
 }
 
 }  // namespace manypaths

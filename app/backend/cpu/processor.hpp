@@ -12,7 +12,4 @@ inline constexpr std::array<const char*, 3> simd_names{"scalar", "avx2", "avx512
 int best_simd();
 std::string processor_name();
 
-// The cores that this process may run on.
-unsigned available_cores();
-
 }  // namespace manypaths

@@ -6,9 +6,9 @@
 
 namespace manypaths {
 
-TileWalker::TileWalker(const Simulation& simulation, int simd)
-    : plugin_(simulation.plugin),
-      code_(*plugin_.table().cpu(simd)),
+TileWalker::TileWalker(const Simulation& simulation, const Plugin& plugin, int simd)
+    : plugin_(plugin),
+      code_(*plugin_.cpu_code(simd)),
       state_rows_(simulation.state_rows()),
       noise_(simulation, simd),
       state_(state_rows_ * MP_TILE_LANES) {}

@@ -4,18 +4,20 @@
 
 namespace manypaths {
 
-TracedPath::TracedPath(const Simulation& simulation, std::size_t scenario)
-    : walker_(simulation, MP_SIMD_SCALAR),
+TracedPath::TracedPath(const Simulation& simulation, const Plugin& plugin, std::size_t scenario,
+                       std::uint64_t position)
+    : walker_(simulation, plugin, MP_SIMD_SCALAR),
       tables_(simulation.packed_tables()),
       state_(simulation.state_rows()),
       outputs_(simulation.output_rows()),
       job_(part_of(
           simulation,
           batch_job(simulation, blank_job(simulation, MP_FEATURE_CPU, simulation.constants.data()),
-                    {0, 1}),
+                    {position, 1}),
           scenario, 0, 1)) {
   if (simulation.initial) {
-    const StateBlock block = simulation.initial->read(scenario, {&simulation.first_path, 1});
+    const StateBlock block =
+        simulation.initial->read(scenario, std::array{simulation.first_path + position});
     state_ = block.numbers;
     status_ = block.status[0];
     steps_ = block.steps_taken[0];

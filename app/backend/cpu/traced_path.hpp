@@ -7,11 +7,13 @@
 
 namespace manypaths {
 
-// The simulation's first path, a step at a time, in scalar code on the calling thread. It ends just
+// One path of a simulation, a step at a time, in scalar code on the calling thread. It ends just
 // as it does in a run.
 class TracedPath {
  public:
-  TracedPath(const Simulation& simulation, std::size_t scenario);
+  // `plugin` is the simulation's own or its probe, and `position` counts from the run's first path.
+  TracedPath(const Simulation& simulation, const Plugin& plugin, std::size_t scenario,
+             std::uint64_t position);
 
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
   [[nodiscard]] std::span<const double> state() const { return state_; }

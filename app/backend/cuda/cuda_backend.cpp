@@ -6,6 +6,7 @@
 #include "backend/cuda/devices.hpp"
 #include "backend/cuda/runtime.hpp"
 #include "core/errors.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
 
 namespace manypaths {
@@ -38,7 +39,7 @@ class CudaBackend : public Backend {
       constexpr std::uint64_t pinned_bytes = 48 << 20;
       const std::size_t rows =
           simulation_.columns.size() + (simulation_.saves_state ? simulation_.state_rows() : 0);
-      paths = std::min(paths, pinned_bytes / (8 * rows + 9));
+      paths = std::min(paths, std::min(pinned_bytes, host_bytes_ / 8) / (8 * rows + 9));
     }
     // A checkpoint holds the states of the batches that last long.
     constexpr std::uint64_t saved_bytes = 128 << 20;
@@ -46,7 +47,7 @@ class CudaBackend : public Backend {
     for (const Simulation& leg : simulation_.further_legs) {
       state_bytes += 8 * leg.state_rows() + 9;
     }
-    paths = std::min(paths, saved_bytes / state_bytes);
+    paths = std::min(paths, std::min(saved_bytes, host_bytes_ / 8) / state_bytes);
     const NoiseBuffer buffer = noise_buffer(simulation_);
     if (buffer.numbers != 0 || (simulation_.steps >= 10'000 && !simulation_.can_stop)) {
       paths = std::min(paths, 2 * full_card_paths);
@@ -100,8 +101,20 @@ class CudaBackend : public Backend {
   Resources resources_;
   std::string device_name_;
   std::uint64_t free_bytes_;
+  std::uint64_t host_bytes_ = available_memory(batches_at_once + 1);
   Stream setup_;
 };
+
+std::uint64_t read_only_bytes(const Simulation& simulation) {
+  std::uint64_t bytes = 0;
+  for (std::size_t leg = 0; leg < simulation.legs(); ++leg) {
+    bytes += simulation.leg(leg).constants.size() * sizeof(ConstantsPiece);
+  }
+  for (const NamedTable& named : simulation.tables) {
+    bytes += named.table.values.size() * sizeof(double);
+  }
+  return bytes;
+}
 
 void check_placement(const Simulation& simulation, const Resources& resources) {
   const bool constant = resources.params_memory == ParamsMemory::constant;
@@ -141,8 +154,15 @@ std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
         byte_size(static_cast<double>(kernel.reserved_bytes())),
         byte_size(static_cast<double>(free_bytes)));
   }
-  return std::make_unique<CudaBackend>(simulation, resources, kernel.gpu.name,
-                                       free_bytes - kernel.reserved_bytes());
+  const std::uint64_t room = free_bytes - kernel.reserved_bytes();
+  const std::uint64_t read_only =
+      resources.params_memory == ParamsMemory::global ? read_only_bytes(simulation) : 0;
+  if (read_only > room) {
+    refuse(
+        "the constants and tables take {}, and the card has {} free; use --params-memory zero-copy",
+        byte_size(static_cast<double>(read_only)), byte_size(static_cast<double>(room)));
+  }
+  return std::make_unique<CudaBackend>(simulation, resources, kernel.gpu.name, room - read_only);
 }
 
 }  // namespace manypaths

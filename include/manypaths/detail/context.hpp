@@ -35,6 +35,11 @@ class Position {
   [[nodiscard]] MP_FN double sqrt_dt() const { return clock_->sqrt_dt; }
   [[nodiscard]] MP_FN double time() const { return step_ * clock_->dt; }
 
+  // Whether time() is at or past `moment`, allowing for rounding: 90 steps of 0.7 reach 63.
+  [[nodiscard]] MP_FN bool has_reached(auto moment) const {
+    return time() * (1 + 0x1p-48) >= moment;
+  }
+
   template <int Index, int Rank>
   [[nodiscard]] MP_FN auto table(TableName<Index, Rank> /*name*/, auto x) const {
     static_assert(Rank == 1, "this table is a surface: give in.table two coordinates");
@@ -46,6 +51,9 @@ class Position {
     static_assert(Rank == 2, "this table is a curve: give in.table one coordinate");
     return interpolate(clock_->tables, Index, x, y);
   }
+
+ protected:
+  [[nodiscard]] MP_FN const double* tables() const { return clock_->tables; }
 
  private:
   const Clock* clock_;
@@ -78,9 +86,12 @@ class DrawContext : public Position {
     return source_;
   }
 
-  // Fails the path once init or the step returns.
-  MP_FN void fail() { source_.fail(); }
+  // Fails the path once init or the step returns. The message about failed paths gives the reason.
+  MP_FN void fail(const char* /*reason*/ = nullptr) { source_.fail(); }
   [[nodiscard]] MP_FN bool failed() const { return source_.failed(); }
+
+ protected:
+  [[nodiscard]] MP_FN bool exhausted() const { return source_.exhausted(); }
 
  private:
   Source source_;

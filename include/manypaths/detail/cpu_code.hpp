@@ -3,6 +3,7 @@
 
 #include <manypaths/detail/cpu_step_loop.hpp>
 #include <manypaths/detail/message.hpp>
+#include <manypaths/detail/sized.hpp>
 
 namespace mp::detail {
 
@@ -57,21 +58,33 @@ struct CpuLoops {
   }
 };
 
+// The C entries of some loops.
+template <class Loops>
+struct CpuEntries {
+  static int start(const mp_job* job, mp_message* error) {
+    return job->size < MP_JOB_SIZE_1_0 ? refuse_short_job(error)
+                                       : Loops::start(read_sized(job), error);
+  }
+  static void step(const mp_job* job, const mp_tile* tile) {
+    Loops::step(read_sized(job), read_sized(tile));
+  }
+  static void finish(const mp_job* job) { Loops::finish(read_sized(job)); }
+
+  static constexpr mp_cpu_code code{sizeof(mp_cpu_code), start, step, finish};
+};
+
 // The file is compiled for the baseline processor, and only these flattened wrappers for a wider
 // one. Whole objects with different -march would share inline functions, and crash older machines.
-#define MP_CPU_CODE(Name, ...)                                                              \
-  template <class Model>                                                                    \
-  struct Name {                                                                             \
-    static int start(const mp_job* job, mp_message* error) {                                \
-      return CpuLoops<Model>::start(*job, error);                                           \
-    }                                                                                       \
-    __attribute__((__VA_ARGS__)) static void step(const mp_job* job, const mp_tile* tile) { \
-      step_tile<Model>(*job, *tile);                                                        \
-    }                                                                                       \
-    __attribute__((__VA_ARGS__)) static void finish(const mp_job* job) {                    \
-      CpuLoops<Model>::finish(*job);                                                        \
-    }                                                                                       \
-    static constexpr mp_cpu_code code{sizeof(mp_cpu_code), start, step, finish};            \
+#define MP_CPU_CODE(Name, ...)                                                     \
+  template <class Model>                                                           \
+  struct Name : CpuLoops<Model> {                                                  \
+    __attribute__((noinline, __VA_ARGS__)) static void step(const mp_job& job,     \
+                                                            const mp_tile& tile) { \
+      step_tile<Model>(job, tile);                                                 \
+    }                                                                              \
+    __attribute__((noinline, __VA_ARGS__)) static void finish(const mp_job& job) { \
+      CpuLoops<Model>::finish(job);                                                \
+    }                                                                              \
   }
 
 MP_CPU_CODE(ScalarCode, flatten);
@@ -94,20 +107,20 @@ template <class Model>
 const mp_cpu_code* cpu_code(int simd) {
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX2
   if (simd == MP_SIMD_AVX2) {
-    return &Avx2Code<Model>::code;
+    return &CpuEntries<Avx2Code<Model>>::code;
   }
 #endif
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX512
   if (simd == MP_SIMD_AVX512) {
     // A step that draws on demand stays scalar, and gains only the fused multiply-add of AVX2.
     if constexpr (Traits<Model>::on_demand) {
-      return &Avx2Code<Model>::code;
+      return &CpuEntries<Avx2Code<Model>>::code;
     } else {
-      return &Avx512Code<Model>::code;
+      return &CpuEntries<Avx512Code<Model>>::code;
     }
   }
 #endif
-  return simd == MP_SIMD_SCALAR ? &ScalarCode<Model>::code : nullptr;
+  return simd == MP_SIMD_SCALAR ? &CpuEntries<ScalarCode<Model>>::code : nullptr;
 }
 
 }  // namespace mp::detail

@@ -6,7 +6,8 @@
 
 namespace mp::detail {
 
-// g++ will not vectorise a conditional read through a pointer.
+// g++ will not vectorise a conditional read through a pointer, so the constants are copied, unless
+// they are so large that copying would cost more than it saves.
 template <class Model>
 struct LocalCopies {
   using Constants = typename Path<Model>::Constants;
@@ -14,7 +15,7 @@ struct LocalCopies {
   explicit LocalCopies(const mp_job& job)
       : constants(*static_cast<const Constants*>(job.constants)), clock(job) {}
 
-  alignas(64) Constants constants;
+  alignas(64) std::conditional_t<sizeof(Constants) <= 65536, Constants, const Constants&> constants;
   Clock clock;
 };
 

@@ -5,6 +5,7 @@
 #include <manypaths/detail/message.hpp>
 
 #include <cstring>
+#include <manypaths/detail/sized.hpp>
 
 namespace mp::detail {
 
@@ -194,12 +195,21 @@ struct CudaCode {
 
   static int inspect(std::uint64_t wanted, const mp_launch* launch, mp_kernel_info* info,
                      mp_message* error) {
-    return with_kernel(wanted, *launch, error, [&](const Kernel& k) { k.describe(*info); });
+    return with_kernel(wanted, read_sized(launch), error, [&](const Kernel& kernel) {
+      mp_kernel_info full{};
+      kernel.describe(full);
+      write_sized(full, info);
+    });
   }
 
-  static int launch(const mp_job* job, const mp_launch* launch, mp_message* error) {
-    return with_kernel(job->features, *launch, error,
-                       [&](const Kernel& k) { k.launch(*job, *launch, can_stop<Model>); });
+  static int launch(const mp_job* given_job, const mp_launch* given_launch, mp_message* error) {
+    if (given_job->size < MP_JOB_SIZE_1_0) {
+      return refuse_short_job(error);
+    }
+    const mp_job job = read_sized(given_job);
+    const mp_launch launch = read_sized(given_launch);
+    return with_kernel(job.features, launch, error,
+                       [&](const Kernel& kernel) { kernel.launch(job, launch, can_stop<Model>); });
   }
 
   static constexpr mp_cuda_code code{sizeof(mp_cuda_code), features, inspect, launch};

@@ -11,9 +11,11 @@ namespace mp::detail {
 
 template <class Alone>
 mp_field field_of(const char* declaration) {
-  Alone alone;
-  [[maybe_unused]] auto& [member] = alone;
-  using Type = std::remove_reference_t<decltype(member)>;
+  const auto member_of = [](Alone& alone) -> auto& {
+    auto& [member] = alone;
+    return member;
+  };
+  using Type = std::remove_reference_t<decltype(member_of(std::declval<Alone&>()))>;
   static_assert(std::rank_v<Type> <= 2, "a field is a number, an array or a matrix");
   constexpr std::uint32_t rank = std::rank_v<Type>;
   return {declaration,

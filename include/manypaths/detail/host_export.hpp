@@ -10,11 +10,15 @@
 
 #include <cstring>
 #include <exception>
+#include <manypaths/detail/probe.hpp>
 
 // Defined by the same model's nvcc object, where there is one.
 extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code(
     bool derivatives);
 extern "C" [[gnu::visibility("hidden")]] const char mp_model_source[], mp_model_source_end[];
+
+// Defined by a file that manypaths build and manypaths_add_plugin generate.
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_headers mp_model_headers;
 
 namespace mp::detail {
 
@@ -33,8 +37,9 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
   constexpr std::size_t axis_bytes = std::is_empty_v<Axes> ? 0 : sizeof(Axes);
   constexpr std::size_t value_bytes =
       std::is_empty_v<Parameters> ? 0 : sizeof(Parameters) - axis_bytes;
-  Parameters parameters{};
-  auto* bytes = reinterpret_cast<unsigned char*>(&parameters);
+  // Both the parameters and the constants may be too large for the stack.
+  std::vector<Parameters> parameters(1);
+  auto* bytes = reinterpret_cast<unsigned char*>(parameters.data());
   if constexpr (axis_bytes > 0) {
     std::memcpy(bytes, axis_lengths, axis_bytes);
   }
@@ -42,8 +47,10 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
     std::memcpy(bytes + axis_bytes, values, value_bytes);
   }
   try {
-    const auto prepared = prepare<Model>(parameters, dt);
-    std::memcpy(constants, &prepared, sizeof prepared);
+    using Constants = typename Traits<Model>::Constants;
+    const auto* prepared = new Constants(prepare<Model>(parameters[0], dt));
+    std::memcpy(constants, prepared, sizeof(Constants));
+    delete prepared;
     return MP_OK;
   } catch (const Refusal& refusal) {
     return report(MP_REFUSED, refusal.message, error);
@@ -52,6 +59,18 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
   } catch (...) {
     return report(MP_FAULT, "prepare threw an exception", error);
   }
+}
+
+template <class Model>
+const void* find_extension(const char* name) {
+  static constexpr mp_notices notices{[](const mp_listener* given) { listener = given; }};
+  if (std::strcmp(name, MP_EXTENSION_HEADERS) == 0) {
+    return &mp_model_headers;
+  }
+  if (std::strcmp(name, MP_EXTENSION_NOTICES) == 0) {
+    return &notices;
+  }
+  return std::strcmp(name, MP_EXTENSION_PROBE) == 0 ? &probe<Model> : nullptr;
 }
 
 template <class Model>
@@ -86,6 +105,7 @@ mp_plugin plugin_table(const char* name, const char* description) {
       .cpu = cpu_code<Model>,
       .cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code(false) : nullptr,
       .derivatives = nullptr,
+      .extension = find_extension<Model>,
   };
 }
 
@@ -98,6 +118,7 @@ mp_plugin with_derivatives(mp_plugin table) {
     derivatives.prepare = prepare_constants<Model<Dual>>;
     derivatives.cpu = cpu_code<Model<Dual>>;
     derivatives.cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code(true) : nullptr;
+    derivatives.extension = nullptr;
     table.derivatives = &derivatives;
   }
 #endif

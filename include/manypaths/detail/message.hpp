@@ -16,4 +16,8 @@ inline int refuse_features(mp_message* error) {
   return report(MP_REFUSED, "the plugin lacks a feature that this run needs; rebuild it", error);
 }
 
+inline int refuse_short_job(mp_message* error) {
+  return report(MP_REFUSED, "the job is smaller than that of interface 1.0", error);
+}
+
 }  // namespace mp::detail

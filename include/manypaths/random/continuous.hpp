@@ -10,8 +10,14 @@ namespace detail {
 // far.
 inline constexpr int most_tries = 200;
 
-MP_FN double fail_draw(auto& in) {
-  in.fail();
+// A caller's own source of bits may have a fail() that takes no reason.
+template <class In>
+MP_FN double fail_draw(In& in, [[maybe_unused]] const char* reason = "a sampler found no value") {
+  if constexpr (requires { in.fail(reason); }) {
+    in.fail(reason);
+  } else {
+    in.fail();
+  }
   return not_a_number();
 }
 
@@ -50,8 +56,12 @@ MP_FN double uniform(auto& in) {
 // Standard normal, out to 8.2 sigma. A declared normal costs far less.
 MP_FN double normal(auto& in) { return normal_quantile(uniform(in)); }
 
-MP_FN double exponential(auto& in, double rate = 1) {
-  return rate > 0 && rate < infinity ? -log(uniform(in)) / rate : detail::fail_draw(in);
+// nvcc 12.0 crashes on a default argument beside an `auto&` parameter, so the type is named.
+template <class In>
+MP_FN double exponential(In& in, double rate = 1) {
+  return rate > 0 && rate < infinity
+             ? -log(uniform(in)) / rate
+             : detail::fail_draw(in, "mp::exponential needs a finite rate above 0");
 }
 
 namespace detail {
@@ -61,7 +71,7 @@ namespace detail {
 struct Gamma {
   MP_FN static double draw(auto& in, double shape, double scale) {
     if (!(shape >= 0 && shape < infinity && scale >= 0 && scale < infinity)) {
-      return fail_draw(in);
+      return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
     }
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     const double spread = 1 / (3 * sqrt(d));
@@ -84,7 +94,8 @@ struct Gamma {
 }  // namespace detail
 
 // With mean shape * scale. A shape or scale of 0 gives 0.
-MP_FN double gamma(auto& in, double shape, double scale = 1) {
+template <class In>
+MP_FN double gamma(In& in, double shape, double scale = 1) {
   return detail::draw_long<detail::Gamma>(in, shape, scale);
 }
 

@@ -166,7 +166,7 @@ struct Binomial {
 
 MP_FN double poisson(auto& in, double mean) {
   if (!(mean >= 0 && mean <= largest_count)) {
-    return detail::fail_draw(in);
+    return detail::fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
   }
   if (mean < detail::rejection_mean) {
     return detail::search_count(in, exp(-mean), mean, 0, infinity);
@@ -178,15 +178,18 @@ MP_FN double poisson(auto& in, double mean) {
 MP_FN double binomial(auto& in, double trials, double chance) {
   if (!(trials >= 0 && trials <= largest_count && trials == floor(trials) && chance >= 0 &&
         chance <= 1)) {
-    return detail::fail_draw(in);
+    return detail::fail_draw(in,
+                             "mp::binomial needs 0 to 1e15 whole trials and a chance from 0 to 1");
   }
   return trials == 0 ? 0 : detail::draw_long<detail::Binomial>(in, trials, chance);
 }
 
 // The failures before `successes` successes, which need not be whole: a Poisson of a gamma mean.
 MP_FN double negative_binomial(auto& in, double successes, double chance) {
-  if (!(chance > 0 && chance <= 1)) {
-    return detail::fail_draw(in);
+  if (!(chance > 0 && chance <= 1 && successes >= 0)) {
+    return detail::fail_draw(
+        in,
+        "mp::negative_binomial needs successes of at least 0, and a chance above 0 and at most 1");
   }
   return poisson(in, gamma(in, successes, (1 - chance) / chance));
 }
@@ -200,7 +203,7 @@ MP_FN int categorical(auto& in, const double (&weights)[Count]) {
     total += weights[i] >= 0 ? weights[i] : not_a_number();
   }
   if (!(total > 0 && total < infinity)) {
-    in.fail();
+    detail::fail_draw(in, "mp::categorical needs finite weights of at least 0, not all 0");
     return 0;
   }
   const double target = uniform(in) * total;

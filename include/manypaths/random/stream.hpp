@@ -55,8 +55,9 @@ class Source {
 #endif
     return stream_.bits();
   }
-  MP_FN void fail() { failed_ = true; }
-  [[nodiscard]] MP_FN bool failed() const { return failed_ || stream_.exhausted(); }
+  MP_FN void fail(const char* /*reason*/ = nullptr) { failed_ = true; }
+  [[nodiscard]] MP_FN bool exhausted() const { return stream_.exhausted(); }
+  [[nodiscard]] MP_FN bool failed() const { return failed_ || exhausted(); }
 
  private:
   Stream stream_;
