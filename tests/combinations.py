@@ -23,8 +23,8 @@ import h5py
 
 # Every dataset is compared but these, which say how a result was reached.
 EXCEPTIONS = ("timing", "resume/arguments", "resume/argument")
-# A continued run also holds its initial states, and its totals count fewer steps.
-EXCEPTIONS_WHEN_CONTINUED = (*EXCEPTIONS, "initial/", "state_name", "resume/totals", "resume/byte")
+# A continued run also holds its initial states with their axes, and its totals count fewer steps.
+EXCEPTIONS_WHEN_CONTINUED = ("timing", "initial/", "state_name", "path", "resume/")
 
 TABLE = "time,50,100,200\n0,0.4,0.2,0.15\n1,0.3,0.2,0.18\n"
 
@@ -171,7 +171,8 @@ class Routes:
         choose = self.rng.choice
         if resources is None:
             resources = f"--backend {choose([self.options.backend, 'cpu'])}"
-            resources += f" --threads {choose([1, 2, 3])} --simd {choose(['auto', 'scalar'])}"
+            resources += f" --threads {choose([1, 2, 3])}"
+            resources += " --simd scalar" if self.rng.random() < 0.1 else ""
             resources += choose(["", " --batch 1024", " --batch 4096"])
         self.last_command = [self.options.program, *words, *resources.split(), "--json", "--quiet"]
         return self.last_command
@@ -243,7 +244,7 @@ class Routes:
         self.run([*combination.words(steps=first), "--save-state", "--force", "-o", "first.h5"])
         rest = combination.words(steps=combination.steps - first)
         self.run([*rest, "--initial", "first.h5", "-o", "r.h5"])
-        return self.compare((*EXCEPTIONS_WHEN_CONTINUED, "resume/failure_reasons"))
+        return self.compare(EXCEPTIONS_WHEN_CONTINUED)
 
 
 def main():

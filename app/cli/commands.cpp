@@ -104,6 +104,7 @@ ExitStatus guarded(const std::function<ExitStatus()>& task) {
   } catch (const InputError& error) {
     tell(std::string("error: ") + error.what());
     std::fputs(error.details().c_str(), stderr);
+    set_advice("");  // the same command would be refused again
     status = ExitStatus::bad_input;
   } catch (const std::exception&) {
     tell("error: " + current_failure().message);

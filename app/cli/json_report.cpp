@@ -83,7 +83,8 @@ Json table_json(const NamedTable& named) {
 }
 
 void add_diagnostics(const Results& results, Json& json) {
-  json["warnings"] = json["diagnostics"] = Json::array();
+  json["warnings"] = Json::array();
+  json["diagnostics"] = Json::array();
   for (const Diagnostic& diagnostic : find_diagnostics(results)) {
     if (diagnostic.is_warning) {
       json["warnings"].push_back(diagnostic.message);
@@ -144,12 +145,12 @@ std::string json_report(const Results& results) {
   json["stopped"] = total_of(results, "stopped");
   json["failed"] = total_of(results, "failed");
   json["failed_paths"] = Json::array();
+  json["failure_reasons"] = Json::array();
   for (const auto& [position, scenario, step] : first_failures(results)) {
     const std::string reason = failure_reason(results, json["failed_paths"].size());
-    json["failed_paths"].push_back({{"path", results.first_path() + position},
-                                    {"scenario", scenario},
-                                    {"step", step},
-                                    {"reason", reason.empty() ? Json() : Json(reason)}});
+    json["failed_paths"].push_back(
+        {{"path", results.first_path() + position}, {"scenario", scenario}, {"step", step}});
+    json["failure_reasons"].push_back(reason.empty() ? Json() : Json(reason));
   }
   add_diagnostics(results, json);
   for (const NamedTable& table : design.tables) {

@@ -88,7 +88,9 @@ ExitStatus trace(const Arguments& arguments) {
   // So that a crash in the model keeps the rows before it.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   const Probe probe(simulation.plugin);
-  TracedPath path(simulation, probe.plugin(), scenario, 0);
+  // Under gdb, the probe would stand between the user and the context of the step.
+  TracedPath path(simulation, arguments.has("debug") ? simulation.plugin : probe.plugin(), scenario,
+                  0);
   RowPrinter printer(simulation);
   printer.add(path.steps(), path.state());
   while (path.has_steps_left()) {

@@ -185,8 +185,7 @@ BOOST_AUTO_TEST_CASE(failed_paths_come_with_their_reason) {
          "take more steps"}}) {
     const Finished finished = run(std::string(arguments) + " --paths 2 --json --force -o r.h5");
     BOOST_TEST((finished.status == 3 && contains(finished.err, reason)), finished.err);
-    BOOST_TEST(
-        contains(nlohmann::json::parse(finished.out)["failed_paths"][1]["reason"].dump(), reason));
+    BOOST_TEST(contains(nlohmann::json::parse(finished.out)["failure_reasons"][1].dump(), reason));
     BOOST_TEST(contains(manypaths({"show", "r.h5"}).err, reason));
   }
 }

@@ -59,10 +59,16 @@ set(CMAKE_CXX_STANDARD 20)
 find_package(manypaths 0.1 REQUIRED)
 manypaths_add_plugin(mine mine.cpp)
 )");
+  write_file("it's mine.hpp", "// before\n");
+  write_file("mine.cpp", "#include \"it's mine.hpp\"\n" + read_file("mine.cpp"));
   must({"cmake", "-S", ".", "-B", "build", "-DCMAKE_PREFIX_PATH=" + fs::absolute("moved").string(),
         built_with_cuda() ? "-DMANYPATHS_CUDA=ON" : "-DMANYPATHS_CUDA=OFF"});
   must({"cmake", "--build", "build"});
-  must({"moved/bin/manypaths", "run", "build/mine.so", "--paths", "99"});
+  write_file("it's mine.hpp", "// after\n");
+  must({"cmake", "--build", "build"});
+  must({"moved/bin/manypaths", "run", "build/mine.so", "--paths", "99", "-o", "r.h5"});
+  BOOST_TEST(manypaths({"show", "r.h5", "--header", "it's mine.hpp"}).out == "// after\n");
+  must({"moved/bin/manypaths", "verify", "r.h5", "--model", "mine.cpp"});
   BOOST_TEST((Plugin("build/mine.so").table().cuda != nullptr) == built_with_cuda());
 }
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <fstream>
 
+#include <nlohmann/json.hpp>
 #include "core/text.hpp"
 #include "io/hdf5_reader.hpp"
 #include "support/long_run.hpp"

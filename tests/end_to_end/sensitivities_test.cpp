@@ -1,8 +1,8 @@
 #include <complex>
 
 #include "core/text.hpp"
-#include "run/jumps.hpp"
 #include "support/black_scholes.hpp"
+#include "support/diagnostics.hpp"
 #include "support/estimate.hpp"
 #include "support/long_run.hpp"
 #include "support/refusal.hpp"
@@ -117,7 +117,7 @@ BOOST_AUTO_TEST_CASE(a_users_source_is_differentiated_unchanged) {
   const std::string arguments = "digital.cpp --steps 2 --paths 2^20 --sensitivity spot";
   const nlohmann::json pathwise = run_json(arguments + " -o r.h5");
   check_estimate(outputs_of(pathwise)["call"]["sensitivities"]["spot"], truth::delta());
-  BOOST_TEST(is_said_to_jump("digital", pathwise["warnings"]));
+  BOOST_TEST(warns_of(pathwise, "output_jumps", "digital"));
   BOOST_TEST(execute(command("verify", "r.h5 --model digital.cpp")).status == 0);
   check_estimate(slopes_of(arguments + " --differences", "digital")["spot"], truth::digital_delta(),
                  5e-4 * truth::digital_delta());
@@ -137,12 +137,12 @@ BOOST_AUTO_TEST_CASE(a_jump_is_found_where_a_kink_is_not) {
   for (const std::string options :
        {"--steps 252 --sensitivity spot", "--steps 10000 --sensitivity volatility,spot",
         "--steps 50 --sensitivity spot --sweep spot=1,100"}) {
-    const Words warnings = run_json("m.cpp --paths 32 --backend cpu " + options)["warnings"];
+    const auto result = run_json("m.cpp --paths 32 --backend cpu " + options);
     for (const std::string output : {"asset_or_nothing", "late", "knocked_out", "time_in_range"}) {
-      BOOST_TEST(is_said_to_jump(output, warnings), options << ": " << output);
+      BOOST_TEST(warns_of(result, "output_jumps", output), options << ": " << output);
     }
-    BOOST_TEST(!is_said_to_jump("call", warnings));
-    BOOST_TEST(!is_said_to_jump("lookback", warnings));
+    BOOST_TEST(!warns_of(result, "output_jumps", "call"));
+    BOOST_TEST(!warns_of(result, "output_jumps", "lookback"));
   }
   BOOST_TEST(contains(run("m.cpp --paths 32 --backend cpu --steps 16385 --sensitivity spot").err,
                       "only the first 16384 steps were searched"));
