@@ -25,17 +25,15 @@ struct Heston {
     Real k2, k3;
   };
 
-  // The scheme divides by xi, kappa and the variance's mean, so a tiny value stands in for 0. It
+  // The scheme divides by kappa and by the variance's mean, so a tiny value stands in for 0. It
   // also recovers the variance's noise as a difference divided by xi, which rounding swamps as xi
-  // vanishes. The variance is then all but certain and rho has no effect, so rho is taken as 0.
+  // vanishes. Such a xi is raised to one that is safe, and that still has no visible effect.
   static Parameters away_from_limits(Parameters p, double dt) {
-    const bool xi_vanishes = p.xi < mp::min(1e-12 / dt, 1e-5);
+    const Real safe_xi = mp::min(1e-10 / dt, 1e-4);
+    const bool xi_vanishes = p.xi < safe_xi / 100;
     mp::matches_source("bc9347444f3efffed9280383a734ea88d0e8415cb9f8351ac006a05aebcf4dfb",
                        !xi_vanishes);
-    if (xi_vanishes) {
-      p.xi = mp::max(p.xi, 1e-20);
-      p.rho = 0;
-    }
+    p.xi = xi_vanishes ? safe_xi : p.xi;
     p.kappa = p.kappa == 0 ? 1e-40 : p.kappa;
     p.theta = p.theta == 0 ? 1e-40 : p.theta;
     return p;
@@ -43,9 +41,10 @@ struct Heston {
 
   static Constants prepare(const Parameters& given, double dt) {
     const Parameters p = away_from_limits(given, dt);
-    mp::warn_if(p.kappa * dt > 1,
-                "the steps are too long for this kappa, which biases the prices; take enough that "
-                "kappa * dt is below 1");
+    mp::warn_if(
+        mp::max(p.kappa, p.xi) * dt > 0.5,
+        "the steps are too long for this kappa or xi, which biases the prices; take enough that "
+        "kappa * dt and xi * dt are below 0.5");
     const Real reverted = -mp::expm1(-p.kappa * dt);
     const Real spread = p.xi * p.xi * reverted / p.kappa;
     return {.spot = p.spot,

@@ -29,8 +29,8 @@ struct Seir {
 
   static void check_step_size(const Parameters& p, double dt) {
     mp::warn_if(
-        dt > mp::min(p.latent_days, p.infectious_days),
-        "the steps are longer than a waiting time, which slows the epidemic; take shorter ones");
+        2 * dt > mp::min(p.latent_days, p.infectious_days),
+        "the steps are over half a waiting time, which slows the epidemic; take shorter ones");
     // The cut begins with the first step that starts at or after its day.
     const Real cut_time = -dt * mp::floor(-p.intervention_day / dt * (1 - 0x1p-48));
     const bool cuts = p.contact_cut > 0 && p.intervention_day > 0;

@@ -50,7 +50,9 @@ void note_endings(const Design& design, const PathBlock& block, Totals& totals) 
   };
   if (design.stores_paths || design.saves_state) {
     add_checksums(PathArray::status, std::vector{block.status});
-    add_checksums(PathArray::stop_step, std::vector(design.can_stop ? 1 : 0, block.steps_taken));
+    if (design.can_stop) {
+      add_checksums(PathArray::stop_step, std::vector{block.steps_taken});
+    }
   }
   add_checksums(PathArray::final, block.columns);
   add_checksums(PathArray::state, block.state_rows);

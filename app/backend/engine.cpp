@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-
 #include <limits>
+
 #include "backend/cpu/cpu_backend.hpp"
 #include "backend/cuda/gpu.hpp"
 #include "core/errors.hpp"
@@ -90,8 +90,8 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   constexpr std::uint64_t most_paths = std::uint64_t{1} << 26;
   if (least_paths > most_paths || least_paths * path_bytes() > appetite.most_slot_bytes) {
     refuse(
-        "the smallest batch of {} takes {}, and at most {} can be had; use fewer scenarios or "
-        "replicates",
+        "the smallest batch of {} takes {}, and at most {} can be had; use fewer scenarios, "
+        "replicates or threads",
         counted(scenarios, "scenario"), byte_size(static_cast<double>(least_paths * path_bytes())),
         byte_size(
             static_cast<double>(std::min(appetite.most_slot_bytes, most_paths * path_bytes()))));

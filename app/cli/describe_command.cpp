@@ -1,9 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <optional>
 
-#include <fmt/ranges.h>
 #include "backend/cuda/gpu.hpp"
 #include "cli/commands.hpp"
 #include "cli/json.hpp"

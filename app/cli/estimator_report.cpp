@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include <algorithm>
 #include "cli/report.hpp"
 #include "core/text.hpp"
 #include "run/warnings.hpp"

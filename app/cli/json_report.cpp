@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "cli/json.hpp"
 #include "cli/report.hpp"
 #include "run/failures.hpp"

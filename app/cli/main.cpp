@@ -1,10 +1,11 @@
-#include <csignal>
-#include <cstdlib>
-
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
 #include "core/signals.hpp"

@@ -1,10 +1,10 @@
 #include "cli/repeat.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include <fmt/ranges.h>
 #include "core/text.hpp"
 
 namespace manypaths {

@@ -13,10 +13,11 @@ namespace manypaths {
 ExitStatus as_team(const Arguments& arguments, ExitStatus (*command)(const Arguments&, Team&)) {
   // A run must not be lost because nobody reads its messages any more.
   outlive_broken_pipes();
-  if (const std::string note = read_launch().note; !note.empty()) {
-    tell(note);
+  const Launch launch = read_launch();
+  if (!launch.note.empty()) {
+    tell(launch.note);
   }
-  Team team(true);
+  Team team(launch);
   // The report comes before the team parts, which can take long if a rank is lost.
   if (team.leads()) {
     return guarded([&] { return command(arguments, team); });

@@ -5,7 +5,13 @@ cmake_minimum_required(VERSION 3.22)
 list(TRANSFORM folders PREPEND -I)
 list(TRANSFORM definitions PREPEND -D)
 separate_arguments(flags UNIX_COMMAND "${flags}")
-# -MM leaves out the system's headers. If it fails, so will the compiler, with a better message.
+# -MM leaves out the system's headers, and would count those of CPLUS_INCLUDE_PATH among them.
+if(NOT "$ENV{CPLUS_INCLUDE_PATH}" STREQUAL "")
+  string(JOIN : search_path $ENV{CPATH} $ENV{CPLUS_INCLUDE_PATH})
+  set(ENV{CPATH} "${search_path}")
+  unset(ENV{CPLUS_INCLUDE_PATH})
+endif()
+# If it fails, so will the compiler, with a better message.
 execute_process(COMMAND "${compiler}" ${flags} -std=c++20 ${folders} ${definitions}
                         -MM -MQ "${output}" -MF "${output}.d" "${source}"
                 RESULT_VARIABLE status ERROR_QUIET)

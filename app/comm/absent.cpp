@@ -4,7 +4,10 @@
 namespace manypaths {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): MPI's version keeps it
-std::unique_ptr<Post> open_post(Recipient /*recipient*/) {
+std::unique_ptr<Post> open_post(const Launch& launch, Recipient /*recipient*/) {
+  if (launch.rank == 0 && launch.ranks == 0) {
+    return nullptr;
+  }
   refuse(
       "several ranks were launched, but this program was built without MPI; rebuild it with Open "
       "MPI, "

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <thread>
 
-#include <algorithm>
 #include "comm/ranks.hpp"
 #include "core/errors.hpp"
 #include "core/limits.hpp"

@@ -30,13 +30,13 @@ double silence_limit() {
   return text.empty() ? 30 : static_cast<double>(parse_count(text, "MANYPATHS_RANK_TIMEOUT", 1));
 }
 
-Placement start_mpi() {
+Placement start_mpi(const Launch& launch) {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   Placement placement;
   MPI_Comm_rank(MPI_COMM_WORLD, &placement.rank);
   MPI_Comm_size(MPI_COMM_WORLD, &placement.ranks);
-  const Launch launch = read_launch();
+
   const bool all_joined =
       launch.ranks != 0 ? placement.ranks == launch.ranks : placement.ranks > launch.rank;
   if (!all_joined || provided < MPI_THREAD_SERIALIZED) {
@@ -63,7 +63,8 @@ Placement start_mpi() {
 
 class MpiPost : public Post {
  public:
-  explicit MpiPost(Recipient recipient) : recipient_(std::move(recipient)) {
+  MpiPost(const Launch& launch, Recipient recipient)
+      : recipient_(std::move(recipient)), placement_(start_mpi(launch)) {
     for (int rank = 0; rank < placement_.ranks; ++rank) {
       if ((rank == 0) != leads()) {
         peers_[rank];
@@ -216,7 +217,7 @@ class MpiPost : public Post {
 
   Recipient recipient_;
   double silence_limit_ = silence_limit();
-  Placement placement_ = start_mpi();
+  Placement placement_;
   Mailbox<Transfer> outbox_;
   std::atomic<bool> closing_ = false;
 
@@ -232,8 +233,8 @@ class MpiPost : public Post {
 
 }  // namespace
 
-std::unique_ptr<Post> open_post(Recipient recipient) {
-  return std::make_unique<MpiPost>(std::move(recipient));
+std::unique_ptr<Post> open_post(const Launch& launch, Recipient recipient) {
+  return std::make_unique<MpiPost>(launch, std::move(recipient));
 }
 
 }  // namespace manypaths

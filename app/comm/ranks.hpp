@@ -49,7 +49,8 @@ Launch read_launch();
 // Advice for the user if mpirun has left cores of this node without a rank; else empty.
 std::string binding_advice();
 
-// Starts MPI.
-std::unique_ptr<Post> open_post(Recipient recipient);
+// Starts MPI, which sets a launcher's variables itself; so the launch is read before. Without MPI,
+// gives null if this process may be the only one.
+std::unique_ptr<Post> open_post(const Launch& launch, Recipient recipient);
 
 }  // namespace manypaths

@@ -124,7 +124,11 @@ void check_nvcc_works(Command command, const fs::path& folder) {
 // Writes headers.o. If the model does not compile, the main command says so.
 Finished compile_headers(const fs::path& cxx, const fs::path& source, const BuildOptions& options,
                          const fs::path& folder) {
+  // -MM leaves out system headers, and would count those of CPLUS_INCLUDE_PATH among them.
   Command list = preprocessor_command(cxx, options);
+  list.insert(list.begin(), {"env", "-u", "CPLUS_INCLUDE_PATH",
+                             fmt::format("CPATH={}:{}", environment("CPATH"),
+                                         environment("CPLUS_INCLUDE_PATH"))});
   add(list, "-MM;-x;c++");
   list.push_back(source);
   Finished listed = execute(list, folder);

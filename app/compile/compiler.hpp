@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 #include <vector>
+
 #include "core/errors.hpp"
 
 namespace manypaths {

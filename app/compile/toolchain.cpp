@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <set>
+
 #include "core/errors.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"

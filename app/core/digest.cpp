@@ -1,12 +1,12 @@
 #include "core/digest.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <openssl/sha.h>
 
 #include <array>
 #include <bit>
 
-#include <fmt/ranges.h>
 #include "core/errors.hpp"
 
 namespace manypaths {

@@ -7,8 +7,8 @@
 
 #include <csignal>
 #include <cstdlib>
-
 #include <utility>
+
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"

@@ -1,8 +1,8 @@
 #include "core/text.hpp"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>

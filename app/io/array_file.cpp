@@ -1,6 +1,7 @@
 #include "io/array_file.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/errors.hpp"
 #include "io/csv_table.hpp"
@@ -10,10 +11,42 @@ namespace {
 
 bool is_text(const std::string& cell) { return !read_number(cell).is_number(); }
 
-// A value that is missing is no name.
+// A value that is missing is no name, and neither is one without a letter, such as $100.
 bool is_name(const std::string& cell) {
-  return is_text(cell) && !cell.starts_with('#') && !cell.empty() &&
-         !is_one_of(cell, "na n/a nan null none inf -inf -");
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0xc3; };
+  const bool is_date = std::ranges::count(cell, '-') + std::ranges::count(cell, '/') == 2;
+  return is_text(cell) && (is_date || std::ranges::any_of(cell, is_letter)) &&
+         !is_missing_value(cell);
+}
+
+// A cell such as 1OO may be a name or a slip of the pen. It is in doubt if no other name is there.
+void report_names(const CsvTable& csv, const std::vector<std::string>& top, bool has_row_names,
+                  const std::vector<std::vector<double>>& rows, Diagnostics& notes) {
+  if (top.empty() && !has_row_names) {
+    return;
+  }
+  const std::string reading =
+      fmt::format("{}: read {} of {}, and took the first {} for names", csv.file(),
+                  counted(rows.size(), "row"), counted(rows[0].size(), "number"),
+                  top.empty()     ? "column"
+                  : has_row_names ? "row and column"
+                                  : "row");
+  const std::string first = top.empty() ? csv.text(0, 0) : top[0];
+  const bool is_only_name =
+      top.size() == 1 || (top.empty() && csv.rows() == 1) ||
+      (csv.header().empty() && !top.empty() && !is_index_name(first) && is_text(first));
+  const bool has_digit = first.find_first_of("0123456789") != std::string::npos &&
+                         !is_one_of(first, "v1 x1 var1 column1");
+  if (is_only_name && (has_digit || (csv.header().empty() && !top.empty()))) {
+    notes.warn("possible_header",
+               reading + "; check that " + quote(first) + " is a name, and not a mistyped number");
+  } else if (top.empty() && csv.line(0) > 1) {
+    notes.warn(
+        "possible_header",
+        reading + "; check that the text above is a title, and not a name without its value");
+  } else {
+    notes.note("skipped_names", reading);
+  }
 }
 
 // Without names, pandas heads the columns 0, 1, 2 and so on.
@@ -56,7 +89,7 @@ void check_same_order(const CsvTable& csv, std::size_t first_row,
 
 std::vector<std::vector<double>> read_array_file(const std::filesystem::path& file,
                                                  Diagnostics& notes) {
-  const CsvTable csv(file, {}, notes);
+  const CsvTable csv(file, {.header_is_first = true}, notes);
   // Names that are numbers make the first row look like data, but for its corner.
   const bool has_corner =
       csv.header().empty() && csv.rows() > 1 && csv.columns() > 1 &&
@@ -87,6 +120,7 @@ std::vector<std::vector<double>> read_array_file(const std::filesystem::path& fi
       rows[is_list ? 0 : row - first_row].push_back(csv.number(row, column));
     }
   }
+  report_names(csv, top, has_row_names, rows, notes);
   return rows;
 }
 

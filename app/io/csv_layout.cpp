@@ -15,6 +15,10 @@ constexpr std::size_t sampled_rows = 1000;
 
 bool is_data(const CsvRow& row) { return !row.is_comment && count_numbers(row) > 0; }
 
+bool is_names(const CsvRow& row) {
+  return !row.is_comment && count_numbers(row) == 0 && !is_missing_value(row.cells.back());
+}
+
 // The most rows of numbers that have one width, counting a header above them as one more.
 struct Block {
   std::size_t rows = 0;
@@ -63,7 +67,8 @@ std::optional<std::size_t> header_by_names(std::span<const CsvRow> rows,
 
 // The header is a row of text about as wide as the data: the last above the first full row of
 // numbers, or in a table with labels the last above the first data that follows any.
-CsvLayout layout_by_shape(std::span<const CsvRow> rows, std::size_t width) {
+CsvLayout layout_by_shape(std::span<const CsvRow> rows, const CsvExpectation& expected) {
+  const std::size_t width = largest_block(rows, expected.least_columns).width;
   const auto is_full = [&](const CsvRow& row) {
     return !row.is_comment && row.cells.size() == width && count_numbers(row) == width;
   };
@@ -73,7 +78,8 @@ CsvLayout layout_by_shape(std::span<const CsvRow> rows, std::size_t width) {
        ++i) {
     const std::size_t size = rows[i].cells.size();
     const bool is_above_quoted = i + 1 < rows.size() && rows[i + 1].starts_quoted;
-    if (!rows[i].is_comment && count_numbers(rows[i]) == 0 &&
+    const bool is_under_header = layout.header && rows[*layout.header].line + 1 == rows[i].line;
+    if (is_names(rows[i]) && !(expected.header_is_first && is_under_header) &&
         (size >= width || (size + 1 == width && is_above_quoted))) {
       layout = {i, i + 1};
     }
@@ -82,13 +88,13 @@ CsvLayout layout_by_shape(std::span<const CsvRow> rows, std::size_t width) {
     return layout;
   }
   // Without one, the data starts at the first row that has the width, or that has only numbers.
-  layout.first_data =
-      std::ranges::find_if(rows,
-                           [&](const CsvRow& row) {
-                             return is_data(row) && (row.cells.size() >= width ||
+  layout.first_data = std::ranges::find_if(rows,
+                                           [&](const CsvRow& row) {
+                                             return !row.is_comment && !is_names(row) &&
+                                                    (row.cells.size() >= width ||
                                                      count_numbers(row) == row.cells.size());
-                           }) -
-      rows.begin();
+                                           }) -
+                      rows.begin();
   // NumPy writes names, or a grid's corner and first row, as a comment.
   if (const std::size_t first = layout.first_data; first > 0 && first < rows.size()) {
     const CsvRow& top = rows[first - 1];
@@ -134,12 +140,16 @@ CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expect
       return {header, *header + 1};
     }
   }
-  return layout_by_shape(rows, largest_block(rows, expected.least_columns).width);
+  return layout_by_shape(rows, expected);
 }
 
 std::size_t count_numbers(const CsvRow& row) {
   return std::ranges::count_if(
       row.cells, [](const std::string& cell) { return read_number(cell).is_number(); });
+}
+
+bool is_missing_value(const std::string& cell) {
+  return cell.starts_with('#') || is_one_of(cell, "na n/a nan null none inf -inf -");
 }
 
 std::string plain_name(const std::string& name) { return replace_all(lower_case(name), " ", "_"); }

@@ -16,6 +16,8 @@ namespace manypaths {
 struct CsvExpectation {
   std::size_t least_columns = 1;
   std::function<bool(const std::string&)> is_name{};  // that the header may have; empty if unknown
+  // If rows have no key, a row of bad cells under the header must not pass for a later header.
+  bool header_is_first = false;
 };
 
 struct CsvLayout {
@@ -29,6 +31,9 @@ char find_delimiter(std::string_view text, const std::string& file, const CsvExp
 CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expected);
 
 std::size_t count_numbers(const CsvRow& row);
+
+// Whether programs write this in place of a number, as with NA or #DIV/0!.
+bool is_missing_value(const std::string& cell);
 
 // "Dividend yield" is dividend_yield.
 std::string plain_name(const std::string& name);

@@ -1,6 +1,7 @@
 #include "io/csv_table.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -101,10 +102,20 @@ void CsvTable::check_is_data(const CsvRow& row, const CsvExpectation& expected) 
         "row",
         file_, row.line);
   }
-  const auto is_number = [](const std::string& cell) { return read_number(cell).is_number(); };
-  if (expected.is_name && !row.is_comment && row.cells != header_ &&
-      std::ranges::none_of(row.cells, is_number) &&
-      std::ranges::any_of(row.cells, expected.is_name)) {
+  const auto starts_with_digit = [](const std::string& cell) {
+    return std::isdigit(static_cast<unsigned char>(cell[0])) != 0;
+  };
+  const auto has_names = [&] {
+    if (!row.is_comment) {
+      return expected.is_name && std::ranges::none_of(row.cells, starts_with_digit) &&
+             std::ranges::any_of(row.cells, expected.is_name);
+    }
+    // NumPy writes its header as a comment, so files that are joined have several.
+    return header_is_comment_ && row.cells.size() == header_.size() &&
+           (std::ranges::is_permutation(row.cells, header_) ||
+            (expected.is_name && std::ranges::all_of(row.cells, expected.is_name)));
+  };
+  if (has_names() && row.cells != header_) {
     refuse(
         "{}:{}: this is a second header, and differs from that on line {}; give all rows the same "
         "columns",

@@ -140,12 +140,11 @@ class Hdf5States : public InitialStates {
 
   // Reads everything once, so that a bad entry is refused before any computing.
   void examine(const Plugin& plugin, InitialFile& initial) const {
-    constexpr std::uint64_t block = 1 << 16;
     std::uint64_t sum = 0;
     for (std::size_t scenario = 0; scenario < scenarios(); ++scenario) {
       bool any_running = false;
-      for (std::uint64_t first = 0; first < rows(); first += block) {
-        std::vector<std::uint64_t> paths(std::min(block, rows() - first));
+      for (std::uint64_t first = 0; first < rows(); first += piece) {
+        std::vector<std::uint64_t> paths(std::min(piece, rows() - first));
         std::iota(paths.begin(), paths.end(), first_path_ + first);
         const StateBlock states = read(scenario, paths);
         sum += checksum(states.numbers);
@@ -155,13 +154,36 @@ class Hdf5States : public InitialStates {
           return fmt::format("{}, at position {}", quote(reader_.name()), first + i);
         });
       }
-      initial.has_set_at_rest |= !any_running;
+      initial.all_paths_ended |= !any_running;
     }
     initial.resampled =
-        reader_.has("state_checksum") && reader_.numbers<std::uint64_t>("state_checksum")[0] != sum;
+        reader_.has("state_checksum") &&
+        (reader_.numbers<std::uint64_t>("state_checksum")[0] != sum || has_other_statuses());
   }
 
  private:
+  // Reordering the paths keeps the counts of those that stopped and failed.
+  [[nodiscard]] bool has_other_statuses() const {
+    if (shape_.size() != 3 || !reader_.has("status") || !reader_.has("stopped") ||
+        !reader_.has("failed")) {
+      return false;
+    }
+    std::vector<double> stopped(scenarios());
+    std::vector<double> failed(scenarios());
+    for (std::size_t scenario = 0; scenario < scenarios(); ++scenario) {
+      for (std::uint64_t first = 0; first < rows(); first += piece) {
+        const std::vector<double> status =
+            reader_.range("status", {scenario}, first, std::min(piece, rows() - first));
+        stopped[scenario] += static_cast<double>(std::ranges::count(status, MP_STOPPED));
+        failed[scenario] += static_cast<double>(std::ranges::count(status, MP_FAILED));
+      }
+    }
+    return stopped != reader_.numbers<double>("stopped") ||
+           failed != reader_.numbers<double>("failed");
+  }
+
+  static constexpr std::uint64_t piece = 1 << 16;  // paths that are examined at a time
+
   h5::Reader reader_;
   std::string group_;  // with its slash
   std::uint64_t first_path_;

@@ -34,7 +34,7 @@ struct InitialFile {
   std::optional<SavedRun> earlier;
   std::string digest;            // of the states, in their order
   bool resampled = false;        // or otherwise changed since then
-  bool has_set_at_rest = false;  // in which every path has stopped or failed
+  bool all_paths_ended = false;  // in at least one scenario
 };
 
 // A CSV needs a column for each element of the state that these lengths leave in use.

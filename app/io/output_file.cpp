@@ -303,9 +303,11 @@ void OutputFile::sync() const {
   }
 }
 
-// The partial file was deleted, moved or replaced, and is still open. Another run may have been
-// started in its place, so the copy takes the result's name only if nothing has a claim to it.
+// The partial file, or its folder, was deleted, moved or replaced, and is still open. Another run
+// may have been started in its place, so the copy takes the result's name only if nothing has a
+// claim to it.
 void OutputFile::publish_copy() const {
+  fs::create_directories(folder_of(name_));
   const TemporaryFolder work(folder_of(name_));
   const fs::path copy = work.path() / "copy";
   fs::copy_file(fmt::format("/proc/self/fd/{}", held_.get()), copy);

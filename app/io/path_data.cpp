@@ -1,10 +1,9 @@
 #include "io/path_data.hpp"
 
+#include <cstring>
 #include <manypaths/math/basic.hpp>
-
 #include <numeric>
 
-#include <cstring>
 #include "core/signals.hpp"
 
 namespace manypaths {

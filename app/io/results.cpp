@@ -1,9 +1,9 @@
 #include "io/results.hpp"
 
 #include <fmt/format.h>
-#include <manypaths/math/basic.hpp>
 
 #include <algorithm>
+#include <manypaths/math/basic.hpp>
 #include <utility>
 
 #include "core/text.hpp"

@@ -1,9 +1,10 @@
 #include "io/settings.hpp"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include <set>
+
 #include "core/bytes.hpp"
 #include "core/digest.hpp"
 #include "core/text.hpp"
@@ -27,10 +28,6 @@ std::string hash_of_headers(const Results& results) {
   return sha256(hashes).substr(0, 16);
 }
 
-bool succeeds(const Results& later, const Results& earlier) {
-  return std::ranges::count(later.matching_sources, earlier.texts.at("model_sha256")) > 0;
-}
-
 // A few numbers stand for themselves, and many by their hash.
 std::string in_words(const std::vector<double>& numbers) {
   if (numbers.size() > 12) {
@@ -45,6 +42,10 @@ std::string in_words(const Variation& variation) {
 }
 
 }  // namespace
+
+bool vouches_for(const Results& later, const Results& earlier) {
+  return std::ranges::count(later.matching_sources, earlier.texts.at("model_sha256")) > 0;
+}
 
 Identity identity_of(const Results& results) {
   const Design& design = results.design;
@@ -99,14 +100,14 @@ std::string first_mismatch(const Identity& found, const Identity& wanted) {
 }
 
 std::string first_mismatch(const Results& found, const Results& wanted) {
-  const bool is_revision = succeeds(found, wanted) || succeeds(wanted, found);
+  const bool is_revision = vouches_for(found, wanted) || vouches_for(wanted, found);
   std::set<std::string> left_out;
   if (is_revision || !found.headers || !wanted.headers) {
     left_out.insert(headers_trait);
   }
   if (is_revision) {
     left_out.insert(source_trait);
-    const Results& later = succeeds(found, wanted) ? found : wanted;
+    const Results& later = vouches_for(found, wanted) ? found : wanted;
     const Results& earlier = &later == &found ? wanted : found;
     for (const NamedValues& parameter : later.parameters) {
       if (std::ranges::count(earlier.parameters, parameter.name, &NamedValues::name) == 0) {

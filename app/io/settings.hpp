@@ -55,8 +55,11 @@ Identity identity_of(const Results& results);
 // Such as "seed is 1, not 0"; empty if the two agree.
 std::string first_mismatch(const Identity& found, const Identity& wanted);
 
-// The same for two results, which may come from different versions. What only one of them records
-// is left out, and so are the model's sources if one is known to match the other.
+// Whether the later run's model states that the earlier one's source gives the same numbers.
+bool vouches_for(const Results& later, const Results& earlier);
+
+// The first mismatch of two results, which may come from different versions. What only one of them
+// records is left out, and so are the model's sources if one is known to match the other.
 std::string first_mismatch(const Results& found, const Results& wanted);
 
 // Warns if `older` has no record of the headers that its model includes.

@@ -77,6 +77,32 @@ std::vector<std::string> usable_header(const CsvTable& csv, const TableRoles& ro
   return headers;
 }
 
+// Spreadsheets and scripts head any curve x, y, whatever the model calls its axis.
+bool has_stock_header(const std::vector<std::string>& headers, const TableRoles& roles) {
+  const std::string stock = roles.size() == 2 ? " x y " : " x y z ";
+  const auto is_role = [&](const std::string& header) {
+    return named_role(header, roles).has_value();
+  };
+  return spaced_words(join(headers)) == stock && !std::ranges::all_of(headers, is_role);
+}
+
+// For a column that is read as one role by its place, and whose header hints at another. One letter
+// is a weak hint: T may be a maturity or a temperature.
+void report_misplaced(const CsvTable& csv, const std::string& header, const TableRoles& roles,
+                      std::size_t role, std::size_t hinted, Diagnostics& notes) {
+  const std::string message = fmt::format(
+      "{}:{}: the column {} stands in the place of {}, but looks like {}; {}", csv.file(),
+      csv.header_line(), quote(header), roles[role], roles[hinted], advice_for(roles));
+  const std::string words = spaced_words(header);
+  const bool is_one_letter = words.find(' ', 1) == 2;
+  if (!is_one_letter) {
+    refuse("{}", message);
+  }
+  if (words[1] != lower_case(roles[role])[0]) {
+    notes.warn("table_orientation", message, {roles.back()});
+  }
+}
+
 }  // namespace
 
 std::vector<std::size_t> named_columns(const CsvTable& csv,
@@ -105,8 +131,13 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
                                        const TableRoles& roles, Diagnostics& notes) {
   const std::vector<std::string> headers = usable_header(csv, roles);
   std::vector<std::vector<std::size_t>> claims(roles.size());
+  const bool is_stock = has_stock_header(
+      {headers.begin() + static_cast<std::ptrdiff_t>(first), headers.end()}, roles);
   for (std::size_t column = first; column < headers.size(); ++column) {
-    if (const auto role = named_role(headers[column], roles)) {
+    const auto role = named_role(headers[column], roles);
+    if (role && is_stock && *role != column - first) {
+      report_misplaced(csv, headers[column], roles, column - first, *role, notes);
+    } else if (role) {
       claims[*role].push_back(column);
     }
   }
@@ -136,8 +167,7 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
     const std::string& header = headers[columns.back()];
     if (const auto hinted = hinted_role(header, roles);
         hinted && *hinted != role && claims[*hinted].size() != 1) {
-      refuse("{}:{}: the column {} would be read as {}, but looks like {}; {}", csv.file(),
-             csv.header_line(), quote(header), roles[role], roles[*hinted], advice_for(roles));
+      report_misplaced(csv, header, roles, role, *hinted, notes);
     }
   }
   if (!others.empty()) {

@@ -67,6 +67,25 @@ InputTable read_list(const CsvTable& csv, const std::vector<std::size_t>& column
   return points.table();
 }
 
+// Without names, pandas heads a curve's columns 0 and 1. A curve may well start at that point, so
+// it is in doubt only if 1 lies far from the other values.
+void warn_of_column_numbers(const CsvTable& csv, Diagnostics& notes) {
+  if (!csv.header().empty() || csv.rows() < 3 || csv.text(0, 0) != "0" || csv.text(0, 1) != "1") {
+    return;
+  }
+  std::set<double> others;
+  for (std::size_t row = 1; row < csv.rows(); ++row) {
+    others.insert(csv.number(row, 1));
+  }
+  const double low = *others.begin();
+  const double high = *others.rbegin();
+  if (std::max(low - 1, 1 - high) > 3 * (high - low)) {
+    notes.warn("possible_header", csv.file() +
+                                      ": the first row is read as the point (0, 1); if it is "
+                                      "pandas' column numbers, save the file with header=False");
+  }
+}
+
 // Its first row of nodes is the header, or was read as data for the numbers in it.
 InputTable read_grid(const CsvTable& csv, const std::vector<std::string>& top,
                      std::size_t first_row, std::size_t skip) {
@@ -149,7 +168,11 @@ InputTable read_table_file(const TableSource& source, const TableRoles& roles, D
       top.empty() || (!has_list_header && !read_number(csv.text(0, 0)).is_number() &&
                       csv.rows() > 1 && read_number(csv.text(1, 0)).is_number());
   if (roles.size() == 2 || !(top_is_data || header_has_nodes)) {
-    return read_list(csv, infer_columns(csv, index, roles, notes));
+    const InputTable table = read_list(csv, infer_columns(csv, index, roles, notes));
+    if (roles.size() == 2) {
+      warn_of_column_numbers(csv, notes);
+    }
+    return table;
   }
   top.resize(csv.columns());
   for (std::size_t column = 0; top_is_data && column < csv.columns(); ++column) {

@@ -5,7 +5,6 @@
 
 #include <array>
 #include <optional>
-#include <span>
 
 #include "core/errors.hpp"
 #include "core/files.hpp"
@@ -17,7 +16,7 @@ namespace {
 using namespace std::string_view_literals;
 
 // Files that users are likely to give in place of a CSV, by their first bytes.
-constexpr std::array<std::pair<std::string_view, const char*>, 8> other_formats{
+constexpr std::array<std::pair<std::string_view, const char*>, 12> other_formats{
     {{"\x89HDF"sv, "an HDF5 or NetCDF-4 file"},
      {"CDF\x01"sv, "a NetCDF file"},
      {"CDF\x02"sv, "a NetCDF file"},
@@ -25,24 +24,30 @@ constexpr std::array<std::pair<std::string_view, const char*>, 8> other_formats{
      {"PK\x03\x04"sv, "a zip archive, such as an Excel .xlsx workbook or a NumPy .npz"},
      {"\xd0\xcf\x11\xe0"sv, "an Excel .xls workbook"},
      {"PAR1\x15"sv, "a Parquet file"},
-     {"\x1f\x8b"sv, "a gzip archive"}}};
+     {"\x1f\x8b"sv, "a gzip archive"},
+     {"BZh91AY"sv, "a bzip2 archive"},
+     {"\3757zXZ"sv, "an xz archive"},
+     {"\x80\x04\x95"sv, "a Python pickle"},
+     {"\x80\x05\x95"sv, "a Python pickle"}}};
 
-// ICU recognises the forms of Unicode. It only guesses among 8-bit encodings, from the words of a
-// language, which files of numbers lack; so all other text counts as Windows-1252.
+// ICU recognises the forms of Unicode. It can only guess among 8-bit encodings, from the words of a
+// language, which files of numbers lack; so text that is not Unicode counts as Windows-1252.
 std::string encoding_of(std::string_view bytes) {
-  constexpr int no_evidence = 10;  // the confidence that ICU has in UTF-16 for any bytes at all
+  constexpr int no_evidence = 20;  // ICU has this much confidence in UTF-16 for one stray 0 byte
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
-  int count = 0;
-  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
-  for (const UCharsetMatch* match : std::span(matches, count)) {
-    if (const std::string_view name = ucsdet_getName(match, &status);
-        name.starts_with("UTF-") && ucsdet_getConfidence(match, &status) > no_evidence) {
-      return std::string(name);
-    }
+  const icu::LocalUEnumerationPointer names(
+      ucsdet_getAllDetectableCharsets(detector.getAlias(), &status));
+  while (const char* name = uenum_next(names.getAlias(), nullptr, &status)) {
+    ucsdet_setDetectableCharset(detector.getAlias(), name,
+                                static_cast<UBool>(std::string_view(name).starts_with("UTF-")),
+                                &status);
   }
-  return "windows-1252";
+  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
+  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
+  return match != nullptr && ucsdet_getConfidence(match, &status) > no_evidence
+             ? ucsdet_getName(match, &status)
+             : "windows-1252";
 }
 
 }  // namespace

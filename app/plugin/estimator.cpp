@@ -1,8 +1,8 @@
 #include "plugin/estimator.hpp"
 
 #include <fmt/format.h>
-
 #include <fmt/ranges.h>
+
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"

@@ -2,10 +2,10 @@
 
 #include <dlfcn.h>
 
-#include <memory>
-
 #include <manypaths/detail/distinct_names.hpp>
 #include <manypaths/detail/sized.hpp>
+#include <memory>
+
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "plugin/elf_check.hpp"

@@ -1,16 +1,16 @@
 #pragma once
 
 #include <manypaths/abi.h>
+#include <manypaths/extensions.h>
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <manypaths/extensions.h>
-#include <memory>
 #include "plugin/fields.hpp"
 
 namespace manypaths {

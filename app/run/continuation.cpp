@@ -131,7 +131,7 @@ void start_from(const InitialFile& initial, const Request& request, Simulation& 
                           "the initial states were resampled or edited; copies of one state share "
                           "their past, so the error bars can be too small");
   }
-  if (initial.has_set_at_rest) {
+  if (initial.all_paths_ended) {
     simulation.notes.warn("all_paths_ended",
                           fmt::format("every path of {} had already stopped or failed, so no step "
                                       "is taken; --restart-stopped lets those that stopped go on",

@@ -1,9 +1,9 @@
 #include "run/estimator_rules.hpp"
 
 #include <algorithm>
-
 #include <cmath>
 #include <numeric>
+
 #include "backend/bridge.hpp"
 #include "backend/engine.hpp"
 #include "core/errors.hpp"

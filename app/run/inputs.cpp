@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <map>
 #include <set>
+
 #include "core/errors.hpp"
 #include "core/limits.hpp"
 #include "core/numbers.hpp"

@@ -24,8 +24,7 @@ std::string mismatch_between(const Results& shard, const Results& other) {
 
 // Where shards come from two versions, the later describes the merged file.
 bool is_later(const Results& shard, const Results& other) {
-  return (shard.headers && !other.headers) ||
-         std::ranges::count(shard.matching_sources, other.texts.at("model_sha256")) > 0;
+  return (shard.headers && !other.headers) || vouches_for(shard, other);
 }
 
 void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_t shards) {

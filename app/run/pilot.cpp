@@ -1,8 +1,7 @@
 #include "run/pilot.hpp"
 
-#include <manypaths/random/philox.hpp>
-
 #include <algorithm>
+#include <manypaths/random/philox.hpp>
 #include <map>
 
 #include "backend/engine.hpp"

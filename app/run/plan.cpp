@@ -1,10 +1,9 @@
 #include "run/plan.hpp"
 
-#include <manypaths/random/counters.hpp>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <manypaths/random/counters.hpp>
 
 #include "backend/series_plan.hpp"
 #include "core/errors.hpp"

@@ -125,11 +125,13 @@ void note_model_behaviour(Simulation& simulation) {
     sample_paths(trial, one_core());
     reads.step_number_reads += probe.record().step_number_reads;
     reads.clock_reads += probe.record().clock_reads;
-    for (std::size_t i = 0; i < 2 * shares.size(); ++i) {
-      const mp_table_lookups& lookups = probe.record().lookups[i / 2];
-      double& share = shares[i / 2][i % 2];
-      share = std::max(share, static_cast<double>(lookups.beyond[i % 2]) /
-                                  std::max(1.0, static_cast<double>(lookups.all)));
+    for (std::size_t table = 0; table < shares.size(); ++table) {
+      const mp_table_lookups& lookups = probe.record().lookups[table];
+      for (std::size_t axis = 0; lookups.all > 0 && axis < shares[table].size(); ++axis) {
+        shares[table][axis] =
+            std::max(shares[table][axis],
+                     static_cast<double>(lookups.beyond[axis]) / static_cast<double>(lookups.all));
+      }
     }
   }
   warn_of_edges(shares, simulation);
@@ -147,7 +149,7 @@ std::string flaw_in_state(const Simulation& simulation, std::span<const double> 
     if (std::isnan(state[list.offset])) {
       return fmt::format(
           "{} became nan: the list was full, at its capacity of {}, or was changed at an index "
-          "beyond its size",
+          "that it did not have, as by a pop when it was empty",
           list.name, list.capacity);
     }
   }

@@ -92,8 +92,8 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) 
   complete_plan(simulation, results.outputs(), results.design.observed_names(),
                 control_texts(results.design));
   const Results now = blank_results(simulation);
-  if (const std::string& hash = results.texts.at("model_sha256");
-      now.texts.at("model_sha256") != hash && std::ranges::count(now.matching_sources, hash) == 0) {
+  if (now.texts.at("model_sha256") != results.texts.at("model_sha256") &&
+      !vouches_for(now, results)) {
     refuse(
         "the model {} has been corrected since {} was started, and gives other numbers for its "
         "parameters; run it again",

@@ -21,8 +21,8 @@ Failure current_failure() {
   }
 }
 
-Team::Team(bool joins) {
-  if (!joins || !read_launch().is_shared) {
+Team::Team(const Launch& launch) {
+  if (!launch.is_shared) {
     return;
   }
   const auto deliver = [this](int from, const std::string& bytes) {
@@ -37,8 +37,8 @@ Team::Team(bool joins) {
     mailbox_.put(
         {rank, Failure{fmt::format("silent for {} s, so it has died or hangs", seconds), false}});
   };
-  post_ = open_post({deliver, fell_silent});
-  placement_ = post_->placement();
+  post_ = open_post(launch, {deliver, fell_silent});
+  placement_ = post_ ? post_->placement() : Placement{};
 }
 
 Team::~Team() {

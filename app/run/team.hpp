@@ -24,8 +24,8 @@ Failure current_failure();
 
 class Team {
  public:
-  // With `joins`, the processes that a launcher has started together.
-  explicit Team(bool joins);
+  // Joins the processes that a launcher has started together; by default there are none.
+  explicit Team(const Launch& launch = {});
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();

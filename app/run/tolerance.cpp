@@ -36,8 +36,11 @@ bool Tolerance::is_met(const Totals& totals) const {
       const Moments& moments = estimates.moments(estimates.final_series(scenario, goal.column));
       const Estimate estimate = estimates.of_output(scenario, goal.column);
       const double least_error = summarise(moments, moments).std_error / std::sqrt(total_gain);
+      // Of an output that is mostly 0, the hits are simply its other values.
+      const bool is_mostly_zero =
+          2 * moments.nonzero < moments.count && estimate.coefficients.empty();
       if (!(estimate.std_error > least_error && moments.nonzero >= enough_values &&
-            estimate.hits >= enough_values &&
+            (is_mostly_zero || estimate.hits >= enough_values) &&
             estimate.std_error <= goal.error * (goal.is_relative ? std::abs(estimate.mean) : 1))) {
         return false;
       }

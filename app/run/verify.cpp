@@ -36,7 +36,7 @@ class Verifier {
 
   void check_all(const Simulation& simulation, const Resources& resources,
                  const ProgressCallback& show_progress) {
-    Team alone(false);
+    Team alone;
     Engine engine(simulation, resources);
     note_backend(engine);
     Checkpoint found;

@@ -1,7 +1,6 @@
 #include "stats/summary.hpp"
 
 #include <boost/math/distributions/students_t.hpp>
-
 #include <cmath>
 
 namespace manypaths {

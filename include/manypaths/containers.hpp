@@ -7,6 +7,7 @@
 #pragma once
 
 #include <manypaths/abi.h>
+
 #include <manypaths/math/basic.hpp>
 
 namespace mp {

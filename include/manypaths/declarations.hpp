@@ -2,12 +2,12 @@
 #pragma once
 
 #include <manypaths/abi.h>
-#include <manypaths/detail/distinct_names.hpp>
-#include <manypaths/detail/for_each.hpp>
-#include <manypaths/math/basic.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <manypaths/detail/distinct_names.hpp>
+#include <manypaths/detail/for_each.hpp>
+#include <manypaths/math/basic.hpp>
 #include <manypaths/notices.hpp>
 
 namespace mp {

@@ -1,4 +1,5 @@
 #include <manypaths/detail/sized.hpp>
+
 #include "backend/jobs.hpp"
 #include "plugin/catalog.hpp"
 #include "plugin/elf_check.hpp"

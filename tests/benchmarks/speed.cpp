@@ -1,6 +1,7 @@
 // manypaths beside hand-written code and other frameworks: on the GPU if there is one, and on one
 // core.
 #include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "backend/cpu/processor.hpp"

@@ -12,6 +12,7 @@ int main() {
   constexpr std::size_t large = 300'000'000;
   manypaths::Mailbox<std::string> arrivals;
   const auto post = manypaths::open_post(
+      manypaths::read_launch(),
       {[&](int /*from*/, std::string bytes) { arrivals.put(std::move(bytes)); },
        [](int /*rank*/, double /*seconds*/) {}});
   if (post->placement().rank == 1) {

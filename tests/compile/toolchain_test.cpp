@@ -2,8 +2,8 @@
 #include "compile/toolchain.hpp"
 
 #include <boost/test/unit_test.hpp>
-
 #include <nlohmann/json.hpp>
+
 #include "support/long_run.hpp"
 #include "support/new_model.hpp"
 #include "support/refusal.hpp"

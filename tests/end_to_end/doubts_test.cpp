@@ -53,6 +53,12 @@ BOOST_AUTO_TEST_CASE(a_models_identity_covers_its_own_headers) {
   check_refused(manypaths(words("merge 0.h5 1.h5 -o r.h5")), "the model's own headers");
   check_refused(execute(command("resume", "whole.h5 --paths 4096 --model m.cpp")),
                 "the model's own headers");
+
+  write_model("", "s.x += late;", "#include <value.hpp>");
+  execute(with_variable("CPLUS_INCLUDE_PATH=" + std::filesystem::absolute("inner").string(),
+                        run_command("m.cpp --paths 9 -o found.h5")));
+  BOOST_TEST(manypaths(words("show found.h5 --header inner/value.hpp")).out ==
+             read_file("inner/value.hpp"));
 }
 
 BOOST_AUTO_TEST_CASE(the_summary_says_how_a_table_was_read_and_used) {
@@ -105,6 +111,20 @@ BOOST_AUTO_TEST_CASE(a_difference_across_a_kink_is_warned_of) {
                       "where rate is 0, it moves by 0.01"));
 }
 
+BOOST_AUTO_TEST_CASE(a_move_that_is_lost_in_rounding_is_warned_of) {
+  const std::string arguments = "gbm --steps 1 --outputs call --differences --sensitivity rate ";
+  BOOST_TEST(
+      warns_of(run_json(arguments + "--sweep rate=0.01,1e-17,0.02"), "move_lost_in_rounding"));
+  BOOST_TEST(warning_codes(run_json(arguments + "--set rate=1e-8")).empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_kink_is_found_in_one_of_many_scenarios) {
+  BOOST_TEST(warns_of(
+      run_json("barrier --steps 1 --set direction=-1 --sweep spot=91:130:40 "
+               "--sweep barrier=80,90.5 --paths 8192 --sensitivity spot --outputs out_call"),
+      "difference_biased"));
+}
+
 // Without noise in the variance the price is Black and Scholes's. The other is by Fourier
 // inversion.
 BOOST_AUTO_TEST_CASE(heston_holds_at_the_ends_of_its_ranges) {
@@ -121,11 +141,17 @@ BOOST_AUTO_TEST_CASE(heston_holds_at_the_ends_of_its_ranges) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(heston_shares_its_noise_between_a_xi_of_0_and_a_small_one) {
+  const auto call =
+      run_json("heston --steps 20 --sweep xi=0,0.01")["scenarios"][1]["outputs"]["call"];
+  BOOST_TEST(call["difference"]["std_error"].get<double>() < call["std_error"].get<double>() / 30);
+}
+
 BOOST_AUTO_TEST_CASE(shipped_models_warn_of_steps_that_are_too_long) {
   for (const std::string arguments :
-       {"heston --steps 12 --set kappa=100", "seir --steps 20", "double_well --steps 100",
-        "lorenz96 --steps 10",
-        "seir --dt 2 --steps 20 --set intervention_day=31 --set contact_cut=0.5"}) {
+       {"heston --steps 12 --set kappa=12", "heston --steps 1 --set kappa=0.1 --set xi=1",
+        "seir --steps 20 --horizon 60", "double_well --steps 100", "lorenz96 --steps 10",
+        "seir --dt 1.5 --steps 30 --set intervention_day=30.5 --set contact_cut=0.5"}) {
     BOOST_TEST(
         contains(run(arguments + " --paths 64").err, "warning: " + words(arguments)[0] + ": "),
         arguments);
@@ -167,6 +193,9 @@ BOOST_AUTO_TEST_CASE(initial_states_that_are_at_rest_or_impossible_are_noticed) 
   BOOST_TEST(!warns_of(restarted, "all_paths_ended"));
   BOOST_TEST(outputs_of(restarted)["passage_time"]["min"] > 20);
   BOOST_TEST(execute(command("verify", "next.h5")).status == 0);
+
+  tamper("r.h5", "f['status'][0, 7] = 0");
+  BOOST_TEST(warns_of(run_json("double_well --initial r.h5 --steps 9"), "resampled_states"));
 
   for (const std::string size : {"-1", "2.5", "41"}) {
     run_json("@lists --steps 3 --paths 9 --save-state --force -o l.h5");

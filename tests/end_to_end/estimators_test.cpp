@@ -1,6 +1,6 @@
 #include <fmt/format.h>
-#include <manypaths/math/basic.hpp>
 
+#include <manypaths/math/basic.hpp>
 #include <numeric>
 
 #include "core/text.hpp"

@@ -4,8 +4,8 @@
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <fstream>
-
 #include <nlohmann/json.hpp>
+
 #include "core/text.hpp"
 #include "io/hdf5_reader.hpp"
 #include "support/long_run.hpp"
@@ -83,6 +83,15 @@ BOOST_AUTO_TEST_CASE(a_run_outlives_the_deletion_of_its_partial_file) {
   fs::remove("r.h5.partial");
   BOOST_TEST(job.wait().status == 0);
   BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(long_run()));
+}
+
+BOOST_AUTO_TEST_CASE(a_run_outlives_the_renaming_of_its_folder) {
+  fs::create_directory("first");
+  Process job(run_command(long_run() + "--checkpoint 0.05 -o first/r.h5"));
+  wait_until([] { return has_checkpoint("first/r.h5"); });
+  fs::rename("first", "second");
+  BOOST_TEST(job.wait().status == 0);
+  BOOST_TEST(fingerprint("first/r.h5") == fingerprint_of_run(long_run()));
 }
 
 BOOST_AUTO_TEST_CASE(the_signals_of_terminals_and_schedulers_save_a_checkpoint) {

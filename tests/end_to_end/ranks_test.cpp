@@ -1,9 +1,9 @@
+#include <sched.h>
+
 #include <boost/test/unit_test.hpp>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
-#include <csignal>
-
-#include <sched.h>
 #include "core/limits.hpp"
 #include "support/long_run.hpp"
 
@@ -125,6 +125,16 @@ BOOST_AUTO_TEST_CASE(a_launcher_that_gives_only_a_rank_shares_one_job) {
                               run_command("gbm --steps 1 --json")));
   BOOST_TEST_REQUIRE(finished.status == 0, finished.err);
   BOOST_TEST(nlohmann::json::parse(finished.out)["ranks"] == 2);
+}
+
+BOOST_AUTO_TEST_CASE(a_rank_that_mpi_cannot_join_does_not_run_the_whole_job) {
+  for (const std::string variable : {"PMIX_RANK", "PMI_ID", "PALS_RANKID"}) {
+    check_failed(execute(words("env OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_plm=isolated "
+                               "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self " +
+                               variable + "=1") +
+                         run_command("gbm --paths 9")),
+                 "but MPI joined 1");
+  }
 }
 
 BOOST_AUTO_TEST_CASE(ranks_that_leave_cores_unused_get_a_note) {

@@ -165,6 +165,7 @@ BOOST_AUTO_TEST_CASE(no_row_is_skipped_in_silence) {
   }
   check_refuses([] { read_table("t,r\n1,5\nr,t\n6,2\n7,3\n", 1); }, "t.csv:3: column 1 is 'r'");
   check_refuses([] { read_table("1,\n2,6\n3,7\n4,8\n", 1); }, "t.csv:1: column 2 is empty");
+  check_refuses([] { read_table("t,r\nNA,NA\n2,6\n3,7\n", 1); }, "t.csv:2: column 1 is 'NA'");
   BOOST_TEST(read("90,100\nspot,dividend_yield\n1,2\n").rows == 1U);
   BOOST_TEST(notes.has("skipped_numbers"));
   BOOST_TEST(read("spot,dividend_yield\n#90,100\n1,2\n").rows == 1U);
@@ -221,7 +222,7 @@ BOOST_AUTO_TEST_CASE(a_tables_columns_go_by_their_names) {
     BOOST_TEST(read_table(text, 1).values == (Values{6, 5}));
   }
   check_refuses([] { read_table("yield,maturity\n6,1\n5,2\n", 1); },
-                "'maturity' would be read as rate");
+                "'maturity' stands in the place of rate");
   BOOST_TEST(read_table(",key,r,m\n0,a,6,1\n1,b,5,2\n", 1, ":m,r").values == (Values{6, 5}));
   check_refuses([] { read_table("r,m\n6,1\n", 1, ":m,q"); }, "has no column 'q'");
   BOOST_TEST(read_table("volatility,price,time\n1,80,0\n2,90,0\n", 2).columns == (Values{80, 90}));
@@ -250,8 +251,43 @@ BOOST_AUTO_TEST_CASE(arrays_and_matrices_read_with_or_without_names) {
   check_refuses([] { read_array(",A,B\nB,0.5,1\nA,1,0.5\n"); }, "in another order");
   check_refuses([] { read_array("1,\n0.5,1\n"); }, "t.csv:1: column 2 is empty");
   check_refuses([] { read_array("NA,0.5\n0.5,1\n"); }, "t.csv:1: column 1 is 'NA'");
-  read_array("0\n90.5\n100.5\n");
+  for (const char* text : {"ticker,spot\nA,about 90\nB,100\nC,110\n", "spot\nNA\n100\n110\n"}) {
+    check_refuses([&] { read_array(text); }, "t.csv:2: column");
+  }
+  check_refuses([] { read_array("NaN\n100\n110\n"); }, "t.csv:1: column 1 is 'NaN'");
+  check_refuses([] { read_array("$100,90,80\n"); }, "column 1 is '$100'");
+  for (const char* text : {"0\n90.5\n100.5\n", "1OO\n90\n80\n", "1OO,90,80\n", "l,0.5\n0.5,1\n"}) {
+    read_array(text);
+    BOOST_TEST(notes.has("possible_header"), text);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(one_letter_in_a_header_does_not_turn_a_curve_round) {
+  const auto read_curve = [](const std::string& header, const Words& roles) {
+    write_file("t.csv", header + "\n1,280\n2,300\n");
+    BOOST_TEST(
+        (read_table_file(TableSource("t.csv"), roles, notes = {}).values == Values{280, 300}),
+        header);
+    return notes.has("table_orientation");
+  };
+  BOOST_TEST(!read_curve("t,T", {"time", "temperature"}));
+  BOOST_TEST(!read_curve("x,y", {"x", "wind"}));
+  BOOST_TEST(read_curve("x,y", {"y", "wind"}));
+  BOOST_TEST(read_curve("hour,T", {"time", "rate"}));
+}
+
+BOOST_AUTO_TEST_CASE(headers_that_pandas_and_numpy_write_are_not_taken_for_data_or_remarks) {
+  read_table("0,1\n0.5,0.02\n1,0.03\n", 1);
   BOOST_TEST(notes.has("possible_header"));
+  read_table("0,1\n1,0.97\n2,0.94\n", 1);
+  BOOST_TEST(!notes.has("possible_header"));
+  check_refuses([] { read("# spot dividend_yield\n1 2\n# dividend_yield spot\n3 4\n"); },
+                "t.csv:3: this is a second header");
+  check_refuses([] { read_array("AAA,#N/A\nB,100\nC,110\n"); }, "t.csv:1: column 2");
+  for (const char* text : {"AAA,\nB,100\nC,110\n", "$5\n6\n7\n"}) {
+    read_array(text);
+    BOOST_TEST(notes.has("possible_header"), text);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(other_kinds_of_file_are_named) {

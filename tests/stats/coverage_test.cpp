@@ -41,7 +41,7 @@ void check_coverage(Request request, const std::vector<Claim>& claims) {
   RunOptions options;
   options.resources = one_core();
   options.show_progress = [](const Progress& /*progress*/) {};
-  Team alone(false);
+  Team alone;
   std::vector<int> covered(claims.size());
   for (request.seed = 0; request.seed < 1000; ++*request.seed) {
     const Results results = Run(alone, plan_simulation(plugin, request), nullptr, options).start();

@@ -1,8 +1,8 @@
 #include "support/published_prices.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "support/program.hpp"

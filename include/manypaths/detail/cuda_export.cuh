@@ -1,10 +1,9 @@
 // MP_EXPORT as nvcc sees it: choosing, inspecting and launching a model's kernels.
 #pragma once
 
+#include <cstring>
 #include <manypaths/detail/cuda_kernel.cuh>
 #include <manypaths/detail/message.hpp>
-
-#include <cstring>
 #include <manypaths/detail/sized.hpp>
 
 namespace mp::detail {

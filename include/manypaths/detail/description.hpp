@@ -1,9 +1,8 @@
 // Collects a model's declarations into the arrays of the plugin table.
 #pragma once
 
-#include <manypaths/detail/model_traits.hpp>
-
 #include <forward_list>
+#include <manypaths/detail/model_traits.hpp>
 #include <string>
 #include <vector>
 
