@@ -45,7 +45,7 @@ manypaths_add_layer(stats
 manypaths_add_layer(backend
   SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp leg.cpp pace.cpp series_plan.cpp
           sobol.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp cpu/tile_walker.cpp
-          cpu/traced_path.cpp cpu/vector_noise.cpp
+          cpu/tile_words.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
   PUBLIC manypaths_plugin manypaths_stats PRIVATE Boost::headers hwy::hwy Threads::Threads)
 # Highway includes this file in itself.
 set_source_files_properties(backend/cpu/vector_noise.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -86,8 +86,8 @@ manypaths_add_layer(io
 manypaths_add_layer(run
   SOURCES blank_results.cpp checkpoint.cpp checkpoint_record.cpp collect.cpp continuation.cpp crew.cpp
           driver.cpp estimates.cpp estimator_rules.cpp failures.cpp inputs.cpp jumps.cpp kinks.cpp legs.cpp
-          merge.cpp path_sample.cpp pilot.cpp plan.cpp probing.cpp restore.cpp run.cpp team.cpp
-          tolerance.cpp verify.cpp warnings.cpp
+          merge.cpp path_sample.cpp pilot.cpp plan.cpp probing.cpp restore.cpp rounding.cpp run.cpp
+          team.cpp tolerance.cpp verify.cpp warnings.cpp
   PUBLIC manypaths_backend manypaths_comm manypaths_io)
 
 manypaths_add_layer(cli

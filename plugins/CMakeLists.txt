@@ -10,5 +10,6 @@ foreach(model barrier basket double_well gbm heston local_vol lorenz96 merton re
   endif()
   add_dependencies(shipped_models ${model})
   install(TARGETS ${model} DESTINATION ${MANYPATHS_PLUGIN_FOLDER})
+  configure_file(${model}.cpp ${PROJECT_BINARY_DIR}/share/manypaths/models/${model}.cpp COPYONLY)
   install(FILES ${model}.cpp DESTINATION share/manypaths/models)
 endforeach()

@@ -50,6 +50,7 @@ struct Reactions {
   };
 
   static Network prepare(const Parameters& p, double) {
+    mp::matches_source("0507b636998c980fbd114d417328b56aff1013c3d2ab4d05f474b9aa78f33380");
     Network network{};
     network.size = p.n_reactions;
     for (int i = 0; i < species; ++i) {
@@ -87,7 +88,11 @@ struct Reactions {
     for (int i = 0; i < usual_terms; ++i) {
       apply(terms[i]);
     }
-    for (int i = usual_terms; i < Most && i < count; ++i) {
+    MP_UNROLL
+    for (int i = usual_terms; i < Most; ++i) {
+      if (i >= count) {
+        break;
+      }
       apply(terms[i]);
     }
   }

@@ -15,15 +15,22 @@ set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
-                end_to_end/recorded_hashes.txt models/containers.cpp models/digital.cpp
+                end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/awkward_curve.csv
+                end_to_end/awkward_surface.csv end_to_end/step_curve.csv machine_code.py models/all_samplers.cpp
+                models/last_draws.cpp models/lookups.cpp models/single_math.cpp
+                models/book.cpp models/containers.cpp models/digital.cpp
                 models/large_state.cpp models/payoffs.cpp models/rotations.cpp
                 sdk/philox_vectors.txt combinations.py soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
                 frozen/result_1_0.json frozen/killed_1_0.h5.partial frozen/shipped_1_0.tar.xz)
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers containers endings faulty large_state last_draws lists rejection)
+foreach(model all_math all_samplers containers endings faulty large_state last_draws lists lookups rejection)
   manypaths_add_plugin(${model} models/${model}.cpp)
+  # To build quickly, these have machine code for one card, and PTX for the others.
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "75-virtual.*90-real")
+    set_target_properties(${model} PROPERTIES CUDA_ARCHITECTURES "75-virtual;90-real")
+  endif()
   add_dependencies(tests ${model})
 endforeach()
 manypaths_add_plugin(cpu_only models/rejection.cpp CPU_ONLY)
@@ -63,9 +70,10 @@ add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/sobol
   backend/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp io/checkpoint_record_test.cpp
   io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
-  stats/reduce_test.cpp stats/totals_test.cpp)
-# Dual numbers must be declared before the SDK's other headers.
-set_source_files_properties(sdk/dual_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
+  stats/totals_test.cpp)
+# Dual numbers and Singles must be declared before the SDK's other headers.
+set_source_files_properties(sdk/dual_test.cpp sdk/single_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
 add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_test.cpp
@@ -77,15 +85,21 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
   end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp frozen/frozen_test.cpp
   frozen/shipped_test.cpp compile/toolchain_test.cpp end_to_end/doubts_test.cpp
+  end_to_end/fast_test.cpp end_to_end/precision_test.cpp end_to_end/vectors_test.cpp
   end_to_end/lost_work_test.cpp stats/coverage_test.cpp stats/rare_paths_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
     inputs science statistics trace audit resuming shards estimators sensitivities frozen shipped_1_0
-    doubts lost_work toolchains)
-foreach(suite analysis coverage debugging installing mistakes rare_paths readers)
+    doubts lost_work toolchains fast_generator precision)
+foreach(suite analysis coverage debugging installing mistakes rare_paths readers vectors)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 
 add_test(NAME soak COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" soak.py ../bin/manypaths --kills 8]])
+add_test(NAME machine_code COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" machine_code.py ..]])
+set_tests_properties(machine_code PROPERTIES SKIP_RETURN_CODE 77)
+# tests/battery/run compiles this itself; here the linters find it.
+add_executable(battery_words battery/words.cpp)
+target_link_libraries(battery_words PRIVATE manypaths_core)
 add_test(NAME combinations
          COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" combinations.py ../bin/manypaths --count 30]])
 

@@ -24,7 +24,15 @@ import h5py
 # Every dataset is compared but these, which say how a result was reached.
 EXCEPTIONS = ("timing", "resume/arguments", "resume/argument")
 # A continued run also holds its initial states with their axes, and its totals count fewer steps.
-EXCEPTIONS_WHEN_CONTINUED = ("timing", "initial/", "state_name", "path", "resume/")
+# Its first part ends with a test of the state, which can find a failure some steps sooner.
+EXCEPTIONS_WHEN_CONTINUED = (
+    "timing",
+    "initial/",
+    "state_name",
+    "path",
+    "resume/",
+    "first_failures",
+)
 
 TABLE = "time,50,100,200\n0,0.4,0.2,0.15\n1,0.3,0.2,0.18\n"
 
@@ -88,6 +96,10 @@ def draw_sampling(rng, combination):
         add(f"--path-params rows.csv --replicates {combination.unit}")
     elif model.has_normals and rng.random() < 0.25:
         add("--generator sobol")
+    if not combination.has("--generator") and rng.random() < 0.4:
+        add("--generator fast")
+    if rng.random() < 0.15:
+        add("--precision single")
     if design != "rows" and rng.random() < 0.3:
         add(f"--first-path {2 * rng.randrange(2**33)}")
     combination.paths -= combination.paths % combination.unit

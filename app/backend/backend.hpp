@@ -32,6 +32,10 @@ struct Resources {
   std::optional<int> simd;
 };
 
+inline std::uint64_t noise_feature(Generator generator) {
+  return generator == Generator::fast ? MP_FEATURE_FAST_NOISE : 0;
+}
+
 // The features that select a run's kernel.
 std::uint64_t kernel_features(const Resources& resources, Generator generator,
                               const Estimator& estimator, bool path_rows);

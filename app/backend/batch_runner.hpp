@@ -37,7 +37,7 @@ struct RunContext {
   mutable Pace pace;
   std::uint64_t capacity = 0;  // the most paths of a batch
   std::size_t observations_per_job = 1;
-  std::vector<double> tables;
+  PackedTables tables;
   std::vector<PlacedLeg> legs;
   std::span<const Outline> outlines;
   Memory edges;  // [probe][most_edges]

@@ -118,11 +118,15 @@ Engine::Engine(const Simulation& simulation, const Resources& resources, Demands
     const Simulation& leg = simulation.leg(index);
     const bool shares_tables =
         index > 0 && backend_->features(leg) == backend_->features(simulation.leg(index - 1));
-    context_.legs.push_back({leg, backend_->place(leg, std::as_bytes(std::span(leg.constants))),
-                             shares_tables
-                                 ? context_.legs.back().tables
-                                 : backend_->place(leg, std::as_bytes(std::span(context_.tables))),
-                             context_.tables.size()});
+    // The constant bank takes the index only if it has the room.
+    std::span<const double> tables = context_.tables.numbers;
+    const bool is_indexed = (backend_->features(leg) & MP_FEATURE_CONSTANT_BANK) == 0 ||
+                            tables.size() <= MP_BANK_TABLE_NUMBERS;
+    tables = is_indexed ? tables : tables.first(context_.tables.plain_count);
+    context_.legs.push_back(
+        {leg, backend_->place(leg, std::as_bytes(std::span(leg.constants))),
+         shares_tables ? context_.legs.back().tables : backend_->place(leg, std::as_bytes(tables)),
+         tables.size(), is_indexed ? context_.tables.index() : nullptr});
   }
   if (simulation.statistics.histograms) {
     context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));

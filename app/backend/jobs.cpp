@@ -20,12 +20,12 @@ std::uint64_t kernel_features(const Resources& resources, Generator generator,
                               const Estimator& estimator, bool path_rows) {
   if (!path_rows &&
       (generator == Generator::sobol || estimator.antithetic || estimator.checks_step)) {
-    return MP_FEATURE_SHAPED_NOISE;
+    return MP_FEATURE_SHAPED_NOISE | noise_feature(generator);
   }
   const bool by_value = resources.params_memory == ParamsMemory::constant;
   return (by_value ? MP_FEATURE_CONSTANT_BANK : 0) | (path_rows ? MP_FEATURE_PATH_ROWS : 0) |
          (by_value || path_rows ? 0 : MP_FEATURE_CUDA) |
-         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0);
+         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0) | noise_feature(generator);
 }
 
 // Derivative code, and a source compiled for a run with shaped noise, have that kernel alone. It
@@ -33,8 +33,10 @@ std::uint64_t kernel_features(const Resources& resources, Generator generator,
 std::uint64_t kernel_of(const Simulation& leg, const Resources& resources) {
   const bool path_rows = leg.path_parameters.has_value();
   const bool shaped_will_do = !path_rows && leg.generator != Generator::curand;
-  return shaped_will_do && leg.plugin.table().cuda->features == MP_FEATURE_SHAPED_NOISE
-             ? MP_FEATURE_SHAPED_NOISE
+  const std::uint64_t offered =
+      leg.plugin.table().cuda->features & ~std::uint64_t{MP_FEATURE_FAST_NOISE};
+  return shaped_will_do && offered == MP_FEATURE_SHAPED_NOISE
+             ? MP_FEATURE_SHAPED_NOISE | noise_feature(leg.generator)
              : kernel_features(resources, leg.generator, leg.estimator, path_rows);
 }
 

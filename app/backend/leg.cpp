@@ -35,6 +35,7 @@ Leg::Leg(Backend& backend, const PlacedLeg& placed, std::uint64_t capacity,
                    std::ranges::any_of(simulation_.columns, &Column::from_state)) {
   blank_.tables = static_cast<const double*>(placed.tables.get());
   blank_.table_numbers = placed.table_numbers;
+  blank_.table_index = placed.table_index;
   blank_.scenario_stride = divide_up(std::min(capacity, simulation_.paths), 32) * 32;
   // Rows a power of two apart would share a few cache sets.
   blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;

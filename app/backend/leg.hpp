@@ -12,6 +12,7 @@ struct PlacedLeg {
   std::shared_ptr<const void> constants;
   std::shared_ptr<const void> tables;
   std::uint64_t table_numbers;
+  const double* table_index;  // in the host's memory, or null
 };
 
 class Leg {

@@ -81,6 +81,7 @@ ExitStatus build(const Arguments& arguments) {
   BuildOptions options = read_build_options(arguments);
   options.simd_levels = {MP_SIMD_AVX2, MP_SIMD_AVX512};
   options.derivatives = arguments.has("derivatives");
+  options.single = arguments.has("single") ? 1 : 0;
   if (!arguments.has("cpu-only") && find_nvcc()) {
     options.architectures = architectures_for_others();
   } else if (!arguments.has("cpu-only")) {
@@ -109,7 +110,8 @@ Command build_command() {
                            {{"output,o", "FILE", "its name (default: the source's, ending in .so)"},
                             {"force", "", "replace FILE even if it is no plugin"},
                             {"cpu-only", "", "leave out the GPU code"},
-                            {"derivatives", "", "add code for pathwise --sensitivity"}}};
+                            {"derivatives", "", "add code for pathwise --sensitivity"},
+                            {"single", "", "add code for --precision single"}}};
   return {"build",
           "SOURCE",
           "Make a plugin that others can run without a compiler",

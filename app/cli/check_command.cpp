@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <manypaths/detail/sized.hpp>
 #include "backend/cpu/processor.hpp"
 #include "cli/commands.hpp"
 #include "cli/model_loader.hpp"
@@ -14,6 +15,7 @@
 #include "core/text.hpp"
 #include "plugin/catalog.hpp"
 #include "run/path_sample.hpp"
+#include "run/rounding.hpp"
 
 namespace manypaths {
 namespace {
@@ -68,14 +70,21 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   const std::string architecture =
       options.architectures.empty() ? ""
                                     : "sm_" + std::string(split(options.architectures[0], '-')[0]);
-  const std::string& model = arguments.operands()[0];
+  options.large_blocks = resources.block_size > 256;
+  options.single = request.precision == Precision::float32 ? 1 : 0;
+  options.only_single = true;
+  const auto in_precision = [&](const Plugin& plugin) {
+    return options.single > 0 ? plugin.in_singles().value() : plugin;
+  };
+  const std::string model = with_singles_if_asked(arguments.operands()[0], options);
   if (is_source(model)) {
     const TemporaryFolder work(fs::temp_directory_path());
     const Built built = build_as_far_as_possible(model, options, work.path());
-    return {Plugin(built.library), built.messages, built.architectures.empty() ? "" : architecture};
+    return {in_precision(Plugin(built.library)), built.messages,
+            built.architectures.empty() ? "" : architecture};
   }
   // The source is compiled alone, so one that includes headers of its own gets no report.
-  const Plugin plugin(find_plugin(model));
+  const Plugin plugin = in_precision(Plugin(find_plugin(model)));
   options.fused = plugin.is_fused();
   const TemporaryFolder work(fs::temp_directory_path());
   write_file(work.path() / "model.cpp", plugin.source());
@@ -87,20 +96,34 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   }
 }
 
-void report_vectors(const Plugin& plugin, const std::string& messages) {
+// Empty if the loop is vectorised.
+std::string why_scalar(const Simulation& simulation, const std::string& messages) {
+  const Plugin& plugin = simulation.plugin;
+  if (plugin.draws_on_demand()) {
+    return "the step draws on demand";
+  }
+  if (plugin.widest_simd(best_simd()) > MP_SIMD_SCALAR &&
+      mp::detail::read_sized(plugin.cpu_code(plugin.widest_simd(best_simd()))).is_scalar != 0) {
+    return fmt::format("a state of {} is too large for registers, so each path is stepped in place",
+                       counted(simulation.state_rows(), "number"));
+  }
+  if (const std::vector<std::string> searched = simulation.packed_tables().searched;
+      !searched.empty()) {
+    return fmt::format("two nodes of the table {} lie so close together that a look-up must search",
+                       searched[0]);
+  }
+  return why_step_loop_is_scalar(messages);
+}
+
+void report_vectors(const Simulation& simulation, const std::string& messages) {
   constexpr const char* topic = "vectors";
   if (best_simd() == MP_SIMD_SCALAR) {
     Findings::skipped(topic, "this processor has no AVX2");
-  } else if (step_loop_vectorised(messages)) {
+  } else if (const std::string reason = why_scalar(simulation, messages); reason.empty()) {
     Findings::ok(topic, fmt::format("the CPU's loop over paths is vectorised ({})",
                                     simd_names[best_simd()]));
-  } else if (plugin.draws_on_demand()) {
-    Findings::slow(topic,
-                   "the CPU's loop is not vectorised, as with every step that draws on demand");
   } else {
-    Findings::slow(topic,
-                   "the CPU's loop is not vectorised; look for a while, a switch, a loop without "
-                   "MP_UNROLL, a std:: function, or an array index known only at run time");
+    Findings::slow(topic, "the CPU's loop is not vectorised: " + reason);
   }
 }
 
@@ -193,6 +216,19 @@ void test_paths(Findings& findings, const Arguments& arguments, const Request& r
   }
 }
 
+// Reports the output whose mean moves most for its spread, or else the first that moves too much.
+void test_rounding(Findings& findings, const Simulation& simulation) {
+  const std::vector<RoundingEffect> effects = measure_rounding(simulation, 0, 1 << 24);
+  const auto too_much = std::ranges::find_if(
+      effects, [](const RoundingEffect& effect) { return effect.matters(rounding_paths); });
+  const auto largest = std::ranges::max_element(effects, {}, [](const RoundingEffect& effect) {
+    return effect.sd > 0 ? std::abs(effect.bias) / effect.sd : 0;
+  });
+  findings.test("rounding",
+                too_much == effects.end() ? "" : "float32 is too coarse: " + too_much->describe(),
+                "against float64 on the same noise, at most " + largest->describe());
+}
+
 ExitStatus check(const Arguments& arguments) {
   Request request = read_request(arguments);
   request.paths = arguments.count("paths", 1, 1'000'000);
@@ -215,13 +251,16 @@ ExitStatus check(const Arguments& arguments) {
   if (model.messages) {
     findings.test("compiler", first_grave_warning(*model.messages),
                   "g++ sees no unset value and no index out of range");
-    report_vectors(model.plugin, *model.messages);
+    report_vectors(simulation, *model.messages);
     report_kernel(model);
   } else {
     Findings::skipped("compiler",
                       "the plugin's source does not compile here; check the source itself");
   }
   test_paths(findings, arguments, request, simulation, resources);
+  if (model.plugin.is_single()) {
+    test_rounding(findings, simulation);
+  }
   return findings.any_failed() ? ExitStatus::failed : ExitStatus::done;
 }
 

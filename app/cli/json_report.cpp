@@ -127,6 +127,7 @@ std::string json_report(const Results& results) {
             {"device", results.texts.at("device")},
             {"ranks", results.counts.at("ranks")},
             {"generator", name_of(design.generator)},
+            {"precision", name_of(design.precision)},
             {"estimator", design.estimator_name()},
             {"paths", results.paths()},
             {"first_path", results.first_path()},

@@ -46,11 +46,70 @@ void reserve_stacks_for(const Plugin& plugin) {
   reserve_stacks((2 << 20) + 8 * (plugin.table().constants_bytes + numbers * sizeof(double)));
 }
 
+// Another plugin may have been built with definitions that its source does not show.
+std::string with_singles_if_asked(const std::string& model, const BuildOptions& options) {
+  if (options.single == 0 || is_source(model)) {
+    return model;
+  }
+  const Plugin plugin(find_plugin(model));
+  if (plugin.in_singles()) {
+    return model;
+  }
+  const std::filesystem::path source =
+      installation_folder() / "share/manypaths/models" / (plugin.name() + ".cpp");
+  if (try_read_file(source) != plugin.source()) {
+    refuse("the plugin {} has no float32 code; give its source, or build it with --single",
+           quote(plugin.file().string()));
+  }
+  return source;
+}
+
 std::string architecture_of(const Gpu& gpu) {
   return fmt::format("{}{}-real", gpu.major, gpu.minor);
 }
 
 namespace {
+
+// Tries the levels of MP_SINGLE in turn, since no one of them suits every model. An error that
+// float64 has too is reported as it is.
+template <class Build>
+auto build_with_singles(BuildOptions options, const Build& build) {
+  std::optional<InputError> first_error;
+  for (options.single = 1; options.single <= single_levels; ++options.single) {
+    try {
+      return build(options);
+    } catch (const GpuToolchainError&) {
+      throw;
+    } catch (const InputError& error) {
+      if (!first_error) {
+        first_error = error;
+        BuildOptions plain = options;
+        plain.single = 0;
+        build(plain);
+      }
+    }
+  }
+  throw InputError(
+      fmt::format("in float32, {}; keep the model's numbers in Real, or use --precision double",
+                  first_error->what()),
+      first_error->details());
+}
+
+Plugin compile_through_cache(const std::string& source, BuildOptions options,
+                             const CompileEvents& events) {
+  if (options.single == 0) {
+    return load_through_cache(Compiler(source, options), events);
+  }
+  for (options.single = 1; options.single <= single_levels; ++options.single) {
+    if (std::optional<Plugin> plugin = find_in_cache(Compiler(source, options))) {
+      return *plugin;
+    }
+  }
+  events.starting();
+  return build_with_singles(options, [&](const BuildOptions& tried) {
+    return load_through_cache(Compiler(source, tried), {[] {}, events.finished});
+  });
+}
 
 // `kernel` has the features of the one that the run needs.
 Plugin find_or_compile(const std::string& model, BuildOptions options, const Resources& resources,
@@ -58,6 +117,7 @@ Plugin find_or_compile(const std::string& model, BuildOptions options, const Res
   if (!is_source(model)) {
     return Plugin(find_plugin(model));
   }
+  options.only_single = true;
 
   const std::vector<Gpu> gpus =
       resources.kind == BackendKind::cpu ? std::vector<Gpu>{} : find_gpus().gpus;
@@ -65,6 +125,7 @@ Plugin find_or_compile(const std::string& model, BuildOptions options, const Res
   if (has_gpu && (resources.kind == BackendKind::cuda || find_nvcc())) {
     options.architectures = {architecture_of(gpus[resources.device])};
     options.only_kernel = kernel;
+    options.large_blocks = resources.block_size > 256;
   } else {
     options.simd_levels = {resources.simd.value_or(best_simd())};
     if (has_gpu && !quiet) {
@@ -80,7 +141,7 @@ Plugin find_or_compile(const std::string& model, BuildOptions options, const Res
     std::fputs(quiet ? "" : messages.c_str(), stderr);
   };
   try {
-    return load_through_cache(Compiler(model, options), {starting, finished});
+    return compile_through_cache(model, options, {starting, finished});
   } catch (const GpuToolchainError& error) {
     if (resources.kind == BackendKind::cuda) {
       throw;
@@ -98,9 +159,10 @@ Plugin find_or_compile(const std::string& model, BuildOptions options, const Res
 
 Plugin load(const std::string& model, const BuildOptions& options, const Resources& resources,
             std::uint64_t kernel, bool quiet) {
-  Plugin plugin = find_or_compile(model, options, resources, kernel, quiet);
+  Plugin plugin =
+      find_or_compile(with_singles_if_asked(model, options), options, resources, kernel, quiet);
   reserve_stacks_for(plugin);
-  return plugin;
+  return options.single > 0 ? plugin.in_singles().value() : plugin;
 }
 
 }  // namespace
@@ -111,8 +173,9 @@ Plugin load_model(const Arguments& arguments, const Resources& resources, const 
   const std::uint64_t kernel = kernel_features(resources, request.generator, request.estimator,
                                                request.path_parameter_file.has_value());
   BuildOptions options = read_build_options(arguments);
-  options.derivatives = is_source(model) && !request.estimator.sensitivities.empty() &&
-                        !request.estimator.differences;
+  options.single = request.precision == Precision::float32 ? 1 : 0;
+  options.derivatives = is_source(model) && options.single == 0 &&
+                        !request.estimator.sensitivities.empty() && !request.estimator.differences;
   if (!options.derivatives) {
     return load(model, options, resources, kernel, quiet);
   }
@@ -163,11 +226,11 @@ Simulation load_stored_run(const Arguments& arguments, const StoredResult& store
   options.fused = results.counts.at("fused") != 0;
   const Design& design = results.design;
   options.derivatives = design.estimator.carries_derivatives(1);
-  const Plugin plugin = named ? load(*named, options, resources,
-                                     kernel_features(resources, design.generator, design.estimator,
-                                                     design.path_parameters.has_value()),
-                                     quiet)
-                              : Plugin(*shipped);
+  options.single = design.precision == Precision::float32 ? 1 : 0;
+  const Plugin plugin = load(named.value_or(shipped.value_or("")), options, resources,
+                             kernel_features(resources, design.generator, design.estimator,
+                                             design.path_parameters.has_value()),
+                             quiet);
   check_source(stored, plugin.source(), named.value_or(name));
   return restore_simulation(stored, plugin);
 }
@@ -175,8 +238,12 @@ Simulation load_stored_run(const Arguments& arguments, const StoredResult& store
 Built build_as_far_as_possible(const std::filesystem::path& source, BuildOptions options,
                                const std::filesystem::path& work) {
   const auto build_in = [&](const char* name) {
-    std::filesystem::create_directory(work / name);
-    return Compiler(source, options).build(work / name);
+    const auto build = [&](const BuildOptions& tried) {
+      const std::filesystem::path folder = work / fmt::format("{}-{}", name, tried.single);
+      std::filesystem::create_directory(folder);
+      return Compiler(source, tried).build(folder);
+    };
+    return options.single > 0 ? build_with_singles(options, build) : build(options);
   };
   try {
     return build_in("all");

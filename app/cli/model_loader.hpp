@@ -18,6 +18,10 @@ BuildOptions read_build_options(const Arguments& arguments);
 // A model's functions keep its parameters, state and outputs on the stack, however large they are.
 void reserve_stacks_for(const Plugin& plugin);
 
+// The model itself, unless the options ask for float32 code that it lacks. That is then compiled
+// from a shipped model's source, which this gives; any other plugin is refused.
+std::string with_singles_if_asked(const std::string& model, const BuildOptions& options);
+
 // Machine code for this card, as BuildOptions writes it.
 std::string architecture_of(const Gpu& gpu);
 

@@ -13,7 +13,7 @@ namespace {
 // Those that fix a path, which trace takes too, and those that choose what is kept of it.
 constexpr std::string_view path_options =
     "steps horizon dt generator table path-params replicates initial scenarios sweep independent "
-    "fused antithetic ignore-columns restart-stopped";
+    "precision fused antithetic ignore-columns restart-stopped";
 constexpr std::string_view result_options =
     "outputs quantiles tail-means histograms covariance observe-every observe keep-paths no-reduce "
     "no-paths save-state control sensitivity differences bump check-step";

@@ -60,7 +60,9 @@ OptionGroup simulation_options() {
            {"outputs", "NAME,NAME", "outputs to store and reduce; 'state' is the raw final state",
             true},
            {"generator", "NAME",
-            "philox (default); sobol, with a Brownian bridge; or curand for cuRAND's own normals"},
+            "philox (default); fast, which is cheaper; sobol, with a Brownian bridge; or curand "
+            "for cuRAND's own normals"},
+           {"precision", "NAME", "double (default), or single to take the steps in float32"},
            {"antithetic", "", "paths in pairs, with mirrored random numbers"}}};
 }
 
@@ -189,6 +191,7 @@ Request read_request(const Arguments& arguments) {
   request.estimator.antithetic = arguments.has("antithetic");
   request.outputs = read_list(arguments, "outputs");
   request.generator = static_cast<Generator>(arguments.choice("generator", generator_names));
+  request.precision = static_cast<Precision>(arguments.choice("precision", precision_names));
   return request;
 }
 

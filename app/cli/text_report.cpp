@@ -171,12 +171,12 @@ std::string rounded(double value, double scale, int digits) {
 std::string text_heading(const Results& results) {
   const Design& design = results.design;
   return fmt::format(
-      "{}: {}{}{} of {} to time {:.6g}, seed {}{}\n", printable(results.texts.at("model")),
+      "{}: {}{}{} of {} to time {:.6g}, seed {}{}{}\n", printable(results.texts.at("model")),
       results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
       counted(results.paths(), "path"),
       design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
       counted(design.steps, "step"), static_cast<double>(design.last_step()) * design.dt,
-      design.seed,
+      design.seed, design.precision == Precision::float32 ? ", in float32" : "",
       design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
 }
 

@@ -15,11 +15,13 @@ set(MANYPATHS_CUDA_FLAGS -std=c++20 --Werror=cross-execution-space-call CACHE IN
 set(MANYPATHS_CUDA_ARCHITECTURES 75-real 75-virtual 80-real 90-real 100-real 120-real CACHE INTERNAL "")
 
 # What g++ needs to vectorise a model's loop over paths. Without the first parameter g++ 12.2 can
-# emit a misaligned load; the next two let it split a large State into registers; and partial
-# redundancy elimination leaves branches that it cannot turn into selects. Only loops marked
+# emit a misaligned load; the next two let it split a large State into registers; and the fourth lets it
+# take a condition that all lanes share out of the loop. Partial redundancy elimination, jump threading
+# and sinking leave branches or conditional loads that it cannot turn into selects. Only loops marked
 # "omp simd" are vectorised: in others g++ 12.2 fuses a complex product despite -ffp-contract=off.
 set(MANYPATHS_GNU_VECTOR_FLAGS --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=8192
-    --param=sra-max-propagations=1024 -fno-tree-pre -fno-tree-vectorize CACHE INTERNAL "")
+    --param=sra-max-propagations=1024 --param=max-unswitch-insns=300 -fno-tree-pre -fno-thread-jumps
+    -fno-tree-sink -fno-tree-vectorize CACHE INTERNAL "")
 set(flags -O3)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND flags -march=x86-64 -mtune=skylake)
@@ -108,10 +110,10 @@ function(manypaths_embed_headers target source)
   target_sources(${target} PRIVATE "${output}")
 endfunction()
 
-# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [FUSED] [DERIVATIVES]) builds the model in SOURCE as TARGET.so,
-# with kernels if the calling project has the CUDA language enabled.
+# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [FUSED] [DERIVATIVES] [SINGLE]) builds the model in SOURCE as
+# TARGET.so, with kernels if the calling project has the CUDA language enabled.
 function(manypaths_add_plugin target source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;FUSED;DERIVATIVES" "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;FUSED;DERIVATIVES;SINGLE" "" "")
   get_filename_component(source "${source}" ABSOLUTE)
   add_library(${target} MODULE "${source}")
   manypaths_embed_headers(${target} "${source}")
@@ -122,6 +124,9 @@ function(manypaths_add_plugin target source)
   endif()
   if(arg_DERIVATIVES)
     target_compile_definitions(${target} PRIVATE MP_DERIVATIVES)
+  endif()
+  if(arg_SINGLE)
+    target_compile_definitions(${target} PRIVATE MP_SINGLE=1)
   endif()
   set(rounding EXACT)
   if(arg_FUSED)

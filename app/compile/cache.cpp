@@ -106,6 +106,11 @@ void prune(const fs::path& folder) {
 
 }  // namespace
 
+std::optional<Plugin> find_in_cache(const Compiler& compiler) {
+  const std::string fingerprint = compiler.fingerprint();
+  return look_up(cache_folder() / (sha256(fingerprint) + ".inputs"), fingerprint);
+}
+
 Plugin load_through_cache(const Compiler& compiler, const CompileEvents& events) {
   const fs::path folder = cache_folder();
   const std::string fingerprint = compiler.fingerprint();

@@ -8,6 +8,7 @@
 #include <functional>
 #include <string>
 
+#include <optional>
 #include "compile/compiler.hpp"
 #include "plugin/plugin.hpp"
 
@@ -17,6 +18,8 @@ struct CompileEvents {
   std::function<void()> starting;
   std::function<void(const std::string& messages)> finished;
 };
+
+std::optional<Plugin> find_in_cache(const Compiler& compiler);
 
 Plugin load_through_cache(const Compiler& compiler, const CompileEvents& events);
 

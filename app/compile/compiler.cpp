@@ -36,14 +36,24 @@ void add(Command& command, std::string_view flags) {
   }
 }
 
+void add_kinds_of_real(Command& command, const BuildOptions& options) {
+  if (options.derivatives) {
+    add(command, "-DMP_DERIVATIVES");
+  }
+  if (options.single > 0) {
+    add(command, fmt::format("-DMP_SINGLE={}", options.single));
+  }
+  if (options.single > 0 && options.only_single) {
+    add(command, "-DMP_ONLY_SINGLE");
+  }
+}
+
 // What decides which headers the model includes.
 Command preprocessor_command(const fs::path& cxx, const BuildOptions& options) {
   Command command{cxx, "-I" + (installation_folder() / "include").string()};
   add(command, cxx_flags);
   add(command, options.fused ? cxx_fused_flags : cxx_exact_flags);
-  if (options.derivatives) {
-    add(command, "-DMP_DERIVATIVES");
-  }
+  add_kinds_of_real(command, options);
   return command;
 }
 
@@ -66,7 +76,7 @@ Command host_command(const fs::path& cxx, bool is_gnu, const fs::path& source,
     add(command, gnu_vector_flags);
   }
   if (is_gnu && options.reports) {
-    add(command, "-fopt-info-vec-optimized");
+    add(command, "-fopt-info-vec-optimized-missed-internals");
   }
   add(command, "-fPIC;-fvisibility=hidden;-MD;-MF;host.d;-o;host.o;-c;-x;c++");
   command.push_back(source);
@@ -84,8 +94,9 @@ Command kernel_command(Command command, const std::vector<std::string>& architec
                            options.only_kernel));
   add(command, cuda_flags);
   add(command, options.fused ? cuda_fused_flags : cuda_exact_flags);
-  if (options.derivatives) {
-    add(command, "-DMP_DERIVATIVES");
+  add_kinds_of_real(command, options);
+  if (options.large_blocks) {
+    add(command, "-DMP_LARGE_BLOCKS=1");
   }
   for (const std::string& architecture : architectures) {
     add(command, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", split(architecture, '-')[0],

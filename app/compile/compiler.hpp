@@ -14,12 +14,18 @@ struct BuildOptions {
   bool debug = false;
   bool fused = false;
   bool derivatives = false;
+  int single = 0;                // 0 for no float32 code, or else the SDK's MP_SINGLE
+  bool only_single = false;      // with no float64 code but the scalar one
+  bool large_blocks = false;     // also the one kernel for blocks of 1,024 threads
   bool reports = false;          // ask the compilers about vectorisation and registers
   std::vector<int> simd_levels;  // beside scalar code
   std::vector<std::string>
       architectures;              // as CMake writes them: 90-real, 75-virtual; none for the CPU
   std::uint64_t only_kernel = 0;  // the features of the one kernel to compile; 0 for all
 };
+
+// The SDK's levels of MP_SINGLE, which allow more and more conversions from float32.
+inline constexpr int single_levels = 3;
 
 struct Built {
   std::filesystem::path library;

@@ -21,7 +21,8 @@ std::string without_remarks(const std::string& messages);
 std::string first_grave_warning(const std::string& messages);
 
 // The next two need BuildOptions::reports.
-bool step_loop_vectorised(const std::string& messages);
+// Why g++ left the CPU's loop over paths scalar, in the user's terms; empty if it vectorised it.
+std::string why_step_loop_is_scalar(const std::string& messages);
 
 struct KernelResources {
   int registers;
@@ -29,7 +30,7 @@ struct KernelResources {
   int spilled_bytes;
 };
 
-// Of the first kernel that ptxas reports.
+// Of the kernel with the least local memory, since the others run only if they need little more.
 std::optional<KernelResources> kernel_resources(const std::string& messages);
 
 }  // namespace manypaths

@@ -30,6 +30,7 @@ void write_attributes(h5::Writer& writer, const Results& results) {
   writer.attribute("shard", design.shard);
   writer.attribute("is_random", std::uint64_t{design.is_random});
   writer.attribute("generator", name_of(design.generator));
+  writer.attribute("precision", name_of(design.precision));
   writer.attribute("estimator", design.estimator_name());
   if (!design.estimator.sensitivities.empty()) {
     writer.attribute("sensitivity_method", design.estimator.method());

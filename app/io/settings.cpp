@@ -54,6 +54,7 @@ Identity identity_of(const Results& results) {
                   {headers_trait, hash_of_headers(results)},
                   {"the noise version", std::to_string(results.counts.at("noise_version"))},
                   {"the generator", name_of(design.generator)},
+                  {"the precision", name_of(design.precision)},
                   {"the same-bits guarantee", results.texts.at("same_bits")}};
   visit_settings(design, [&](const char* name, const auto& value) {
     traits.push_back({replace_all(name, "run_", ""), fmt::format("{}", value)});

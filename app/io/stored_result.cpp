@@ -95,10 +95,18 @@ void StoredResult::read_settings() {
   design.shard = reader_.has_attribute("shard") ? reader_.count("shard") : 0;
   design.tolerances = reader_.lines("tolerance");
   design.notes = read_notes(reader_);
-  const auto generator = reader_.has_attribute("generator")
-                             ? std::ranges::find(generator_names, reader_.text("generator"))
-                             : generator_names.begin();
-  design.generator = static_cast<Generator>(generator - generator_names.begin());
+  // The first of the names is the default.
+  const auto choice = [&](const char* setting, const std::vector<std::string>& names) {
+    const auto found = reader_.has_attribute(setting)
+                           ? std::ranges::find(names, reader_.text(setting))
+                           : names.begin();
+    if (found == names.end()) {
+      reader_.damaged("one of its settings");
+    }
+    return found - names.begin();
+  };
+  design.generator = static_cast<Generator>(choice("generator", generator_names));
+  design.precision = static_cast<Precision>(choice("precision", precision_names));
   design.scenarios.rows = reader_.numbers<double>("scenario").size();
   const std::vector<std::string> observed = reader_.lines("observed");
   for (const std::string& name : reader_.labels("output")) {
@@ -114,10 +122,9 @@ void StoredResult::read_settings() {
   if (design.saves_state || design.initial_scenarios > 0) {
     design.state_names = reader_.labels("state_name");
   }
-  if (generator == generator_names.end() || design.replicates == 0 ||
-      design.replicates > most_replicates || design.steps == 0 || design.steps > MP_MAX_STEPS ||
-      design.first_step > MP_MAX_STEPS || design.shard >= design.shards ||
-      design.shards > divide_up(design.paths, design.leaf()) ||
+  if (design.replicates == 0 || design.replicates > most_replicates || design.steps == 0 ||
+      design.steps > MP_MAX_STEPS || design.first_step > MP_MAX_STEPS ||
+      design.shard >= design.shards || design.shards > divide_up(design.paths, design.leaf()) ||
       results_.paths() != reader_.count("paths") ||
       results_.first_path() != reader_.count("first_path")) {
     reader_.damaged("one of its settings");

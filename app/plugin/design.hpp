@@ -14,13 +14,22 @@
 
 namespace manypaths {
 
-enum class Generator : std::uint8_t { philox, curand, sobol };
+enum class Generator : std::uint8_t { philox, curand, sobol, fast };
 
 // Indexed by Generator.
-inline const std::vector<std::string> generator_names{"philox", "curand", "sobol"};
+inline const std::vector<std::string> generator_names{"philox", "curand", "sobol", "fast"};
 
 inline const std::string& name_of(Generator generator) {
   return generator_names[static_cast<std::size_t>(generator)];
+}
+
+enum class Precision : std::uint8_t { float64, float32 };
+
+// Indexed by Precision.
+inline const std::vector<std::string> precision_names{"double", "single"};
+
+inline const std::string& name_of(Precision precision) {
+  return precision_names[static_cast<std::size_t>(precision)];
 }
 
 // Independent scenarios lie this many paths apart.
@@ -85,6 +94,7 @@ struct Design {
   std::uint64_t steps = 0;
   double dt = 0;
   Generator generator = Generator::philox;
+  Precision precision = Precision::float64;
   Estimator estimator;
 
   std::vector<std::string> tolerances;  // as the user wrote them

@@ -6,6 +6,7 @@
 #include <manypaths/detail/sized.hpp>
 #include <memory>
 
+#include <utility>
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "plugin/elf_check.hpp"
@@ -89,6 +90,25 @@ std::optional<Plugin> Plugin::derivatives() const {
   Plugin twin = *this;
   twin.table_ = std::make_shared<mp_plugin>(mp::detail::read_sized(table_->derivatives));
   twin.doubles_per_number_ = 2;
+  return twin;
+}
+
+std::optional<Plugin> Plugin::in_singles() const {
+  const auto* single = extension<mp_plugin>(MP_EXTENSION_SINGLE);
+  if (single == nullptr) {
+    return std::nullopt;
+  }
+  Plugin twin = in_doubles();
+  twin.double_table_ =
+      std::exchange(twin.table_, std::make_shared<mp_plugin>(mp::detail::read_sized(single)));
+  return twin;
+}
+
+Plugin Plugin::in_doubles() const {
+  Plugin twin = *this;
+  if (is_single()) {
+    twin.table_ = std::exchange(twin.double_table_, nullptr);
+  }
   return twin;
 }
 

@@ -42,6 +42,11 @@ class Plugin {
   [[nodiscard]] std::optional<Plugin> derivatives() const;
   [[nodiscard]] std::size_t doubles_per_number() const { return doubles_per_number_; }
 
+  // The same model in float32, if the plugin has that code; and from there, the way back.
+  [[nodiscard]] std::optional<Plugin> in_singles() const;
+  [[nodiscard]] Plugin in_doubles() const;
+  [[nodiscard]] bool is_single() const { return double_table_ != nullptr; }
+
   // The plugin's extension of this name, or null.
   template <class Extension>
   [[nodiscard]] const Extension* extension(const char* name) const {
@@ -77,6 +82,7 @@ class Plugin {
   // Set first: finding them checks the file before it is loaded.
   std::vector<std::string> libm_calls_;
   std::shared_ptr<const mp_plugin> table_;  // a copy, with 0 for the members that the plugin lacks
+  std::shared_ptr<const mp_plugin> double_table_;  // while table_ is that of float32
   const mp_cpu_code* probe_code_ = nullptr;
   std::vector<Field> parameters_;
   std::vector<Field> state_;

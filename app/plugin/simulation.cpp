@@ -8,6 +8,7 @@
 namespace manypaths {
 
 Simulation::Simulation(Plugin model) : plugin(std::move(model)) {
+  precision = plugin.is_single() ? Precision::float32 : Precision::float64;
   can_stop = plugin.can_stop();
   is_random = plugin.table().normals_per_step + plugin.table().uniforms_per_step > 0 ||
               plugin.draws_on_demand();
@@ -30,7 +31,7 @@ std::string Simulation::exemption() const {
                                      : "a model that calls libm's " + join(plugin.libm_calls());
 }
 
-std::vector<double> Simulation::packed_tables() const {
+PackedTables Simulation::packed_tables() const {
   std::vector<double> packed(tables.size());
   for (std::size_t i = 0; i < tables.size(); ++i) {
     const InputTable& table = tables[i].table;
@@ -41,7 +42,22 @@ std::vector<double> Simulation::packed_tables() const {
       packed.insert(packed.end(), part->begin(), part->end());
     }
   }
-  return packed;
+  // The index starts at a multiple of 16 bytes.
+  packed.resize(divide_up(packed.size(), 2) * 2);
+  PackedTables result{{}, packed.size(), {}};
+  if (const auto* index = plugin.extension<mp_table_index>(MP_EXTENSION_TABLE_INDEX)) {
+    std::uint64_t searched = 0;
+    packed.resize(result.plain_count +
+                  index->build(packed.data(), result.plain_count, nullptr, &searched));
+    index->build(packed.data(), result.plain_count, &packed[result.plain_count], &searched);
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      if ((searched >> std::min<std::size_t>(i, 63) & 1) != 0) {
+        result.searched.push_back(tables[i].name);
+      }
+    }
+  }
+  result.numbers = std::move(packed);
+  return result;
 }
 
 }  // namespace manypaths

@@ -36,6 +36,17 @@ class InitialStates {
                                         std::span<const std::uint64_t> paths) const = 0;
 };
 
+// A run's tables as abi.h lays them out, followed by the plugin's index of them, if it makes one.
+struct PackedTables {
+  std::vector<double> numbers;
+  std::size_t plain_count = 0;        // without the index
+  std::vector<std::string> searched;  // the tables that need a bisection even so
+
+  [[nodiscard]] const double* index() const {
+    return numbers.size() > plain_count ? &numbers[plain_count] : nullptr;
+  }
+};
+
 struct Simulation : Design {
   explicit Simulation(Plugin model);
 
@@ -65,8 +76,7 @@ struct Simulation : Design {
   // What exempts the run from the same-bits guarantee; empty if nothing does.
   [[nodiscard]] std::string exemption() const;
 
-  // The tables, as abi.h lays them out.
-  [[nodiscard]] std::vector<double> packed_tables() const;
+  [[nodiscard]] PackedTables packed_tables() const;
 };
 
 }  // namespace manypaths

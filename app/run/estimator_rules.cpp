@@ -105,6 +105,17 @@ void check_estimator(const Simulation& simulation) {
         "use philox",
         estimator.antithetic ? "--antithetic" : "--check-step");
   }
+  if (simulation.generator == Generator::fast &&
+      (simulation.plugin.table().traits & MP_TRAIT_FAST_NOISE) == 0) {
+    refuse("the plugin {} was built before --generator fast; give its source, or build it again",
+           simulation.plugin.name());
+  }
+  if (simulation.plugin.is_single() && !estimator.sensitivities.empty() && estimator.bump < 1e-3) {
+    refuse(
+        "--bump is {}, and float32 would lose so small a move in its rounding; take at least "
+        "0.001, or --precision double",
+        estimator.bump);
+  }
   if (estimator.antithetic && !simulation.is_random) {
     refuse("--antithetic mirrors random numbers, and {} draws none", simulation.plugin.name());
   }

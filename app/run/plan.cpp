@@ -18,6 +18,7 @@
 #include "run/kinks.hpp"
 #include "run/legs.hpp"
 #include "run/probing.hpp"
+#include "run/rounding.hpp"
 
 namespace manypaths {
 namespace {
@@ -226,6 +227,7 @@ Simulation plan_simulation(const Plugin& plugin, const Request& request) {
   note_jumps(simulation);
   note_kinks(simulation);
   note_model_behaviour(simulation);
+  note_rounding(simulation);
   return simulation;
 }
 

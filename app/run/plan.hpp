@@ -25,6 +25,7 @@ struct Request {
   std::vector<Setting> settings;
   Diagnostics notes;  // from reading those
   Generator generator = Generator::philox;
+  Precision precision = Precision::float64;  // for the loader: a simulation has its plugin's
   Estimator estimator;  // without its controls, and with its sensitivities as the user names them
   std::vector<std::string> controls;
 

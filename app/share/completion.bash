@@ -10,7 +10,8 @@ _manypaths() {
   else
     case $previous in
       --backend) words="auto cuda cpu" ;;
-      --generator) words="philox sobol curand" ;;
+      --generator) words="philox fast sobol curand" ;;
+      --precision) words="double single" ;;
       --params-memory) words="global zero-copy constant" ;;
       --what) words="summary paths time trajectories" ;;
       --kind) words="histogram fan survival sweep" ;;

@@ -106,6 +106,8 @@ typedef struct mp_table {
 #define MP_FEATURE_PATH_ROWS 16U
 /* A kernel that honours mirror, level and block_steps. */
 #define MP_FEATURE_SHAPED_NOISE 32U
+/* Since 1.1, beside any of the above but MP_FEATURE_NORMAL_BUFFER: the fast generator's noise. */
+#define MP_FEATURE_FAST_NOISE 64U
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */
@@ -166,6 +168,10 @@ typedef struct mp_job {
   uint64_t mirror;
   uint64_t level;
   uint64_t block_steps;
+
+  /* Since 1.1. Null, or what MP_EXTENSION_TABLE_INDEX made of the tables, in the host's memory.
+   * `tables` then ends with a copy of it, which table_numbers counts. */
+  const double* table_index;
 } mp_job;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
@@ -180,6 +186,10 @@ typedef struct mp_tile {
   double* state;          /* [number][lane] */
   int64_t* status;
   int64_t* steps_taken; /* written when a lane stops or fails */
+
+  /* Since 1.1. What opens each step's stream on demand, as [step][2][lane]: the fast generator's
+   * word and key, or the halves of Philox's first block. Under Philox it may be null. */
+  const uint64_t* demand;
 } mp_tile;
 
 #define MP_SIMD_SCALAR 0
@@ -192,6 +202,11 @@ typedef struct mp_cpu_code {
   int32_t (*start)(const mp_job* job, mp_message* error);
   void (*step)(const mp_job* job, const mp_tile* tile);
   void (*finish)(const mp_job* job);
+
+  /* Since 1.1, and may be null. It gives the bits of `step`, one path at a time and in place: the
+   * tile's state is [lane][number]. */
+  void (*step_by_path)(const mp_job* job, const mp_tile* tile);
+  uint64_t is_scalar; /* 1 if `step` only rearranges the state and calls step_by_path */
 } mp_cpu_code;
 
 typedef struct mp_launch {
@@ -226,8 +241,9 @@ typedef struct mp_cuda_code {
 /* ---- The table ---- */
 
 #define MP_TRAIT_CAN_STOP 1U
-#define MP_TRAIT_ON_DEMAND 2U /* draws from the on-demand stream */
-#define MP_TRAIT_FUSED 4U     /* the compiler fused at will, so the bits differ between machines */
+#define MP_TRAIT_ON_DEMAND 2U  /* draws from the on-demand stream */
+#define MP_TRAIT_FUSED 4U      /* the compiler fused at will, so the bits differ between machines */
+#define MP_TRAIT_FAST_NOISE 8U /* its CPU code takes MP_FEATURE_FAST_NOISE */
 
 typedef struct mp_plugin {
   uint64_t size;

@@ -123,4 +123,25 @@ Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
   return factor;
 }
 
+// A matrix of floats is factored in doubles. Its two halves may have been rounded differently.
+template <class Real, int Size>
+  requires detail::is_single<Real>
+Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
+  double wide[Size][Size];
+  for (int row = 0; row < Size; ++row) {
+    for (int column = 0; column < Size; ++column) {
+      const Real entry = matrix[row][column];
+      const bool is_mirrored =
+          row < column && abs(entry - matrix[column][row]) <= 1e-6 * abs(entry);
+      wide[row][column] = static_cast<double>(is_mirrored ? matrix[column][row] : entry);
+    }
+  }
+  const Cholesky<double, Size> exact = cholesky(wide);
+  Cholesky<Real, Size> factor{};
+  for (int i = 0; i < Size * (Size + 1) / 2; ++i) {
+    factor.entries[i] = exact.entries[i];
+  }
+  return factor;
+}
+
 }  // namespace mp

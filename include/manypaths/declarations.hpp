@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <manypaths/detail/distinct_names.hpp>
 #include <manypaths/detail/for_each.hpp>
+#include <manypaths/detail/precision.hpp>
 #include <manypaths/math/basic.hpp>
 #include <manypaths/notices.hpp>
 
@@ -56,7 +57,8 @@ constexpr List<sizeof...(Numbers)> list(Numbers... numbers) {
 struct EqualShares {};
 inline constexpr EqualShares equal_shares;
 
-template <int Index, int Rank>
+// TimeAxis is the axis that is named "time" or "t", or -1. It only makes look-ups quicker.
+template <int Index, int Rank, int TimeAxis>
 struct TableName {};
 
 namespace detail {
@@ -67,6 +69,25 @@ constexpr int table_rank(const char* axes) {
     ++rank;
   }
   return rank;
+}
+
+constexpr bool is_named(const char* entry, const char* name) {
+  while (*entry == ' ') {
+    ++entry;
+  }
+  for (; *name != '\0' && *entry == *name; ++name) {
+    ++entry;
+  }
+  return *name == '\0' && !is_name_letter(*entry);
+}
+
+constexpr int time_axis(const char* axes) {
+  for (int axis = 0; *axes != '\0'; ++axis, axes = next_entry(axes)) {
+    if (is_named(axes, "time") || is_named(axes, "t")) {
+      return axis;
+    }
+  }
+  return -1;
 }
 }  // namespace detail
 
@@ -129,7 +150,7 @@ struct MpAxes {
   static_assert(mp::detail::table_rank(axes) <= 2,                                           \
                 "the table " #name " names more than two axes, and a table has one or two"); \
   static constexpr mp::TableName<static_cast<int>(MpTableIndex::name),                       \
-                                 mp::detail::table_rank(axes)>                               \
+                                 mp::detail::table_rank(axes), mp::detail::time_axis(axes)>  \
       name{};
 #define MP_TABLE_ENTRY(entry) MP_TABLE_ENTRY_OF entry
 #define MP_TABLE_ENTRY_OF(name, axes, value, help) \
@@ -143,6 +164,7 @@ struct MpAxes {
   MP_REQUIRE_DISTINCT(__VA_ARGS__);                                              \
   static void visitor(auto&& visit) { MP_FOR_EACH(MP_FIELD_VISIT, __VA_ARGS__) } \
   struct Type {                                                                  \
+    using MpScalar = mp::detail::ScalarFor<Real>;                                \
     MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                    \
   }
 #define MP_FIELD_MEMBER(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MEMBER, MP_NUMBERS_MEMBER)

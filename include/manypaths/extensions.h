@@ -61,4 +61,21 @@ typedef struct mp_probe {
   void (*record_into)(mp_probe_record* record);
 } mp_probe;
 
+/* ---- What makes look-ups in the tables quick ---- */
+
+#define MP_EXTENSION_TABLE_INDEX "manypaths.table_index/1"
+
+typedef struct mp_table_index {
+  /* Gives the length of an index of the tables, whose layout is the plugin's own. The index is
+   * written if `index` is not null. `numbers` is the tables' length, which must be even. Bit t of
+   * `searched` is set if table t, or from bit 63 on any later one, still needs a bisection. */
+  uint64_t (*build)(const double* tables, uint64_t numbers, double* index, uint64_t* searched);
+} mp_table_index;
+
+/* ---- The same model in float32 ---- */
+
+/* An mp_plugin. Its parameters and its jobs' arrays are doubles as usual, but a tile's state is
+ * floats, and a job with tables needs their index. */
+#define MP_EXTENSION_SINGLE "manypaths.single/1"
+
 #endif

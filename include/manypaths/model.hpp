@@ -1,7 +1,10 @@
 // All that a model needs. docs/models.md shows how to write one.
 #pragma once
 
-// First, so that the other headers' templates see its functions.
+// First, so that the other headers' templates see their functions.
+#ifdef MP_SINGLE
+#include <manypaths/math/single_functions.hpp>
+#endif
 #ifdef MP_DERIVATIVES
 #include <manypaths/detail/dual.hpp>
 #endif

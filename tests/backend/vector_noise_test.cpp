@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <manypaths/random/fast_normal.hpp>
+#include <manypaths/random/sfc32.hpp>
+#include <numeric>
 #include "backend/cpu/aligned.hpp"
 #include "backend/cpu/processor.hpp"
 
@@ -21,8 +24,8 @@ BOOST_AUTO_TEST_CASE(every_vector_width_draws_the_scalar_numbers) {
   }
   const auto draw = [&](int simd, mp::Purpose purpose) {
     const AlignedArray<double> draws(count);
-    draw_filler(simd)(mp::Philox(0x123456789abc), purpose, 1, paths.data(), MP_TILE_LANES, -blocks,
-                      blocks, draws.data());
+    noise_code(simd).fill_draws(mp::Philox(0x123456789abc), purpose, 1, paths.data(), MP_TILE_LANES,
+                                -blocks, blocks, draws.data());
     return std::vector(draws.data(), draws.data() + count);
   };
   for (const auto purpose : {mp::Purpose::normals, mp::Purpose::uniforms}) {
@@ -31,9 +34,40 @@ BOOST_AUTO_TEST_CASE(every_vector_width_draws_the_scalar_numbers) {
         std::ranges::count_if(scalar, [](double z) { return std::abs(z) > 4.32; });
     BOOST_TEST((far_tails > 10) == (purpose == mp::Purpose::normals));
     for (int simd = MP_SIMD_AVX2; simd <= best_simd(); ++simd) {
-      BOOST_TEST(draw_filler(simd) != draw_filler(simd - 1));
+      BOOST_TEST(noise_code(simd).fill_draws != noise_code(simd - 1).fill_draws);
       BOOST_CHECK(draw(simd, purpose) == scalar);
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(every_vector_width_gives_the_fast_generators_words_and_normals) {
+  constexpr std::size_t rows = 100'003;
+  for (int simd = MP_SIMD_SCALAR; simd <= best_simd(); ++simd) {
+    const AlignedArray<std::uint32_t> state(std::size_t{4} * MP_TILE_LANES);
+    std::iota(state.data(), &state[std::size_t{4} * MP_TILE_LANES - 1] + 1, 0xfffffff0);
+    std::vector<mp::Sfc32> generators;
+    for (std::size_t lane = 0; lane < MP_TILE_LANES; ++lane) {
+      generators.emplace_back(
+          mp::PhiloxBlock{{state[lane], state[lane + 32], state[lane + 64], state[lane + 96]}});
+    }
+    const AlignedArray<std::uint32_t> words(rows * MP_TILE_LANES);
+    const AlignedArray<double> normals(rows * MP_TILE_LANES);
+    noise_code(simd).fill_fast_words(state.data(), MP_TILE_LANES, 5, words.data());
+    noise_code(simd).fill_fast_words(state.data(), MP_TILE_LANES, rows - 5,
+                                     &words[std::size_t{5} * MP_TILE_LANES]);
+    noise_code(simd).convert_to_normals(words.data(), MP_TILE_LANES, rows, normals.data());
+    std::size_t wrong = 0;
+    for (std::size_t i = 0; i < rows * MP_TILE_LANES; ++i) {
+      const std::uint32_t word = generators[i % MP_TILE_LANES].next();
+      wrong += word != words[i] || normals[i] != mp::fast_table_normal(word) ? 1 : 0;
+    }
+    BOOST_TEST(wrong == 0U, simd_names[simd]);
+
+    std::fill_n(words.data(), MP_TILE_LANES, 1024);
+    BOOST_TEST(
+        !noise_code(simd).convert_to_normals(words.data(), MP_TILE_LANES, 1, normals.data()));
+    words[17] = -1023;
+    BOOST_TEST(noise_code(simd).convert_to_normals(words.data(), MP_TILE_LANES, 1, normals.data()));
   }
 }
 

@@ -11,21 +11,24 @@ namespace manypaths::benchmark {
 template <class Model>
 double naive_loop(std::vector<double>& results);
 
-enum class GpuBaseline : std::uint8_t {
-  textbook,  // the step behind a device function pointer, with the state copied in and out
-  philox,    // the step inlined, with curand_normal2_double
-  xorwow,    // the same on cuRAND's default generator
-  ceiling    // the step inlined, with Philox's words only scaled: not a simulation of the model
-};
+// Where a hand-written kernel gets its noise; see noise_sources.cuh.
+enum class Noise : std::uint8_t { philox_double, philox_float, xorwow_float, intrinsics };
 
-// The kernel alone is timed. Its parameters lie in the constant bank, or else in global memory.
+// The kernel alone is timed. Its step is inlined, and its parameters lie in the constant bank.
+template <template <class> class Model, class Real>
+double hand_written_kernel(Noise noise, std::vector<double>& results);
+
+// The same without noise, and with the parameters in global memory.
 template <class Model>
-double hand_written_kernel(GpuBaseline baseline, bool constant_bank, std::vector<double>& results);
+double hand_written_from_global_memory(std::vector<double>& results);
 
-// These shipped models at their defaults, on cuRAND's Philox. They give call, infections and
-// count[1].
-double hand_written_heston(std::vector<double>& results);
-double hand_written_seir(std::vector<double>& results);
-double hand_written_reactions(std::vector<double>& results);
+// The step behind a device function pointer, with the state copied in and out.
+template <class Model>
+double textbook_kernel(std::vector<double>& results);
+
+// These shipped models at their defaults. They give call, infections and count[1].
+double hand_written_heston(Noise noise, std::vector<double>& results);
+double hand_written_seir(Noise noise, std::vector<double>& results);
+double hand_written_reactions(Noise noise, std::vector<double>& results);
 
 }  // namespace manypaths::benchmark

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "benchmarks/models.hpp"
-#include "cli/report.hpp"
+#include "cli/table.hpp"
 #include "core/errors.hpp"
 #include "support/program.hpp"
 #include "support/two_pass.hpp"
@@ -32,27 +32,35 @@ Contender baseline(std::size_t paths, const std::function<double(std::vector<dou
   };
 }
 
-Comparison::Comparison(std::string title) : title_(std::move(title)) {
-  table_.add({"", "path-steps/s", "ratio", "answer"});
+Comparison::Comparison(std::string title) : title_(std::move(title)) {}
+
+void Comparison::add_rival(const std::string& name, const Contender& contender) {
+  add(name, contender);
+  best_rival_ = std::max(best_rival_, rows_.back().second.rate);
 }
 
+// An answer without noise may differ by float32's rounding.
 void Comparison::add(const std::string& name, const Contender& contender) {
   std::array runs{contender(), contender(), contender()};
   std::ranges::sort(runs, {}, &Measurement::rate);
-  const Measurement& median = runs[1];
-  const Measurement first = first_.value_or(median);
-  first_ = first;
-  if (!(std::abs(median.mean - first.mean) <= 5 * std::hypot(median.std_error, first.std_error))) {
+  const Measurement median = rows_.emplace_back(name, runs[1]).second;
+  const Measurement first = rows_[0].second;
+  if (!(std::abs(median.mean - first.mean) <=
+        5 * std::hypot(median.std_error, first.std_error) + 1e-5 * std::abs(first.mean))) {
     fail("{}: {} gives {}, not {}", title_, name, median.mean, first.mean);
   }
-  table_.add({name, fmt::format("{:.3g}", median.rate),
-              fmt::format("{:.2f}", median.rate / first.rate),
-              rounded(median.mean, median.std_error, 2) + " +- " +
-                  rounded(median.std_error, median.std_error, 2)});
 }
 
 void Comparison::print() const {
-  fmt::print("{}\n{}\n", title_, table_.format("  "));
+  Table table("lrrr");
+  table.add({"", "path-steps/s", "ratio", "answer"});
+  for (const auto& [name, row] : rows_) {
+    table.add(
+        {name, fmt::format("{:.3g}", row.rate),
+         fmt::format("{:.2f}", row.rate / (best_rival_ > 0 ? best_rival_ : rows_[0].second.rate)),
+         fmt::format("{:.6g} +- {:.2g}", row.mean, row.std_error)});
+  }
+  fmt::print("{}\n{}\n", title_, table.format("  "));
   std::fflush(stdout);
 }
 

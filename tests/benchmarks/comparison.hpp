@@ -2,11 +2,8 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
-
-#include "cli/table.hpp"
 
 namespace manypaths::benchmark {
 
@@ -29,15 +26,16 @@ class Comparison {
  public:
   explicit Comparison(std::string title);
 
-  // Takes the median of three runs. The first row is the one that the others are held against;
-  // this throws if an answer differs from its answer by five standard errors.
+  // These take the median of three runs, and throw if its answer differs from the first row's by
+  // five standard errors. Every ratio is to the fastest rival, or else to the first row.
+  void add_rival(const std::string& name, const Contender& contender);
   void add(const std::string& name, const Contender& contender);
   void print() const;
 
  private:
   std::string title_;
-  Table table_{"lrrr"};
-  std::optional<Measurement> first_;
+  std::vector<std::pair<std::string, Measurement>> rows_;
+  double best_rival_ = 0;
 };
 
 }  // namespace manypaths::benchmark

@@ -1,21 +1,30 @@
-// Three shipped models that draw more than normals, written plainly on cuRAND: the same algorithms,
-// with the parameters in the constant bank, CUDA's own math and nvcc's default flags.
-#include <curand_kernel.h>
-
-#include "benchmarks/baselines.hpp"
+// Three shipped models that draw more than normals, by the same algorithms. Their states are
+// float64, and their random numbers have 32 bits and go through float32 math. The parameters lie in
+// the constant bank, and the flags are nvcc's defaults.
 #include "benchmarks/models.hpp"
-#include "benchmarks/timed_kernel.cuh"
+#include "benchmarks/noise_sources.cuh"
 
 namespace manypaths::benchmark {
 namespace {
 
-using Philox = curandStatePhilox4_32_10_t;
+// Uniforms one at a time, from a source that gives words in fours.
+template <class Source>
+class Uniforms {
+ public:
+  __device__ float next() {
+    if constexpr (std::is_same_v<Source, XorwowFloat>) {
+      return Intrinsics::to_uniform(source_.word());
+    } else {
+      words_ = drawn_++ % 4 == 0 ? source_.words() : uint4{words_.y, words_.z, words_.w, 0};
+      return Intrinsics::to_uniform(words_.x);
+    }
+  }
 
-__device__ Philox own_generator() {
-  Philox generator;
-  curand_init(1, own_path(), 0, &generator);
-  return generator;
-}
+ private:
+  Source source_;
+  uint4 words_{};
+  unsigned drawn_ = 0;
+};
 
 struct Heston {
   static constexpr double kappa = 1.5, theta = 0.04, xi = 0.3, rho = -0.7;
@@ -29,13 +38,20 @@ struct Heston {
   double k3 = 0.5 * dt * (1 - rho * rho);
 };
 
+template <class Source>
 __global__ void heston(const __grid_constant__ Heston c, double* results) {
-  Philox generator = own_generator();
+  Source source;
   const double tilt = c.k2 + 0.5 * c.k3;
   double x = 0;
   double v = 0.04;
+  double normals[4];
+#pragma unroll 2
   for (int step = 0; step < steps; ++step) {
-    const double2 z = curand_normal2_double(&generator);
+    if (step % 2 == 0) {
+      unpack(source.normals(), normals);
+    }
+    const double2 z =
+        step % 2 == 0 ? double2{normals[0], normals[1]} : double2{normals[2], normals[3]};
     const double m = c.mean_base + c.mean_slope * v;
     const double two_over_psi = 2 * m * m / (c.spread_base + c.spread_slope * v);
     double next = 0;
@@ -50,7 +66,7 @@ __global__ void heston(const __grid_constant__ Heston c, double* results) {
     } else {
       const double not_zero = 2 * two_over_psi / (2 + two_over_psi);
       const double beta = not_zero / m;
-      next = fmax(log(not_zero / curand_uniform_double(&generator)), 0.0) / beta;
+      next = fmax(log(not_zero / Intrinsics::to_uniform(source.words().x)), 0.0) / beta;
       log_mean = log(1 + not_zero * tilt / (beta - tilt));
     }
     x += 0.05 * dt - log_mean - 0.5 * c.k3 * v + c.k2 * next + sqrt(c.k3 * (v + next)) * z.x;
@@ -59,36 +75,52 @@ __global__ void heston(const __grid_constant__ Heston c, double* results) {
   results[own_path()] = exp(-0.05) * fmax(100 * exp(x) - 100, 0.0);
 }
 
+// What Stirling's formula leaves of log(k!).
+__device__ float stirling_rest(float k) {
+  const float inverse = __fdividef(1, k + 1);
+  return (1.0F / 12 - inverse * inverse / 360) * inverse;
+}
+
 // cuRAND has none. Inversion below a mean of 10, and above it Hörmann's BTRS; for p <= 1/2.
-__device__ double binomial(Philox& generator, double n, double p) {
-  const double mean = n * p;
-  const double odds = p / (1 - p);
+template <class Source>
+__device__ __forceinline__ float binomial(Uniforms<Source>& uniforms, float n, float p) {
+  const float mean = n * p;
+  const float odds = __fdividef(p, 1 - p);
   if (mean == 0) {
     return 0;
   }
   if (mean < 10) {
-    double rest = curand_uniform_double(&generator);
-    double k = 0;
-    for (double mass = exp(n * log1p(-p)); rest > mass && k < fmin(n, 100.0); k += 1) {
+    float rest = uniforms.next();
+    float k = 0;
+    for (float mass = Source::exp(n * log1pf(-p)); rest > mass && k < n && mass > 1e-9F; k += 1) {
       rest -= mass;
-      mass *= odds * (n - k) / (k + 1);
+      mass *= __fdividef(odds * (n - k), k + 1);
     }
     return k;
   }
-  const double sd = sqrt(mean * (1 - p));
-  const double b = 1.15 + 2.53 * sd;
-  const double a = -0.0873 + 0.0248 * b + 0.01 * p;
-  const double mode = floor(mean + p);
+  const float sd = Source::sqrt(mean * (1 - p));
+  const float b = 1.15F + 2.53F * sd;
+  const float a = -0.0873F + 0.0248F * b + 0.01F * p;
+  const float mode = floorf(mean + p);
   while (true) {
-    const double u = curand_uniform_double(&generator) - 0.5;
-    const double v = curand_uniform_double(&generator);
-    const double edge = 0.5 - fabs(u);
-    const double k = floor((2 * a / edge + b) * u + mean + 0.5);
-    if (k >= 0 && k <= n &&
-        ((edge >= 0.07 && v <= 0.92 - 4.2 / b) ||
-         log(v * (2.83 + 5.1 / b) * sd / (a / (edge * edge) + b)) <=
-             lgamma(mode + 1) + lgamma(n - mode + 1) - lgamma(k + 1) - lgamma(n - k + 1) +
-                 (k - mode) * log(odds))) {
+    const float u = uniforms.next() - 0.5F;
+    const float v = uniforms.next();
+    const float edge = 0.5F - fabsf(u);
+    const float k = floorf((__fdividef(2 * a, edge) + b) * u + mean + 0.5F);
+    if (!(k >= 0 && k <= n)) {
+      continue;
+    }
+    if (edge >= 0.07F && v <= 0.92F - __fdividef(4.2F, b)) {
+      return k;
+    }
+    const float level =
+        __fdividef(v * (2.83F + __fdividef(5.1F, b)) * sd, __fdividef(a, edge * edge) + b);
+    const float log_ratio =
+        (mode + 0.5F) * Source::log(__fdividef(mode + 1, odds * (n - mode + 1))) +
+        (n + 1) * log1pf(__fdividef(k - mode, n - k + 1)) +
+        (k + 0.5F) * Source::log(__fdividef(odds * (n - k + 1), k + 1)) + stirling_rest(mode) +
+        stirling_rest(n - mode) - stirling_rest(k) - stirling_rest(n - k);
+    if (Source::log(level) <= log_ratio) {
       return k;
     }
   }
@@ -108,8 +140,9 @@ struct Seir {
   }
 };
 
+template <class Source>
 __global__ void seir(const __grid_constant__ Seir c, double* results) {
-  Philox generator = own_generator();
+  Uniforms<Source> uniforms;
   double infectious[3]{0, 20, 0};
   double susceptible[3]{c.population[0], c.population[1] - 20, c.population[2]};
   double exposed[3]{};
@@ -120,9 +153,9 @@ __global__ void seir(const __grid_constant__ Seir c, double* results) {
     for (int i = 0; i < 3; ++i) {
       const double hazard =
           c.hazard[i][0] * old[0] + c.hazard[i][1] * old[1] + c.hazard[i][2] * old[2];
-      const double infections = binomial(generator, susceptible[i], -expm1(-hazard));
-      const double onsets = binomial(generator, exposed[i], c.onset);
-      const double recoveries = binomial(generator, infectious[i], c.recovery);
+      const double infections = binomial(uniforms, susceptible[i], -expm1f(-hazard));
+      const double onsets = binomial(uniforms, exposed[i], c.onset);
+      const double recoveries = binomial(uniforms, infectious[i], c.recovery);
       susceptible[i] -= infections;
       exposed[i] += infections - onsets;
       infectious[i] += onsets - recoveries;
@@ -143,8 +176,9 @@ struct Network {
   signed char changes[most_reactions][most_species]{{1, 0}, {-1, 0}, {0, 1}, {0, -1}};
 };
 
+template <class Source>
 __global__ void reactions(const __grid_constant__ Network network, double* results) {
-  Philox generator = own_generator();
+  Uniforms<Source> uniforms;
   double count[Network::most_species]{};
   double sums[Network::most_reactions];
   for (int step = 0; step < steps; ++step) {
@@ -159,11 +193,11 @@ __global__ void reactions(const __grid_constant__ Network network, double* resul
         }
         sums[r] = total += propensity;
       }
-      left += log(curand_uniform_double(&generator)) / total;
+      left += __fdividef(Source::log(uniforms.next()), total);
       if (left < 0) {
         break;
       }
-      const double target = curand_uniform_double(&generator) * total;
+      const double target = uniforms.next() * total;
       int r = 0;
       while (r + 1 < network.reactions && sums[r] < target) {
         ++r;
@@ -178,12 +212,18 @@ __global__ void reactions(const __grid_constant__ Network network, double* resul
 
 }  // namespace
 
-double hand_written_heston(std::vector<double>& results) {
-  return timed(results, heston, Heston());
+double hand_written_heston(Noise noise, std::vector<double>& results) {
+  return with_source(noise,
+                     [&]<class Source>() { return timed(results, heston<Source>, Heston()); });
 }
-double hand_written_seir(std::vector<double>& results) { return timed(results, seir, Seir()); }
-double hand_written_reactions(std::vector<double>& results) {
-  return timed(results, reactions, Network());
+
+double hand_written_seir(Noise noise, std::vector<double>& results) {
+  return with_source(noise, [&]<class Source>() { return timed(results, seir<Source>, Seir()); });
+}
+
+double hand_written_reactions(Noise noise, std::vector<double>& results) {
+  return with_source(noise,
+                     [&]<class Source>() { return timed(results, reactions<Source>, Network()); });
 }
 
 }  // namespace manypaths::benchmark

@@ -28,6 +28,7 @@ void run_parts(std::vector<std::string> wanted) {
   const std::vector<std::pair<std::string, std::function<void()>>> parts{
       {"gpu", measure_gpu_speed},
       {"models", measure_shipped_models},
+      {"peers", measure_peers_on_gpu},
       {"cpu", measure_cpu_speed},
       {"overheads", [] { run_script("overheads"); }},
       {"estimators", [] { run_script("estimators"); }},

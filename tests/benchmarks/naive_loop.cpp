@@ -22,14 +22,14 @@ double naive_loop(std::vector<double>& results) {
       for (double& draw : z) {
         draw = normal(engine);
       }
-      model.step(x, z);
+      model.step(x, z, step);
     }
     result = Model::result(x);
   }
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-template double naive_loop<Basket>(std::vector<double>&);
-template double naive_loop<Lorenz96>(std::vector<double>&);
+template double naive_loop<Basket<double>>(std::vector<double>&);
+template double naive_loop<Lorenz96<double>>(std::vector<double>&);
 
 }  // namespace manypaths::benchmark

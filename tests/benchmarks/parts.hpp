@@ -5,6 +5,7 @@ namespace manypaths::benchmark {
 // Beside hand-written code and other frameworks.
 void measure_gpu_speed();
 void measure_shipped_models();
+void measure_peers_on_gpu();
 void measure_cpu_speed();
 
 // Compile times, what stopping saves, and a state in shared against local memory.

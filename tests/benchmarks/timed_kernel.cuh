@@ -7,7 +7,7 @@
 
 namespace manypaths::benchmark {
 
-inline constexpr unsigned block = 128;
+inline constexpr unsigned block = 256;
 
 __device__ inline unsigned own_path() { return blockIdx.x * block + threadIdx.x; }
 

@@ -7,10 +7,9 @@ namespace manypaths::test {
 
 BOOST_FIXTURE_TEST_SUITE(kernels, ScratchFolder)
 
-BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
-  for (const char* model :
-       {"barrier", "basket", "basket --params-memory constant", "double_well", "gbm", "heston",
-        "local_vol", "lorenz96", "lorenz96 --params-memory constant", "merton"}) {
+BOOST_AUTO_TEST_CASE(shipped_kernels_with_large_states_use_no_local_memory) {
+  for (const char* model : {"basket", "basket --params-memory constant", "lorenz96",
+                            "lorenz96 --params-memory constant"}) {
     const auto kernel =
         nlohmann::json::parse(manypaths(Words{"describe", "--json"} + words(model)).out)["kernel"];
     BOOST_TEST(kernel["local_bytes"] == 0, model << " " << kernel);
@@ -18,12 +17,46 @@ BOOST_AUTO_TEST_CASE(shipped_kernels_use_no_local_memory) {
   }
 }
 
-// seir keeps a few registers aside while it calls its sampler, and reactions indexes its 12 counts.
+// The small models spill a few registers to make room for more threads, seir keeps a few aside
+// while it calls its sampler, and reactions indexes its 12 counts.
 BOOST_AUTO_TEST_CASE(the_other_shipped_kernels_use_little) {
-  for (const char* model : {"seir", "reactions"}) {
+  for (const char* model :
+       {"barrier", "double_well", "gbm", "heston", "local_vol", "merton", "seir", "reactions"}) {
     BOOST_TEST(nlohmann::json::parse(
                    manypaths({"describe", "--json", model}).out)["kernel"]["local_bytes"] <= 96,
                model);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(sixty_four_blocks_of_1024_threads_give_the_same_bits) {
+  for (const std::string model :
+       {"basket", "basket --generator fast", "gbm --precision single", "double_well", "seir",
+        "data/linear.cpp", "data/heston_euler.cpp --antithetic"}) {
+    const std::string arguments = model + " --paths 65536 --steps 200";
+    BOOST_TEST(
+        outputs_of(run_json(arguments + " --block-size 1024")) == outputs_of(run_json(arguments)),
+        model);
+  }
+}
+
+// Below and above each size at which they move to another memory, with and without noise.
+BOOST_AUTO_TEST_CASE(parameters_of_any_size_give_the_bits_of_the_cpu) {
+  const std::string linear = read_file(test_file("linear.cpp"));
+  for (const std::string terms : {"7", "2000", "9000", "40000"}) {
+    const std::string sized = replace_all(linear, "terms = 2000", "terms = " + terms);
+    write_file("plain.cpp", sized);
+    write_file(
+        "noisy.cpp",
+        replace_all(replace_all(sized, "MP_STATE(x[n]);",
+                                "MP_STATE(x[n]); static constexpr mp::Noise noise{.brownian = 1};"),
+                    "% terms]", "% terms] * in.dw(0)"));
+    for (const std::string model : {"plain.cpp", "noisy.cpp"}) {
+      const std::string arguments =
+          model + " --paths 3000 --steps 70 --set forcing[5]=3 --sweep matrix[11][2]=0.1,0.2";
+      BOOST_TEST(
+          run_json(arguments)["scenarios"] == run_json(arguments + " --backend cpu")["scenarios"],
+          model << " " << terms);
+    }
   }
 }
 
@@ -38,7 +71,8 @@ BOOST_AUTO_TEST_CASE(the_binomials_shortcut_changes_no_draw_at_any_size) {
 }
 
 BOOST_AUTO_TEST_CASE(a_block_that_does_not_fit_is_refused_with_the_largest_that_does) {
-  check_refused(run("basket --block-size 1024 -o r.h5"), "the largest block that fits is 512");
+  check_refused(run("basket --antithetic --block-size 1024 -o r.h5"),
+                "the largest block that fits is 512");
   check_refused(run("basket --device 99 -o r.h5"), "--device is 99");
   BOOST_TEST(files().empty());
   BOOST_TEST(outputs_of(run_json("basket --block-size 512")) == outputs_of(run_json("basket")));

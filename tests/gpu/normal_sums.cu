@@ -1,5 +1,7 @@
 #include <manypaths/detail/cuda_noise.cuh>
 
+#include <manypaths/detail/cuda_fast_normals.cuh>
+#include <manypaths/random/sfc32.hpp>
 #include "backend/cuda/runtime.hpp"
 #include "gpu/normal_sums.hpp"
 
@@ -10,21 +12,61 @@ struct Edges {
   double at[tail_count];
 };
 
-__global__ void __launch_bounds__(256) add_normals(mp::Philox philox, mp::Philox next_seed,
-                                                   unsigned steps, Edges edges, double* total) {
-  __shared__ mp::NormalRow rows[mp::normal_row_count];
-  mp::detail::SharedNormalTable::fill(rows, 0);
+// These give one path's normals, step after step.
+struct PhiloxNormals {
+  using Table = mp::detail::SharedNormalTable;
+
+  __device__ void draw(const Table& table, unsigned path, unsigned step,
+                       double (&z)[draws_per_step]) const {
+    draw_normals(table, philox, path, step, z);
+  }
+
+  mp::Philox philox;
+  std::uint64_t seed;
+};
+
+struct FastNormals {
+  using Table = mp::detail::SharedFastTable;
+
+  __device__ void draw(const Table& table, unsigned path, unsigned step,
+                       double (&z)[draws_per_step]) {
+    if (step % mp::steps_per_seed == 0) {
+      generator = mp::Sfc32(philox(mp::fast_seed_counter(path, mp::Purpose::normals, step)));
+    }
+    std::uint32_t words[draws_per_step];
+    for (std::uint32_t& word : words) {
+      word = generator.next();
+    }
+    float normals[draws_per_step];
+    table.convert(words, seed, path, [&] { return std::uint64_t{step} * draws_per_step; }, normals);
+    for (int i = 0; i < draws_per_step; ++i) {
+      z[i] = normals[i];
+    }
+  }
+
+  mp::Philox philox;
+  std::uint64_t seed;
+  mp::Sfc32 generator{};
+};
+
+template <class Normals>
+__global__ void __launch_bounds__(256)
+    add_normals(Normals own, Normals next_seed, unsigned steps, Edges edges, double* total) {
+  using Table = typename Normals::Table;
+  __shared__ uint4 rows[Table::bytes(0) / sizeof(uint4)];
+  Table::fill(rows, 0);
   __syncthreads();
-  const mp::detail::SharedNormalTable table(rows, 0);
+  const Table table(rows, 0);
   const unsigned path = blockIdx.x * blockDim.x + threadIdx.x;
   NormalSums sums{};
   double earlier[draws_per_step];
-  draw_normals(table, philox, path, 0, earlier);
+  double other[draws_per_step];
+  own.draw(table, path, 0, earlier);
+  next_seed.draw(table, path, 0, other);
   for (unsigned step = 1; step <= steps; ++step) {
     double z[draws_per_step];
-    double other[draws_per_step];
-    draw_normals(table, philox, path, step, z);
-    draw_normals(table, next_seed, path, step, other);
+    own.draw(table, path, step, z);
+    next_seed.draw(table, path, step, other);
     MP_UNROLL
     for (int i = 0; i < draws_per_step; ++i) {
       double power = 1;
@@ -53,15 +95,19 @@ __global__ void __launch_bounds__(256) add_normals(mp::Philox philox, mp::Philox
 
 }  // namespace
 
-NormalSums sum_normals(std::uint64_t seed, unsigned paths, unsigned steps) {
+NormalSums sum_normals(bool is_fast, std::uint64_t seed, unsigned paths, unsigned steps) {
   NormalSums sums{};
   Edges edges{};
   std::copy(tail_edges.begin(), tail_edges.end(), edges.at);
   const Stream stream;
   const auto total = device_array<NormalSums>(1);
   stream.copy(total.get(), &sums, 1);
-  add_normals<<<paths / 256, 256, 0, stream.get()>>>(mp::Philox(seed), mp::Philox(seed + 1), steps,
-                                                     edges, reinterpret_cast<double*>(total.get()));
+  const auto launch = [&]<class Normals>() {
+    add_normals<<<paths / 256, 256, 0, stream.get()>>>(
+        Normals{mp::Philox(seed), seed}, Normals{mp::Philox(seed + 1), seed + 1}, steps, edges,
+        reinterpret_cast<double*>(total.get()));
+  };
+  is_fast ? launch.operator()<FastNormals>() : launch.operator()<PhiloxNormals>();
   check_cuda(cudaGetLastError(), "launch");
   stream.copy(&sums, total.get(), 1);
   stream.wait();

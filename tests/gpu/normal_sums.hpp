@@ -9,7 +9,7 @@ namespace manypaths::test {
 inline constexpr int draws_per_step = 12;
 inline constexpr int tail_count = 5;
 
-// The middle one is where the far tail begins.
+// The far tail begins at the middle one under Philox, and near the next under the fast generator.
 inline constexpr std::array<double, tail_count> tail_edges{1, 3, 4.32, 5, 6};
 
 // Each normal is paired with the one of the next draw, the last step, the next path and the next
@@ -25,6 +25,6 @@ struct NormalSums {
 };
 
 // `paths` is a multiple of 256.
-NormalSums sum_normals(std::uint64_t seed, unsigned paths, unsigned steps);
+NormalSums sum_normals(bool is_fast, std::uint64_t seed, unsigned paths, unsigned steps);
 
 }  // namespace manypaths::test

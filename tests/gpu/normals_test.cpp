@@ -5,12 +5,14 @@
 
 namespace manypaths::test {
 
-BOOST_AUTO_TEST_CASE(a_hundred_billion_normals_are_normal_and_independent) {
+namespace {
+
+void check_a_hundred_billion_normals(bool is_fast) {
   constexpr unsigned paths = 1 << 21;
   constexpr unsigned steps = 4000;
   constexpr double draws = double{paths} * steps * draws_per_step;
   static_assert(draws >= 1e11);
-  const NormalSums sums = sum_normals(0, paths, steps);
+  const NormalSums sums = sum_normals(is_fast, 0, paths, steps);
   const auto check = [](const char* what, int index, double sum, double mean, double variance) {
     const double score = (sum - draws * mean) / std::sqrt(draws * variance);
     BOOST_TEST_MESSAGE(what << " " << index << ": " << score << " standard errors");
@@ -30,6 +32,15 @@ BOOST_AUTO_TEST_CASE(a_hundred_billion_normals_are_normal_and_independent) {
     check("correlation", p, sums.products[p], 0, 1);
     check("correlation of squares", p, sums.square_products[p], 0, 4);
   }
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_CASE(philoxs_normals_are_normal_and_independent) {
+  check_a_hundred_billion_normals(false);
+}
+BOOST_AUTO_TEST_CASE(the_fast_normals_are_normal_and_independent) {
+  check_a_hundred_billion_normals(true);
 }
 
 }  // namespace manypaths::test

@@ -43,7 +43,9 @@ BOOST_AUTO_TEST_CASE(every_function_has_its_derivative) {
 
 BOOST_AUTO_TEST_CASE(tables_and_containers_pass_derivatives_on) {
   const std::array tables{1.0, 2.0, 3.0, 0.0, 0.6, 0.0, 0.3, 0.8, 1.0, 2.0, 7.0, 3.0, -1.0, 4.0};
-  CHECK_SLOPE(mp::detail::interpolate(tables.data(), 0, x, 1 - x));
+  const auto layout = mp::detail::plain_layout<double>(0, [&](int i) { return tables[i]; });
+  const mp::detail::Table<double> table{tables.data(), layout};
+  CHECK_SLOPE((mp::detail::interpolate<2, false>(table, x, 1 - x)));
   check_slope("vector", []<class Real>(Real x) {
     mp::Vector<Real, 3> vector{};
     vector.push_back(x);

@@ -108,8 +108,8 @@ class CpuBackend : public Backend {
     return fmt::format("{}, {}, {}", processor_name(), simd_names[simd_],
                        counted(threads_, "thread"));
   }
-  [[nodiscard]] std::uint64_t features(const Simulation& /*leg*/) const override {
-    return MP_FEATURE_CPU;
+  [[nodiscard]] std::uint64_t features(const Simulation& leg) const override {
+    return MP_FEATURE_CPU | noise_feature(leg.generator);
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 

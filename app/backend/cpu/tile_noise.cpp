@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include <manypaths/random/fast_normal.hpp>
 #include "backend/cuda/gpu.hpp"
 #include "backend/jobs.hpp"
 #include "core/errors.hpp"
@@ -35,7 +36,10 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
     : seed_(simulation.seed),
       philox_(seed_),
       generator_(simulation.generator),
-      fill_draws_(draw_filler(simd)),
+      has_float_normals_(generator_ == Generator::fast ||
+                         (generator_ == Generator::philox && simulation.plugin.is_single())),
+      draws_on_demand_(simulation.plugin.draws_on_demand()),
+      code_(noise_code(simd)),
       normals_per_step_(simulation.plugin.table().normals_per_step),
       uniforms_per_step_(simulation.plugin.table().uniforms_per_step),
       is_scalar_(simd == MP_SIMD_SCALAR),
@@ -44,10 +48,16 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
       // Every fill walks down the bridge from its root.
       most_steps_(generator_ == Generator::sobol
                       ? MP_FINITE_CHECK_STEPS
-                      : steps_per_fill(normals_per_step_ + uniforms_per_step_)),
+                      : steps_per_fill(normals_per_step_ + uniforms_per_step_ +
+                                       (draws_on_demand_ ? 2 : 0))),
       normals_(buffer_size(most_steps_, normals_per_step_)),
       uniforms_(buffer_size(most_steps_, uniforms_per_step_)),
-      details_(buffer_size(most_steps_, levels_ > 0 ? normals_per_step_ : 0)) {
+      details_(buffer_size(most_steps_, levels_ > 0 ? normals_per_step_ : 0)),
+      demand_(draws_on_demand_ ? most_steps_ * 2 * MP_TILE_LANES : 0),
+      normal_words_(simulation, mp::Purpose::normals, has_float_normals_ ? normals_per_step_ : 0,
+                    most_steps_, simd),
+      uniform_words_(simulation, mp::Purpose::uniforms, uniforms_per_step_, most_steps_, simd),
+      demand_words_(simulation, mp::Purpose::step_demand, 1, most_steps_, simd) {
   if (generator_ == Generator::sobol) {
     bridge_ = bridge_of(simulation);
     directions_ = sobol_directions(bridge_->sobol_nodes * bridge_->slots);
@@ -60,13 +70,18 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
 }
 
 void TileNoise::fill(mp_tile& tile, int lanes) {
-  lanes_ = lanes;
+  // A vector loop steps every lane, so even those without a path need numbers in range.
+  lanes_ = is_scalar_ || generator_ == Generator::curand ? lanes : MP_TILE_LANES;
   std::transform(tile.path, tile.path + MP_TILE_LANES, sources_.data(),
                  [&](std::uint64_t path) { return path & ~mirror_; });
   const Range steps{tile.first_step, tile.steps};
   const auto shape = [&] {
     double* normals = draw_refined(steps);
-    double* uniforms = draw(mp::Purpose::uniforms, 0, steps, uniforms_.data());
+    double* uniforms = draw_uniforms(steps);
+    if (draws_on_demand_) {
+      draw_demand(steps);
+      tile.demand = demand_.data();
+    }
     if (mirror_ != 0) {
       mirror(tile, normals, uniforms);
     }
@@ -103,9 +118,53 @@ double* TileNoise::draw(mp::Purpose purpose, std::uint32_t level, Range steps,
     }
     return buffer;
   }
-  fill_draws_(philox_, purpose, level, sources_.data(), lanes_, first / 4,
-              divide_up(first % 4 + count, 4), buffer);
+  code_.fill_draws(philox_, purpose, level, sources_.data(), lanes_, first / 4,
+                   divide_up(first % 4 + count, 4), buffer);
   return buffer + first % 4 * MP_TILE_LANES;
+}
+
+double* TileNoise::draw_float_normals(Range steps) {
+  const std::uint64_t count = steps.count * normals_per_step_;
+  double* normals = normals_.data();
+  if (count > 0 && code_.convert_to_normals(normal_words_.draw(sources_.data(), lanes_, steps),
+                                            lanes_, count, normals)) {
+    for (std::uint64_t row = 0; row < count; ++row) {
+      for (int lane = 0; lane < lanes_; ++lane) {
+        double& normal = normals[row * MP_TILE_LANES + lane];
+        if (const auto value = static_cast<float>(normal); mp::is_marked(value)) {
+          normal = mp::finish_far_tail(seed_, sources_[lane], steps.first * normals_per_step_ + row,
+                                       value);
+        }
+      }
+    }
+  }
+  return normals;
+}
+
+double* TileNoise::draw_uniforms(Range steps) {
+  if (generator_ != Generator::fast || uniforms_per_step_ == 0) {
+    return draw(mp::Purpose::uniforms, 0, steps, uniforms_.data());
+  }
+  const std::uint32_t* words = uniform_words_.draw(sources_.data(), lanes_, steps);
+  std::transform(words, words + steps.count * uniforms_per_step_ * MP_TILE_LANES, uniforms_.data(),
+                 [](std::uint32_t word) { return mp::uniform_from_word(word); });
+  return uniforms_.data();
+}
+
+// The plugin mirrors these itself.
+void TileNoise::draw_demand(Range steps) {
+  const std::uint32_t* words =
+      generator_ == Generator::fast ? demand_words_.draw(sources_.data(), lanes_, steps) : nullptr;
+  for (std::uint64_t i = 0; i < steps.count; ++i) {
+    const std::uint64_t first = 2 * i * MP_TILE_LANES;
+    if (words == nullptr) {
+      code_.fill_block(philox_, mp::counter(0, mp::Purpose::step_demand, steps.first + i),
+                       sources_.data(), lanes_, &demand_[first]);
+    } else {
+      std::copy_n(words + i * MP_TILE_LANES, MP_TILE_LANES, &demand_[first]);
+      std::ranges::copy(demand_words_.keys(), &demand_[first + MP_TILE_LANES]);
+    }
+  }
 }
 
 double* TileNoise::draw_bridged(Range steps) {
@@ -143,8 +202,9 @@ double* TileNoise::draw_bridged(Range steps) {
 // In place, from the last step back: a finer step never lies before the one that it comes from.
 double* TileNoise::draw_refined(Range steps) {
   Range coarse = coarsened(steps, levels_);
-  double* normals =
-      bridge_ ? draw_bridged(coarse) : draw(mp::Purpose::normals, 0, coarse, normals_.data());
+  double* normals = bridge_              ? draw_bridged(coarse)
+                    : has_float_normals_ ? draw_float_normals(coarse)
+                                         : draw(mp::Purpose::normals, 0, coarse, normals_.data());
   const std::uint64_t step_size = normals_per_step_ * MP_TILE_LANES;
   for (std::uint32_t level = 1; level <= levels_; ++level) {
     const double* details = draw(mp::Purpose::normals, level, coarse, details_.data());

@@ -8,6 +8,7 @@
 
 #include "backend/backend.hpp"
 #include "backend/cpu/aligned.hpp"
+#include "backend/cpu/layout_trial.hpp"
 #include "backend/cpu/tile_noise.hpp"
 
 namespace manypaths {
@@ -21,23 +22,32 @@ class TileWalker {
   // Takes a job from start to finish.
   void run(const mp_job& job, Control& control);
 
-  // The same in stages. An advance must not pass a test of the state.
+  // The same in stages.
   void start(const mp_job& job);
-  void advance(const mp_job& job, std::uint64_t first_step, std::uint64_t end_step);
+  void advance(const mp_job& job, Range steps, const Control* control = nullptr);
   void finish(const mp_job& job) const { code_.finish(&job); }
 
  private:
-  void step_tile(const mp_job& job, std::span<const std::uint32_t> members,
-                 std::uint64_t first_step, std::uint64_t end_step);
-  void gather(const mp_job& job, std::span<const std::uint32_t> members);
-  void scatter(const mp_job& job, std::span<const std::uint32_t> members, std::uint64_t end_step);
+  // Gives up early if `control` says so.
+  void step_tile(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
+                 const Control* control = nullptr);
+  [[nodiscard]] std::optional<TileLayout> fixed_layout(std::size_t members) const;
+
+  // Number is the type of the tile's states.
+  template <class Number>
+  void walk(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
+            TileLayout layout, const Control* control);
+  template <class Number>
+  void test_states(const Number* states, TileLayout layout, std::uint64_t step);
+  [[nodiscard]] bool any_running() const;
 
   const Plugin& plugin_;
-  const mp_cpu_code& code_;
+  mp_cpu_code code_;
   std::size_t state_rows_;
+  LayoutTrial trial_;
   TileNoise noise_;
   std::vector<std::uint32_t> running_;
-  AlignedArray<double> state_;
+  AlignedArray<std::byte> state_;
   AlignedArray<std::uint64_t> path_{MP_TILE_LANES};
   AlignedArray<std::int64_t> status_{MP_TILE_LANES};
   AlignedArray<std::int64_t> steps_taken_{MP_TILE_LANES};

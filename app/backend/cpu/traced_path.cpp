@@ -12,7 +12,9 @@ TracedPath::TracedPath(const Simulation& simulation, const Plugin& plugin, std::
       outputs_(simulation.output_rows()),
       job_(part_of(
           simulation,
-          batch_job(simulation, blank_job(simulation, MP_FEATURE_CPU, simulation.constants.data()),
+          batch_job(simulation,
+                    blank_job(simulation, MP_FEATURE_CPU | noise_feature(simulation.generator),
+                              simulation.constants.data()),
                     {position, 1}),
           scenario, 0, 1)) {
   if (simulation.initial) {
@@ -22,8 +24,9 @@ TracedPath::TracedPath(const Simulation& simulation, const Plugin& plugin, std::
     status_ = block.status[0];
     steps_ = block.steps_taken[0];
   }
-  job_.tables = tables_.data();
-  job_.table_numbers = tables_.size();
+  job_.tables = tables_.numbers.data();
+  job_.table_numbers = tables_.numbers.size();
+  job_.table_index = tables_.index();
   job_.stride = 1;
   job_.state = state_.data();
   job_.outputs = outputs_.data();

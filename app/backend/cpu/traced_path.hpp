@@ -22,14 +22,14 @@ class TracedPath {
     return status_ == MP_RUNNING && steps() < job_.last_step;
   }
 
-  void step() { walker_.advance(job_, steps(), steps() + 1); }
+  void step() { walker_.advance(job_, {steps(), 1}); }
 
   // Observes the path, which may still fail it.
   void finish() { walker_.finish(job_); }
 
  private:
   TileWalker walker_;
-  std::vector<double> tables_;
+  PackedTables tables_;
   std::vector<double> state_;
   std::vector<double> outputs_;
   std::uint8_t status_ = MP_RUNNING;

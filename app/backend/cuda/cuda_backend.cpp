@@ -128,7 +128,10 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
         "there is no kernel for --path-params with --generator curand; use philox, or --backend "
         "cpu");
   }
-  if (const std::size_t numbers = constant ? simulation.packed_tables().size() : 0;
+  // In float32, the look-ups cannot do without the index.
+  const PackedTables tables = constant ? simulation.packed_tables() : PackedTables{};
+  if (const std::size_t numbers =
+          simulation.plugin.is_single() ? tables.numbers.size() : tables.plain_count;
       numbers > MP_BANK_TABLE_NUMBERS) {
     refuse("--params-memory constant holds {} numbers of tables, and these have {}; use global",
            MP_BANK_TABLE_NUMBERS, numbers);

@@ -159,7 +159,8 @@ class CudaWorker : public Worker {
 NoiseBuffer noise_buffer(const Simulation& simulation) {
   constexpr std::uint64_t numbers_per_path = 768;
   const std::uint64_t slots = simulation.plugin.table().normals_per_step;
-  if (simulation.generator == Generator::philox || slots == 0) {
+  if (simulation.generator == Generator::philox || simulation.generator == Generator::fast ||
+      slots == 0) {
     return {};
   }
   if (simulation.generator == Generator::curand) {

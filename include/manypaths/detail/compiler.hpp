@@ -22,6 +22,13 @@
 #define MP_UNROLL _Pragma("GCC unroll 1024")
 #endif
 
+// MP_KEEP_LOOP, before a loop that seldom runs, keeps nvcc from spending code on it.
+#ifdef __CUDA_ARCH__
+#define MP_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define MP_KEEP_LOOP
+#endif
+
 #ifdef __FAST_MATH__
 #error "manypaths needs IEEE arithmetic: remove -ffast-math or -Ofast"
 #endif

@@ -4,6 +4,7 @@
 #include <manypaths/detail/cpu_step_loop.hpp>
 #include <manypaths/detail/message.hpp>
 #include <manypaths/detail/sized.hpp>
+#include <vector>
 
 namespace mp::detail {
 
@@ -11,52 +12,83 @@ template <class Model>
 struct CpuLoops {
   using State = typename Path<Model>::State;
 
-  using Local = LocalCopies<Model>;
+  // Draws on demand come in loops, which no compiler vectorises.
+  static constexpr bool may_vectorise =
+      !Traits<Model>::on_demand && number_count<State> <= most_register_numbers;
 
   static int start(const mp_job& job, mp_message* error) {
-    if (job.features != MP_FEATURE_CPU) {
+    if ((job.features & ~std::uint64_t{MP_FEATURE_FAST_NOISE}) != MP_FEATURE_CPU) {
       return refuse_features(error);
     }
-    const Local local(job);
+    const JobInputs<Model> inputs(job);
     for (std::uint64_t i = 0; job.start == MP_START_INIT && i < job.paths; ++i) {
       State state;
-      job.status[i] = Path<Model>::start(state, local.constants, local.clock, job.first_path + i);
+      job.status[i] =
+          Path<Model>::start(state, inputs.constants, inputs.place(job.first_path + i, 0));
       job.steps_taken[i] = 0;
       store_column(state, job.state + i, job.stride);
     }
     return MP_OK;
   }
 
+  // False, with nothing done, if a table needs a bisection.
+  static bool step_vectors(const mp_job& job, const mp_tile& tile) {
+    const JobInputs<Model, true> inputs(job);
+    for (int table = 0; table < table_count<Model>(); ++table) {
+      if (!inputs.settings.layouts[table].is_guided) {
+        return false;
+      }
+    }
+    VectorTile<Model>(tile).run(inputs);
+    return true;
+  }
+
   // The statuses pass through 64-bit lanes: with bytes in it, g++ would unroll the loop eightfold.
   static void finish(const mp_job& shared_job) {
-    const Local local(shared_job);
+    const JobInputs<Model, true> inputs(shared_job);
     const mp_job job = shared_job;
-    for (std::uint64_t first = 0; first < job.paths; first += MP_TILE_LANES) {
-      const std::uint64_t lanes =
-          job.paths - first < MP_TILE_LANES ? job.paths - first : MP_TILE_LANES;
-      std::int64_t status[MP_TILE_LANES];
-      for (std::uint64_t lane = 0; lane < lanes; ++lane) {
+    for (std::uint64_t first = 0; first < job.paths; first += lanes) {
+      const std::uint64_t count = job.paths - first < lanes ? job.paths - first : lanes;
+      std::int64_t status[lanes];
+      for (std::uint64_t lane = 0; lane < count; ++lane) {
         status[lane] = job.status[first + lane];
       }
 #pragma omp simd
-      for (std::uint64_t lane = 0; lane < lanes; ++lane) {
-        status[lane] = finish_path(local, job, first + lane, status[lane]);
+      for (std::uint64_t lane = 0; lane < count; ++lane) {
+        status[lane] = finish_path(inputs, job, first + lane, status[lane]);
       }
-      for (std::uint64_t lane = 0; lane < lanes; ++lane) {
+      for (std::uint64_t lane = 0; lane < count; ++lane) {
         job.status[first + lane] = status[lane];
       }
     }
   }
 
-  static int finish_path(const Local& local, const mp_job& job, std::uint64_t i, int status) {
+  static int finish_path(const auto& inputs, const mp_job& job, std::uint64_t i, int status) {
     State state;
     load_column(state, job.state + i, job.stride);
-    status = Path<Model>::finish(state, local.constants, local.clock, job, i, job.first_path + i,
-                                 job.steps_taken[i], status);
+    status =
+        Path<Model>::finish(state, inputs.constants,
+                            inputs.place(job.first_path + i, job.steps_taken[i]), job, i, status);
     store_column(state, job.state + i, job.stride, status == MP_FAILED);
     return status;
   }
 };
+
+// Steps a tile whose state is [number][lane] by code that wants [lane][number].
+template <class Scalar>
+[[gnu::cold]] void step_transposed(const mp_job& job, mp_tile tile, std::size_t numbers,
+                                   void (*step_by_path)(const mp_job&, const mp_tile&)) {
+  auto* by_number = reinterpret_cast<Scalar*>(tile.state);
+  std::vector<Scalar> by_path(numbers * lanes);
+  for (std::size_t i = 0; i < by_path.size(); ++i) {
+    by_path[i] = by_number[i % numbers * lanes + i / numbers];
+  }
+  tile.state = reinterpret_cast<double*>(by_path.data());
+  step_by_path(job, tile);
+  for (std::size_t i = 0; i < by_path.size(); ++i) {
+    by_number[i % numbers * lanes + i / numbers] = by_path[i];
+  }
+}
 
 // The C entries of some loops.
 template <class Loops>
@@ -65,29 +97,51 @@ struct CpuEntries {
     return job->size < MP_JOB_SIZE_1_0 ? refuse_short_job(error)
                                        : Loops::start(read_sized(job), error);
   }
-  static void step(const mp_job* job, const mp_tile* tile) {
-    Loops::step(read_sized(job), read_sized(tile));
+
+  static void step(const mp_job* given_job, const mp_tile* given_tile) {
+    const mp_job job = read_sized(given_job);
+    const mp_tile tile = read_sized(given_tile);
+    if constexpr (Loops::may_vectorise) {
+      if (Loops::step_vectors(job, tile)) {
+        return;
+      }
+    }
+    using State = typename Loops::State;
+    step_transposed<typename State::MpScalar>(job, tile, number_count<State>, Loops::step_by_path);
+  }
+
+  static void step_by_path(const mp_job* job, const mp_tile* tile) {
+    Loops::step_by_path(read_sized(job), read_sized(tile));
   }
   static void finish(const mp_job* job) { Loops::finish(read_sized(job)); }
 
-  static constexpr mp_cpu_code code{sizeof(mp_cpu_code), start, step, finish};
+  static constexpr mp_cpu_code code{sizeof(mp_cpu_code),         start, step, finish, step_by_path,
+                                    Loops::may_vectorise ? 0 : 1};
 };
 
 // The file is compiled for the baseline processor, and only these flattened wrappers for a wider
 // one. Whole objects with different -march would share inline functions, and crash older machines.
-#define MP_CPU_CODE(Name, ...)                                                     \
-  template <class Model>                                                           \
-  struct Name : CpuLoops<Model> {                                                  \
-    __attribute__((noinline, __VA_ARGS__)) static void step(const mp_job& job,     \
-                                                            const mp_tile& tile) { \
-      step_tile<Model>(job, tile);                                                 \
-    }                                                                              \
-    __attribute__((noinline, __VA_ARGS__)) static void finish(const mp_job& job) { \
-      CpuLoops<Model>::finish(job);                                                \
-    }                                                                              \
+#define MP_BY_PATH_CODE(...)                                                             \
+  __attribute__((noinline, __VA_ARGS__)) static void step_by_path(const mp_job& job,     \
+                                                                  const mp_tile& tile) { \
+    detail::step_by_path<Model>(job, tile);                                              \
+  }
+#define MP_VECTOR_CODE(...)                                                              \
+  __attribute__((noinline, __VA_ARGS__)) static bool step_vectors(const mp_job& job,     \
+                                                                  const mp_tile& tile) { \
+    return CpuLoops<Model>::step_vectors(job, tile);                                     \
+  }
+#define MP_FINISH_CODE(...)                                                      \
+  __attribute__((noinline, __VA_ARGS__)) static void finish(const mp_job& job) { \
+    CpuLoops<Model>::finish(job);                                                \
   }
 
-MP_CPU_CODE(ScalarCode, flatten);
+template <class Model>
+struct ScalarCode : CpuLoops<Model> {
+  static constexpr bool may_vectorise = false;
+  MP_BY_PATH_CODE(flatten)
+  MP_FINISH_CODE(flatten)
+};
 
 // The vector widths to compile, as bits numbered by MP_SIMD_ level. A build for one run names one.
 #if !defined(__x86_64__) || defined(__clang__)
@@ -98,10 +152,29 @@ MP_CPU_CODE(ScalarCode, flatten);
 #endif
 
 #if MP_VECTOR_LEVELS != 0
-MP_CPU_CODE(Avx2Code, flatten, target("avx2,fma,bmi2"));
-MP_CPU_CODE(Avx512Code, flatten,
-            target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512"));
+#define MP_AVX2 flatten, target("avx2,fma,bmi2")
+#define MP_AVX512 \
+  flatten, target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512")
+
+template <class Model>
+struct Avx2Code : CpuLoops<Model> {
+  MP_BY_PATH_CODE(MP_AVX2)
+  MP_VECTOR_CODE(MP_AVX2)
+  MP_FINISH_CODE(MP_AVX2)
+};
+
+// One path at a time gains only the fused multiply-add, which AVX2 has too.
+template <class Model>
+struct Avx512Code : Avx2Code<Model> {
+  MP_VECTOR_CODE(MP_AVX512)
+  MP_FINISH_CODE(MP_AVX512)
+};
 #endif
+
+template <class Model>
+const mp_cpu_code* scalar_cpu_code(int simd) {
+  return simd == MP_SIMD_SCALAR ? &CpuEntries<ScalarCode<Model>>::code : nullptr;
+}
 
 template <class Model>
 const mp_cpu_code* cpu_code(int simd) {
@@ -112,15 +185,12 @@ const mp_cpu_code* cpu_code(int simd) {
 #endif
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX512
   if (simd == MP_SIMD_AVX512) {
-    // A step that draws on demand stays scalar, and gains only the fused multiply-add of AVX2.
-    if constexpr (Traits<Model>::on_demand) {
-      return &CpuEntries<Avx2Code<Model>>::code;
-    } else {
-      return &CpuEntries<Avx512Code<Model>>::code;
-    }
+    using Code =
+        std::conditional_t<CpuLoops<Model>::may_vectorise, Avx512Code<Model>, Avx2Code<Model>>;
+    return &CpuEntries<Code>::code;
   }
 #endif
-  return simd == MP_SIMD_SCALAR ? &CpuEntries<ScalarCode<Model>>::code : nullptr;
+  return scalar_cpu_code<Model>(simd);
 }
 
 }  // namespace mp::detail

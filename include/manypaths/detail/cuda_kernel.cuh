@@ -7,7 +7,7 @@ namespace mp::detail {
 
 // Every path takes every step: a thread has one path.
 template <class Walk>
-MP_DEVICE void walk_one_path(Walk& walker, const KernelArguments& arguments) {
+MP_DEVICE void walk_one_path(Walk& walker, const auto& arguments) {
   const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
   if (index < arguments.job.paths && walker.take(index)) {
     while (walker.has_steps_left()) {
@@ -20,7 +20,7 @@ MP_DEVICE void walk_one_path(Walk& walker, const KernelArguments& arguments) {
 // Paths can stop: a thread whose path has ended takes the next from a queue. It does so only at a
 // test of the state, where the warp is together, so that the lanes' groups of steps stay in line.
 template <class Walk>
-MP_DEVICE void walk_queued_paths(Walk& walker, const KernelArguments& arguments) {
+MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
   const unsigned warp_lanes = ::min(32U, blockDim.x - threadIdx.x / 32 * 32);
   const unsigned warp = 0xffffffffU >> (32 - warp_lanes);
   bool has_path = false;
@@ -44,25 +44,29 @@ MP_DEVICE void walk_queued_paths(Walk& walker, const KernelArguments& arguments)
   }
 }
 
+// A block's copy of the constants, then the table of normals, then any states.
+extern __shared__ uint4 shared_memory[];
+
 template <class Model, class Shape>
-MP_DEVICE void walk(const KernelArguments& arguments, const Clock& clock,
+MP_DEVICE void walk(const typename Shape::Arguments& arguments, const double* tables,
                     const typename Shape::Constants& constants) {
-  extern __shared__ NormalRow table_memory[];
+  using NormalTable = typename Shape::NormalTable;
+  char* table_memory = reinterpret_cast<char*>(shared_memory) + Shape::shared_constant_bytes;
   if constexpr (Shape::uses_table) {
-    SharedNormalTable::fill(table_memory, arguments.table_copies_log2);
+    NormalTable::fill(table_memory, arguments.table_copies_log2);
   }
   __syncthreads();
-  const SharedNormalTable table(table_memory, arguments.table_copies_log2);
+  const NormalTable table(table_memory, arguments.table_copies_log2);
   using State = typename Model::State;
   State own_state;
   State* state = &own_state;
-  if constexpr (Shape::shared_state_stride > 0) {
-    NormalRow* after_table =
-        table_memory + (Shape::uses_table ? normal_row_count << arguments.table_copies_log2 : 0);
-    state = reinterpret_cast<State*>(reinterpret_cast<double*>(after_table) +
-                                     threadIdx.x * Shape::shared_state_stride);
+  if constexpr (Shape::shared_state_bytes > 0) {
+    const unsigned table_bytes =
+        Shape::uses_table ? NormalTable::bytes(arguments.table_copies_log2) : 0;
+    state = reinterpret_cast<State*>(table_memory + table_bytes +
+                                     threadIdx.x * Shape::shared_state_bytes);
   }
-  Walker<Model, Shape> walker(arguments, clock, constants, table, *state);
+  Walker<Model, Shape> walker(arguments, tables, constants, table, *state);
   if constexpr (can_stop<Model>) {
     walk_queued_paths(walker, arguments);
   } else {
@@ -70,44 +74,46 @@ MP_DEVICE void walk(const KernelArguments& arguments, const Clock& clock,
   }
 }
 
+// A cap on the registers, unlike one on the block, lets a kernel that needs few run in large
+// blocks.
+#if CUDART_VERSION >= 12040
+
+#define MP_KERNEL __global__ void __maxnreg__(Shape::max_registers)
+#else
+#define MP_KERNEL __global__ void __launch_bounds__(65536 / Shape::max_registers / 32 * 32, 1)
+#endif
+
 template <class Model, class Shape>
-__global__ void __launch_bounds__(Shape::max_block_size, 1)
-    paths_by_pointer(const __grid_constant__ KernelArguments arguments) {
+MP_KERNEL paths_by_pointer(const __grid_constant__ typename Shape::Arguments arguments) {
   using Constants = typename Shape::Constants;
   const uint4* source = static_cast<const uint4*>(arguments.job.constants) +
                         blockIdx.y * arguments.job.scenario_rows * Shape::row_pieces;
   if constexpr (Shape::constants_in_registers) {
     const Constants constants = *reinterpret_cast<const Constants*>(source);
-    walk<Model, Shape>(arguments, arguments.clock, constants);
+    walk<Model, Shape>(arguments, arguments.job.tables, constants);
   } else if constexpr (Shape::constants_in_shared) {
-    __shared__ uint4 copy[Shape::row_pieces];
     for (unsigned i = threadIdx.x; i < Shape::row_pieces; i += blockDim.x) {
-      copy[i] = source[i];
+      shared_memory[i] = source[i];
     }
-    walk<Model, Shape>(arguments, arguments.clock, *reinterpret_cast<const Constants*>(copy));
+    walk<Model, Shape>(arguments, arguments.job.tables,
+                       *reinterpret_cast<const Constants*>(shared_memory));
   } else {
-    walk<Model, Shape>(arguments, arguments.clock, *reinterpret_cast<const Constants*>(source));
+    walk<Model, Shape>(arguments, arguments.job.tables,
+                       *reinterpret_cast<const Constants*>(source));
   }
 }
 
 template <class Model>
-struct TableBank {
+struct alignas(16) TableBank {
   double numbers[HasTables<Model> ? MP_BANK_TABLE_NUMBERS : 1];
 };
 
 // One scenario a launch.
 template <class Model, class Shape>
-__global__ void __launch_bounds__(Shape::max_block_size, 1)
-    paths_by_value(const __grid_constant__ KernelArguments arguments,
-                   const __grid_constant__ typename Shape::Constants constants,
-                   const __grid_constant__ TableBank<Model> bank) {
-  if constexpr (HasTables<Model>) {
-    Clock clock = arguments.clock;
-    clock.tables = bank.numbers;
-    walk<Model, Shape>(arguments, clock, constants);
-  } else {
-    walk<Model, Shape>(arguments, arguments.clock, constants);
-  }
+MP_KERNEL paths_by_value(const __grid_constant__ typename Shape::Arguments arguments,
+                         const __grid_constant__ typename Shape::Constants constants,
+                         const __grid_constant__ TableBank<Model> bank) {
+  walk<Model, Shape>(arguments, bank.numbers, constants);
 }
 
 }  // namespace mp::detail

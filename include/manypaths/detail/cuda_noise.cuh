@@ -7,25 +7,33 @@ namespace mp::detail {
 
 static __device__ const NormalRow device_normal_rows[normal_row_count] = {MP_NORMAL_TABLE_ROWS};
 
+// (a & b) | c in one instruction; nvcc makes two of it when b and c are both constants.
+MP_DEVICE unsigned and_or(unsigned a, unsigned b, unsigned c) {
+  unsigned result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  return result;
+}
+
 // The table in shared memory, interleaved 2^copies_log2 times. With 8 copies, each lane of a
 // quarter warp has banks of its own, and a look-up never conflicts.
 class SharedNormalTable {
  public:
-  static constexpr unsigned bytes(unsigned copies_log2) {
+  MP_FN static constexpr unsigned bytes(unsigned copies_log2) {
     return sizeof(normal_rows) << copies_log2;
   }
 
-  MP_DEVICE SharedNormalTable(NormalRow* memory, unsigned copies_log2)
-      : rows_(reinterpret_cast<const char*>(memory)),
+  MP_DEVICE SharedNormalTable(const void* memory, unsigned copies_log2)
+      : rows_(static_cast<const char*>(memory)),
         shift_(11 - copies_log2),
         row_mask_((normal_row_count - 1) << (4 + copies_log2)),
         copy_offset_((threadIdx.x & ((1U << copies_log2) - 1)) * sizeof(NormalRow)) {}
 
   // The whole block calls this, then synchronises. The rows are turned so that a look-up need not
   // subtract normal_row_origin.
-  MP_DEVICE static void fill(NormalRow* memory, unsigned copies_log2) {
+  MP_DEVICE static void fill(void* memory, unsigned copies_log2) {
     for (unsigned i = threadIdx.x; i < normal_row_count << copies_log2; i += blockDim.x) {
-      memory[i] = device_normal_rows[((i >> copies_log2) - normal_row_origin) % normal_row_count];
+      static_cast<NormalRow*>(memory)[i] =
+          device_normal_rows[((i >> copies_log2) - normal_row_origin) % normal_row_count];
     }
   }
 
@@ -42,17 +50,17 @@ class SharedNormalTable {
   }
 
  private:
-  // (a & b) | c in one instruction; nvcc makes two of it when b and c are both constants.
-  MP_DEVICE static unsigned and_or(unsigned a, unsigned b, unsigned c) {
-    unsigned result;
-    asm("lop3.b32 %0, %1, %2, %3, 0xea;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
-    return result;
-  }
-
   const char* rows_;
   unsigned shift_;
   unsigned row_mask_;
   unsigned copy_offset_;
+};
+
+// For kernels that seldom need this table, and keep their shared memory for another.
+struct GlobalNormalTable {
+  MP_DEVICE static double normal(double k) {
+    return table_normal(device_normal_rows, static_cast<std::int32_t>(k));
+  }
 };
 
 // Words [group * Count, (group + 1) * Count) of one of a path's declared streams.
@@ -116,8 +124,8 @@ MP_DEVICE void redraw_far_tails(const Philox& philox, std::uint64_t path, std::u
 
 // declared_normal for draws [group * Count, (group + 1) * Count).
 template <int Count>
-MP_DEVICE void draw_normals(const SharedNormalTable& table, const Philox& philox,
-                            std::uint64_t path, std::uint32_t group, double (&normals)[Count],
+MP_DEVICE void draw_normals(const auto& table, const Philox& philox, std::uint64_t path,
+                            std::uint32_t group, double (&normals)[Count],
                             std::uint32_t level = 0) {
   std::uint32_t words[Count];
   draw_words(philox, path, Purpose::normals, group, words, level);
@@ -132,17 +140,6 @@ MP_DEVICE void draw_normals(const SharedNormalTable& table, const Philox& philox
   }
   if (__builtin_expect(least < edge, 0)) {
     redraw_far_tails(philox, path, group, level, normals);
-  }
-}
-
-template <int Count>
-MP_DEVICE void draw_uniforms(const Philox& philox, std::uint64_t path, std::uint32_t group,
-                             double (&uniforms)[Count], std::uint32_t flip = 0) {
-  std::uint32_t words[Count];
-  draw_words(philox, path, Purpose::uniforms, group, words);
-  MP_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    uniforms[i] = uniform_from_word(words[i] ^ flip);
   }
 }
 

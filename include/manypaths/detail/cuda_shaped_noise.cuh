@@ -1,5 +1,4 @@
-// Declared normals as mp_job's mirror, level and block_steps shape them, a group of steps at a
-// time.
+// Declared normals as mp_job's level and block_steps shape them, a group of steps at a time.
 #pragma once
 
 #include <manypaths/abi.h>
@@ -7,34 +6,23 @@
 
 namespace mp::detail {
 
-template <int Group, int Slots>
+template <int Group, int Slots, class Table>
 struct ShapedNormals {
   using Draws = double[Group * Slots];
 
-  // `offsets` is null, or this path's column of the job's blocks.
-  MP_DEVICE void draw(std::uint32_t group, const double* offsets, Draws& normals) const {
+  // Turns the normals of the group of base steps that holds `group` into its own.
+  MP_DEVICE void refine(std::uint32_t group, Draws& normals) const {
     const auto levels = static_cast<std::uint32_t>(job.level);
-    const std::uint64_t source = path & ~job.mirror;
-    if (offsets == nullptr || job.block_steps > 1) {
-      draw_normals(table, philox, source, group >> levels, normals);
-    }
-    if (offsets != nullptr) {
-      add_offsets(group >> levels, offsets, normals);
-    }
 #pragma unroll 1
     for (std::uint32_t level = 1; level <= levels; ++level) {
       const std::uint32_t own = group >> (levels - level);
       Draws details;
-      draw_normals(table, philox, source, own / 2, details, level);
+      draw_normals(table, philox, path, own / 2, details, level);
       take_half(own % 2 == 1, details, normals);
-    }
-    const std::uint64_t sign = (path & job.mirror) != 0 ? sign_bit : 0;
-    MP_UNROLL
-    for (double& normal : normals) {
-      normal = flip_sign(normal, sign);
     }
   }
 
+  // `offsets` is this path's column of the job's blocks.
   // The normals come zeroed if they are to be replaced. A group can reach beyond the job's steps.
   MP_DEVICE void add_offsets(std::uint32_t group, const double* offsets, Draws& normals) const {
     const auto first = static_cast<std::uint32_t>(job.first_step) >> job.level;
@@ -71,7 +59,7 @@ struct ShapedNormals {
   }
 
   const mp_job& job;
-  const SharedNormalTable& table;
+  const Table& table;
   const Philox& philox;
   std::uint64_t path;
 };

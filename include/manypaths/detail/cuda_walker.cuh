@@ -1,53 +1,11 @@
 // One thread carries one path, in registers, with the model's step inlined.
 #pragma once
 
-#include <manypaths/detail/cuda_shaped_noise.cuh>
-#include <manypaths/detail/path.hpp>
+#include <manypaths/detail/cuda_constants.cuh>
+#include <manypaths/detail/cuda_lookup.cuh>
+#include <manypaths/detail/cuda_path_noise.cuh>
 
 namespace mp::detail {
-
-struct KernelArguments {
-  mp_job job;
-  Clock clock;
-  const double* normals;
-  unsigned long long* queue;
-  unsigned table_copies_log2;
-};
-
-// How a model's kernel is laid out.
-template <class Model, std::uint64_t Features>
-struct KernelShape {
-  using Constants = typename Path<Model>::Constants;
-  static constexpr int normals = Traits<Model>::normals;
-  static constexpr int uniforms = Traits<Model>::uniforms;
-  static constexpr bool by_value = (Features & MP_FEATURE_CONSTANT_BANK) != 0;
-  static constexpr bool path_rows = (Features & MP_FEATURE_PATH_ROWS) != 0;
-  static constexpr bool shaped = path_rows || (Features & MP_FEATURE_SHAPED_NOISE) != 0;
-  static constexpr bool uses_table = normals > 0 && (Features & MP_FEATURE_NORMAL_BUFFER) == 0;
-  static constexpr unsigned row_pieces = (sizeof(Constants) + sizeof(uint4) - 1) / sizeof(uint4);
-
-  // Steps are taken in groups that use whole Philox blocks, if a group's draws fit in registers.
-  // With two draws a step, two blocks side by side hide each other's latency.
-  static constexpr int whole_group = (normals | uniforms) % 4 == 0                             ? 1
-                                     : (normals | uniforms) % 2 == 0 && normals + uniforms > 2 ? 2
-                                                                                               : 4;
-  static constexpr int group = whole_group * (normals + uniforms) <= 16 ? whole_group : 1;
-
-  // Behind a pointer, a few constants go to registers. More are copied to shared memory once a
-  // block and read from there at each step, which costs half of what reading through L1 does.
-  static constexpr bool constants_in_registers =
-      !by_value && !path_rows && sizeof(Constants) <= 160;
-  static constexpr bool constants_in_shared =
-      !by_value && !path_rows && !constants_in_registers && sizeof(Constants) <= 16384;
-
-  // 512 threads cap the registers at 128, which a large state would spill from.
-  static constexpr int max_block_size =
-      number_count<typename Model::State> + normals + uniforms <= 32 ? 512 : 256;
-
-  // An odd stride puts the same number of neighbouring threads in different banks.
-  static constexpr unsigned shared_state_stride =
-      wants_state_in_shared_memory<Model>() ? number_count<typename Model::State> | 1 : 0;
-};
 
 // One thread's path in flight.
 template <class Model, class Shape>
@@ -57,14 +15,17 @@ class Walker {
   using Constants = typename Path<Model>::Constants;
 
   // With a row a path, `constants` is the scenario's first row.
-  MP_DEVICE Walker(const KernelArguments& arguments, const Clock& clock, const Constants& constants,
-                   const SharedNormalTable& table, State& state)
+  MP_DEVICE Walker(const typename Shape::Arguments& arguments, const double* tables,
+                   const Constants& constants, const typename Shape::NormalTable& table,
+                   State& state)
       : arguments_(arguments),
         job_(arguments.job),
-        clock_(clock),
+        tables_(tables),
+        step_size_(arguments.settings.step_size),
         first_row_(&constants),
         constants_(&constants),
-        table_(table),
+        reader_(constants, arguments.zero),
+        noise_(arguments, table),
         state_(state) {}
 
   // Takes up the scenario's path `number`. False if it had ended in an earlier job.
@@ -79,7 +40,7 @@ class Walker {
                                                       row * Shape::row_pieces);
     }
     if (job_.start == MP_START_INIT) {
-      status_ = Path<Model>::start(state_, *constants_, clock_, path_);
+      status_ = Path<Model>::start(state_, *constants_, place(0));
       return true;
     }
     status_ = job_.status[index()];
@@ -102,10 +63,14 @@ class Walker {
     if (every != 0) {
       end = step_ + ::min(end - step_, every - step_ % every);
     }
+    if constexpr (Shape::fast) {
+      step_in_order(end);
+    } else {
 #pragma unroll 1
-    do {
-      step_group(end);
-    } while (status_ == MP_RUNNING && step_ < end);
+      do {
+        step_group(end);
+      } while (status_ == MP_RUNNING && step_ < end);
+    }
     if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
       status_ = MP_FAILED;
     }
@@ -119,8 +84,7 @@ class Walker {
     const bool had_ended =
         job_.start == MP_START_LOADED && step_ == job_.first_step && status_ != MP_RUNNING;
     const std::uint32_t steps = had_ended ? job_.steps_taken[index()] : step_;
-    status_ =
-        Path<Model>::finish(state_, *constants_, clock_, job_, index(), path_, steps, status_);
+    status_ = Path<Model>::finish(state_, *constants_, place(steps), job_, index(), status_);
     if (job_.state != nullptr) {
       store_column(state_, job_.state + index(), job_.stride, status_ == MP_FAILED);
     }
@@ -131,8 +95,14 @@ class Walker {
  private:
   static constexpr int group = Shape::group;
 
-  template <int Count>
-  using Draws = double[Count == 0 ? 1 : group * Count];
+  using Scalar = typename Shape::Scalar;
+  using Lookup = QuickLookup<Scalar>;
+  template <int Steps>
+  using Draws = typename PathNoise<Shape>::template Draws<Steps>;
+
+  MP_DEVICE typename Path<Model>::Place place(std::uint32_t step) const {
+    return {arguments_.settings, tables_, path_, step};
+  }
 
   MP_DEVICE std::uint32_t index() const {
     return blockIdx.y * static_cast<std::uint32_t>(job_.scenario_stride) + number_;
@@ -140,7 +110,7 @@ class Walker {
 
   MP_DEVICE void observe(std::uint64_t time) const {
     using Outputs = typename Path<Model>::Outputs;
-    const ObserveContext at({clock_, path_, step_}, false);
+    const typename Path<Model>::ObserveInput at(place(step_), false);
     store_column(Path<Model>::observe(state_, *constants_, at),
                  job_.observed_outputs + time * number_count<Outputs> * job_.stride + index(),
                  job_.stride);
@@ -153,78 +123,84 @@ class Walker {
   // Takes those steps of the group around step_ that lie in [step_, end).
   MP_DEVICE void step_group(std::uint32_t end) {
     const std::uint32_t first = step_ / group * group;
-    Draws<Shape::normals> normals{};
-    Draws<Shape::uniforms> uniforms{};
-    draw(first, end, normals, uniforms);
-    // Steps that draw on demand are long, and not worth a copy each.
-    if (group == 1 || (!Traits<Model>::on_demand && step_ == first && first + group <= end)) {
-      MP_UNROLL
-      for (int i = 0; i < group; ++i) {
-        if (i == 0 || status_ == MP_RUNNING) {
-          step(normals + i * Shape::normals, uniforms + i * Shape::uniforms);
-        }
-      }
+    Draws<group> draws;
+    noise_.template draw<group>(path_, index(), first, {step_, end}, draws);
+    if (group == 1 || (Shape::unrolls_group && step_ == first && first + group <= end)) {
+      take_steps<group>(draws);
     } else if constexpr (group > 1) {
 #pragma unroll 1
       for (std::uint32_t at = first; at < ::min(first + group, end); ++at) {
         if (at == step_ && status_ == MP_RUNNING) {
-          step(normals, uniforms);
+          step(draws.normals, draws.uniforms);
         }
-        drop_one_step<Shape::normals>(normals);
-        drop_one_step<Shape::uniforms>(uniforms);
+        drop_one_step<Shape::normals>(draws.normals);
+        drop_one_step<Shape::uniforms>(draws.uniforms);
       }
     }
   }
 
-  MP_DEVICE void draw(std::uint32_t first, [[maybe_unused]] std::uint32_t end,
-                      Draws<Shape::normals>& normals, Draws<Shape::uniforms>& uniforms) const {
-    if constexpr (Shape::uses_table && Shape::shaped) {
-      const bool has_blocks = !Shape::path_rows && job_.block_steps != 0;
-      ShapedNormals<group, Shape::normals>{job_, table_, clock_.philox, path_}.draw(
-          first / group, has_blocks ? arguments_.normals + index() : nullptr, normals);
-    } else if constexpr (Shape::uses_table) {
-      draw_normals(table_, clock_.philox, path_, first / group, normals);
-    } else if constexpr (Shape::normals > 0) {
-      MP_UNROLL
-      for (int i = 0; i < group * Shape::normals; ++i) {
-        const std::uint32_t at = first + i / Shape::normals;
-        if (at >= step_ && at < end) {
-          const std::uint64_t row = (at - job_.first_step) * Shape::normals + i % Shape::normals;
-          normals[i] = arguments_.normals[row * job_.stride + index()];
-        }
-      }
+  // The fast generator gives its words only in order, so a group may start at any step.
+  MP_DEVICE void step_in_order(std::uint32_t end) {
+    noise_.seek(path_, step_);
+    if (group > 1 && noise_.level() == 0) {
+      step_while_fits<group>(end);
     }
-    if constexpr (Shape::uniforms > 0) {
-      const std::uint64_t mirror = Shape::shaped ? job_.mirror : 0;
-      draw_uniforms(clock_.philox, path_ & ~mirror, first / group, uniforms,
-                    (path_ & mirror) != 0 ? ~0U : 0U);
+    step_while_fits<1>(end);
+  }
+
+  template <int Steps>
+  MP_DEVICE void step_while_fits(std::uint32_t end) {
+#pragma unroll 1
+    while (status_ == MP_RUNNING && step_ + Steps <= end) {
+      Draws<Steps> draws;
+      noise_.template draw<Steps>(path_, index(), step_, {}, draws);
+      take_steps<Steps>(draws);
+    }
+  }
+
+  template <int Steps>
+  MP_DEVICE void take_steps(const Draws<Steps>& draws) {
+    MP_UNROLL
+    for (int i = 0; i < Steps; ++i) {
+      if (i == 0 || status_ == MP_RUNNING) {
+        step(draws.normals + i * Shape::normals, draws.uniforms + i * Shape::uniforms);
+      }
     }
   }
 
   template <int Count>
-  MP_DEVICE static void drop_one_step(Draws<Count>& draws) {
+  MP_DEVICE static void drop_one_step(Scalar* draws) {
     MP_UNROLL
     for (int i = Count; i < group * Count; ++i) {
       draws[i - Count] = draws[i];
     }
   }
 
-  MP_DEVICE void step(const double* normals, const double* uniforms) {
-    if constexpr (!Shape::constants_in_registers) {
-      // Without this, nvcc hoists every constant out of the loop, and spills them.
-      asm volatile("" ::: "memory");
-    }
-    status_ =
-        Path<Model>::template step<1>(state_, *constants_, clock_, path_, step_, normals, uniforms);
+  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms) {
+    constexpr Generators served = Shape::fast ? Generators::fast : Generators::philox;
+    typename Traits<Model>::template StepInput<Lookup, served, Scalar, 1> in(
+        Position(arguments_.settings, tables_, path_, step_, step_size_,
+                 Shape::may_mirror ? arguments_.settings.mirror : 0, Lookup{cursors_}),
+        normals, uniforms, [&]([[maybe_unused]] auto& stream) {
+          if constexpr (Shape::fast) {
+            noise_.open(stream);
+          }
+        });
+    status_ = reader_.at_step(*constants_, step_, [&](const Constants& constants) {
+      return Path<Model>::step(state_, constants, in);
+    });
     ++step_;
   }
 
-  const KernelArguments& arguments_;
+  const typename Shape::Arguments& arguments_;
   const mp_job& job_;
-  const Clock& clock_;
+  const double* tables_;
+  StepSize<Scalar> step_size_;
   const Constants* first_row_;
   const Constants* constants_;
-  const SharedNormalTable& table_;
+  ConstantsReader<Shape> reader_;
+  PathNoise<Shape> noise_;
+  Cursor<Scalar> cursors_[Lookup::cursor_count];
   State& state_;
   std::uint64_t path_ = 0;
   std::uint32_t number_ = 0;

@@ -69,24 +69,24 @@ MP_FN Dual select(bool condition, Dual if_true, Dual if_false) {
 }
 
 // Beyond its edges a table is flat.
-MP_FN double share_slope(const double* nodes, Bracket at, Dual x) {
+MP_FN double share_slope(const double* nodes, Bracket<double> at, Dual x) {
   const bool inside = at.high > at.low && x.value >= nodes[at.low] && x.value <= nodes[at.high];
   return inside ? x.slope / (nodes[at.high] - nodes[at.low]) : 0;
 }
 
-MP_FN Dual interpolate(const double* tables, int index, Dual x, Dual y) {
-  const Cell cell(tables, index, x.value, y.value);
-  const auto rise = [&](const double* values) {
-    return values[cell.column.high] - values[cell.column.low];
+template <int Axes, bool Guided>
+MP_FN Dual interpolate(const Table<double>& table, Dual x, Dual y) {
+  const Cell<Axes, Guided, double> cell(table, x.value, y.value);
+  const auto nodes = [&](int axis) { return table.numbers + table.layout.axes[axis].nodes; };
+  const auto rise = [&](std::int64_t row) {
+    const double* line = cell.values + row * cell.columns;
+    return line[cell.column.high] - line[cell.column.low];
   };
-  return {cell.value(), (cell.along(cell.high) - cell.along(cell.low)) *
-                                share_slope(cell.row_nodes, cell.row, x) +
-                            blend(rise(cell.low), rise(cell.high), cell.row.share) *
-                                share_slope(cell.column_nodes, cell.column, y)};
+  return {cell.value(), (cell.along(cell.row.high) - cell.along(cell.row.low)) *
+                                share_slope(nodes(0), cell.row, x) +
+                            blend(rise(cell.row.low), rise(cell.row.high), cell.row.share) *
+                                share_slope(nodes(1), cell.column, y)};
 }
-
-template <class Number>
-concept Constant = std::is_arithmetic_v<Number>;
 
 MP_FN double add_slope(double sum, Dual factor, double other) {
   return fma(factor.slope, other, sum);
@@ -96,7 +96,7 @@ MP_FN double add_slope(double sum, double /*factor*/, double /*other*/) { return
 }  // namespace detail
 
 template <class A, class B, class C>
-  requires(!(detail::Constant<A> && detail::Constant<B> && detail::Constant<C>))
+  requires(std::is_same_v<A, Dual> || std::is_same_v<B, Dual> || std::is_same_v<C, Dual>)
 MP_FN Dual fma(A a, B b, C c) {
   const Dual x = a;
   const Dual y = b;

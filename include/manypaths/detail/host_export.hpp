@@ -11,10 +11,11 @@
 #include <cstring>
 #include <exception>
 #include <manypaths/detail/probe.hpp>
+#include <manypaths/detail/table_index.hpp>
 
 // Defined by the same model's nvcc object, where there is one.
 extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code(
-    bool derivatives);
+    mp::detail::Numbers numbers);
 extern "C" [[gnu::visibility("hidden")]] const char mp_model_source[], mp_model_source_end[];
 
 // Defined by a file that manypaths build and manypaths_add_plugin generate.
@@ -28,12 +29,42 @@ inline constexpr std::uint32_t build_traits = MP_TRAIT_FUSED;
 inline constexpr std::uint32_t build_traits = 0;
 #endif
 
-// Parameters is its axes' lengths followed by its values, each a whole number of doubles.
+// Rounds the values to floats, and refuses those that this would change beyond their last digits.
+template <class Real>
+void round_values(const std::vector<mp_parameter>& parameters, const double* values,
+                  Real* rounded) {
+  static thread_local char message[300];
+  for (const mp_parameter& parameter : parameters) {
+    const bool is_whole = (parameter.rules & MP_RULE_WHOLE) != 0;
+    for (std::uint32_t left = parameter.field.extents[0] * parameter.field.extents[1]; left > 0;
+         --left) {
+      const double size = abs(*values);
+      if (size > (is_whole ? 0x1p24 : 0x1.fffffep127) || (size > 0 && size < 0x1p-126)) {
+        std::snprintf(
+            message, sizeof message,
+            "%.100s holds %g, and float32 has only %s; use --precision double",
+            parameter.field.declaration, *values,
+            is_whole ? "the whole numbers up to 16,777,216" : "sizes from 1.2e-38 to 3.4e38");
+        throw Refusal{message};
+      }
+      *rounded++ = *values++;
+    }
+  }
+}
+
+template <class Model>
+const Description<Model>& description_of() {
+  static const Description<Model> fields;
+  return fields;
+}
+
+// Parameters is its axes' lengths followed by its values.
 template <class Model>
 int prepare_constants(const std::int64_t* axis_lengths, const double* values, double dt,
                       void* constants, mp_message* error) {
   using Parameters = typename Model::Parameters;
   using Axes = typename Model::MpParameterAxes;
+  using Scalar = typename Traits<Model>::Scalar;
   constexpr std::size_t axis_bytes = std::is_empty_v<Axes> ? 0 : sizeof(Axes);
   constexpr std::size_t value_bytes =
       std::is_empty_v<Parameters> ? 0 : sizeof(Parameters) - axis_bytes;
@@ -43,10 +74,13 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
   if constexpr (axis_bytes > 0) {
     std::memcpy(bytes, axis_lengths, axis_bytes);
   }
-  if constexpr (value_bytes > 0) {
-    std::memcpy(bytes + axis_bytes, values, value_bytes);
-  }
   try {
+    if constexpr (is_single<Scalar>) {
+      round_values(description_of<Model>().parameters, values,
+                   reinterpret_cast<Scalar*>(bytes + axis_bytes));
+    } else if constexpr (value_bytes > 0) {
+      std::memcpy(bytes + axis_bytes, values, value_bytes);
+    }
     using Constants = typename Traits<Model>::Constants;
     const auto* prepared = new Constants(prepare<Model>(parameters[0], dt));
     std::memcpy(constants, prepared, sizeof(Constants));
@@ -61,6 +95,27 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
   }
 }
 
+// The table of the model in float32, once the plugin's own has been asked for.
+[[gnu::visibility("hidden")]] inline const mp_plugin* single_table = nullptr;
+
+template <class Model>
+std::uint64_t index_tables(const double* tables, std::uint64_t numbers, double* index,
+                           std::uint64_t* searched) {
+  return TableIndex<typename Traits<Model>::Scalar>(tables, numbers, table_count<Model>())
+      .write(index, searched);
+}
+
+// Derivative code has only this extension.
+template <class Model>
+const void* find_table_index([[maybe_unused]] const char* name) {
+  if constexpr (HasTables<Model>) {
+    static constexpr mp_table_index table_index{index_tables<Model>};
+    return std::strcmp(name, MP_EXTENSION_TABLE_INDEX) == 0 ? &table_index : nullptr;
+  } else {
+    return nullptr;
+  }
+}
+
 template <class Model>
 const void* find_extension(const char* name) {
   static constexpr mp_notices notices{[](const mp_listener* given) { listener = given; }};
@@ -70,19 +125,40 @@ const void* find_extension(const char* name) {
   if (std::strcmp(name, MP_EXTENSION_NOTICES) == 0) {
     return &notices;
   }
-  return std::strcmp(name, MP_EXTENSION_PROBE) == 0 ? &probe<Model> : nullptr;
+  if (std::strcmp(name, MP_EXTENSION_SINGLE) == 0) {
+    return single_table;
+  }
+  return std::strcmp(name, MP_EXTENSION_PROBE) == 0 ? &probe<Model> : find_table_index<Model>(name);
+}
+
+inline const mp_cuda_code* find_cuda_code(Numbers numbers) {
+  return mp_model_cuda_code != nullptr ? mp_model_cuda_code(numbers) : nullptr;
+}
+
+// A build for one run in float32 needs doubles only for trials, which scalar code serves.
+template <class Model>
+constexpr auto cpu_code_of() {
+#ifdef MP_ONLY_SINGLE
+  if constexpr (!is_single<typename Traits<Model>::Scalar>) {
+    return scalar_cpu_code<Model>;
+  } else
+#endif
+  {
+    return cpu_code<Model>;
+  }
 }
 
 template <class Model>
-mp_plugin plugin_table(const char* name, const char* description) {
-  static const Description<Model> fields;
+mp_plugin plugin_table(const char* name, const char* description, Numbers numbers) {
+  const Description<Model>& fields = description_of<Model>();
   return {
       .size = sizeof(mp_plugin),
       .abi_major = MP_ABI_MAJOR,
       .abi_minor = MP_ABI_MINOR,
       .noise_version = MP_NOISE_VERSION,
       .traits = (can_stop<Model> ? MP_TRAIT_CAN_STOP : 0) |
-                (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0) | build_traits,
+                (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0) | MP_TRAIT_FAST_NOISE |
+                build_traits,
       .name = name,
       .description = description,
       .source = mp_model_source,
@@ -102,8 +178,8 @@ mp_plugin plugin_table(const char* name, const char* description) {
       .tables = fields.tables.data(),
       .constants_bytes = sizeof(typename Traits<Model>::Constants),
       .prepare = prepare_constants<Model>,
-      .cpu = cpu_code<Model>,
-      .cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code(false) : nullptr,
+      .cpu = cpu_code_of<Model>(),
+      .cuda = find_cuda_code(numbers),
       .derivatives = nullptr,
       .extension = find_extension<Model>,
   };
@@ -117,8 +193,8 @@ mp_plugin with_derivatives(mp_plugin table) {
     derivatives.constants_bytes = sizeof(typename Traits<Model<Dual>>::Constants);
     derivatives.prepare = prepare_constants<Model<Dual>>;
     derivatives.cpu = cpu_code<Model<Dual>>;
-    derivatives.cuda = mp_model_cuda_code != nullptr ? mp_model_cuda_code(true) : nullptr;
-    derivatives.extension = nullptr;
+    derivatives.cuda = find_cuda_code(Numbers::duals);
+    derivatives.extension = find_table_index<Model<double>>;
     table.derivatives = &derivatives;
   }
 #endif
@@ -131,7 +207,12 @@ const mp_plugin* checked_table([[maybe_unused]] const char* name,
                                [[maybe_unused]] const char* description = "") {
   if constexpr (is_well_formed<Model<double>>()) {
     static const mp_plugin table =
-        with_derivatives<Model>(plugin_table<Model<double>>(name, description));
+        with_derivatives<Model>(plugin_table<Model<double>>(name, description, Numbers::doubles));
+#ifdef MP_SINGLE
+    static const mp_plugin single =
+        plugin_table<Model<Single>>(name, description, Numbers::singles);
+    [[maybe_unused]] static const auto* const published = single_table = &single;
+#endif
     return &table;
   } else {
     return nullptr;

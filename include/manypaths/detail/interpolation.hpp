@@ -1,63 +1,125 @@
-// Reading a table that abi.h lays out: linear between its nodes, and flat beyond its edges.
+// Reading a table: linear between its nodes, and flat beyond its edges. This is the definition, and
+// the CPU's code; cuda_lookup.cuh gives the same bits with fewer instructions.
 #pragma once
 
-#include <manypaths/math/basic.hpp>
+#include <manypaths/detail/table_layout.hpp>
 
 namespace mp::detail {
 
-// A point lies `share` of the way from one node to the next, or to the same one on an axis of one.
-struct Bracket {
-  int low;
-  int high;
-  double share;
+template <class Scalar>
+struct Table {
+  const Scalar* numbers;
+  const TableLayout<Scalar>& layout;
 };
 
-// Bisection that stays within the nodes whatever x is; a NaN gives a NaN share.
-MP_FN Bracket bracket(const double* nodes, int count, double x) {
+// x within the axis, and its first node for a NaN. The selects are of plain numbers, which g++ can
+// vectorise.
+template <class Scalar>
+MP_FN Scalar held_inside(const AxisLayout<Scalar>& axis, Scalar x) {
+  using Plain = std::conditional_t<is_single<Scalar>, float, double>;
+  const auto point = static_cast<Plain>(x);
+  const auto first = static_cast<Plain>(axis.first_node);
+  const auto last = static_cast<Plain>(axis.last_node);
+  const Plain raised = point > first ? point : first;
+  return raised < last ? raised : last;
+}
+
+// The rank of a point within the axis. Code that is `Guided` runs only if the axis has a guide, and
+// has no loop or branch.
+template <bool Guided, class Scalar>
+MP_FN Rank<Scalar> rank_inside(const Scalar* numbers, const AxisLayout<Scalar>& axis, Scalar x) {
+  if (Guided || axis.first_entry != 0) {
+    const auto key = to_bits(x - axis.origin) >> (axis.key_shift + (is_single<Scalar> ? 0 : 32));
+    const GuideEntry<Scalar>& entry = reinterpret_cast<const GuideEntry<Scalar>*>(
+        numbers)[static_cast<Rank<Scalar>>(key) + axis.key_to_entry];
+    return entry.rank + (entry.node <= x ? 1 : 0);
+  }
   int low = 0;
-  for (int cells = count - 1; cells > 1; cells -= cells / 2) {
-    low += nodes[low + cells / 2] <= x ? cells / 2 : 0;
+  for (int left = axis.count; left > 1; left -= left / 2) {
+    low += numbers[axis.nodes + low + left / 2] <= x ? left / 2 : 0;
   }
-  if (count == 1) {
-    return {0, 0, is_nan(x) ? x : 0};
-  }
-  return {low, low + 1, clamp((x - nodes[low]) / (nodes[low + 1] - nodes[low]), 0, 1)};
+  return low + 1;
 }
 
-// Exact at both ends.
-MP_FN double blend(double a, double b, double share) {
-  return share == 1 ? b : mp::fma(share, b - a, a);
-}
-
-// The four values around a point.
-struct Cell {
-  MP_FN Cell(const double* tables, int index, double x, double y) {
-    const double* table = tables + static_cast<int>(tables[index]);
-    const int rows = static_cast<int>(table[0]);
-    const int columns = static_cast<int>(table[1]);
-    row_nodes = table + 2;
-    column_nodes = row_nodes + rows;
-    row = bracket(row_nodes, rows, x);
-    column = bracket(column_nodes, columns, y);
-    low = column_nodes + columns + row.low * columns;
-    high = column_nodes + columns + row.high * columns;
-  }
-
-  [[nodiscard]] MP_FN double along(const double* values) const {
-    return blend(values[column.low], values[column.high], column.share);
-  }
-  [[nodiscard]] MP_FN double value() const { return blend(along(low), along(high), row.share); }
-
-  const double* row_nodes;
-  const double* column_nodes;
-  Bracket row;
-  Bracket column;
-  const double* low;
-  const double* high;
+// A point lies `share` of the way from one node to the next. A NaN gives a NaN share.
+template <class Scalar>
+struct Bracket {
+  Rank<Scalar> low;
+  Rank<Scalar> high;  // in doubles, the same as `low` on an axis of one node
+  Scalar share;
 };
 
-MP_FN double interpolate(const double* tables, int index, double x, double y) {
-  return Cell(tables, index, x, y).value();
+template <bool Guided, class Scalar>
+MP_FN Bracket<Scalar> bracket(const Scalar* numbers, const AxisLayout<Scalar>& axis, Scalar x) {
+  const Rank<Scalar> rank = rank_inside<Guided>(numbers, axis, held_inside(axis, x));
+  if constexpr (is_single<Scalar>) {
+    const IndexedCell<Scalar>& cell =
+        (reinterpret_cast<const IndexedCell<Scalar>*>(numbers) + axis.cells)[rank];
+    return {rank - 1, rank,
+            (clamp(x, axis.first_node, axis.last_node) - cell.start) * cell.inverse_width};
+  } else {
+    const double* nodes = numbers + axis.nodes;
+    const std::int64_t high = rank < axis.count ? rank : axis.count - 1;
+    const std::int64_t low = high - (axis.count > 1 ? 1 : 0);
+    const double share = clamp((x - nodes[low]) / (nodes[high] - nodes[low]), 0, 1);
+    const double only_node = is_nan(x) ? x : 0;
+    return {low, high, high > low ? share : only_node};
+  }
 }
+
+// In doubles it is exact at both ends.
+template <class Scalar>
+MP_FN Scalar blend(Scalar a, Scalar b, Scalar share) {
+  if constexpr (is_single<Scalar>) {
+    return fma(share, b - a, a);
+  } else {
+    return share == 1 ? b : mp::fma(share, b - a, a);
+  }
+}
+
+// The four values around a point. A curve has two.
+template <int Axes, bool Guided, class Scalar>
+struct Cell {
+  MP_FN Cell(const Table<Scalar>& table, Scalar x, Scalar y)
+      : Cell(table, bracket<Guided>(table.numbers, table.layout.axes[0], x),
+             Axes == 2 ? bracket<Guided>(table.numbers, table.layout.axes[1], y)
+                       : Bracket<Scalar>{}) {}
+
+  MP_FN Cell(const Table<Scalar>& table, const Bracket<Scalar>& at_row,
+             const Bracket<Scalar>& at_column)
+      : values(table.numbers + table.layout.values),
+        columns(Axes == 1 ? 1 : table.layout.axes[1].count),
+        row(at_row),
+        column(at_column) {}
+
+  [[nodiscard]] MP_FN Scalar along(Rank<Scalar> at_row) const {
+    const Scalar* line = values + at_row * columns;
+    return Axes == 1 && is_single<Scalar>
+               ? line[0]
+               : blend(line[column.low], line[column.high], column.share);
+  }
+  [[nodiscard]] MP_FN Scalar value() const {
+    return blend(along(row.low), along(row.high), row.share);
+  }
+
+  const Scalar* values;
+  Rank<Scalar> columns;
+  Bracket<Scalar> row;
+  Bracket<Scalar> column;
+};
+
+template <int Axes, bool Guided, class Scalar>
+MP_FN Scalar interpolate(const Table<Scalar>& table, std::type_identity_t<Scalar> x,
+                         std::type_identity_t<Scalar> y) {
+  return Cell<Axes, Guided, Scalar>(table, x, y).value();
+}
+
+// How a context reads tables, unless its back end has a quicker way.
+struct PlainLookup {
+  template <int Index, int Axes, int TimeAxis>
+  [[nodiscard]] MP_FN auto value(const auto& table, auto x, auto y, auto /*time*/) const {
+    return interpolate<Axes, false>(table, x, y);
+  }
+};
 
 }  // namespace mp::detail

@@ -37,7 +37,7 @@ concept Is = std::is_same_v<Result, Wanted>;
 // `State` is a reference, or not: a step that accepts a temporary state cannot be changing it.
 template <class Model, class State>
 concept Steps = requires(const typename Traits<Model>::Constants& constants,
-                         typename Traits<Model>::template StepInput<1>& in) {
+                         typename Traits<Model>::TileInput& in) {
   { Model::step(std::declval<State>(), constants, in) } -> StepResult;
 };
 
@@ -50,7 +50,7 @@ concept Inits = requires(const typename Traits<Model>::Constants& constants,
 template <class Model>
 concept Observes =
     requires(const typename Model::State& state, const typename Traits<Model>::Constants& constants,
-             const ObserveContext& at) {
+             const typename Traits<Model>::ObserveInput& at) {
       { Model::observe(state, constants, at) } -> Is<typename Model::Outputs>;
     };
 

@@ -65,7 +65,19 @@ struct OutputsOf<Model> {
 
 // State and Outputs hold nothing but numbers.
 template <class Fields>
-inline constexpr int number_count = sizeof(Fields) / sizeof(double);
+inline constexpr int number_count = sizeof(Fields) / sizeof(typename Fields::MpScalar);
+
+// A state of more numbers than this never lives in registers.
+inline constexpr int most_register_numbers = 96;
+
+template <class Model>
+constexpr int table_count() {
+  if constexpr (HasTables<Model>) {
+    return sizeof(Model::mp_tables) / sizeof(mp_table);
+  } else {
+    return 0;
+  }
+}
 
 template <class Model>
 struct Traits {
@@ -77,16 +89,23 @@ struct Traits {
   static constexpr int uniforms = declared_noise<Model>().uniforms;
   static constexpr bool on_demand = declared_noise<Model>().on_demand;
 
-  using InitInput = DrawContext<on_demand>;
-  template <int Stride>
-  using StepInput = StepContext<normals, uniforms, on_demand, Stride>;
+  using Scalar = typename State::MpScalar;
+  using Settings = JobSettings<Scalar, table_count<Model>()>;
+  using Place = Position<Settings>;
+
+  using InitInput = DrawContext<Place, on_demand, Generators::philox>;
+  using ObserveInput = ObserveContext<Place>;
+  template <class Lookup, Generators Served, class Draw, int Stride>
+  using StepInput = StepContext<DrawContext<Position<Settings, Lookup>, on_demand, Served>, normals,
+                                uniforms, Draw, Stride>;
+  using TileInput = StepInput<PlainLookup, Generators::both, double, MP_TILE_LANES>;
 };
 
 template <class Model>
-inline constexpr bool can_stop = !std::is_void_v<decltype(Model::step(
-    std::declval<typename Model::State&>(),
-    std::declval<const typename Traits<Model>::Constants&>(),
-    std::declval<typename Traits<Model>::template StepInput<1>&>()))>;
+inline constexpr bool can_stop =
+    !std::is_void_v<decltype(Model::step(std::declval<typename Model::State&>(),
+                                         std::declval<const typename Traits<Model>::Constants&>(),
+                                         std::declval<typename Traits<Model>::TileInput&>()))>;
 
 // A path that can stop, or draw a discrete value, jumps as its parameters move, and the derivative
 // along it misses that.

@@ -11,7 +11,7 @@ namespace mp::detail {
 // to live in registers.
 template <class Fields>
 MP_FN void for_each_number(const auto& visit) {
-  if constexpr (number_count<Fields> <= 96) {
+  if constexpr (number_count<Fields> <= most_register_numbers) {
     MP_UNROLL
     for (int i = 0; i < number_count<Fields>; ++i) {
       visit(i);
@@ -24,25 +24,27 @@ MP_FN void for_each_number(const auto& visit) {
 }
 
 // These move a path's State or Outputs out of and into its column of a [number][path] array.
-template <class Fields>
-MP_FN void load_column(Fields& fields, const double* column, std::uint64_t stride) {
-  auto* numbers = reinterpret_cast<double*>(&fields);
+template <class Fields, class Stored>
+MP_FN void load_column(Fields& fields, const Stored* column, std::uint64_t stride) {
+  auto* numbers = reinterpret_cast<typename Fields::MpScalar*>(&fields);
   for_each_number<Fields>([&](int i) { numbers[i] = column[i * stride]; });
 }
 
-template <class Fields>
-MP_FN void store_column(const Fields& fields, double* column, std::uint64_t stride,
+template <class Fields, class Stored>
+MP_FN void store_column(const Fields& fields, Stored* column, std::uint64_t stride,
                         bool as_failed = false) {
-  const auto* numbers = reinterpret_cast<const double*>(&fields);
-  for_each_number<Fields>(
-      [&](int i) { column[i * stride] = as_failed ? not_a_number() : numbers[i]; });
+  const auto* numbers = reinterpret_cast<const typename Fields::MpScalar*>(&fields);
+  for_each_number<Fields>([&](int i) {
+    column[i * stride] = as_failed ? Stored(not_a_number()) : static_cast<Stored>(numbers[i]);
+  });
 }
 
 // 0 if every number is finite, and otherwise NaN.
 template <class Fields>
-MP_FN double times_zero(const Fields& fields) {
-  const auto* numbers = reinterpret_cast<const double*>(&fields);
-  double zero = 0;
+MP_FN auto times_zero(const Fields& fields) {
+  using Scalar = typename Fields::MpScalar;
+  const auto* numbers = reinterpret_cast<const Scalar*>(&fields);
+  Scalar zero = 0;
   for_each_number<Fields>([&](int i) { zero = mp::fma(numbers[i], 0, zero); });
   return zero;
 }
@@ -53,30 +55,29 @@ struct Path {
   using Outputs = typename Traits<Model>::Outputs;
   using Constants = typename Traits<Model>::Constants;
 
-  MP_FN static int start(State& state, const Constants& constants, const Clock& clock,
-                         std::uint64_t path) {
-    typename Traits<Model>::InitInput in(clock, path, 0, Purpose::init_demand);
+  using Place = typename Traits<Model>::Place;
+  using ObserveInput = typename Traits<Model>::ObserveInput;
+
+  MP_FN static int start(State& state, const Constants& constants, const Place& place) {
+    typename Traits<Model>::InitInput in(place, Purpose::init_demand, [](Stream& /*stream*/) {});
     new (&state) State(Model::init(constants, in));  // in place: a large state is never copied
     return in.failed() ? MP_FAILED : MP_RUNNING;
   }
 
-  template <int Stride>
-  MP_FN static int step(State& state, const Constants& constants, const Clock& clock,
-                        std::uint64_t path, std::uint32_t step, const double* normals,
-                        const double* uniforms) {
-    typename Traits<Model>::template StepInput<Stride> in(clock, path, step, normals, uniforms);
+  // A variable named `in` here would catch a debugger's breakpoint on the model's step.
+  MP_FN static int step(State& state, const Constants& constants, auto& input) {
     int status = MP_RUNNING;
     if constexpr (can_stop<Model>) {
-      status = static_cast<int>(Model::step(state, constants, in));
+      status = static_cast<int>(Model::step(state, constants, input));
     } else {
-      Model::step(state, constants, in);
+      Model::step(state, constants, input);
     }
-    return in.failed() ? MP_FAILED : status;
+    return input.failed() ? MP_FAILED : status;
   }
 
   MP_FN static decltype(auto) observe(const State& state,
                                       [[maybe_unused]] const Constants& constants,
-                                      [[maybe_unused]] const ObserveContext& at) {
+                                      [[maybe_unused]] const ObserveInput& at) {
     if constexpr (HasOutputs<Model>) {
       return Model::observe(state, constants, at);
     } else {
@@ -86,10 +87,10 @@ struct Path {
 
   // Writes a path's outputs at the end of a job, and returns its status. Looking at a path that has
   // steps left never fails it.
-  MP_FN static int finish(const State& state, const Constants& constants, const Clock& clock,
-                          const mp_job& job, std::uint64_t index, std::uint64_t path,
-                          std::uint32_t steps, int status) {
-    const ObserveContext at({clock, path, steps}, status == MP_STOPPED);
+  MP_FN static int finish(const State& state, const Constants& constants, const Place& place,
+                          const mp_job& job, std::uint64_t index, int status) {
+    const ObserveInput at(place, status == MP_STOPPED);
+    const auto steps = static_cast<std::uint32_t>(place.step());
     const Outputs& outputs = observe(state, constants, at);
     // In arithmetic, not in branches, so that the CPU's loop vectorises.
     const double flaws = (times_zero(state) + times_zero(outputs) == 0 ? 0 : 1);

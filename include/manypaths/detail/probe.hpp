@@ -17,9 +17,10 @@ inline void record_failure(const char* reason) {
 }
 
 // One node stands for a constant, which has no edge. A point may pass an edge by rounding.
-inline bool is_beyond(const double* nodes, int count, double x) {
-  const double margin = 1e-9 * (nodes[count - 1] - nodes[0]);
-  return count > 1 && (x < nodes[0] - margin || x > nodes[count - 1] + margin);
+template <class Scalar>
+bool is_beyond(const AxisLayout<Scalar>& axis, Scalar x) {
+  const Scalar margin = (is_single<Scalar> ? 1e-6 : 1e-9) * (axis.last_node - axis.first_node);
+  return axis.count > 1 && (x < axis.first_node - margin || x > axis.last_node + margin);
 }
 
 template <class Context>
@@ -27,17 +28,16 @@ class RecordedLookups : public Context {
  public:
   explicit RecordedLookups(const Context& context) : Context(context) {}
 
-  template <int Index, int Rank>
-  [[nodiscard]] auto table(TableName<Index, Rank> name, auto... coordinates) const {
-    const double* table = this->tables() + static_cast<int>(this->tables()[Index]);
-    const double* nodes = table + 2;
+  using Scalar = typename Context::Scalar;
+
+  template <int Index, int Axes, int TimeAxis>
+  [[nodiscard]] auto table(TableName<Index, Axes, TimeAxis> name, auto... coordinates) const {
     mp_table_lookups& lookups = probe_record->lookups[Index];
     ++lookups.all;
-    const double point[] = {static_cast<double>(coordinates)...};
+    const Scalar point[] = {static_cast<Scalar>(coordinates)...};
     for (std::size_t axis = 0; axis < sizeof...(coordinates); ++axis) {
-      const int count = static_cast<int>(table[axis]);
-      lookups.beyond[axis] += is_beyond(nodes, count, point[axis]) ? 1 : 0;
-      nodes += count;
+      lookups.beyond[axis] +=
+          is_beyond(this->settings().layouts[Index].axes[axis], point[axis]) ? 1 : 0;
     }
     return Context::table(name, coordinates...);
   }
@@ -75,13 +75,13 @@ class RecordedStep : public RecordedFailures<Context> {
     ++probe_record->step_number_reads;
     return Context::step();
   }
-  [[nodiscard]] double dt() const { return from_clock(Context::dt()); }
-  [[nodiscard]] double sqrt_dt() const { return from_clock(Context::sqrt_dt()); }
-  [[nodiscard]] double time() const { return from_clock(Context::time()); }
+  [[nodiscard]] auto dt() const { return from_clock(Context::dt()); }
+  [[nodiscard]] auto sqrt_dt() const { return from_clock(Context::sqrt_dt()); }
+  [[nodiscard]] auto time() const { return from_clock(Context::time()); }
   [[nodiscard]] bool has_reached(auto moment) const {
     return from_clock(Context::has_reached(moment));
   }
-  double dw(int slot) { return from_clock(Context::dw(slot)); }
+  auto dw(int slot) { return from_clock(Context::dw(slot)); }
 
  private:
   static auto from_clock(auto value) {
@@ -119,10 +119,10 @@ struct Probed : Model {
     return status;
   }
 
-  static auto observe(const State& state, const Constants& constants, const ObserveContext& at) {
-    const RecordedLookups<ObserveContext> recorded(at);
+  static auto observe(const State& state, const Constants& constants, const auto& at) {
+    const RecordedLookups recorded(at);
     const auto outputs = Model::observe(state, constants, recorded);
-    const auto* numbers = reinterpret_cast<const double*>(&outputs);
+    const auto* numbers = reinterpret_cast<const typename State::MpScalar*>(&outputs);
     for (int i = number_count<decltype(outputs)>; i-- > 0;) {
       probe_record->bad_output = is_finite(numbers[i]) ? probe_record->bad_output : i + 1;
     }
@@ -133,17 +133,16 @@ struct Probed : Model {
 // Plain loops, since the lanes share the record; and marked cold, since that compiles faster.
 template <class Model>
 struct ProbeLoops : CpuLoops<Probed<Model>> {
-  [[gnu::cold]] static void step(const mp_job& job, const mp_tile& tile) {
-    const LocalCopies<Probed<Model>> local(job);
-    for (std::uint64_t i = 0; i < tile.steps * MP_TILE_LANES; ++i) {
-      step_lane(local, tile, i / MP_TILE_LANES, static_cast<int>(i % MP_TILE_LANES));
-    }
+  static constexpr bool may_vectorise = false;
+
+  [[gnu::cold]] static void step_by_path(const mp_job& job, const mp_tile& tile) {
+    detail::step_by_path<Probed<Model>>(job, tile);
   }
 
   [[gnu::cold]] static void finish(const mp_job& job) {
-    const LocalCopies<Probed<Model>> local(job);
+    const JobInputs<Probed<Model>> inputs(job);
     for (std::uint64_t i = 0; i < job.paths; ++i) {
-      job.status[i] = CpuLoops<Probed<Model>>::finish_path(local, job, i, job.status[i]);
+      job.status[i] = CpuLoops<Probed<Model>>::finish_path(inputs, job, i, job.status[i]);
     }
   }
 };

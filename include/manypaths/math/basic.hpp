@@ -37,6 +37,32 @@ MP_FN double flip_sign(double x, std::uint64_t bits) {
   return from_bits(to_bits(x) ^ (bits & sign_bit));
 }
 
+// The same for floats, under names of their own: overloads would capture models' float arguments.
+#ifdef __CUDA_ARCH__
+MP_FN std::uint32_t float_bits(float x) { return __float_as_uint(x); }
+MP_FN float float_from_bits(std::uint32_t bits) { return __uint_as_float(bits); }
+MP_FN float fma_float(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+MP_FN float abs_float(float x) { return ::fabsf(x); }
+#else
+MP_FN std::uint32_t float_bits(float x) { return __builtin_bit_cast(std::uint32_t, x); }
+MP_FN float float_from_bits(std::uint32_t bits) { return __builtin_bit_cast(float, bits); }
+MP_FN float fma_float(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+MP_FN float abs_float(float x) { return __builtin_fabsf(x); }
+#endif
+
+MP_FN float flip_float_sign(float x, std::uint32_t bits) {
+  return float_from_bits(float_bits(x) ^ (bits & 0x80000000));
+}
+
+// The sign, the exponent and the first 20 bits of the fraction.
+MP_FN std::uint32_t high_word(double x) { return static_cast<std::uint32_t>(to_bits(x) >> 32); }
+
+// Whether |x| is below a limit whose low word is 0; false for a NaN. The high word of a double
+// orders like a float, and a GPU compares those in a unit of their own.
+MP_FN bool is_smaller(double x, double limit) {
+  return abs_float(float_from_bits(high_word(x))) < float_from_bits(high_word(limit));
+}
+
 }  // namespace detail
 
 // The one NaN that is ever stored: processors disagree on the sign and payload of computed ones.
@@ -138,6 +164,30 @@ MP_FN double select(bool condition, double if_true, double if_false) {
   return condition ? if_true : if_false;
 #endif
 }
+
+MP_FN float select_float(bool condition, float if_true, float if_false) {
+#ifdef __CUDA_ARCH__
+  asm("{ .reg .pred p; setp.ne.s32 p, %2, 0; selp.f32 %0, %1, %0, p; }"
+      : "+f"(if_false)
+      : "f"(if_true), "r"(static_cast<int>(condition)));
+  return if_false;
+#else
+  return condition ? if_true : if_false;
+#endif
+}
+
+#ifdef __CUDACC__
+// Whether the condition holds in all threads that run this together. It chooses a shortcut that
+// gives the same bits, so that a warp never takes both ways.
+MP_DEVICE bool holds_in_warp(bool condition) {
+  int all = 0;
+  asm("{ .reg .pred p; .reg .b32 m; setp.ne.s32 p, %1, 0; activemask.b32 m; vote.sync.all.pred p, "
+      "p, m; selp.s32 %0, 1, 0, p; }"
+      : "=r"(all)
+      : "r"(static_cast<int>(condition)));
+  return all != 0;
+}
+#endif
 
 // 0, for a number that is only rounding. A number with a derivative keeps that.
 MP_FN double vanished(double /*x*/) { return 0; }

@@ -6,6 +6,7 @@
 namespace mp {
 namespace detail {
 
+inline constexpr double log2_e = 1.4426950408889634;
 inline constexpr double ln2_high = 0x1.62e42fefa3800p-1;  // times any exponent is exact
 inline constexpr double ln2_low = 0x1.ef35793c7673p-45;
 
@@ -19,21 +20,70 @@ struct ReducedExp {
 };
 
 MP_FN ReducedExp reduce_exp(double x, double low) {
-  const double k = mp::fma(x, 1.4426950408889634, integer_shift) - integer_shift;
+  const double k = mp::fma(x, log2_e, integer_shift) - integer_shift;
   const double r_high = mp::fma(k, -ln2_high, x);
   const double r_low = mp::fma(k, -ln2_low, low);
   const double r = r_high + r_low;
   return {k, {r_high, mp::fma(r * r, exp_remainder(r), r_low)}};
 }
 
-// factor * e^(x + low). Scaling in two halves overflows and underflows only at the last step.
+// x 2^k, where `shifted` is k + integer_shift and |k| <= 2000. Scaling in two halves overflows and
+// underflows only at the last step.
+MP_FN double times_power_of_two(double x, double shifted) {
+  const std::uint64_t biased = to_bits(shifted) + 2046;  // its low bits hold k + 2 * 1023
+  const std::uint64_t half = biased >> 1;
+  return x * from_bits(half << 52) * from_bits((biased - half) << 52);
+}
+
+// factor * e^(x + low).
 MP_FN double scaled_exp(double x, double low, double factor) {
   const double bounded = clamp(x, -750, 750);
-  const auto [k, excess] = reduce_exp(bounded, bounded == x ? low : 0);
-  const double half = mp::fma(k, 0.5, integer_shift) - integer_shift;
-  const double mantissa = mp::fma(excess.high + excess.low, factor, factor);
-  return mantissa * power_of_two(half) * power_of_two(k - half);
+  const Wide excess = reduce_exp(bounded, bounded == x ? low : 0).excess;
+  return times_power_of_two(mp::fma(excess.high + excess.low, factor, factor),
+                            mp::fma(bounded, log2_e, integer_shift));
 }
+
+#ifdef __CUDACC__
+// A kernel fetches one of these in an instruction, where a literal takes two.
+struct ExpConstants {
+  double log2_e;
+  double minus_ln2_high;
+  double minus_ln2_low;
+  double terms[11];
+};
+
+[[maybe_unused]] static __constant__ ExpConstants exp_constants{
+    log2_e, -ln2_high, -ln2_low, {MP_EXP_REMAINDER_TERMS}};
+
+// 1 + (e^r - 1) for r = high + low, as scaled_exp has it.
+MP_DEVICE double exp_mantissa(double r, double high, double low) {
+  double remainder = exp_constants.terms[10];
+  MP_UNROLL
+  for (int i = 9; i > 0; --i) {
+    remainder = mp::fma(remainder, r, exp_constants.terms[i]);
+  }
+  return (high + mp::fma(r * r, mp::fma(remainder, r, 0.5), low)) + 1;
+}
+
+// The bits of scaled_exp(x, 0, 1), for a GPU, to which a branch is cheap. A small x has a k of 0.
+// Below 704 the result is a normal number, so k can be added to its exponent.
+MP_DEVICE double quick_exp(double x) {
+  if (holds_in_warp(is_smaller(x, 0.34375))) {
+    return exp_mantissa(x, x, 0);
+  }
+  const double shifted = mp::fma(x, exp_constants.log2_e, integer_shift);
+  const double k = shifted - integer_shift;
+  const double r_high = mp::fma(k, exp_constants.minus_ln2_high, x);
+  const double r_low = mp::fma(k, exp_constants.minus_ln2_low, 0);
+  const double mantissa = exp_mantissa(r_high + r_low, r_high, r_low);
+  double result = __hiloint2double(__double2hiint(mantissa) + (__double2loint(shifted) << 20),
+                                   __double2loint(mantissa));
+  if (__builtin_expect(!is_smaller(x, 704), 0)) {
+    result = x < -750 ? 0 : x > 750 ? infinity : times_power_of_two(mantissa, shifted);
+  }
+  return result;
+}
+#endif
 
 // (e^x - 1) / 2 for x in [-40, 710], where the half keeps 2^k finite.
 MP_FN Wide half_expm1(double x) {
@@ -45,7 +95,13 @@ MP_FN Wide half_expm1(double x) {
 
 }  // namespace detail
 
-MP_FN double exp(double x) { return detail::scaled_exp(x, 0, 1); }
+MP_FN double exp(double x) {
+#ifdef __CUDA_ARCH__
+  return detail::quick_exp(x);
+#else
+  return detail::scaled_exp(x, 0, 1);
+#endif
+}
 
 // e^x - 1, accurate near 0.
 MP_FN double expm1(double x) {

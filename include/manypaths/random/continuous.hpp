@@ -1,7 +1,9 @@
 // Continuous distributions; see samplers.hpp.
 #pragma once
 
+#include <manypaths/detail/precision.hpp>
 #include <manypaths/math/gaussian.hpp>
+#include <manypaths/random/counters.hpp>
 
 namespace mp {
 namespace detail {
@@ -21,47 +23,104 @@ MP_FN double fail_draw(In& in, [[maybe_unused]] const char* reason = "a sampler 
   return not_a_number();
 }
 
-template <class Source>
+// What a context's samplers take and give. A caller's own source of bits gets doubles.
+template <class In>
+struct DrawType {
+  using Type = double;
+};
+
+template <class In>
+  requires requires { typename In::Scalar; }
+struct DrawType<In> {
+  using Type = typename In::Scalar;
+};
+
+template <class In>
+using Draw = typename DrawType<In>::Type;
+
+// Samplers work in doubles, whatever the model's precision. These are their own draws.
+MP_FN double fine_uniform(auto& in) {
+  return from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
+}
+
+// The bits of normal_quantile. A sampler is never vectorised, so it can branch to the part it
+// needs.
+MP_FN double fine_normal(auto& in) {
+  const double p = fine_uniform(in);
+  const double q = p - 0.5;
+  const Ratio size = abs(q) <= 0.425 ? central_quantile(abs(q)) : tail_quantile(q < 0 ? p : 1 - p);
+  return flip_sign(size.numerator / size.denominator, to_bits(q));
+}
+
+// A count that float32 would round fails the path.
+template <class Sampler, class Scalar>
+MP_FN Scalar draw_rounded(auto& in, Scalar a, Scalar b) {
+  const double value = Sampler::draw(in, static_cast<double>(a), static_cast<double>(b));
+  if constexpr (is_single<Scalar> && Sampler::counts) {
+    if (max(value, static_cast<double>(a)) > 0x1p24) {
+      return fail_draw(in,
+                       "a count is beyond 16,777,216, which float32 cannot hold exactly; use "
+                       "--precision double");
+    }
+  }
+  return value;
+}
+
+template <class Scalar, class Source>
 struct Drawn {
-  double value;
+  Scalar value;
   Source source;
 };
 
-template <class Sampler, class Source>
-MP_OUTLINED_FN Drawn<Source> draw_in_a_call(Source source, double a, double b) {
-  const double value = Sampler::draw(source, a, b);
+template <class Sampler, class Scalar, class Source>
+MP_OUTLINED_FN Drawn<Scalar, Source> draw_in_a_call(Source source, Scalar a, Scalar b) {
+  const Scalar value = draw_rounded<Sampler>(source, a, b);
   return {value, source};
 }
 
 // On the GPU a long sampler exists once, and is called: a copy for each of a step's draws would
 // outgrow the instruction cache, and run several times slower.
-template <class Sampler>
-MP_FN double draw_long(auto& in, double a, double b) {
+template <class Sampler, class In>
+MP_FN Draw<In> draw_long(In& in, Draw<In> a = 0, Draw<In> b = 0) {
 #ifdef __CUDA_ARCH__
   const auto drawn = draw_in_a_call<Sampler>(in.source(), a, b);
-  in.source() = drawn.source;
+  in.source().catch_up(drawn.source);
   return drawn.value;
 #else
-  return Sampler::draw(in, a, b);
+  return draw_rounded<Sampler>(in, a, b);
 #endif
 }
 
+struct Normal {
+  static constexpr bool counts = false;
+  MP_FN static double draw(auto& in, double /*a*/, double /*b*/) { return fine_normal(in); }
+};
+
 }  // namespace detail
 
-// The middle of one of 2^52 cells of (0, 1).
-MP_FN double uniform(auto& in) {
-  return detail::from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
+// The middle of one of 2^52 cells of (0, 1); in float32, of 2^32 cells and rounded.
+template <class In>
+MP_FN detail::Draw<In> uniform(In& in) {
+  if constexpr (detail::is_single<detail::Draw<In>>) {
+    return float_uniform(static_cast<float>(static_cast<std::uint32_t>(in.bits() >> 32)));
+  } else {
+    return detail::fine_uniform(in);
+  }
 }
 
 // Standard normal, out to 8.2 sigma. A declared normal costs far less.
-MP_FN double normal(auto& in) { return normal_quantile(uniform(in)); }
+template <class In>
+MP_FN detail::Draw<In> normal(In& in) {
+  return detail::draw_long<detail::Normal>(in);
+}
 
 // nvcc 12.0 crashes on a default argument beside an `auto&` parameter, so the type is named.
 template <class In>
-MP_FN double exponential(In& in, double rate = 1) {
-  return rate > 0 && rate < infinity
-             ? -log(uniform(in)) / rate
-             : detail::fail_draw(in, "mp::exponential needs a finite rate above 0");
+MP_FN detail::Draw<In> exponential(In& in, detail::Draw<In> rate = 1) {
+  if (!(rate > 0 && rate < infinity)) {
+    return detail::fail_draw(in, "mp::exponential needs a finite rate above 0");
+  }
+  return -log(uniform(in)) / rate;
 }
 
 namespace detail {
@@ -69,6 +128,7 @@ namespace detail {
 // Marsaglia and Tsang (2000): d (1 + y)^3 with a nearly normal y. Below a shape of 1, the draw for
 // shape + 1 is scaled by u^(1 / shape).
 struct Gamma {
+  static constexpr bool counts = false;
   MP_FN static double draw(auto& in, double shape, double scale) {
     if (!(shape >= 0 && shape < infinity && scale >= 0 && scale < infinity)) {
       return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
@@ -76,15 +136,15 @@ struct Gamma {
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     const double spread = 1 / (3 * sqrt(d));
     for (int tries = 0; tries < most_tries; ++tries) {
-      const double z = normal(in);
-      const double u = uniform(in);
+      const double z = fine_normal(in);
+      const double u = fine_uniform(in);
       const double y = spread * z;
       // The test is log u < z^2 / 2 + d (1 - v + log v) with v = (1 + y)^3, in a form that does not
       // cancel at large d.
       if (y > -1 && (u < 1 - 0.0331 * (z * z) * (z * z) ||
                      log(u) < 0.5 * z * z + d * (3 * (log1p(y) - y) - y * y * (3 + y)))) {
         const double draw = d * (1 + y) * (1 + y) * (1 + y);
-        return scale * draw * (shape < 1 ? exp(log(uniform(in)) / abs(shape)) : 1);
+        return scale * draw * (shape < 1 ? exp(log(fine_uniform(in)) / abs(shape)) : 1);
       }
     }
     return fail_draw(in);
@@ -95,7 +155,7 @@ struct Gamma {
 
 // With mean shape * scale. A shape or scale of 0 gives 0.
 template <class In>
-MP_FN double gamma(In& in, double shape, double scale = 1) {
+MP_FN detail::Draw<In> gamma(In& in, detail::Draw<In> shape, detail::Draw<In> scale = 1) {
   return detail::draw_long<detail::Gamma>(in, shape, scale);
 }
 

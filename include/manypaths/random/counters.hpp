@@ -21,6 +21,8 @@ enum class Purpose : std::uint8_t {
   init_demand = 4,   // detail: the block
   bridge = 5,        // word 0: a node of the Brownian bridge; detail: the slot
   scramble = 6,      // word 0: a Sobol dimension; the path stands for a replicate
+  fast_seed = 7,     // word 0: the step / 64; detail: the purpose that the seeded words serve
+
 };
 
 inline constexpr std::uint32_t counter_details = 1U << 20;
@@ -41,5 +43,11 @@ MP_FN double half_step_normal(double whole, double detail, bool second) {
 
 // A declared uniform: the middle of one of 2^32 cells, so never 0 or 1.
 MP_FN double uniform_from_word(std::uint32_t word) { return fma(word, 0x1p-32, 0x1p-33); }
+
+// The same in float32, from the word as a float. Rounding would take the last cells to 1.
+MP_FN float float_uniform(float word) {
+  const float uniform = detail::fma_float(word, 0x1p-32F, 0x1p-33F);
+  return uniform < 1 ? uniform : 1 - 0x1p-24F;
+}
 
 }  // namespace mp

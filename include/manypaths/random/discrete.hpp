@@ -83,8 +83,8 @@ struct Hat {
 
   MP_FN double draw(auto& in, double most, const auto& accepts) const {
     for (int tries = 0; tries < most_tries; ++tries) {
-      const double u = uniform(in) - 0.5;
-      const double v = uniform(in);
+      const double u = fine_uniform(in) - 0.5;
+      const double v = fine_uniform(in);
       const double k = proposal(u);
       if (k >= 0 && k <= most && (in_box(u, v) || accepts(k, v * height(u)))) {
         return k;
@@ -118,7 +118,7 @@ MP_FN Hat binomial_hat(double mean, double p) {
 MP_FN double search_count(auto& in, double mass_at_zero, double base, double slope, double most) {
   for (int tries = 0; tries < most_tries; ++tries) {
     // Both are carried times k!, which saves a division a count.
-    double rest = uniform(in);
+    double rest = fine_uniform(in);
     double mass = mass_at_zero;
     for (double k = 0; k <= most && k < 100; k += 1) {
       if (rest <= mass) {
@@ -131,14 +131,45 @@ MP_FN double search_count(auto& in, double mass_at_zero, double base, double slo
   return fail_draw(in);
 }
 
-struct LargePoisson {
-  MP_FN static double draw(auto& in, double mean, double most) {
-    return poisson_hat(mean).draw(
-        in, most, [&](double k, double level) { return log(level) <= log_poisson_mass(k, mean); });
+// A Poisson or binomial count is 0 with a chance of at least 1 - mean. If the next uniform is
+// surely below that, this takes it, and spares search_count its exp. The margin exceeds all
+// rounding.
+template <class Scalar>
+MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] Scalar mean) {
+  if constexpr (requires { in.take_if_below(0U); }) {
+    // The limit is the fraction of a number in [1, 2), as a word. The mean's bits tell whether it
+    // lies in [0, 1/8); beyond that, the test would fail too often to pay.
+    if constexpr (is_single<Scalar>) {
+      const std::uint32_t limit = to_bits((2 - 0x1p-20) - mean) << 9;
+      return to_bits(mean) < float_bits(0.125F) && in.take_if_below(limit);
+    } else {
+      const std::uint32_t limit = high_word((2 - 0x1p-20) - mean) << 12;
+      return high_word(mean) < high_word(0.125) && in.take_if_below(limit);
+    }
+  } else {
+    return false;
+  }
+}
+
+struct Poisson {
+  static constexpr bool counts = true;
+
+  MP_FN static double draw(auto& in, double mean, double /*unused*/) {
+    if (!(mean >= 0 && mean <= largest_count)) {
+      return fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
+    }
+    if (mean < rejection_mean) {
+      return search_count(in, exp(-mean), mean, 0, infinity);
+    }
+    return poisson_hat(mean).draw(in, infinity, [&](double k, double level) {
+      return log(level) <= log_poisson_mass(k, mean);
+    });
   }
 };
 
 struct Binomial {
+  static constexpr bool counts = true;
+
   MP_FN static double draw(auto& in, double trials, double chance) {
     const double p = chance > 0.5 ? 1 - chance : chance;
     const double mean = trials * p;
@@ -154,7 +185,7 @@ struct Binomial {
         return log(level) <=
                log_binomial_shape(k, trials, mean) - log_binomial_shape(mode, trials, mean);
       });
-    } else if (mean > 0) {
+    } else if (mean > 0 && !draws_zero(in, mean)) {
       const double odds = p / (1 - p);
       rarer = search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials);
     }
@@ -164,28 +195,32 @@ struct Binomial {
 
 }  // namespace detail
 
-MP_FN double poisson(auto& in, double mean) {
-  if (!(mean >= 0 && mean <= largest_count)) {
-    return detail::fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
+template <class In>
+MP_FN detail::Draw<In> poisson(In& in, detail::Draw<In> mean) {
+  if (detail::draws_zero(in, mean)) {
+    return 0;
   }
-  if (mean < detail::rejection_mean) {
-    return detail::search_count(in, exp(-mean), mean, 0, infinity);
-  }
-  return detail::draw_long<detail::LargePoisson>(in, mean, infinity);
+  return detail::draw_long<detail::Poisson>(in, mean);
 }
 
 // The successes in a whole number of trials.
-MP_FN double binomial(auto& in, double trials, double chance) {
+template <class In>
+MP_FN detail::Draw<In> binomial(In& in, detail::Draw<In> trials, detail::Draw<In> chance) {
   if (!(trials >= 0 && trials <= largest_count && trials == floor(trials) && chance >= 0 &&
         chance <= 1)) {
     return detail::fail_draw(in,
                              "mp::binomial needs 0 to 1e15 whole trials and a chance from 0 to 1");
   }
-  return trials == 0 ? 0 : detail::draw_long<detail::Binomial>(in, trials, chance);
+  if (trials == 0) {
+    return 0;
+  }
+  return detail::draw_long<detail::Binomial>(in, trials, chance);
 }
 
 // The failures before `successes` successes, which need not be whole: a Poisson of a gamma mean.
-MP_FN double negative_binomial(auto& in, double successes, double chance) {
+template <class In>
+MP_FN detail::Draw<In> negative_binomial(In& in, detail::Draw<In> successes,
+                                         detail::Draw<In> chance) {
   if (!(chance > 0 && chance <= 1 && successes >= 0)) {
     return detail::fail_draw(
         in,
@@ -195,19 +230,20 @@ MP_FN double negative_binomial(auto& in, double successes, double chance) {
 }
 
 // An index, in proportion to the weights. One of weight 0 never comes. Bad weights give 0.
-template <int Count>
-MP_FN int categorical(auto& in, const double (&weights)[Count]) {
-  double total = 0;
+template <int Count, class Weight>
+  requires std::is_same_v<Weight, double> || detail::is_single<Weight>
+MP_FN int categorical(auto& in, const Weight (&weights)[Count]) {
+  Weight total = 0;
   MP_UNROLL
   for (int i = 0; i < Count; ++i) {
-    total += weights[i] >= 0 ? weights[i] : not_a_number();
+    total += weights[i] >= 0 ? weights[i] : Weight(not_a_number());
   }
   if (!(total > 0 && total < infinity)) {
     detail::fail_draw(in, "mp::categorical needs finite weights of at least 0, not all 0");
     return 0;
   }
-  const double target = uniform(in) * total;
-  double before = 0;
+  const auto target = static_cast<Weight>(uniform(in) * total);
+  Weight before = 0;
   int chosen = 0;
   MP_UNROLL
   for (int i = 0; i < Count; ++i) {
@@ -215,6 +251,12 @@ MP_FN int categorical(auto& in, const double (&weights)[Count]) {
     before += weights[i];
   }
   return chosen;
+}
+
+// For weights written in braces, which may be of mixed types.
+template <int Count, class In>
+MP_FN int categorical(In& in, detail::Draw<In> (&&weights)[Count]) {
+  return categorical(in, weights);
 }
 
 }  // namespace mp

@@ -2,51 +2,115 @@
 // shifts the numbers of another.
 #pragma once
 
-#include <manypaths/random/counters.hpp>
+#include <manypaths/random/sfc32.hpp>
+#include <type_traits>
 
 namespace mp {
 
-class Stream {
+// The generators that some code serves. A kernel has one, and the CPU's code has both.
+enum class Generators : std::uint8_t { philox, fast, both };
+
+// Under Philox, the stream is a run of blocks. Under the fast generator it is a stretch of
+// SplitMix64 (Steele, Lea and Flood, 2014), whose first 32 bits are replaced by a word of the
+// path's sfc32. That word costs less, and is often all that a step needs.
+template <Generators Served>
+class BasicStream {
  public:
   static constexpr std::uint32_t length = 4 * counter_details;
 
   // A path that has the bit `mirror` gets the complement of the stream of the path without it.
-  MP_FN Stream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step,
-               std::uint32_t mirror = 0)
+  MP_FN BasicStream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step,
+                    std::uint32_t mirror = 0)
       : philox_(&philox),
         path_(path & ~std::uint64_t{mirror}),
         step_(step),
         flip_((path & mirror) != 0 ? ~0U : 0U),
         purpose_(purpose) {}
 
-  // The next two words, the first in the low half. Past `length` words the stream repeats.
-  MP_FN std::uint64_t bits() {
-    const std::uint32_t pair = pairs_drawn_++;
-    if (pair % 2 == 1) {
-      return spare_;
-    }
-    const PhiloxBlock block =
-        (*philox_)(counter(path_, purpose_, step_, pair / 2 % counter_details));
-    spare_ = std::uint64_t{block.word[3] ^ flip_} << 32 | (block.word[2] ^ flip_);
-    return std::uint64_t{block.word[1] ^ flip_} << 32 | (block.word[0] ^ flip_);
+  // Before any draw, this supplies Philox's first block, as a path without a mirror has it.
+  MP_FN void open_with_block(std::uint64_t first, std::uint64_t second) {
+    first_ = first;
+    spare_ = second;
+    has_first_ = true;
   }
 
-  [[nodiscard]] MP_FN bool exhausted() const { return pairs_drawn_ > length / 2; }
+  // Likewise the step's word, and the key from fast_demand_key.
+  MP_FN void open_fast(std::uint32_t word, std::uint64_t key) {
+    first_ = word;
+    spare_ = key;
+    is_fast_ = true;
+  }
+
+  // The next two words, the first in the low half. Past `length` words, the step fails.
+  MP_FN std::uint64_t bits() {
+    const std::uint64_t pair = next_pair(spare_);
+    ++pairs_drawn_;
+    return pair ^ (std::uint64_t{flip_} << 32 | flip_);
+  }
+
+  // Takes the next two words only if the second is below the limit.
+  MP_FN bool take_if_below(std::uint32_t limit) {
+    std::uint64_t spare = spare_;
+    const bool is_below = (static_cast<std::uint32_t>(next_pair(spare) >> 32) ^ flip_) < limit;
+    if (is_below) {
+      spare_ = spare;
+      ++pairs_drawn_;
+    }
+    return is_below;
+  }
+
+  // Goes on from where a copy of this stream has got to.
+  MP_FN void catch_up(const BasicStream& copy) {
+    pairs_drawn_ = copy.pairs_drawn_;
+    if constexpr (Served != Generators::fast) {
+      spare_ = copy.spare_;
+    }
+  }
+
+  // The count of draws also holds the failure, so that a step ends with one test for both.
+  MP_FN void fail() { pairs_drawn_ |= failure; }
+  [[nodiscard]] MP_FN bool exhausted() const { return (pairs_drawn_ & ~failure) > length / 2; }
+  [[nodiscard]] MP_FN bool failed() const { return pairs_drawn_ > length / 2; }
 
  private:
+  static constexpr std::uint32_t failure = 1U << 31;
+
+  // A new block of Philox leaves its second pair in `spare`.
+  MP_FN std::uint64_t next_pair(std::uint64_t& spare) const {
+    if (Served == Generators::fast || (Served == Generators::both && is_fast_)) {
+      const std::uint32_t place = step_ % steps_per_seed * (length / 2) + pairs_drawn_;
+      const std::uint64_t mixed = split_mix(spare, place);
+      return pairs_drawn_ == 0 ? first_ << 32 | (mixed & 0xffffffff) : mixed;
+    }
+    if (pairs_drawn_ % 2 == 1) {
+      return spare;
+    }
+    if (Served == Generators::both && has_first_ && pairs_drawn_ == 0) {
+      return first_;
+    }
+    const PhiloxBlock block =
+        (*philox_)(counter(path_, purpose_, step_, pairs_drawn_ / 2 % counter_details));
+    spare = std::uint64_t{block.word[3]} << 32 | block.word[2];
+    return std::uint64_t{block.word[1]} << 32 | block.word[0];
+  }
+
   const Philox* philox_;
   std::uint64_t path_;
-  std::uint64_t spare_ = 0;
+  std::uint64_t first_ = 0;
+  std::uint64_t spare_ = 0;  // or the fast generator's key
   std::uint32_t step_;
   std::uint32_t flip_;
   std::uint32_t pairs_drawn_ = 0;
   Purpose purpose_;
+  bool has_first_ = false;
+  bool is_fast_ = false;
 };
 
 // All that a sampler needs of a step: its stream, and a way to fail the path.
-class Source {
+template <Generators Served>
+class BasicSource {
  public:
-  MP_FN explicit Source(const Stream& stream) : stream_(stream) {}
+  MP_FN explicit BasicSource(const BasicStream<Served>& stream) : stream_(stream) {}
 
   MP_FN std::uint64_t bits() {
 #ifdef __CUDA_ARCH__
@@ -55,13 +119,17 @@ class Source {
 #endif
     return stream_.bits();
   }
-  MP_FN void fail(const char* /*reason*/ = nullptr) { failed_ = true; }
+  MP_FN bool take_if_below(std::uint32_t limit) { return stream_.take_if_below(limit); }
+  MP_FN void catch_up(const BasicSource& copy) { stream_.catch_up(copy.stream_); }
+  MP_FN void fail(const char* /*reason*/ = nullptr) { stream_.fail(); }
   [[nodiscard]] MP_FN bool exhausted() const { return stream_.exhausted(); }
-  [[nodiscard]] MP_FN bool failed() const { return failed_ || exhausted(); }
+  [[nodiscard]] MP_FN bool failed() const { return stream_.failed(); }
 
  private:
-  Stream stream_;
-  bool failed_ = false;
+  BasicStream<Served> stream_;
 };
+
+using Stream = BasicStream<Generators::philox>;
+using Source = BasicSource<Generators::philox>;
 
 }  // namespace mp

@@ -1,0 +1,114 @@
+#include "run/rounding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/limits.hpp"
+#include "core/parallel.hpp"
+#include "run/path_sample.hpp"
+#include "run/pilot.hpp"
+#include "stats/reduce.hpp"
+#include "stats/summary.hpp"
+
+namespace manypaths {
+namespace {
+
+// Rounding adds up over the steps, so a trial takes them all, up to this many.
+constexpr std::uint64_t most_steps = 1 << 17;
+
+// It leaves out the values that are NaN.
+Summary summary_of(const std::vector<double>& values) {
+  const Moments moments = reduce_leaf({.a = values.data()}, 0, values.size());
+  return summarise(moments, moments);
+}
+
+std::vector<SampledPath> sample_in(const Plugin& plugin, const Simulation& simulation,
+                                   std::size_t scenario, std::uint32_t paths) {
+  Simulation trial = pilot_of(simulation, scenario, 1, paths);
+  trial.plugin = plugin;
+  trial.path_parameters.reset();
+  trial.constants = prepare_constants(plugin, parameters_of(simulation, scenario), simulation.dt);
+  trial.steps = std::min(simulation.steps, most_steps);
+  return sample_paths(trial, one_core()).paths;
+}
+
+}  // namespace
+
+bool RoundingEffect::matters(std::uint64_t paths) const {
+  const double tolerable =
+      sd > 0 ? sd / std::sqrt(static_cast<double>(paths)) : 1e-4 * std::abs(mean);
+  return std::abs(bias) > std::max(tolerable, 4.5 * std_error) ||
+         (sd > 0 && 0x1p-23 * std::abs(mean) > 0.1 * sd);
+}
+
+std::string RoundingEffect::describe() const {
+  return fmt::format(
+      "{} moves by {:.2g} +- {:.1g}, beside a mean of {:.6g} and a standard deviation of {:.2g}",
+      output, bias, std_error, mean, sd);
+}
+
+std::vector<RoundingEffect> measure_rounding(const Simulation& simulation, std::size_t scenario,
+                                             std::uint64_t draws) {
+  const Plugin& plugin = simulation.plugin;
+  // A step that draws on demand takes some tens of times as long as another.
+  const std::uint64_t step_draws =
+      1 + plugin.table().normals_per_step + (plugin.draws_on_demand() ? 16 : 0);
+  const auto paths = static_cast<std::uint32_t>(
+      std::clamp<std::uint64_t>(draws / step_draws / simulation.steps, 16, draws >> 12));
+  std::array<std::vector<SampledPath>, 2> samples;
+  share_out(available_cores(), samples.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+    samples[i] = sample_in(i == 0 ? plugin.in_doubles() : plugin, simulation, scenario, paths);
+  });
+  std::vector<RoundingEffect> effects;
+  for (std::size_t column = 0; column < simulation.columns.size(); ++column) {
+    std::vector<double> exact(paths);
+    std::vector<double> gaps(paths);
+    for (std::size_t path = 0; path < paths; ++path) {
+      exact[path] = samples[0][path].values[column];
+      gaps[path] = samples[1][path].values[column] - exact[path];
+    }
+    const Summary own = summary_of(exact);
+    const Summary gap = summary_of(gaps);
+    const double sd = std::sqrt(own.variance);
+    effects.push_back({simulation.columns[column].name, gap.mean, gap.std_error,
+                       sd > 1e-13 * std::abs(own.mean) ? sd : 0, own.mean});
+  }
+  return effects;
+}
+
+void note_rounding(Simulation& simulation) {
+  if (!simulation.plugin.is_single()) {
+    return;
+  }
+  const std::uint64_t paths =
+      std::max<std::uint64_t>(simulation.searching ? 0 : simulation.paths, rounding_paths);
+  const std::vector<std::size_t> scenarios = spread_scenarios(simulation, 3);
+  std::vector<std::string> outputs;
+  std::string example;
+  for (const std::size_t scenario : scenarios) {
+    for (const RoundingEffect& effect :
+         measure_rounding(simulation, scenario, (1 << 20) / scenarios.size())) {
+      if (effect.matters(paths) && std::ranges::count(outputs, effect.output) == 0) {
+        example = outputs.empty() ? effect.describe() : example;
+        outputs.push_back(effect.output);
+      }
+    }
+  }
+  if (!outputs.empty()) {
+    simulation.notes.warn(
+        "rounding_bias",
+        fmt::format("float32 is too coarse for {}: on trial paths, {}; use --precision double",
+                    first_few(outputs), example),
+        outputs);
+  }
+  if (simulation.steps > most_steps) {
+    simulation.notes.warn("rounding_unmeasured",
+                          fmt::format("float32 loses more of each step's change the more steps "
+                                      "there are, and only the first {} were compared with float64",
+                                      with_commas(most_steps)));
+  }
+}
+
+}  // namespace manypaths

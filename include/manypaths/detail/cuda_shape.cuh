@@ -1,0 +1,128 @@
+// How a model's kernel is laid out, and what it is handed.
+#pragma once
+
+#include <manypaths/detail/cuda_fast_normals.cuh>
+#include <manypaths/detail/path.hpp>
+
+namespace mp::detail {
+
+template <class Settings>
+struct KernelArguments {
+  mp_job job;
+  Settings settings;
+  const double* normals;
+  unsigned long long* queue;
+  unsigned table_copies_log2;
+  unsigned zero;  // that the compiler cannot know to be 0
+};
+
+// One kernel can be compiled in up to three ways, which give the same bits.
+enum class Tuning : std::uint8_t {
+  safe,          // for any model
+  bold,          // faster unless it spills, which only the compiled code shows
+  large_blocks,  // for blocks of 1,024 threads, whatever that spills
+};
+
+// How a kernel spends its registers and shared memory.
+struct Budget {
+  int registers;
+  unsigned shared_constant_bytes;  // the most; larger constants are read through the first cache
+  unsigned kept_bytes;             // of constants in shared memory, which stay in registers too
+
+  constexpr bool operator==(const Budget&) const = default;
+};
+
+// Reading a constant from shared memory takes twice as long as a multiply-add in float64, so a step
+// through a matrix gains most from keeping part of it. A small model gains most from more threads.
+template <class Model>
+constexpr Budget budget_of(Tuning tuning) {
+  constexpr int numbers = number_count<typename Model::State>;
+  constexpr int draws = Traits<Model>::normals + Traits<Model>::uniforms;
+  constexpr bool on_demand = Traits<Model>::on_demand;
+  constexpr std::size_t bytes = sizeof(typename Traits<Model>::Constants);
+  constexpr bool may_have_matrix = numbers >= 6 && numbers <= 24 && !on_demand &&
+                                   bytes > 64 * sizeof(typename Traits<Model>::Scalar);
+  Budget budget{numbers + draws <= 32 ? 128 : 255, 32 << 10, 0};
+  if (tuning == Tuning::large_blocks) {
+    return {64, budget.shared_constant_bytes, 0};
+  }
+  if (may_have_matrix && draws == 0) {
+    budget = {255, budget.shared_constant_bytes, numbers <= 12 ? 512U : 128U};
+  }
+  if (tuning == Tuning::bold && numbers + draws <= 6) {
+    budget.registers = on_demand ? 80 : 64;
+  } else if (tuning == Tuning::bold && may_have_matrix && bytes > budget.shared_constant_bytes &&
+             bytes <= 192 << 10) {
+    budget.shared_constant_bytes = 192 << 10;
+  } else if (tuning == Tuning::bold && may_have_matrix && draws > 0 && numbers + draws <= 32 &&
+             bytes <= 2048) {
+    budget = {168, budget.shared_constant_bytes, 384};
+  }
+  return budget;
+}
+
+template <class Model, std::uint64_t Features, int Registers, unsigned SharedConstantBytes,
+          unsigned KeptBytes>
+struct KernelShape {
+  using Constants = typename Path<Model>::Constants;
+  using Scalar = typename Traits<Model>::Scalar;
+  using Arguments = KernelArguments<typename Traits<Model>::Settings>;
+
+  static constexpr int numbers = number_count<typename Model::State>;
+  static constexpr int normals = Traits<Model>::normals;
+  static constexpr int uniforms = Traits<Model>::uniforms;
+  static constexpr bool on_demand = Traits<Model>::on_demand;
+  static constexpr bool by_value = (Features & MP_FEATURE_CONSTANT_BANK) != 0;
+  static constexpr bool path_rows = (Features & MP_FEATURE_PATH_ROWS) != 0;
+  static constexpr bool shaped = path_rows || (Features & MP_FEATURE_SHAPED_NOISE) != 0;
+  // A model without declared noise has no shaped kernel, and mirrors its draws on demand in any.
+  static constexpr bool may_mirror = shaped || normals + uniforms == 0;
+  static constexpr bool fast = (Features & MP_FEATURE_FAST_NOISE) != 0;
+  static constexpr unsigned row_pieces = (sizeof(Constants) + sizeof(uint4) - 1) / sizeof(uint4);
+
+  // The table of normals that lies in shared memory.
+  static constexpr bool uses_table = normals > 0 && (Features & MP_FEATURE_NORMAL_BUFFER) == 0;
+  static constexpr bool float_normals = fast || is_single<Scalar>;
+  using NormalTable = std::conditional_t<float_normals, SharedFastTable, SharedNormalTable>;
+
+  // Philox's steps are taken in groups that use whole blocks, if a group's draws fit in registers.
+  // With two draws a step, two blocks side by side hide each other's latency. The fast generator
+  // needs no groups, but they share the cost of the loop and of the test for far tails.
+  static constexpr int whole_group = (normals | uniforms) % 4 == 0                             ? 1
+                                     : (normals | uniforms) % 2 == 0 && normals + uniforms > 2 ? 2
+                                                                                               : 4;
+  static constexpr int philox_group = whole_group * (normals + uniforms) <= 16 ? whole_group : 1;
+  static constexpr int fast_group = normals == 0 || normals + uniforms > 4 ? 1
+                                    : normals + uniforms > 2               ? 2
+                                                                           : 4;
+
+  // A step that draws on demand is mostly long, and then not worth a copy for each of a group.
+  static constexpr bool unrolls_group = !Traits<Model>::on_demand || numbers <= 4;
+  static constexpr int group = !fast ? philox_group : unrolls_group ? fast_group : 1;
+
+  // Behind a pointer, a few constants go to registers. More are copied to shared memory once a
+  // block, and read from there at each step.
+  static constexpr bool constants_in_registers =
+      !by_value && !path_rows && sizeof(Constants) <= 160;
+  static constexpr bool constants_in_shared = !by_value && !path_rows && !constants_in_registers &&
+                                              sizeof(Constants) <= SharedConstantBytes;
+  static constexpr bool constants_in_global =
+      !by_value && !constants_in_registers && !constants_in_shared;
+
+  static constexpr unsigned kept_bytes = constants_in_shared ? KeptBytes : 0;
+  static constexpr int max_registers = Registers;
+
+  // nvcc hoists loads only out of a short loop, such as one without noise. There a store tells it
+  // which to leave, for which each thread has a byte behind the constants. Elsewhere the step gets
+  // a copy.
+  static constexpr bool hoists_constants = kept_bytes > 0 && normals + uniforms == 0;
+  static constexpr bool copies_constants = kept_bytes > 0 && !hoists_constants;
+  static constexpr unsigned shared_constant_bytes =
+      constants_in_shared ? row_pieces * sizeof(uint4) + (hoists_constants ? 1024 : 0) : 0;
+
+  // An odd stride puts the same number of neighbouring threads in different banks.
+  static constexpr unsigned shared_state_bytes =
+      wants_state_in_shared_memory<Model>() ? (numbers | 1) * sizeof(Scalar) : 0;
+};
+
+}  // namespace mp::detail

@@ -1,0 +1,25 @@
+// What differs between a model's code in float64 and in float32.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+namespace mp {
+
+struct Single;  // see math/single.hpp
+
+namespace detail {
+
+// The Reals for which a plugin may have code.
+enum class Numbers : std::uint8_t { doubles, duals, singles };
+
+// The type of a model's plain numbers, such as its noise and its step size. A Real is one of these,
+// or a pair of doubles with a derivative.
+template <class Real>
+using ScalarFor = std::conditional_t<std::is_same_v<Real, Single>, Single, double>;
+
+template <class Scalar>
+inline constexpr bool is_single = std::is_same_v<Scalar, Single>;
+
+}  // namespace detail
+}  // namespace mp

@@ -1,0 +1,120 @@
+// --precision single, as a user meets it.
+#include "support/black_scholes.hpp"
+#include "support/diagnostics.hpp"
+#include "support/estimate.hpp"
+#include "support/new_model.hpp"
+#include "support/refusal.hpp"
+#include "support/result_reader.hpp"
+
+namespace manypaths::test {
+namespace {
+
+// A model with the parameter `a` and the state `x`, which starts at `a`.
+void write_step(const std::string& step) {
+  write_file("m.cpp", fmt::format(R"(#include <manypaths/model.hpp>
+template <class Real> struct M {{
+  MP_PARAMETERS((a, 1, mp::any, ""));
+  MP_STATE(x);
+  static constexpr mp::Noise noise{{.brownian = 1}};
+  MP_FN static State init(const Parameters& p, auto&) {{ return {{p.a}}; }}
+  MP_FN static void step(State& s, const Parameters& p, auto& in) {{ {} }}
+}};
+MP_EXPORT(M, "m");
+)",
+                                  step));
+}
+
+const std::string single = " --precision single ";
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(precision, ScratchFolder)
+
+// The noise is the same, so the means agree far more closely than their error bars.
+BOOST_AUTO_TEST_CASE(the_shipped_models_follow_float64_and_get_no_warning) {
+  for (const std::string model : {"barrier", "basket --set correlation=1", "double_well", "heston",
+                                  "local_vol --table volatility=data/volatility_surface.csv",
+                                  "lorenz96", "merton", "reactions", "seir"}) {
+    const std::string arguments =
+        model + " --steps 400 --paths " + (model == "seir" ? "300" : "4096");
+    const auto exact = run_json(arguments);
+    const auto rounded = run_json(arguments + single);
+    BOOST_TEST(warning_codes(rounded) == warning_codes(exact), model);
+    const nlohmann::json outputs = outputs_of(exact);
+    for (const auto& [name, output] : outputs.items()) {
+      const double gap =
+          outputs_of(rounded)[name]["mean"].get<double>() - output["mean"].get<double>();
+      // One count that rounding changes sends a whole epidemic another way.
+      BOOST_TEST(std::abs(gap) <= (model == "seir" ? 4 : 0.1) * output["std_error"].get<double>(),
+                 model << " " << name);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_result_holds_floats_and_keeps_its_precision) {
+  const std::string arguments = "gbm --paths 2048 --steps 50 --generator fast ";
+  const auto result = run_json(arguments + single + "--shard 0/2 -o 0.h5");
+  BOOST_TEST(result["precision"] == "single");
+  for (const double price : ResultReader("0.h5").final("price")) {
+    BOOST_TEST_REQUIRE(price == static_cast<float>(price));
+  }
+  run_json(arguments + "--shard 1/2 -o 1.h5");
+  check_refused(manypaths(words("merge 0.h5 1.h5 -o r.h5")), "the precision");
+  BOOST_TEST(manypaths(words("verify 0.h5")).status == 0);
+  BOOST_TEST(contains(manypaths(words("show 0.h5 --command")).out, "--precision single"));
+
+  const auto delta = outputs_of(
+      run_json("gbm --steps 1 --sensitivity spot" + single))["call"]["sensitivities"]["spot"];
+  check_estimate(delta, black_scholes::delta());
+  check_refused(run("gbm --sensitivity spot --bump 1e-5" + single),
+                "float32 would lose so small a move");
+}
+
+BOOST_AUTO_TEST_CASE(models_that_use_plain_numbers_run_unchanged) {
+  for (const char* step : {"s.x += s.x > 0 ? 0.5 * in.dw(0) : 0.0;",
+                           "const double z = in.dw(0); s.x += s.x > 0 ? z * s.x : 0;",
+                           "const int n = s.x; s.x += in.dw(0) * (n % 2 + 1);"}) {
+    write_step(step);
+    const double exact = outputs_of(run_json("m.cpp --steps 9"))["x"]["mean"];
+    const double rounded = outputs_of(run_json("m.cpp --steps 9" + single))["x"]["mean"];
+    BOOST_TEST((rounded != exact && std::abs(rounded - exact) < 1e-4), step);
+  }
+  BOOST_TEST(!contains(run("m.cpp --steps 9" + single).err, "compiling"));
+  write_step("const double z = in.dw(0); s.x = z > 0 ? s.x : 0.0;");
+  check_refused(run("m.cpp --quiet" + single), "keep the model's numbers in Real");
+}
+
+BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused_or_warned_of) {
+  check_refused(run("seir --quiet --set population=1e8" + single),
+                "whole numbers up to 16,777,216");
+  BOOST_TEST(contains(
+      run("merton --steps 1 --paths 9 --set jump_intensity=1e8 --set jump_sd=0 --set jump_mean=0" +
+          single)
+          .err,
+      "a count is beyond 16,777,216"));
+
+  write_step("s.x += in.dt() + 0.1 * in.dw(0);");
+  check_refused(run("m.cpp --quiet --set a=1e39" + single), "sizes from 1.2e-38 to 3.4e38");
+  BOOST_TEST(warning_codes(run_json("m.cpp --paths 99" + single)).empty());
+  BOOST_TEST(warns_of(run_json("m.cpp --paths 99 --set a=1e6" + single), "rounding_bias", "x"));
+  BOOST_TEST(warns_of(run_json("m.cpp --paths 1 --steps 2e5" + single), "rounding_unmeasured"));
+  const Finished sound = manypaths(words("check m.cpp" + single));
+  BOOST_TEST((sound.status == 0 && contains(sound.out, "against float64 on the same noise")),
+             sound.out);
+  const Finished coarse = manypaths(words("check m.cpp --set a=1e6" + single));
+  BOOST_TEST((coarse.status == 1 && contains(coarse.out, "x moves by -1")), coarse.out);
+}
+
+BOOST_AUTO_TEST_CASE(a_built_plugin_needs_its_own_float32_code) {
+  check_refused(run("@last_draws" + single), "build it with --single");
+  write_file("m.cpp", new_model());
+  BOOST_TEST(manypaths(words("build m.cpp --single --cpu-only")).status == 0);
+  BOOST_TEST(outputs_of(run_json("m.so --steps 9 --backend cpu" + single)) ==
+             outputs_of(run_json("m.cpp --steps 9" + single)));
+  BOOST_TEST(outputs_of(run_json("m.so --steps 9 --backend cpu")) ==
+             outputs_of(run_json("m.cpp --steps 9")));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test

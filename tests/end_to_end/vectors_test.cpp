@@ -1,0 +1,88 @@
+// Which loops the CPU vectorises, and what `check` says of the others.
+#include <manypaths/abi.h>
+#include "backend/cpu/processor.hpp"
+#include "support/estimate.hpp"
+#include "support/refusal.hpp"
+
+namespace manypaths::test {
+namespace {
+
+void write_walk(const std::string& step) {
+  write_file("m.cpp", fmt::format(R"(#include <manypaths/model.hpp>
+template <class Real> struct M {{
+  MP_PARAMETERS((k[4], mp::list(1, 2, 3, 4), mp::any, ""));
+  MP_TABLES((curve, "x", 1, ""));
+  MP_STATE(x, y, z[4]);
+  static constexpr mp::Noise noise{{.brownian = 1}};
+  MP_FN static State init(const Parameters&, auto&) {{ return {{}}; }}
+  MP_FN static mp::Status step(State& s, const Parameters& p, auto& in) {{
+    {}
+    s.x += in.dw(0);
+    return s.x > 1 ? mp::stopped : mp::running;
+  }}
+}};
+MP_EXPORT(M, "m");
+)",
+                                  step));
+}
+
+// The line of `check` about vectors.
+std::string verdict_on(const std::string& arguments) {
+  const std::string out = manypaths(words("check --paths 64 " + arguments)).out;
+  const std::size_t start = out.find("vectors");
+  return start == std::string::npos ? out : out.substr(start, out.find('\n', start) - start);
+}
+
+bool has_vectors(boost::unit_test::test_unit_id /*test*/) { return best_simd() > MP_SIMD_SCALAR; }
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(vectors, ScratchFolder, *boost::unit_test::precondition(has_vectors))
+
+BOOST_AUTO_TEST_CASE(tables_stopping_and_shared_indices_and_conditions_vectorise) {
+  for (const char* model : {"barrier", "basket", "double_well", "gbm", "heston", "local_vol",
+                            "lorenz96", "local_vol --precision single"}) {
+    BOOST_TEST(contains(verdict_on(model), "is vectorised"), model);
+  }
+  for (const char* step : {"s.y -= in.dw(0);", "s.y += p.k[in.step() % 4] * in.table(curve, s.x);",
+                           "if (in.has_reached(0.5) && p.k[0] > 0) s.y += p.k[in.step() % 4];"}) {
+    write_walk(step);
+    BOOST_TEST(contains(verdict_on("m.cpp"), "is vectorised"), step);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_scalar_loop_gets_its_own_reason) {
+  for (const auto& [step, reason] :
+       {std::pair("while (s.y < s.x) s.y += 0.1;", "it has a while"),
+        {"s.z[static_cast<int>(mp::abs(s.x)) % 4] += 1;",
+         "writes an array at an index that differs"},
+        {"s.y += __builtin_erf(s.x);", "a function that has no vector form"},
+        {"if (s.x > 0) s.y += p.k[in.step() % 4];", "read it before the if (g++: m.cpp:9:"}}) {
+    write_walk(step);
+    const std::string verdict = verdict_on("m.cpp");
+    BOOST_TEST(contains(verdict, reason), verdict);
+  }
+  write_walk("s.y += in.table(curve, s.x);");
+  BOOST_TEST(contains(verdict_on("m.cpp --table curve=" + test_file("step_curve.csv")),
+                      "two nodes of the table curve"));
+  BOOST_TEST(contains(verdict_on("merton"), "draws on demand"));
+  BOOST_TEST(contains(verdict_on(test_file("book.cpp")), "a state of 1,001 numbers"));
+}
+
+// A stopped path's own state would index far beyond the array.
+BOOST_AUTO_TEST_CASE(a_path_that_has_stopped_takes_no_further_step) {
+  write_walk("s.y += p.k[static_cast<int>(1e9 * mp::max(s.x - 1, 0))];");
+  BOOST_TEST(outputs_of(run_json("m.cpp --paths 5000 --steps 300 --backend cpu")) ==
+             outputs_of(run_json("m.cpp --paths 5000 --steps 300 --backend cpu --simd scalar")));
+}
+
+BOOST_AUTO_TEST_CASE(a_large_state_gives_the_numbers_of_a_small_one) {
+  write_file("small.cpp", "#define MOST_TRADES 2\n" + read_file(test_file("book.cpp")));
+  const std::string arguments = " --paths 500 --steps 200 --set strike=90,110 --set expiry=0.5,1";
+  BOOST_TEST(outputs_of(run_json("data/book.cpp" + arguments)) ==
+             outputs_of(run_json("small.cpp" + arguments)));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test
