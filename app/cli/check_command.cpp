@@ -218,7 +218,7 @@ void test_paths(Findings& findings, const Arguments& arguments, const Request& r
 
 // Reports the output whose mean moves most for its spread, or else the first that moves too much.
 void test_rounding(Findings& findings, const Simulation& simulation) {
-  const std::vector<RoundingEffect> effects = measure_rounding(simulation, 0, 1 << 24);
+  const std::vector<RoundingEffect> effects = measure_rounding(simulation, 0, 0, 1 << 24);
   const auto too_much = std::ranges::find_if(
       effects, [](const RoundingEffect& effect) { return effect.matters(rounding_paths); });
   const auto largest = std::ranges::max_element(effects, {}, [](const RoundingEffect& effect) {

@@ -209,6 +209,7 @@ SavedRun read_saved_run(const h5::Reader& reader) {
                setting("antithetic") != 0,
                setting("replicates", 1),
                reader.has_attribute("generator") ? reader.text("generator") : generator_names[0],
+               reader.has_attribute("precision") ? reader.text("precision") : precision_names[0],
                read_notes(reader),
                {},
                reader.has("path_parameters"),

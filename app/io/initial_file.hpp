@@ -20,6 +20,7 @@ struct SavedRun {
   bool antithetic;
   std::uint64_t replicates;
   std::string generator;
+  std::string precision;
   Diagnostics notes;
   std::vector<NamedValues> parameters;  // none in a copy made without the file's groups
   bool had_path_parameters;

@@ -91,6 +91,10 @@ void continue_run(const SavedRun& earlier, const Request& request, Simulation& s
     simulation.notes.warn("changed_generator",
                           "the states were saved under --generator " + earlier.generator);
   }
+  if (earlier.precision != name_of(simulation.precision)) {
+    simulation.notes.warn("changed_precision",
+                          "the states were saved under --precision " + earlier.precision);
+  }
   if (earlier.parameters.empty() && !simulation.plugin.parameters().empty()) {
     simulation.notes.warn(
         "lost_parameters",

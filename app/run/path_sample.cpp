@@ -58,11 +58,12 @@ std::vector<std::size_t> spread_scenarios(const Simulation& simulation, std::siz
   return chosen;
 }
 
-Parameters parameters_of(const Simulation& simulation, std::size_t scenario) {
+Parameters parameters_of(const Simulation& simulation, std::size_t scenario, std::size_t row) {
   Parameters parameters = simulation.parameters;
   Varier(simulation.plugin, parameters.lengths, simulation.scenarios).apply(scenario, parameters);
   if (simulation.path_parameters) {
-    Varier(simulation.plugin, parameters.lengths, *simulation.path_parameters).apply(0, parameters);
+    Varier(simulation.plugin, parameters.lengths, *simulation.path_parameters)
+        .apply(row, parameters);
   }
   return parameters;
 }

@@ -36,8 +36,8 @@ Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::ui
 // Up to `most` of the simulation's scenarios, evenly spread from its first to its last.
 std::vector<std::size_t> spread_scenarios(const Simulation& simulation, std::size_t most);
 
-// A scenario's parameters, with the first row of any path parameters.
-Parameters parameters_of(const Simulation& simulation, std::size_t scenario);
+// A scenario's parameters, with this row of any path parameters.
+Parameters parameters_of(const Simulation& simulation, std::size_t scenario, std::size_t row = 0);
 
 // A hash of a few short paths. It can tell apart two builds of one source whose headers differ.
 // Empty for a model that is exempt from the same-bits guarantee.

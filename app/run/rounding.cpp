@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/limits.hpp"
 #include "core/parallel.hpp"
@@ -17,6 +18,19 @@ namespace {
 
 // Rounding adds up over the steps, so a trial takes them all, up to this many.
 constexpr std::uint64_t most_steps = 1 << 17;
+constexpr std::size_t most_trials = 64;
+
+// The rows in which some parameter is least or greatest, where rounding is likely to be worst.
+std::set<std::size_t> extreme_rows(const Variation& variation) {
+  std::set<std::size_t> rows{0};
+  for (std::size_t name = 0; name < variation.names.size(); ++name) {
+    const std::vector<double> values = variation.column(name);
+    const auto [least, greatest] = std::ranges::minmax_element(values);
+    rows.insert(least - values.begin());
+    rows.insert(greatest - values.begin());
+  }
+  return rows;
+}
 
 // It leaves out the values that are NaN.
 Summary summary_of(const std::vector<double>& values) {
@@ -25,11 +39,12 @@ Summary summary_of(const std::vector<double>& values) {
 }
 
 std::vector<SampledPath> sample_in(const Plugin& plugin, const Simulation& simulation,
-                                   std::size_t scenario, std::uint32_t paths) {
+                                   std::size_t scenario, std::size_t row, std::uint32_t paths) {
   Simulation trial = pilot_of(simulation, scenario, 1, paths);
   trial.plugin = plugin;
   trial.path_parameters.reset();
-  trial.constants = prepare_constants(plugin, parameters_of(simulation, scenario), simulation.dt);
+  trial.constants =
+      prepare_constants(plugin, parameters_of(simulation, scenario, row), simulation.dt);
   trial.steps = std::min(simulation.steps, most_steps);
   return sample_paths(trial, one_core()).paths;
 }
@@ -50,16 +65,16 @@ std::string RoundingEffect::describe() const {
 }
 
 std::vector<RoundingEffect> measure_rounding(const Simulation& simulation, std::size_t scenario,
-                                             std::uint64_t draws) {
+                                             std::size_t row, std::uint64_t draws) {
   const Plugin& plugin = simulation.plugin;
   // A step that draws on demand takes some tens of times as long as another.
   const std::uint64_t step_draws =
       1 + plugin.table().normals_per_step + (plugin.draws_on_demand() ? 16 : 0);
   const auto paths = static_cast<std::uint32_t>(
-      std::clamp<std::uint64_t>(draws / step_draws / simulation.steps, 16, draws >> 12));
+      std::max<std::uint64_t>(16, std::min(draws / step_draws / simulation.steps, draws >> 12)));
   std::array<std::vector<SampledPath>, 2> samples;
   share_out(available_cores(), samples.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
-    samples[i] = sample_in(i == 0 ? plugin.in_doubles() : plugin, simulation, scenario, paths);
+    samples[i] = sample_in(i == 0 ? plugin.in_doubles() : plugin, simulation, scenario, row, paths);
   });
   std::vector<RoundingEffect> effects;
   for (std::size_t column = 0; column < simulation.columns.size(); ++column) {
@@ -84,12 +99,27 @@ void note_rounding(Simulation& simulation) {
   }
   const std::uint64_t paths =
       std::max<std::uint64_t>(simulation.searching ? 0 : simulation.paths, rounding_paths);
-  const std::vector<std::size_t> scenarios = spread_scenarios(simulation, 3);
+  const std::set<std::size_t> rows = simulation.path_parameters
+                                         ? extreme_rows(*simulation.path_parameters)
+                                         : std::set<std::size_t>{0};
+  std::vector<std::pair<std::size_t, std::size_t>> trials;
+  for (const std::size_t scenario : extreme_rows(simulation.scenarios)) {
+    for (const std::size_t row : rows) {
+      trials.emplace_back(scenario, row);
+    }
+  }
+  if (trials.size() > most_trials) {
+    simulation.notes.warn("rounding_unmeasured",
+                          fmt::format("float32 was compared with float64 at only {} of the {} "
+                                      "extremes of the parameters that vary",
+                                      most_trials, trials.size()));
+    trials.resize(most_trials);
+  }
   std::vector<std::string> outputs;
   std::string example;
-  for (const std::size_t scenario : scenarios) {
+  for (const auto& [scenario, row] : trials) {
     for (const RoundingEffect& effect :
-         measure_rounding(simulation, scenario, (1 << 20) / scenarios.size())) {
+         measure_rounding(simulation, scenario, row, (1 << 20) / trials.size())) {
       if (effect.matters(paths) && std::ranges::count(outputs, effect.output) == 0) {
         example = outputs.empty() ? effect.describe() : example;
         outputs.push_back(effect.output);

@@ -26,9 +26,9 @@ struct RoundingEffect {
 };
 
 // One effect for each column, from trial paths of a simulation in float32, on the CPU. They take
-// about this many draws.
+// about this many draws, in one scenario and one row of any path parameters.
 std::vector<RoundingEffect> measure_rounding(const Simulation& simulation, std::size_t scenario,
-                                             std::uint64_t draws);
+                                             std::size_t row, std::uint64_t draws);
 
 // Warns a run in float32 of the effects that matter, from a short trial.
 void note_rounding(Simulation& simulation);

@@ -44,7 +44,7 @@ struct PathChecksums {
     std::uint64_t odd_key = 2 * row * 0xd1342543de82ef95 + first * stride + 1;
     std::uint64_t sum = 0;
     for (const Number value : values) {
-      std::uint64_t bits = std::bit_cast<std::uint64_t>(mp::not_a_number());
+      auto bits = std::bit_cast<std::uint64_t>(mp::not_a_number());
       if constexpr (std::is_floating_point_v<Number>) {
         bits ^= std::bit_cast<std::uint64_t>(value);
       } else {

@@ -58,8 +58,11 @@ struct EqualShares {};
 inline constexpr EqualShares equal_shares;
 
 // TimeAxis is the axis that is named "time" or "t", or -1. It only makes look-ups quicker.
-template <int Index, int Rank, int TimeAxis>
-struct TableName {};
+template <int Index, int Rank, int TimeAxis = -1>
+struct TableName : TableName<Index, Rank> {};
+
+template <int Index, int Rank>
+struct TableName<Index, Rank, -1> {};
 
 namespace detail {
 // The number of names in a list such as "time, price".

@@ -8,10 +8,24 @@
 #include "benchmarks/models.hpp"
 #include "cli/table.hpp"
 #include "core/errors.hpp"
+#include "stats/reduce.hpp"
+#include "stats/summary.hpp"
 #include "support/program.hpp"
-#include "support/two_pass.hpp"
 
 namespace manypaths::benchmark {
+
+namespace {
+
+Moments moments_of(const std::vector<double>& values) {
+  constexpr std::size_t leaf = 1024;
+  std::vector<Moments> leaves;
+  for (std::size_t first = 0; first < values.size(); first += leaf) {
+    leaves.push_back(reduce_leaf({.a = values.data()}, first, leaf));
+  }
+  return merge_leaves(leaves);
+}
+
+}  // namespace
 
 Contender command_line(const std::string& arguments, const std::string& output) {
   return [=] {
@@ -26,9 +40,10 @@ Contender baseline(std::size_t paths, const std::function<double(std::vector<dou
   return [=] {
     std::vector<double> results(paths);
     const double seconds = fill(results);
-    const auto [mean, variance] = test::two_pass(results);
-    const auto count = static_cast<double>(paths);
-    return Measurement{count * steps / seconds, mean, std::sqrt(variance / count)};
+    const Moments moments = moments_of(results);
+    const Summary summary = summarise(moments, moments);
+    return Measurement{static_cast<double>(paths) * steps / seconds, summary.mean,
+                       summary.std_error};
   };
 }
 

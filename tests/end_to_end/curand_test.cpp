@@ -40,6 +40,25 @@ BOOST_AUTO_TEST_CASE(models_that_stop_or_price_work_with_it) {
       8.4910);
 }
 
+// A vector loop steps the lanes without a path too, and this step would never end on a 0.
+BOOST_AUTO_TEST_CASE(empty_lanes_get_uniforms_in_range) {
+  write_file("m.cpp", R"(#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS((a, 1, mp::any, ""));
+  MP_STATE(n);
+  static constexpr mp::Noise noise{.brownian = 1, .uniforms = 1};
+  MP_FN static State init(const auto&, auto&) { return {}; }
+  MP_FN static void step(State& s, const auto&, auto& in) {
+    for (Real u = in.uniform(0); u < 0.5; u *= 2) s.n += 1;
+  }
+};
+MP_EXPORT(M, "m");
+)");
+  const std::string arguments = "m.cpp --backend cpu --paths 6 --steps 100 --simd avx2";
+  BOOST_TEST(outputs_of(run_json(arguments + " --generator curand")) ==
+             outputs_of(run_json(arguments)));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace manypaths::test

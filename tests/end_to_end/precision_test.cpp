@@ -63,6 +63,13 @@ BOOST_AUTO_TEST_CASE(a_result_holds_floats_and_keeps_its_precision) {
   BOOST_TEST(manypaths(words("verify 0.h5")).status == 0);
   BOOST_TEST(contains(manypaths(words("show 0.h5 --command")).out, "--precision single"));
 
+  const auto whole = outputs_of(run_json(arguments + single + "--dt 0.01 --save-state -o r.h5"));
+  run_json("gbm --paths 2048 --steps 20 --dt 0.01 --generator fast --save-state -o first.h5" +
+           single);
+  const std::string rest = "gbm --initial first.h5 --steps 30 --generator fast";
+  BOOST_TEST(outputs_of(run_json(rest + single)) == whole);
+  BOOST_TEST(warns_of(run_json(rest), "changed_precision"));
+
   const auto delta = outputs_of(
       run_json("gbm --steps 1 --sensitivity spot" + single))["call"]["sensitivities"]["spot"];
   check_estimate(delta, black_scholes::delta());
@@ -81,7 +88,9 @@ BOOST_AUTO_TEST_CASE(models_that_use_plain_numbers_run_unchanged) {
   }
   BOOST_TEST(!contains(run("m.cpp --steps 9" + single).err, "compiling"));
   write_step("const double z = in.dw(0); s.x = z > 0 ? s.x : 0.0;");
-  check_refused(run("m.cpp --quiet" + single), "keep the model's numbers in Real");
+  const Finished refused = run("m.cpp --quiet" + single);
+  BOOST_TEST((refused.status == 2 && contains(refused.err, "keep the model's numbers in Real")),
+             refused.err);
 }
 
 BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused_or_warned_of) {
@@ -97,12 +106,37 @@ BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused_or_warned_of) {
   check_refused(run("m.cpp --quiet --set a=1e39" + single), "sizes from 1.2e-38 to 3.4e38");
   BOOST_TEST(warning_codes(run_json("m.cpp --paths 99" + single)).empty());
   BOOST_TEST(warns_of(run_json("m.cpp --paths 99 --set a=1e6" + single), "rounding_bias", "x"));
+  write_file("rows.csv", "a\n0\n1e6\n1\n2\n3\n");
+  for (const std::string rows : {"--path-params rows.csv", "--paths 99 --scenarios rows.csv"}) {
+    BOOST_TEST(warns_of(run_json("m.cpp " + rows + single), "rounding_bias", "x"), rows);
+  }
   BOOST_TEST(warns_of(run_json("m.cpp --paths 1 --steps 2e5" + single), "rounding_unmeasured"));
   const Finished sound = manypaths(words("check m.cpp" + single));
   BOOST_TEST((sound.status == 0 && contains(sound.out, "against float64 on the same noise")),
              sound.out);
   const Finished coarse = manypaths(words("check m.cpp --set a=1e6" + single));
   BOOST_TEST((coarse.status == 1 && contains(coarse.out, "x moves by -1")), coarse.out);
+}
+
+// Its constants take less room than a kernel would like to keep in registers.
+BOOST_AUTO_TEST_CASE(a_small_matrix_gives_the_same_bits_and_compiles_without_warnings) {
+  write_file("m.cpp", R"(#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS((a[100], 0.01, mp::any, ""));
+  MP_STATE(x[10]);
+  MP_FN static State init(const Parameters&, auto&) { return {{1}}; }
+  MP_FN static void step(State& s, const Parameters& p, auto& in) {
+    const State old = s;
+    for (int i = 0; i < 10; ++i)
+      for (int j = 0; j < 10; ++j) s.x[i] += p.a[10 * i + j] * old.x[j] * in.dt();
+  }
+};
+MP_EXPORT(M, "m");
+)");
+  const Finished first = run("m.cpp --steps 9" + single);
+  BOOST_TEST((first.status == 0 && !contains(first.err, ".hpp")), first.err);
+  BOOST_TEST(outputs_of(run_json("m.cpp --steps 9" + single)) ==
+             outputs_of(run_json("m.cpp --steps 9 --backend cpu --simd scalar" + single)));
 }
 
 BOOST_AUTO_TEST_CASE(a_built_plugin_needs_its_own_float32_code) {

@@ -71,7 +71,8 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
 
 void TileNoise::fill(mp_tile& tile, int lanes) {
   // A vector loop steps every lane, so even those without a path need numbers in range.
-  lanes_ = is_scalar_ || generator_ == Generator::curand ? lanes : MP_TILE_LANES;
+  lanes_ = is_scalar_ ? lanes : MP_TILE_LANES;
+  occupied_lanes_ = lanes;
   std::transform(tile.path, tile.path + MP_TILE_LANES, sources_.data(),
                  [&](std::uint64_t path) { return path & ~mirror_; });
   const Range steps{tile.first_step, tile.steps};
@@ -113,7 +114,8 @@ double* TileNoise::draw(mp::Purpose purpose, std::uint32_t level, Range steps,
   const std::uint64_t first = steps.first * per_step;
   const std::uint64_t count = steps.count * per_step;
   if (purpose == mp::Purpose::normals && generator_ == Generator::curand) {
-    for (int lane = 0; lane < lanes_; ++lane) {
+    // These cost too much to draw for an empty lane, and any normal is in range.
+    for (int lane = 0; lane < occupied_lanes_; ++lane) {
       curand_normals_on_host(seed_, sources_[lane], first, count, buffer + lane, MP_TILE_LANES);
     }
     return buffer;

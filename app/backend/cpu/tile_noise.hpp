@@ -60,6 +60,7 @@ class TileNoise {
   // Of the tile in hand: the paths whose counters its lanes use.
   AlignedArray<std::uint64_t> sources_{MP_TILE_LANES};
   int lanes_ = 0;
+  int occupied_lanes_ = 0;
 };
 
 }  // namespace manypaths

@@ -29,7 +29,7 @@ class ConstantsReader {
     if constexpr (Shape::hoists_constants) {
       // This byte lies behind the constants. As far as nvcc can tell, it is any but the first few.
       const unsigned beyond =
-          (zero_ + threadIdx.x + Shape::row_pieces * sizeof(uint4) - Shape::kept_bytes) & 0x3ffff;
+          (zero_ + threadIdx.x + Shape::row_bytes - Shape::kept_bytes) & 0x3ffff;
       const_cast<char*>(bytes + Shape::kept_bytes)[std::size_t{beyond}] = 0;
     } else if constexpr (Shape::constants_in_global) {
       // Only an address that seems to move keeps ptxas from hoisting loads from global memory.
@@ -39,7 +39,7 @@ class ConstantsReader {
     }
     if constexpr (Shape::copies_constants) {
       // The copy dissolves into the loads that the step needs, unless it is indexed at run time.
-      constexpr int count = Shape::row_pieces * sizeof(uint4) / sizeof(Scalar);
+      constexpr int count = Shape::row_bytes / sizeof(Scalar);
       alignas(16) Scalar copy[count];
       MP_UNROLL
       for (int i = 0; i < count; ++i) {

@@ -109,7 +109,9 @@ struct KernelShape {
   static constexpr bool constants_in_global =
       !by_value && !constants_in_registers && !constants_in_shared;
 
-  static constexpr unsigned kept_bytes = constants_in_shared ? KeptBytes : 0;
+  static constexpr unsigned row_bytes = row_pieces * sizeof(uint4);
+  static constexpr unsigned kept_bytes =
+      constants_in_shared ? (KeptBytes < row_bytes ? KeptBytes : row_bytes) : 0;
   static constexpr int max_registers = Registers;
 
   // nvcc hoists loads only out of a short loop, such as one without noise. There a store tells it
@@ -118,7 +120,7 @@ struct KernelShape {
   static constexpr bool hoists_constants = kept_bytes > 0 && normals + uniforms == 0;
   static constexpr bool copies_constants = kept_bytes > 0 && !hoists_constants;
   static constexpr unsigned shared_constant_bytes =
-      constants_in_shared ? row_pieces * sizeof(uint4) + (hoists_constants ? 1024 : 0) : 0;
+      constants_in_shared ? row_bytes + (hoists_constants ? 1024 : 0) : 0;
 
   // An odd stride puts the same number of neighbouring threads in different banks.
   static constexpr unsigned shared_state_bytes =

@@ -109,7 +109,9 @@ MP_FN Single select(bool condition, A if_true, B if_false) {
   return select_float(condition, Single(if_true).value, Single(if_false).value);
 }
 
-MP_FN Single clamp(Single x, auto lowest, auto highest) {
+template <class X>
+  requires is_single<X>
+MP_FN Single clamp(X x, auto lowest, auto highest) {
   const float low = Single(lowest).value;
   const float high = Single(highest).value;
   const float raised = x.value < low ? low : x.value;

@@ -83,9 +83,13 @@ MP_OUTLINED_FN Drawn<Scalar, Source> draw_in_a_call(Source source, Scalar a, Sca
 template <class Sampler, class In>
 MP_FN Draw<In> draw_long(In& in, Draw<In> a = 0, Draw<In> b = 0) {
 #ifdef __CUDA_ARCH__
-  const auto drawn = draw_in_a_call<Sampler>(in.source(), a, b);
-  in.source().catch_up(drawn.source);
-  return drawn.value;
+  if constexpr (requires { in.source(); }) {
+    const auto drawn = draw_in_a_call<Sampler>(in.source(), a, b);
+    in.source().catch_up(drawn.source);
+    return drawn.value;
+  } else {
+    return draw_rounded<Sampler>(in, a, b);
+  }
 #else
   return draw_rounded<Sampler>(in, a, b);
 #endif

@@ -36,7 +36,7 @@ MP_FN float evaluate(const FastNormalRow& row, float k) {
 MP_FN bool is_marked(float normal) { return detail::abs_float(normal) >= far_tail_mark; }
 
 // The normal of a path's declared draw number `draw`, for which the table gave a marked value.
-__attribute__((const)) MP_OUTLINED_FN float finish_far_tail(std::uint64_t seed, std::uint64_t path,
+MP_OUTLINED_FN __attribute__((const)) float finish_far_tail(std::uint64_t seed, std::uint64_t path,
                                                             std::uint64_t draw, float marked) {
   const auto k = static_cast<std::int32_t>((marked < 0 ? -far_tail_mark : far_tail_mark) - marked);
   return static_cast<float>(draw_far_tail(Philox(seed), path, static_cast<std::uint32_t>(draw / 4),
