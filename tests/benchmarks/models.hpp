@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
 #ifdef __CUDACC__
 #define BOTH_SIDES __host__ __device__ __forceinline__
@@ -39,7 +40,8 @@ struct Basket : Defaults {
   Real factor[size * (size + 1) / 2]{};
 
   Basket() {
-    double exact[size][size]{};
+    // g++ 12 at -O3 reads a plain array here with aligned loads at unaligned addresses.
+    std::vector exact(size, std::vector<double>(size));
     for (int i = 0; i < size; ++i) {
       drift[i] = (0.05 - 0.5 * 0.2 * 0.2) * dt;
       for (int j = 0; j <= i; ++j) {

@@ -18,10 +18,10 @@
 namespace manypaths::benchmark {
 namespace {
 
-// `where` is "gpu" or "cpu".
+// `where` is "gpu" or "cpu". The frameworks are those of the first Python on the PATH.
 nlohmann::json measure_peers(const std::string& where) {
   const Finished finished = execute({"env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1",
-                                     test::python(), test::test_file("peers.py"), where});
+                                     "python3", test::test_file("peers.py"), where});
   if (finished.status != 0) {
     fmt::print("The other frameworks are skipped, since peers.py failed:\n{}\n", finished.err);
     return nlohmann::json::object();
