@@ -46,6 +46,7 @@ BOOST_AUTO_TEST_CASE(every_vector_width_gives_the_fast_generators_words_and_norm
     const AlignedArray<std::uint32_t> state(std::size_t{4} * MP_TILE_LANES);
     std::iota(state.data(), &state[std::size_t{4} * MP_TILE_LANES - 1] + 1, 0xfffffff0);
     std::vector<mp::Sfc32> generators;
+    generators.reserve(MP_TILE_LANES);
     for (std::size_t lane = 0; lane < MP_TILE_LANES; ++lane) {
       generators.emplace_back(
           mp::PhiloxBlock{{state[lane], state[lane + 32], state[lane + 64], state[lane + 96]}});

@@ -107,8 +107,9 @@ BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused_or_warned_of) {
   BOOST_TEST(warning_codes(run_json("m.cpp --paths 99" + single)).empty());
   BOOST_TEST(warns_of(run_json("m.cpp --paths 99 --set a=1e6" + single), "rounding_bias", "x"));
   write_file("rows.csv", "a\n0\n1e6\n1\n2\n3\n");
-  for (const std::string rows : {"--path-params rows.csv", "--paths 99 --scenarios rows.csv"}) {
-    BOOST_TEST(warns_of(run_json("m.cpp " + rows + single), "rounding_bias", "x"), rows);
+  for (const std::string rows :
+       {"m.cpp --path-params rows.csv", "m.cpp --paths 99 --scenarios rows.csv"}) {
+    BOOST_TEST(warns_of(run_json(rows + single), "rounding_bias", "x"), rows);
   }
   BOOST_TEST(warns_of(run_json("m.cpp --paths 1 --steps 2e5" + single), "rounding_unmeasured"));
   const Finished sound = manypaths(words("check m.cpp" + single));
