@@ -123,8 +123,8 @@ MP_DEVICE void redraw_far_tails(const Philox& philox, std::uint64_t path, std::u
 }
 
 // declared_normal for draws [group * Count, (group + 1) * Count).
-template <int Count>
-MP_DEVICE void draw_normals(const auto& table, const Philox& philox, std::uint64_t path,
+template <int Count, class Table>
+MP_DEVICE void draw_normals(const Table& table, const Philox& philox, std::uint64_t path,
                             std::uint32_t group, double (&normals)[Count],
                             std::uint32_t level = 0) {
   std::uint32_t words[Count];
