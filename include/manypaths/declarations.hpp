@@ -138,10 +138,10 @@ struct MpAxes {
 
 // MP_TABLES((name, "x", default, "help"), (name, "x, y", ...), ...) declares curves and surfaces by
 // their axes, which in.table(name, x) and in.table(name, x, y) interpolate.
-#define MP_TABLES(...)                                                                 \
-  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                    \
-  enum class MpTableIndex : std::uint8_t { MP_FOR_EACH(MP_TABLE_INDEX, __VA_ARGS__) }; \
-  MP_FOR_EACH(MP_TABLE_NAME, __VA_ARGS__)                                              \
+#define MP_TABLES(...)                                                                          \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                             \
+  enum class MpTableIndex : std::uint8_t { MP_FOR_EACH(MP_TABLE_INDEX, __VA_ARGS__) mp_count }; \
+  MP_FOR_EACH(MP_TABLE_NAME, __VA_ARGS__)                                                       \
   static constexpr mp_table mp_tables[] = {MP_FOR_EACH(MP_TABLE_ENTRY, __VA_ARGS__)}
 
 // ---- How the macros above work ----

@@ -73,7 +73,8 @@ inline constexpr int most_register_numbers = 96;
 template <class Model>
 constexpr int table_count() {
   if constexpr (HasTables<Model>) {
-    return sizeof(Model::mp_tables) / sizeof(mp_table);
+    // nvcc 12.0 does not yet know the size of mp_tables here.
+    return static_cast<int>(Model::MpTableIndex::mp_count);
   } else {
     return 0;
   }
