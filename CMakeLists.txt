@@ -4,6 +4,7 @@ project(manypaths VERSION 0.1.0 DESCRIPTION "Monte Carlo path simulator for GPUs
 
 option(MANYPATHS_CUDA "Use CUDA if its toolkit is found" ON)
 option(MANYPATHS_MPI "Use MPI if it is found" ON)
+option(MANYPATHS_PYTHON_MODULE "Build the Python package, which needs nanobind" OFF)
 option(MANYPATHS_TESTS "Build the tests and benchmarks if Boost.Test is found" ${PROJECT_IS_TOP_LEVEL})
 option(MANYPATHS_WERROR "Treat warnings as errors" OFF)
 
@@ -15,6 +16,13 @@ endif()
 # C++20 is asked for by flag, in ManypathsPlugin.cmake: CMake 3.25 would pass a CMAKE_CXX_STANDARD of 20 on
 # to nvcc, and does not know its flag.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# Most of a file's time goes on its headers, so several files are compiled as one. A static library
+# then has few pieces, and must not wait for the libraries below it if all cores are to be busy.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 include(app/cmake/ManypathsPlugin.cmake)
 if(MANYPATHS_CUDA)

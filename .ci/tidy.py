@@ -54,7 +54,6 @@ def cuda_flags() -> list[str]:
     return [
         *("-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"),
         *("-Wno-unknown-cuda-version", f"-I{SHIM}", f"-isystem{toolkit}/include/cccl"),
-        "-D__ldcs=__ldg",  # clang lacks the streaming load
     ]
 
 
@@ -80,7 +79,7 @@ def as_one_file(group: list[str]) -> str:
 def passes(group: list[str], language: list[str]) -> bool:
     file = group[0]
     standard = "-std=c99" if file.endswith(".c") else "-std=c++20"
-    command = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", as_one_file(group), "--"]
+    command = ["clang-tidy-22", "--quiet", "--config-file=.clang-tidy", as_one_file(group), "--"]
     command += [standard, *language, *build_flags(file)]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode != 0:

@@ -1,4 +1,4 @@
-# One target a folder. They depend one way: cli -> run -> {backend, comm, compile, io} -> {plugin, stats} -> core.
+# One target a folder. Each depends only on those above it here; docs/contributing.md has the picture.
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
@@ -9,97 +9,85 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
 # The program's own code alone is instrumented: not the plugins, and not the tests.
 if(MANYPATHS_SANITIZE)
   set(sanitizer -fsanitize=${MANYPATHS_SANITIZE})
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizer};-fno-sanitize-recover=all;-O1;-g1>")
 endif()
 
-# manypaths_add_layer(FOLDER SOURCES ... [PUBLIC libraries...] [PRIVATE libraries...])
+# manypaths_add_layer(FOLDER [PUBLIC libraries...] [PRIVATE libraries...]) takes the folder's sources.
 function(manypaths_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
-  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
-  add_library(manypaths_${folder} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/cpu/*.cpp)
+  list(FILTER sources EXCLUDE REGEX /main.cpp$)
+  add_library(manypaths_${folder} STATIC ${sources})
   target_link_libraries(manypaths_${folder} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
 configure_file(core/config.hpp.in generated/core/config.hpp)
-manypaths_add_layer(core
-  SOURCES digest.cpp files.cpp limits.cpp numbers.cpp process.cpp signals.cpp text.cpp
-  PUBLIC manypaths::sdk fmt::fmt PRIVATE OpenSSL::Crypto)
+manypaths_add_layer(core PUBLIC manypaths::sdk fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
 target_compile_options(manypaths_core PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
 target_link_options(manypaths_core PUBLIC ${sanitizer})
 target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-manypaths_add_layer(plugin
-  SOURCES catalog.cpp design.cpp elf_check.cpp estimator.cpp fields.cpp notices.cpp parameters.cpp
-          plugin.cpp simulation.cpp variation.cpp
-  PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
+manypaths_add_layer(model PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
+manypaths_add_layer(design PUBLIC manypaths_model)
+manypaths_add_layer(stats PUBLIC manypaths_design PRIVATE Boost::headers)
 
-manypaths_add_layer(stats
-  SOURCES distribution.cpp reduce.cpp regression.cpp summary.cpp totals.cpp
-  PUBLIC manypaths_core PRIVATE Boost::headers)
+manypaths_add_layer(spec PUBLIC manypaths_stats)
 
-manypaths_add_layer(backend
-  SOURCES batch_runner.cpp endings.cpp engine.cpp jobs.cpp leg.cpp pace.cpp series_plan.cpp
-          sobol.cpp cpu/cpu_backend.cpp cpu/processor.cpp cpu/tile_noise.cpp cpu/tile_walker.cpp
-          cpu/tile_words.cpp cpu/traced_path.cpp cpu/vector_noise.cpp
-  PUBLIC manypaths_plugin manypaths_stats PRIVATE Boost::headers hwy::hwy Threads::Threads)
-# Highway includes this file in itself.
-set_source_files_properties(backend/cpu/vector_noise.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+manypaths_add_layer(device PUBLIC manypaths_stats PRIVATE Boost::headers hwy::hwy)
 if(MANYPATHS_HAS_CUDA)
-  target_sources(manypaths_backend PRIVATE
-    backend/cuda/bridge.cu backend/cuda/counting.cu backend/cuda/cuda_backend.cpp
-    backend/cuda/cuda_worker.cpp backend/cuda/curand_host.cpp backend/cuda/curand_normals.cu
-    backend/cuda/devices.cpp backend/cuda/reduce.cu)
-  # This one compiles cuRAND's device headers as host code.
-  set_source_files_properties(backend/cuda/curand_host.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(manypaths_backend PUBLIC CUDA::cudart_static)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cpp device/cuda/*.cu)
+  list(FILTER cuda_sources EXCLUDE REGEX /absent.cpp$)
+  target_sources(manypaths_device PRIVATE ${cuda_sources})
+  target_link_libraries(manypaths_device PUBLIC CUDA::cudart_static)
 else()
-  target_sources(manypaths_backend PRIVATE backend/cuda/absent.cpp)
+  target_sources(manypaths_device PRIVATE device/cuda/absent.cpp)
 endif()
+# Highway includes the first in itself, and the second compiles cuRAND's device headers as host code.
+# Kernels stay apart too, whether or not this version of CMake could join them.
+file(GLOB kernels CONFIGURE_DEPENDS device/cuda/*.cu)
+set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.cpp ${kernels}
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-manypaths_add_layer(comm
-  SOURCES launcher.cpp
-  PUBLIC manypaths_core)
+manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
+manypaths_add_layer(input PUBLIC manypaths_store PRIVATE ICU::i18n ICU::uc tomlplusplus::tomlplusplus)
+
+manypaths_add_layer(exec PUBLIC manypaths_device manypaths_store)
 if(MANYPATHS_HAS_MPI)
-  target_sources(manypaths_comm PRIVATE comm/mpi_post.cpp)
-  target_link_libraries(manypaths_comm PRIVATE MPI::MPI_CXX Threads::Threads)
+  target_sources(manypaths_exec PRIVATE exec/mpi/transport.cpp)
+  target_link_libraries(manypaths_exec PRIVATE MPI::MPI_CXX)
 else()
-  target_sources(manypaths_comm PRIVATE comm/absent.cpp)
+  target_sources(manypaths_exec PRIVATE exec/mpi/absent.cpp)
 endif()
 
-manypaths_add_layer(compile
-  SOURCES cache.cpp compiler.cpp own_headers.cpp reports.cpp toolchain.cpp
-  PUBLIC manypaths_plugin)
-
-manypaths_add_layer(io
-  SOURCES array_file.cpp column_names.cpp csv_cells.cpp csv_layout.cpp csv_table.cpp hdf5_handle.cpp
-          hdf5_reader.cpp hdf5_writer.cpp initial_file.cpp named_columns.cpp output_file.cpp
-          parameter_file.cpp path_data.cpp result_file.cpp result_layout.cpp results.cpp settings.cpp
-          stored_notes.cpp stored_result.cpp table_columns.cpp table_file.cpp text_file.cpp
-  PUBLIC manypaths_plugin manypaths_stats hdf5::hdf5
-  PRIVATE hdf5::hdf5_hl ICU::i18n ICU::uc tomlplusplus::tomlplusplus)
-
-manypaths_add_layer(run
-  SOURCES blank_results.cpp checkpoint.cpp checkpoint_record.cpp collect.cpp continuation.cpp crew.cpp
-          driver.cpp estimates.cpp estimator_rules.cpp failures.cpp inputs.cpp jumps.cpp kinks.cpp legs.cpp
-          merge.cpp path_sample.cpp pilot.cpp plan.cpp probing.cpp restore.cpp rounding.cpp run.cpp
-          team.cpp tolerance.cpp verify.cpp warnings.cpp
-  PUBLIC manypaths_backend manypaths_comm manypaths_io)
-
-manypaths_add_layer(cli
-  SOURCES arguments.cpp authoring_commands.cpp check_command.cpp commands.cpp crash_report.cpp
-          describe_command.cpp estimator_report.cpp export_command.cpp json.cpp json_report.cpp
-          listing_commands.cpp merge_command.cpp model_loader.cpp plot_command.cpp progress_bar.cpp
-          repeat.cpp resume_command.cpp run_command.cpp run_options.cpp running.cpp show_command.cpp
-          table.cpp text_report.cpp trace_command.cpp verify_command.cpp
-  PUBLIC manypaths_compile manypaths_run PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
+manypaths_add_layer(plan PUBLIC manypaths_exec manypaths_input)
+manypaths_add_layer(methods PUBLIC manypaths_plan)
+manypaths_add_layer(api PUBLIC manypaths_methods)
+manypaths_add_layer(report PUBLIC manypaths_stats nlohmann_json::nlohmann_json)
+manypaths_add_layer(cli PUBLIC manypaths_api manypaths_report PRIVATE Boost::program_options)
 
 add_executable(manypaths cli/main.cpp)
 target_link_libraries(manypaths PRIVATE manypaths_cli)
 set_target_properties(manypaths PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# The same layers as a shared library, which shows only <manypaths/session.hpp>.
+add_library(manypaths_engine SHARED library/public_session.cpp)
+add_library(manypaths::engine ALIAS manypaths_engine)
+target_link_libraries(manypaths_engine PUBLIC manypaths::sdk PRIVATE manypaths_api)
+target_compile_features(manypaths_engine INTERFACE cxx_std_20)
+target_link_options(manypaths_engine PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/engine.map)
+set_target_properties(manypaths_engine PROPERTIES OUTPUT_NAME manypaths EXPORT_NAME engine
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+if(MANYPATHS_PYTHON_MODULE AND NOT MANYPATHS_SANITIZE)
+  add_subdirectory(python)
+endif()
 
 include(cmake/Install.cmake)

@@ -17,7 +17,7 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/awkward_curve.csv
                 end_to_end/awkward_surface.csv end_to_end/step_curve.csv machine_code.py models/all_samplers.cpp
-                models/last_draws.cpp models/lookups.cpp models/single_math.cpp
+                models/last_draws.cpp models/lookups.cpp models/rare_jumps.cpp models/single_math.cpp
                 models/book.cpp models/containers.cpp models/digital.cpp
                 models/large_state.cpp models/payoffs.cpp models/rotations.cpp
                 sdk/philox_vectors.txt combinations.py soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
@@ -66,17 +66,17 @@ function(add_gpu_test name)
                        SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endfunction()
 
-add_test_program(unit_tests abi/abi_test.cpp backend/pace_test.cpp backend/sobol_test.cpp
-  backend/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp io/checkpoint_record_test.cpp
-  io/csv_test.cpp io/parameter_file_test.cpp plugin/parameters_test.cpp sdk/containers_test.cpp
+add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device/sobol_test.cpp
+  device/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp store/checkpoint_record_test.cpp
+  input/csv_test.cpp input/parameter_file_test.cpp model/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
-  stats/totals_test.cpp)
+  stats/totals_test.cpp core/thread_pool_test.cpp spec/fields_test.cpp)
 # Dual numbers and Singles must be declared before the SDK's other headers.
 set_source_files_properties(sdk/dual_test.cpp sdk/single_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
-add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_test.cpp
+add_test_program(end_to_end_tests model/cache_test.cpp compile_fail/mistakes_test.cpp
   end_to_end/authoring_test.cpp end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp
   end_to_end/files_test.cpp end_to_end/install_test.cpp end_to_end/prices_test.cpp
   end_to_end/readers_test.cpp end_to_end/results_test.cpp end_to_end/same_bits_test.cpp
@@ -84,13 +84,14 @@ add_test_program(end_to_end_tests compile/cache_test.cpp compile_fail/mistakes_t
   end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp
   end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
   end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp frozen/frozen_test.cpp
-  frozen/shipped_test.cpp compile/toolchain_test.cpp end_to_end/doubts_test.cpp
+  frozen/shipped_test.cpp model/toolchain_test.cpp end_to_end/doubts_test.cpp
   end_to_end/fast_test.cpp end_to_end/precision_test.cpp end_to_end/vectors_test.cpp
-  end_to_end/lost_work_test.cpp stats/coverage_test.cpp stats/rare_paths_test.cpp)
+  end_to_end/lost_work_test.cpp stats/coverage_test.cpp stats/rare_paths_test.cpp stats/skewness_test.cpp
+  api/session_test.cpp end_to_end/tutorial_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
     inputs science statistics trace audit resuming shards estimators sensitivities frozen shipped_1_0
-    doubts lost_work toolchains fast_generator precision)
-foreach(suite analysis coverage debugging installing mistakes rare_paths readers vectors)
+    doubts lost_work toolchains fast_generator precision skewness sessions)
+foreach(suite analysis coverage debugging installing mistakes rare_paths readers tutorial vectors)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 
@@ -107,12 +108,12 @@ if(MANYPATHS_HAS_MPI)
   target_sources(end_to_end_tests PRIVATE end_to_end/ranks_test.cpp)
   set_source_files_properties(end_to_end/shards_test.cpp PROPERTIES COMPILE_DEFINITIONS MANYPATHS_HAS_MPI)
   list(APPEND suites_on_both_back_ends ranks)
-  add_executable(large_message comm/large_message.cpp)
-  target_link_libraries(large_message PRIVATE manypaths_comm)
+  add_executable(large_message exec/large_message.cpp)
+  target_link_libraries(large_message PRIVATE manypaths_exec)
   add_dependencies(tests large_message)
 endif()
 if(MANYPATHS_HAS_CUDA)
-  target_sources(unit_tests PRIVATE backend/kernel_choice_test.cpp sdk/curand_test.cpp)
+  target_sources(unit_tests PRIVATE device/kernel_choice_test.cpp sdk/curand_test.cpp)
   target_link_libraries(unit_tests PRIVATE CUDA::curand)
   set_source_files_properties(sdk/curand_test.cpp  end_to_end/curand_test.cpp
                               PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -125,5 +126,14 @@ foreach(suite ${suites_on_both_back_ends})
   add_test(NAME cpu.${suite} COMMAND end_to_end_tests --run_test=${suite})
   add_gpu_test(${suite} end_to_end_tests --run_test=${suite})
 endforeach()
+
+if(TARGET _engine)
+  add_dependencies(tests _engine)
+  set(pytest ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+      MANYPATHS_TEST_PLUGINS=${CMAKE_CURRENT_BINARY_DIR} sh -c
+      [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0"]] ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME cpu.python COMMAND ${pytest})
+  add_gpu_test(python ${pytest})
+endif()
 
 add_subdirectory(benchmarks)

@@ -118,7 +118,13 @@ def draw_results(rng, combination):
     if rng.random() < 0.08:
         add("--no-reduce")
         return
-    for option in ("--quantiles 0.05,0.5", "--tail-means 0.9", "--histograms", "--covariance"):
+    for option in (
+        "--quantiles 0.05,0.5",
+        "--tail-means 0.9",
+        "--histograms",
+        "--covariance",
+        "--skewness",
+    ):
         add(option if rng.random() < 0.2 else "")
     if rng.random() < 0.2:
         add(f"--control {first}={second}:" + ("1,2" if combination.has("--sweep") else "1"))
@@ -247,7 +253,7 @@ class Routes:
         combination = self.combination
         if combination.has(
             *("sobol", "--sensitivity", "--check-step", "--observe-every"),
-            *("--quantiles", "--tail-means", "--histograms", "--covariance"),
+            *("--quantiles", "--tail-means", "--histograms", "--covariance", "--skewness"),
         ):
             return False
         # A path whose state is not finite fails at a run's end, or at the next 64th step.

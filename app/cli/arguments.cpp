@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "spec/codecs.hpp"
 
 namespace manypaths {
 namespace {
@@ -115,12 +116,7 @@ std::optional<std::uint64_t> Arguments::count(const std::string& name, std::uint
 
 std::size_t Arguments::choice(const std::string& name,
                               const std::vector<std::string>& choices) const {
-  const std::string value = text(name).value_or(choices[0]);
-  const auto found = std::ranges::find(choices, value);
-  if (found == choices.end()) {
-    refuse("--{} is {}, but must be one of {}", name, quote(value), join(choices));
-  }
-  return found - choices.begin();
+  return codec::position_among(choices, text(name).value_or(choices[0]), "--" + name);
 }
 
 }  // namespace manypaths

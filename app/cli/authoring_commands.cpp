@@ -3,16 +3,17 @@
 
 #include <algorithm>
 
+#include "api/model_loader.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_loader.hpp"
-#include "compile/toolchain.hpp"
+#include "cli/run_options.hpp"
 #include "core/config.hpp"
 #include "core/descriptor.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
-#include "plugin/elf_check.hpp"
+#include "model/catalog.hpp"
+#include "model/elf_check.hpp"
+#include "model/toolchain.hpp"
 
 namespace manypaths {
 namespace {
@@ -78,7 +79,7 @@ ExitStatus build(const Arguments& arguments) {
     refuse("-o is {}, but a plugin's name ends in .so", quote(output.string()));
   }
   check_replaceable(output, arguments.has("force"));
-  BuildOptions options = read_build_options(arguments);
+  BuildOptions options = build_options_for(source, read_spec(arguments));
   options.simd_levels = {MP_SIMD_AVX2, MP_SIMD_AVX512};
   options.derivatives = arguments.has("derivatives");
   options.single = arguments.has("single") ? 1 : 0;
@@ -89,7 +90,7 @@ ExitStatus build(const Arguments& arguments) {
   }
 
   const TemporaryFolder work(fs::absolute(output).parent_path());
-  const Built built = build_as_far_as_possible(source, options, work.path());
+  const Built built = build_as_far_as_possible(source, options, work.path(), printed_events(false));
   std::fputs(built.messages.c_str(), stderr);
   move_into_place(built.library, output);
   fmt::print(
@@ -116,7 +117,7 @@ Command build_command() {
           "SOURCE",
           "Make a plugin that others can run without a compiler",
           "manypaths build decay.cpp -o decay.so",
-          {plugin, build_options()},
+          {plugin, options_of(FieldGroup::build)},
           build};
 }
 

@@ -1,21 +1,23 @@
 #include <algorithm>
 
 #include <manypaths/detail/sized.hpp>
-#include "backend/cpu/processor.hpp"
+#include "api/model_loader.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_loader.hpp"
 #include "cli/repeat.hpp"
-#include "cli/report.hpp"
 #include "cli/run_options.hpp"
-#include "compile/reports.hpp"
-#include "compile/toolchain.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
+#include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
-#include "run/path_sample.hpp"
-#include "run/rounding.hpp"
+#include "device/cpu/processor.hpp"
+#include "exec/path_sample.hpp"
+#include "model/catalog.hpp"
+#include "model/compiler_reports.hpp"
+#include "model/toolchain.hpp"
+#include "plan/inputs.hpp"
+#include "plan/single_trial.hpp"
+#include "report/report.hpp"
 
 namespace manypaths {
 namespace {
@@ -56,13 +58,12 @@ struct Inspected {
 };
 
 Inspected inspect_model(const Arguments& arguments, const Resources& resources,
-                        const Request& request) {
-  BuildOptions options = read_build_options(arguments);
+                        const RunSpec& spec) {
+  BuildOptions options = build_options_for(arguments.operands()[0], spec);
   options.reports = true;
   options.simd_levels = {best_simd()};
-  options.only_kernel = kernel_features(resources, request.generator, request.estimator,
-                                        request.path_parameter_file.has_value());
-  const std::vector<Gpu> gpus = find_gpus().gpus;
+  options.only_kernel = kernel_features(resources, spec, spec.has_path_parameters());
+  const std::vector<Gpu>& gpus = find_gpus().gpus;
   if (find_nvcc()) {
     options.architectures = {
         resources.device < std::ssize(gpus) ? architecture_of(gpus[resources.device]) : "90-real"};
@@ -71,7 +72,7 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
       options.architectures.empty() ? ""
                                     : "sm_" + std::string(split(options.architectures[0], '-')[0]);
   options.large_blocks = resources.block_size > 256;
-  options.single = request.precision == Precision::float32 ? 1 : 0;
+  options.single = spec.precision == Precision::float32 ? 1 : 0;
   options.only_single = true;
   const auto in_precision = [&](const Plugin& plugin) {
     return options.single > 0 ? plugin.in_singles().value() : plugin;
@@ -79,7 +80,8 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   const std::string model = with_singles_if_asked(arguments.operands()[0], options);
   if (is_source(model)) {
     const TemporaryFolder work(fs::temp_directory_path());
-    const Built built = build_as_far_as_possible(model, options, work.path());
+    const Built built =
+        build_as_far_as_possible(model, options, work.path(), printed_events(false));
     return {in_precision(Plugin(built.library)), built.messages,
             built.architectures.empty() ? "" : architecture};
   }
@@ -168,7 +170,7 @@ std::string with_advice(const std::string& difference, const char* advice) {
   return difference.empty() ? "" : difference + "; " + advice;
 }
 
-void test_paths(Findings& findings, const Arguments& arguments, const Request& request,
+void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& spec,
                 const Simulation& simulation, Resources resources) {
   const Plugin& plugin = simulation.plugin;
   resources.kind = BackendKind::cpu;
@@ -177,7 +179,7 @@ void test_paths(Findings& findings, const Arguments& arguments, const Request& r
   const PathSample on_cpu = sample_paths(simulation, resources);
   findings.test("finite",
                 failure_in(on_cpu, arguments.words()[0],
-                           repeatable_arguments(arguments, request, simulation.seed)),
+                           repeatable_arguments(arguments.operands()[0], spec, simulation.seed)),
                 fmt::format("{} of {}", counted(simulation.paths, "path"),
                             counted(simulation.steps, "step")));
 
@@ -230,21 +232,23 @@ void test_rounding(Findings& findings, const Simulation& simulation) {
 }
 
 ExitStatus check(const Arguments& arguments) {
-  Request request = read_request(arguments);
-  request.paths = arguments.count("paths", 1, 1'000'000);
-  request.default_paths = default_paths;
-  request.stores_paths = true;
-  request.statistics.any = false;
-  const Resources resources = read_resources(arguments);
-  const Inspected model = inspect_model(arguments, resources, request);
-  if (request.outputs.empty()) {
-    request.outputs = {"state"};
+  RunSpec spec = read_spec(arguments);
+  spec.paths = arguments.count("paths", 1, 1'000'000).value_or(spec.paths);
+  spec.default_paths = default_paths;
+
+  spec.reduces = false;
+  complete_spec(spec);
+  read_parameter_files(spec);
+  const Resources resources{spec};
+  const Inspected model = inspect_model(arguments, resources, spec);
+  if (spec.outputs.empty()) {
+    spec.outputs = {"state"};
     for (const Field& field : model.plugin.outputs()) {
-      request.outputs.push_back(field.name);
+      spec.outputs.push_back(field.name);
     }
   }
-  reserve_stacks_for(model.plugin);
-  const Simulation simulation = plan_simulation(model.plugin, request);
+  reserve_stacks(model.plugin.stack_bytes());
+  const Simulation simulation = plan_simulation(model.plugin, spec);
   tell_diagnostics(simulation.notes);
 
   Findings findings;
@@ -257,7 +261,7 @@ ExitStatus check(const Arguments& arguments) {
     Findings::skipped("compiler",
                       "the plugin's source does not compile here; check the source itself");
   }
-  test_paths(findings, arguments, request, simulation, resources);
+  test_paths(findings, arguments, spec, simulation, resources);
   if (model.plugin.is_single()) {
     test_rounding(findings, simulation);
   }
@@ -267,13 +271,14 @@ ExitStatus check(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  OptionGroup simulation = simulation_options();
+  OptionGroup simulation = options_of(FieldGroup::simulation);
   simulation.options[0].help = fmt::format("number of paths (default {})", default_paths);
   return {"check",
           "MODEL",
           "Test that a model is fast, finite, repeatable and the same on the CPU and the GPU",
           "manypaths check decay.cpp",
-          {simulation, input_options(), resource_options(), gpu_options(), build_options()},
+          {simulation, options_of(FieldGroup::inputs), options_of(FieldGroup::resources),
+           options_of(FieldGroup::gpu), options_of(FieldGroup::build)},
           check};
 }
 

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "cli/table.hpp"
+#include "cli/signals.hpp"
 #include "core/config.hpp"
 #include "core/errors.hpp"
-#include "core/signals.hpp"
 #include "core/text.hpp"
-#include "run/team.hpp"
+#include "exec/communicator.hpp"
+#include "report/table.hpp"
+#include "stats/doubts.hpp"
+#include "stats/failures.hpp"
 
 namespace manypaths {
 namespace {
@@ -89,6 +91,19 @@ void tell(const std::string& message) {
   std::fprintf(stderr, "manypaths: %s\n", printable(message).c_str());
 }
 
+void tell_diagnostics(const Diagnostics& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) {
+    tell(fmt::format("{}: {}", diagnostic.level(), diagnostic.message));
+  }
+}
+
+void tell_doubts(const Results& results) {
+  tell_diagnostics(find_diagnostics(results));
+  if (const std::string failures = describe_failures(results); !failures.empty()) {
+    tell(failures);
+  }
+}
+
 ExitStatus guarded(const std::function<ExitStatus()>& task) {
   ExitStatus status = ExitStatus::failed;
   try {
@@ -98,9 +113,9 @@ ExitStatus guarded(const std::function<ExitStatus()>& task) {
       fail("cannot write to standard output");
     }
     return outcome;
-  } catch (const Interrupted& interrupt) {
+  } catch (const Cancelled& interrupt) {
     tell(interrupt.what());
-    status = static_cast<ExitStatus>(interrupt.status());
+    status = static_cast<ExitStatus>(128 + pending_interrupt());
   } catch (const InputError& error) {
     tell(std::string("error: ") + error.what());
     std::fputs(error.details().c_str(), stderr);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/arguments.hpp"
+#include "stats/results.hpp"
 
 namespace manypaths {
 
@@ -50,5 +51,11 @@ ExitStatus dispatch(const std::vector<std::string>& words);
 
 // One line on standard error.
 void tell(const std::string& message);
+
+// Each after its level.
+void tell_diagnostics(const Diagnostics& diagnostics);
+
+// A stored run's warnings and failed paths.
+void tell_doubts(const Results& results);
 
 }  // namespace manypaths

@@ -4,9 +4,9 @@
 #include <sys/time.h>
 
 #include "cli/commands.hpp"
-#include "core/signals.hpp"
+#include "cli/signals.hpp"
 #include "core/text.hpp"
-#include "io/output_file.hpp"
+#include "store/output_file.hpp"
 
 namespace manypaths {
 namespace {

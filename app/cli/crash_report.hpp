@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "io/stored_result.hpp"
+#include "store/stored_result.hpp"
 
 namespace manypaths {
 

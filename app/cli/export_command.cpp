@@ -9,14 +9,14 @@
 
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
-#include "cli/report.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "io/output_file.hpp"
-#include "io/stored_result.hpp"
-#include "run/checkpoint.hpp"
-#include "stats/summary.hpp"
+#include "report/report.hpp"
+#include "stats/estimates.hpp"
+#include "store/checkpoint.hpp"
+#include "store/output_file.hpp"
+#include "store/stored_result.hpp"
 
 namespace manypaths {
 namespace {
@@ -59,7 +59,7 @@ class CsvWriter {
     line_ = results_.design.scenarios.labels.empty() ? "scenario" : "scenario,label";
     for (const std::vector<std::string>& names : {swept, own, outputs}) {
       for (const std::string& name : names) {
-        text(name);
+        cell(name);
       }
     }
     end();
@@ -68,16 +68,20 @@ class CsvWriter {
   void begin(std::size_t scenario) {
     line_ = std::to_string(scenario);
     if (!results_.design.scenarios.labels.empty()) {
-      text(results_.design.scenarios.labels[scenario]);
+      cell(results_.design.scenarios.labels[scenario]);
     }
     for (const double value : results_.design.scenarios.row(scenario)) {
-      number(value);
+      cell(value);
     }
   }
 
-  void text(const std::string& value) { line_ += "," + text_cell(value); }
-  void count(std::uint64_t value) { fmt::format_to(std::back_inserter(line_), ",{}", value); }
-  void number(double value) { line_ += std::isnan(value) ? "," : fmt::format(",{}", value); }
+  void cell(const std::string& value) { line_ += "," + text_cell(value); }
+  void cell(std::uint64_t value) { fmt::format_to(std::back_inserter(line_), ",{}", value); }
+  void cell(double value) { line_ += std::isnan(value) ? "," : fmt::format(",{}", value); }
+  void cell(std::array<double, 2> interval) {
+    cell(interval[0]);
+    cell(interval[1]);
+  }
   void end() { stream_ << line_ << '\n'; }
 
  private:
@@ -86,99 +90,68 @@ class CsvWriter {
   std::string line_;
 };
 
-// The arrays that the file has among these, each with a column for every entry under one place.
-class ArrayColumns {
- public:
-  ArrayColumns(const Results& results, const std::string& prefix, std::string_view names)
-      : results_(results) {
-    for (const std::string_view word : split(names, ' ')) {
-      const std::string name(word);
-      const std::string array = results.has(name) ? name : prefix + name;
-      if (!results.has(array)) {
-        continue;
-      }
-      arrays_.push_back(array);
-      if (name.starts_with("sensitivity")) {
-        for (const std::string& parameter : results.design.estimator.sensitivities) {
-          headers_.push_back(fmt::format("{}_{}", name, parameter));
-        }
-        continue;
-      }
-      if (name != "quantile" && name != "tail_mean") {
-        headers_.push_back(name);
-        continue;
-      }
-      for (const double level : results.arrays.at(name == "quantile" ? "level" : "tail_level")) {
-        headers_.push_back(fmt::format("{}_{}", name, level));
-      }
+// An interval takes two columns.
+std::vector<std::string> column_names(std::vector<std::string> names,
+                                      const std::vector<Figure>& figures) {
+  for (const Figure& figure : figures) {
+    if (!figure.column.empty() && std::holds_alternative<std::array<double, 2>>(figure.value)) {
+      names.insert(names.end(), {figure.column + "_low", figure.column + "_high"});
+    } else if (!figure.column.empty()) {
+      names.push_back(figure.column);
     }
   }
+  return names;
+}
 
-  [[nodiscard]] std::vector<std::string> after(std::vector<std::string> first) const {
-    first.insert(first.end(), headers_.begin(), headers_.end());
-    return first;
-  }
-
-  void write(CsvWriter& csv, const std::vector<std::size_t>& place) const {
-    for (const std::string& array : arrays_) {
-      for (const double value : results_.part(array, place)) {
-        csv.number(value);
-      }
-    }
-  }
-
- private:
-  const Results& results_;
-  std::vector<std::string> arrays_;
-  std::vector<std::string> headers_;
-};
-
-void export_summary(const StoredResult& stored, CsvWriter& csv) {
-  const Results& results = stored.results();
-  const ArrayColumns columns(
-      results, "final_",
-      "variance min max count quantile tail_mean difference_mean difference_std_error plain_mean "
-      "plain_std_error sensitivity_mean sensitivity_std_error step_difference_mean "
-      "step_difference_std_error");
-  const ArrayColumns endings(results, "", results.design.can_stop ? "failed stopped" : "failed");
-  csv.header(
-      endings.after(columns.after({"output", "mean", "std_error", "ci95_low", "ci95_high"})));
-  for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-    for (std::size_t output = 0; output < results.output_count(); ++output) {
-      const double mean = results.at("final_mean", {scenario, output});
-      const double error = results.at("final_std_error", {scenario, output});
-      const double margin = margin_95(error, results.at("final_units", {scenario, output}));
-      csv.begin(scenario);
-      csv.text(results.output(output));
-      for (const double value : {mean, error, mean - margin, mean + margin}) {
-        csv.number(value);
-      }
-      columns.write(csv, {scenario, output});
-      endings.write(csv, {scenario});
-      csv.end();
+void write_figures(CsvWriter& csv, const std::vector<Figure>& figures) {
+  for (const Figure& figure : figures) {
+    if (!figure.column.empty()) {
+      std::visit([&](const auto& value) { csv.cell(value); }, figure.value);
     }
   }
 }
 
+void export_summary(const StoredResult& stored, CsvWriter& csv) {
+  const Results& results = stored.results();
+  const auto figures_at = [&, of_statistics = figures_of(results)](const Place& place) {
+    std::vector<Figure> figures = of_statistics(place);
+    figures.push_back({{}, "failed", results.at("failed", {place[0]})});
+    figures.push_back(
+        {{}, results.design.can_stop ? "stopped" : "", results.at("stopped", {place[0]})});
+    return figures;
+  };
+  csv.header(column_names({"output"}, figures_at({0, 0})));
+  for_each_output(results, [&](const Place& place) {
+    csv.begin(place[0]);
+    csv.cell(results.output(place[1]));
+    write_figures(csv, figures_at(place));
+    csv.end();
+  });
+}
+
 void export_time(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
-  const ArrayColumns columns(results, "time_", "mean std_error variance count quantile tail_mean");
-  const ArrayColumns running(results, "time_", "running");
-  csv.header(running.after(columns.after({"output", "step", "time"})));
-  for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-    for (std::size_t output = 0; output < results.output_count(); ++output) {
-      const bool observed = std::ranges::max(results.part("time_count", {scenario, output})) > 0;
-      for (std::size_t time = 0; observed && time < results.lengths.at("time"); ++time) {
-        csv.begin(scenario);
-        csv.text(results.output(output));
-        csv.number(results.at("time_step", {time}));
-        csv.number(results.at("time", {time}));
-        columns.write(csv, {scenario, output, time});
-        running.write(csv, {scenario, time});
-        csv.end();
-      }
+  const auto figures_at = [&, of_statistics = figures_of(results)](const Place& place) {
+    std::vector<Figure> figures = of_statistics(place);
+    if (results.design.can_stop) {
+      figures.push_back({{}, "running", results.at("time_running", {place[0], place[2]})});
     }
-  }
+    return figures;
+  };
+  csv.header(column_names({"output", "step", "time"}, figures_at({0, 0, 0})));
+  for_each_output(results, [&](const Place& place) {
+    if (std::ranges::max(results.part("time_count", place)) == 0) {
+      return;
+    }
+    for (std::size_t time = 0; time < results.length("time"); ++time) {
+      csv.begin(place[0]);
+      csv.cell(results.output(place[1]));
+      csv.cell(results.at("time_step", {time}));
+      csv.cell(results.at("time", {time}));
+      write_figures(csv, figures_at({place[0], place[1], time}));
+      csv.end();
+    }
+  });
 }
 
 // One line a path, read a block at a time. `sources` are datasets with their leading indices.
@@ -195,12 +168,12 @@ void export_lines(const StoredResult& stored, CsvWriter& csv, std::size_t scenar
     }
     for (std::size_t i = 0; i < columns[0].size(); ++i) {
       csv.begin(scenario);
-      csv.count(stored.results().first_path() + first + i);
+      csv.cell(stored.results().first_path() + first + i);
       for (const double value : same_on_each) {
-        csv.number(value);
+        csv.cell(value);
       }
       for (const std::vector<double>& column : columns) {
-        csv.number(column[i]);
+        csv.cell(column[i]);
       }
       csv.end();
     }
@@ -231,7 +204,7 @@ void export_trajectories(const StoredResult& stored, CsvWriter& csv) {
   }
   csv.header({"path", "time"}, results.outputs());
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-    for (std::size_t time = 0; time < results.lengths.at("time"); ++time) {
+    for (std::size_t time = 0; time < results.length("time"); ++time) {
       std::vector<std::pair<const char*, h5::Shape>> sources;
       sources.reserve(results.output_count());
       for (std::size_t output = 0; output < results.output_count(); ++output) {

@@ -1,14 +1,14 @@
 // list and devices: what there is to run, and to run on.
-#include "backend/cpu/processor.hpp"
-#include "backend/cuda/gpu.hpp"
 #include "cli/commands.hpp"
-#include "cli/json.hpp"
 #include "cli/run_options.hpp"
-#include "cli/table.hpp"
 #include "core/errors.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
+#include "device/cpu/processor.hpp"
+#include "device/cuda/gpu.hpp"
+#include "model/catalog.hpp"
+#include "report/json.hpp"
+#include "report/table.hpp"
 
 namespace manypaths {
 namespace {
@@ -30,7 +30,7 @@ ExitStatus list(const Arguments& arguments) {
 }
 
 ExitStatus devices(const Arguments& arguments) {
-  const GpuList found = find_gpus();
+  const GpuList& found = find_gpus();
   Table table("ll");
   Json gpus = Json::array();
   for (const Gpu& gpu : found.gpus) {

@@ -8,7 +8,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
-#include "core/signals.hpp"
+#include "cli/signals.hpp"
+#include "core/thread_pool.hpp"
+#include "store/hdf5_handle.hpp"
 
 namespace {
 
@@ -24,6 +26,8 @@ void normalise_process() {
   std::signal(SIGCHLD, SIG_DFL);
   // A write past the file size limit then fails with a reason, instead of killing the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  // HDF5's exit handler crashes after a failed write.
+  H5dont_atexit();
   // Each further arena of malloc would take 64 MB of what ulimit -v allows.
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     mallopt(M_ARENA_MAX, 1);

@@ -2,7 +2,7 @@
 #include "cli/run_options.hpp"
 #include "cli/running.hpp"
 #include "core/text.hpp"
-#include "run/merge.hpp"
+#include "store/merge.hpp"
 
 namespace manypaths {
 namespace {
@@ -14,11 +14,14 @@ ExitStatus merge_files(const Arguments& arguments) {
   }
   const bool force = arguments.has("force");
   OutputFile::check_name(*name, force);
-  OutputFile output(*name, force);
-  return report_results(
-      arguments,
-      merge_shards(arguments.operands(), open_result, output, shell_command(arguments.words())),
-      name);
+  const Results results = [&] {
+    const Console console(arguments, *name, nullptr);
+    const RunCall& call = console.call();
+    OutputFile output(*name, force);
+    return merge_shards(arguments.operands(), open_result, output, call.command_line, call.events,
+                        call.stop);
+  }();
+  return report_results(arguments, results, name);
 }
 
 }  // namespace

@@ -1,12 +1,13 @@
-// plot checks its inputs here, and leaves the drawing to share/plot.py.
+// plot checks its inputs here, and leaves the drawing to the Python package's plotting.py, which is
+// installed as plot.py.
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
 #include "core/errors.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
-#include "io/output_file.hpp"
-#include "io/stored_result.hpp"
-#include "plugin/catalog.hpp"
+#include "model/catalog.hpp"
+#include "store/output_file.hpp"
+#include "store/stored_result.hpp"
 
 namespace manypaths {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "run/driver.hpp"
+#include "core/clock.hpp"
+#include "core/events.hpp"
 
 namespace manypaths {
 

@@ -1,28 +1,26 @@
-// The options that say what to simulate, and with what.
+// The field table's options on a command line.
 #pragma once
 
-#include "backend/backend.hpp"
 #include "cli/arguments.hpp"
-#include "run/plan.hpp"
+#include "core/events.hpp"
+#include "spec/fields.hpp"
 
 namespace manypaths {
 
-OptionGroup simulation_options();
-OptionGroup input_options();
-OptionGroup scenario_options();
-Request read_request(const Arguments& arguments);
+OptionGroup options_of(FieldGroup group);
 
-OptionGroup estimator_options();
-void read_estimator(const Arguments& arguments, Request& request);
+// Those of the table's options that the command has, and was given.
+RunSpec read_spec(const Arguments& arguments);
 
-OptionGroup statistics_options();
-void read_statistics(const Arguments& arguments, Request& request);
+// Events that print notes on standard error, unless `quiet`, and alerts in any case.
+Events printed_events(bool quiet);
 
-// The second group is the part that picks a kernel.
-OptionGroup resource_options();
-OptionGroup gpu_options();
-Resources read_resources(const Arguments& arguments);
+// Loads the command's model, and gives the main thread a stack with room for it.
+Plugin load_for_command(const Arguments& arguments, const RunSpec& spec);
 
 inline const Option json_option{"json", "", "print the result as JSON"};
+inline const Option model_option{
+    "model", "MODEL",
+    "the file's model, if it is not a shipped one: its .cpp source or its plugin"};
 
 }  // namespace manypaths

@@ -1,73 +1,75 @@
 #include "cli/running.hpp"
 
+#include <csignal>
+
 #include "cli/repeat.hpp"
-#include "cli/report.hpp"
 #include "cli/run_options.hpp"
-#include "core/signals.hpp"
+#include "cli/signals.hpp"
 #include "core/text.hpp"
-#include "run/failures.hpp"
-#include "run/warnings.hpp"
+#include "report/report.hpp"
+#include "stats/doubts.hpp"
+#include "stats/failures.hpp"
 
 namespace manypaths {
 
-ExitStatus as_team(const Arguments& arguments, ExitStatus (*command)(const Arguments&, Team&)) {
+ExitStatus on_all_ranks(const Arguments& arguments,
+                        ExitStatus (*command)(const Arguments&, Communicator&)) {
   // A run must not be lost because nobody reads its messages any more.
   outlive_broken_pipes();
   const Launch launch = read_launch();
   if (!launch.note.empty()) {
     tell(launch.note);
   }
-  Team team(launch);
-  // The report comes before the team parts, which can take long if a rank is lost.
-  if (team.leads()) {
-    return guarded([&] { return command(arguments, team); });
+  Communicator communicator(launch, {pending_interrupt, [](int signal) { std::raise(signal); }});
+  // The report comes before the ranks part, which can take long if a rank is lost.
+  if (communicator.leads()) {
+    return guarded([&] { return command(arguments, communicator); });
   }
   keep_interrupts_quiet();
   const DeferredInterrupts deferred;
   return guarded([&] {
     try {
-      command(arguments, team);
+      command(arguments, communicator);
     } catch (const Dismissed&) {
       return ExitStatus::done;
     } catch (const LeaderLost&) {
       throw;
     } catch (const std::exception&) {
-      team.send(0, current_failure());
+      communicator.send(0, current_failure());
     }
-    team.wait_for_dismissal();
+    communicator.wait_for_dismissal();
     return ExitStatus::done;
   });
 }
 
-Resources read_resources(const Arguments& arguments, const Team& team) {
-  return team.share_of(read_resources(arguments), arguments.has("device"));
+RunSpec read_spec(const Arguments& arguments, const Communicator& communicator) {
+  RunSpec spec = read_spec(arguments);
+  communicator.take_share(spec, arguments.has("device"));
+  return spec;
 }
 
-RunOptions read_run_options(const Arguments& arguments, const std::optional<std::string>& output,
-                            const std::optional<std::string>& model) {
-  RunOptions options;
-  options.checkpoint_seconds = arguments.real("checkpoint").value_or(10);
-  if (!(options.checkpoint_seconds > 0)) {
-    refuse("--checkpoint is {}, but must be above 0", options.checkpoint_seconds);
+Console::Console(const Arguments& arguments, const std::string& file, Communicator* communicator,
+                 const std::vector<std::string>& resume_options)
+    : bar_(!arguments.has("quiet")),
+      call_{file,
+            arguments.has("force"),
+            arguments.real("checkpoint").value_or(10),
+            shell_command(arguments.words()),
+            printed_events(arguments.has("quiet") ||
+                           (communicator != nullptr && !communicator->leads())),
+            interrupt_token(),
+            communicator} {
+  std::vector<std::string> words{arguments.words()[0], "resume",
+                                 file.starts_with('-') ? "./" + file : file};
+  words.insert(words.end(), resume_options.begin(), resume_options.end());
+  if (const auto seconds = arguments.text("checkpoint")) {
+    words.insert(words.end(), {"--checkpoint", *seconds});
   }
-  if (output) {
-    std::vector<std::string> words{arguments.words()[0], "resume",
-                                   output->starts_with('-') ? "./" + *output : *output};
-    for (const auto& [option, value] :
-         {std::pair("--model", model), {"--checkpoint", arguments.text("checkpoint")}}) {
-      if (value) {
-        words.insert(words.end(), {option, *value});
-      }
-    }
-    options.advice = "continue with: " + shell_command(words);
-  }
-  options.note = [quiet = arguments.has("quiet")](const std::string& note) {
-    if (!quiet) {
-      tell(note);
-    }
+  call_.events.resumable = [advice = "continue with: " + shell_command(words)](bool now) {
+    set_advice(now ? advice : "");
   };
-  options.alert = tell;
-  return options;
+  call_.events.progress = [this](const Progress& progress) { bar_.draw(progress); };
+  call_.events.computing = [this] { deferred_.emplace(); };
 }
 
 ExitStatus report_results(const Arguments& arguments, const Results& results,

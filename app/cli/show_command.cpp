@@ -6,15 +6,16 @@
 
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
-#include "cli/json.hpp"
 #include "cli/repeat.hpp"
-#include "cli/report.hpp"
 #include "cli/run_options.hpp"
-#include "cli/table.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "io/stored_result.hpp"
+#include "report/json.hpp"
+#include "report/report.hpp"
+#include "report/table.hpp"
 #include "stats/distribution.hpp"
+#include "stats/rounding.hpp"
+#include "store/stored_result.hpp"
 
 namespace manypaths {
 namespace {
@@ -42,7 +43,7 @@ Histogram histogram_of(const StoredResult& stored, std::size_t output) {
   if (values.empty()) {
     return {};
   }
-  const std::vector<double> bounds = make_outline(values, {}).bins;
+  const std::vector<double> bounds = make_grid(values, {}).bins;
   Histogram histogram{std::vector<double>(histogram_bins), bounds.front(), bounds.back()};
   for (const double value : values) {
     ++histogram.counts[std::upper_bound(bounds.begin() + 1, bounds.end() - 1, value) -
@@ -162,14 +163,7 @@ ExitStatus show(const Arguments& arguments) {
     return ExitStatus::done;
   }
   const std::string summary =
-      stored.is_whole()
-          ? text_report(results)
-          : text_heading(results) +
-                fmt::format(
-                    "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics; 'manypaths "
-                    "resume' finishes it\n",
-                    with_commas(stored.paths_done()), counted(paths, "path"),
-                    100 * static_cast<double>(stored.paths_done()) / static_cast<double>(paths));
+      stored.is_whole() ? text_report(results) : partial_report(results, stored.paths_done());
   fmt::print("{}{}{}", settings(stored), summary, histograms(stored));
   if (stored.is_whole()) {
     tell_doubts(results);

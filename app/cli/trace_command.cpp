@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/cpu/traced_path.hpp"
 #include "cli/commands.hpp"
-#include "cli/model_loader.hpp"
-#include "cli/report.hpp"
 #include "cli/run_options.hpp"
 #include "core/errors.hpp"
-#include "run/probing.hpp"
+#include "device/cpu/traced_path.hpp"
+#include "plan/inputs.hpp"
+#include "plan/probing.hpp"
+#include "report/report.hpp"
 
 namespace manypaths {
 namespace {
@@ -64,18 +64,19 @@ class RowPrinter {
 };
 
 ExitStatus trace(const Arguments& arguments) {
-  Request request = read_request(arguments);
+  RunSpec spec = read_spec(arguments);
   const auto index = arguments.count("path", 0);
   if (!index) {
     refuse("trace needs --path K, the number of the path to follow");
   }
-  request.first_path = index;
-  request.paths = 1;
-  request.whole_units = false;
-  Resources resources = read_resources(arguments);
-  resources.kind = BackendKind::cpu;
-  resources.simd = MP_SIMD_SCALAR;
-  const Simulation simulation = plan_simulation(load_model(arguments, resources, request), request);
+  spec.set("first-path", std::to_string(*index))
+      .set("paths", "1")
+      .set("backend", "cpu")
+      .set("simd", "scalar");
+  spec.whole_units = false;
+  complete_spec(spec);
+  read_parameter_files(spec);
+  const Simulation simulation = plan_simulation(load_for_command(arguments, spec), spec);
   const std::size_t scenario =
       arguments.count("scenario", 0, simulation.scenarios.rows - 1).value_or(0);
   if (const std::string exemption = simulation.exemption(); !exemption.empty()) {
@@ -124,8 +125,9 @@ Command trace_command() {
           "MODEL",
           "Print one path's state at each step, as CSV",
           "manypaths trace heston --path 17 --steps 100 > path.csv",
-          {own, simulation_options(), input_options(), scenario_options(), build_options(),
-           resource_options(), gpu_options()},
+          {own, options_of(FieldGroup::simulation), options_of(FieldGroup::inputs),
+           options_of(FieldGroup::scenarios), options_of(FieldGroup::build),
+           options_of(FieldGroup::resources), options_of(FieldGroup::gpu)},
           trace};
 }
 

@@ -1,10 +1,12 @@
+#include "api/model_loader.hpp"
 #include "cli/crash_report.hpp"
-#include "cli/json.hpp"
-#include "cli/model_loader.hpp"
 #include "cli/run_options.hpp"
 #include "cli/running.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
-#include "run/verify.hpp"
+#include "methods/verify.hpp"
+#include "plan/restore.hpp"
+#include "report/json.hpp"
 
 namespace manypaths {
 namespace {
@@ -17,8 +19,12 @@ Verdict find_verdict(const Arguments& arguments, const StoredResult& stored) {
   const std::uint64_t sample =
       arguments.has("all") ? results.paths()
                            : arguments.count("sample", 1).value_or(default_sample(results.design));
-  Resources resources = read_resources(arguments);
-  Simulation simulation = load_stored_run(arguments, stored, resources, arguments.has("quiet"));
+  Resources resources{read_spec(arguments)};
+  report_crashes();
+  const Plugin plugin = load_stored_model(stored, arguments.text("model"), resources,
+                                          printed_events(arguments.has("quiet")));
+  reserve_stacks(plugin.stack_bytes());
+  Simulation simulation = restore_simulation(stored, plugin);
   ProgressBar bar(!arguments.has("quiet"));
   return verify(stored, std::move(simulation), resources, sample,
                 [&](const Progress& progress) { bar.draw(progress); });
@@ -65,7 +71,7 @@ Command verify_command() {
           "FILE",
           "Recompute a result's paths from its settings, and compare the bits",
           "manypaths verify basket.h5",
-          {own, resource_options(), gpu_options()},
+          {own, options_of(FieldGroup::resources), options_of(FieldGroup::gpu)},
           verify_file};
 }
 

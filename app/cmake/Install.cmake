@@ -8,17 +8,18 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/manypaths ${PROJECT_BINARY_DIR}/i
 configure_file(cmake/plugin.map ${PROJECT_BINARY_DIR}/${package_folder}/plugin.map COPYONLY)
 configure_file(share/new_model.cpp ${PROJECT_BINARY_DIR}/share/manypaths/new_model.cpp COPYONLY)
 
-configure_file(share/plot.py ${PROJECT_BINARY_DIR}/share/manypaths/plot.py COPYONLY)
+configure_file(python/manypaths/plotting.py ${PROJECT_BINARY_DIR}/share/manypaths/plot.py COPYONLY)
 
 install(TARGETS manypaths DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/manypaths DESTINATION include)
-install(FILES share/new_model.cpp share/plot.py DESTINATION share/manypaths)
+install(FILES share/new_model.cpp DESTINATION share/manypaths)
+install(FILES python/manypaths/plotting.py DESTINATION share/manypaths RENAME plot.py)
 install(FILES share/completion.bash DESTINATION share/bash-completion/completions RENAME manypaths)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/data DESTINATION share/manypaths)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/manypaths)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/manypaths)
 
-install(TARGETS manypaths_sdk EXPORT manypaths-targets)
+install(TARGETS manypaths_sdk manypaths_engine EXPORT manypaths-targets LIBRARY DESTINATION lib)
 install(EXPORT manypaths-targets NAMESPACE manypaths:: DESTINATION ${package_folder})
 write_basic_package_version_file(manypaths-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/manypaths-config.cmake cmake/ManypathsPlugin.cmake cmake/EmbedHeaders.cmake cmake/plugin.map

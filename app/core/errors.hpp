@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <stdexcept>
+#include <stop_token>
 #include <system_error>
 #include <utility>
 
@@ -22,6 +23,18 @@ class InputError : public std::runtime_error {
  private:
   std::string details_;
 };
+
+// A run was told to stop. What it had done is in its partial file, if it has one.
+class Cancelled : public std::runtime_error {
+ public:
+  Cancelled() : std::runtime_error("interrupted") {}
+};
+
+inline void throw_if_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) {
+    throw Cancelled();
+  }
+}
 
 template <class... Values>
 [[noreturn]] void refuse(fmt::format_string<Values...> format, Values&&... values) {

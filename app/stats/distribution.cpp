@@ -51,48 +51,46 @@ void add_tail_edges(const auto& at_rank, std::vector<double>& edges) {
 
 }  // namespace
 
-Outline make_outline(std::vector<double> sample, std::span<const double> tail_levels) {
+HistogramGrid make_grid(std::vector<double> sample, std::span<const double> levels) {
   std::erase_if(sample, [](double value) { return !std::isfinite(value); });
   if (sample.empty()) {
     sample = {0};
   }
   std::ranges::sort(sample);
   const std::size_t last = sample.size() - 1;
-  Outline outline;
-  outline.whole = std::ranges::all_of(sample, is_whole);
-  outline.bins = even_bins(sample[0], sample[last], outline.whole);
-  outline.edges = outline.bins;
+  HistogramGrid grid;
+  grid.whole = std::ranges::all_of(sample, is_whole);
+  grid.bins = even_bins(sample[0], sample[last], grid.whole);
+  grid.edges = grid.bins;
   // Where pilot paths failed there are fewer values, and each of them counts for more.
   const std::size_t cells = pilot_paths / values_per_cell;
   for (std::size_t i = 0; i <= cells; ++i) {
-    outline.edges.push_back(sample[i * last / cells]);
+    grid.edges.push_back(sample[i * last / cells]);
   }
-  add_tail_edges([&](std::size_t rank) { return sample[std::min(rank, last)]; }, outline.edges);
-  add_tail_edges([&](std::size_t rank) { return sample[last - std::min(rank, last)]; },
-                 outline.edges);
-  for (double& edge : outline.edges) {
+  add_tail_edges([&](std::size_t rank) { return sample[std::min(rank, last)]; }, grid.edges);
+  add_tail_edges([&](std::size_t rank) { return sample[last - std::min(rank, last)]; }, grid.edges);
+  for (double& edge : grid.edges) {
     edge += 0.0;  // -0 becomes 0
   }
-  std::ranges::sort(outline.edges);
-  outline.edges.erase(std::unique(outline.edges.begin(), outline.edges.end()), outline.edges.end());
-  for (const double level : tail_levels) {
-    outline.tail_centres.push_back(
-        sample[static_cast<std::size_t>(level * static_cast<double>(last))]);
+  std::ranges::sort(grid.edges);
+  grid.edges.erase(std::unique(grid.edges.begin(), grid.edges.end()), grid.edges.end());
+  for (const double level : levels) {
+    grid.quantiles.push_back(sample[static_cast<std::size_t>(level * static_cast<double>(last))]);
   }
   double sum = 0;
   for (const double value : sample) {
     sum += value - sample[last / 2];
   }
-  outline.centre = sample[last / 2] + sum / static_cast<double>(sample.size());
-  return outline;
+  grid.centre = sample[last / 2] + sum / static_cast<double>(sample.size());
+  return grid;
 }
 
-Distribution::Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
+Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint64_t> counts,
                            const Moments& moments, std::uint64_t all_paths)
-    : outline_(outline),
+    : grid_(grid),
       count_(static_cast<double>(moments.count)),
-      whole_(outline.whole && is_whole(moments.min) && is_whole(moments.max)) {
-  const std::vector<double>& edges = outline.edges;
+      whole_(grid.whole && is_whole(moments.min) && is_whole(moments.max)) {
+  const std::vector<double>& edges = grid.edges;
   for (std::size_t cell = 0; cell <= 2 * edges.size(); ++cell) {
     if (counts[cell] > 0) {
       const auto count = static_cast<double>(counts[cell]);
@@ -166,7 +164,7 @@ double Distribution::tail_mean(double level, double centre, double excess) const
 }
 
 std::vector<double> Distribution::bin_bounds() const {
-  std::vector<double> bounds = outline_.bins;
+  std::vector<double> bounds = grid_.bins;
   if (!cells_.empty()) {
     bounds.front() = std::min(bounds.front(), cells_.front().low);
     bounds.back() = std::max(bounds.back(), cells_.back().high);
@@ -176,9 +174,9 @@ std::vector<double> Distribution::bin_bounds() const {
 
 std::vector<double> Distribution::bin_counts() const {
   std::vector<double> counts(histogram_bins);
-  const auto first_inner = outline_.bins.begin() + 1;
+  const auto first_inner = grid_.bins.begin() + 1;
   for (const Cell& cell : cells_) {
-    counts[std::upper_bound(first_inner, outline_.bins.end() - 1, cell.low) - first_inner] +=
+    counts[std::upper_bound(first_inner, grid_.bins.end() - 1, cell.low) - first_inner] +=
         cell.count;
   }
   return counts;

@@ -13,25 +13,25 @@ inline constexpr std::uint64_t pilot_paths = 16384;
 inline constexpr std::size_t histogram_bins = 64;
 
 // What the pilot saw of one series.
-struct Outline {
-  std::vector<double> edges;  // every 16th value, more in the tails, and the bounds of the bins
-  std::vector<double> bins;   // histogram_bins + 1 bounds, evenly spaced
-  std::vector<double> tail_centres;  // the pilot's quantile at each tail level
-  double centre = 0;                 // its mean
-  bool whole = false;                // whether it saw only whole numbers
+struct HistogramGrid {
+  std::vector<double> edges;      // every 16th value, more in the tails, and the bounds of the bins
+  std::vector<double> bins;       // histogram_bins + 1 bounds, evenly spaced
+  std::vector<double> quantiles;  // the pilot's quantile at each of the levels that were asked for
+  double centre = 0;              // its mean
+  bool whole = false;             // whether it saw only whole numbers
 
   static auto fields(auto& self) {
-    return std::tie(self.edges, self.bins, self.tail_centres, self.centre, self.whole);
+    return std::tie(self.edges, self.bins, self.quantiles, self.centre, self.whole);
   }
 };
 
-Outline make_outline(std::vector<double> sample, std::span<const double> tail_levels);
+HistogramGrid make_grid(std::vector<double> sample, std::span<const double> levels);
 
 // All of a run's values of one series. Within a cell they are taken to be evenly spread.
 class Distribution {
  public:
   // `all_paths` are those that the pilot stood for, with failed ones and those of other shards.
-  Distribution(const Outline& outline, std::span<const std::uint64_t> counts,
+  Distribution(const HistogramGrid& grid, std::span<const std::uint64_t> counts,
                const Moments& moments, std::uint64_t all_paths);
 
   // The least x with a share `level` of the values at or below it. NaN if it lies where the pilot
@@ -60,7 +60,7 @@ class Distribution {
   // How far the values of the cells between two points could be moved, in sum.
   [[nodiscard]] double slack_between(double one, double other) const;
 
-  const Outline& outline_;
+  const HistogramGrid& grid_;
   std::vector<Cell> cells_;  // those that hold anything
   double count_;
   bool whole_;

@@ -71,7 +71,7 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   for (Subtree& subtree : more.subtrees) {
     add_subtree(subtrees, std::move(subtree), leaf);
   }
-  add_each(tallies, more.tallies);
+  add_each(path_counts, more.path_counts);
   add_each(running, more.running);
   add_each(cells, more.cells);
   state_checksum += more.state_checksum;
@@ -89,7 +89,7 @@ void Totals::take_back(const Totals& last) {
     return failure.position >= subtrees.back().paths.first;
   });
   subtrees.pop_back();
-  subtract_each(tallies, last.tallies);
+  subtract_each(path_counts, last.path_counts);
   subtract_each(running, last.running);
   subtract_each(cells, last.cells);
   state_checksum -= last.state_checksum;
@@ -123,8 +123,8 @@ std::uint64_t Totals::paths() const {
 
 std::uint64_t Totals::path_steps() const {
   std::uint64_t sum = 0;
-  for (const Tally& tally : tallies) {
-    sum += tally.path_steps;
+  for (const PathCounts& counts : path_counts) {
+    sum += counts.path_steps;
   }
   return sum;
 }

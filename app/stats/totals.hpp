@@ -7,7 +7,7 @@
 #include "core/range.hpp"
 #include "stats/moments.hpp"
 #include "stats/path_checksums.hpp"
-#include "stats/tally.hpp"
+#include "stats/path_counts.hpp"
 
 namespace manypaths {
 
@@ -24,8 +24,8 @@ struct Subtree {
 std::vector<Range> subtrees_of(Range paths, std::uint64_t leaf);
 
 struct Totals {
-  std::vector<Subtree> subtrees;  // in order
-  std::vector<Tally> tallies;     // one a scenario
+  std::vector<Subtree> subtrees;        // in order
+  std::vector<PathCounts> path_counts;  // one a scenario
   std::vector<FailedPath> first_failures;
   std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
   std::vector<std::uint64_t> cells;    // [probe][histogram_cells]
@@ -53,7 +53,7 @@ struct Totals {
   [[nodiscard]] bool has_checksums() const { return checksums.paths == paths(); }
 
   static auto fields(auto& self) {
-    return std::tie(self.subtrees, self.tallies, self.first_failures, self.running, self.cells,
+    return std::tie(self.subtrees, self.path_counts, self.first_failures, self.running, self.cells,
                     self.first_leaf, self.state_checksum, self.checksums);
   }
 };

@@ -68,8 +68,11 @@ typedef struct mp_probe {
 typedef struct mp_table_index {
   /* Gives the length of an index of the tables, whose layout is the plugin's own. The index is
    * written if `index` is not null. `numbers` is the tables' length, which must be even. Bit t of
-   * `searched` is set if table t, or from bit 63 on any later one, still needs a bisection. */
-  uint64_t (*build)(const double* tables, uint64_t numbers, double* index, uint64_t* searched);
+   * `searched` is set if table t, or from bit 63 on any later one, still needs a bisection.
+   * If `gpu_job` is not null, the index also gets the larger parts that kernels read, and then
+   * serves only jobs with that one's dt, and with no later last_step. */
+  uint64_t (*build)(const double* tables, uint64_t numbers, const mp_job* gpu_job, double* index,
+                    uint64_t* searched);
 } mp_table_index;
 
 /* ---- The same model in float32 ---- */

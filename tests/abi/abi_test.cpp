@@ -1,21 +1,21 @@
 #include <manypaths/detail/sized.hpp>
 
-#include "backend/jobs.hpp"
-#include "plugin/catalog.hpp"
-#include "plugin/elf_check.hpp"
-#include "run/path_sample.hpp"
-#include "run/plan.hpp"
+#include "device/jobs.hpp"
+#include "exec/path_sample.hpp"
+#include "model/catalog.hpp"
+#include "model/elf_check.hpp"
+#include "plan/plan.hpp"
 #include "support/refusal.hpp"
 
 namespace manypaths::test {
 namespace {
 
 Simulation small_run(const std::string& model) {
-  Request request;
-  request.paths = 40;
-  request.steps = 10;
-  request.stores_paths = true;
-  return plan_simulation(Plugin(shipped_plugin(model)), request);
+  RunSpec spec;
+  spec.paths = 40;
+  spec.steps = 10;
+  spec.stores_paths = true;
+  return plan_simulation(Plugin(shipped_plugin(model)), spec);
 }
 
 }  // namespace

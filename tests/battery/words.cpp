@@ -24,7 +24,7 @@ void add_on_demand(const mp::Philox& philox, std::uint64_t n, std::vector<std::u
   const mp::PhiloxBlock seed = seed_of(philox, n, mp::Purpose::step_demand);
   mp::Sfc32 generator(seed);
   for (std::uint32_t step = 0; step < mp::steps_per_seed; ++step) {
-    mp::BasicStream<mp::Generators::fast> stream(philox, 0, mp::Purpose::step_demand, step);
+    mp::Stream stream(philox, 0, mp::Purpose::step_demand, step);
     stream.open_fast(generator.next(), mp::fast_demand_key(seed.word[0], seed.word[1]));
     for (const std::uint64_t pair : {stream.bits(), stream.bits()}) {
       words.push_back(static_cast<std::uint32_t>(pair >> 32));

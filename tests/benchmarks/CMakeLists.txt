@@ -2,6 +2,7 @@ set(MANYPATHS_BENCHMARK_ARCH native CACHE STRING "-march of the naive loop")
 
 # The baselines take none of the SDK's flags: they are built as their authors would build them.
 add_library(baselines OBJECT naive_loop.cpp)
+set_target_properties(baselines PROPERTIES UNITY_BUILD OFF)
 target_include_directories(baselines PRIVATE .. ../../app)
 target_compile_options(baselines PRIVATE -std=c++20
   "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=${MANYPATHS_BENCHMARK_ARCH};-ffp-contract=fast>")
@@ -10,7 +11,8 @@ foreach(file commands.py estimators.py overheads.py peers.py scale.py heston_eul
              linear.cpp lorenz96_rk4.cpp)
   configure_file(${file} .. COPYONLY)
 endforeach()
-add_executable(benchmark authoring.cpp comparison.cpp main.cpp prices.cpp speed.cpp studies.cpp)
+add_executable(benchmark authoring.cpp comparison.cpp main.cpp prices.cpp speed.cpp studies.cpp
+  warm_session.cpp)
 target_link_libraries(benchmark PRIVATE baselines test_support)
 set_target_properties(benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(benchmark manypaths shipped_models)

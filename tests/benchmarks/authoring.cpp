@@ -4,11 +4,11 @@
 #include <array>
 #include <chrono>
 
-#include "backend/cuda/gpu.hpp"
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/parts.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "device/cuda/gpu.hpp"
 #include "support/program.hpp"
 
 namespace manypaths::benchmark {

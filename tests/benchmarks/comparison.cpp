@@ -6,8 +6,8 @@
 #include <array>
 
 #include "benchmarks/models.hpp"
-#include "cli/table.hpp"
 #include "core/errors.hpp"
+#include "report/table.hpp"
 #include "stats/reduce.hpp"
 #include "stats/summary.hpp"
 #include "support/program.hpp"

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <functional>
 
-#include "backend/cuda/gpu.hpp"
 #include "benchmarks/parts.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "device/cuda/gpu.hpp"
 #include "support/long_run.hpp"
 
 namespace manypaths::benchmark {
@@ -34,6 +34,7 @@ void run_parts(std::vector<std::string> wanted) {
       {"estimators", [] { run_script("estimators"); }},
       {"scale", [] { run_script("scale"); }},
       {"studies", measure_studies},
+      {"session", measure_warm_session},
       {"authoring", measure_authoring},
       {"prices", tabulate_prices}};
   std::vector<std::string> names(parts.size());

@@ -14,6 +14,9 @@ void measure_authoring();
 // What observing over time and many small scenarios cost, on the GPU.
 void measure_studies();
 
+// The time of one small run in a session that has run before.
+void measure_warm_session();
+
 // Every published price from 10^8 paths, as the Markdown table of docs/library.md.
 void tabulate_prices();
 

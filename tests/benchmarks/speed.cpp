@@ -5,14 +5,14 @@
 #include <nlohmann/json.hpp>
 
 #include <span>
-#include "backend/cpu/processor.hpp"
-#include "backend/cuda/gpu.hpp"
 #include "benchmarks/baselines.hpp"
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/models.hpp"
 #include "benchmarks/parts.hpp"
-#include "cli/table.hpp"
 #include "core/errors.hpp"
+#include "device/cpu/processor.hpp"
+#include "device/cuda/gpu.hpp"
+#include "report/table.hpp"
 #include "support/program.hpp"
 
 namespace manypaths::benchmark {
@@ -127,7 +127,7 @@ void compare_shipped_model(const std::string& model, const std::string& output, 
 }
 
 bool has_gpu() {
-  const GpuList found = find_gpus();
+  const GpuList& found = find_gpus();
   if (found.gpus.empty()) {
     fmt::print("The GPU is skipped: {}.\n\n", found.why_none);
   }

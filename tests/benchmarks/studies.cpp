@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
-#include "backend/cuda/gpu.hpp"
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/parts.hpp"
+#include "device/cuda/gpu.hpp"
 #include "support/program.hpp"
 
 namespace manypaths::benchmark {
 
 void measure_studies() {
-  const GpuList found = find_gpus();
+  const GpuList& found = find_gpus();
   if (found.gpus.empty()) {
     fmt::print("The studies are skipped: {}.\n", found.why_none);
     return;

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "backend/cuda/runtime.hpp"
 #include "core/clock.hpp"
+#include "device/cuda/runtime.hpp"
 
 namespace manypaths::benchmark {
 

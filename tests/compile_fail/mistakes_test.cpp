@@ -1,7 +1,7 @@
 // The usual mistakes in a model. The first line of the error says what to fix.
 #include <boost/test/unit_test.hpp>
 
-#include "compile/toolchain.hpp"
+#include "model/toolchain.hpp"
 #include "support/new_model.hpp"
 
 namespace manypaths::test {

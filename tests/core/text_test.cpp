@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "cli/report.hpp"
 #include "core/digest.hpp"
 #include "core/numbers.hpp"
+#include "stats/rounding.hpp"
 #include "support/refusal.hpp"
 
 namespace manypaths::test {

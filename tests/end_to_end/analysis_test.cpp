@@ -4,8 +4,10 @@
 #include <random>
 
 #include "core/text.hpp"
+#include "support/black_scholes.hpp"
 #include "support/new_model.hpp"
 #include "support/refusal.hpp"
+#include "support/result_reader.hpp"
 
 namespace manypaths::test {
 namespace {
@@ -44,8 +46,8 @@ BOOST_FIXTURE_TEST_SUITE(analysis, Study)
 BOOST_AUTO_TEST_CASE(show_repeats_the_runs_results) {
   BOOST_TEST(call("show r.h5 --json").out == ran.out);
   const std::string shown = call("show r.h5").out;
-  for (const char* part :
-       {"--scenarios s.csv", "2 scenarios of 300 paths", "less the first", "unfinished", "█"}) {
+  for (const char* part : {"--scenarios s.csv", "2 scenarios of 300 paths", "difference from first",
+                           "unfinished", "█"}) {
     BOOST_TEST(contains(shown, part), part);
   }
 }
@@ -170,6 +172,8 @@ BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
       }
       const Finished finished = execute({"sh", "-c", preamble + block, program()});
       BOOST_TEST(finished.status == 0, block << finished.err);
+      BOOST_TEST((contains(finished.out, "95% interval") && !contains(finished.out, "nan")),
+                 block << finished.out);
       ++blocks;
     }
     for (const std::string& block : code_blocks(page, "python")) {
@@ -179,6 +183,16 @@ BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
     }
   }
   BOOST_TEST(blocks >= 7);
+  for (const char* picture : {"risk.png", "escape.png", "forecast.png"}) {
+    BOOST_TEST(read_file(picture).starts_with("\x89PNG"), picture);
+  }
+  BOOST_TEST(read_file("study.pdf").starts_with("%PDF"));
+  BOOST_TEST(ResultReader("risk.h5").numbers("scenario").size() == 27);
+  // A header, and a row for each of the three strikes and six outputs.
+  BOOST_TEST(std::ranges::count(read_file("summary.csv"), '\n') == 1 + 3 * 6);
+  const ResultReader study("study.h5");
+  BOOST_TEST(std::abs(study.numbers("final_mean").at(6 + 1) - black_scholes::call()) <
+             4 * study.numbers("final_std_error").at(6 + 1));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

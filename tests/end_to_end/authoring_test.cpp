@@ -1,7 +1,7 @@
 #include <regex>
 
-#include "backend/cpu/processor.hpp"
-#include "compile/toolchain.hpp"
+#include "device/cpu/processor.hpp"
+#include "model/toolchain.hpp"
 #include "support/estimate.hpp"
 #include "support/new_model.hpp"
 #include "support/refusal.hpp"

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "backend/cuda/gpu.hpp"
+#include "device/cuda/gpu.hpp"
 #include "support/refusal.hpp"
 
 namespace manypaths::test {

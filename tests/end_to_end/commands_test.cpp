@@ -65,7 +65,34 @@ BOOST_AUTO_TEST_CASE(every_command_has_help_with_an_example) {
     BOOST_TEST(contains(manypaths({name, "--help"}).out, "Example: manypaths " + name));
     ++commands;
   }
-  BOOST_TEST(commands >= 4);
+  BOOST_TEST(commands == 14);
+}
+
+BOOST_AUTO_TEST_CASE(every_command_does_its_job) {
+  const std::string shard = "run ./mine.so --backend cpu --paths 4096 --steps 4 --shard ";
+  const std::vector<std::pair<std::string, std::string>> jobs{
+      {"list", "lorenz96"},
+      {"devices", "core"},
+      {"new mine", "Wrote mine.cpp"},
+      {"check mine.cpp", "ok       repeatable"},
+      {"build mine.cpp --cpu-only -o mine.so", "mine.so"},
+      {"describe ./mine.so", "Parameter"},
+      {"trace ./mine.so --path 0 --steps 4", "\n4,1,"},
+      {shard + "0/2 -o a.h5", "2,048 paths of 4 steps"},
+      {shard + "1/2 -o b.h5", "2,048 paths of 4 steps"},
+      {"merge a.h5 b.h5 -o r.h5", "4,096 paths of 4 steps"},
+      {"resume r.h5 --model ./mine.so --backend cpu --paths 5000", "5,000 paths of 4 steps"},
+      {"verify r.h5 --model ./mine.so --backend cpu", "the same bits"},
+      {"show r.h5", "5,000 paths of 4 steps"},
+      {"export r.h5 --what paths", "\n0,4999,0,"}};
+  for (const auto& [command, expected] : jobs) {
+    const Finished finished = manypaths(words(command));
+    BOOST_TEST((finished.status == 0 && contains(finished.out, expected)), command << "\n"
+                                                                                   << finished.out
+                                                                                   << finished.err);
+  }
+  // The analysis suite has the plots themselves, which need matplotlib.
+  BOOST_TEST(contains(manypaths(words("plot r.h5 --kind pie -o r.png")).err, "histogram"));
 }
 
 BOOST_AUTO_TEST_CASE(a_full_standard_output_is_an_error) {

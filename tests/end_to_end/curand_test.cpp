@@ -1,4 +1,4 @@
-#include "backend/cuda/curand_on_host.hpp"
+#include "device/cuda/curand_on_host.hpp"
 
 #include "support/estimate.hpp"
 #include "support/program.hpp"

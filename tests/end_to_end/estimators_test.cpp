@@ -3,6 +3,7 @@
 #include <manypaths/math/basic.hpp>
 #include <numeric>
 
+#include <regex>
 #include "core/text.hpp"
 #include "support/black_scholes.hpp"
 #include "support/estimate.hpp"
@@ -177,7 +178,11 @@ BOOST_AUTO_TEST_CASE(a_sweep_takes_one_mean_only_for_a_control_that_it_leaves_al
 }
 
 BOOST_AUTO_TEST_CASE(a_difference_with_almost_no_error_is_printed) {
-  BOOST_TEST(contains(run("gbm --steps 1 --sweep strike=1,1.02 --outputs call").out, "-0.0190245"));
+  // Both calls are always exercised, so they differ by 0.02 exp(-0.05) on every path.
+  const std::string table = run("gbm --steps 1 --sweep strike=1,1.02 --outputs call").out;
+  const std::regex last_cell(
+      R"(difference from first\n.*\n +strike=1\.02 .* -0\.0190245\d* \+- \S+\n)");
+  BOOST_TEST(std::regex_search(table, last_cell), table);
 }
 
 BOOST_AUTO_TEST_CASE(the_step_check_warns_of_bias_and_leaves_the_run_alone) {

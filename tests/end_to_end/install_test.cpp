@@ -1,7 +1,7 @@
 // Each kind of installation, moved elsewhere, runs a shipped model and a new source.
 #include <boost/test/unit_test.hpp>
 
-#include "backend/cuda/gpu.hpp"
+#include "device/cuda/gpu.hpp"
 #include "support/new_model.hpp"
 
 namespace manypaths::test {
@@ -70,6 +70,19 @@ manypaths_add_plugin(mine mine.cpp)
   BOOST_TEST(manypaths({"show", "r.h5", "--header", "it's mine.hpp"}).out == "// after\n");
   must({"moved/bin/manypaths", "verify", "r.h5", "--model", "mine.cpp"});
   BOOST_TEST((Plugin("build/mine.so").table().cuda != nullptr) == built_with_cuda());
+}
+
+BOOST_AUTO_TEST_CASE(the_manuals_program_links_with_the_installed_engine) {
+  must({"cmake", "--install", installation_folder(), "--prefix", "prefix"});
+  fs::rename("prefix", "moved");
+  write_file("CMakeLists.txt", code_blocks("engine.md", "cmake").at(0));
+  write_file("implied.cpp", code_blocks("engine.md", "cpp").at(0));
+  must(
+      {"cmake", "-S", ".", "-B", "build", "-DCMAKE_PREFIX_PATH=" + fs::absolute("moved").string()});
+  must({"cmake", "--build", "build"});
+  const Finished finished = execute({"build/implied"});
+  BOOST_TEST(finished.out == code_blocks("engine.md", "text").at(0), finished.out);
+  BOOST_TEST(finished.err == "");
 }
 
 BOOST_AUTO_TEST_CASE(tarball) {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
-#include "io/hdf5_reader.hpp"
+#include "store/hdf5_reader.hpp"
 #include "support/long_run.hpp"
 #include "support/refusal.hpp"
 

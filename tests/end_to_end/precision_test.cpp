@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(a_result_holds_floats_and_keeps_its_precision) {
     BOOST_TEST_REQUIRE(price == static_cast<float>(price));
   }
   run_json(arguments + "--shard 1/2 -o 1.h5");
-  check_refused(manypaths(words("merge 0.h5 1.h5 -o r.h5")), "the precision");
+  check_refused(manypaths(words("merge 0.h5 1.h5 -o r.h5")), "--precision is double, not single");
   BOOST_TEST(manypaths(words("verify 0.h5")).status == 0);
   BOOST_TEST(contains(manypaths(words("show 0.h5 --command")).out, "--precision single"));
 

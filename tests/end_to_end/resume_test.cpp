@@ -66,12 +66,19 @@ BOOST_AUTO_TEST_CASE(every_signal_leaves_a_run_that_resumes_to_the_same_bits) {
   const std::string straight = fingerprint_of_run(long_run() + everything);
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
     write_file("r.h5", "precious");
-    const Finished stopped = stop_at_a_checkpoint(
-        run_command(long_run() + everything + "--checkpoint 0.1 --force -o r.h5"), signal);
+    Process process(run_command(long_run() + everything + "--checkpoint 0.05 --force -o r.h5"));
+    // The first checkpoint may hold only what the pilot has found.
+    const auto saved_paths = [] { return ResultReader("r.h5.partial").numbers("progress")[0]; };
+    wait_until([&] { return has_checkpoint("r.h5") && saved_paths() > 0; });
+    process.signal(signal);
+    const Finished stopped = process.wait();
+    const double saved = saved_paths();
     BOOST_TEST(stopped.status == 128 + signal);
     BOOST_TEST(contains(stopped.err, "resume r.h5") == (signal != SIGKILL), stopped.err);
     BOOST_TEST(read_file("r.h5") == "precious");
-    resume(signal == SIGINT ? "r.h5 --batch 8192" : "r.h5.partial --threads 3");
+    const nlohmann::json resumed =
+        resume(signal == SIGINT ? "r.h5 --batch 8192" : "r.h5.partial --threads 3");
+    BOOST_TEST(resumed["resumed_path_steps"] >= 2 * saved * resumed["steps"].get<double>());
     BOOST_TEST(fingerprint("r.h5") == straight);
     BOOST_TEST(files() == Words{"r.h5"});
   }
@@ -104,7 +111,7 @@ BOOST_AUTO_TEST_CASE(histograms_in_flight_pass_from_the_cpu_to_the_back_end_unde
       "gbm --paths 16384 --steps 10000 --observe-every 700 --outputs price --quantiles 0.5";
   Process process(run_command(
       arguments + " --backend cpu --threads 1 --batch 16384 --checkpoint 0.05 -o r.h5"));
-  // The first checkpoint has only the pilot's outlines.
+  // The first checkpoint has only the pilot's histogram grids.
   wait_until([] { return has_checkpoint("r.h5"); });
   const double first = ResultReader("r.h5.partial").numbers("resume/checkpoint")[0];
   wait_until([&] { return ResultReader("r.h5.partial").numbers("resume/checkpoint")[0] != first; });

@@ -1,6 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
-#include "backend/cpu/processor.hpp"
+#include "device/cpu/processor.hpp"
 #include "support/program.hpp"
 #include "support/result_reader.hpp"
 

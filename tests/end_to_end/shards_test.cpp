@@ -61,10 +61,10 @@ BOOST_AUTO_TEST_CASE(missing_repeated_and_foreign_shards_are_refused_by_name) {
   std::filesystem::copy_file("2-of-4.h5", "copy.h5");
   check_refused(merge({"2-of-4.h5", "0-of-4.h5", "copy.h5"}),
                 "shard 2/4 is repeated: '2-of-4.h5' and 'copy.h5'");
-  for (const auto& [change, cause] : {std::pair("--seed 1", "seed is 1, not 0"),
+  for (const auto& [change, cause] : {std::pair("--seed 1", "--seed is 1, not 0"),
                                       {"--set strike=90", "the parameter strike is 90, not 100"},
                                       {"--outputs call", "--outputs is call"},
-                                      {"--no-paths", "stores_paths is false"}}) {
+                                      {"--no-paths", "--no-paths is on, not off"}}) {
     run_json(arguments + " --shard 1/4 --force -o odd.h5 " + change);
     check_refused(merge({"0-of-4.h5", "odd.h5", "2-of-4.h5", "3-of-4.h5"}),
                   std::string("'odd.h5' is of another run than '0-of-4.h5': ") + cause);

@@ -1,6 +1,6 @@
 // Which loops the CPU vectorises, and what `check` says of the others.
 #include <manypaths/abi.h>
-#include "backend/cpu/processor.hpp"
+#include "device/cpu/processor.hpp"
 #include "support/estimate.hpp"
 #include "support/refusal.hpp"
 

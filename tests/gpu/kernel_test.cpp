@@ -1,5 +1,5 @@
-#include "backend/cuda/devices.hpp"
-#include "backend/cuda/runtime.hpp"
+#include "device/cuda/devices.hpp"
+#include "device/cuda/runtime.hpp"
 #include "support/estimate.hpp"
 #include "support/refusal.hpp"
 
@@ -83,7 +83,10 @@ BOOST_AUTO_TEST_CASE(with_little_free_memory_the_batch_shrinks) {
   const nlohmann::json roomy = outputs_of(run_json(arguments));
   // Another process needs about 0.6 GB of this for its context.
   constexpr std::uint64_t left = 1200 << 20;
-  const auto taken = device_array<std::byte>(free_device_bytes(0) - left);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  BOOST_REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  const auto taken = device_array<std::byte>(free - left);
   BOOST_TEST(outputs_of(run_json(arguments)) == roomy);
 }
 

@@ -2,7 +2,7 @@
 
 #include <manypaths/detail/cuda_fast_normals.cuh>
 #include <manypaths/random/sfc32.hpp>
-#include "backend/cuda/runtime.hpp"
+#include "device/cuda/runtime.hpp"
 #include "gpu/normal_sums.hpp"
 
 namespace manypaths::test {

@@ -1,5 +1,5 @@
 // Against cuRAND's own code, compiled for the host.
-#include "backend/cuda/curand_on_host.hpp"
+#include "device/cuda/curand_on_host.hpp"
 
 #include <manypaths/random/counters.hpp>
 
@@ -9,7 +9,7 @@
 
 #include <random>
 
-#include "backend/sobol.hpp"
+#include "device/sobol.hpp"
 
 BOOST_AUTO_TEST_CASE(the_direction_numbers_are_curands) {
   curandDirectionVectors32_t* theirs = nullptr;

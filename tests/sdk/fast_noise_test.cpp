@@ -67,12 +67,22 @@ BOOST_AUTO_TEST_CASE(any_step_is_within_reach) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_step_back_gives_the_same_word_again) {
+  mp::Sfc32 generator(mp::Philox(3)(mp::fast_seed_counter(9, mp::Purpose::step_demand, 0)));
+  for (int i = 0; i < 1000; ++i) {
+    const std::array words{generator.next(), generator.next()};
+    generator.step_back();
+    generator.step_back();
+    BOOST_TEST_REQUIRE((words == std::array{generator.next(), generator.next()}));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(no_two_steps_share_bits_on_demand_and_a_mirror_has_their_complement) {
   const mp::Philox philox(0);
   std::set<std::uint64_t> seen;
   for (std::uint32_t step = 0; step < mp::steps_per_seed; ++step) {
-    mp::BasicStream<mp::Generators::fast> stream(philox, 0, mp::Purpose::step_demand, step, 1);
-    mp::BasicStream<mp::Generators::both> mirrored(philox, 1, mp::Purpose::step_demand, step, 1);
+    mp::Stream stream(philox, 0, mp::Purpose::step_demand, step, 1);
+    mp::Stream mirrored(philox, 1, mp::Purpose::step_demand, step, 1);
     stream.open_fast(77, 0);
     mirrored.open_fast(77, 0);
     for (int i = 0; i < 1000; ++i) {
@@ -87,7 +97,8 @@ BOOST_AUTO_TEST_CASE(the_shortcut_to_a_count_of_0_changes_no_draw) {
   const mp::Philox philox(1);
   double events = 0;
   for (std::uint32_t step = 0; step < 20000; ++step) {
-    mp::Source quick(mp::Stream(philox, 0, mp::Purpose::step_demand, step));
+    mp::SourceFor<mp::Generators::philox> quick(
+        mp::Stream(philox, 0, mp::Purpose::step_demand, step));
     BlindSource blind{quick};
     for (const double mean : {0.0, 1e-9, 0.003, 0.12, 0.13, 2.0}) {
       const double count = mp::poisson(quick, mean);

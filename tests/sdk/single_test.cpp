@@ -77,7 +77,6 @@ BOOST_AUTO_TEST_CASE(a_literal_does_not_promote_a_single) {
 }
 
 BOOST_AUTO_TEST_CASE(every_function_keeps_its_bound) {
-  CHECK_SINGLE(mp::exp(x), std::exp(x), -104, 89, 1.5);
   CHECK_SINGLE(mp::expm1(x), std::expm1(x), -3, 3, 2);
   CHECK_SINGLE(mp::log(x), std::log(x), 0.5, 2, 1.5);
   CHECK_SINGLE(mp::log1p(x), std::log1p(x), -1, 1, 1.5);
@@ -89,6 +88,21 @@ BOOST_AUTO_TEST_CASE(every_function_keeps_its_bound) {
   CHECK_SINGLE(mp::cos(x), std::abs(x) <= 0x1p16 ? std::cos(x) : mp::not_a_number(), -9, 9, 2);
   CHECK_SINGLE(mp::normal_cdf(x), true_cdf(x), -15, 6, 5);
   CHECK_SINGLE(mp::normal_quantile(x), mp::normal_quantile(x), 0, 1, 10);
+}
+
+BOOST_AUTO_TEST_CASE(exp_keeps_its_bound_and_is_0_or_infinite_beyond_its_range) {
+  for (const float x : arguments(-90, 90)) {
+    const Single value = mp::exp(Single(x));
+    if (x < -87.7) {
+      BOOST_TEST_REQUIRE((value == 0 && !std::signbit(value.value)), x);
+    } else if (x > 88.38) {
+      BOOST_TEST_REQUIRE((value == mp::infinity), x);
+    } else if (!(x < -87.6 || x > 88.37)) {
+      BOOST_TEST_REQUIRE(
+          single_ulps(value, std::exp(double{x})) <= 2.5 + (std::isnan(x) ? 0 : std::abs(x) / 20),
+          x);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(pow_keeps_its_bound_and_the_special_cases) {

@@ -15,7 +15,8 @@ struct IndexedCurve {
     numbers.insert(numbers.end(), nodes.begin(), nodes.end());
     numbers.resize(2 * numbers.size() - 2);
     const std::size_t length = numbers.size();
-    const mp::detail::TableIndex<double> index(numbers.data(), length, 1);
+    const mp_job job{};
+    const mp::detail::TableIndex<double> index(numbers, {{1, -1}}, &job);
     numbers.resize(length + index.write(nullptr, &searched));
     index.write(&numbers[length], &searched);
     std::memcpy(&layout, mp::detail::layouts_in(&numbers[length]), sizeof layout);
@@ -56,7 +57,7 @@ BOOST_AUTO_TEST_CASE(a_guide_finds_the_rank_that_a_search_does) {
     }
     for (const double point : points) {
       const double x = mp::detail::held_inside(axis, point);
-      BOOST_TEST_REQUIRE(mp::detail::rank_inside<true>(curve.numbers.data(), axis, x) ==
+      BOOST_TEST_REQUIRE(mp::detail::rank_inside<true>(curve.numbers.data(), axis, x).rank ==
                          std::ranges::upper_bound(nodes, x) - nodes.begin());
     }
   }
@@ -66,7 +67,7 @@ BOOST_AUTO_TEST_CASE(nodes_that_no_guide_can_part_are_searched) {
   const IndexedCurve curve({0, 0.5, 0.5 + 1e-12, 1});
   BOOST_TEST((curve.searched == 1 && !curve.layout.is_tame));
   for (const auto& [x, rank] : {std::pair(0.0, 1), {0.5, 2}, {0.7, 3}, {1.0, 4}}) {
-    BOOST_TEST(mp::detail::rank_inside<false>(curve.numbers.data(), curve.layout.axes[0], x) ==
+    BOOST_TEST(mp::detail::rank_inside<false>(curve.numbers.data(), curve.layout.axes[0], x).rank ==
                rank);
   }
 }

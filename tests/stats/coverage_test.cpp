@@ -2,9 +2,7 @@
 // lie three standard errors from 95.
 #include <boost/test/unit_test.hpp>
 
-#include "run/path_sample.hpp"
-#include "run/plan.hpp"
-#include "run/run.hpp"
+#include "api/session.hpp"
 #include "stats/summary.hpp"
 #include "support/black_scholes.hpp"
 #include "support/program.hpp"
@@ -16,18 +14,18 @@ namespace truth = black_scholes;
 
 constexpr int steps = 4;
 
-Request base_request() {
-  Request request;
-  request.paths = 4096;
-  request.steps = steps;
-  request.outputs = {"call", "geometric_call"};
-  return request;
+RunSpec base_request() {
+  RunSpec spec;
+  spec.paths = 4096;
+  spec.steps = steps;
+  spec.outputs = {"call", "geometric_call"};
+  return spec;
 }
 
-Request with_control(Request request) {
-  request.controls = {fmt::format("call=price:{}", truth::forward()),
-                      fmt::format("call=geometric_call:{}", truth::geometric_call(steps))};
-  return request;
+RunSpec with_control(RunSpec spec) {
+  spec.controls = {fmt::format("call=price:{}", truth::forward()),
+                   fmt::format("call=geometric_call:{}", truth::geometric_call(steps))};
+  return spec;
 }
 
 struct Claim {
@@ -36,15 +34,13 @@ struct Claim {
   double truth;
 };
 
-void check_coverage(Request request, const std::vector<Claim>& claims) {
-  const Plugin plugin(shipped_plugin("gbm"));
-  RunOptions options;
-  options.resources = one_core();
-  options.show_progress = [](const Progress& /*progress*/) {};
-  Team alone;
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
+void check_coverage(RunSpec spec, const std::vector<Claim>& claims) {
+  Session session;
+  spec.set("backend", "cpu").set("threads", "1").set("no-paths");
   std::vector<int> covered(claims.size());
-  for (request.seed = 0; request.seed < 1000; ++*request.seed) {
-    const Results results = Run(alone, plan_simulation(plugin, request), nullptr, options).start();
+  for (spec.seed = 0; spec.seed < 1000; ++spec.seed) {
+    const Results results = session.run("gbm", spec).results;
     for (std::size_t i = 0; i < claims.size(); ++i) {
       const auto at = [&](const char* name) {
         return results.at(claims[i].kind + name, claims[i].place);
@@ -62,10 +58,10 @@ void check_coverage(Request request, const std::vector<Claim>& claims) {
 }
 
 // The call's control is on, and the rest rests on the sampling alone.
-void check_everything(Request request) {
-  request.estimator.sensitivities = {"spot"};
-  request.estimator.checks_step = true;
-  check_coverage(with_control(request),
+void check_everything(RunSpec spec) {
+  spec.sensitivities = {"spot"};
+  spec.check_step = true;
+  check_coverage(with_control(spec),
                  {{"final", {0, 0}, truth::call()},
                   {"final", {0, 1}, truth::geometric_call(steps)},
                   {"sensitivity", {0, 0, 0}, truth::delta()},
@@ -81,30 +77,30 @@ BOOST_AUTO_TEST_SUITE(coverage)
 BOOST_AUTO_TEST_CASE(plain_sampling) { check_everything(base_request()); }
 
 BOOST_AUTO_TEST_CASE(antithetic_pairs) {
-  Request request = base_request();
-  request.estimator.antithetic = true;
-  check_everything(request);
+  RunSpec spec = base_request();
+  spec.antithetic = true;
+  check_everything(spec);
 }
 
 BOOST_AUTO_TEST_CASE(sobol) {
-  Request request = base_request();
-  request.generator = Generator::sobol;
-  check_everything(request);
+  RunSpec spec = base_request();
+  spec.generator = Generator::sobol;
+  check_everything(spec);
 }
 
 BOOST_AUTO_TEST_CASE(sobol_with_pairs_and_an_awkward_count) {
-  Request request = base_request();
-  request.generator = Generator::sobol;
-  request.estimator.antithetic = true;
-  request.paths = 3001;
-  check_coverage(request, {{"final", {0, 0}, truth::call()}});
+  RunSpec spec = base_request();
+  spec.generator = Generator::sobol;
+  spec.antithetic = true;
+  spec.paths = 3001;
+  check_coverage(spec, {{"final", {0, 0}, truth::call()}});
 }
 
 BOOST_AUTO_TEST_CASE(central_differences) {
-  Request request = base_request();
-  request.estimator.sensitivities = {"volatility"};
-  request.estimator.differences = true;
-  check_coverage(request, {{"sensitivity", {0, 0, 0}, truth::vega()}});
+  RunSpec spec = base_request();
+  spec.sensitivities = {"volatility"};
+  spec.differences = true;
+  check_coverage(spec, {{"sensitivity", {0, 0, 0}, truth::vega()}});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(any_batches_in_any_order_give_the_root_of_the_one_tree) {
 
 BOOST_AUTO_TEST_CASE(a_record_round_trips_and_no_part_of_it_reads_as_one) {
   Totals sum = totals_of(std::vector(3000, -0.1), {0, 3000});
-  sum.tallies = {{1, 2, ~std::uint64_t{0}}};
+  sum.path_counts = {{1, 2, ~std::uint64_t{0}}};
   const std::string bytes = pack(sum);
   BOOST_TEST(unpack<Totals>(bytes).path_steps() == ~std::uint64_t{0});
   BOOST_CHECK(unpack<Totals>(bytes).roots() == sum.roots());

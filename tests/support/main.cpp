@@ -5,12 +5,12 @@
 
 #include <iostream>
 
-#include "backend/cuda/gpu.hpp"
+#include "device/cuda/gpu.hpp"
 #include "support/program.hpp"
 
 int main(int argc, char** argv) {
   if (manypaths::test::on_gpu()) {
-    if (const auto found = manypaths::find_gpus(); found.gpus.empty()) {
+    if (const auto& found = manypaths::find_gpus(); found.gpus.empty()) {
       std::cout << "SKIPPED: these tests need a GPU, but " << found.why_none << "\n";
       constexpr int skipped = 77;
       return skipped;

@@ -4,7 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
+#include "model/catalog.hpp"
 #include "support/program.hpp"
 
 namespace manypaths::test {

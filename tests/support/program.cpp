@@ -9,7 +9,7 @@
 #include "core/config.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "plugin/catalog.hpp"
+#include "model/catalog.hpp"
 
 namespace manypaths::test {
 

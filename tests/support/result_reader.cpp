@@ -11,7 +11,7 @@ namespace {
 constexpr const char* action = "read a result";
 
 h5::Handle open_file(const std::string& file) {
-  h5::start_library();
+  const h5::Lock lock;
   return {H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), H5Fclose, action};
 }
 

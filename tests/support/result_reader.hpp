@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/hdf5_handle.hpp"
+#include "store/hdf5_handle.hpp"
 
 namespace manypaths::test {
 

@@ -126,8 +126,6 @@ class ObserveContext : public Position {
 template <class Position, bool OnDemand, Generators Served>
 class DrawContext : public Position {
  public:
-  using Stream = BasicStream<Served>;
-
   // `open` may give the stream its first words.
   MP_FN DrawContext(const Position& position, Purpose purpose, const auto& open)
       : Position(position), source_(opened_stream(purpose, open)) {}
@@ -135,7 +133,7 @@ class DrawContext : public Position {
   // 64 random bits. Drawing more than the stream holds fails the path.
   MP_FN std::uint64_t bits() { return source().bits(); }
   MP_FN bool take_if_below(std::uint32_t limit) { return source().take_if_below(limit); }
-  MP_FN BasicSource<Served>& source() {
+  MP_FN SourceFor<Served>& source() {
     static_assert(OnDemand, "this model draws on demand: add .on_demand = true to its mp::Noise");
     return source_;
   }
@@ -158,7 +156,7 @@ class DrawContext : public Position {
     return stream;
   }
 
-  BasicSource<Served> source_;
+  SourceFor<Served> source_;
 };
 
 #if defined(__OPTIMIZE__) && !defined(__CUDACC__) && !defined(__clang__)

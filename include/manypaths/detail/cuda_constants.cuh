@@ -26,7 +26,15 @@ class ConstantsReader {
   MP_DEVICE int at_step(const Constants& constants, [[maybe_unused]] std::uint32_t step,
                         const auto& use) const {
     const char* bytes = reinterpret_cast<const char*>(&constants);
-    if constexpr (Shape::hoists_constants) {
+    if constexpr (Shape::hoists_constants && Shape::constants_in_global) {
+      const int status = use(*static_cast<const Constants*>(__builtin_assume_aligned(bytes, 16)));
+      // This store never happens. As far as nvcc can tell, it may hit any byte but the first few.
+      if (zero_ != 0) {
+        const_cast<char*>(bytes + Shape::kept_bytes)[std::size_t{(zero_ + threadIdx.x) & 0x3ffff}] =
+            0;
+      }
+      return status;
+    } else if constexpr (Shape::hoists_constants) {
       // This byte lies behind the constants. As far as nvcc can tell, it is any but the first few.
       const unsigned beyond =
           (zero_ + threadIdx.x + Shape::row_bytes - Shape::kept_bytes) & 0x3ffff;

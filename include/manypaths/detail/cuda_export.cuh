@@ -26,6 +26,12 @@ inline constexpr std::uint64_t all_kernels = MP_FEATURE_CUDA | MP_FEATURE_NORMAL
                                              MP_FEATURE_CONSTANT_BANK | MP_FEATURE_PATH_ROWS |
                                              MP_FEATURE_SHAPED_NOISE | MP_FEATURE_FAST_NOISE;
 
+struct KernelRequest {
+  std::uint64_t features;
+  mp_launch launch;
+  bool has_tame_tables;
+};
+
 // It has the kernels whose features are among those offered; with `IsOnly`, just the one with them
 // all.
 template <class Model, std::uint64_t Offered, bool IsOnly = MP_ONLY_KERNEL != 0>
@@ -44,7 +50,7 @@ struct CudaCode {
   static Kernel kernel_of(const mp_launch& launch) {
     constexpr Budget budget = budget_of<Model>(How);
     using Shape = KernelShape<Model, Features, budget.registers, budget.shared_constant_bytes,
-                              budget.kept_bytes>;
+                              budget.kept_bytes, budget.needs_tame_tables>;
     // Conflicts in the float64 table matter only while other reads compete with it.
     constexpr bool wants_copies =
         Shape::uses_table && (Shape::float_normals || Shape::constants_in_shared);
@@ -60,8 +66,7 @@ struct CudaCode {
 
   // Uses the kernel of these features, if they are the wanted ones and the plugin has it.
   template <std::uint64_t Features>
-  static bool try_kernel([[maybe_unused]] std::uint64_t wanted,
-                         [[maybe_unused]] const mp_launch& launch,
+  static bool try_kernel([[maybe_unused]] const KernelRequest& request,
                          [[maybe_unused]] const auto& use) {
     if constexpr ((Features & ~features) == 0 && (!IsOnly || Offered == Features)) {
       // Features that mean nothing to this model share the plain kernel.
@@ -70,15 +75,18 @@ struct CudaCode {
           MP_FEATURE_CUDA | (Traits<Model>::normals > 0 ? 0 : MP_FEATURE_NORMAL_BUFFER) |
           (has_declared_noise ? 0 : MP_FEATURE_SHAPED_NOISE) |
           (has_declared_noise || Traits<Model>::on_demand ? 0 : MP_FEATURE_FAST_NOISE);
-      if (wanted != Features) {
+      if (request.features != Features) {
         return false;
       }
+      const mp_launch& launch = request.launch;
       constexpr std::uint64_t own = Features & ~needless;
       // To keep it quick to build, a plugin with all kernels has only the plainest in all tunings.
       constexpr bool is_plain = (Features & ~MP_FEATURE_FAST_NOISE) == MP_FEATURE_CUDA;
       Kernel kernel = kernel_of<own, Tuning::safe>(launch);
       if constexpr (IsOnly || is_plain) {
-        if (const Kernel bold = kernel_of<own, Tuning::bold>(launch); bold.beats(kernel)) {
+        const Kernel bold = kernel_of<own, Tuning::bold>(launch);
+        if (bold.beats(kernel) &&
+            (request.has_tame_tables || !budget_of<Model>(Tuning::bold).needs_tame_tables)) {
           kernel = bold;
         }
       }
@@ -94,30 +102,38 @@ struct CudaCode {
   }
 
   template <std::uint64_t Features>
-  static bool try_both_generators(std::uint64_t wanted, const mp_launch& launch, const auto& use) {
-    return try_kernel<Features>(wanted, launch, use) ||
-           try_kernel<(Features | MP_FEATURE_FAST_NOISE)>(wanted, launch, use);
+  static bool try_both_generators(const KernelRequest& request, const auto& use) {
+    return try_kernel<Features>(request, use) ||
+           try_kernel<(Features | MP_FEATURE_FAST_NOISE)>(request, use);
   }
 
-  static int with_kernel(std::uint64_t wanted, const mp_launch& launch, mp_message* error,
-                         const auto& use) {
+  static int with_kernel(const KernelRequest& request, mp_message* error, const auto& use) {
     try {
       const bool found =
-          try_both_generators<MP_FEATURE_CUDA>(wanted, launch, use) ||
-          try_both_generators<MP_FEATURE_CONSTANT_BANK>(wanted, launch, use) ||
-          try_both_generators<MP_FEATURE_PATH_ROWS>(wanted, launch, use) ||
-          try_both_generators<MP_FEATURE_SHAPED_NOISE>(wanted, launch, use) ||
-          try_kernel<(MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER)>(wanted, launch, use) ||
-          try_kernel<(MP_FEATURE_CONSTANT_BANK | MP_FEATURE_NORMAL_BUFFER)>(wanted, launch, use);
+          try_both_generators<MP_FEATURE_CUDA>(request, use) ||
+          try_both_generators<MP_FEATURE_CONSTANT_BANK>(request, use) ||
+          try_both_generators<MP_FEATURE_PATH_ROWS>(request, use) ||
+          try_both_generators<MP_FEATURE_SHAPED_NOISE>(request, use) ||
+          try_kernel<(MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER)>(request, use) ||
+          try_kernel<(MP_FEATURE_CONSTANT_BANK | MP_FEATURE_NORMAL_BUFFER)>(request, use);
       return found ? MP_OK : refuse_features(error);
     } catch (const CudaFailure& failure) {
       return report(MP_FAULT, cudaGetErrorString(failure.code), error);
     }
   }
 
+  static bool has_tame_tables(const mp_job& job) {
+    using Layout = TableLayout<typename Traits<Model>::Scalar>;
+    bool all_tame = job.table_index != nullptr;
+    for (int table = 0; all_tame && table < table_count<Model>(); ++table) {
+      all_tame = static_cast<const Layout*>(layouts_in(job.table_index))[table].is_tame;
+    }
+    return all_tame;
+  }
+
   static int inspect(std::uint64_t wanted, const mp_launch* launch, mp_kernel_info* info,
                      mp_message* error) {
-    return with_kernel(wanted, read_sized(launch), error, [&](const Kernel& kernel) {
+    return with_kernel({wanted, read_sized(launch), true}, error, [&](const Kernel& kernel) {
       mp_kernel_info full{};
       kernel.describe(full);
       write_sized(full, info);
@@ -130,9 +146,10 @@ struct CudaCode {
     }
     const mp_job job = read_sized(given_job);
     const mp_launch launch = read_sized(given_launch);
-    return with_kernel(job.features, launch, error, [&](const Kernel& kernel) {
-      kernel.launch<typename Traits<Model>::Settings>(job, launch, can_stop<Model>);
-    });
+    return with_kernel(
+        {job.features, launch, has_tame_tables(job)}, error, [&](const Kernel& kernel) {
+          kernel.launch<typename Traits<Model>::Settings>(job, launch, can_stop<Model>);
+        });
   }
 
   static constexpr mp_cuda_code code{sizeof(mp_cuda_code), features, inspect, launch};

@@ -1,38 +1,19 @@
 // A step's look-ups on the GPU: the bits of interpolation.hpp, without its divisions and clamps.
+// A look-up is straight code that tests its own assumptions, and one rare call if they fail.
 #pragma once
 
 #include <manypaths/detail/interpolation.hpp>
 
 namespace mp::detail {
 
-// A cell, and its lower node. A thread keeps the last one on a time axis, since the next step is
-// likely to be in it too.
-template <class Scalar>
-struct Cursor {
-  IndexedCell<Scalar> cell{infinity, 0, 0, -infinity};
-  int low = 0;
-};
-
-template <class Scalar>
-MP_DEVICE Cursor<Scalar> find_cell(const Scalar* numbers, const AxisLayout<Scalar>& axis,
-                                   Scalar x) {
-  const int place = (bucket_key(x - axis.origin) >> axis.key_shift) + axis.key_to_entry;
-  using Bits = std::conditional_t<is_single<Scalar>, int2, int4>;
-  const Bits bits = reinterpret_cast<const Bits*>(
-      numbers)[::max(::min(place, axis.last_entry), axis.first_entry)];
-  GuideEntry<Scalar> entry;
-  std::memcpy(&entry, &bits, sizeof entry);
-  const int rank = static_cast<int>(entry.rank) + (entry.node <= x ? 1 : 0);
-  return {reinterpret_cast<const IndexedCell<Scalar>*>(numbers)[axis.cells + rank],
-          ::max(rank - 1, 0)};
-}
-
-// As a call it stays behind its branch. Inline, its instructions would be issued at every step.
-template <class Scalar>
-__device__ __noinline__ Cursor<Scalar> outlined_find_cell(const Scalar* numbers,
-                                                          const AxisLayout<Scalar>* axis,
-                                                          Scalar x) {
-  return find_cell(numbers, *axis, x);
+// The first bytes of item number `offset`, as a Part, in one load.
+template <class Part, class Item>
+MP_DEVICE Part load_part(const Item* items, int offset) {
+  using Bits = std::conditional_t<sizeof(Part) == 8, int2, int4>;
+  const Bits bits = *reinterpret_cast<const Bits*>(items + offset);
+  Part part;
+  std::memcpy(static_cast<void*>(&part), &bits, sizeof part);
+  return part;
 }
 
 template <int Axes, class Scalar>
@@ -42,119 +23,120 @@ __device__ __noinline__ Scalar outlined_value(const Scalar* numbers,
   return interpolate<Axes, false>(Table<Scalar>{numbers, *layout}, x, y);
 }
 
-// A point's share of the way through a cell. Brisebarre, Muller and Raina (2004) prove that one
-// correction rounds the product with the inverse as a division would, unless something underflows.
-template <class Scalar>
-struct Share {
-  MP_DEVICE Share(const IndexedCell<Scalar>& cell, Scalar x)
-      : distance(x - cell.start), value(distance * cell.inverse_width) {
+// Places a point in one table, an axis at a time.
+template <int Axes, class Scalar>
+struct Placing {
+  template <int Axis>
+  MP_DEVICE void at_step(int step) {
+    const auto place =
+        load_part<TimePlace<Scalar>>(items<TimePlace<Scalar>>(), table.layout.time_places + step);
+    shares[Axis] = place.share;
+    offset += place.offset;
+  }
+
+  // In doubles only keys are compared, so a point just below a node gets the cell above
+  // it, and then a negative distance.
+  template <int Axis>
+  MP_DEVICE void at_point(Scalar x) {
+    const AxisLayout<Scalar>& axis = table.layout.axes[Axis];
+    if constexpr (is_single<Scalar>) {
+      x = min(max(x, axis.first_node), axis.last_node);
+    }
+    const int key = bucket_key(x - axis.origin);
+    int place = ::min((key >> axis.key_shift) + axis.key_to_entry, axis.last_entry);
     if constexpr (!is_single<Scalar>) {
-      value = fma(fma(-cell.width, value, distance), cell.inverse_width, value);
+      place = ::max(place, axis.first_entry);
     }
+    auto [rank, node] = load_part<int2>(items<GuideEntry<Scalar>>(), place);
+    asm("{ .reg .pred p; setp.le.f32 p, %1, %2; @p add.s32 %0, %0, 1; }"
+        : "+r"(rank)
+        : "f"(__int_as_float(node)), "f"(__int_as_float(is_single<Scalar> ? bucket_key(x) : key)));
+    offset += table.layout.offset(Axis, Axes, rank);
+    shares[Axis] = share_of(axis.cells + rank, x);
   }
 
-  // For a point in the cell. A share that rounds to 1 needs the care of `blend`.
-  [[nodiscard]] MP_DEVICE bool is_exact() const {
-    if constexpr (is_single<Scalar>) {
-      return true;
+  // Brisebarre, Muller and Raina (2004) prove that one correction rounds the product with the
+  // inverse as a division would, unless something underflows. A share that rounds to 1 needs the
+  // care of `blend`.
+  MP_DEVICE Scalar share_of(int cell, Scalar x) {
+    const auto* cells = items<IndexedCell<Scalar>>();
+    const auto [node, inverse_width] = load_part<IndexedCell<Scalar>>(cells, cell);
+    const Scalar distance = x - node;
+    Scalar share = distance * inverse_width;
+    if constexpr (!is_single<Scalar>) {
+      const Scalar width = (cells + cell)[1].start - node;
+      share = fma(fma(-width, share, distance), inverse_width, share);
+      is_exact &=
+          is_smaller(share, 1) & ((bucket_key(distance) > bucket_key(0x1p-255)) | (distance == 0));
+    }
+    return share;
+  }
+
+  [[nodiscard]] MP_DEVICE Scalar value() const {
+    const auto segment = [&](int at) {
+      return load_part<Segment<Scalar>>(items<Segment<Scalar>>(), at);
+    };
+    const auto along = [&](const auto& row) { return fma(shares[Axes - 1], row.rise, row.value); };
+    const Segment<Scalar> own = segment(offset);
+    const Scalar first = along(own.rows[0]);
+    if constexpr (Axes == 1) {
+      return first;
+    } else if constexpr (Segment<Scalar>::row_count == 2) {
+      return fma(shares[0], along(own.rows[1]) - first, first);
     } else {
-      return is_smaller(value, 1) & (!is_smaller(distance, tiny) | (distance == 0));
+      return fma(shares[0], along(segment(offset + table.layout.pitch).rows[0]) - first, first);
     }
   }
 
-  // Whether it is exact, and the point is beyond the cell's start.
-  [[nodiscard]] MP_DEVICE bool is_exact_and_inward() const {
-    if constexpr (is_single<Scalar>) {
-      return distance > 0;
-    } else {
-      return is_smaller(value, 1) &
-             (static_cast<int>(high_word(distance)) > static_cast<int>(high_word(tiny)));
-    }
+  template <class Item>
+  [[nodiscard]] MP_DEVICE const Item* items() const {
+    return reinterpret_cast<const Item*>(table.numbers);
   }
 
-  static constexpr double tiny = 0x1p-255;
-
-  Scalar distance;
-  Scalar value;
+  const Table<Scalar>& table;
+  Scalar shares[Axes]{};
+  int offset = 0;  // of the segment
+  bool is_exact = true;
 };
 
-template <class Scalar>
+// With `AllTame`, the kernel runs only if every table is.
+template <class Scalar, bool AllTame>
 struct QuickLookup {
-  // The first few tables get cursors.
-  static constexpr int cursor_count = 3;
-
   template <int Index, int Axes, int TimeAxis, class X, class Y>
-  [[nodiscard]] MP_DEVICE auto value(const Table<Scalar>& table, X x, Y y, Scalar /*time*/) const {
+  [[nodiscard]] MP_DEVICE auto value(const Table<Scalar>& table, X x, Y y,
+                                     [[maybe_unused]] Scalar time) const {
     if constexpr (!std::is_same_v<X, Scalar> || !std::is_same_v<Y, Scalar>) {
       return interpolate<Axes, false>(table, x, y);  // with a derivative
     } else {
-      return quick_value<Index, Axes, (Index < cursor_count ? TimeAxis : -1)>(table, x, y);
+      Scalar found = 0;
+      bool is_found = false;
+      if (AllTame || table.layout.is_tame) {
+        Placing<Axes, Scalar> placing{table};
+        place<0, TimeAxis>(placing, x, time);
+        if constexpr (Axes == 2) {
+          place<1, TimeAxis>(placing, y, time);
+        }
+        found = placing.value();
+        is_found = placing.is_exact;
+      }
+      if (__builtin_expect(!is_found, 0)) {
+        found = outlined_value<Axes>(table.numbers, &table.layout, x, y);
+      }
+      return found;
     }
   }
 
-  template <int Index, int Axes, int TimeAxis>
-  [[nodiscard]] MP_DEVICE Scalar quick_value(const Table<Scalar>& table, Scalar x, Scalar y) const {
-    const TableLayout<Scalar>& layout = table.layout;
-    Scalar point[] = {x, y};
-    int lows[2]{};
-    Scalar shares[2];
-    if constexpr (is_single<Scalar>) {
-      MP_UNROLL
-      for (int axis = 0; axis < Axes; ++axis) {
-        point[axis] =
-            min(max(point[axis], layout.axes[axis].first_node), layout.axes[axis].last_node);
-      }
-    }
-    // A cursor holds a cell only if its table is tame.
-    if constexpr (TimeAxis >= 0) {
-      Cursor<Scalar>& cursor = cursors[Index];
-      Share<Scalar> share(cursor.cell, point[TimeAxis]);
-      if (__builtin_expect(!(share.is_exact_and_inward() & (point[TimeAxis] < cursor.cell.end)),
-                           0)) {
-        if (!layout.is_tame) {
-          return outlined_value<Axes>(table.numbers, &layout, x, y);
-        }
-        cursor = outlined_find_cell(table.numbers, &layout.axes[TimeAxis], point[TimeAxis]);
-        share = {cursor.cell, point[TimeAxis]};
-        if (!share.is_exact()) {
-          return outlined_value<Axes>(table.numbers, &layout, x, y);
-        }
-      }
-      lows[TimeAxis] = cursor.low;
-      shares[TimeAxis] = share.value;
-    } else if (!layout.is_tame) {
-      return outlined_value<Axes>(table.numbers, &layout, x, y);
-    }
-    bool is_exact = true;
-    MP_UNROLL
-    for (int axis = 0; axis < Axes; ++axis) {
-      if (axis != TimeAxis) {
-        const Cursor<Scalar> place = find_cell(table.numbers, layout.axes[axis], point[axis]);
-        const Share<Scalar> share(place.cell, point[axis]);
-        lows[axis] = place.low;
-        shares[axis] = share.value;
-        is_exact &= share.is_exact();
-      }
-    }
-    const int columns = Axes == 1 ? 1 : layout.axes[1].count;
-    const Scalar* values = table.numbers + (layout.values + lows[0] * columns + lows[1]);
-    Scalar found = 0;
-    if constexpr (Axes == 1) {
-      found = between(values[0], values[1], shares[0]);
+  // Where a model passes in.time(), the compiler settles the test.
+  template <int Axis, int TimeAxis, int Axes>
+  MP_DEVICE void place(Placing<Axes, Scalar>& placing, Scalar point, Scalar time) const {
+    if (Axis == TimeAxis && to_bits(point) == to_bits(time)) {
+      placing.template at_step<Axis>(step);
     } else {
-      const Scalar* next = values + columns;
-      found = between(between(values[0], values[1], shares[1]),
-                      between(next[0], next[1], shares[1]), shares[0]);
+      placing.template at_point<Axis>(point);
     }
-    if (__builtin_expect(!is_exact, 0)) {
-      found = outlined_value<Axes>(table.numbers, &layout, x, y);
-    }
-    return found;
   }
 
-  MP_DEVICE static Scalar between(Scalar a, Scalar b, Scalar share) { return fma(share, b - a, a); }
-
-  Cursor<Scalar>* cursors;
+  int step;
 };
 
 }  // namespace mp::detail

@@ -6,17 +6,17 @@
 
 namespace mp::detail {
 
+// The draws of some steps.
+template <class Shape, int Steps>
+struct GroupDraws {
+  typename Shape::Scalar normals[Shape::normals == 0 ? 1 : Steps * Shape::normals]{};
+  typename Shape::Scalar uniforms[Shape::uniforms == 0 ? 1 : Steps * Shape::uniforms]{};
+};
+
 template <class Shape>
 class PathNoise {
  public:
   using Scalar = typename Shape::Scalar;
-
-  // The draws of some steps.
-  template <int Steps>
-  struct Draws {
-    Scalar normals[Shape::normals == 0 ? 1 : Steps * Shape::normals]{};
-    Scalar uniforms[Shape::uniforms == 0 ? 1 : Steps * Shape::uniforms]{};
-  };
 
   MP_DEVICE PathNoise(const typename Shape::Arguments& arguments,
                       const typename Shape::NormalTable& table)
@@ -52,7 +52,7 @@ class PathNoise {
   // are halved.
   template <int Steps>
   MP_DEVICE void draw(std::uint64_t path, std::uint32_t index, std::uint32_t first,
-                      [[maybe_unused]] uint2 needed, Draws<Steps>& draws) {
+                      [[maybe_unused]] uint2 needed, GroupDraws<Shape, Steps>& draws) {
     if constexpr (Shape::uses_table && Shape::shaped) {
       draw_shaped<Steps>(path, index, first, draws.normals);
     } else if constexpr (Shape::uses_table) {
@@ -83,8 +83,14 @@ class PathNoise {
   }
 
   // Once for each step, under the fast generator.
-  MP_DEVICE void open(BasicStream<Generators::fast>& stream) {
-    stream.open_fast(demand_words_.next(), demand_key_);
+  MP_DEVICE void open(Stream& stream) { stream.open_fast(demand_words_.next(), demand_key_); }
+
+  // Undoes `open` for the last few steps, which are to be taken again.
+  MP_DEVICE void take_back_demand(std::uint32_t steps) {
+    MP_KEEP_LOOP
+    for (; Shape::fast && steps > 0; --steps) {
+      demand_words_.step_back();
+    }
   }
 
   [[nodiscard]] MP_DEVICE std::uint32_t level() const {
@@ -174,7 +180,7 @@ class PathNoise {
     }
   }
 
-  [[nodiscard]] MP_DEVICE decltype(auto) exact_table() const {
+  MP_DEVICE decltype(auto) exact_table() const {
     if constexpr (Shape::float_normals) {
       return GlobalNormalTable{};
     } else {

@@ -28,6 +28,7 @@ struct Budget {
   int registers;
   unsigned shared_constant_bytes;  // the most; larger constants are read through the first cache
   unsigned kept_bytes;             // of constants in shared memory, which stay in registers too
+  bool needs_tame_tables = false;
 
   constexpr bool operator==(const Budget&) const = default;
 };
@@ -50,7 +51,8 @@ constexpr Budget budget_of(Tuning tuning) {
     budget = {255, budget.shared_constant_bytes, numbers <= 12 ? 512U : 128U};
   }
   if (tuning == Tuning::bold && numbers + draws <= 6) {
-    budget.registers = on_demand ? 80 : 64;
+    budget.registers = on_demand ? 96 : 64;
+    budget.needs_tame_tables = HasTables<Model>;
   } else if (tuning == Tuning::bold && may_have_matrix && bytes > budget.shared_constant_bytes &&
              bytes <= 192 << 10) {
     budget.shared_constant_bytes = 192 << 10;
@@ -62,7 +64,7 @@ constexpr Budget budget_of(Tuning tuning) {
 }
 
 template <class Model, std::uint64_t Features, int Registers, unsigned SharedConstantBytes,
-          unsigned KeptBytes>
+          unsigned KeptBytes, bool NeedsTameTables>
 struct KernelShape {
   using Constants = typename Path<Model>::Constants;
   using Scalar = typename Traits<Model>::Scalar;
@@ -88,17 +90,23 @@ struct KernelShape {
   // Philox's steps are taken in groups that use whole blocks, if a group's draws fit in registers.
   // With two draws a step, two blocks side by side hide each other's latency. The fast generator
   // needs no groups, but they share the cost of the loop and of the test for far tails.
+  static constexpr bool is_tiny = normals + uniforms == 1 && numbers <= 4 && !on_demand;
   static constexpr int whole_group = (normals | uniforms) % 4 == 0                             ? 1
                                      : (normals | uniforms) % 2 == 0 && normals + uniforms > 2 ? 2
                                                                                                : 4;
-  static constexpr int philox_group = whole_group * (normals + uniforms) <= 16 ? whole_group : 1;
+  static constexpr int philox_group = is_tiny                                    ? 8
+                                      : whole_group * (normals + uniforms) <= 16 ? whole_group
+                                                                                 : 1;
   static constexpr int fast_group = normals == 0 || normals + uniforms > 4 ? 1
                                     : normals + uniforms > 2               ? 2
+                                    : is_tiny                              ? 8
                                                                            : 4;
 
   // A step that draws on demand is mostly long, and then not worth a copy for each of a group.
   static constexpr bool unrolls_group = !Traits<Model>::on_demand || numbers <= 4;
   static constexpr int group = !fast ? philox_group : unrolls_group ? fast_group : 1;
+  static constexpr bool speculates =
+      on_demand && unrolls_group && group > 1 && normals + uniforms > 0;
 
   // Behind a pointer, a few constants go to registers. More are copied to shared memory once a
   // block, and read from there at each step.
@@ -111,8 +119,11 @@ struct KernelShape {
 
   static constexpr unsigned row_bytes = row_pieces * sizeof(uint4);
   static constexpr unsigned kept_bytes =
-      constants_in_shared ? (KeptBytes < row_bytes ? KeptBytes : row_bytes) : 0;
+      constants_in_shared || (constants_in_global && !path_rows && normals + uniforms == 0)
+          ? (KeptBytes < row_bytes ? KeptBytes : row_bytes)
+          : 0;
   static constexpr int max_registers = Registers;
+  static constexpr bool needs_tame_tables = NeedsTameTables;
 
   // nvcc hoists loads only out of a short loop, such as one without noise. There a store tells it
   // which to leave, for which each thread has a byte behind the constants. Elsewhere the step gets

@@ -4,6 +4,7 @@
 #include <manypaths/detail/cuda_constants.cuh>
 #include <manypaths/detail/cuda_lookup.cuh>
 #include <manypaths/detail/cuda_path_noise.cuh>
+#include <manypaths/detail/cuda_speculation.cuh>
 
 namespace mp::detail {
 
@@ -63,14 +64,7 @@ class Walker {
     if (every != 0) {
       end = step_ + ::min(end - step_, every - step_ % every);
     }
-    if constexpr (Shape::fast) {
-      step_in_order(end);
-    } else {
-#pragma unroll 1
-      do {
-        step_group(end);
-      } while (status_ == MP_RUNNING && step_ < end);
-    }
+    step_to(end);
     if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
       status_ = MP_FAILED;
     }
@@ -96,9 +90,11 @@ class Walker {
   static constexpr int group = Shape::group;
 
   using Scalar = typename Shape::Scalar;
-  using Lookup = QuickLookup<Scalar>;
+  using Lookup = QuickLookup<Scalar, Shape::needs_tame_tables>;
   template <int Steps>
-  using Draws = typename PathNoise<Shape>::template Draws<Steps>;
+  using Draws = GroupDraws<Shape, Steps>;
+  using Input = typename Traits<Model>::template StepInput<
+      Lookup, Shape::fast ? Generators::fast : Generators::philox, Scalar, 1>;
 
   MP_DEVICE typename Path<Model>::Place place(std::uint32_t step) const {
     return {arguments_.settings, tables_, path_, step};
@@ -120,51 +116,133 @@ class Walker {
     }
   }
 
+  // Takes the steps up to `end`, in groups. One of Philox's groups starts at a multiple of its
+  // size. The fast generator gives its words only in order, so its groups may start anywhere.
+  MP_DEVICE void step_to(std::uint32_t end) {
+    if constexpr (Shape::fast) {
+      noise_.seek(path_, step_);
+      if (group > 1 && noise_.level() == 0) {
+        if constexpr (Shape::speculates) {
+          speculate_while_fits(end);
+        } else {
+          step_while_fits<group>(end);
+        }
+      }
+      step_while_fits<1>(end);
+    } else {
+      if (Shape::speculates && step_ % group == 0) {
+        speculate_while_fits(end);
+      }
+#pragma unroll 1
+      while (status_ == MP_RUNNING && step_ < end) {
+        step_group(end);
+      }
+    }
+  }
+
+  MP_DEVICE bool fits(std::uint32_t steps, std::uint32_t end) const {
+    return status_ == MP_RUNNING && step_ + steps <= end;
+  }
+
   // Takes those steps of the group around step_ that lie in [step_, end).
   MP_DEVICE void step_group(std::uint32_t end) {
     const std::uint32_t first = step_ / group * group;
     Draws<group> draws;
     noise_.template draw<group>(path_, index(), first, {step_, end}, draws);
-    if (group == 1 || (Shape::unrolls_group && step_ == first && first + group <= end)) {
-      take_steps<group>(draws);
+    constexpr bool unrolls = Shape::unrolls_group && !Shape::speculates;
+    if (group == 1 || (unrolls && step_ == first && first + group <= end)) {
+      take_unrolled(draws, NotSpeculating{});
     } else if constexpr (group > 1) {
-#pragma unroll 1
-      for (std::uint32_t at = first; at < ::min(first + group, end); ++at) {
-        if (at == step_ && status_ == MP_RUNNING) {
-          step(draws.normals, draws.uniforms);
-        }
-        drop_one_step<Shape::normals>(draws.normals);
-        drop_one_step<Shape::uniforms>(draws.uniforms);
-      }
+      take_in_loop(draws, first, ::min(first + group, end));
     }
-  }
-
-  // The fast generator gives its words only in order, so a group may start at any step.
-  MP_DEVICE void step_in_order(std::uint32_t end) {
-    noise_.seek(path_, step_);
-    if (group > 1 && noise_.level() == 0) {
-      step_while_fits<group>(end);
-    }
-    step_while_fits<1>(end);
   }
 
   template <int Steps>
   MP_DEVICE void step_while_fits(std::uint32_t end) {
 #pragma unroll 1
-    while (status_ == MP_RUNNING && step_ + Steps <= end) {
+    while (fits(Steps, end)) {
       Draws<Steps> draws;
       noise_.template draw<Steps>(path_, index(), step_, {}, draws);
-      take_steps<Steps>(draws);
+      take_unrolled(draws, NotSpeculating{});
     }
   }
 
-  template <int Steps>
-  MP_DEVICE void take_steps(const Draws<Steps>& draws) {
+  // The inner loop has no sampler in it, and so keeps its numbers in registers. The threads leave
+  // it together, and one that speculated wrongly takes its last group again. After several such
+  // misses, they give up for the rest of these steps.
+  MP_DEVICE void speculate_while_fits([[maybe_unused]] std::uint32_t end) {
+    if constexpr (Shape::speculates) {
+      if (!fits(group, end) || !counts_are_rare()) {
+        return;
+      }
+      constexpr int most_misses = 6;
+#pragma unroll 1
+      for (int misses = 0; misses < most_misses && fits(group, end);) {
+        Speculation speculation;
+        State before;
+        std::uint32_t first = 0;
+        Draws<group> draws;
+#pragma unroll 1
+        do {
+          speculation = {};
+          before = state_;
+          first = step_;
+          noise_.template draw<group>(path_, index(), step_, {step_, end}, draws);
+          take_unrolled(draws, Speculating{speculation});
+        } while (holds_in_warp(speculation.holds & fits(group, end)));
+        misses += holds_in_warp(speculation.holds) ? 0 : 1;
+        if (!speculation.holds) {
+          take_back(before, first);
+          take_in_loop(draws, first, first + group);
+        }
+      }
+    }
+  }
+
+  // Tries one step on made-up draws. Where a mean is the same at every step, the answer also lets
+  // the compiler drop its test from the steps that follow.
+  MP_DEVICE bool counts_are_rare() {
+    Scalar draws[Shape::normals + Shape::uniforms];
+    MP_UNROLL
+    for (Scalar& draw : draws) {
+      draw = 0.5;
+    }
+    const State before = state_;
+    Speculation speculation;
+    step(draws, draws, {static_cast<int>(step_)}, Speculating{speculation});
+    take_back(before, step_ - 1);
+    return speculation.all_rare;
+  }
+
+  // Returns to an earlier step, but for its declared noise.
+  MP_DEVICE void take_back(const State& state, std::uint32_t step) {
+    noise_.take_back_demand(step_ - step);
+    state_ = state;
+    step_ = step;
+    status_ = MP_RUNNING;
+  }
+
+  template <int Steps, class AsContext>
+  MP_DEVICE void take_unrolled(const Draws<Steps>& draws, const AsContext& as_context) {
+    const auto first = static_cast<int>(step_);  // signed, so that nvcc can fold i into addresses
     MP_UNROLL
     for (int i = 0; i < Steps; ++i) {
       if (i == 0 || status_ == MP_RUNNING) {
-        step(draws.normals + i * Shape::normals, draws.uniforms + i * Shape::uniforms);
+        step(draws.normals + i * Shape::normals, draws.uniforms + i * Shape::uniforms, {first + i},
+             as_context);
       }
+    }
+  }
+
+  // Takes the steps up to `end`, with draws that begin at step `first`.
+  MP_DEVICE void take_in_loop(Draws<group>& draws, std::uint32_t first, std::uint32_t end) {
+#pragma unroll 1
+    for (std::uint32_t at = first; at < end; ++at) {
+      if (at == step_ && status_ == MP_RUNNING) {
+        step(draws.normals, draws.uniforms, {static_cast<int>(at)}, NotSpeculating{});
+      }
+      drop_one_step<Shape::normals>(draws.normals);
+      drop_one_step<Shape::uniforms>(draws.uniforms);
     }
   }
 
@@ -176,18 +254,19 @@ class Walker {
     }
   }
 
-  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms) {
-    constexpr Generators served = Shape::fast ? Generators::fast : Generators::philox;
-    typename Traits<Model>::template StepInput<Lookup, served, Scalar, 1> in(
-        Position(arguments_.settings, tables_, path_, step_, step_size_,
-                 Shape::may_mirror ? arguments_.settings.mirror : 0, Lookup{cursors_}),
-        normals, uniforms, [&]([[maybe_unused]] auto& stream) {
-          if constexpr (Shape::fast) {
-            noise_.open(stream);
-          }
-        });
+  template <class AsContext>
+  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, Lookup lookup,
+                      const AsContext& as_context) {
+    Input input(Position(arguments_.settings, tables_, path_, step_, step_size_,
+                         Shape::may_mirror ? arguments_.settings.mirror : 0, lookup),
+                normals, uniforms, [&]([[maybe_unused]] Stream& stream) {
+                  if constexpr (Shape::fast) {
+                    noise_.open(stream);
+                  }
+                });
+    auto&& context = as_context(input);
     status_ = reader_.at_step(*constants_, step_, [&](const Constants& constants) {
-      return Path<Model>::step(state_, constants, in);
+      return Path<Model>::step(state_, constants, context);
     });
     ++step_;
   }
@@ -200,7 +279,7 @@ class Walker {
   const Constants* constants_;
   ConstantsReader<Shape> reader_;
   PathNoise<Shape> noise_;
-  Cursor<Scalar> cursors_[Lookup::cursor_count];
+
   State& state_;
   std::uint64_t path_ = 0;
   std::uint32_t number_ = 0;

@@ -99,9 +99,13 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
 [[gnu::visibility("hidden")]] inline const mp_plugin* single_table = nullptr;
 
 template <class Model>
-std::uint64_t index_tables(const double* tables, std::uint64_t numbers, double* index,
-                           std::uint64_t* searched) {
-  return TableIndex<typename Traits<Model>::Scalar>(tables, numbers, table_count<Model>())
+std::uint64_t index_tables(const double* tables, std::uint64_t numbers, const mp_job* gpu_job,
+                           double* index, std::uint64_t* searched) {
+  std::vector<TableShape> shapes;
+  for (const auto& table : Model::mp_tables) {
+    shapes.push_back({table_rank(table.axes), time_axis(table.axes)});
+  }
+  return TableIndex<typename Traits<Model>::Scalar>({tables, numbers}, shapes, gpu_job)
       .write(index, searched);
 }
 

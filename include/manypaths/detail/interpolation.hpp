@@ -16,29 +16,35 @@ struct Table {
 // vectorise.
 template <class Scalar>
 MP_FN Scalar held_inside(const AxisLayout<Scalar>& axis, Scalar x) {
-  using Plain = std::conditional_t<is_single<Scalar>, float, double>;
-  const auto point = static_cast<Plain>(x);
-  const auto first = static_cast<Plain>(axis.first_node);
-  const auto last = static_cast<Plain>(axis.last_node);
-  const Plain raised = point > first ? point : first;
+  const auto point = static_cast<Plain<Scalar>>(x);
+  const auto first = static_cast<Plain<Scalar>>(axis.first_node);
+  const auto last = static_cast<Plain<Scalar>>(axis.last_node);
+  const auto raised = point > first ? point : first;
   return raised < last ? raised : last;
 }
 
-// The rank of a point within the axis. Code that is `Guided` runs only if the axis has a guide, and
-// has no loop or branch.
+// The rank of a point within the axis, and one of the two nodes around it.
+template <class Scalar>
+struct Ranked {
+  Rank<Scalar> rank;
+  Rank<Scalar> near;  // which node
+  Scalar near_node;
+};
+
+// Code that is `Guided` runs only if the axis has a guide, and has no loop or branch.
 template <bool Guided, class Scalar>
-MP_FN Rank<Scalar> rank_inside(const Scalar* numbers, const AxisLayout<Scalar>& axis, Scalar x) {
+MP_FN Ranked<Scalar> rank_inside(const Scalar* numbers, const AxisLayout<Scalar>& axis, Scalar x) {
   if (Guided || axis.first_entry != 0) {
     const auto key = to_bits(x - axis.origin) >> (axis.key_shift + (is_single<Scalar> ? 0 : 32));
     const GuideEntry<Scalar>& entry = reinterpret_cast<const GuideEntry<Scalar>*>(
         numbers)[static_cast<Rank<Scalar>>(key) + axis.key_to_entry];
-    return entry.rank + (entry.node <= x ? 1 : 0);
+    return {entry.rank() + (entry.node <= x ? 1 : 0), entry.rank(), entry.node};
   }
   int low = 0;
   for (int left = axis.count; left > 1; left -= left / 2) {
     low += numbers[axis.nodes + low + left / 2] <= x ? left / 2 : 0;
   }
-  return low + 1;
+  return {low + 1, low, numbers[axis.nodes + low]};
 }
 
 // A point lies `share` of the way from one node to the next. A NaN gives a NaN share.
@@ -51,7 +57,7 @@ struct Bracket {
 
 template <bool Guided, class Scalar>
 MP_FN Bracket<Scalar> bracket(const Scalar* numbers, const AxisLayout<Scalar>& axis, Scalar x) {
-  const Rank<Scalar> rank = rank_inside<Guided>(numbers, axis, held_inside(axis, x));
+  const auto [rank, near, near_node] = rank_inside<Guided>(numbers, axis, held_inside(axis, x));
   if constexpr (is_single<Scalar>) {
     const IndexedCell<Scalar>& cell =
         (reinterpret_cast<const IndexedCell<Scalar>*>(numbers) + axis.cells)[rank];
@@ -61,7 +67,10 @@ MP_FN Bracket<Scalar> bracket(const Scalar* numbers, const AxisLayout<Scalar>& a
     const double* nodes = numbers + axis.nodes;
     const std::int64_t high = rank < axis.count ? rank : axis.count - 1;
     const std::int64_t low = high - (axis.count > 1 ? 1 : 0);
-    const double share = clamp((x - nodes[low]) / (nodes[high] - nodes[low]), 0, 1);
+    const double far_node = nodes[low + high - near];
+    const double start = near == low ? near_node : far_node;
+    const double end = near == low ? far_node : near_node;
+    const double share = clamp((x - start) / (end - start), 0, 1);
     const double only_node = is_nan(x) ? x : 0;
     return {low, high, high > low ? share : only_node};
   }

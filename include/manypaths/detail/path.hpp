@@ -23,11 +23,13 @@ MP_FN void for_each_number(const auto& visit) {
   }
 }
 
-// These move a path's State or Outputs out of and into its column of a [number][path] array.
+// These move a path's State or Outputs out of and into its column of a [number][path] array. They
+// copy plain numbers, since g++ 13 does not vectorise a copy of a Single.
 template <class Fields, class Stored>
 MP_FN void load_column(Fields& fields, const Stored* column, std::uint64_t stride) {
   auto* numbers = reinterpret_cast<typename Fields::MpScalar*>(&fields);
-  for_each_number<Fields>([&](int i) { numbers[i] = column[i * stride]; });
+  for_each_number<Fields>(
+      [&](int i) { numbers[i] = static_cast<Plain<Stored>>(column[i * stride]); });
 }
 
 template <class Fields, class Stored>
@@ -35,7 +37,8 @@ MP_FN void store_column(const Fields& fields, Stored* column, std::uint64_t stri
                         bool as_failed = false) {
   const auto* numbers = reinterpret_cast<const typename Fields::MpScalar*>(&fields);
   for_each_number<Fields>([&](int i) {
-    column[i * stride] = as_failed ? Stored(not_a_number()) : static_cast<Stored>(numbers[i]);
+    column[i * stride] =
+        as_failed ? Plain<Stored>(not_a_number()) : static_cast<Plain<Stored>>(numbers[i]);
   });
 }
 

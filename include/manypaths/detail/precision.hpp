@@ -21,5 +21,9 @@ using ScalarFor = std::conditional_t<std::is_same_v<Real, Single>, Single, doubl
 template <class Scalar>
 inline constexpr bool is_single = std::is_same_v<Scalar, Single>;
 
+// The built-in type that a Scalar wraps, or is.
+template <class Scalar>
+using Plain = std::conditional_t<is_single<Scalar>, float, double>;
+
 }  // namespace detail
 }  // namespace mp

@@ -12,6 +12,12 @@ MP_FN Single exp_remainder(Single x) {
 }
 
 // (e^x - 1 - x) / x^2
+// for x in [-0.3467, 0.3467], to 1.3e-07 of e^x / x^2.
+MP_FN Single rough_exp_remainder(Single x) {
+  return horner(x, 0.499992522, 0.166665599, 0.0418883369, 0.00836498474);
+}
+
+// (e^x - 1 - x) / x^2
 // for x in [-0.3467, 0.3467], to 1e-09.
 MP_FN Single fine_exp_remainder(Single x) {
   return horner(x, 0.500000001, 0.166666667, 0.0416664647, 0.0083333109, 0.00139336737,

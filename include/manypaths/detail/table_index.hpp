@@ -1,23 +1,35 @@
 // Builds the index that table_layout.hpp describes.
 #pragma once
 
+#include <manypaths/abi.h>
+
 #include <bit>
 #include <cstring>
-#include <manypaths/detail/table_layout.hpp>
+#include <manypaths/detail/interpolation.hpp>
+#include <span>
 #include <vector>
 
 namespace mp::detail {
 
+struct TableShape {
+  int axis_count;
+  int time_axis;  // or -1
+};
+
 template <class Scalar>
 class TableIndex {
  public:
-  // The index will follow the tables' `length` doubles. In float32 it has a rounded copy of them.
-  TableIndex(const double* tables, std::uint64_t length, int table_count)
-      : start_(length * sizeof(double)) {
+  // The index will follow the tables. In float32 it has a rounded copy of them.
+  TableIndex(std::span<const double> tables, const std::vector<TableShape>& shapes,
+             const mp_job* gpu_job)
+      : start_(tables.size_bytes()) {
+    const std::size_t length = tables.size();
+    const auto table_count = static_cast<int>(shapes.size());
+    const auto read = [&](int i) { return tables[i]; };
     std::vector<TableLayout<Scalar>> layouts;
     int widest = 0;
     for (int table = 0; table < table_count; ++table) {
-      layouts.push_back(plain_layout<Scalar>(table, [&](int i) { return tables[i]; }));
+      layouts.push_back(plain_layout<Scalar>(table, read));
       widest = widest > layouts.back().axes[1].count ? widest : layouts.back().axes[1].count;
     }
     add(0.0);
@@ -33,15 +45,19 @@ class TableIndex {
     for (int table = 0; table < table_count; ++table) {
       TableLayout<Scalar>& layout = layouts[table];
       layout.is_guided = true;
-      layout.is_tame = all_tame || is_single<Scalar>;
+      layout.is_tame = gpu_job != nullptr && (all_tame || is_single<Scalar>);
       for (AxisLayout<Scalar>& axis : layout.axes) {
-        const std::vector<Scalar> nodes(tables + axis.nodes, tables + axis.nodes + axis.count);
+        const std::vector<Scalar> nodes(&tables[axis.nodes], &tables[axis.nodes] + axis.count);
         layout.is_tame &= add_cells(nodes, axis);
         layout.is_guided &= add_guide(nodes, axis);
         axis.nodes += moved_by;
       }
-      layout.values += moved_by;
       layout.is_tame &= layout.is_guided;
+      layout.is_tame = layout.is_tame &&
+                       add_segments(tables, shapes[table].axis_count == 2, layout) &&
+                       add_time_places(tables, plain_layout<Scalar>(table, read), shapes[table],
+                                       *gpu_job, layout);
+      layout.values += moved_by;
       searched_ |= std::uint64_t{!layout.is_guided} << (table < 63 ? table : 63);
     }
     const double layouts_offset = next_offset<double>() - static_cast<double>(length);
@@ -62,6 +78,8 @@ class TableIndex {
   }
 
  private:
+  static constexpr int most_items = 1 << 22;  // of segments or time places in a table
+
   template <class Item>
   void add(const Item& item) {
     bytes_.resize(bytes_.size() + sizeof item);
@@ -80,15 +98,75 @@ class TableIndex {
   bool add_cells(const std::vector<Scalar>& nodes, AxisLayout<Scalar>& axis) {
     using Cell = IndexedCell<Scalar>;
     axis.cells = next_offset<Cell>();
-    add(Cell{is_single<Scalar> ? nodes[0] : Scalar(-1e300), 0, 0, nodes[0]});
+    add(Cell{is_single<Scalar> ? nodes[0] : Scalar(-1e300), 0});
     bool is_tame = true;
     for (std::size_t i = 0; i + 1 < nodes.size(); ++i) {
       const Scalar width = nodes[i + 1] - nodes[i];
       is_tame &= is_single<Scalar> || (width > 1e-100 && width < 1e100);
-      add(Cell{nodes[i], 1 / max(width, is_single<Scalar> ? 0x1p-126 : 0), width, nodes[i + 1]});
+      add(Cell{nodes[i], inverse_of(width)});
     }
-    add(Cell{nodes.back(), 0, 0, infinity});
+    add(Cell{nodes.back(), 0});
+    add(Cell{nodes.back(), 0});
     return is_tame;
+  }
+
+  // As in interpolation.hpp, the last cells reach into the finite numbers that follow them. False
+  // if the table is too large to be held again.
+  bool add_segments(std::span<const double> tables, bool is_surface, TableLayout<Scalar>& layout) {
+    const int rows = is_surface ? layout.axes[0].count : 1;
+    const int columns = layout.axes[is_surface ? 1 : 0].count;
+    if (std::int64_t{rows} * columns > most_items) {
+      return false;
+    }
+    layout.segments = next_offset<Segment<Scalar>>();
+    layout.pitch = columns + 1;
+    const auto value = [&](std::size_t at) { return Scalar(at < tables.size() ? tables[at] : 0); };
+    const auto low = [](int rank) { return rank > 0 ? rank - 1 : 0; };
+    for (int row = 0; row < (is_surface ? rows + 2 : 1); ++row) {
+      for (int rank = 0; rank <= columns; ++rank) {
+        Segment<Scalar> segment{};
+        for (int i = 0; i < segment.row_count; ++i) {
+          const int at = layout.values + low(row + i) * columns + low(rank);
+          segment.rows[i] = {value(at), value(at + 1) - value(at)};
+        }
+        add(segment);
+      }
+    }
+    return true;
+  }
+
+  // The shares are those of `bracket`, except that one of 1 becomes 0 of the next cell. False if
+  // the steps are too many.
+  bool add_time_places(std::span<const double> tables, const TableLayout<Scalar>& plain,
+                       TableShape shape, const mp_job& job, TableLayout<Scalar>& layout) {
+    if (shape.time_axis < 0 || job.last_step > most_items) {
+      return shape.time_axis < 0;
+    }
+    const AxisLayout<Scalar>& axis = plain.axes[shape.time_axis];
+    const auto node = [&](int i) { return Scalar(tables[axis.nodes + i]); };
+    layout.time_places = next_offset<TimePlace<Scalar>>();
+    int rank = 1;
+    for (std::uint32_t step = 0; step < job.last_step; ++step) {
+      const Scalar time = held_inside(axis, step * Scalar(job.dt));
+      while (rank < axis.count && node(rank) <= time) {
+        ++rank;
+      }
+      Scalar share = 0;
+      if (rank < axis.count) {
+        const Scalar width = node(rank) - node(rank - 1);
+        const Scalar distance = time - node(rank - 1);
+        share = is_single<Scalar> ? distance * inverse_of(width) : distance / width;
+      }
+      const bool moves_on = !is_single<Scalar> && share == 1;
+      add(TimePlace<Scalar>{
+          moves_on ? Scalar(0) : share,
+          layout.offset(shape.time_axis, shape.axis_count, rank + (moves_on ? 1 : 0))});
+    }
+    return true;
+  }
+
+  static Scalar inverse_of(Scalar width) {
+    return 1 / max(width, is_single<Scalar> ? 0x1p-126 : 0);
   }
 
   struct Buckets {
@@ -133,9 +211,9 @@ class TableIndex {
     axis.last_entry = axis.first_entry + best.count - 1;
     axis.key_to_entry = axis.first_entry - best.key(nodes[0]);
     for (int entry = axis.first_entry, rank = 0; entry <= axis.last_entry; ++entry) {
-      const bool has_node = best.key(nodes[rank]) + axis.key_to_entry == entry;
-      add(GuideEntry<Scalar>{has_node ? nodes[rank] : Scalar(not_a_number()), rank});
-      rank += has_node ? 1 : 0;
+      const std::int64_t key = is_single<Scalar> ? 0 : bucket_key(nodes[rank] - axis.origin);
+      add(GuideEntry<Scalar>{static_cast<Rank<Scalar>>(key << 32 | rank), nodes[rank]});
+      rank += best.key(nodes[rank]) + axis.key_to_entry == entry ? 1 : 0;
     }
     return true;
   }

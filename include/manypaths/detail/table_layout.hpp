@@ -1,10 +1,10 @@
 // Where the numbers of a job's tables lie, and the index that places a point without a search.
 //
 // A point's rank on an axis is the number of nodes at or below it. The axis is cut into buckets, so
-// narrow that none holds two nodes, and its guide gives the rank at the start of each bucket and
-// the node within it. A point's bucket is some of the leading bits of its distance from an origin
-// below the axis. With a far origin the buckets are even, and with a near one they grow
-// geometrically, as an axis over many decades needs.
+// narrow that none holds two nodes, and its guide gives the rank at the start of each bucket. One
+// comparison with the next node then gives the point's. A point's bucket is some of the leading
+// bits of its distance from an origin below the axis. With a far origin the buckets are even, and
+// with a near one they grow geometrically, as an axis over many decades needs.
 //
 // Each rank has a cell. The first and the last lie beyond the edges, and an inverse width of 0
 // makes them flat. The values are followed by finite numbers, so a flat cell can blend like any
@@ -20,18 +20,40 @@ namespace mp::detail {
 template <class Scalar>
 using Rank = std::conditional_t<is_single<Scalar>, std::int32_t, std::int64_t>;
 
+// A GPU reads only the first 8 bytes. In doubles, those hold the rank and the node's bucket_key.
 template <class Scalar>
 struct alignas(2 * sizeof(Scalar)) GuideEntry {
-  Scalar node;  // NaN if the bucket has none
-  Rank<Scalar> rank;
+  Rank<Scalar> marked_rank;
+  Scalar node;  // the first at or beyond the bucket's start
+
+  [[nodiscard]] MP_FN Rank<Scalar> rank() const { return marked_rank & 0x7fffffff; }
 };
 
+// A GPU reads values from a copy, which has one of these for each rank on the table's last axis. A
+// surface has a row of them for each rank on its first axis, and one more. In float32 there is room
+// for the next row's numbers too.
 template <class Scalar>
-struct alignas(16) IndexedCell {
+struct alignas(16) Segment {
+  static constexpr int row_count = is_single<Scalar> ? 2 : 1;
+
+  struct {
+    Scalar value;  // at the cell's start
+    Scalar rise;   // to its end
+  } rows[row_count];
+};
+
+// Where a step's time lies on a table's time axis. A GPU reads one of these for each step.
+template <class Scalar>
+struct alignas(2 * sizeof(Scalar)) TimePlace {
+  Scalar share;
+  int offset;  // its part in that of a segment
+};
+
+// It ends where the next one starts.
+template <class Scalar>
+struct alignas(2 * sizeof(Scalar)) IndexedCell {
   Scalar start;
   Scalar inverse_width;
-  Scalar width;
-  Scalar end;
 };
 
 // Offsets count from the start of the job's tables, in units of what they point to.
@@ -53,9 +75,17 @@ template <class Scalar>
 struct TableLayout {
   AxisLayout<Scalar> axes[2];
   int values;
+  int segments;
+  int pitch;  // between rows of segments
+  int time_places;
   bool is_guided;  // on both axes
-  bool is_tame;    // guided, and with no number so extreme that cuda_lookup.cuh would round it
-                   // otherwise
+  bool is_tame;  // it has the parts that cuda_lookup.cuh reads, and no number that this would round
+                 // otherwise
+
+  // A rank's part in the offset of a segment.
+  [[nodiscard]] MP_FN int offset(int axis, int axis_count, int rank) const {
+    return axis == 0 ? segments + rank * (axis_count == 2 ? pitch : 1) : rank;
+  }
 };
 
 // The layout without an index, from the tables that abi.h describes. `read` gives their numbers by

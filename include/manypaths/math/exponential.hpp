@@ -55,33 +55,35 @@ struct ExpConstants {
 [[maybe_unused]] static __constant__ ExpConstants exp_constants{
     log2_e, -ln2_high, -ln2_low, {MP_EXP_REMAINDER_TERMS}};
 
-// 1 + (e^r - 1) for r = high + low, as scaled_exp has it.
-MP_DEVICE double exp_mantissa(double r, double high, double low) {
+__device__ __noinline__ inline double outlined_exp(double x) { return scaled_exp(x, 0, 1); }
+
+// The bits of scaled_exp(x, 0, 1), for a GPU, to which a branch is cheap. A small x has a k of 0,
+// and below 704 the scale 2^k is a normal number.
+MP_DEVICE double quick_exp(double x) {
+  double high = x;
+  double low = 0;
+  double scale = 1;
+  if (!is_smaller(x, 0.34375)) {
+    asm volatile("");  // or nvcc would work out both ways, and select
+    const double shifted = mp::fma(x, exp_constants.log2_e, integer_shift);
+    const double k = shifted - integer_shift;
+    high = mp::fma(k, exp_constants.minus_ln2_high, x);
+    low = mp::fma(k, exp_constants.minus_ln2_low, 0);
+    scale = __hiloint2double((__double2loint(shifted) + 1023) << 20, 0);
+    if (__builtin_expect(!is_smaller(x, 704), 0)) {
+      // The rest then leaves the result as it is, even an infinite one.
+      scale = outlined_exp(x);
+      low = 0;
+      high = 0x1p-60;
+    }
+  }
+  const double r = high + low;
   double remainder = exp_constants.terms[10];
   MP_UNROLL
   for (int i = 9; i > 0; --i) {
     remainder = mp::fma(remainder, r, exp_constants.terms[i]);
   }
-  return (high + mp::fma(r * r, mp::fma(remainder, r, 0.5), low)) + 1;
-}
-
-// The bits of scaled_exp(x, 0, 1), for a GPU, to which a branch is cheap. A small x has a k of 0.
-// Below 704 the result is a normal number, so k can be added to its exponent.
-MP_DEVICE double quick_exp(double x) {
-  if (holds_in_warp(is_smaller(x, 0.34375))) {
-    return exp_mantissa(x, x, 0);
-  }
-  const double shifted = mp::fma(x, exp_constants.log2_e, integer_shift);
-  const double k = shifted - integer_shift;
-  const double r_high = mp::fma(k, exp_constants.minus_ln2_high, x);
-  const double r_low = mp::fma(k, exp_constants.minus_ln2_low, 0);
-  const double mantissa = exp_mantissa(r_high + r_low, r_high, r_low);
-  double result = __hiloint2double(__double2hiint(mantissa) + (__double2loint(shifted) << 20),
-                                   __double2loint(mantissa));
-  if (__builtin_expect(!is_smaller(x, 704), 0)) {
-    result = x < -750 ? 0 : x > 750 ? infinity : times_power_of_two(mantissa, shifted);
-  }
-  return result;
+  return mp::fma(high + mp::fma(r * r, mp::fma(remainder, r, 0.5), low), scale, scale);
 }
 #endif
 

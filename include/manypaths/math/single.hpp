@@ -135,7 +135,7 @@ MP_FN Single floor(Single x) { return __builtin_floorf(x.value); }
 #endif
 
 MP_FN Single abs(Single x) { return detail::abs_float(x.value); }
-MP_FN bool is_nan(Single x) { return x.value != x.value; }
+MP_FN bool is_nan(Single x) { return x.value != x.value; }  // NOLINT(misc-redundant-expression)
 MP_FN bool is_finite(Single x) { return abs(x) < infinity; }
 
 namespace detail::single {

@@ -116,24 +116,15 @@ MP_FN Single turned_sin(Single x, std::uint32_t quarter_turns) {
 
 }  // namespace detail::single
 
-// Below 87 the result is a normal number, so a GPU can add k to its exponent. The bits are the
-// same.
+// Steps call this more than any other function, so it gives up some accuracy to be 12 instructions
+// without a branch. At the ends of the range, the bits of 2^k are those of 0 and of infinity.
 MP_FN Single exp(Single x) {
   using namespace detail::single;
-#ifdef __CUDA_ARCH__
-
-  const auto [shifted, r] = reduce_exp(x);
-  const Single mantissa = reduced_exp(r);
-  Single result =
-      detail::float_from_bits(detail::to_bits(mantissa) + (detail::to_bits(shifted) << 23));
-  if (__builtin_expect(!(abs(x) < 87), 0)) {
-    result = pick(x < -110, 0, pick(x > 110, infinity, times_power_of_two(mantissa, shifted)));
-  }
-  return result;
-#else
-  const auto [shifted, r] = reduce_exp(detail::clamp(x, -110, 110));
-  return times_power_of_two(reduced_exp(r), shifted);
-#endif
+  const Single bounded = min(max(x, -88), 88.5);
+  const Single shifted = fma(bounded, 1.4426950408889634, integer_shift + 127);
+  const Single r = fma(shifted - (integer_shift + 127), -0.6931471805599453, bounded);
+  return fma(fma(rough_exp_remainder(r), r, 1), r, 1) *
+         detail::float_from_bits(detail::to_bits(shifted) << 23);
 }
 
 // Half of it is worked out first, which keeps 2^k finite.

@@ -134,18 +134,28 @@ MP_FN double search_count(auto& in, double mass_at_zero, double base, double slo
 // A Poisson or binomial count is 0 with a chance of at least 1 - mean. If the next uniform is
 // surely below that, this takes it, and spares search_count its exp. The margin exceeds all
 // rounding.
+//
+// A context that speculates (cuda_walker.cuh) takes the count for 0, and tests that afterwards.
 template <class Scalar>
 MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] Scalar mean) {
   if constexpr (requires { in.take_if_below(0U); }) {
     // The limit is the fraction of a number in [1, 2), as a word. The mean's bits tell whether it
     // lies in [0, 1/8); beyond that, the test would fail too often to pay.
+    std::uint32_t limit = 0;
+    bool is_small = false;
     if constexpr (is_single<Scalar>) {
-      const std::uint32_t limit = to_bits((2 - 0x1p-20) - mean) << 9;
-      return to_bits(mean) < float_bits(0.125F) && in.take_if_below(limit);
+      limit = to_bits((2 - 0x1p-20) - mean) << 9;
+      is_small = to_bits(mean) < float_bits(0.125F);
     } else {
-      const std::uint32_t limit = high_word((2 - 0x1p-20) - mean) << 12;
-      return high_word(mean) < high_word(0.125) && in.take_if_below(limit);
+      limit = high_word((2 - 0x1p-20) - mean) << 12;
+      is_small = high_word(mean) < high_word(0.125);
     }
+    if constexpr (requires { in.assumes_below(is_small, limit); }) {
+      if (in.assumes_below(is_small, limit)) {
+        return true;
+      }
+    }
+    return is_small && in.take_if_below(limit);
   } else {
     return false;
   }

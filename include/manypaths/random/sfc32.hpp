@@ -42,6 +42,16 @@ struct Sfc32 {
     return word;
   }
 
+  // Undoes next().
+  MP_FN void step_back() {
+    constexpr std::uint32_t inverse_of_9 = 0x38e38e39;
+    const std::uint32_t earlier_c = b * inverse_of_9;
+    const std::uint32_t word = c - (earlier_c << 21 | earlier_c >> 11);
+    b = a ^ a >> 9 ^ a >> 18 ^ a >> 27;
+    c = earlier_c;
+    a = word - b - --calls;
+  }
+
   std::uint32_t a;
   std::uint32_t b;
   std::uint32_t c;

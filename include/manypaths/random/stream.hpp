@@ -13,14 +13,13 @@ enum class Generators : std::uint8_t { philox, fast, both };
 // Under Philox, the stream is a run of blocks. Under the fast generator it is a stretch of
 // SplitMix64 (Steele, Lea and Flood, 2014), whose first 32 bits are replaced by a word of the
 // path's sfc32. That word costs less, and is often all that a step needs.
-template <Generators Served>
-class BasicStream {
+class Stream {
  public:
   static constexpr std::uint32_t length = 4 * counter_details;
 
   // A path that has the bit `mirror` gets the complement of the stream of the path without it.
-  MP_FN BasicStream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step,
-                    std::uint32_t mirror = 0)
+  MP_FN Stream(const Philox& philox, std::uint64_t path, Purpose purpose, std::uint32_t step,
+               std::uint32_t mirror = 0)
       : philox_(&philox),
         path_(path & ~std::uint64_t{mirror}),
         step_(step),
@@ -42,16 +41,19 @@ class BasicStream {
   }
 
   // The next two words, the first in the low half. Past `length` words, the step fails.
+  template <Generators Served = Generators::both>
   MP_FN std::uint64_t bits() {
-    const std::uint64_t pair = next_pair(spare_);
+    const std::uint64_t pair = next_pair<Served>(spare_);
     ++pairs_drawn_;
     return pair ^ (std::uint64_t{flip_} << 32 | flip_);
   }
 
   // Takes the next two words only if the second is below the limit.
+  template <Generators Served = Generators::both>
   MP_FN bool take_if_below(std::uint32_t limit) {
     std::uint64_t spare = spare_;
-    const bool is_below = (static_cast<std::uint32_t>(next_pair(spare) >> 32) ^ flip_) < limit;
+    const bool is_below =
+        (static_cast<std::uint32_t>(next_pair<Served>(spare) >> 32) ^ flip_) < limit;
     if (is_below) {
       spare_ = spare;
       ++pairs_drawn_;
@@ -60,7 +62,8 @@ class BasicStream {
   }
 
   // Goes on from where a copy of this stream has got to.
-  MP_FN void catch_up(const BasicStream& copy) {
+  template <Generators Served>
+  MP_FN void catch_up(const Stream& copy) {
     pairs_drawn_ = copy.pairs_drawn_;
     if constexpr (Served != Generators::fast) {
       spare_ = copy.spare_;
@@ -76,6 +79,7 @@ class BasicStream {
   static constexpr std::uint32_t failure = 1U << 31;
 
   // A new block of Philox leaves its second pair in `spare`.
+  template <Generators Served>
   MP_FN std::uint64_t next_pair(std::uint64_t& spare) const {
     if (Served == Generators::fast || (Served == Generators::both && is_fast_)) {
       const std::uint32_t place = step_ % steps_per_seed * (length / 2) + pairs_drawn_;
@@ -107,29 +111,35 @@ class BasicStream {
 };
 
 // All that a sampler needs of a step: its stream, and a way to fail the path.
-template <Generators Served>
-class BasicSource {
+class Source {
  public:
-  MP_FN explicit BasicSource(const BasicStream<Served>& stream) : stream_(stream) {}
+  MP_FN explicit Source(const Stream& stream) : stream_(stream) {}
 
+  template <Generators Served = Generators::both>
   MP_FN std::uint64_t bits() {
 #ifdef __CUDA_ARCH__
     // Draws come in loops, out of which nvcc would hoist every constant, at the cost of occupancy.
     asm volatile("" ::: "memory");
 #endif
-    return stream_.bits();
+    return stream_.bits<Served>();
   }
-  MP_FN bool take_if_below(std::uint32_t limit) { return stream_.take_if_below(limit); }
-  MP_FN void catch_up(const BasicSource& copy) { stream_.catch_up(copy.stream_); }
   MP_FN void fail(const char* /*reason*/ = nullptr) { stream_.fail(); }
   [[nodiscard]] MP_FN bool exhausted() const { return stream_.exhausted(); }
   [[nodiscard]] MP_FN bool failed() const { return stream_.failed(); }
 
- private:
-  BasicStream<Served> stream_;
+ protected:
+  Stream stream_;
 };
 
-using Stream = BasicStream<Generators::philox>;
-using Source = BasicSource<Generators::philox>;
+// A source whose generator is known when it is compiled, so that samplers carry no other's code.
+template <Generators Served>
+class SourceFor : public Source {
+ public:
+  MP_FN explicit SourceFor(const Stream& stream) : Source(stream) {}
+
+  MP_FN std::uint64_t bits() { return Source::bits<Served>(); }
+  MP_FN bool take_if_below(std::uint32_t limit) { return stream_.take_if_below<Served>(limit); }
+  MP_FN void catch_up(const SourceFor& copy) { stream_.catch_up<Served>(copy.stream_); }
+};
 
 }  // namespace mp

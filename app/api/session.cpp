@@ -1,0 +1,225 @@
+#include "api/session.hpp"
+
+#include <sys/stat.h>
+
+#include "api/model_loader.hpp"
+#include "core/arithmetic.hpp"
+#include "input/table_file.hpp"
+#include "methods/run.hpp"
+#include "model/catalog.hpp"
+#include "plan/inputs.hpp"
+#include "plan/restore.hpp"
+#include "spec/fields.hpp"
+
+namespace manypaths {
+namespace {
+
+// The inode, and the time of the last write.
+std::array<std::int64_t, 3> stamp_of(const std::filesystem::path& file) {
+  struct stat status{};
+  stat(file.c_str(), &status);
+  return {static_cast<std::int64_t>(status.st_ino), status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
+// The initial states' file may be replaced, since the new one holds a copy of them.
+void check_is_no_input(const std::string& output, const std::string& model, const RunSpec& spec) {
+  std::vector<std::string> inputs = spec.parameter_files;
+  inputs.insert(inputs.end(), {find_shipped_plugin(model) ? "" : model, spec.scenario_file,
+                               spec.path_parameter_file});
+  for (const std::string& table : spec.table_files) {
+    inputs.push_back(TableSource(table.substr(table.find('=') + 1)).file);
+  }
+  std::ranges::transform(spec.parameters, std::back_inserter(inputs), &Setting::file);
+  for (const std::string& input : inputs) {
+    if (std::error_code absent; std::filesystem::equivalent(output, input, absent)) {
+      refuse("{} is an input of this run; choose another name for the result", quote(output));
+    }
+  }
+}
+
+// A search that met its tolerance has fewer paths than the cap that it was asked for.
+bool asks_for_no_more(const Design& design, std::optional<std::uint64_t> paths) {
+  return !paths || *paths == design.paths || *paths == design.tolerance_cap;
+}
+
+void check_can_resume(const StoredResult& stored, bool is_partial,
+                      std::optional<std::uint64_t> paths) {
+  const std::string& name = stored.reader().name();
+  if (!is_partial && !stored.is_whole()) {
+    refuse("{} is an unfinished run under a finished one's name; rename it to {}", quote(name),
+           quote(name + ".partial"));
+  }
+  if (const Design& design = stored.results().design;
+      is_partial && !asks_for_no_more(design, paths)) {
+    refuse("{} is on its way to {}; finish it without --paths, and then extend it", quote(name),
+           counted(design.paths, "path"));
+  }
+}
+
+void check_suits_population(const RunSpec& spec) {
+  for (const SpecField& field : spec_fields()) {
+    const bool is_of_runs = (field.role == FieldRole::results && field.name != "outputs") ||
+                            field.name == "tolerance" || field.name == "shard";
+    if (is_of_runs && spec.has(field.name)) {
+      refuse("--{} applies to a whole run, and not to paths that are steered", field.name);
+    }
+  }
+  if (spec.scenarios || !spec.scenario_file.empty() || !spec.sweeps.empty()) {
+    refuse("paths that are steered have one scenario; let parameters vary with --path-params");
+  }
+  if (spec.generator == Generator::sobol) {
+    refuse("--generator sobol plans a whole path at once, so its paths cannot be steered");
+  }
+}
+
+RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
+                       const std::shared_ptr<Pools>& pools) {
+  if (!(call.checkpoint_seconds > 0)) {
+    refuse("--checkpoint is {}, but must be above 0", call.checkpoint_seconds);
+  }
+  return {
+      {choices, pools, call.stop}, call.checkpoint_seconds, call.command_line, {}, {}, call.events};
+}
+
+}  // namespace
+
+// A source with headers of its own is left to the cache on the disk, which follows those too.
+Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
+  const std::string key = fmt::format(
+      "{} {} {} {} {} {} {}", model, kernel_features(spec, spec, spec.has_path_parameters()),
+      name_of(spec.precision), spec.fused, spec.carries_derivatives(1), spec.block_size,
+      join(option_words(spec, FieldRole::nothing)));
+  if (const auto found = models_.find(key);
+      found != models_.end() && found->second.stamp == stamp_of(found->second.file)) {
+    return found->second.plugin;
+  }
+  const std::filesystem::path file =
+      is_source(model) ? std::filesystem::path(model) : find_plugin(model);
+  const auto stamp = stamp_of(file);
+  for (const auto& [earlier_key, earlier] : models_) {
+    if (!is_source(model) && earlier.file == file && earlier.stamp[0] == stamp[0] &&
+        earlier.stamp != stamp) {
+      refuse(
+          "the plugin {} was written to while this process had it loaded; remove it before putting "
+          "a new one there",
+          quote(file.string()));
+    }
+  }
+  Plugin plugin = load_model(model, spec, events);
+  if (!is_source(model) || plugin.headers().value_or(std::vector<Header>{}).empty()) {
+    models_.insert_or_assign(key, LoadedModel{plugin, file, stamp});
+  }
+  return plugin;
+}
+
+// The caller's own stack does for a small model, which saves handing the work over.
+void Session::with_stack_for(const Plugin& plugin, const std::function<void()>& work) {
+  if (plugin.stack_bytes() <= (2 << 20) + (128 << 10)) {
+    work();
+  } else {
+    pools_->threads.reserve_stacks(plugin.stack_bytes());
+    ThreadPool::Task(pools_->threads, work).get();
+  }
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
+RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& call) {
+  const DefaultArithmetic arithmetic;
+  Communicator alone;
+  Communicator& ranks = call.communicator != nullptr ? *call.communicator : alone;
+  complete_spec(spec);
+  RunOptions options = options_for(call, spec, pools_);
+  if (!call.file.empty() && ranks.leads()) {
+    if (call.file == "-" || call.file.ends_with(".csv")) {
+      refuse("-o is {}, but run writes an HDF5 file; 'manypaths export' turns that into CSV",
+             quote(call.file));
+    }
+    check_is_no_input(call.file, model, spec);
+    OutputFile::check_name(call.file, call.replaces_file);
+  }
+  read_parameter_files(spec);
+  const Plugin plugin = load(model, spec, call.events);
+  RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
+  with_stack_for(plugin, [&] {
+    Simulation simulation = plan_simulation(plugin, spec);
+    if (!ranks.leads()) {
+      serve(ranks, std::move(simulation), options.resources);
+    }
+    options.arguments = repeatable_arguments(model, std::move(spec), simulation.seed);
+    options.memory = &result.paths;
+    call.events.computing();
+    std::optional<OutputFile> output;
+    if (!call.file.empty()) {
+      output.emplace(call.file, call.replaces_file);
+    }
+    result.results =
+        Run(ranks, std::move(simulation), output ? &*output : nullptr, std::move(options)).start();
+  });
+  return result;
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
+std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spec,
+                                           const Events& events) {
+  const DefaultArithmetic arithmetic;
+  check_suits_population(spec);
+  complete_spec(spec);
+  read_parameter_files(spec);
+  const Plugin plugin = load(model, spec, events);
+  std::unique_ptr<Population> population;
+  with_stack_for(plugin, [&] {
+    population = std::make_unique<Population>(plan_simulation(plugin, spec), spec);
+  });
+  if (!population->why_not_gpu().empty()) {
+    events.note("running on the CPU, since " + population->why_not_gpu());
+  }
+  return population;
+}
+
+RunResult Session::resume(const std::optional<std::string>& model,
+                          std::optional<std::uint64_t> paths, const ResourceChoices& choices,
+                          const RunCall& call, const ResultOpener& open) {
+  const DefaultArithmetic arithmetic;
+  Communicator alone;
+  Communicator& ranks = call.communicator != nullptr ? *call.communicator : alone;
+  RunOptions options = options_for(call, choices, pools_);
+  const std::string& name = call.file;
+  const std::filesystem::path partial = OutputFile::partial_name(name);
+  OutputFile output(name, call.replaces_file);
+  const bool is_partial = ranks.leads() ? output.reopen() : std::filesystem::exists(partial);
+  if (!is_partial && !std::filesystem::exists(name)) {
+    refuse("there is neither {} nor {}, so nothing to resume; start the run anew", quote(name),
+           quote(partial.string()));
+  }
+  const StoredResult stored = open(is_partial ? partial.string() : name);
+  const Results& earlier = stored.results();
+  check_can_resume(stored, is_partial, paths);
+  RunResult result;
+  if (!is_partial && asks_for_no_more(earlier.design, paths)) {
+    result.results = earlier;
+    result.results.resumed_path_steps = read_conclusion(stored).path_steps();
+    call.events.note(name + " is already whole");
+    return result;
+  }
+  const Plugin plugin = load_stored_model(stored, model, options.resources, call.events);
+  with_stack_for(plugin, [&] {
+    Simulation simulation = restore_simulation(stored, plugin);
+    if (!is_partial) {
+      lengthen(simulation, paths.value());
+    }
+    if (!ranks.leads()) {
+      serve(ranks, std::move(simulation), options.resources);
+    }
+    options.command_line =
+        earlier.texts.at("command_line") + (is_partial ? "" : "; " + call.command_line);
+    options.arguments = earlier.arguments;
+    output.expect_to_replace(is_partial ? earlier.texts.at("replaces") : output.mark_of_target());
+    call.events.computing();
+    Run run(ranks, std::move(simulation), &output, std::move(options));
+    result.results = is_partial ? run.resume(stored) : run.extend(stored);
+  });
+  result.has_written = true;
+  return result;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,107 @@
+// What a run computes, as far as that makes sense without the model's code. A result file holds it
+// all.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "core/range.hpp"
+#include "design/controls.hpp"
+#include "design/settings.hpp"
+#include "model/variation.hpp"
+
+namespace manypaths {
+
+// Independent scenarios lie this many paths apart.
+inline constexpr std::uint64_t independent_path_step = std::uint64_t{1} << 44;
+
+// One number of each path that is stored and reduced.
+struct Column {
+  std::string name;
+  bool from_state = false;  // or from the outputs
+  std::size_t row = 0;
+  bool observed = true;  // over time, if the run observes at all
+};
+
+// The indices of the columns that a name selects: "price" is all of price[i], and "state" all of
+// state.NAME. `option` starts the error if there are none.
+std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
+                                const std::string& option);
+
+// A curve has one column, at 0.
+struct InputTable {
+  std::vector<double> rows;
+  std::vector<double> columns;
+  std::vector<double> values;
+};
+
+struct NamedTable {
+  std::string name;
+  std::string help;
+  std::vector<std::string> axes;
+  InputTable table;
+};
+
+struct Design : Settings {
+  Variation scenarios;
+  std::optional<Variation> path_parameters;  // path k takes row k / replicates
+  std::vector<NamedTable> tables;
+  std::vector<ControlVariate> controls;
+  std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all
+  std::string initial_digest;
+  std::uint64_t first_step = 0;
+  Diagnostics notes;  // those known before the run
+
+  std::uint64_t tolerance_cap = 0;  // the most paths that the tolerances were given
+  bool searching = false;           // for the count that meets them; `paths` is then the cap
+  bool tolerance_missed = false;
+
+  bool can_stop = false;
+  bool is_random = false;  // whether the model draws any random numbers
+  std::vector<std::string> state_names;
+  std::vector<Column> columns;
+
+  // The indices of an output's controls.
+  [[nodiscard]] std::vector<std::size_t> controls_of(std::size_t output) const;
+
+  [[nodiscard]] std::uint64_t last_step() const { return first_step + steps; }
+  [[nodiscard]] std::size_t rows_per_scenario() const {
+    return path_parameters ? path_parameters->rows : 1;
+  }
+  [[nodiscard]] bool stores_any_path() const {
+    return stores_paths || saves_state || kept_paths > 0;
+  }
+
+  [[nodiscard]] std::vector<std::string> column_names() const;
+  [[nodiscard]] std::vector<std::string> observed_names() const;
+
+  // The consecutive paths that make one sample unit: a row's replicates, a pair, or one. Sobol's
+  // replicates are interleaved instead.
+  [[nodiscard]] std::uint64_t unit() const {
+    return replicates == 1 && mirror() == 1 ? 2 : replicates;
+  }
+
+  // Such as "plain" or "sobol+control".
+  [[nodiscard]] std::string estimator_name() const;
+
+  // The paths of a leaf of the reduction: 1024, or with replicates a power of two of whole rows and
+  // about as many.
+  [[nodiscard]] std::uint64_t leaf() const;
+
+  // This shard's paths. Shards divide whole leaves.
+  [[nodiscard]] Range window() const;
+
+  // The run observes at its first step, at each multiple of observe_every, and at its last step.
+  [[nodiscard]] std::size_t times() const {
+    return observe_every == 0 ? 0 : time_index(last_step()) + 1;
+  }
+  [[nodiscard]] std::uint64_t step_at(std::size_t time) const;
+
+  // Of the first observation at or after this step.
+  [[nodiscard]] std::size_t time_index(std::uint64_t step) const;
+};
+
+}  // namespace manypaths

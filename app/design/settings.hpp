@@ -1,0 +1,95 @@
+// The options of a run that are plain numbers, flags and names. A RunSpec has them as the user gave
+// them, and a Design with the defaults and the inputs taken into account.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace manypaths {
+
+enum class Generator : std::uint8_t { philox, curand, sobol, fast };
+
+// Indexed by Generator.
+inline const std::vector<std::string> generator_names{"philox", "curand", "sobol", "fast"};
+
+inline const std::string& name_of(Generator generator) {
+  return generator_names[static_cast<std::size_t>(generator)];
+}
+
+enum class Precision : std::uint8_t { float64, float32 };
+
+// Indexed by Precision.
+inline const std::vector<std::string> precision_names{"double", "single"};
+
+inline const std::string& name_of(Precision precision) {
+  return precision_names[static_cast<std::size_t>(precision)];
+}
+
+// Under Sobol, path k belongs to replicate k mod this.
+inline constexpr std::uint32_t sobol_replicates = 32;
+
+inline constexpr std::uint64_t most_replicates = 1 << 20;
+
+// A file that lacks a setting gets its default, so a new setting's default must stand for what runs
+// did before it came.
+struct Settings {
+  std::uint64_t paths = 65536;  // of each scenario, over all shards
+  std::uint64_t first_path = 0;
+  std::uint64_t shard = 0;
+  std::uint64_t shards = 1;
+  std::uint64_t steps = 2000;
+  double dt = 0;
+  std::uint64_t seed = 0;
+  Generator generator = Generator::philox;
+  Precision precision = Precision::float64;
+
+  bool antithetic = false;
+  bool independent = false;      // whether each scenario has its own noise
+  std::uint64_t replicates = 1;  // paths for each row of path parameters
+
+  std::vector<std::string> sensitivities{};  // scalar parameters, and elements such as spots[0]
+  bool differences = false;                  // or else pathwise derivatives
+  double bump = 0.01;                        // of a difference, as a share of the parameter
+  bool check_step = false;
+
+  bool reduces = true;  // whether there are any statistics
+  // The optional statistics, by the names of their options, with any levels that they take.
+  std::map<std::string, std::vector<double>> statistics{};
+  std::vector<std::string> tolerances{};  // OUTPUT=ERROR, as the user wrote them
+  std::uint64_t observe_every = 0;        // 0 for no observations over time
+  std::uint64_t kept_paths = 0;           // may be more than there are
+  bool stores_paths = true;
+  bool saves_state = false;
+
+  // The bit of a path's number that marks the mirrored one of a pair, or 0. Both paths of a pair
+  // lie in one of Sobol's replicates.
+  [[nodiscard]] std::uint64_t mirror() const {
+    return !antithetic ? 0 : generator == Generator::sobol ? sobol_replicates : 1;
+  }
+
+  // Such as "sobol+antithetic"; empty for independent paths.
+  [[nodiscard]] std::string sampling_name() const {
+    const std::string pairs = antithetic ? "antithetic" : "";
+    return generator != Generator::sobol ? pairs : antithetic ? "sobol+" + pairs : "sobol";
+  }
+
+  // A path has coupled variants, which step beside it on the same noise. Variant 0 is the path
+  // itself. Each sensitivity adds its derivative, or its parameter moved up and then down. Last
+  // comes one variant for each halving of the step.
+  [[nodiscard]] std::size_t halvings() const { return check_step ? 1 : 0; }
+  [[nodiscard]] std::size_t variant_of(std::size_t sensitivity) const {
+    return 1 + sensitivity * (differences ? 2 : 1);
+  }
+  [[nodiscard]] std::size_t half_step_variant() const { return variant_of(sensitivities.size()); }
+  [[nodiscard]] std::size_t variant_count() const { return half_step_variant() + halvings(); }
+  [[nodiscard]] bool carries_derivatives(std::size_t variant) const {
+    return !differences && variant > 0 && variant < half_step_variant();
+  }
+  [[nodiscard]] const char* sensitivity_method() const {
+    return differences ? "differences" : "pathwise";
+  }
+};
+
+}  // namespace manypaths

@@ -1,0 +1,98 @@
+#include "design/simulation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <manypaths/random/counters.hpp>
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+
+void check_list_sizes(const Plugin& plugin, std::span<const std::uint8_t> status,
+                      const std::function<std::vector<double>(std::size_t)>& row,
+                      const std::function<std::string(std::size_t)>& place) {
+  for (const ListSize& list : list_sizes(plugin.state())) {
+    const std::vector<double> sizes = row(list.offset);
+    const std::vector<double> keys =
+        list.first_offset == list.offset ? sizes : row(list.first_offset);
+    for (std::size_t i = 0; i < status.size(); ++i) {
+      const double size = sizes[i];
+      const bool is_possible =
+          size >= 0 && size <= static_cast<double>(list.capacity) && size == std::floor(size);
+      if (status[i] != MP_FAILED && !is_possible) {
+        refuse("{}: {} is {}, but must be a whole number from 0 to {}", place(i), list.name, size,
+               list.capacity);
+      }
+      if (status[i] != MP_FAILED && size != keys[i]) {
+        refuse("{}: {} is {}, but a map has as many values as keys", place(i), list.name, size);
+      }
+    }
+  }
+}
+
+Simulation::Simulation(Plugin model) : plugin(std::move(model)) {
+  precision = plugin.is_single() ? Precision::float32 : Precision::float64;
+  can_stop = plugin.can_stop();
+  is_random = plugin.table().normals_per_step + plugin.table().uniforms_per_step > 0 ||
+              plugin.draws_on_demand();
+  std::ranges::transform(all_elements(plugin.state()), std::back_inserter(state_names),
+                         &Element::name);
+}
+
+std::size_t Simulation::pieces_per_row() const {
+  return divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece));
+}
+
+std::uint64_t Simulation::most_steps() const {
+  const mp_plugin& table = plugin.table();
+  // cuRAND takes two words a normal.
+  const std::uint64_t words =
+      std::max({table.normals_per_step * (generator == Generator::curand ? 2 : 1),
+                table.uniforms_per_step, 1U});
+  return std::min<std::uint64_t>(MP_MAX_STEPS, mp::declared_draw_limit / words) >> halvings();
+}
+
+std::string Simulation::exemption() const {
+  if (generator == Generator::curand) {
+    return "--generator curand";
+  }
+  if (plugin.is_fused()) {
+    return "a fused build";
+  }
+  return plugin.libm_calls().empty() ? ""
+                                     : "a model that calls libm's " + join(plugin.libm_calls());
+}
+
+PackedTables Simulation::packed_tables(const mp_job* gpu_job) const {
+  std::vector<double> packed(tables.size());
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    const InputTable& table = tables[i].table;
+    packed[i] = static_cast<double>(packed.size());
+    packed.push_back(static_cast<double>(table.rows.size()));
+    packed.push_back(static_cast<double>(table.columns.size()));
+    for (const std::vector<double>* part : {&table.rows, &table.columns, &table.values}) {
+      packed.insert(packed.end(), part->begin(), part->end());
+    }
+  }
+  // The index starts at a multiple of 16 bytes.
+  packed.resize(divide_up(packed.size(), 2) * 2);
+  PackedTables result{{}, packed.size(), {}};
+  if (const auto* index = plugin.extension<mp_table_index>(MP_EXTENSION_TABLE_INDEX)) {
+    std::uint64_t searched = 0;
+    packed.resize(result.plain_count +
+                  index->build(packed.data(), result.plain_count, gpu_job, nullptr, &searched));
+    index->build(packed.data(), result.plain_count, gpu_job, &packed[result.plain_count],
+                 &searched);
+    for (std::size_t i = 0; i < tables.size(); ++i) {
+      if ((searched >> std::min<std::size_t>(i, 63) & 1) != 0) {
+        result.searched.push_back(tables[i].name);
+      }
+    }
+  }
+  result.numbers = std::move(packed);
+  return result;
+}
+
+}  // namespace manypaths

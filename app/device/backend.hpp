@@ -1,0 +1,129 @@
+// What the engine asks of a processor: memory, and a few kinds of work on it.
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/thread_pool.hpp"
+#include "design/resources.hpp"
+#include "design/simulation.hpp"
+#include "device/gather.hpp"
+#include "device/launch_sizer.hpp"
+#include "stats/path_counts.hpp"
+#include "stats/series.hpp"
+
+namespace manypaths {
+
+class CudaPool;
+
+// What outlasts a run, so that the next one starts quickly.
+struct Pools {
+  ThreadPool threads;
+  std::map<int, std::shared_ptr<CudaPool>> gpus;  // by device, made at first use
+};
+
+// What a run may use, and for how long.
+struct Resources : ResourceChoices {
+  std::shared_ptr<Pools> pools{};  // if null, each engine has its own
+  std::stop_token stop{};
+};
+
+inline std::uint64_t noise_feature(Generator generator) {
+  return generator == Generator::fast ? MP_FEATURE_FAST_NOISE : 0;
+}
+
+// The features that select a run's kernel.
+std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& settings,
+                              bool path_rows);
+
+// The same for one variant, whose plugin has GPU code.
+std::uint64_t kernel_of(const Simulation& variant, const Resources& resources);
+
+// Shared between the driver and the batches in flight.
+struct Control {
+  std::atomic<std::uint64_t> settled_steps = 0;  // taken, or saved by a path that ended early
+  std::atomic<bool> cancelled = false;           // the batch may return at once, with any result
+};
+
+using Memory = std::shared_ptr<void>;
+
+// `rows` pieces of `bytes` each, between the host's memory and the processor's.
+struct Copy {
+  void* to;
+  const void* from;
+  std::size_t bytes;
+  std::size_t rows = 1;
+  std::size_t to_pitch = 0;
+  std::size_t from_pitch = 0;
+};
+
+// Works on one batch at a time. Every call returns when its work is done.
+class Worker {
+ public:
+  Worker() = default;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  virtual ~Worker() = default;
+
+  virtual void copy(const Copy& copy) = 0;
+  virtual void clear(void* memory, std::size_t bytes) = 0;
+
+  // Carries out the job, and fills in its observations of paths that have ended. `running` of its
+  // paths have not. Returns one set of counts a scenario.
+  virtual std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
+                                          Control& control) = 0;
+
+  virtual std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) = 0;
+  virtual void count(std::span<const HistogramTask> tasks, std::uint64_t paths) = 0;
+  virtual void gather(const Gather& gather) = 0;
+
+  // Waits for what other libraries in this process have queued on the processor.
+  virtual void wait_for_others() {}
+};
+
+// The sizes of the batches and launches that suit a processor.
+struct DeviceLimits {
+  unsigned concurrency;            // batches under way at once
+  std::uint64_t batch_paths;       // over all scenarios
+  std::uint64_t slot_bytes;        // the memory of one batch: as wished,
+  std::uint64_t most_slot_bytes;   // and at the very most
+  std::uint64_t extra_path_bytes;  // that the worker needs itself
+  std::size_t observations_per_job;
+  LaunchLimits launches;
+};
+
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::string device() const = 0;
+  [[nodiscard]] virtual std::uint64_t features(const Simulation& variant) const = 0;
+  [[nodiscard]] virtual DeviceLimits limits() const = 0;
+  [[nodiscard]] virtual bool uses_host_memory() const = 0;
+
+  // The processor's memory, zeroed; and host memory that it copies to quickly.
+  virtual Memory allocate(std::size_t bytes) = 0;
+  virtual Memory allocate_on_host(std::size_t bytes) = 0;
+
+  // Read-only data, where the variant's jobs can read it. The result may be the data itself, which
+  // must last.
+  virtual std::shared_ptr<const void> place(const Simulation& variant,
+                                            std::span<const std::byte> data) = 0;
+
+  // For the variant's jobs, whose rows are `stride` long.
+  virtual std::unique_ptr<Worker> make_worker(const Simulation& variant, std::uint64_t stride) = 0;
+};
+
+}  // namespace manypaths

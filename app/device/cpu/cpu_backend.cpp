@@ -1,0 +1,187 @@
+#include "device/cpu/cpu_backend.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/errors.hpp"
+#include "core/limits.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "core/thread_pool.hpp"
+#include "device/cpu/processor.hpp"
+#include "device/cpu/tile_walker.hpp"
+#include "device/jobs.hpp"
+#include "stats/reduce.hpp"
+
+namespace manypaths {
+namespace {
+
+class CpuWorker : public Worker {
+ public:
+  CpuWorker(const Simulation& simulation, int simd, unsigned threads, ThreadPool& pool)
+      : simulation_(simulation), pool_(pool) {
+    for (unsigned thread = 0; thread < threads; ++thread) {
+      walkers_.emplace_back(simulation, simulation.plugin, simd);
+    }
+  }
+
+  void copy(const Copy& copy) override {
+    for (std::size_t row = 0; row < copy.rows; ++row) {
+      std::memcpy(static_cast<char*>(copy.to) + row * copy.to_pitch,
+                  static_cast<const char*>(copy.from) + row * copy.from_pitch, copy.bytes);
+    }
+  }
+
+  void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+
+  // A share is paths of one scenario, and of one row of path parameters.
+  std::vector<PathCounts> advance(const mp_job& job, std::uint64_t /*running*/,
+                                  Control& control) override {
+    const std::uint64_t row_paths =
+        simulation_.path_parameters ? std::min(job.replicates, job.paths) : job.paths;
+    const std::uint64_t share = paths_per_share(job.scenarios * job.paths);
+    const std::uint64_t row_shares = divide_up(row_paths, share);
+    const std::uint64_t shares = job.paths / row_paths * row_shares;
+    pool_.share_out(
+        walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
+          const std::uint64_t in_row = i % row_shares * share;
+          const std::uint64_t first = i % shares / row_shares * row_paths + in_row;
+          walkers_[thread].run(
+              part_of(simulation_, job, i / shares, first, std::min(share, row_paths - in_row)),
+              control);
+        });
+    std::vector<PathCounts> path_counts(job.scenarios);
+    for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
+      const mp_job part = part_of(simulation_, job, scenario, 0, job.paths);
+      for (std::uint64_t i = 0; i < part.paths; ++i) {
+        path_counts[scenario] +=
+            {part.status[i] == MP_STOPPED ? 1U : 0U, part.status[i] == MP_FAILED ? 1U : 0U,
+             static_cast<std::uint64_t>(part.steps_taken[i])};
+      }
+    }
+    return path_counts;
+  }
+
+  std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
+    const std::uint64_t leaf = simulation_.leaf();
+    const std::uint64_t leaves = divide_up(paths, leaf);
+    std::vector<Moments> moments(series.size() * leaves);
+    pool_.share_out(walkers_.size(), moments.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+      const Series& one = series[i / leaves];
+      const std::uint64_t first = i % leaves * leaf;
+      moments[i] = reduce_leaf(one, first / one.group, one.items(std::min(leaf, paths - first)));
+    });
+    std::vector<Moments> roots(series.size());
+    for (std::size_t i = 0; i < series.size(); ++i) {
+      roots[i] = merge_leaves(std::span(moments).subspan(i * leaves, leaves));
+    }
+    return roots;
+  }
+
+  void count(std::span<const HistogramTask> tasks, std::uint64_t paths) override {
+    pool_.share_out(walkers_.size(), tasks.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
+      const HistogramTask& task = tasks[i];
+      for (const double value : std::span(task.values, paths)) {
+        task.counts[cell_of(value, task.edges, task.edge_count)] += mp::is_finite(value) ? 1 : 0;
+      }
+    });
+  }
+
+  void gather(const Gather& gather) override {
+    pool_.share_out(walkers_.size(), gather.state_rows,
+                    [&](std::size_t /*thread*/, std::uint64_t row) {
+                      for (std::uint64_t i = 0; i < gather.to.paths; ++i) {
+                        gather.copy_number(row, i);
+                      }
+                    });
+    for (std::uint64_t i = 0; i < gather.to.paths; ++i) {
+      gather.copy_ending(i);
+    }
+  }
+
+ private:
+  // Small shares balance the threads. Paths that stop need large ones, to keep their tiles full.
+  [[nodiscard]] std::uint64_t paths_per_share(std::uint64_t paths) const {
+    const std::uint64_t tiles = divide_up(paths, MP_TILE_LANES * walkers_.size());
+    return MP_TILE_LANES * (simulation_.plugin.can_stop()
+                                ? std::clamp<std::uint64_t>(tiles / 2, 1, 128)
+                                : std::clamp<std::uint64_t>(tiles / 64, 1, 8));
+  }
+
+  const Simulation& simulation_;
+  ThreadPool& pool_;
+  std::vector<TileWalker> walkers_;
+};
+
+class CpuBackend : public Backend {
+ public:
+  CpuBackend(const Simulation& simulation, int simd, unsigned threads, ThreadPool& pool)
+      : simulation_(simulation), simd_(simd), threads_(threads), pool_(pool) {}
+
+  [[nodiscard]] std::string name() const override { return "cpu"; }
+  [[nodiscard]] std::string device() const override {
+    return fmt::format("{}, {}, {}", processor_name(), simd_names[simd_],
+                       counted(threads_, "thread"));
+  }
+  [[nodiscard]] std::uint64_t features(const Simulation& variant) const override {
+    return MP_FEATURE_CPU | noise_feature(variant.generator);
+  }
+  [[nodiscard]] bool uses_host_memory() const override { return true; }
+
+  // A job ends at each observation, so the CPU's code needs no way to make one.
+  [[nodiscard]] DeviceLimits limits() const override {
+    // A batch of the usual model is then one job. Each job moves every number of its paths, which
+    // must not take up its time.
+    const std::uint64_t thread_paths =
+        std::min<std::uint64_t>(simulation_.can_stop || simulation_.steps < 1000 ? 32768 : 8192,
+                                (2 << 20) / (simulation_.state_rows() + simulation_.output_rows()));
+    // A step that draws on demand may take any time.
+    const double opening = simulation_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
+    return {1,
+            threads_ * thread_paths,
+            std::uint64_t{256} << 20,
+            memory_ / 4,
+            0,
+            1,
+            {0.2, threads_ * opening, threads_ * std::uint64_t{MP_TILE_LANES}, MP_MAX_STEPS}};
+  }
+
+  Memory allocate(std::size_t bytes) override {
+    const auto array = std::make_shared<AlignedArray<std::byte>>(bytes);
+    return {array, array->data()};
+  }
+  Memory allocate_on_host(std::size_t bytes) override { return allocate(bytes); }
+  std::shared_ptr<const void> place(const Simulation& /*variant*/,
+                                    std::span<const std::byte> data) override {
+    return {Memory(), data.data()};
+  }
+
+  std::unique_ptr<Worker> make_worker(const Simulation& variant,
+                                      std::uint64_t /*stride*/) override {
+    return std::make_unique<CpuWorker>(variant, simd_, threads_, pool_);
+  }
+
+ private:
+  const Simulation& simulation_;
+  int simd_;
+  unsigned threads_;
+  ThreadPool& pool_;
+  // The constants are already in use. Two more threads hold batches.
+  std::uint64_t memory_ = available_memory(threads_ + 2);
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cpu_backend(const Simulation& simulation,
+                                          const Resources& resources) {
+  const int simd = simd_level(resources);
+  if (simd > best_simd()) {
+    refuse("--simd is {}, but this processor has at most {}", simd_names[simd],
+           simd_names[best_simd()]);
+  }
+  return std::make_unique<CpuBackend>(
+      simulation, simulation.plugin.widest_simd(simd),
+      resources.threads != 0 ? resources.threads : available_cores(), resources.pools->threads);
+}
+
+}  // namespace manypaths

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "device/backend.hpp"
+
+namespace manypaths {
+
+std::unique_ptr<Backend> make_cpu_backend(const Simulation& simulation, const Resources& resources);
+
+}  // namespace manypaths

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "device/backend.hpp"
+#include "device/cpu/aligned.hpp"
+#include "device/cpu/layout_trial.hpp"
+#include "device/cpu/tile_noise.hpp"
+
+namespace manypaths {
+
+// One thread's means of stepping a job's paths. Between two tests of the state it gathers the
+// running paths into full tiles, so a path that has ended costs nothing.
+class TileWalker {
+ public:
+  TileWalker(const Simulation& simulation, const Plugin& plugin, int simd);
+
+  // Takes a job from start to finish.
+  void run(const mp_job& job, Control& control);
+
+  // The same in stages.
+  void start(const mp_job& job);
+  void advance(const mp_job& job, Range steps, const Control* control = nullptr);
+  void finish(const mp_job& job) const { code_.finish(&job); }
+
+ private:
+  // Gives up early if `control` says so.
+  void step_tile(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
+                 const Control* control = nullptr);
+  [[nodiscard]] std::optional<TileLayout> fixed_layout(std::size_t members) const;
+
+  // Number is the type of the tile's states.
+  template <class Number>
+  void walk(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
+            TileLayout layout, const Control* control);
+  template <class Number>
+  void test_states(const Number* states, TileLayout layout, std::uint64_t step);
+  [[nodiscard]] bool any_running() const;
+
+  const Plugin& plugin_;
+  mp_cpu_code code_;
+  std::size_t state_rows_;
+  LayoutTrial trial_;
+  TileNoise noise_;
+  std::vector<std::uint32_t> running_;
+  AlignedArray<std::byte> state_;
+  AlignedArray<std::uint64_t> path_{MP_TILE_LANES};
+  AlignedArray<std::int64_t> status_{MP_TILE_LANES};
+  AlignedArray<std::int64_t> steps_taken_{MP_TILE_LANES};
+};
+
+}  // namespace manypaths

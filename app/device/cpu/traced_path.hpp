@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "device/cpu/tile_walker.hpp"
+
+namespace manypaths {
+
+// One path of a simulation, a step at a time, in scalar code on the calling thread. It ends just
+// as it does in a run.
+class TracedPath {
+ public:
+  // `plugin` is the simulation's own or its probe, and `position` counts from the run's first path.
+  TracedPath(const Simulation& simulation, const Plugin& plugin, std::size_t scenario,
+             std::uint64_t position);
+
+  [[nodiscard]] std::uint64_t steps() const { return steps_; }
+  [[nodiscard]] std::span<const double> state() const { return state_; }
+  [[nodiscard]] int status() const { return status_; }
+  [[nodiscard]] bool has_steps_left() const {
+    return status_ == MP_RUNNING && steps() < job_.last_step;
+  }
+
+  void step() { walker_.advance(job_, {steps(), 1}); }
+
+  // Observes the path, which may still fail it.
+  void finish() { walker_.finish(job_); }
+
+ private:
+  TileWalker walker_;
+  PackedTables tables_;
+  std::vector<double> state_;
+  std::vector<double> outputs_;
+  std::uint8_t status_ = MP_RUNNING;
+  std::int64_t steps_ = 0;
+  mp_job job_;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,200 @@
+#include "device/cuda/cuda_worker.hpp"
+
+#include <algorithm>
+
+#include "device/cuda/devices.hpp"
+#include "device/cuda/kernels.hpp"
+#include "device/cuda/pool.hpp"
+#include "device/jobs.hpp"
+
+namespace manypaths {
+namespace {
+
+// Device memory that grows to the largest size asked of it.
+template <class Item>
+class Scratch {
+ public:
+  explicit Scratch(CudaPool& pool) : pool_(pool) {}
+
+  Item* reserve(std::size_t count) {
+    if (count > capacity_) {
+      items_ = pool_.on_device<Item>(count);
+      capacity_ = count;
+    }
+    return items_.get();
+  }
+
+  const Item* upload(std::span<const Item> items, const Stream& stream) {
+    stream.copy(reserve(items.size()), items.data(), items.size());
+    return items_.get();
+  }
+
+  // A copy to pageable memory holds up other streams' calls while it waits, so this waits first.
+  [[nodiscard]] std::vector<Item> download(std::size_t count, const Stream& stream) const {
+    std::vector<Item> items(count);
+    stream.wait();
+    stream.copy(items.data(), items_.get(), count);
+    stream.wait();
+    return items;
+  }
+
+ private:
+  CudaPool& pool_;
+  std::shared_ptr<Item> items_;
+  std::size_t capacity_ = 0;
+};
+
+class CudaWorker : public Worker {
+ public:
+  CudaWorker(const Simulation& simulation, Resources resources, std::uint64_t stride)
+      : simulation_(simulation),
+        resources_(std::move(resources)),
+        normals_(pool_.on_device<double>(noise_buffer(simulation).numbers * stride)),
+        queue_(pool_.on_device<std::uint64_t>(simulation.scenarios.rows)) {
+    // Growing later would allocate while other streams are at work.
+    constexpr std::size_t usual_series = 1024;
+    path_counts_.reserve(simulation.scenarios.rows);
+    series_.reserve(usual_series);
+    roots_.reserve(usual_series);
+    subtrees_.reserve(64 * usual_series);
+    check_cuda(load_counting_kernels(), "load the kernels");
+    check_cuda(load_reduction_kernels(), "load the kernels");
+    if (simulation.generator == Generator::sobol) {
+      check_cuda(load_bridge_kernels(), "load the kernels");
+      bridge_ = bridge_of(simulation);
+      bridge_->directions =
+          directions_.upload(sobol_directions(bridge_->sobol_nodes * bridge_->slots), *stream_);
+      stream_->wait();
+    }
+  }
+
+  void copy(const Copy& copy) override {
+    select_device();
+    check_cuda(
+        copy.rows == 1
+            ? cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream_->get())
+            : cudaMemcpy2DAsync(copy.to, copy.to_pitch, copy.from, copy.from_pitch, copy.bytes,
+                                copy.rows, cudaMemcpyDefault, stream_->get()),
+        "copy");
+    stream_->wait();
+  }
+
+  void clear(void* memory, std::size_t bytes) override {
+    select_device();
+    check_cuda(cudaMemsetAsync(memory, 0, bytes, stream_->get()), "clear device memory");
+  }
+
+  std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
+                                  Control& control) override {
+    select_device();
+    if (bridge_ && running > 0) {
+      check_cuda(queue_bridge(job, *bridge_, normals_.get(), stream_->get()),
+                 "build the Brownian bridge");
+    } else if (normals_ && running > 0) {
+      check_cuda(queue_curand_normals(job, simulation_.plugin.table().normals_per_step,
+                                      normals_.get(), stream_->get()),
+                 "draw cuRAND's normals");
+    }
+    if (running > 0 && (job.features & MP_FEATURE_CONSTANT_BANK) != 0) {
+      for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
+        launch(part_of(simulation_, job, scenario, 0, job.paths), running,
+               scenario * job.scenario_stride);
+      }
+    } else if (running > 0) {
+      launch(job, running, 0);
+    }
+    if (inner_times(job) > 0) {
+      check_cuda(queue_ended_paths(job, inner_times(job), simulation_.output_rows(),
+                                   simulation_.state_rows(), stream_->get()),
+                 "observe the paths that have ended");
+    }
+    check_cuda(queue_path_counts(job, path_counts_.reserve(job.scenarios), stream_->get()),
+               "count the paths");
+    std::vector<PathCounts> path_counts = path_counts_.download(job.scenarios, *stream_);
+    control.settled_steps += (job.end_step - job.first_step) * job.paths * job.scenarios;
+    return path_counts;
+  }
+
+  std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
+    const Reduction reduction{series_.upload(series, *stream_),
+                              static_cast<unsigned>(series.size()), paths, simulation_.leaf()};
+    check_cuda(queue_reduction(reduction, subtrees_.reserve(series.size() * reduction.blocks()),
+                               roots_.reserve(series.size()), stream_->get()),
+               "reduce the outputs");
+    return roots_.download(series.size(), *stream_);
+  }
+
+  void count(std::span<const HistogramTask> tasks, std::uint64_t paths) override {
+    check_cuda(
+        queue_histograms(tasks_.upload(tasks, *stream_), tasks.size(), paths, stream_->get()),
+        "count the histograms");
+    stream_->wait();
+  }
+
+  void gather(const Gather& gather) override {
+    select_device();
+    check_cuda(queue_gather(gather, stream_->get()), "gather the paths");
+    stream_->wait();
+  }
+
+  void wait_for_others() override {
+    select_device();
+    check_cuda(cudaDeviceSynchronize(), "wait for the GPU");
+  }
+
+ private:
+  void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
+
+  void launch(const mp_job& job, std::uint64_t running, std::uint64_t first_entry) const {
+    mp_launch launch = make_launch(resources_);
+    launch.stream = stream_->get();
+    // Enough threads to pass quickly over the paths that have ended.
+    launch.running_paths = std::max(running, job.paths / 256);
+    launch.queue = queue_.get();
+    launch.normals = normals_ ? normals_.get() + first_entry : nullptr;
+    mp_message message{};
+    simulation_.plugin.check(simulation_.plugin.table().cuda->launch(&job, &launch, &message),
+                             message);
+  }
+
+  const Simulation& simulation_;
+  Resources resources_;
+  CudaPool& pool_ = CudaPool::of(resources_);
+  std::shared_ptr<Stream> stream_ = pool_.stream();
+  std::shared_ptr<double> normals_;
+  std::shared_ptr<std::uint64_t> queue_;
+  std::optional<Bridge> bridge_;
+  Scratch<std::uint32_t> directions_{pool_};
+  Scratch<PathCounts> path_counts_{pool_};
+  Scratch<Series> series_{pool_};
+  Scratch<Moments> subtrees_{pool_};
+  Scratch<Moments> roots_{pool_};
+  Scratch<HistogramTask> tasks_{pool_};
+};
+
+}  // namespace
+
+NoiseBuffer noise_buffer(const Simulation& simulation) {
+  constexpr std::uint64_t numbers_per_path = 768;
+  const std::uint64_t slots = simulation.plugin.table().normals_per_step;
+  if (simulation.generator == Generator::philox || simulation.generator == Generator::fast ||
+      slots == 0) {
+    return {};
+  }
+  if (simulation.generator == Generator::curand) {
+    const std::uint64_t steps =
+        std::clamp<std::uint64_t>(numbers_per_path / slots, 1, simulation.steps);
+    return {steps * slots, steps};
+  }
+  const Bridge bridge = bridge_of(simulation);
+  const std::uint64_t blocks = std::max<std::uint64_t>(2, numbers_per_path / slots + 1);
+  return blocks >= bridge.blocks ? NoiseBuffer{bridge.blocks * slots}
+                                 : NoiseBuffer{blocks * slots, (blocks - 1) * bridge.block_steps};
+}
+
+std::unique_ptr<Worker> make_cuda_worker(const Simulation& variant, const Resources& resources,
+                                         std::uint64_t stride) {
+  return std::make_unique<CudaWorker>(variant, resources, stride);
+}
+
+}  // namespace manypaths

@@ -1,0 +1,105 @@
+#include "device/jobs.hpp"
+
+#include "device/backend.hpp"
+
+namespace manypaths {
+namespace {
+
+const void* rows_on(const Simulation& simulation, const void* constants, std::uint64_t rows) {
+  return static_cast<const ConstantsPiece*>(constants) + rows * simulation.pieces_per_row();
+}
+
+template <class Item>
+void move_on(Item*& array, std::uint64_t entries) {
+  array += array != nullptr ? entries : 0;
+}
+
+}  // namespace
+
+std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& settings,
+                              bool path_rows) {
+  const Generator generator = settings.generator;
+  if (!path_rows &&
+      (generator == Generator::sobol || settings.mirror() != 0 || settings.halvings() > 0)) {
+    return MP_FEATURE_SHAPED_NOISE | noise_feature(generator);
+  }
+  const bool by_value = resources.params_memory == ParamsMemory::constant;
+  return (by_value ? MP_FEATURE_CONSTANT_BANK : 0) | (path_rows ? MP_FEATURE_PATH_ROWS : 0) |
+         (by_value || path_rows ? 0 : MP_FEATURE_CUDA) |
+         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0) | noise_feature(generator);
+}
+
+// Derivative code, and a source compiled for a run with shaped noise, have that kernel alone. It
+// serves for plain noise too, such as a pilot's.
+std::uint64_t kernel_of(const Simulation& variant, const Resources& resources) {
+  const bool path_rows = variant.path_parameters.has_value();
+  const bool shaped_will_do = !path_rows && variant.generator != Generator::curand;
+  const std::uint64_t offered =
+      variant.plugin.table().cuda->features & ~std::uint64_t{MP_FEATURE_FAST_NOISE};
+  return shaped_will_do && offered == MP_FEATURE_SHAPED_NOISE
+             ? MP_FEATURE_SHAPED_NOISE | noise_feature(variant.generator)
+             : kernel_features(resources, variant, path_rows);
+}
+
+Bridge bridge_of(const Simulation& simulation) {
+  return {simulation.seed, simulation.steps >> simulation.level,
+          simulation.plugin.table().normals_per_step, simulation.mirror() != 0};
+}
+
+mp_job blank_job(const Simulation& simulation, std::uint64_t features, const void* constants) {
+  mp_job job{};
+  job.size = sizeof job;
+  job.features = features;
+  job.start = simulation.initial ? MP_START_LOADED : MP_START_INIT;
+  job.seed = simulation.seed;
+
+  job.first_step = simulation.first_step;
+  job.end_step = simulation.last_step();
+  job.last_step = simulation.last_step();
+  job.dt = simulation.dt;
+  job.constants = constants;
+  job.scenarios = simulation.scenarios.rows;
+  job.scenario_path_step = simulation.independent ? independent_path_step : 0;
+  job.scenario_rows = simulation.rows_per_scenario();
+  job.replicates = simulation.replicates;
+  job.observe_every = simulation.observe_every;
+  job.mirror = simulation.mirror();
+  job.level = simulation.level;
+  job.block_steps =
+      simulation.generator == Generator::sobol ? bridge_of(simulation).block_steps : 0;
+  return job;
+}
+
+mp_job batch_job(const Simulation& simulation, mp_job blank, Range batch) {
+  blank.first_path = simulation.first_path + batch.first;
+  blank.paths = batch.count;
+  blank.constants = rows_on(simulation, blank.constants,
+                            simulation.path_parameters ? blank.first_path / blank.replicates : 0);
+  return blank;
+}
+
+mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
+               std::uint64_t first, std::uint64_t count) {
+  const std::uint64_t entries = scenario * job.scenario_stride + first;
+  job.constants = rows_on(
+      simulation, job.constants,
+      scenario * job.scenario_rows + (simulation.path_parameters ? first / job.replicates : 0));
+  job.first_path += scenario * job.scenario_path_step + first;
+  job.paths = count;
+  job.scenarios = 1;
+  move_on(job.state, entries);
+  move_on(job.outputs, entries);
+  move_on(job.status, entries);
+  move_on(job.steps_taken, entries);
+  move_on(job.observed_outputs, entries);
+  move_on(job.observed_state, entries);
+  return job;
+}
+
+std::uint64_t inner_times(const mp_job& job) {
+  return job.observe_every == 0 || job.end_step == job.first_step
+             ? 0
+             : (job.end_step - 1) / job.observe_every - job.first_step / job.observe_every;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,46 @@
+// Sizes jobs by the clock, so that none lasts long whatever a step costs. An interrupt and a
+// checkpoint wait for a job's end, and a display's watchdog kills a long launch.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace manypaths {
+
+struct LaunchLimits {
+  double job_seconds;
+  double opening_path_steps;  // of a job, until one has been timed
+  std::uint64_t full_paths;   // fewer take as long as this many
+  std::uint64_t most_steps;
+};
+
+// Shared by the batches in flight. Paths count over all scenarios, and steps can be fractions.
+class LaunchSizer {
+ public:
+  explicit LaunchSizer(const LaunchLimits& limits)
+      : limits_(limits), path_steps_(limits.opening_path_steps) {}
+
+  // The steps for a batch's first job.
+  [[nodiscard]] double opening(std::uint64_t paths) const { return path_steps_ / load(paths); }
+
+  // The steps for its next job, after one that was meant to take `wished`.
+  [[nodiscard]] double adjusted(double wished, std::uint64_t taken, double seconds) const;
+
+  // For later batches, from a job whose paths were all running.
+  void learn(std::uint64_t paths, double steps) { path_steps_ = steps * load(paths); }
+
+  // Where a job from step `first` should end, at `last` or before.
+  [[nodiscard]] std::uint64_t end_of_job(std::uint64_t first, std::uint64_t last,
+                                         double steps) const;
+
+  // The most for which one step is short enough, or that fill the processor.
+  [[nodiscard]] std::uint64_t most_paths() const;
+
+ private:
+  [[nodiscard]] double load(std::uint64_t paths) const;
+
+  LaunchLimits limits_;
+  std::atomic<double> path_steps_;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,56 @@
+#include "device/placement.hpp"
+
+#include "core/errors.hpp"
+#include "device/cpu/cpu_backend.hpp"
+#include "device/cuda/gpu.hpp"
+#include "device/jobs.hpp"
+
+namespace manypaths {
+
+Resources with_pools(Resources resources, const Simulation& simulation) {
+  if (!resources.pools) {
+    resources.pools = std::make_shared<Pools>();
+  }
+  resources.pools->threads.reserve_stacks(simulation.plugin.stack_bytes());
+  return resources;
+}
+
+std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
+                                        std::string& obstacle) {
+  if (resources.kind != BackendKind::cpu) {
+    obstacle = gpu_obstacle(simulation.plugin, resources);
+    if (obstacle.empty()) {
+      return make_cuda_backend(simulation, resources);
+    }
+    if (resources.kind == BackendKind::cuda) {
+      refuse("--backend cuda needs a GPU, but {}; use --backend cpu", obstacle);
+    }
+  }
+  // The CPU ignores the block size, but a script should not find out only on a GPU that no kernel
+  // can have it.
+  constexpr unsigned largest_block = 1024;
+  if (resources.block_size > largest_block) {
+    refuse("--block-size is {}, but no GPU runs more than {} threads a block", resources.block_size,
+           largest_block);
+  }
+  return make_cpu_backend(simulation, resources);
+}
+
+// The constant bank takes as much of the index as it has room for.
+PackedTables tables_for(const Simulation& variant, const Backend& backend) {
+  const mp_job job = blank_job(variant, backend.features(variant), nullptr);
+  PackedTables tables = variant.packed_tables(backend.uses_host_memory() ? nullptr : &job);
+  const auto fits = [&] {
+    return (job.features & MP_FEATURE_CONSTANT_BANK) == 0 ||
+           tables.numbers.size() <= MP_BANK_TABLE_NUMBERS;
+  };
+  if (!fits()) {
+    tables = variant.packed_tables();
+  }
+  if (!fits()) {
+    tables.numbers.resize(tables.plain_count);
+  }
+  return tables;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,21 @@
+// Putting a simulation on a processor.
+#pragma once
+
+#include "device/backend.hpp"
+
+namespace manypaths {
+
+// Over all scenarios.
+inline constexpr std::uint64_t most_job_paths = std::uint64_t{1} << 26;
+
+// Makes pools if there are none, and gives their threads stacks that have room for the model.
+Resources with_pools(Resources resources, const Simulation& simulation);
+
+// If the automatic choice falls on the CPU, `obstacle` says why.
+std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
+                                        std::string& obstacle);
+
+// A variant's tables, with the index that suits the back end.
+PackedTables tables_for(const Simulation& variant, const Backend& backend);
+
+}  // namespace manypaths

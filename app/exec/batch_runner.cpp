@@ -1,0 +1,309 @@
+#include "exec/batch_runner.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/clock.hpp"
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "device/jobs.hpp"
+#include "exec/endings.hpp"
+
+namespace manypaths {
+namespace {
+
+template <class Item>
+Item* as(const Memory& memory) {
+  return static_cast<Item*>(memory.get());
+}
+
+}  // namespace
+
+std::uint64_t BatchRunner::path_bytes(const Simulation& simulation,
+                                      std::size_t observations_per_job) {
+  std::uint64_t bytes = 0;
+  for (std::size_t variant = 0; variant < simulation.variants(); ++variant) {
+    bytes += Variant::path_bytes(simulation.variant(variant), observations_per_job);
+  }
+  return bytes;
+}
+
+BatchRunner::BatchRunner(const RunContext& context)
+    : context_(context), simulation_(context.simulation) {
+  Backend& backend = context.backend;
+  for (const PlacedVariant& placed : context.variants) {
+    variants_.emplace_back(backend, placed, context.capacity, context.observations_per_job);
+  }
+  if (context.plan.cells() > 0) {
+    cells_ = backend.allocate(context.plan.cells() * sizeof(std::uint64_t));
+  }
+  const std::size_t fetched = (simulation_.stores_paths ? simulation_.columns.size() : 0) +
+                              (simulation_.saves_state ? simulation_.state_rows() : 0);
+  if (fetched > 0 && !backend.uses_host_memory()) {
+    host_rows_ = backend.allocate_on_host(fetched * variants_[0].stride() * sizeof(double));
+  }
+}
+
+std::uint64_t BatchRunner::running() const {
+  return std::ranges::max_element(variants_, {}, &Variant::running)->running();
+}
+
+// An observed run's first job takes no steps: it only looks at the start.
+std::uint64_t BatchRunner::next_end() const {
+  const std::uint64_t every = simulation_.observe_every;
+  const std::uint64_t step = batch_.step;
+  if (every != 0 && !has_begun_) {
+    return step;
+  }
+  const std::uint64_t last =
+      std::min(simulation_.last_step(),
+               every == 0 ? MP_MAX_STEPS : (step / every + context_.observations_per_job) * every);
+  return running() == 0 ? last : context_.sizer.end_of_job(step, last, job_steps_);
+}
+
+std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
+  const mp_job& job = variants_[0].job();
+  std::vector<Snapshot> snapshots;
+  if (job.observe_every != 0) {
+    for (std::uint64_t i = 0; i < inner_times(job); ++i) {
+      snapshots.push_back({simulation_.time_index(job.first_step + 1) + i,
+                           job.observed_outputs + i * simulation_.output_rows() * job.stride,
+                           job.observed_state == nullptr
+                               ? nullptr
+                               : job.observed_state + i * simulation_.state_rows() * job.stride});
+    }
+    if (const std::size_t time = simulation_.time_index(job.end_step);
+        simulation_.step_at(time) == job.end_step) {
+      snapshots.push_back({time, job.outputs, job.state});
+    }
+  }
+  if (job.end_step == job.last_step) {
+    snapshots.push_back({context_.plan.final_stage(), job.outputs, job.state});
+  }
+  return snapshots;
+}
+
+const double* BatchRunner::locate(const Snapshot& snapshot, std::size_t scenario,
+                                  std::size_t column) const {
+  return variants_[0].locate(snapshot.outputs, snapshot.state, scenario,
+                             simulation_.columns[column]);
+}
+
+BatchResult BatchRunner::run(Range paths, const std::stop_token& stop) {
+  Control control;
+  for (begin({paths}); !is_done();) {
+    throw_if_stopped(stop);
+    advance(control);
+  }
+  return finish();
+}
+
+void BatchRunner::begin(BatchState batch) {
+  std::vector<StateBlock> states = std::exchange(batch.states, {});
+  const std::vector<std::uint64_t> cells = std::exchange(batch.so_far.cells, {});
+  batch_ = std::move(batch);
+  has_begun_ = !states.empty();
+  if (!has_begun_) {
+    batch_.step = simulation_.first_step;
+    batch_.so_far.checksums.paths = batch_.paths.count;
+    for (const Range paths : subtrees_of(batch_.paths, simulation_.leaf())) {
+      batch_.so_far.subtrees.push_back({paths, {}});
+    }
+    states = initial_states();
+  }
+  const std::size_t each = states.size() / variants_.size();
+  for (std::size_t variant = 0; variant < variants_.size(); ++variant) {
+    variants_[variant].begin(batch_.paths, batch_.step,
+                             std::span(states).subspan(variant * each, each));
+  }
+  job_steps_ = context_.sizer.opening(running());
+  if (const std::size_t bytes = context_.plan.cells() * sizeof(std::uint64_t); !cells.empty()) {
+    worker().copy({cells_.get(), cells.data(), bytes});
+  } else if (cells_) {
+    worker().clear(cells_.get(), bytes);
+  }
+}
+
+void BatchRunner::advance(Control& control) {
+  const std::uint64_t end = next_end();
+  const std::uint64_t entries = simulation_.scenarios.rows * batch_.paths.count;
+  const bool all_run = running() == entries;
+  const Stopwatch watch;
+  std::vector<PathCounts> path_counts = variants_[0].advance_to(end, control);
+  for (std::size_t variant = 1; variant < variants_.size() && !control.cancelled; ++variant) {
+    Control uncounted;
+    variants_[variant].advance_to(end, uncounted);
+  }
+  if (control.cancelled) {
+    return;
+  }
+  if (end > batch_.step) {
+    job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, watch.seconds());
+    if (all_run) {
+      context_.sizer.learn(entries, job_steps_);
+    }
+  }
+  batch_.step = end;
+  has_begun_ = true;
+  const std::vector<Snapshot> seen = snapshots();
+  if (simulation_.reduces && !seen.empty()) {
+    measure(seen);
+  }
+  for (const Snapshot& snapshot : seen) {
+    keep_paths(snapshot);
+  }
+  for (std::size_t scenario = 0; scenario < batch_.loaded_steps.size(); ++scenario) {
+    path_counts[scenario].path_steps -= batch_.loaded_steps[scenario];
+  }
+  batch_.so_far.path_counts = std::move(path_counts);
+}
+
+BatchState BatchRunner::copy_out() {
+  BatchState batch = batch_;
+  batch.so_far.cells = fetch_cells();
+  for (Variant& variant : variants_) {
+    variant.copy_out(batch.states);
+  }
+  return batch;
+}
+
+BatchResult BatchRunner::finish() {
+  const PathBlock block = fetch_paths();
+  BatchResult result{std::move(batch_.so_far), block};
+  result.totals.cells = fetch_cells();
+  note_endings(simulation_, block, result.totals);
+  return result;
+}
+
+std::vector<StateBlock> BatchRunner::initial_states() {
+  std::vector<StateBlock> states;
+  std::vector<std::uint64_t> paths(simulation_.initial ? batch_.paths.count : 0);
+  std::iota(paths.begin(), paths.end(), simulation_.first_path + batch_.paths.first);
+  for (std::size_t scenario = 0; simulation_.initial && scenario < simulation_.scenarios.rows;
+       ++scenario) {
+    const StateBlock& block = states.emplace_back(simulation_.initial->read(scenario, paths));
+    batch_.loaded_steps.push_back(
+        std::accumulate(block.steps_taken.begin(), block.steps_taken.end(), std::int64_t{0}));
+  }
+  return states;
+}
+
+void BatchRunner::measure(const std::vector<Snapshot>& snapshots) {
+  for (Subtree& subtree : batch_.so_far.subtrees) {
+    std::vector<Series> series;
+    for (const Snapshot& snapshot : snapshots) {
+      const auto place = [&](std::size_t index, std::size_t scenario, std::size_t column) {
+        const Variant& variant = variants_[index];
+        return (index == 0 ? locate(snapshot, scenario, column)
+                           : variant.locate(variant.job().outputs, variant.job().state, scenario,
+                                            simulation_.columns[column])) +
+               (subtree.paths.first - batch_.paths.first);
+      };
+      context_.plan.add_series(snapshot.stage,
+                               {simulation_, place, context_.grids, simulation_.difference_spans},
+                               series);
+    }
+    std::ranges::copy(worker().reduce(series, subtree.paths.count),
+                      std::back_inserter(subtree.moments));
+  }
+  if (cells_) {
+    count_cells(snapshots);
+  }
+  if (is_done() && batch_.paths.first == simulation_.window().first) {
+    measure_first_leaf(snapshots.back());
+  }
+}
+
+void BatchRunner::measure_first_leaf(const Snapshot& last) {
+  std::vector<Series> series;
+  for (std::size_t scenario = 0; scenario < simulation_.scenarios.rows; ++scenario) {
+    for (std::size_t column = 0; column < simulation_.columns.size(); ++column) {
+      series.push_back({.a = locate(last, scenario, column)});
+    }
+  }
+  batch_.so_far.first_leaf =
+      worker().reduce(series, std::min(batch_.paths.count, simulation_.leaf()));
+}
+
+void BatchRunner::count_cells(const std::vector<Snapshot>& snapshots) {
+  std::vector<HistogramTask> tasks;
+  for (const Snapshot& snapshot : snapshots) {
+    const std::vector<std::size_t>& columns = context_.plan.columns_at(snapshot.stage);
+    for (std::size_t i = 0; i < simulation_.scenarios.rows * columns.size(); ++i) {
+      const std::size_t probe = context_.plan.probe(snapshot.stage, 0, i);
+      tasks.push_back({locate(snapshot, i / columns.size(), columns[i % columns.size()]),
+                       as<double>(context_.edges) + probe * most_edges,
+                       as<std::uint64_t>(cells_) + probe * histogram_cells,
+                       static_cast<std::uint32_t>(context_.grids[probe].edges.size())});
+    }
+  }
+  worker().count(tasks, batch_.paths.count);
+}
+
+void BatchRunner::keep_paths(const Snapshot& snapshot) {
+  const auto [first, count] = batch_.paths.overlap({0, simulation_.kept_paths});
+  if (count == 0 || snapshot.stage == context_.plan.final_stage()) {
+    return;
+  }
+  const std::size_t scenarios = simulation_.scenarios.rows;
+  std::vector<double> values(scenarios * count);
+  for (const std::size_t column : context_.plan.columns_at(snapshot.stage)) {
+    const std::size_t row_bytes = count * sizeof(double);
+    worker().copy({values.data(), locate(snapshot, 0, column), row_bytes, scenarios, row_bytes,
+                   variants_[0].job().scenario_stride * sizeof(double)});
+    std::ranges::replace_if(values, mp::is_nan, mp::not_a_number());
+    for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
+      const TrajectoryPiece piece{scenario, column, snapshot.stage, first,
+                                  std::span(values).subspan(scenario * count, count)};
+      batch_.so_far.checksums.add(PathArray::trajectory,
+                                  piece.row(simulation_.columns.size(), simulation_.times()), first,
+                                  piece.values);
+      context_.keep(piece);
+    }
+  }
+}
+
+std::vector<std::uint64_t> BatchRunner::fetch_cells() {
+  std::vector<std::uint64_t> cells(context_.plan.cells());
+  if (!cells.empty()) {
+    worker().copy({cells.data(), cells_.get(), cells.size() * sizeof(std::uint64_t)});
+  }
+  return cells;
+}
+
+PathBlock BatchRunner::fetch_paths() {
+  const mp_job& job = variants_[0].job();
+  PathBlock block;
+  block.paths = batch_.paths;
+  block.scenario_stride = job.scenario_stride;
+  const std::uint64_t entries =
+      (simulation_.scenarios.rows - 1) * job.scenario_stride + batch_.paths.count;
+  auto fetch = [&, host = as<double>(host_rows_)](const double* row) mutable -> const double* {
+    if (host == nullptr) {
+      return row;
+    }
+    worker().copy({host, row, entries * sizeof(double)});
+    return std::exchange(host, host + job.stride);
+  };
+  for (std::size_t column = 0; simulation_.stores_paths && column < simulation_.columns.size();
+       ++column) {
+    block.columns.push_back(fetch(locate({0, job.outputs, job.state}, 0, column)));
+  }
+  for (std::size_t row = 0; simulation_.saves_state && row < simulation_.state_rows(); ++row) {
+    block.state_rows.push_back(fetch(job.state + row * job.stride));
+  }
+  if (simulation_.stores_paths || simulation_.saves_state ||
+      (simulation_.observe_every != 0 && simulation_.can_stop) ||
+      std::ranges::any_of(batch_.so_far.path_counts, &PathCounts::failed)) {
+    host_status_.resize(entries);
+    host_steps_taken_.resize(entries);
+    worker().copy({host_status_.data(), job.status, entries});
+    worker().copy({host_steps_taken_.data(), job.steps_taken, entries * sizeof(std::int64_t)});
+    block.status = host_status_.data();
+    block.steps_taken = host_steps_taken_.data();
+  }
+  return block;
+}
+
+}  // namespace manypaths

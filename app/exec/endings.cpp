@@ -1,0 +1,73 @@
+#include "exec/endings.hpp"
+
+#include <algorithm>
+
+#include "core/digest.hpp"
+
+namespace manypaths {
+namespace {
+
+std::vector<FailedPath> first_failures(const PathBlock& block, std::size_t scenarios) {
+  std::vector<FailedPath> named;
+  for (std::uint64_t i = 0; i < block.paths.count && named.size() < named_failures; ++i) {
+    for (std::size_t scenario = 0; scenario < scenarios && named.size() < named_failures;
+         ++scenario) {
+      if (const std::uint64_t entry = scenario * block.scenario_stride + i;
+          block.status[entry] == MP_FAILED) {
+        named.push_back({block.paths.first + i, scenario,
+                         static_cast<std::uint64_t>(block.steps_taken[entry])});
+      }
+    }
+  }
+  return named;
+}
+
+void count_running(const Design& design, const PathBlock& block, std::uint64_t first_entry,
+                   std::vector<std::uint64_t>& counts) {
+  std::vector<std::uint64_t> endings(design.times());
+  for (std::uint64_t i = first_entry; i < first_entry + block.paths.count; ++i) {
+    if (block.status[i] != MP_RUNNING) {
+      ++endings[design.time_index(block.steps_taken[i])];
+    }
+  }
+  std::uint64_t running = block.paths.count;
+  for (const std::uint64_t ended : endings) {
+    counts.push_back(running -= ended);
+  }
+}
+
+}  // namespace
+
+void note_endings(const Design& design, const PathBlock& block, Totals& totals) {
+  const auto add_checksums = [&]<class Number>(PathArray array,
+                                               const std::vector<const Number*>& rows) {
+    for (std::size_t i = 0; i < design.scenarios.rows * rows.size(); ++i) {
+      totals.checksums.add(
+          array, i, block.paths.first,
+          std::span(rows[i % rows.size()] + i / rows.size() * block.scenario_stride,
+                    block.paths.count));
+    }
+  };
+  if (design.stores_paths || design.saves_state) {
+    add_checksums(PathArray::status, std::vector{block.status});
+    if (design.can_stop) {
+      add_checksums(PathArray::stop_step, std::vector{block.steps_taken});
+    }
+  }
+  add_checksums(PathArray::final, block.columns);
+  add_checksums(PathArray::state, block.state_rows);
+  if (std::ranges::any_of(totals.path_counts, &PathCounts::failed)) {
+    totals.first_failures = first_failures(block, design.scenarios.rows);
+  }
+  for (std::size_t scenario = 0; scenario < design.scenarios.rows; ++scenario) {
+    const std::uint64_t entry = scenario * block.scenario_stride;
+    if (design.observe_every != 0 && design.can_stop) {
+      count_running(design, block, entry, totals.running);
+    }
+    for (const double* row : block.state_rows) {
+      totals.state_checksum += checksum({row + entry, block.paths.count});
+    }
+  }
+}
+
+}  // namespace manypaths

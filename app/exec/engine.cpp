@@ -1,0 +1,147 @@
+#include "exec/engine.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "core/errors.hpp"
+#include "core/limits.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "device/placement.hpp"
+
+namespace manypaths {
+namespace {
+
+// What is left of each batch's memory once it has its histograms' cells and their edges. In host
+// memory the cells are there again as they are reported, and in the totals.
+DeviceLimits limits_for_paths(const RunContext& context) {
+  DeviceLimits limits = context.backend.limits();
+  const std::uint64_t cell_bytes = context.plan.cells() * sizeof(std::uint64_t);
+  const std::uint64_t histogram_bytes =
+      cell_bytes * (context.backend.uses_host_memory() ? 4 : 3) / 2;
+  if (histogram_bytes > limits.most_slot_bytes) {
+    refuse(
+        "the {} take {} for each batch, and at most {} can be had; use --outputs, --observe, a "
+        "larger --observe-every or fewer scenarios",
+        counted(context.plan.probes(), "histogram"),
+        byte_size(static_cast<double>(histogram_bytes)),
+        byte_size(static_cast<double>(limits.most_slot_bytes)));
+  }
+  limits.most_slot_bytes -= histogram_bytes;
+  limits.slot_bytes = std::min(limits.slot_bytes, limits.most_slot_bytes);
+  return limits;
+}
+
+// The most paths of a batch among ranks. Its kept trajectories may all wait in the host's memory
+// for rank 0 to write them.
+std::uint64_t most_paths_in_queue(const Simulation& simulation) {
+  const std::uint64_t path_bytes = sizeof(double) * simulation.scenarios.rows *
+                                   simulation.observed_names().size() * simulation.times();
+  const std::uint64_t room = std::min(std::uint64_t{256} << 20, available_memory(0) / 16);
+  return std::min(simulation.kept_paths, simulation.paths) * path_bytes <= room
+             ? std::numeric_limits<std::uint64_t>::max()
+             : room / path_bytes;
+}
+
+// A batch holds at least a leaf of every scenario, so that their differences can be taken.
+// Returns the size of the largest new one.
+std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands demands) {
+  const DeviceLimits limits = limits_for_paths(context);
+  const std::uint64_t saved = demands.saved_batch;
+  const Simulation& simulation = context.simulation;
+  const std::uint64_t scenarios = simulation.scenarios.rows;
+  const std::uint64_t leaf = simulation.leaf();
+  const std::uint64_t least_paths =
+      scenarios * divide_up(std::min(leaf, simulation.paths), 32) * 32;
+  const auto path_bytes = [&] {
+    return BatchRunner::path_bytes(simulation, context.observations_per_job) +
+           limits.extra_path_bytes;
+  };
+  const std::uint64_t wished_paths =
+      std::max(least_paths, std::min(limits.batch_paths, scenarios * simulation.paths));
+  context.observations_per_job =
+      std::clamp<std::size_t>(simulation.times(), 1, limits.observations_per_job);
+  while (context.observations_per_job > 1 && wished_paths * path_bytes() > limits.slot_bytes) {
+    context.observations_per_job /= 2;
+  }
+  constexpr std::uint64_t most_paths = most_job_paths;
+  if (least_paths > most_paths || least_paths * path_bytes() > limits.most_slot_bytes) {
+    refuse(
+        "the smallest batch of {} takes {}, and at most {} can be had; use fewer scenarios, "
+        "replicates or threads",
+        counted(scenarios, "scenario"), byte_size(static_cast<double>(least_paths * path_bytes())),
+        byte_size(
+            static_cast<double>(std::min(limits.most_slot_bytes, most_paths * path_bytes()))));
+  }
+  const std::uint64_t paths = std::min(
+      {asked != 0 ? asked : limits.batch_paths / scenarios,
+       (asked != 0 ? limits.most_slot_bytes : limits.slot_bytes) / path_bytes() / scenarios,
+       most_paths / scenarios, demands.shared_out ? most_paths_in_queue(simulation) : most_paths});
+  const std::uint64_t whole_run = std::bit_ceil(divide_up(simulation.window().count, leaf));
+  const std::uint64_t size =
+      leaf * std::clamp<std::uint64_t>(std::bit_floor(paths / leaf), 1, whole_run);
+  const bool saved_fits = saved * scenarios * path_bytes() <= limits.most_slot_bytes;
+  context.capacity = std::max(size, saved_fits ? saved : 0);
+  return size;
+}
+
+}  // namespace
+
+Engine::Engine(const Simulation& simulation, const Resources& resources, Demands demands)
+    : resources_(with_pools(resources, simulation)),
+      backend_(choose_backend(simulation, resources_, why_not_gpu_)),
+      context_(simulation, *backend_),
+      largest_batch_(size_batches(context_, resources.batch, demands)) {
+  for (std::size_t index = 0; index < simulation.variants(); ++index) {
+    const Simulation& variant = simulation.variant(index);
+    const PlacedVariant* previous = index > 0 ? &context_.variants.back() : nullptr;
+    PlacedVariant placed{
+        variant, backend_->place(variant, std::as_bytes(std::span(variant.constants))), {}, {}};
+    if (previous != nullptr && variant.level == previous->simulation.level &&
+        backend_->features(variant) == backend_->features(previous->simulation)) {
+      placed.packed_tables = previous->packed_tables;
+      placed.tables = previous->tables;
+    } else {
+      placed.packed_tables = std::make_shared<PackedTables>(tables_for(variant, *backend_));
+      placed.tables =
+          backend_->place(variant, std::as_bytes(std::span(placed.packed_tables->numbers)));
+    }
+    context_.variants.push_back(std::move(placed));
+  }
+  if (plan().cells() > 0) {
+    context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));
+  }
+  const bool one_batch = !demands.shared_out && simulation.window().count <= batch_size();
+  while (runners_.size() < (one_batch ? 1 : concurrency() + 1)) {
+    runners_.emplace_back(context_);
+  }
+}
+
+std::uint64_t Engine::batch_size() const {
+  const Simulation& simulation = context_.simulation;
+  const std::uint64_t leaves =
+      context_.sizer.most_paths() / simulation.scenarios.rows / simulation.leaf();
+  return std::min(largest_batch_,
+                  simulation.leaf() * std::bit_floor(std::max<std::uint64_t>(1, leaves)));
+}
+
+void Engine::run_in_turn(Range paths, const std::function<void(const PathBlock&)>& use) {
+  for (Range batch{paths.first, 0}; batch.end() < paths.end();) {
+    batch = paths.overlap({batch.end(), batch_size()});
+    use(runners_[0].run(batch, stop()).block);
+  }
+}
+
+void Engine::use_grids(std::span<const HistogramGrid> grids) {
+  context_.grids = grids;
+  if (context_.edges) {
+    std::vector<double> edges(grids.size() * most_edges);
+    for (std::size_t probe = 0; probe < grids.size(); ++probe) {
+      std::ranges::copy(grids[probe].edges, &edges[probe * most_edges]);
+    }
+    runners_[0].worker().copy({context_.edges.get(), edges.data(), edges.size() * sizeof(double)});
+  }
+}
+
+}  // namespace manypaths

@@ -1,0 +1,161 @@
+#include "input/csv_layout.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+// The header must lie among this many rows.
+constexpr std::size_t sampled_rows = 1000;
+
+bool is_data(const CsvRow& row) { return !row.is_comment && count_numbers(row) > 0; }
+
+bool is_names(const CsvRow& row) {
+  return !row.is_comment && count_numbers(row) == 0 && !is_missing_value(row.cells.back());
+}
+
+// The most rows of numbers that have one width, counting a header above them as one more.
+struct Block {
+  std::size_t rows = 0;
+  std::size_t width = 0;
+
+  auto operator<=>(const Block&) const = default;
+};
+
+Block largest_block(std::span<const CsvRow> rows, std::size_t least_columns) {
+  std::set<std::size_t> header_widths;
+  std::map<std::size_t, std::size_t> counts;
+  bool header_has_comma = false;
+  Block largest;
+  for (const CsvRow& row : rows) {
+    const std::size_t width = row.cells.size();
+    if (count_numbers(row) == 0) {
+      header_widths.insert(width);
+      header_has_comma =
+          !row.is_comment && width == 1 && row.cells[0].find(',') != std::string::npos;
+    }
+    // In both of these cases commas part the cells, and this delimiter does not.
+    const bool is_cut_wrongly = width == 1 ? header_has_comma : row.cells[0].ends_with(',');
+    if (is_data(row) && width >= least_columns && !is_cut_wrongly) {
+      // R quotes its row names, and gives them no header.
+      const bool has_header =
+          header_widths.contains(width) || (row.starts_quoted && header_widths.contains(width - 1));
+      largest = std::max(largest, {++counts[width] + (has_header ? 1 : 0), width});
+    }
+  }
+  return largest;
+}
+
+// Of the rows with known names, the last before the first data that follows any. NumPy writes its
+// header as a comment, which counts if there is no other.
+std::optional<std::size_t> header_by_names(std::span<const CsvRow> rows,
+                                           const CsvExpectation& expected, bool in_comments) {
+  std::optional<std::size_t> header;
+  for (std::size_t i = 0; i < rows.size() && !(header && is_data(rows[i])); ++i) {
+    if (rows[i].is_comment == in_comments && count_numbers(rows[i]) == 0 &&
+        std::ranges::any_of(rows[i].cells, expected.is_name)) {
+      header = i;
+    }
+  }
+  return header;
+}
+
+// The header is a row of text about as wide as the data: the last above the first full row of
+// numbers, or in a table with labels the last above the first data that follows any.
+CsvLayout layout_by_shape(std::span<const CsvRow> rows, const CsvExpectation& expected) {
+  const std::size_t width = largest_block(rows, expected.least_columns).width;
+  const auto is_full = [&](const CsvRow& row) {
+    return !row.is_comment && row.cells.size() == width && count_numbers(row) == width;
+  };
+  const std::size_t end = std::ranges::find_if(rows, is_full) - rows.begin();
+  CsvLayout layout;
+  for (std::size_t i = 0; i < end && !(end == rows.size() && layout.header && is_data(rows[i]));
+       ++i) {
+    const std::size_t size = rows[i].cells.size();
+    const bool is_above_quoted = i + 1 < rows.size() && rows[i + 1].starts_quoted;
+    const bool is_under_header = layout.header && rows[*layout.header].line + 1 == rows[i].line;
+    if (is_names(rows[i]) && !(expected.header_is_first && is_under_header) &&
+        (size >= width || (size + 1 == width && is_above_quoted))) {
+      layout = {i, i + 1};
+    }
+  }
+  if (layout.header) {
+    return layout;
+  }
+  // Without one, the data starts at the first row that has the width, or that has only numbers.
+  layout.first_data = std::ranges::find_if(rows,
+                                           [&](const CsvRow& row) {
+                                             return !row.is_comment && !is_names(row) &&
+                                                    (row.cells.size() >= width ||
+                                                     count_numbers(row) == row.cells.size());
+                                           }) -
+                      rows.begin();
+  // NumPy writes names, or a grid's corner and first row, as a comment.
+  if (const std::size_t first = layout.first_data; first > 0 && first < rows.size()) {
+    const CsvRow& top = rows[first - 1];
+    const std::size_t numbers = count_numbers(top);
+    if (top.is_comment && top.cells.size() == width && is_full(rows[first]) &&
+        !read_number(top.cells[0]).is_number() &&
+        (numbers == 0 || (width > 2 && numbers + 1 == width))) {
+      layout.header = first - 1;
+    }
+  }
+  return layout;
+}
+
+}  // namespace
+
+// Of equals, several columns beat one, and then the earlier wins: where semicolons part the cells,
+// commas are decimal.
+char find_delimiter(std::string_view text, const std::string& file,
+                    const CsvExpectation& expected) {
+  char best = ',';
+  std::pair<std::size_t, bool> best_score{0, true};
+  for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
+    std::vector<CsvRow> rows;
+    try {
+      rows = split_csv(text.substr(0, 1 << 22), delimiter, file, sampled_rows);
+    } catch (const InputError&) {
+      continue;  // the whole file's reading reports it, if this delimiter would have been right
+    }
+    const Block block = largest_block(rows, expected.least_columns);
+    if (const std::pair score(block.rows, block.width > 1); score > best_score) {
+      best = delimiter;
+      best_score = score;
+    }
+  }
+  return best;
+}
+
+CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expected) {
+  rows = rows.first(std::min(sampled_rows, rows.size()));
+  for (const bool in_comments : {false, true}) {
+    if (const auto header =
+            expected.is_name ? header_by_names(rows, expected, in_comments) : std::nullopt) {
+      return {header, *header + 1};
+    }
+  }
+  return layout_by_shape(rows, expected);
+}
+
+std::size_t count_numbers(const CsvRow& row) {
+  return std::ranges::count_if(
+      row.cells, [](const std::string& cell) { return read_number(cell).is_number(); });
+}
+
+bool is_missing_value(const std::string& cell) {
+  return cell.starts_with('#') || is_one_of(cell, "na n/a nan null none inf -inf -");
+}
+
+std::string plain_name(const std::string& name) { return replace_all(lower_case(name), " ", "_"); }
+
+bool is_one_of(const std::string& name, std::string_view words) {
+  return std::ranges::count(split(words, ' '), plain_name(name)) > 0;
+}
+
+}  // namespace manypaths

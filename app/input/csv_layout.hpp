@@ -1,0 +1,54 @@
+// Where in a CSV file the table lies, and what parts its cells. Only rows above the data are ever
+// passed over here, and CsvTable reports them.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "input/csv_cells.hpp"
+
+namespace manypaths {
+
+// What the reader knows of the table beforehand.
+struct CsvExpectation {
+  std::size_t least_columns = 1;
+  std::function<bool(const std::string&)> is_name{};  // that the header may have; empty if unknown
+  // If rows have no key, a row of bad cells under the header must not pass for a later header.
+  bool header_is_first = false;
+};
+
+struct CsvLayout {
+  std::optional<std::size_t> header;
+  std::size_t first_data = 0;
+};
+
+// The delimiter under which most rows of numbers have one width.
+char find_delimiter(std::string_view text, const std::string& file, const CsvExpectation& expected);
+
+CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expected);
+
+std::size_t count_numbers(const CsvRow& row);
+
+// Whether programs write this in place of a number, as with NA or #DIV/0!.
+bool is_missing_value(const std::string& cell);
+
+// "Dividend yield" is dividend_yield.
+std::string plain_name(const std::string& name);
+
+// Whether its plain name is among these words.
+bool is_one_of(const std::string& name, std::string_view words);
+
+inline bool is_label_name(const std::string& name) {
+  return is_one_of(name, "label name scenario");
+}
+
+// What pandas, R and spreadsheets write above a column of row numbers.
+inline bool is_index_name(const std::string& name) {
+  return name.empty() || is_one_of(name, "# ...1 index id row") ||
+         plain_name(name).starts_with("unnamed:");
+}
+
+}  // namespace manypaths

@@ -1,0 +1,52 @@
+// A table of numbers in a CSV file as people really save it. docs/inputs.md lists what is accepted.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "input/csv_layout.hpp"
+
+namespace manypaths {
+
+// The file's header and data, with the delimiter and the decimal mark worked out.
+class CsvTable {
+ public:
+  // Every row that is not read as data or as the header is reported in `notes`.
+  CsvTable(const std::filesystem::path& file, const CsvExpectation& expected, Diagnostics& notes);
+
+  [[nodiscard]] const std::string& file() const { return file_; }
+
+  // Empty if the data has no header. It is as wide as the data, and has no index column.
+  [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
+  [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+  [[nodiscard]] std::size_t columns() const { return columns_; }
+  [[nodiscard]] std::size_t line(std::size_t row) const { return rows_[row].line; }
+  [[nodiscard]] std::size_t header_line() const { return header_line_; }
+  [[nodiscard]] bool header_is_comment() const { return header_is_comment_; }
+
+  [[nodiscard]] std::string text(std::size_t row, std::size_t column) const;
+  [[nodiscard]] double number(std::size_t row, std::size_t column) const;
+
+  // A cell's text as a number; errors give the line and the column.
+  [[nodiscard]] double number(const std::string& cell, std::size_t line, std::size_t column) const;
+
+ private:
+  void take_rows(std::vector<CsvRow> rows, const CsvLayout& layout, const CsvExpectation& expected,
+                 Diagnostics& notes);
+  void check_is_data(const CsvRow& row, const CsvExpectation& expected) const;
+  void find_decimal_mark(char delimiter);
+  void find_spacing(Diagnostics& notes);
+
+  std::string file_;
+  std::vector<std::string> header_;
+  std::size_t header_line_ = 0;
+  bool header_is_comment_ = false;
+  std::vector<CsvRow> rows_;
+  std::size_t columns_ = 0;
+  DecimalMark mark_ = DecimalMark::unknown;
+  Spacing spacing_ = Spacing::none;
+};
+
+}  // namespace manypaths

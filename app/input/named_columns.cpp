@@ -1,0 +1,155 @@
+#include "input/named_columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "input/column_names.hpp"
+#include "input/csv_table.hpp"
+
+namespace manypaths {
+namespace {
+
+bool is_remark_name(const std::string& name) {
+  return is_one_of(name, "comment comments description note notes remark remarks");
+}
+
+std::vector<std::string> texts_of(const CsvTable& table, std::size_t column) {
+  std::vector<std::string> texts(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    texts[row] = table.text(row, column);
+  }
+  return texts;
+}
+
+bool is_blank(const CsvTable& table, std::size_t column) {
+  return table.header()[column].empty() &&
+         std::ranges::all_of(texts_of(table, column), &std::string::empty);
+}
+
+bool is_ignored(const std::string& header, const WantedColumns& wanted) {
+  bool ignored = false;
+  for (const std::string& name : wanted.ignored) {
+    if (name == header || name == variable_of(header)) {
+      ignored = true;
+      wanted.found_ignored->insert(name);
+    }
+  }
+  return ignored;
+}
+
+// Fills in the variation's names and labels, and returns the names' columns.
+std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColumns& wanted,
+                                        const NameMatcher& matcher, Variation& result,
+                                        Diagnostics& notes) {
+  const std::vector<std::string> names = matcher.match(table.header(), table.file(), notes);
+  std::vector<std::size_t> columns;
+  std::vector<std::string> skipped;
+  for (std::size_t column = 0; column < table.columns(); ++column) {
+    const std::string& header = table.header()[column];
+    const auto place = [&] {
+      return fmt::format("{}:{}: column {}", table.file(), table.header_line(), column + 1);
+    };
+    const bool names_rows = column == 0 && header.empty() && !table.text(0, 0).empty() &&
+                            !read_number(table.text(0, 0)).is_number();
+    const bool numbers_rows =
+        columns.empty() && (is_index_name(header) || is_one_of(header, "x path"));
+    if (is_ignored(header, wanted) || is_blank(table, column)) {
+      continue;
+    }
+    if (!names[column].empty()) {
+      if (std::ranges::count(result.names, names[column]) > 0) {
+        refuse("{} is a second {}", place(), names[column]);
+      }
+      result.names.push_back(names[column]);
+      columns.push_back(column);
+    } else if ((is_label_name(header) || names_rows) && result.labels.empty()) {
+      result.labels = texts_of(table, column);
+    } else if (numbers_rows || is_remark_name(header) || is_sampler_column(header)) {
+      skipped.push_back(header.empty() ? "the row numbers" : header);
+    } else {
+      const std::string hint = suggest(header, wanted.known);
+      refuse("{} is headed {}, which the model does not have; {}{}", place(), quote(header), hint,
+             wanted.found_ignored == nullptr
+                 ? ""
+                 : fmt::format("{} {} skips it", hint.ends_with('?') ? "" : ";",
+                               shell_command({"--ignore-columns", variable_of(header)})));
+    }
+  }
+  if (!skipped.empty()) {
+    notes.note("skipped_columns",
+               fmt::format("{}: skipped the columns of {}", table.file(), first_few(skipped, 12)));
+  }
+  return columns;
+}
+
+}  // namespace
+
+Variation read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
+                             Diagnostics& notes) {
+  const NameMatcher matcher(wanted.known, wanted.prefix);
+  const CsvTable table(
+      file, {.is_name = [&](const std::string& cell) { return matcher.knows_variable(cell); }},
+      notes);
+  if (table.header().empty()) {
+    refuse("{}:{}: the numbers need a header above them that names each column", table.file(),
+           table.line(0));
+  }
+  Variation result{{}, {}, table.rows(), {}, table.file(), {}};
+  const std::vector<std::size_t> columns = choose_columns(table, wanted, matcher, result, notes);
+  if (result.labels.size() > 1 && is_one_of(result.labels.back(), "total sum")) {
+    refuse("{}:{}: this row looks like a total of the others; delete it, or give it another label",
+           table.file(), table.line(table.rows() - 1));
+  }
+  if (columns.empty()) {
+    refuse("{}:{}: no column has a name of the model's; {}", table.file(), table.header_line(),
+           suggest("", wanted.known));
+  }
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    result.lines.push_back(table.line(row));
+    for (const std::size_t column : columns) {
+      result.values.push_back(table.number(row, column));
+    }
+  }
+  return result;
+}
+
+Variation take_named_columns(const Variation& given, const WantedColumns& wanted,
+                             Diagnostics& notes) {
+  if (given.values.empty() || given.values.size() != given.rows * given.names.size()) {
+    refuse("{} must have whole rows of finite numbers, one for each of {}", given.origin,
+           counted(given.names.size(), "name"));
+  }
+  const std::vector<std::string> names =
+      NameMatcher(wanted.known, wanted.prefix).match(given.names, given.origin, notes);
+  Variation result{{}, {}, given.rows, given.labels, given.origin, {}};
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    const std::string& header = given.names[column];
+    if (is_ignored(header, wanted)) {
+      continue;
+    }
+    if (names[column].empty() && is_sampler_column(header)) {
+      notes.note("skipped_columns", fmt::format("{}: skipped the column {}", given.origin, header));
+      continue;
+    }
+    result.names.push_back(names[column].empty() ? header : names[column]);
+    columns.push_back(column);
+  }
+  if (columns.empty()) {
+    refuse("{}: no column has a name of the model's; {}", given.origin, suggest("", wanted.known));
+  }
+  result.values.reserve(given.rows * columns.size());
+  for (std::size_t row = 0; row < given.rows; ++row) {
+    for (const std::size_t column : columns) {
+      if (!std::isfinite(result.values.emplace_back(given.row(row)[column]))) {
+        refuse("{} must have finite numbers, but {} is {} in row {}", given.origin,
+               printable(given.names[column]), result.values.back(), row);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/diagnostic.hpp"
+#include "model/variation.hpp"
+
+namespace manypaths {
+
+struct WantedColumns {
+  std::vector<std::string> known;
+  std::string prefix{};                            // that a header may have
+  std::vector<std::string> ignored{};              // headers, or variables with all their elements
+  std::set<std::string>* found_ignored = nullptr;  // gains those of them that the file has
+};
+
+// The columns whose headers name something known, as NameMatcher reads them. A column named label,
+// name or scenario gives the labels. Those of row numbers, remarks and samplers are skipped with a
+// note, and any other is refused unless it is ignored.
+Variation read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
+                             Diagnostics& notes);
+
+// The same for columns that a program gives. Those that are kept must be finite, and one of an
+// unknown name is kept for the caller to refuse.
+Variation take_named_columns(const Variation& given, const WantedColumns& wanted,
+                             Diagnostics& notes);
+
+}  // namespace manypaths

@@ -1,0 +1,99 @@
+// Runs until each chosen output has reached its standard error.
+
+#include <bit>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "methods/method.hpp"
+#include "stats/doubts.hpp"
+#include "stats/estimates.hpp"
+
+namespace manypaths {
+namespace {
+
+class Tolerance : public Method {
+ public:
+  // Each of the design's tolerances is OUTPUT=ERROR or OUTPUT=PERCENT%.
+  explicit Tolerance(const Design& design);
+
+  // Runs to the first of 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, ... leaves at which every scenario
+  // meets every goal, or else to the design's last path. Returns whether they were met.
+  bool run(Driver& driver) const override;
+
+ private:
+  struct Goal {
+    std::size_t column;
+    double error;
+    bool is_relative;
+  };
+
+  [[nodiscard]] bool is_met(const Totals& totals) const;
+
+  const Design& design_;
+  std::vector<Goal> goals_;
+};
+
+Tolerance::Tolerance(const Design& design) : design_(design) {
+  for (const std::string& text : design.tolerances) {
+    const auto [name, value] =
+        split_assignment(text, "--tolerance", "OUTPUT=ERROR, such as call=0.01 or call=0.1%");
+    const bool is_relative = value.ends_with('%');
+    const double error =
+        parse_real(value.substr(0, value.size() - (is_relative ? 1 : 0)), "--tolerance");
+    if (!(error > 0)) {
+      refuse("--tolerance is {}, but must be above 0", quote(value));
+    }
+    for (const std::size_t column : select(design.columns, name, "--tolerance")) {
+      goals_.push_back({column, is_relative ? error / 100 : error, is_relative});
+    }
+  }
+}
+
+// An output that has not varied, before or after its estimator, or has had few hits, has not
+// converged.
+bool Tolerance::is_met(const Totals& totals) const {
+  const Estimates estimates(design_, totals);
+  for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
+    for (const Goal& goal : goals_) {
+      const Moments& moments = estimates.moments(estimates.final_series(scenario, goal.column));
+      const Estimate estimate = estimates.of_output(scenario, goal.column);
+      const double least_error = summarise(moments, moments).std_error / std::sqrt(total_gain);
+      // Of an output that is mostly 0, the hits are simply its other values.
+      const bool is_mostly_zero =
+          2 * moments.nonzero < moments.count && estimate.coefficients.empty();
+      if (!(estimate.std_error > least_error && moments.nonzero >= enough_values &&
+            (is_mostly_zero || estimate.hits >= enough_values) &&
+            estimate.std_error <= goal.error * (goal.is_relative ? std::abs(estimate.mean) : 1))) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// A resumed search passes over the counts that it has already left behind.
+bool Tolerance::run(Driver& driver) const {
+  // Sobol points are at their best in powers of two.
+  const std::uint64_t counts_per_doubling = design_.generator == Generator::sobol ? 1 : 4;
+  for (std::uint64_t leaves = 4, end = 0; end < design_.paths;
+       leaves += std::bit_floor(leaves) / counts_per_doubling) {
+    end = std::min(design_.paths, leaves * design_.leaf());
+    if (end >= driver.totals().end()) {
+      driver.run_to(end);
+      if (is_met(driver.totals())) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+std::unique_ptr<Method> tolerance_method(const Design& design) {
+  return design.searching ? std::make_unique<Tolerance>(design) : nullptr;
+}
+
+}  // namespace manypaths

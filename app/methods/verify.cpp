@@ -1,0 +1,210 @@
+#include "methods/verify.hpp"
+
+#include <cstring>
+
+#include "core/bytes.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "exec/pilot.hpp"
+#include "stats/estimates.hpp"
+
+namespace manypaths {
+namespace {
+
+std::string number_in(std::string_view bytes, h5::Type type) {
+  std::int64_t word = 0;
+  std::memcpy(&word, bytes.data(), size_of(type));
+  return type == h5::Type::float64 ? fmt::format("{}", std::bit_cast<double>(word))
+                                   : std::to_string(word);
+}
+
+// Each check throws at the first difference, which the verdict then has.
+class Verifier {
+ public:
+  Verifier(const StoredResult& stored, Verdict& verdict)
+      : stored_(stored),
+        design_(stored.results().design),
+        datasets_(path_datasets(design_)),
+        saved_(read_conclusion(stored)),
+        verdict_(verdict) {}
+
+  void check_all(const Simulation& simulation, const Resources& resources,
+                 const ProgressCallback& show_progress) {
+    Communicator alone;
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    Checkpoint found;
+    // A shard lacks the initial states of the others, which its pilot drew on.
+    found.grids = simulation.initial && simulation.shards > 1 ? saved_.grids
+                                                              : run_pilot(simulation, resources);
+    verdict_.paths = design_.window().count;
+    Driver(alone, simulation, engine, found,
+           {[&](const auto& slices) { compare(slices); }, show_progress})
+        .run_to(simulation.paths);
+    compare_statistics(found);
+    found.totals.checksums = saved_.totals.checksums;  // check_checksums compares those
+    if (pack(found.totals) != pack(saved_.totals)) {
+      differs("resume/totals is not what the paths add up to");
+    }
+    verdict_.checked = {"every stored number"};
+  }
+
+  // In up to 64 stretches from the first path to the last, each starting at a row of replicates.
+  void check_sample(Simulation simulation, Resources resources, std::uint64_t sample) {
+    const Range window = design_.window();
+    const std::uint64_t unit = design_.replicates;
+    const std::uint64_t stretches = std::clamp<std::uint64_t>(
+        sample / MP_TILE_LANES, 1, std::min<std::uint64_t>(64, window.count / unit));
+    std::uint64_t length = sample / stretches;
+    length -= length > unit ? length % unit : 0;
+    const std::uint64_t last_start = (window.count - length) / unit;
+    simulation.statistics = {};
+    simulation.reduces = false;
+    resources.batch = length;
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    engine.send_trajectories_to(
+        [&](const TrajectoryPiece& piece) { compare({slice_of(design_, piece)}); });
+    for (std::uint64_t i = 0; i < stretches; ++i) {
+      const std::uint64_t row =
+          i == 0 ? 0 : last_start - last_start / (stretches - 1) * (stretches - 1 - i);
+      engine.run_in_turn({window.first + row * unit, length},
+                         [&](const PathBlock& block) { compare(slices_of(design_, block)); });
+    }
+    verdict_.paths = stretches * length;
+    verdict_.checked.emplace_back("what the file holds of those paths");
+  }
+
+  void check_first_leaf(Simulation simulation, Resources resources) {
+    simulation.statistics = {};
+    simulation.observe_every = simulation.kept_paths = 0;
+    resources.batch = design_.leaf();
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    const Range paths = design_.window().overlap({design_.window().first, design_.leaf()});
+    if (pack(engine.runners()[0].run(paths, engine.stop()).totals.first_leaf) !=
+        pack(saved_.totals.first_leaf)) {
+      differs("the moments of the first " + counted(paths.count, "path") +
+              " are not those recomputed");
+    }
+    verdict_.paths = std::max(verdict_.paths, paths.count);
+    verdict_.checked.push_back("the moments of the first " + counted(paths.count, "path"));
+  }
+
+  void check_checksums() {
+    if (!saved_.totals.has_checksums() || datasets_.empty()) {
+      return;
+    }
+    try {
+      read_checked_paths(stored_, saved_.totals);
+    } catch (const InputError& error) {
+      differs(error.what());
+    }
+    verdict_.checked.emplace_back("the checksums of all stored paths");
+  }
+
+  void check_statistics_against_totals() {
+    compare_statistics(saved_);
+    verdict_.checked.emplace_back("that the means and errors follow from the stored totals");
+  }
+
+ private:
+  void note_backend(const Engine& engine) {
+    verdict_.backend = engine.backend().name();
+    verdict_.device = engine.backend().device();
+  }
+
+  [[noreturn]] void differs(const std::string& difference) {
+    if (verdict_.difference.empty()) {
+      verdict_.difference = difference;
+    }
+    throw std::runtime_error(difference);
+  }
+
+  void compare(const std::vector<DatasetSlice>& slices) {
+    const std::scoped_lock lock(comparing_);
+    for (const DatasetSlice& slice : slices) {
+      const PathDataset& dataset = *std::ranges::find(datasets_, slice.dataset, &PathDataset::name);
+      const std::size_t size = size_of(dataset.type);
+      const h5::Shape place = dataset.place_of(slice.row);
+      const std::string kept =
+          stored_.reader().bytes(dataset.name, dataset.type, place,
+                                 slice.first - dataset.paths.first, slice.bytes.size() / size);
+      if (kept != slice.bytes) {
+        const std::size_t i = (std::ranges::mismatch(kept, slice.bytes).in1 - kept.begin()) / size;
+        const bool is_output = dataset.axes[1] == "output";
+        differs(fmt::format("'{}' has {} for {}path {} of scenario {}, and recomputing gives {}",
+                            dataset.name, number_in(kept.substr(i * size, size), dataset.type),
+                            is_output ? design_.columns[place[1]].name + " of " : "",
+                            design_.first_path + slice.first + i, place[0],
+                            number_in(slice.bytes.substr(i * size), dataset.type)));
+      }
+    }
+  }
+
+  void compare_statistics(const Checkpoint& done) {
+    Results found = stored_.results();
+    found.reset_arrays();
+    fill_arrays(done.totals, done.grids, found);
+    for (const auto& [name, values] : found.arrays) {
+      if (name == "timing" || !stored_.results().has(name) ||
+          (done.grids.empty() && found.schema_of(name).needs_pilot)) {
+        continue;
+      }
+      const std::vector<double>& kept = stored_.results().arrays.at(name);
+      const auto [ours, theirs] =
+          std::ranges::mismatch(values, kept, {}, mp::detail::to_bits, mp::detail::to_bits);
+      if (ours != values.end()) {
+        differs(fmt::format("'{}' has {} at index {}, and recomputing gives {}", name, *theirs,
+                            ours - values.begin(), *ours));
+      }
+    }
+  }
+
+  const StoredResult& stored_;
+  const Design& design_;
+  std::vector<PathDataset> datasets_;
+  Checkpoint saved_;
+  Verdict& verdict_;
+  std::mutex comparing_;
+};
+
+}  // namespace
+
+Verdict verify(const StoredResult& stored, Simulation simulation, const Resources& resources,
+               std::uint64_t sample, const ProgressCallback& show_progress) {
+  Verdict verdict;
+  Verifier verifier(stored, verdict);
+  try {
+    if (sample > simulation.window().count / 2) {
+      verifier.check_all(simulation, resources, show_progress);
+      verifier.check_checksums();
+      return verdict;
+    }
+    const bool has_paths = simulation.stores_paths || simulation.saves_state;
+    if (!has_paths && !simulation.reduces) {
+      refuse("{} holds neither paths nor statistics to sample; use --all",
+             quote(stored.reader().name()));
+    }
+    if (has_paths) {
+      verifier.check_sample(simulation, resources, sample);
+    }
+    if (!simulation.stores_paths && simulation.reduces) {
+      verifier.check_first_leaf(std::move(simulation), resources);
+    }
+    verifier.check_statistics_against_totals();
+    verifier.check_checksums();
+  } catch (const std::runtime_error&) {
+    if (verdict.difference.empty()) {
+      throw;
+    }
+  }
+  return verdict;
+}
+
+std::uint64_t default_sample(const Design& design) {
+  return std::max<std::uint64_t>(MP_TILE_LANES,
+                                 (std::uint64_t{1} << 28) / design.steps / design.scenarios.rows);
+}
+
+}  // namespace manypaths

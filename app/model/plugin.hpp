@@ -1,0 +1,97 @@
+#pragma once
+
+#include <manypaths/abi.h>
+#include <manypaths/extensions.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/fields.hpp"
+
+namespace manypaths {
+
+struct Header {
+  std::string name;
+  std::string text;
+};
+
+// The names of a table's axes.
+std::vector<std::string> axis_names(const mp_table& table);
+
+// A loaded model. Its library stays loaded until the process ends, so copies are safe.
+class Plugin {
+ public:
+  explicit Plugin(const std::filesystem::path& file);
+
+  [[nodiscard]] const mp_plugin& table() const { return *table_; }
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  [[nodiscard]] std::string name() const { return table_->name; }
+  [[nodiscard]] std::string_view source() const { return {table_->source, table_->source_bytes}; }
+  [[nodiscard]] bool can_stop() const { return (table_->traits & MP_TRAIT_CAN_STOP) != 0; }
+
+  [[nodiscard]] bool is_fused() const { return (table_->traits & MP_TRAIT_FUSED) != 0; }
+  [[nodiscard]] bool draws_on_demand() const { return (table_->traits & MP_TRAIT_ON_DEMAND) != 0; }
+  [[nodiscard]] const std::vector<std::string>& libm_calls() const { return libm_calls_; }
+
+  // The same model on numbers that are each followed by a derivative, if the plugin has that code.
+  [[nodiscard]] std::optional<Plugin> derivatives() const;
+  [[nodiscard]] std::size_t doubles_per_number() const { return doubles_per_number_; }
+
+  // The same model in float32, if the plugin has that code; and from there, the way back.
+  [[nodiscard]] std::optional<Plugin> in_singles() const;
+  [[nodiscard]] Plugin in_doubles() const;
+  [[nodiscard]] bool is_single() const { return double_table_ != nullptr; }
+
+  // The plugin's extension of this name, or null.
+  template <class Extension>
+  [[nodiscard]] const Extension* extension(const char* name) const {
+    return static_cast<const Extension*>(table_->extension != nullptr ? table_->extension(name)
+                                                                      : nullptr);
+  }
+
+  // The model's own headers; nothing if the plugin does not carry them.
+  [[nodiscard]] std::optional<std::vector<Header>> headers() const;
+
+  // The same model, whose only CPU code is its probe; nothing if it has none.
+  [[nodiscard]] std::optional<Plugin> probed() const;
+
+  // The CPU code for an MP_SIMD_ level, or null.
+  [[nodiscard]] const mp_cpu_code* cpu_code(int simd) const;
+
+  // The highest MP_SIMD_ level up to `most` that the plugin has code for.
+  [[nodiscard]] int widest_simd(int most) const;
+
+  [[nodiscard]] std::span<const mp_axis> axes() const { return {table_->axes, table_->axis_count}; }
+  [[nodiscard]] std::span<const mp_table> tables() const {
+    return {table_->tables, table_->table_count};
+  }
+  [[nodiscard]] const std::vector<Field>& parameters() const { return parameters_; }
+  [[nodiscard]] const std::vector<Field>& state() const { return state_; }
+  [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }
+
+  // A model's functions keep its parameters, state and outputs on the stack, however large they
+  // are.
+  [[nodiscard]] std::size_t stack_bytes() const;
+
+  // Turns what one of the table's entries returned into an exception, unless it is MP_OK.
+  void check(int code, const mp_message& message) const;
+
+ private:
+  std::filesystem::path file_;
+  // Set first: finding them checks the file before it is loaded.
+  std::vector<std::string> libm_calls_;
+  std::shared_ptr<const mp_plugin> table_;  // a copy, with 0 for the members that the plugin lacks
+  std::shared_ptr<const mp_plugin> double_table_;  // while table_ is that of float32
+  const mp_cpu_code* probe_code_ = nullptr;
+  std::vector<Field> parameters_;
+  std::vector<Field> state_;
+  std::vector<Field> outputs_;
+  std::size_t doubles_per_number_ = 1;
+};
+
+}  // namespace manypaths

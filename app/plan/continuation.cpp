@@ -1,0 +1,157 @@
+#include "plan/continuation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+std::size_t size_of(const NamedValues& parameter) {
+  std::size_t size = 1;
+  for (const std::size_t length : parameter.shape) {
+    size *= length;
+  }
+  return size;
+}
+
+bool was_sobol(const SavedRun& earlier) { return earlier.design.generator == Generator::sobol; }
+
+void check_inputs_are_repeated(const SavedRun& earlier, const RunSpec& spec) {
+  if (earlier.had_path_parameters && !spec.has_path_parameters()) {
+    refuse("the saved run had --path-params; give it again");
+  }
+  // The error bar needs the sample units that the states were made in.
+  if (earlier.had_path_parameters && spec.replicates != earlier.design.replicates) {
+    refuse("the saved run had --replicates {}; give it again", earlier.design.replicates);
+  }
+  if (earlier.design.antithetic && !spec.antithetic && !was_sobol(earlier)) {
+    refuse("the saved run had --antithetic, so its states come in pairs; give it again");
+  }
+  for (const std::string& name : earlier.given_tables) {
+    if (!spec.tables.contains(name) &&
+        std::ranges::none_of(spec.table_files, [&](const std::string& text) {
+          return trim(split(text, '=')[0]) == name;
+        })) {
+      refuse("the saved run had --table {}=FILE; give it again", name);
+    }
+  }
+}
+
+// The parameters that now have other values than those under which the states were saved.
+std::vector<std::string> changed_parameters(const SavedRun& earlier, const Simulation& simulation) {
+  const Varier varier(simulation.plugin, simulation.parameters.lengths, simulation.scenarios);
+  std::vector<std::string> names;
+  for (const NamedValues& saved : earlier.parameters) {
+    const auto field = std::ranges::find(simulation.plugin.parameters(), saved.name, &Field::name);
+    const std::size_t size = size_of(saved);
+    Parameters parameters = simulation.parameters;
+    for (std::size_t scenario = 0;
+         field != simulation.plugin.parameters().end() && scenario < simulation.scenarios.rows;
+         ++scenario) {
+      varier.apply(scenario, parameters);
+      if (!std::ranges::equal(
+              parameters.of(*field),
+              std::span(saved.values).subspan(scenario * size % saved.values.size(), size))) {
+        names.push_back(saved.name);
+        break;
+      }
+    }
+  }
+  return names;
+}
+
+void continue_run(const SavedRun& earlier, const RunSpec& spec, Simulation& simulation) {
+  check_inputs_are_repeated(earlier, spec);
+  // A horizon may restate the step size.
+  if ((spec.has("dt") || spec.has("horizon")) &&
+      std::abs(simulation.dt - earlier.design.dt) > 1e-12 * earlier.design.dt) {
+    refuse("the saved states have a step size of {}, not {}; leave out --dt and --horizon",
+           earlier.design.dt, simulation.dt);
+  }
+  simulation.dt = earlier.design.dt;
+  simulation.first_step = earlier.design.last_step();
+  simulation.seed = spec.has("seed") ? spec.seed : earlier.design.seed;
+  simulation.independent |= earlier.design.independent;
+  if (const std::vector<std::string> names = changed_parameters(earlier, simulation);
+      !names.empty()) {
+    simulation.notes.warn("changed_parameters",
+                          "the values of " + join(names) +
+                              " are not those under which the states were saved; anything in a "
+                              "state that follows from them is of the old ones",
+                          names);
+  }
+  // This holds for all runs that descend from the states, as does a resampling.
+  if (was_sobol(earlier) || earlier.design.notes.has(codes::sobol_states)) {
+    simulation.notes.warn(codes::sobol_states,
+                          "the initial states were made under Sobol, so they are not independent, "
+                          "as the error bar takes them to be");
+  } else if (earlier.design.generator != simulation.generator) {
+    simulation.notes.warn("changed_generator", "the states were saved under --generator " +
+                                                   name_of(earlier.design.generator));
+  }
+  if (earlier.design.precision != simulation.precision) {
+    simulation.notes.warn("changed_precision", "the states were saved under --precision " +
+                                                   name_of(earlier.design.precision));
+  }
+  if (earlier.parameters.empty() && !simulation.plugin.parameters().empty()) {
+    simulation.notes.warn(
+        "lost_parameters",
+        "the initial file has lost its parameters, so this run has the defaults and what you set");
+  }
+}
+
+}  // namespace
+
+std::vector<Setting> with_inherited(const SavedRun& earlier, const Plugin& plugin,
+                                    const RunSpec& spec) {
+  std::vector<Setting> settings;
+  for (const NamedValues& parameter : earlier.parameters) {
+    if (std::ranges::count(plugin.parameters(), parameter.name, &Field::name) > 0) {
+      Setting& setting = settings.emplace_back(
+          Setting{parameter.name, {}, spec.saved_states ? "--initial" : spec.initial_file});
+      const std::size_t width = parameter.shape.empty() ? 1 : parameter.shape.back();
+      for (std::size_t first = 0; first < size_of(parameter); first += width) {
+        setting.rows.emplace_back(&parameter.values[first], &parameter.values[first] + width);
+      }
+    }
+  }
+  settings.insert(settings.end(), spec.parameters.begin(), spec.parameters.end());
+  return settings;
+}
+
+void start_from(const InitialFile& initial, const RunSpec& spec, Simulation& simulation) {
+  simulation.initial = initial.states;
+  simulation.initial_scenarios = initial.states ? initial.scenarios : 0;
+  simulation.initial_digest = initial.digest;
+  if (initial.scenarios != 1 && initial.scenarios != simulation.scenarios.rows) {
+    refuse("{} holds the states of {}, and this run has {}; repeat its --sweep and --scenarios",
+           spec.saved_states ? "--initial" : quote(spec.initial_file),
+           counted(initial.scenarios, "scenario"), simulation.scenarios.rows);
+  }
+  if (initial.resampled ||
+      (initial.earlier && initial.earlier->design.notes.has(codes::resampled_states))) {
+    simulation.notes.warn(codes::resampled_states,
+                          "the initial states were resampled or edited; copies of one state share "
+                          "their past, so the error bars can be too small");
+  }
+  if (initial.all_paths_ended) {
+    simulation.notes.warn("all_paths_ended",
+                          fmt::format("every path of {} had already stopped or failed, so no step "
+                                      "is taken; --restart-stopped lets those that stopped go on",
+                                      initial.scenarios > 1 ? "a scenario of the initial states"
+                                                            : "the initial states"));
+  }
+  if (initial.earlier) {
+    continue_run(*initial.earlier, spec, simulation);
+  } else if (initial.states && !spec.has("seed")) {
+    simulation.notes.warn(
+        "reused_seed",
+        "if a run with seed 0 made the initial states, its noise now drives them again; give a "
+        "--seed of their own");
+  }
+}
+
+}  // namespace manypaths

@@ -1,0 +1,18 @@
+// What a run takes over from the one that saved its initial states.
+#pragma once
+
+#include "input/initial_file.hpp"
+#include "plan/plan.hpp"
+
+namespace manypaths {
+
+// The parameters of the saved run's first scenario, followed by the user's, which win.
+std::vector<Setting> with_inherited(const SavedRun& earlier, const Plugin& plugin,
+                                    const RunSpec& spec);
+
+// Sets the simulation's start, seed and step size. It must have its scenarios, and the requested
+// dt. An input of the saved run that is now missing is refused, and one that differs gets a
+// warning.
+void start_from(const InitialFile& initial, const RunSpec& spec, Simulation& simulation);
+
+}  // namespace manypaths

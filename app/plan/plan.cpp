@@ -1,0 +1,232 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "core/text.hpp"
+#include "input/initial_file.hpp"
+#include "plan/continuation.hpp"
+#include "plan/inputs.hpp"
+#include "plan/jumps.hpp"
+#include "plan/kinks.hpp"
+#include "plan/probing.hpp"
+#include "plan/sampling_rules.hpp"
+#include "plan/single_trial.hpp"
+#include "plan/variants.hpp"
+#include "stats/series_plan.hpp"
+#include "store/hdf5_reader.hpp"
+
+namespace manypaths {
+namespace {
+
+double choose_dt(const Plugin& plugin, const RunSpec& spec) {
+  const bool has_dt = spec.has("dt");
+  if (has_dt && spec.has("horizon")) {
+    refuse("--horizon and --dt both fix the step size; give one of them, and --steps {:.0f}",
+           std::max(1.0, std::round(spec.horizon / spec.dt)));
+  }
+  const double given = has_dt                ? spec.dt
+                       : spec.has("horizon") ? spec.horizon
+                                             : plugin.table().default_horizon;
+  const char* option = has_dt ? "--dt" : "--horizon";
+  if (!(given > 0)) {
+    refuse("{} is {}, but must be above 0", option, given);
+  }
+  const auto steps = static_cast<double>(spec.steps);
+  const double dt = has_dt ? given : given / steps;
+  if (!std::isnormal(dt) || !std::isfinite(dt * steps)) {
+    refuse("{} is {}, which over {} steps leaves the range of a double", option, given, spec.steps);
+  }
+  return dt;
+}
+
+// Inputs with a row for each path fix the paths that there are; the user may take some of them.
+void choose_paths(const RunSpec& spec, const InitialFile& initial, Simulation& simulation) {
+  simulation.first_path = spec.has("first-path") ? spec.first_path : initial.first_path;
+  simulation.paths = spec.has("paths") ? spec.paths : spec.default_paths;
+  std::vector<std::pair<const char*, Range>> supplies;
+  if (initial.states) {
+    supplies.emplace_back("--initial", Range{initial.first_path, initial.rows});
+  }
+  if (simulation.path_parameters) {
+    supplies.emplace_back("--path-params",
+                          Range{0, simulation.path_parameters->rows * simulation.replicates});
+  }
+  if (!spec.has("paths") && !supplies.empty() &&
+      supplies[0].second.holds({simulation.first_path, 1})) {
+    simulation.paths = supplies[0].second.end() - simulation.first_path;
+  }
+  for (const auto& [option, rows] : supplies) {
+    if (!rows.holds({simulation.first_path, simulation.paths})) {
+      refuse("{} has rows for paths {} to {}, and the run wants {} from path {}", option,
+             rows.first, rows.end() - 1, counted(simulation.paths, "path"), simulation.first_path);
+    }
+  }
+  const std::uint64_t unit = simulation.path_parameters ? simulation.replicates : simulation.unit();
+  for (const auto& [option, count] :
+       {std::pair("--paths", simulation.paths), {"--first-path", simulation.first_path}}) {
+    if (spec.whole_units && count % unit != 0) {
+      refuse(
+          "{} is {}, which is not whole {}; the nearest are {} and {}", option, count,
+          simulation.path_parameters ? "rows of " + counted(unit, "replicate") : "antithetic pairs",
+          count / unit * unit, (count / unit + 1) * unit);
+    }
+  }
+}
+
+void check_counts(const Simulation& simulation) {
+  constexpr std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+  const std::uint64_t last_path = simulation.independent ? independent_path_step - 1 : most;
+  if (simulation.first_path > last_path ||
+      simulation.paths - 1 > last_path - simulation.first_path) {
+    refuse("--first-path {} with {} goes past the last path, 2^{} - 1", simulation.first_path,
+           counted(simulation.paths, "path"), simulation.independent ? 44 : 64);
+  }
+  if (simulation.paths > most / simulation.steps / simulation.scenarios.rows) {
+    refuse("{} of {} are more than 2^64 path-steps", counted(simulation.paths, "path"),
+           counted(simulation.steps, "step"));
+  }
+  if (const std::uint64_t leaves = divide_up(simulation.paths, simulation.leaf());
+      simulation.shards > leaves) {
+    refuse("--shard asks for {}, but shards take paths {} at a time, so {} make at most {}",
+           counted(simulation.shards, "shard"), with_commas(simulation.leaf()),
+           counted(simulation.paths, "path"), with_commas(leaves));
+  }
+  const std::uint64_t most_steps = simulation.most_steps();
+  if (simulation.first_step > most_steps || simulation.last_step() > most_steps) {
+    refuse("--steps is {}, but the random numbers of a path of {} last for {}", simulation.steps,
+           simulation.plugin.name(), counted(most_steps, "step"));
+  }
+}
+
+// These bound the memory that the statistics take, at about 2 GB.
+void check_statistics(const Simulation& simulation) {
+  const SeriesPlan plan(simulation);
+  const bool too_many_histograms = plan.cells() > 0 && plan.probes() > 30'000;
+  const std::size_t count = too_many_histograms ? plan.probes() : plan.size();
+  const std::size_t most = too_many_histograms ? 30'000 : 2'000'000;
+  if (count > most) {
+    refuse(
+        "the run would keep {}, and the limit is {}; use --outputs, --observe, a larger "
+        "--observe-every or fewer scenarios",
+        counted(count, too_many_histograms ? "histogram" : "running sum"), with_commas(most));
+  }
+}
+
+std::vector<Column> columns_of(const std::vector<Field>& fields, const AxisLengths& lengths,
+                               bool from_state) {
+  std::vector<Column> columns;
+  for (const Field& field : fields) {
+    for (const Element& element : elements(field, lengths)) {
+      columns.push_back({(from_state ? "state." : "") + element.name, from_state, element.offset});
+    }
+  }
+  return columns;
+}
+
+std::vector<Column> choose_columns(const Simulation& simulation,
+                                   const std::vector<std::string>& outputs,
+                                   const std::vector<std::string>& observed) {
+  std::vector<Column> all =
+      columns_of(simulation.plugin.outputs(), simulation.parameters.lengths, false);
+  std::vector<Column> chosen = outputs.empty() ? all : std::vector<Column>{};
+  std::ranges::copy(columns_of(simulation.plugin.state(), simulation.parameters.lengths, true),
+                    std::back_inserter(all));
+  for (const std::string& name : outputs) {
+    for (const std::size_t index : select(all, name, "--outputs")) {
+      if (std::ranges::count(chosen, all[index].name, &Column::name) == 0) {
+        chosen.push_back(all[index]);
+      }
+    }
+  }
+  for (Column& column : chosen) {
+    column.observed = observed.empty();
+  }
+  for (const std::string& name : observed) {
+    for (const std::size_t index : select(chosen, name, "--observe")) {
+      chosen[index].observed = true;
+    }
+  }
+  return chosen;
+}
+
+void note_overridden_settings(const RunSpec& spec, Simulation& simulation) {
+  for (const Setting& setting : spec.parameters) {
+    const auto varies = [&](const Variation& variation) {
+      return std::ranges::any_of(variation.names, [&](const std::string& name) {
+        return name == setting.name || name == field_name_of(setting.name);
+      });
+    };
+    if ((setting.origin.starts_with("--set") || setting.origin.starts_with("Run::")) &&
+        (varies(simulation.scenarios) ||
+         (simulation.path_parameters && varies(*simulation.path_parameters)))) {
+      simulation.notes.warn("overridden_setting",
+                            setting.name + " varies in this run, which overrides its --set",
+                            {setting.name});
+    }
+  }
+}
+
+}  // namespace
+
+Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
+  Simulation simulation(plugin);
+  static_cast<Settings&>(simulation) = spec;
+  simulation.precision = plugin.is_single() ? Precision::float32 : Precision::float64;
+  simulation.notes = spec.notes;
+  InitialFile initial;
+  if (spec.saved_states) {
+    initial = initial_from_saved(spec.saved_states, plugin, spec.restart_stopped);
+  } else if (!spec.initial_file.empty() && h5::is_hdf5(spec.initial_file)) {
+    initial = open_initial_hdf5(spec.initial_file, plugin, spec.restart_stopped);
+  }
+  simulation.parameters = resolve_parameters(
+      plugin, initial.earlier ? with_inherited(*initial.earlier, plugin, spec) : spec.parameters);
+  if (spec.initial_states) {
+    initial = initial_from_array(*spec.initial_states, plugin, simulation.parameters.lengths,
+                                 simulation.notes);
+  } else if (!spec.initial_file.empty() && !initial.states) {
+    initial = read_initial_csv(spec.initial_file, plugin, simulation.parameters.lengths,
+                               simulation.notes);
+  }
+  read_inputs(spec, simulation);
+  note_overridden_settings(spec, simulation);
+
+  simulation.dt = choose_dt(plugin, spec);
+  start_from(initial, spec, simulation);
+  choose_paths(spec, initial, simulation);
+  resolve_sensitivities(simulation);
+  simulation.searching = !spec.tolerances.empty();
+  simulation.tolerance_cap = simulation.searching ? simulation.paths : 0;
+  std::vector<std::string> outputs = spec.outputs;
+  for (const std::string& text : outputs.empty() ? std::vector<std::string>{} : spec.controls) {
+    outputs.push_back(split_control(text).control);
+  }
+  complete_plan(simulation, outputs, spec.observed, spec.controls);
+  check_control_means(simulation);
+  note_near_exact_controls(simulation);
+  note_jumps(simulation);
+  note_kinks(simulation);
+  note_model_behaviour(simulation);
+  note_rounding(simulation);
+  return simulation;
+}
+
+void complete_plan(Simulation& simulation, const std::vector<std::string>& outputs,
+                   const std::vector<std::string>& observed,
+                   const std::vector<std::string>& controls) {
+  check_estimator(simulation);
+  check_counts(simulation);
+  simulation.columns = choose_columns(simulation, outputs, observed);
+  set_controls(simulation, controls);
+  check_statistics(simulation);
+  simulation.notices = {};
+  prepare_all_constants(simulation, simulation.notices);
+  add_variants(simulation);
+  simulation.notices.add_warnings_to(simulation.notes, simulation.plugin.name());
+}
+
+}  // namespace manypaths

@@ -1,0 +1,48 @@
+// What a model does on its paths, learnt by running a few of them through its probe on the CPU. A
+// plugin of interface 1.0 has no probe, and tells less.
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "device/cpu/traced_path.hpp"
+#include "stats/path_counts.hpp"
+
+namespace manypaths {
+
+// While this lives, the calling thread's use of the plugin's probe is recorded in it.
+class Probe {
+ public:
+  explicit Probe(const Plugin& plugin);
+  Probe(const Probe&) = delete;
+  Probe& operator=(const Probe&) = delete;
+  ~Probe();
+
+  // The model, with its probe for CPU code if it has one.
+  [[nodiscard]] const Plugin& plugin() const { return plugin_; }
+  [[nodiscard]] const mp_probe_record& record() const { return record_; }
+
+ private:
+  const mp_probe* extension_;
+  Plugin plugin_;
+  std::vector<mp_table_lookups> lookups_;
+  mp_probe_record record_{};
+};
+
+// Warns of look-ups beyond a table's edges, and of a step that cannot be halved.
+void note_model_behaviour(Simulation& simulation);
+
+// Why a number of this state is not finite; empty if all are.
+std::string flaw_in_state(const Simulation& simulation, std::span<const double> state);
+
+// Why the path that the probe has just followed failed, where the state was last seen to be finite.
+std::string recorded_reason(const Probe& probe, bool failed_in_step);
+
+// Follows these paths again to learn why each failed. A reason is empty if that takes too long.
+std::vector<std::string> explain_failures(const Simulation& simulation,
+                                          const std::vector<FailedPath>& failures,
+                                          const std::stop_token& stop);
+
+}  // namespace manypaths

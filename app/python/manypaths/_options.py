@@ -1,0 +1,212 @@
+"""From keywords to the engine's spec. Options that are plain text come from the field table."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._arrays import file_name, is_a, is_name, named_items, numbers, on_host
+from ._calls import refusal
+from ._fields import ALIASES, FIELDS, Field, in_python_terms
+from ._labels import matrix_by_labels, require_one_order
+from ._rows import IsKnown, element_labels, read_rows
+from ._tables import set_table
+from .errors import InputError
+from .lib import _engine
+from .result import Result
+
+if TYPE_CHECKING:
+    from .model import Model
+
+
+def refuse_unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    known = list(known)
+    close = difflib.get_close_matches(name, known, 1)
+    hint = f"did you mean {close[0]!r}?" if close else f"there are {', '.join(known) or 'none'}"
+    return InputError(f"there is no {kind} {name!r}; {hint}")
+
+
+def _text(value: Any, keyword: str) -> str:
+    """One value, exactly."""
+    if is_name(value):
+        return file_name(value, keyword)
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        raise InputError(f"{keyword} takes numbers or text, and not {value!r:.60}")
+    return repr(
+        int(value)
+        if isinstance(value, float) and 1 <= value < 2**64 and value.is_integer()
+        else value
+    )
+
+
+def _each(value: Any) -> list[Any]:
+    is_one = is_name(value) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0
+    return [value] if is_one else list(on_host(value))
+
+
+def _joined(value: Any, keyword: str) -> str:
+    return ",".join(_text(item, keyword) for item in _each(value))
+
+
+def _list_texts(field: Field, value: Any, keyword: str) -> list[str]:
+    """A dict gives NAME=VALUE, and a pair in it the two sides of a colon."""
+    if isinstance(value, set | frozenset):
+        raise InputError(f"{keyword} takes a list, since a set has no order")
+    if "=" not in field.form and isinstance(value, Mapping):
+        raise InputError(f"{keyword} takes a list, and not a dict")
+    if "=" not in field.form or not hasattr(value, "items"):
+        return [_text(item, keyword) for item in _each(value)]
+    texts = []
+    for name, entry in named_items(value, keyword):
+        if ":" not in field.form or is_name(entry):
+            texts.append(f"{name}={_joined(entry, keyword)}")
+        else:
+            pairs = (
+                entry
+                if isinstance(entry, list) and entry and isinstance(entry[0], tuple)
+                else [entry]
+            )
+            texts += [
+                f"{name}={':'.join(_joined(side, keyword) for side in _each(pair))}"
+                for pair in pairs
+            ]
+    return texts
+
+
+def _texts(field: Field, value: Any, keyword: str) -> list[str]:
+    if field.kind == "flag":
+        if not isinstance(value, bool | np.bool_):
+            raise InputError(f"{keyword} is {value!r:.60}, but must be True or False")
+        return [""] if value else []
+    if field.kind == "list":
+        return _list_texts(field, value, keyword)
+    if "/" in field.form and isinstance(value, tuple):
+        return ["/".join(_text(part, keyword) for part in value)]
+    return [_text(value, keyword)]
+
+
+def _set_parameters(spec: _engine.Spec, value: Any, options: Mapping[str, Any]) -> None:
+    labelled = []
+    for name, entry in named_items(value, "parameters"):
+        if isinstance(entry, float):
+            spec.add_parameter(name, [[entry]], False)
+        elif isinstance(entry, os.PathLike):
+            spec.set("set", os.fsencode(f"{name}=@{file_name(entry, name)}"))
+        elif isinstance(entry, str):
+            spec.set("set", os.fsencode(f"{name}={entry}"))
+        elif entry is None:
+            raise InputError(f"the parameter {name} is None; leave it out to take its default")
+        else:
+            what = f"the parameter {name}"
+            array, axes = matrix_by_labels(entry, what)
+            if array.ndim > 2:
+                raise InputError(f"{what} has {array.ndim} axes, and a parameter at most 2")
+            labelled += [(what, order) for order in axes]
+            spec.add_parameter(name, np.atleast_2d(array).tolist(), array.ndim > 0)
+    if labelled:
+        for keyword in ("scenarios", "path_params"):
+            labelled += element_labels(options.get(keyword))
+        require_one_order(labelled)
+
+
+def _is_among(names: Callable[[], Iterable[str]]) -> IsKnown:
+    """Compares names less their case and their elements, as in spots[1] and spots.2."""
+
+    def stem(name: str) -> str:
+        return re.split(r"[.\[]", name.strip().lower().removeprefix("state."))[0]
+
+    return lambda name: stem(name) in map(stem, names())
+
+
+def _set_tables(spec: _engine.Spec, value: Any, model: "Model") -> None:
+    declared = model.tables
+    for name, entry in named_items(value, "tables"):
+        if name not in declared:
+            raise refuse_unknown("table", name, declared)
+        if is_name(entry):
+            spec.set("table", os.fsencode(f"{name}={file_name(entry, name)}"))
+        else:
+            set_table(spec, name, entry, declared[name]["axes"])
+
+
+def _set_initial(spec: _engine.Spec, value: Any, model: "Model") -> None:
+    if isinstance(value, Result):
+        return value._hand_states_to(spec)
+    has_names = hasattr(value, "items") or is_a(value, "xarray", "DataArray")
+    if has_names or getattr(getattr(value, "dtype", None), "names", None):
+        rows = read_rows(value, "initial", _is_among(lambda: model.state_names))
+        return spec.set_rows("initial", *rows)
+    names, array = model.state_names, np.atleast_2d(numbers(value, "initial"))
+    array = array[0] if array.ndim == 3 and len(array) == 1 else array
+    if array.ndim != 2 or len(array) != len(names):
+        raise InputError(
+            f"initial has the shape {array.shape}, but an array must be [number][path], with the "
+            f"{len(names)} numbers of state_names; a dict or a DataFrame can name them instead"
+        )
+    return spec.set_rows("initial", names, np.ascontiguousarray(array.T), [])
+
+
+def _set_option(
+    spec: _engine.Spec, keyword: str, options: Mapping[str, Any], model: "Model | None"
+) -> None:
+    value = options[keyword]
+    keyword = ALIASES.get(keyword, keyword)
+    if keyword not in FIELDS:
+        raise refuse_unknown("option", keyword, [*FIELDS, "output", "force", "progress", "quiet"])
+    field = FIELDS[keyword]
+    is_text = is_name(value) or (isinstance(value, list) and all(map(is_name, value)))
+    if keyword == "parameters" and not is_text:
+        _set_parameters(spec, value, options)
+    elif keyword == "params" and hasattr(value, "items"):
+        raise InputError("params takes the name of a TOML file; parameters takes values by name")
+    elif keyword in ("scenarios", "path_params") and not is_name(value) and model is not None:
+        ignored = _each(options.get("ignore_columns") or [])
+        rows = read_rows(value, keyword, _is_among(lambda: model.parameters), ignored)
+        spec.set_rows(field.option, *rows)
+    elif keyword == "tables" and not is_text and model is not None:
+        _set_tables(spec, value, model)
+    elif keyword == "initial" and not is_name(value) and model is not None:
+        _set_initial(spec, value, model)
+    else:
+        for text in _texts(field, value, keyword):
+            spec.set(field.option, os.fsencode(text))
+
+
+def make_spec(options: Mapping[str, Any], model: "Model | None") -> _engine.Spec:
+    """An option that is None is not given."""
+    spec = _engine.Spec()
+    try:
+        for keyword, value in options.items():
+            if value is not None or ALIASES.get(keyword, keyword) not in FIELDS:
+                _set_option(spec, keyword, options, model)
+    except _engine.Refusal as error:
+        raise refusal(error) from None
+    return spec
+
+
+def make_output(file: Any, force: bool, checkpoint: Any) -> _engine.Output:
+    if not isinstance(force, bool | np.bool_):
+        raise InputError(f"force is {force!r:.60}, but must be True or False")
+    seconds = (
+        numbers(checkpoint, "checkpoint")
+        if not isinstance(checkpoint, int)
+        else np.float64(checkpoint)
+    )
+    if seconds.ndim != 0:
+        raise InputError("checkpoint takes one number of seconds")
+    return _engine.Output(
+        "" if file is None else file_name(file, "output"), bool(force), float(seconds)
+    )
+
+
+def list_options(function: Callable[..., Any]) -> None:
+    """End the function's docstring with the field table's options."""
+    lines = [
+        f"        {keyword}: {in_python_terms(field.help)}" for keyword, field in FIELDS.items()
+    ]
+    function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), "", *lines])

@@ -1,0 +1,176 @@
+"""Loading, compiling and running models."""
+
+import json
+import os
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+from ._arrays import file_name
+from ._calls import Progress, in_session, refusal
+from ._options import list_options, make_output, make_spec
+from .errors import CompileError, InputError
+from .lib import _engine
+from .population import Population
+from .result import Result, check_file
+
+Name = str | os.PathLike[str]
+
+
+class Model:
+    """A model, from load or compile. If its file is edited, the next call takes the new one."""
+
+    __slots__ = ("_name", "_text")
+
+    def __init__(self, name: str, text: str | None = None) -> None:
+        self._name = name
+        self._text = text
+
+    def _call(
+        self, begin: Any, *arguments: Any, progress: Progress = False, quiet: bool = False
+    ) -> Any:
+        try:
+            if self._text is not None and not os.path.exists(self._name):
+                self._name = str(_engine.store_source(self._text))
+            return in_session(
+                lambda session: begin(session, self._name, *arguments), progress, quiet
+            )
+        except _engine.Refusal as error:
+            raise refusal(error) from None
+        except CompileError as error:
+            shown = self._name if self._text is None else "<text>"
+            raise CompileError(str(error).replace(self._name, shown)) from None
+
+    def _describe(self) -> tuple[str, str, list[str]]:
+        described: tuple[str, str, list[str]] = self._call(_engine.Session.describe, _engine.Spec())
+        return described
+
+    def describe(self) -> dict[str, Any]:
+        """What `manypaths describe --json` prints, less the kernel's figures."""
+        return dict(json.loads(self._describe()[0]))
+
+    @property
+    def name(self) -> str:
+        """The name that the model exports."""
+        return str(self.describe()["model"])
+
+    @property
+    def parameters(self) -> Mapping[str, Any]:
+        """Each parameter's default. Other values are given to run or start."""
+        declared = self.describe()["parameters"]
+        return MappingProxyType({name: entry["default"] for name, entry in declared.items()})
+
+    @property
+    def tables(self) -> Mapping[str, Any]:
+        """Each table's axes, default and help."""
+        return MappingProxyType(self.describe()["tables"])
+
+    @property
+    def state_names(self) -> list[str]:
+        """The numbers of a path's state, in order."""
+        return self._describe()[2]
+
+    def __repr__(self) -> str:
+        return self._describe()[1].rstrip()
+
+    def run(
+        self,
+        *,
+        output: Name | None = None,
+        force: bool = False,
+        checkpoint: float = 10,
+        progress: Progress = None,
+        quiet: bool = False,
+        **options: Any,
+    ) -> Result:
+        """Simulate paths, and give their statistics and outputs with the command line's bits.
+
+        output: an HDF5 file to write; without one, every path's outputs are kept in memory
+        force: replace that file, once the new one is whole
+        checkpoint: the most seconds of work that a kill can lose
+        progress: whether to show a bar, or a function of the path-steps done and their total;
+            by default a terminal or a notebook gets a bar after a second
+        quiet: no bar, and no warnings but that of failed paths; the result still lists them
+
+        Every other option of `manypaths run` is a keyword. A flag takes True, NAME,NAME a list, and
+        NAME=VALUE a dict. Inputs take NumPy, pandas and xarray values as well as files' names.
+        """
+        spec, file = make_spec(options, self), make_output(output, force, checkpoint)
+        shown = False if quiet and progress is None else progress
+        handle = self._call(_engine.Session.run, spec, file, progress=shown, quiet=quiet)
+        return Result(handle, output, quiet)
+
+    def start(self, *, quiet: bool = False, **options: Any) -> Population:
+        """Make paths that stay on the device, for the caller to advance and to change.
+
+        It takes the keywords of run that define a path or choose the device, and outputs. The step
+        size is dt, or else horizon / steps; the paths can go on beyond that.
+        """
+        handle = self._call(_engine.Session.start, make_spec(options, self), quiet=quiet)
+        return Population(handle, quiet, knows_steps=options.get("steps") is not None)
+
+
+list_options(Model.run)
+
+
+def _find(model: Name) -> str:
+    """A file is named absolutely, so that it is still found after a change of folder."""
+    name = file_name(model, "the model")
+    is_file = isinstance(model, os.PathLike) or "/" in name or "." in name
+    return os.path.abspath(name) if is_file else name
+
+
+def load(model: Name) -> Model:
+    """Load a model by its installed name, or from a plugin or a .cpp source."""
+    if isinstance(model, str) and "MP_EXPORT" in model:
+        raise InputError("load takes a name or a file; compile takes a model's text")
+    loaded = Model(_find(model))
+    loaded._describe()
+    return loaded
+
+
+def compile(text: str) -> Model:
+    """Compile a model's C++ source, through the cache. An error raises CompileError."""
+    if not isinstance(text, str):
+        raise InputError(
+            f"compile takes a model's text, and not {type(text).__name__}; load takes a file"
+        )
+    compiled = Model("", text)
+    compiled._describe()
+    return compiled
+
+
+def models() -> list[str]:
+    """The names of the installed models."""
+    return _engine.installed_models()
+
+
+def resume(
+    file: Name,
+    model: Model | Name | None = None,
+    *,
+    force: bool = False,
+    checkpoint: float = 10,
+    progress: Progress = None,
+    quiet: bool = False,
+    **options: Any,
+) -> Result:
+    """Finish the interrupted run that was to write this file, or with paths= extend a finished one.
+
+    A model that is not shipped must be given, since no code is run on a file's word. The other
+    keywords are those of Model.run that choose the device.
+    """
+    name = file_name(file, "file").removesuffix(".partial")
+    if inputs := options.keys() & {"scenarios", "path_params"}:
+        raise InputError(f"resume takes {min(inputs)} from the file")
+    spec, output = make_spec(options, None), make_output(name, force, checkpoint)
+    for existing in filter(os.path.exists, (name, name + ".partial")):
+        check_file(existing)
+    if model is not None and not isinstance(model, Model):
+        model = Model(_find(model))
+    shown = False if quiet and progress is None else progress
+    if model is None:
+        handle = in_session(lambda session: session.resume(None, spec, output), shown, quiet)
+    else:
+        handle = model._call(_engine.Session.resume, spec, output, progress=shown, quiet=quiet)
+    return Result(handle, name, quiet)

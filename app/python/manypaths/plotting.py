@@ -1,0 +1,300 @@
+"""Draw a manypaths result: histograms, fan charts, survival curves and sweeps.
+
+`Result.plot` calls this module, and `manypaths plot` runs it as a script. To change a picture, copy
+it and run it yourself:
+
+    python3 plot.py result.h5 --output figure.pdf --kind fan --outputs price
+"""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+try:
+    import matplotlib as mpl
+    import numpy as np
+    from matplotlib.figure import Figure
+
+    if __name__ == "__main__":
+        os.environ["HDF5_PLUGIN_PRELOAD"] = "::"  # a file must not make HDF5 load a filter's code
+        os.environ["HDF5_USE_FILE_LOCKING"] = "FALSE"
+        import h5py
+except ImportError as missing:
+    if __name__ != "__main__":
+        raise
+    print(
+        f"plot needs the Python package {missing.name}, which {sys.executable} lacks; install it "
+        "with 'pip install h5py matplotlib' or 'apt install python3-h5py python3-matplotlib', "
+        "or set MANYPATHS_PYTHON",
+        file=sys.stderr,
+    )
+    sys.exit(3)
+
+Axes = Any
+Array = Any
+
+MOST_PATHS = 1_000_000  # read for a histogram that the file does not hold
+MOST_SAMPLE_PATHS = 12
+DISTINCT = [
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+]  # Okabe and Ito's, safe for colour blindness
+
+
+class PlotError(ValueError):
+    """A picture that this result cannot give."""
+
+
+def refuse(message: str) -> NoReturn:
+    raise PlotError(message)
+
+
+def literal(text: str) -> str:
+    """Keep a name from being read as a formula, or hidden from the legend."""
+    return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def colours(count: int) -> list[Any]:
+    if count <= len(DISTINCT):
+        return DISTINCT[:count]
+    return list(mpl.colormaps["viridis"](np.linspace(0, 0.9, count)))
+
+
+@dataclass
+class Source:
+    """A result. Its datasets may be arrays, or h5py's, of which only the parts in use are read."""
+
+    file: Mapping[str, Array]
+    attrs: Mapping[str, Any]
+    outputs: list[str]
+    swept: dict[str, Array]
+    labels: list[str]
+    scenarios: list[int] = field(default_factory=list)  # those to draw
+
+    def label(self, scenario: int) -> str:
+        if self.labels:
+            return literal(self.labels[scenario])
+        return literal(", ".join(f"{name} {v[scenario]:g}" for name, v in self.swept.items()))
+
+    def curves(self) -> list[tuple[int, Any, str]]:
+        """Each chosen scenario with its colour and its label."""
+        pairs = zip(self.scenarios, colours(len(self.scenarios)), strict=True)
+        return [(scenario, colour, self.label(scenario)) for scenario, colour in pairs]
+
+
+def draw_histogram(axes: Axes, result: Source, output: int) -> None:
+    tallest = []
+    for scenario, colour, label in result.curves():
+        if "final_histogram" in result.file:
+            counts = result.file["final_histogram"][scenario, output]
+            edges = result.file["final_histogram_edges"][scenario, output]
+        else:
+            values = result.file["final"][scenario, output, :MOST_PATHS]
+            counts, edges = np.histogram(values[np.isfinite(values)], bins=64)
+        if counts.sum() == 0:
+            continue
+        if edges[-1] == edges[0]:
+            counts, edges = counts[:1] + 1, edges[0] + np.array([-0.5, 0.5])
+        used = np.flatnonzero(counts)[-1] + 1
+        density = counts[:used] / counts.sum() / np.maximum(np.diff(edges)[:used], 1e-300)
+        axes.stairs(density, edges[: used + 1], color=colour, label=label)
+        axes.stairs(density, edges[: used + 1], color=colour, fill=True, alpha=0.15)
+        tallest.append(np.sort(density)[-2:])
+    # A spike, such as a payoff's zeros, would flatten everything else.
+    if any(len(top) == 2 and top[1] > 5 * top[0] > 0 for top in tallest):
+        axes.set_yscale("log")
+    axes.set(xlabel=literal(result.outputs[output]), ylabel="probability density")
+
+
+def draw_fan(axes: Axes, result: Source, output: int) -> None:
+    file = result.file
+    time = file["time"][:]
+    meaning = "mean ± one standard deviation"
+    for scenario, colour, label in result.curves():
+        middle = file["time_mean"][scenario, output]
+        spread = np.sqrt(file["time_variance"][scenario, output])
+        bands = [(middle - spread, middle + spread)]
+        if "time_quantile" in file and len(file["level"]) > 1:
+            levels, values = file["level"][:], file["time_quantile"][scenario, output].T
+            bands = [(values[i], values[-1 - i]) for i in range(len(levels) // 2)]
+            middle = values[list(levels).index(0.5)] if 0.5 in levels else middle
+            ranges = [f"{levels[i]:.9g} to {levels[-1 - i]:.9g}" for i in range(len(bands))]
+            meaning = f"{'median' if 0.5 in levels else 'mean'}, and quantiles {', '.join(ranges)}"
+        for low, high in bands:
+            axes.fill_between(time, low, high, color=colour, alpha=0.18, linewidth=0)
+        if "trajectory" in file and len(result.scenarios) <= 2:
+            kept = file["trajectory"].shape[3]
+            stride = math.ceil(kept / MOST_SAMPLE_PATHS)
+            paths = file["trajectory"][scenario, output, :, ::stride]
+            axes.plot(time, paths, color=colour, alpha=0.4, linewidth=0.5)
+        axes.plot(time, middle, color=colour, linewidth=2, label=label)
+    axes.set(xlabel="time", ylabel=literal(result.outputs[output]), xlim=(time[0], time[-1]))
+    axes.set_title(meaning, fontsize="small")
+
+
+def draw_survival(axes: Axes, result: Source, _output: int) -> None:
+    file = result.file
+    for scenario, colour, label in result.curves():
+        if "time_running" in file:
+            time, alive = file["time"][:], file["time_running"][scenario] / result.attrs["paths"]
+        else:
+            status = file["status"][scenario, :MOST_PATHS]
+            ends = np.sort(file["stop_step"][scenario, :MOST_PATHS][status != 0])
+            steps = result.attrs["first_step"] + np.linspace(0, result.attrs["steps"], 400)
+            time = steps * result.attrs["dt"]
+            alive = 1 - np.searchsorted(ends, steps, side="right") / len(status)
+        unfinished = f"{100 * alive[-1]:.3g}% unfinished"
+        axes.plot(
+            time, alive, color=colour, label=f"{label}: {unfinished}" if label else unfinished
+        )
+    axes.set(xlabel="time", ylabel="share of paths still running", ylim=(0, 1.02))
+    axes.margins(x=0)
+
+
+def draw_sweep(axes: Axes, result: Source, output: int) -> None:
+    """One curve along the parameter with the most values, for each setting of the others."""
+    file, swept = result.file, result.swept
+    along = max(swept, key=lambda name: len(set(swept[name])))
+    groups: dict[str, list[int]] = {}
+    for scenario in np.argsort(swept[along], kind="stable"):
+        others = [f"{name} {values[scenario]:g}" for name, values in swept.items() if name != along]
+        groups.setdefault(literal(", ".join(others)), []).append(scenario)
+    mean, error = file["final_mean"][:, output], 1.96 * file["final_std_error"][:, output]
+    ended = file["stopped"][:] + file["failed"][:]
+    unfinished = (1 - ended / result.attrs["paths"]) * result.attrs["can_stop"]
+    for (label, members), colour in zip(groups.items(), colours(len(groups)), strict=True):
+        x = swept[along][members]
+        axes.errorbar(
+            x, mean[members], error[members], fmt="o-", ms=4, capsize=2, color=colour, label=label
+        )
+        for scenario in (member for member in members if unfinished[member] >= 0.001):
+            point = (swept[along][scenario], mean[scenario])
+            axes.plot(*point, "o", ms=6, color=colour, markerfacecolor="white", zorder=3)
+            note = f"{100 * unfinished[scenario]:.2g}% unfinished"
+            axes.annotate(
+                note, point, (7, 0), textcoords="offset points", fontsize="small", va="center"
+            )
+    axes.set(xlabel=literal(along), ylabel=literal(f"mean {result.outputs[output]}"))
+    axes.set_title("bars are 95% intervals", fontsize="small")
+
+
+KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
+    "survival": (
+        draw_survival,
+        ["time_running", "stop_step"],
+        "a model that stops, with its paths",
+    ),
+    "fan": (draw_fan, ["time_mean"], "--observe-every"),
+    "sweep": (draw_sweep, ["difference_mean"], "--sweep or --scenarios"),
+    "histogram": (draw_histogram, ["final_histogram", "final"], "its paths, or --histograms"),
+}
+
+
+def choose_kinds(file: Any, asked: str | None) -> list[str]:
+    possible = [kind for kind, (_, needs, _) in KINDS.items() if any(n in file for n in needs)]
+    if asked is None:
+        return possible[:1] or refuse("the result holds nothing to draw")
+    for kind in asked.split(","):
+        if kind not in KINDS:
+            refuse(f"--kind is {kind!r}, but must be one of {', '.join(KINDS)}")
+        if kind not in possible:
+            refuse(f"a {kind} plot needs a run with {KINDS[kind][2]}")
+    return asked.split(",")
+
+
+def choose_outputs(result: Source, asked: str | None, kind: str) -> list[int]:
+    names = result.outputs
+    usable = [
+        i for i in range(len(names)) if kind != "fan" or result.file["time_count"][0, i].any()
+    ]
+    if asked is None or kind == "survival":
+        return usable[-1:] if kind == "survival" else usable[-3:]
+    chosen = []
+    for name in asked.split(","):
+        found = [
+            i for i in usable if names[i] == name or names[i].startswith((name + "[", name + "."))
+        ]
+        chosen += found or refuse(
+            f"there is no output {name!r}; there are {', '.join(names[i] for i in usable)}"
+        )
+    return chosen
+
+
+def choose_scenarios(count: int, asked: str | None) -> list[int]:
+    if asked is None:
+        return sorted({round(float(s)) for s in np.linspace(0, count - 1, min(count, 8))})
+    if not all(word.isdecimal() and int(word) < count for word in asked.split(",")):
+        refuse(f"--scenarios is {asked!r}, but must be numbers from 0 to {count - 1}")
+    return [int(word) for word in asked.split(",")]
+
+
+def add_legend(axes: Axes) -> None:
+    """A short legend goes inside the axes, and a long one below, where it hides nothing."""
+    entries = len(axes.get_legend_handles_labels()[1])
+    if 0 < entries <= 4:
+        axes.legend(fontsize="x-small", edgecolor="none")
+    elif 4 < entries <= 12:
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncol": 2}
+        axes.legend(fontsize="x-small", frameon=False, **place)
+
+
+def draw(
+    result: Source,
+    kinds: str | None,
+    outputs: str | None,
+    scenarios: str | None,
+    make_figure: Callable[..., Any] = Figure,
+) -> Any:
+    """Each choice is a list with commas, or None for the default."""
+    count = len(result.file["scenario"])
+    result.scenarios = choose_scenarios(count, scenarios)
+    panels = [
+        (kind, output)
+        for kind in choose_kinds(result.file, kinds)
+        for output in choose_outputs(result, outputs, kind)
+    ]
+    columns = 2 if len(panels) == 4 else min(len(panels), 3)
+    rows = math.ceil(len(panels) / columns)
+    figure = make_figure(figsize=(5 * columns, 3.7 * rows), layout="constrained")
+    for number, (kind, output) in enumerate(panels, start=1):
+        axes = figure.add_subplot(rows, columns, number)
+        axes.spines[["top", "right"]].set_visible(False)
+        KINDS[kind][0](axes, result, output)
+        add_legend(axes)
+    each = " a scenario" if count > 1 else ""
+    figure.suptitle(literal(f"{result.attrs['model']}, {result.attrs['paths']:,} paths{each}"))
+    return figure
+
+
+def source_of(file: Any) -> Source:
+    names = file.attrs.get("coordinates", "").split()
+    swept = {file[n].attrs["parameter"]: file[n][:] for n in names if n != "scenario_label"}
+    labels = list(file["scenario_label"].asstr()) if "scenario_label" in file else []
+    return Source(file, file.attrs, list(file["output"].asstr()), swept, labels)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("result")
+    parser.add_argument("--output", "-o", required=True)
+    for option in ("--kind", "--outputs", "--scenarios"):
+        parser.add_argument(option)
+    arguments = parser.parse_args()
+    mpl.rcParams["pdf.fonttype"] = 42
+    with h5py.File(arguments.result, "r") as file:
+        try:
+            figure = draw(source_of(file), arguments.kind, arguments.outputs, arguments.scenarios)
+        except PlotError as error:
+            print(error, file=sys.stderr)
+            sys.exit(2)
+    figure.savefig(arguments.output, dpi=150)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,266 @@
+"""A run's results, from memory or from a file."""
+
+import html
+import json
+import os
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import file_name
+from ._calls import in_session, refusal
+from ._fields import in_python_terms
+from .errors import Diagnostic, InputError, read_diagnostics, warn_of
+from .lib import _engine
+
+if TYPE_CHECKING:
+    import pandas
+    import xarray
+    from matplotlib.figure import Figure
+
+
+class _Dataset(NamedTuple):
+    dimensions: list[str]
+    shape: list[int]
+    type: int | None  # None for text
+    attributes: dict[str, str]
+    values: Any  # if they came with the layout
+
+
+def _identity(file: str) -> tuple[int, int] | None:
+    status = os.stat(file) if os.path.exists(file) else None
+    return None if status is None else (status.st_dev, status.st_ino)
+
+
+class Result(Mapping[str, NDArray[Any]]):
+    """A mapping from the name of each dataset of a result file, such as "final_mean", to its array.
+
+    The arrays of a run without a file are the engine's own memory. A file's are read at first use.
+    """
+
+    outputs: list[str]
+    """The labels of the axis "output"."""
+    diagnostics: list[Diagnostic]
+    """Every warning and note, with its code."""
+    file: str | None
+    """The result file, if there is one."""
+
+    def __init__(self, handle: _engine.Result, file: Any, quiet: bool) -> None:
+        self._handle: _engine.Result = handle
+        self._arrays: dict[str, NDArray[Any]] = {}
+        self.file = None if file is None else os.path.abspath(file)
+        self._identity = None if self.file is None else _identity(self.file)
+        self.outputs = handle.outputs()
+        self.diagnostics = read_diagnostics(handle.diagnostics())
+        self.is_whole = handle.is_whole()
+        warn_of(self.diagnostics, quiet)
+
+    @property
+    def warnings(self) -> list[str]:
+        """The reasons to doubt this result, and what is known of any paths that failed."""
+        return [entry.message for entry in self.diagnostics if entry.level == "warning"]
+
+    @cached_property
+    def _contents(self) -> tuple[dict[str, Any], dict[str, _Dataset]]:
+        try:
+            attributes, datasets = self._handle.contents()
+        except _engine.Refusal as error:
+            raise refusal(error) from None
+        return attributes, {name: _Dataset(*entry) for name, entry in datasets.items()}
+
+    @property
+    def attrs(self) -> dict[str, Any]:
+        """The attributes of the file's root, such as "seed" and "dt"."""
+        return self._contents[0]
+
+    def _read(self, name: str) -> NDArray[Any]:
+        if isinstance(name, str) and self._handle is not None:
+            computed = self._handle.computed_array(name)
+            if computed is not None:
+                return computed
+        if name not in self:
+            raise KeyError(f"the result has no dataset {name!r}; it has {', '.join(self)}")
+        _, shape, kind, _, values = self._contents[1][name]
+        if values is not None or kind is None:
+            return np.asarray(values)
+        return in_session(lambda session: session.read_dataset(self._handle, name, kind, shape))
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self._arrays:
+            self._arrays[name] = self._read(name)
+        return self._arrays[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._contents[1]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._contents[1])
+
+    def __len__(self) -> int:
+        return len(self._contents[1])
+
+    # A mapping's own comparison would stumble over the arrays.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def _of_output(self, dataset: str, output: str) -> NDArray[np.float64]:
+        if output not in self.outputs:
+            raise InputError(f"there is no output {output!r}; there are {', '.join(self.outputs)}")
+        return self[dataset][:, self.outputs.index(output)]
+
+    def mean(self, output: str) -> NDArray[np.float64]:
+        """An output's mean in each scenario."""
+        return self._of_output("final_mean", output)
+
+    def std_error(self, output: str) -> NDArray[np.float64]:
+        """The standard error of that mean."""
+        return self._of_output("final_std_error", output)
+
+    @cached_property
+    def _text(self) -> str:
+        return self._handle.text()
+
+    @cached_property
+    def _scenario_names(self) -> list[str]:
+        return self._handle.scenario_names()
+
+    @cached_property
+    def _json(self) -> str:
+        return self._handle.json() if self.is_whole else ""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `manypaths run --json` prints."""
+        if not self.is_whole:
+            raise InputError(self.warnings[0])
+        return dict(json.loads(self._json))
+
+    def to_xarray(self, group: str = "") -> "xarray.Dataset":
+        """The dataset that xarray.open_dataset gives for the file, or for one of its groups."""
+        import xarray
+
+        def short(name: str) -> str:
+            return name.rpartition("/")[2]
+
+        variables = {
+            short(name): ([short(axis) for axis in entry.dimensions], self[name], entry.attributes)
+            for name, entry in self._contents[1].items()
+            if name.rpartition("/")[0] == group.strip("/")
+        }
+        if not variables:
+            raise InputError(f"the result has no group {group!r}")
+        attributes = {} if group.strip("/") else dict(self.attrs)
+        coordinates = attributes.pop("coordinates", "").split()
+        return xarray.Dataset(variables, attrs=attributes).set_coords(coordinates)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each output of each scenario, and a column for each statistic of one number."""
+        import pandas
+
+        columns = {
+            name.removeprefix("final_"): self[name].ravel()
+            for name, entry in self._contents[1].items()
+            if entry.dimensions == ["scenario", "output"]
+        }
+        levels = [self._scenario_names, self.outputs]
+        index = pandas.MultiIndex.from_product(levels, names=["scenario", "output"])
+        frame = pandas.DataFrame(columns, index=index)
+        return frame if len(self._scenario_names) > 1 else frame.droplevel("scenario")
+
+    def plot(
+        self,
+        kind: str | Sequence[str] | None = None,
+        outputs: str | Sequence[str] | None = None,
+        scenarios: int | Sequence[int] | None = None,
+    ) -> "Figure":
+        """Draw what `manypaths plot` does: a "histogram", "fan", "survival" or "sweep".
+
+        By default it takes the kind that suits the run, the last three outputs, and up to eight
+        scenarios.
+        """
+        from matplotlib import pyplot
+
+        from . import plotting
+
+        if not self.is_whole:
+            raise InputError(self.warnings[0])
+        swept = {
+            entry.attributes["parameter"]: self[name]
+            for name, entry in self._contents[1].items()
+            if "parameter" in entry.attributes
+        }
+        labels = self["scenario_label"].tolist() if "scenario_label" in self else []
+        source = plotting.Source(self, self.attrs, self.outputs, swept, labels)
+        kinds, names, numbers = (
+            None if x is None else ",".join(map(str, np.atleast_1d(x)))
+            for x in (kind, outputs, scenarios)
+        )
+        try:
+            figure: Figure = plotting.draw(source, kinds, names, numbers, pyplot.figure)
+        except plotting.PlotError as error:
+            raise InputError(in_python_terms(str(error).replace("--kind", "kind"))) from None
+        return figure
+
+    def __repr__(self) -> str:
+        return "\n".join([self._text.rstrip(), *(f"warning: {line}" for line in self.warnings)])
+
+    def _repr_html_(self) -> str:
+        heading = "<br>".join(map(html.escape, self._text.partition("\n\n")[0].splitlines()))
+        table = ""
+        if self.is_whole and "final_mean" in self:
+            frame = self.to_pandas()
+            shown = [
+                name for name in frame if not name.endswith(("units", "nonzero", "hits", "count"))
+            ]
+            table = frame[shown].to_html(max_rows=60, float_format="{:.6g}".format)
+        warned = "".join(f"<p><b>Warning:</b> {html.escape(line)}</p>" for line in self.warnings)
+        return f"<div><p>{heading}</p>{table}{warned}</div>"
+
+    def _hand_states_to(self, spec: _engine.Spec) -> None:
+        if self.file is not None and _identity(self.file) != self._identity:
+            raise InputError(
+                f"initial is the result in {self.file}, which has since been replaced or removed"
+            )
+        if self.file is not None:
+            spec.set("initial", os.fsencode(self.file))
+        elif self._handle is None:
+            raise InputError("initial is a result that was pickled; pass such states on in a file")
+        else:
+            spec.continue_from(self._handle)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled result takes all its arrays along."""
+        lazy = {
+            name: getattr(self, name) for name in ("_contents", "_text", "_json", "_scenario_names")
+        }
+        return {**vars(self), **lazy, "_arrays": dict(self), "_handle": None}
+
+
+def check_file(file: str) -> None:
+    """A damaged file can crash or hang HDF5, so the command tries it first, in its own process."""
+    program = _engine.installation_folder() / "bin/manypaths"
+    command = [str(program), "show", "--json", os.path.abspath(file)]
+    tried = subprocess.run(
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        errors="backslashreplace",
+        check=False,
+    )
+    if tried.returncode != 0:
+        raise InputError(tried.stderr.rpartition("manypaths: error: ")[2].strip())
+
+
+def open(file: str | os.PathLike[str], *, quiet: bool = False) -> Result:
+    """Read a result file, or its .partial file if the run is unfinished. No code in it is run.
+
+    The run's warnings are given again, unless quiet.
+    """
+    name = file_name(file, "file")
+    if not os.path.exists(name) and os.path.exists(name + ".partial"):
+        name += ".partial"
+    check_file(name)
+    return Result(in_session(lambda session: session.open(name)), name, quiet)

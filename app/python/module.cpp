@@ -1,0 +1,190 @@
+// The extension module: sessions and their specs. manypaths/lib/_engine.pyi has its types.
+#include "core/config.hpp"
+#include "core/errors.hpp"
+#include "model/cache.hpp"
+#include "model/catalog.hpp"
+#include "python/conversions.hpp"
+#include "python/population.hpp"
+#include "python/result.hpp"
+#include "report/model_report.hpp"
+#include "spec/fields.hpp"
+
+namespace manypaths::python {
+namespace {
+
+namespace fs = std::filesystem;
+using Engine = std::shared_ptr<Guarded<Session>>;
+using Names = std::vector<std::string>;
+
+nb::list list_fields() {
+  constexpr std::array kinds{"flag", "count", "real", "text", "list"};
+  nb::list fields;
+  for (const SpecField& field : spec_fields()) {
+    fields.append(nb::make_tuple(field.name, kinds.at(static_cast<std::size_t>(field.codec.kind)),
+                                 field.value, field.help, field.codec.choices));
+  }
+  return fields;
+}
+
+void set_rows(RunSpec& spec, const std::string& option, Names names,
+              const GivenArray<double>& values, Names labels) {
+  (option == "scenarios"     ? spec.scenarios
+   : option == "path-params" ? spec.path_parameters
+                             : spec.initial_states) = Variation{
+      std::move(names), to_vector(values), values.shape(0), std::move(labels), "--" + option, {}};
+}
+
+void bind_specs(nb::module_& module) {
+  nb::class_<RunSpec>(module, "Spec")
+      .def(nb::init<>())
+      .def("set", [](RunSpec& spec, const std::string& option,
+                     const nb::bytes& text) { spec.set(option, {text.c_str(), text.size()}); })
+      .def("set_rows", set_rows)
+      .def(
+          "add_parameter",
+          [](RunSpec& spec, std::string name, std::vector<std::vector<double>> rows, bool is_list) {
+            spec.parameters.push_back({std::move(name), std::move(rows), "--set", is_list});
+          })
+      .def("set_table",
+           [](RunSpec& spec, const std::string& name, const GivenArray<double>& rows,
+              const GivenArray<double>& columns, const GivenArray<double>& values) {
+             spec.tables[name] = {to_vector(rows), to_vector(columns), to_vector(values)};
+           })
+      .def("continue_from",
+           [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); })
+      .def("warn", [](RunSpec& spec, const std::string& code, const std::string& message,
+                      const Names& subjects) { spec.notes.warn(code, message, subjects); });
+}
+
+// What Python passes for a run's file.
+struct Output {
+  fs::path file;
+  bool force;
+  double checkpoint_seconds;
+
+  [[nodiscard]] RunCall call(const char* function, const Events& events,
+                             const std::stop_token& stop) const {
+    return {file,   force, checkpoint_seconds, fmt::format("{}, from Python", function),
+            events, stop};
+  }
+};
+
+std::shared_ptr<Call> run(const Engine& engine, const fs::path& model, RunSpec& spec,
+                          const Output& output) {
+  return Call::on(engine, [=, spec = std::move(spec)](Session& session, const Events& events,
+                                                      const std::stop_token& stop) mutable {
+    RunResult done = session.run(model, std::move(spec), output.call("Model.run", events, stop));
+    return answer_with(output.file.empty() ? std::make_shared<Result>(std::move(done))
+                                           : std::make_shared<Result>(output.file));
+  });
+}
+
+std::shared_ptr<Call> resume(const Engine& engine, const std::optional<fs::path>& model,
+                             const RunSpec& spec, const Output& output) {
+  return Call::on(engine, [=](Session& session, const Events& events, const std::stop_token& stop) {
+    for (const SpecField& field : spec_fields()) {
+      if (field.role != FieldRole::nothing && field.name != "paths" && spec.has(field.name)) {
+        refuse("resume takes --{} from the file", field.name);
+      }
+    }
+    session.resume(model, spec.has("paths") ? std::optional(spec.paths) : std::nullopt, spec,
+                   output.call("manypaths.resume", events, stop),
+                   [](const std::string& file) { return StoredResult(file); });
+    return answer_with(std::make_shared<Result>(output.file));
+  });
+}
+
+std::shared_ptr<Call> start(const Engine& engine, const fs::path& model, RunSpec& spec) {
+  return Call::on(engine, [=, spec = std::move(spec)](Session& session, const Events& events,
+                                                      const std::stop_token& /*stop*/) mutable {
+    return answer_with(session.start(model, std::move(spec), events));
+  });
+}
+
+std::shared_ptr<Call> describe(const Engine& engine, const fs::path& model, const RunSpec& spec) {
+  return Call::on(engine, [=](Session& session, const Events& events, const auto& /*stop*/) {
+    const Plugin plugin = session.load(model, spec, events);
+    Names numbers;
+    std::ranges::transform(all_elements(plugin.state()), std::back_inserter(numbers),
+                           &Element::name);
+    return [json = to_text(model_json(plugin)), text = model_text(plugin), numbers] {
+      return nb::make_tuple(to_str(json), to_str(text), to_list(numbers));
+    };
+  });
+}
+
+std::shared_ptr<Call> read_dataset(const Engine& engine, const Result& handle,
+                                   const std::string& name, int type_number, const Shape& shape) {
+  return Call::on(engine, [=, result = handle.shared_from_this()](auto&... /*all*/) {
+    const auto type = static_cast<h5::Type>(type_number);
+    const std::shared_ptr<void> memory =
+        std::make_unique_for_overwrite<char[]>(bytes_of(type, shape));
+    result->file.value().reader().read_all(name, type, {shape.begin(), shape.end()}, memory.get());
+    return [=] { return to_array(memory, type, shape); };
+  });
+}
+
+void bind_sessions(nb::module_& module) {
+  nb::class_<Output>(module, "Output").def(nb::init<fs::path, bool, double>());
+  nb::class_<Guarded<Session>>(module, "Session")
+      .def("run", run)
+      .def("resume", resume, nb::arg().none(), nb::arg(), nb::arg())
+      .def("start", start)
+      .def("describe", describe)
+      .def("read_dataset", read_dataset)
+      .def("open", [](const Engine& engine, const fs::path& file) {
+        return Call::on(
+            engine, [=](auto&... /*all*/) { return answer_with(std::make_shared<Result>(file)); });
+      });
+  module.def("new_session", [] {
+    const Engine engine = make_for_this_process<Guarded<Session>>();
+    engine->object = std::make_unique<Session>();
+    return engine;
+  });
+}
+
+// The package puts a refusal's message and details in Python's terms.
+void bind_errors(nb::module_& module) {
+  const auto translate = [](const std::exception_ptr& error, void* refusal) {
+    try {
+      std::rethrow_exception(error);
+    } catch (const InputError& input) {
+      PyErr_SetObject(static_cast<PyObject*>(refusal),
+                      nb::make_tuple(to_str(input.what()), to_str(input.details())).ptr());
+    } catch (const std::runtime_error& failure) {
+      PyErr_SetObject(PyExc_RuntimeError, to_str(failure.what()).ptr());
+    }
+  };
+  PyObject* refusal = PyErr_NewException("manypaths.lib._engine.Refusal", nullptr, nullptr);
+  module.attr("Refusal") = nb::handle(refusal);
+  nb::register_exception_translator(translate, refusal);
+}
+
+void bind_module(nb::module_& module) {
+  // HDF5's exit handler crashes after a failed write. A wheel has a copy of HDF5 to itself.
+  H5dont_atexit();
+  nb::set_leak_warnings(false);
+  bind_errors(module);
+  bind_calls(module);
+  bind_results(module);
+  bind_populations(module);
+  bind_specs(module);
+  bind_sessions(module);
+  module.attr("version") = program_version;
+  module.def("fields", list_fields);
+  module.def("installation_folder", installation_folder);
+  module.def("store_source", [](const std::string& text) { return store_source(text); });
+  module.def("installed_models", [] {
+    Names names;
+    for (const auto& [name, file] : installed_plugins()) {
+      names.push_back(name);
+    }
+    return to_list(names);
+  });
+}
+
+}  // namespace
+}  // namespace manypaths::python
+
+// NOLINTNEXTLINE: the macro's own code.
+NB_MODULE(_engine, module) { manypaths::python::bind_module(module); }

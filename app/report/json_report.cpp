@@ -1,0 +1,126 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/json.hpp"
+#include "report/report.hpp"
+#include "stats/doubts.hpp"
+#include "stats/failures.hpp"
+#include "stats/statistic.hpp"
+
+namespace manypaths {
+namespace {
+
+Json output_json(const std::vector<Figure>& figures) {
+  Json json;
+  for (const Figure& figure : figures) {
+    Json* entry = &json;
+    for (const std::string& key : figure.key) {
+      entry = &(*entry)[key];
+    }
+    if (!figure.key.empty()) {
+      std::visit([&](const auto& value) { *entry = value; }, figure.value);
+    }
+  }
+  return json;
+}
+
+Json table_json(const NamedTable& named) {
+  const auto [least, most] = std::ranges::minmax(named.table.values);
+  Json json{{"axes", Json::array()}, {"min", least}, {"max", most}};
+  for (const std::string& axis : named.axes) {
+    const std::vector<double>& nodes =
+        json["axes"].empty() ? named.table.rows : named.table.columns;
+    json["axes"].push_back(
+        {{"name", axis}, {"min", nodes.front()}, {"max", nodes.back()}, {"nodes", nodes.size()}});
+  }
+  return json;
+}
+
+void add_diagnostics(const Results& results, Json& json) {
+  json["warnings"] = Json::array();
+  json["diagnostics"] = Json::array();
+  for (const Diagnostic& diagnostic : find_diagnostics(results)) {
+    if (diagnostic.is_warning) {
+      json["warnings"].push_back(diagnostic.message);
+    }
+    json["diagnostics"].push_back({{"code", diagnostic.code},
+                                   {"level", diagnostic.level()},
+                                   {"message", diagnostic.message},
+                                   {"subjects", diagnostic.subjects}});
+  }
+}
+
+Json scenario_json(const Results& results, const auto& figures_at, std::size_t scenario) {
+  Json json{{"parameters", Json::object()}, {"outputs", Json::object()}};
+  if (!results.design.scenarios.labels.empty()) {
+    json["label"] = results.design.scenarios.labels[scenario];
+  }
+  for (const NamedValues& parameter : results.parameters) {
+    const std::size_t size = parameter.values.size() / results.scenarios();
+    json["parameters"][parameter.name] =
+        nested(std::span(parameter.values).subspan(scenario * size, size), parameter.shape);
+  }
+  for (std::size_t output = 0; results.design.reduces && output < results.output_count();
+       ++output) {
+    json["outputs"][results.output(output)] = output_json(figures_at(Place{scenario, output}));
+  }
+  for (const char* name : {"stopped", "failed"}) {
+    json[name] = static_cast<std::uint64_t>(results.at(name, {scenario}));
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string json_report(const Results& results) {
+  const Design& design = results.design;
+  Json json{{"model", results.texts.at("model")},
+            {"program_version", results.texts.at("program_version")},
+            {"backend", results.texts.at("backend")},
+            {"device", results.texts.at("device")},
+            {"ranks", results.counts.at("ranks")},
+            {"generator", name_of(design.generator)},
+            {"precision", name_of(design.precision)},
+            {"estimator", design.estimator_name()},
+            {"paths", results.paths()},
+            {"first_path", results.first_path()},
+            {"replicates", design.replicates},
+            {"steps", design.steps},
+            {"first_step", design.first_step},
+            {"seed", design.seed},
+            {"dt", design.dt}};
+  if (design.shards > 1) {
+    json["shard"] = design.shard;
+    json["shards"] = design.shards;
+  }
+  if (results.resumed_path_steps) {
+    json["resumed_path_steps"] = *results.resumed_path_steps;
+  }
+  json["same_bits"] = results.texts.at("same_bits") == "on";
+  json["stopped"] = total_of(results, "stopped");
+  json["failed"] = total_of(results, "failed");
+  json["failed_paths"] = Json::array();
+  json["failure_reasons"] = Json::array();
+  for (const auto& [position, scenario, step] : first_failures(results)) {
+    const std::string reason = failure_reason(results, json["failed_paths"].size());
+    json["failed_paths"].push_back(
+        {{"path", results.first_path() + position}, {"scenario", scenario}, {"step", step}});
+    json["failure_reasons"].push_back(reason.empty() ? Json() : Json(reason));
+  }
+  add_diagnostics(results, json);
+  for (const NamedTable& table : design.tables) {
+    json["tables"][table.name] = table_json(table);
+  }
+  const std::vector<double>& timing = results.arrays.at("timing");
+  json["simulate_seconds"] = timing[0];
+  json["wall_seconds"] = timing[1];
+  json["path_steps_per_second"] = timing[2] / timing[0];
+  const auto figures_at = figures_of(results);
+  for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+    json["scenarios"].push_back(scenario_json(results, figures_at, scenario));
+  }
+  return to_text(json);
+}
+
+}  // namespace manypaths

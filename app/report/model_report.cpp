@@ -1,0 +1,140 @@
+#include "report/model_report.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "model/parameters.hpp"
+#include "report/table.hpp"
+
+namespace manypaths {
+namespace {
+
+// As the model declares it: "price[assets]" or "x[12]".
+std::string declaration(const Field& field, const Plugin& plugin) {
+  std::string text = field.name;
+  for (std::size_t d = 0; d < field.rank; ++d) {
+    text += field.axes[d] == Field::no_axis
+                ? fmt::format("[{}]", field.extents[d])
+                : fmt::format("[{}]", plugin.axes()[field.axes[d]].name);
+  }
+  return text;
+}
+
+std::vector<std::string> declarations(const std::vector<Field>& fields, const Plugin& plugin) {
+  std::vector<std::string> texts(fields.size());
+  std::ranges::transform(fields, texts.begin(),
+                         [&](const Field& f) { return declaration(f, plugin); });
+  return texts;
+}
+
+std::string default_text(const mp_parameter& parameter) {
+  const std::span values(parameter.defaults, parameter.default_count);
+  constexpr std::size_t shown = 6;
+  return values.empty()
+             ? "equal"
+             : fmt::format("{}{}", fmt::join(values.first(std::min(shown, values.size())), ","),
+                           values.size() > shown ? ",..." : "");
+}
+
+std::string noise_text(const Plugin& plugin) {
+  const mp_plugin& table = plugin.table();
+  std::vector<std::string> parts;
+  if (table.normals_per_step > 0) {
+    parts.push_back(counted(table.normals_per_step, "normal") + " a step");
+  }
+  if (table.uniforms_per_step > 0) {
+    parts.push_back(counted(table.uniforms_per_step, "uniform") + " a step");
+  }
+  if (plugin.draws_on_demand()) {
+    parts.emplace_back("draws on demand");
+  }
+  return parts.empty() ? "none" : join(parts);
+}
+
+Json field_json(const Field& field, const Plugin& plugin, const AxisLengths& lengths) {
+  const Shape shape = field.shape(lengths);
+  return {{"declaration", declaration(field, plugin)},
+          {"shape", std::vector(shape.begin(), shape.begin() + field.rank)}};
+}
+
+Json fields_json(const std::vector<Field>& fields, const Plugin& plugin,
+                 const AxisLengths& lengths) {
+  Json json = Json::object();
+  for (const Field& field : fields) {
+    json[field.name] = field_json(field, plugin, lengths);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string model_text(const Plugin& plugin) {
+  const Parameters defaults = resolve_parameters(plugin, {});
+  const mp_plugin& table = plugin.table();
+  Table parameters("llll");
+  parameters.add({"Parameter", "Default", "Allowed", "Meaning"});
+  for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
+    const mp_parameter& parameter = table.parameters[i];
+    const std::string rule = describe_rule(parameter);
+    parameters.add({declaration(plugin.parameters()[i], plugin), default_text(parameter),
+                    rule.empty() ? "any" : rule, parameter.help});
+  }
+  Table facts("ll");
+  for (std::size_t i = 0; i < plugin.axes().size(); ++i) {
+    const mp_axis& axis = plugin.axes()[i];
+    facts.add(
+        {"Length", fmt::format("{}: {} to {}, set by the first parameter that has it (default {})",
+                               axis.name, axis.min_length, axis.max_length, defaults.lengths[i])});
+  }
+  for (const mp_table& input : plugin.tables()) {
+    facts.add({"Table", fmt::format("{}({}), which is {} without --table: {}", input.name,
+                                    input.axes, input.default_value, input.help)});
+  }
+  facts.add({"State", join(declarations(plugin.state(), plugin))});
+  facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
+  facts.add({"Noise", noise_text(plugin)});
+  facts.add({"Horizon", fmt::format("{}{}", table.default_horizon,
+                                    plugin.can_stop() ? "; paths can stop earlier" : "")});
+  const std::string purpose = printable(table.description);
+  return fmt::format("{}{}{}\n\n{}\n{}", printable(plugin.name()), purpose.empty() ? "" : ": ",
+                     purpose, parameters.format(), facts.format());
+}
+
+Json model_json(const Plugin& plugin) {
+  const Parameters defaults = resolve_parameters(plugin, {});
+  const mp_plugin& table = plugin.table();
+  Json parameters = fields_json(plugin.parameters(), plugin, defaults.lengths);
+  for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
+    const Field& field = plugin.parameters()[i];
+    const mp_parameter& rule = table.parameters[i];
+    const Shape shape = field.shape(defaults.lengths);
+    parameters[field.name].update(
+        {{"default", nested(defaults.of(field), std::span(shape).first(field.rank))},
+         {"min", rule.min},
+         {"min_allowed", (rule.rules & MP_RULE_ABOVE_MIN) == 0},
+         {"max", rule.max},
+         {"whole", (rule.rules & MP_RULE_WHOLE) != 0},
+         {"help", rule.help}});
+  }
+  Json tables = Json::object();
+  for (const mp_table& input : plugin.tables()) {
+    tables[input.name] = {
+        {"axes", axis_names(input)}, {"default", input.default_value}, {"help", input.help}};
+  }
+  return {{"model", plugin.name()},
+          {"description", table.description},
+          {"parameters", parameters},
+          {"tables", tables},
+          {"state", fields_json(plugin.state(), plugin, defaults.lengths)},
+          {"outputs", fields_json(plugin.outputs(), plugin, defaults.lengths)},
+          {"normals_per_step", table.normals_per_step},
+          {"uniforms_per_step", table.uniforms_per_step},
+          {"draws_on_demand", plugin.draws_on_demand()},
+          {"horizon", table.default_horizon},
+          {"can_stop", plugin.can_stop()}};
+}
+
+}  // namespace manypaths

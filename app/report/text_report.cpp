@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "report/report.hpp"
+#include "report/table.hpp"
+#include "stats/failures.hpp"
+#include "stats/statistic.hpp"
+
+namespace manypaths {
+namespace {
+
+// A sweep can have more rows than a terminal is good for.
+constexpr std::size_t most_rows = 400;
+
+// A row for each output of the first scenarios.
+std::string output_table(const Results& results, std::size_t scenarios,
+                         std::span<const TextColumn> columns) {
+  const bool sweeps = results.scenarios() > 1;
+  Table table((sweeps ? "ll" : "l") + std::string(columns.size(), 'r'));
+  const auto add = [&](const std::string& output, const std::string& scenario,
+                       const auto& cell_of) {
+    std::vector<std::string> row{output};
+    if (sweeps) {
+      row.push_back(scenario);
+    }
+    std::ranges::transform(columns, std::back_inserter(row), cell_of);
+    table.add(std::move(row));
+  };
+  add("output", "scenario", &TextColumn::heading);
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
+      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
+          [&](const TextColumn& column) { return column.cell({scenario, output}); });
+    }
+  }
+  return table.format();
+}
+
+// Those of the main table come first.
+std::vector<TextColumn> text_columns(const Results& results) {
+  std::vector<TextColumn> columns;
+  for (const Statistic* statistic : statistics_of(results.design)) {
+    std::ranges::move(statistic->text(results), std::back_inserter(columns));
+  }
+  if (results.design.reduces && results.design.can_stop && results.scenarios() > 1) {
+    columns.push_back({"unfinished", [&](const Place& place) {
+                         const double ended =
+                             results.at("stopped", {place[0]}) + results.at("failed", {place[0]});
+                         const auto paths = static_cast<double>(results.paths());
+                         return fmt::format("{:.3g}%", 100 * (paths - ended) / paths);
+                       }});
+  }
+  std::vector<TextColumn> ordered;
+  for (const bool is_main : {true, false}) {
+    std::ranges::copy_if(columns, std::back_inserter(ordered), [&](const TextColumn& column) {
+      return column.section.empty() == is_main;
+    });
+  }
+  return ordered;
+}
+
+// A titled table that would be too wide for a terminal is continued below.
+std::string statistics_tables(const Results& results) {
+  const std::size_t shown =
+      std::min(results.scenarios(), std::max<std::size_t>(2, most_rows / results.output_count()));
+  const std::vector<TextColumn> columns = text_columns(results);
+  std::string text;
+  for (std::size_t first = 0, end = 0; first < columns.size(); first = end) {
+    const std::string& title = columns[first].section;
+    for (std::size_t width = 0;
+         end < columns.size() && columns[end].section == title && (title.empty() || width < 80);
+         ++end) {
+      width += 2 + std::max(columns[end].heading.size(), columns[end].cell({0, 0}).size());
+    }
+    const bool goes_on = first > 0 && columns[first - 1].section == title;
+    text += title.empty() ? "\n" : "\n" + (goes_on ? "Continued" : title) + "\n";
+    text += output_table(results, shown, std::span(columns).subspan(first, end - first));
+  }
+  if (!columns.empty() && shown < results.scenarios()) {
+    text += fmt::format("These are the first {} scenarios; --json and export give all.\n", shown);
+  }
+  return text;
+}
+
+// How a table was read, such as "table rate: time 0 to 5 (4 nodes); values 0.01 to 0.03".
+std::string table_line(const NamedTable& named) {
+  const auto [least, most] = std::ranges::minmax(named.table.values);
+  if (named.table.values.size() == 1) {
+    return printable(fmt::format("table {}: {:.6g} everywhere", named.name, least)) + "\n";
+  }
+  std::vector<std::string> axes;
+  for (const std::string& axis : named.axes) {
+    const std::vector<double>& nodes = axes.empty() ? named.table.rows : named.table.columns;
+    axes.push_back(fmt::format("{} {:.6g} to {:.6g} ({})", axis, nodes.front(), nodes.back(),
+                               counted(nodes.size(), "node")));
+  }
+  return printable(fmt::format("table {}: {}; values {:.6g} to {:.6g}", named.name, join(axes),
+                               least, most)) +
+         "\n";
+}
+
+// What was run, in a line.
+std::string text_heading(const Results& results) {
+  const Design& design = results.design;
+  return fmt::format(
+      "{}: {}{}{} of {} to time {:.6g}, seed {}{}{}\n", printable(results.texts.at("model")),
+      results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
+      counted(results.paths(), "path"),
+      design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
+      counted(design.steps, "step"), static_cast<double>(design.last_step()) * design.dt,
+      design.seed, design.precision == Precision::float32 ? ", in float32" : "",
+      design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
+}
+
+}  // namespace
+
+std::string text_report(const Results& results) {
+  const std::vector<double>& timing = results.arrays.at("timing");
+  std::string text =
+      text_heading(results) +
+      fmt::format("{} ({}){}: {:.3g} s, {:.3g} path-steps a second\n",
+                  printable(results.texts.at("backend")), printable(results.texts.at("device")),
+                  results.counts.at("ranks") > 1
+                      ? " and " + counted(results.counts.at("ranks") - 1, "more rank")
+                      : "",
+                  timing[0], timing[2] / timing[0]);
+  text +=
+      results.design.can_stop ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
+  for (const NamedTable& table : results.design.tables) {
+    text += table_line(table);
+  }
+  return text + statistics_tables(results);
+}
+
+std::string partial_report(const Results& results, std::uint64_t paths_done) {
+  return text_heading(results) +
+         fmt::format(
+             "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics; 'manypaths "
+             "resume' "
+             "finishes it\n",
+             with_commas(paths_done), counted(results.paths(), "path"),
+             100 * static_cast<double>(paths_done) / static_cast<double>(results.paths()));
+}
+
+}  // namespace manypaths

@@ -1,0 +1,95 @@
+#include "spec/run_spec.hpp"
+
+#include <algorithm>
+#include "core/errors.hpp"
+#include "spec/fields.hpp"
+#include "stats/statistic.hpp"
+
+namespace manypaths {
+
+RunSpec& RunSpec::set(std::string_view option, const std::string& text) {
+  const SpecField& field = spec_field(option);
+  field.codec.set(*this, text, "--" + field.name);
+  given.insert(field.name);
+  return *this;
+}
+
+bool RunSpec::has(std::string_view option) const {
+  return given.contains(option) || !spec_field(option).is_default(*this);
+}
+
+void complete_spec(RunSpec& spec) {
+  // A count that was assigned directly must lie in its option's range too.
+  for (const SpecField& field : spec_fields()) {
+    if (field.codec.kind == FieldCodec::Kind::count && !field.is_default(spec)) {
+      field.codec.set(spec, field.codec.get(spec).front(), "--" + field.name);
+    }
+  }
+  const auto has_array = [&](const std::string& table) {
+    return spec.tables.contains(table.substr(0, table.find('=')));
+  };
+  for (const auto& [option, is_twice] :
+       {std::pair("--scenarios", spec.scenarios && !spec.scenario_file.empty()),
+        {"--path-params", spec.path_parameters && !spec.path_parameter_file.empty()},
+        {"--initial", spec.initial_states && !spec.initial_file.empty()},
+        {"--table", std::ranges::any_of(spec.table_files, has_array)}}) {
+    if (is_twice) {
+      refuse("{} is given both as a file and as an array; keep one", option);
+    }
+  }
+  spec.differences |= spec.has("bump");
+  if (spec.differences && spec.sensitivities.empty()) {
+    refuse("--differences and --bump say how to take a --sensitivity, which is missing");
+  }
+  if (!(spec.bump > 0 && spec.bump < 1)) {
+    refuse("--bump is {}, but must lie between 0 and 1", spec.bump);
+  }
+  for (const Statistic* statistic : all_statistics()) {
+    if (statistic->pilot() == Pilot::counts &&
+        spec.statistics.contains(statistic->option().value().name)) {
+      spec.statistics["histograms"];
+    }
+  }
+  if (!spec.reduces && (!spec.statistics.empty() || !spec.tolerances.empty() ||
+                        !spec.controls.empty() || spec.variant_count() > 1)) {
+    refuse(
+        "--no-reduce leaves out the statistics that the other options ask for; drop one or the "
+        "other");
+  }
+  if (spec.observe_every == 0 && spec.kept_paths > 0) {
+    spec.observe_every = 1;
+  }
+  if (spec.observe_every == 0 && !spec.observed.empty()) {
+    refuse("--observe names the outputs for --observe-every, which is missing");
+  }
+  if (spec.has("replicates") && !spec.has_path_parameters()) {
+    refuse("--replicates is the number of paths for each row of --path-params, which is missing");
+  }
+  if (spec.restart_stopped && !spec.has_initial_states()) {
+    refuse("--restart-stopped applies to the states of --initial, which is missing");
+  }
+  if (!spec.tolerances.empty()) {
+    if (spec.has("shard")) {
+      refuse(
+          "--tolerance needs the paths of all shards to know when to stop; give --paths, or use "
+          "mpirun");
+    }
+    if (spec.has_path_parameters() || spec.has_initial_states()) {
+      refuse(
+          "--tolerance chooses the number of paths, which --path-params and --initial fix; drop "
+          "one");
+    }
+    spec.default_paths = 10'000'000'000;
+  }
+}
+
+RunSpec spec_of(const Design& design) {
+  RunSpec spec;
+  static_cast<Settings&>(spec) = design;
+  spec.outputs = design.column_names();
+  spec.observed = design.observed_names();
+  spec.controls = control_texts(design);
+  return spec;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,200 @@
+#include "stats/estimates.hpp"
+
+#include <set>
+
+#include "stats/regression.hpp"
+
+namespace manypaths {
+
+Contrasts contrasts_of(const Design& design) {
+  std::set<std::pair<std::size_t, std::size_t>> meeting;
+  for (const ControlVariate& one : design.controls) {
+    for (const std::size_t i : design.controls_of(one.output)) {
+      const std::size_t other = design.controls[i].control;
+      meeting.insert(std::minmax(one.control, other == one.control ? one.output : other));
+    }
+  }
+  return {meeting.begin(), meeting.end()};
+}
+
+Estimates::Estimates(const Design& design, const Totals& totals,
+                     std::span<const HistogramGrid> grids)
+    : design_(design),
+      plan_(design),
+      roots_(totals.roots()),
+      grids_(grids),
+      cells_(totals.cells),
+      contrasts_(contrasts_of(design)) {}
+
+std::size_t Estimates::contrast(std::size_t scenario, std::size_t column, std::size_t other) const {
+  const std::pair<std::size_t, std::size_t> pair = std::minmax(column, other);
+  return plan_.index(*variance_reduction_statistic(), scenario,
+                     std::ranges::lower_bound(contrasts_, pair) - contrasts_.begin());
+}
+
+Distribution Estimates::distribution(std::size_t probe) const {
+  return {grids_[probe], cells_.subspan(probe * histogram_cells, histogram_cells),
+          roots_[plan_.values(probe)], design_.paths};
+}
+
+double Estimates::offset_from_centre(std::size_t scenario, std::size_t column) const {
+  const Moments& values = roots_[final_series(scenario, column)];
+  return (values.mean_high - grids_[plan_.probe(plan_.final_stage(), scenario, column)].centre) +
+         values.mean_low;
+}
+
+void Estimates::for_each_probe(
+    const std::function<void(const std::string&, const Place&, std::size_t)>& visit) const {
+  for (std::size_t stage = 0; stage <= plan_.final_stage(); ++stage) {
+    const bool is_final = stage == plan_.final_stage();
+    const std::vector<std::size_t>& columns = plan_.columns_at(stage);
+    for (std::size_t i = 0; i < design_.scenarios.rows * columns.size(); ++i) {
+      Place place{i / columns.size(), columns[i % columns.size()], stage};
+      place.resize(is_final ? 2 : 3);
+      visit(is_final ? "final" : "time", place, plan_.probe(stage, 0, i));
+    }
+  }
+}
+
+void Estimates::store(Results& results, const std::string& kind, const Place& place,
+                      std::size_t series) const {
+  store_estimate(results, kind, place, of_series(series));
+  results.set(kind + "_count", place, static_cast<double>(roots_[series].count));
+  if (results.has(kind + "_nonzero")) {
+    results.set(kind + "_nonzero", place, static_cast<double>(roots_[series].nonzero));
+  }
+}
+
+Moments Estimates::units(std::size_t series) const {
+  if (design_.generator == Generator::sobol) {
+    return means_of_replicates(std::span(roots_).subspan(series + 1, plan_.unit_series()));
+  }
+  return plan_.unit_series() == 0 ? roots_[series]
+                                  : ratio_units(roots_[series], roots_[series + 1]);
+}
+
+Estimate Estimates::of_series(std::size_t series) const {
+  const Moments independent = units(series);
+  const Summary found =
+      summarise(design_.generator == Generator::sobol ? independent : roots_[series], independent);
+  double hits = effective_hits(roots_[series]);
+  // Mirroring may cancel all but what a few pairs hold. An exact cancellation has its own warning.
+  if (plan_.unit_series() == 1 && independent.min < independent.max) {
+    hits = std::min(hits, effective_hits(roots_[series + 1]));
+  }
+  return {found.mean, found.std_error, static_cast<double>(independent.count), hits};
+}
+
+// The sum of products of two columns' deviations comes from the sums of squares of each and of
+// their difference, so that no pilot has to find a centre.
+std::vector<std::vector<double>> Estimates::products(std::size_t scenario,
+                                                     const std::vector<std::size_t>& columns,
+                                                     bool over_units) const {
+  const auto squares_of = [&](std::size_t series) {
+    return over_units ? units(series).squares : roots_[series].squares;
+  };
+  const auto own = [&](std::size_t which) { return squares_of(final_series(scenario, which)); };
+  std::vector<std::vector<double>> squares;
+  for (const std::size_t a : columns) {
+    std::vector<double>& row = squares.emplace_back();
+    for (const std::size_t b : columns) {
+      row.push_back(a == b ? own(a) : (own(a) + own(b) - squares_of(contrast(scenario, a, b))) / 2);
+    }
+  }
+  return squares;
+}
+
+// The paths' own residuals are not known, since the coefficients come last. Two cases give a count
+// all the same. If the output less one control varies little more than the residual does, it stands
+// for the residual. If the controls match the output on nearly every trial path, each of the others
+// is taken to miss by half the output's standard deviation.
+double Estimates::residual_hits(std::size_t scenario,
+                                const std::vector<std::size_t>& columns) const {
+  const std::size_t output = columns.back();
+  const Moments& values = roots_[final_series(scenario, output)];
+  const auto count = static_cast<double>(values.count);
+  const Regression fit =
+      regress(products(scenario, columns, false), std::vector<double>(columns.size() - 1), count);
+  const double residual_squares = fit.std_error * fit.std_error * count * count;
+  double hits = count;
+  if (design_.notes.has(codes::near_exact_control, design_.columns[output].name)) {
+    hits = std::min(hits, 4 * count * residual_squares / values.squares);
+  }
+  for (const std::size_t control : std::span(columns).first(columns.size() - 1)) {
+    if (const Moments& gap = roots_[contrast(scenario, control, output)];
+        gap.squares <= 2 * residual_squares) {
+      hits = std::min(hits, effective_hits(gap));
+    }
+  }
+  return hits;
+}
+
+Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
+  Estimate sampled = of_series(final_series(scenario, column));
+  std::vector<std::size_t> columns;
+  std::vector<double> errors;
+  for (const std::size_t index : design_.controls_of(column)) {
+    const ControlVariate& control = design_.controls[index];
+    columns.push_back(control.control);
+    errors.push_back(of_series(final_series(scenario, control.control)).mean -
+                     control.mean(scenario));
+  }
+  if (columns.empty() || sampled.units == 0) {
+    return sampled;
+  }
+  columns.push_back(column);
+  Regression fit = regress(products(scenario, columns, true), errors, sampled.units);
+  return {sampled.mean - fit.correction, fit.std_error, fit.units,
+          std::min(sampled.hits, residual_hits(scenario, columns)), std::move(fit.coefficients)};
+}
+
+ArraySchema effective_hits_schema(const std::string& kind, std::vector<std::string> axes) {
+  return {.name = kind + "_effective_hits",
+          .axes = std::move(axes),
+          .description =
+              "about how many paths carry the variance; below 30, the error bar is unreliable",
+          .is_optional = true};
+}
+
+void store_estimate(Results& results, const std::string& kind, const Place& place,
+                    const Estimate& estimate) {
+  for (const auto& [suffix, value] : {std::pair("_mean", estimate.mean),
+                                      {"_std_error", estimate.std_error},
+                                      {"_units", estimate.units},
+                                      {"_effective_hits", estimate.hits}}) {
+    if (results.has(kind + suffix)) {
+      results.set(kind + suffix, place, value);
+    }
+  }
+}
+
+void for_each_output(const Results& results, const std::function<void(const Place&)>& visit) {
+  for (std::size_t i = 0; i < results.scenarios() * results.output_count(); ++i) {
+    visit({i / results.output_count(), i % results.output_count()});
+  }
+}
+
+void fill_arrays(const Totals& totals, std::span<const HistogramGrid> grids, Results& results) {
+  for (std::size_t scenario = 0; scenario < totals.path_counts.size(); ++scenario) {
+    results.set("stopped", {scenario}, static_cast<double>(totals.path_counts[scenario].stopped));
+    results.set("failed", {scenario}, static_cast<double>(totals.path_counts[scenario].failed));
+  }
+  std::ranges::fill(results.arrays["first_failures"], -1);
+  for (std::size_t i = 0; i < totals.first_failures.size(); ++i) {
+    const auto& [position, scenario, step] = totals.first_failures[i];
+    std::ranges::copy(std::array{position - results.design.window().first, scenario, step},
+                      results.part("first_failures", {i}).begin());
+  }
+  if (results.has("time_running")) {
+    results.arrays["time_running"].assign(totals.running.begin(), totals.running.end());
+  }
+
+  const Estimates estimates(results.design, totals, grids);
+  for (const Statistic* statistic : statistics_of(results.design)) {
+    if (statistic->pilot() == Pilot::none || !grids.empty()) {
+      statistic->finish(estimates, results);
+    }
+  }
+}
+
+}  // namespace manypaths

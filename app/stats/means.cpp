@@ -1,0 +1,167 @@
+// Each output's mean with its error bar, its variance and its range, at the end and over time.
+#include <fmt/format.h>
+#include <cmath>
+#include "stats/doubts.hpp"
+#include "stats/estimates.hpp"
+#include "stats/rounding.hpp"
+
+namespace manypaths {
+namespace {
+
+// In a normal sample of 1,000, the farthest value carries about 1% of the variance.
+bool is_ruled_by_one_path(const Spread& f) {
+  const double farthest = std::max(f.max - f.mean, f.mean - f.min);
+  return f.count >= 1000 && !f.has_few_hits() && f.variance > 0 &&
+         farthest * farthest >= 0.1 * f.variance * f.count;
+}
+
+bool leaves_the_range(const Spread& f) { return f.min < f.max && !std::isnormal(f.variance); }
+
+// Only a container's members have a dot in their names, apart from the prefix of the raw state.
+void warn_of_empty_slots(const Results& results, Diagnostics& warnings) {
+  const std::vector<std::string> outputs = results.outputs();
+  std::vector<std::string> lists;
+  for (const std::string& output : outputs) {
+    const std::string list = output.substr(0, output.rfind('.'));
+    if (list == output || list == "state" || !output.ends_with(']') ||
+        std::ranges::count(lists, list) > 0) {
+      continue;
+    }
+    const std::size_t size = std::ranges::find(outputs, list + ".size") - outputs.begin();
+    const double slot = std::atof(&output[output.rfind('[') + 1]);
+    bool is_always_filled = size < outputs.size();
+    for (std::size_t scenario = 0; is_always_filled && scenario < results.scenarios(); ++scenario) {
+      is_always_filled = results.at("final_min", {scenario, size}) > slot;
+    }
+    if (!is_always_filled) {
+      lists.push_back(list);
+    }
+  }
+  if (!lists.empty()) {
+    warnings.warn("empty_slots",
+                  fmt::format("the statistics of the items of {} count empty slots as 0; use the "
+                              "stored paths with their sizes, or output a summary of the list",
+                              join(lists)),
+                  lists);
+  }
+}
+
+class Means : public Statistic {
+ public:
+  [[nodiscard]] bool is_wanted(const Design& /*design*/) const override { return true; }
+
+  [[nodiscard]] Sums sums(const Design& /*design*/) const override {
+    return {Sums::Site::probe, 1, true};
+  }
+
+  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
+    return {{.a = batch.at(0, site.scenario, site.column)}};
+  }
+
+  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
+    const std::vector<std::string> end = by_output();
+    const std::vector<std::string> times = by_output({"time"});
+    return {
+        {{"final_mean", end, "mean by the run's estimator, over the paths that did not fail", false,
+          "mean", true},
+         {"final_std_error", end, "standard error of the mean", false, "std_error", true},
+         {"final_variance", end, "sample variance of the paths", false, "variance", true},
+         {"final_min", end, "smallest value", false, "min", true},
+         {"final_max", end, "largest value", false, "max", true},
+         {"final_count", end, "values in the statistics", true, "count", true},
+         {"final_units", end, "independent sample units behind the standard error", true, "units"},
+         {"final_nonzero", end, "values other than 0", true},
+         effective_hits_schema("final", end),
+         {"time_mean", times, "mean at each time; paths that have stopped keep their last values",
+          false, "", true},
+         {"time_std_error", times, "standard error of that mean", false, "", true},
+         {"time_variance", times, "sample variance at each time", false, "", true},
+         {"time_count", times, "finite values at each time", true, "", true},
+         effective_hits_schema("time", times)}};
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+      const std::size_t series = estimates.plan().values(probe);
+      const Summary summary = estimates.summary(series);
+      estimates.store(results, stage, place, series);
+      results.set(stage + "_variance", place, summary.variance);
+      if (stage == "final") {
+        results.set("final_min", place, summary.min);
+        results.set("final_max", place, summary.max);
+      }
+    });
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    const Warner warn{results, warnings};
+    const auto where = [&](bool (*test)(const Spread&)) {
+      return [&results, test](const Place& place) { return test(Spread(results, place)); };
+    };
+    warn("few_hits",
+         "few hits: fewer than 30 paths gave anything but 0 for {}, so the error bar is unreliable",
+         where([](const Spread& f) { return f.has_few_hits(); }));
+    warn("one_path_rules",
+         "a single path carries a tenth or more of the variance of {}, so the error bar is "
+         "unreliable",
+         where(is_ruled_by_one_path));
+    warn("variance_out_of_range",
+         "the variance of {} is beyond the range of a double; rescale the output",
+         where(leaves_the_range));
+    warn("few_hits",
+         "few hits: the variance of {} rests on fewer than 30 paths, so the error bar is "
+         "unreliable; "
+         "take more paths",
+         [&](const Place& place) {
+           const Spread f(results, place);
+           return f.min < f.max && !f.has_few_hits() && !is_ruled_by_one_path(f) &&
+                  rests_on_few_paths(results, "final", place);
+         });
+    warn("no_spread",
+         "every path gave the same {}; unless it cannot vary, rare paths are missed and the error "
+         "bar of 0 is wrong",
+         [&](const Place& place) {
+           const Spread f(results, place);
+           return results.design.is_random && f.count >= enough_values && f.min == f.max &&
+                  f.min != 0;
+         });
+    warn_of_empty_slots(results, warnings);
+  }
+
+  // A mean goes as far as two digits of its error.
+  [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
+    const auto to_error = [&](const char* array) {
+      return [&results, array](const Place& place) {
+        return rounded(results.at(array, place), results.at("final_std_error", place), 2);
+      };
+    };
+    const auto extreme = [&](const char* array) {
+      return [&results, array](const Place& place) {
+        return to_spread(results.at(array, place), results, place);
+      };
+    };
+    const auto interval = [&](const Place& place) {
+      const double mean = results.at("final_mean", place);
+      const double error = results.at("final_std_error", place);
+      const double margin = margin_95(error, results.at("final_units", place));
+      return std::isnan(margin)
+                 ? "-"
+                 : rounded(mean - margin, error, 2) + " to " + rounded(mean + margin, error, 2);
+    };
+    const auto sd = [&](const Place& place) {
+      return to_spread(std::sqrt(results.at("final_variance", place)), results, place);
+    };
+    return {{"mean", to_error("final_mean")}, {"std error", to_error("final_std_error")},
+            {"95% interval", interval},       {"sd", sd},
+            {"min", extreme("final_min")},    {"max", extreme("final_max")}};
+  }
+};
+
+}  // namespace
+
+const Statistic* means_statistic() {
+  static const Means statistic;
+  return &statistic;
+}
+
+}  // namespace manypaths

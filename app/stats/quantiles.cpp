@@ -1,0 +1,152 @@
+// Quantiles, and tail means: the mean beyond a quantile, or expected shortfall.
+#include <fmt/format.h>
+
+#include "stats/doubts.hpp"
+#include "stats/estimates.hpp"
+#include "stats/rounding.hpp"
+
+namespace manypaths {
+namespace {
+
+// A value for each of its option's levels, at the end and over time.
+class ByLevel : public Statistic {
+ public:
+  struct Names {
+    std::string array;    // less the stage
+    std::string plural;   // for descriptions
+    std::string heading;  // before a level
+    std::string meaning;  // describes the final array
+  };
+
+  explicit ByLevel(Names names) : names_(std::move(names)) {}
+
+  [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
+
+  [[nodiscard]] Schema schema(const Design& design) const override {
+    const std::string axis = option().value().axis;
+    return {{{axis, {axis}, "levels of the " + names_.plural},
+             {"final_" + names_.array, by_output({axis}), names_.meaning, false,
+              names_.array + "s/*", true},
+             {"time_" + names_.array, by_output({"time", axis}), names_.plural + " at each time",
+              false, "", true}},
+            {{axis, {levels(design).size(), {}, levels(design)}}}};
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    const std::vector<double> wanted = levels(results.design);
+    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+      if (results.at(stage + "_count", place) > 0) {
+        const Distribution distribution = estimates.distribution(probe);
+        const std::span<double> values = results.part(stage + "_" + names_.array, place);
+        for (std::size_t i = 0; i < wanted.size(); ++i) {
+          values[i] = value(estimates, distribution, probe, i, wanted[i]);
+        }
+      }
+    });
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    const Warner warn{results, warnings};
+    const auto has_gap = [&](const std::string& stage, const Place& place) {
+      return results.at(stage + "_count", place) > 0 &&
+             std::ranges::any_of(results.part(stage + "_" + names_.array, place), mp::is_nan);
+    };
+    warn("quantile_unresolved",
+         "a quantile or tail mean of {} lies where the pilot saw too few paths, and is left out; "
+         "take it from the stored paths",
+         [&](const Place& place) {
+           bool found = has_gap("final", place);
+           for (std::size_t time = 0; time < results.design.times(); ++time) {
+             found |= has_gap("time", {place[0], place[1], time});
+           }
+           return found;
+         });
+  }
+
+  [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
+    std::vector<TextColumn> columns;
+    for (const double level : levels(results.design)) {
+      columns.push_back({fmt::format("{}{:.6g}%", names_.heading, 100 * level),
+                         [&, i = columns.size()](const Place& place) {
+                           return to_spread(results.part("final_" + names_.array, place)[i],
+                                            results, place);
+                         }});
+    }
+    return columns;
+  }
+
+ private:
+  // For level number `index`.
+  [[nodiscard]] virtual double value(const Estimates& estimates, const Distribution& distribution,
+                                     std::size_t probe, std::size_t index, double level) const = 0;
+
+  Names names_;
+};
+
+class Quantiles : public ByLevel {
+ public:
+  Quantiles() : ByLevel({"quantile", "quantiles", "", "quantiles"}) {}
+
+  [[nodiscard]] std::optional<StatisticOption> option() const override {
+    return {{"quantiles", "quantiles at these levels, such as 0.05,0.5,0.95", "level"}};
+  }
+
+ private:
+  [[nodiscard]] double value(const Estimates& /*estimates*/, const Distribution& distribution,
+                             std::size_t /*probe*/, std::size_t /*index*/,
+                             double level) const override {
+    return distribution.quantile(level);
+  }
+};
+
+// Each level has the sum of the distances beyond the pilot's quantile.
+class TailMeans : public ByLevel {
+ public:
+  TailMeans()
+      : ByLevel(
+            {"tail_mean", "tail means", "tail ", "mean beyond each level, on its nearer side"}) {}
+
+  [[nodiscard]] std::optional<StatisticOption> option() const override {
+    return {{"tail-means", "the mean beyond each level, on its nearer side", "tail_level"}};
+  }
+
+  [[nodiscard]] std::vector<double> pilot_levels(const Design& design) const override {
+    return levels(design);
+  }
+
+  [[nodiscard]] Sums sums(const Design& design) const override {
+    return {Sums::Site::probe, levels(design).size()};
+  }
+
+  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
+    std::vector<Series> all;
+    for (const double level : levels(batch.design)) {
+      all.push_back({.a = batch.at(0, site.scenario, site.column),
+                     .centre_a = batch.grids[site.probe].quantiles[all.size()],
+                     .kind = level >= 0.5 ? Series::Kind::above : Series::Kind::below});
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] double value(const Estimates& estimates, const Distribution& distribution,
+                             std::size_t probe, std::size_t index, double level) const override {
+    return distribution.tail_mean(
+        level, estimates.grid(probe).quantiles[index],
+        estimates.summary(estimates.plan().index(*this, probe, index)).mean);
+  }
+};
+
+}  // namespace
+
+const Statistic* quantiles_statistic() {
+  static const Quantiles statistic;
+  return &statistic;
+}
+
+const Statistic* tail_means_statistic() {
+  static const TailMeans statistic;
+  return &statistic;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,33 @@
+// The list of all statistics. Stored totals follow its order, so a new one goes last.
+#include "stats/estimates.hpp"
+
+namespace manypaths {
+
+const Statistic* means_statistic();
+const Statistic* histograms_statistic();
+const Statistic* quantiles_statistic();
+const Statistic* tail_means_statistic();
+const Statistic* differences_statistic();
+const Statistic* covariance_statistic();
+
+const Statistic* sensitivities_statistic();
+const Statistic* step_check_statistic();
+const Statistic* skewness_statistic();
+
+const std::vector<const Statistic*>& all_statistics() {
+  static const std::vector<const Statistic*> all{
+      means_statistic(),
+      histograms_statistic(),
+      quantiles_statistic(),
+      tail_means_statistic(),
+      differences_statistic(),
+      covariance_statistic(),
+      variance_reduction_statistic(),
+      sensitivities_statistic(),
+      step_check_statistic(),
+      skewness_statistic(),
+  };
+  return all;
+}
+
+}  // namespace manypaths

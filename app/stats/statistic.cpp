@@ -1,0 +1,100 @@
+#include "stats/statistic.hpp"
+
+#include <fmt/format.h>
+
+#include "stats/summary.hpp"
+
+namespace manypaths {
+namespace {
+
+std::string label_at(const Axis& axis, std::size_t index) {
+  return axis.labels.empty() ? fmt::format("{}", axis.values[index]) : axis.labels[index];
+}
+
+// A column is named like its array, less the stage, and then by its label.
+Figure figure_of(const ArraySchema& array, const std::string& label, double value) {
+  Figure figure{{}, "", value};
+  if (array.is_count) {
+    figure.value = static_cast<std::uint64_t>(value);
+  }
+  if (!array.key.empty()) {
+    for (const std::string_view part : split(array.key, '/')) {
+      figure.key.emplace_back(part == "*" ? label : part);
+    }
+  }
+  if (array.in_csv) {
+    const bool has_stage = array.name.starts_with("final_") || array.name.starts_with("time_");
+    figure.column = array.name.substr(has_stage ? array.name.find('_') + 1 : 0) +
+                    (label.empty() ? "" : "_" + label);
+  }
+  return figure;
+}
+
+}  // namespace
+
+bool Statistic::is_wanted(const Design& design) const {
+  return design.statistics.contains(option().value().name);
+}
+
+std::vector<double> Statistic::levels(const Design& design) const {
+  return is_wanted(design) ? design.statistics.at(option().value().name) : std::vector<double>{};
+}
+
+// A standard error that has sample units is followed by the 95% interval of its mean.
+std::vector<Figure> Statistic::figures(const Results& results, std::span<const ArraySchema> arrays,
+                                       const Place& place) const {
+  std::vector<Figure> found;
+  for (const ArraySchema& array : arrays) {
+    const bool is_over_time = std::ranges::count(array.axes, "time") > 0;
+    if ((array.key.empty() && !array.in_csv) || !results.has(array.name) ||
+        is_over_time != (place.size() == 3)) {
+      continue;
+    }
+    const std::string kind = replace_all(array.name, "_std_error", "");
+    const std::span<const double> values = results.part(array.name, place);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const bool has_labels = array.axes.size() > place.size();
+      found.push_back(
+          figure_of(array, has_labels ? label_at(results.schema.axes.at(array.axes.back()), i) : "",
+                    values[i]));
+      if (kind != array.name && results.has(kind + "_units")) {
+        const double mean = results.part(kind + "_mean", place)[i];
+        const double margin = margin_95(values[i], results.part(kind + "_units", place)[i]);
+        Figure interval{found.back().key, kind == "final" ? "ci95" : "",
+                        std::array{mean - margin, mean + margin}};
+        interval.key.back() = "ci95";
+        found.push_back(std::move(interval));
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<std::string> by_output(std::vector<std::string> more) {
+  more.insert(more.begin(), {"scenario", "output"});
+  return more;
+}
+
+std::vector<const Statistic*> statistics_of(const Design& design) {
+  std::vector<const Statistic*> wanted;
+  std::ranges::copy_if(
+      all_statistics(), std::back_inserter(wanted),
+      [&](const Statistic* statistic) { return design.reduces && statistic->is_wanted(design); });
+  return wanted;
+}
+
+std::function<std::vector<Figure>(const Place&)> figures_of(const Results& results) {
+  std::vector<std::pair<const Statistic*, Schema>> wanted;
+  for (const Statistic* statistic : statistics_of(results.design)) {
+    wanted.emplace_back(statistic, statistic->schema(results.design));
+  }
+  return [&results, wanted](const Place& place) {
+    std::vector<Figure> all;
+    for (const auto& [statistic, schema] : wanted) {
+      std::ranges::move(statistic->figures(results, schema.arrays, place), std::back_inserter(all));
+    }
+    return all;
+  };
+}
+
+}  // namespace manypaths

@@ -1,0 +1,50 @@
+// How far a run has got, and how a result file keeps that.
+#pragma once
+
+#include "stats/distribution.hpp"
+#include "store/batch_state.hpp"
+#include "store/result_file.hpp"
+
+namespace manypaths {
+
+struct Checkpoint {
+  Totals totals;
+  std::vector<HistogramGrid> grids;   // once the pilot has run
+  std::vector<BatchState> in_flight;  // that have begun, as they were last seen
+  double simulate_seconds = 0;
+  double wall_seconds = 0;
+
+  [[nodiscard]] std::uint64_t path_steps() const;
+  [[nodiscard]] std::uint64_t largest_in_flight() const;
+};
+
+// What is computed for a design: itself, or less of it while it searches for its count of paths.
+// A file's size is known only after the search, so that stores nothing of single paths, and if the
+// file is to hold them, the count is run again.
+Design as_computed(Design design);
+
+RecordSizes record_sizes(const Design& design);
+
+// Leaves the batch states out if there is no room for them, and then returns false.
+bool save_checkpoint(ResultFile& file, const Design& design, const Checkpoint& checkpoint);
+
+// Nothing if it is damaged.
+std::optional<Checkpoint> read_checkpoint(ResultFile& file, const Design& design);
+
+// Fills in the results, and finishes the file if there is one. Only a shard keeps its histogram
+// grids.
+void conclude(Checkpoint done, Results& results, ResultFile* file);
+
+// What `conclude` has left in a whole file.
+Checkpoint read_conclusion(const StoredResult& stored);
+
+// Reads a dataset of a whole file, into the sink if there is one, and returns its checksum. Refuses
+// the file if its totals have another.
+std::uint64_t read_checked_paths(const StoredResult& stored, const Totals& totals,
+                                 const PathDataset& dataset, const PathSink& sink = {});
+
+// The same for all of its per-path datasets.
+PathChecksums read_checked_paths(const StoredResult& stored, const Totals& totals,
+                                 const PathSink& sink = {});
+
+}  // namespace manypaths

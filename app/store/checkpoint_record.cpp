@@ -1,0 +1,99 @@
+#include "store/checkpoint_record.hpp"
+
+#include "core/bytes.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+template <class Value, class Struct>
+concept Is = std::is_same_v<std::remove_const_t<Value>, Struct>;
+
+// Released files hold exactly these members, in this order, whatever the structs gain later.
+struct Format10 {
+  static auto fields(Is<Checkpoint> auto& c) {
+    return std::tie(c.totals, c.grids, c.in_flight, c.simulate_seconds, c.wall_seconds);
+  }
+  static auto fields(Is<Totals> auto& t) {
+    return std::tie(t.subtrees, t.path_counts, t.first_failures, t.running, t.cells, t.first_leaf,
+                    t.state_checksum);
+  }
+  static auto fields(Is<Subtree> auto& s) { return std::tie(s.paths, s.moments); }
+  static auto fields(Is<Range> auto& r) { return std::tie(r.first, r.count); }
+  static auto fields(Is<Moments> auto& m) {
+    return std::tie(m.count, m.nonzero, m.weight, m.mean_high, m.mean_low, m.squares, m.min, m.max);
+  }
+  static auto fields(Is<PathCounts> auto& t) { return std::tie(t.stopped, t.failed, t.path_steps); }
+  static auto fields(Is<FailedPath> auto& f) { return std::tie(f.position, f.scenario, f.step); }
+  static auto fields(Is<HistogramGrid> auto& o) {
+    return std::tie(o.edges, o.bins, o.quantiles, o.centre, o.whole);
+  }
+  static auto fields(Is<BatchState> auto& f) {
+    return std::tie(f.paths, f.step, f.states, f.so_far, f.loaded_steps);
+  }
+  static auto fields(Is<StateBlock> auto& b) {
+    return std::tie(b.numbers, b.status, b.steps_taken);
+  }
+};
+
+struct Section {
+  std::string tag;
+  bool is_essential = false;  // a program that does not know the tag would get a wrong result
+  std::string bytes;
+
+  static auto fields(auto& self) { return std::tie(self.tag, self.is_essential, self.bytes); }
+};
+
+// Holds the checksums of the totals, and then those of each batch.
+constexpr const char* checksums_tag = "path_checksums";
+
+Section checksums_section(const Checkpoint& checkpoint) {
+  std::vector<PathChecksums> all{checkpoint.totals.checksums};
+  for (const BatchState& batch : checkpoint.in_flight) {
+    all.push_back(batch.so_far.checksums);
+  }
+  return {checksums_tag, false, pack(all)};
+}
+
+void read_checksums(const Section& section, Checkpoint& checkpoint) {
+  const auto all = unpack<std::vector<PathChecksums>>(section.bytes);
+  if (all.size() != 1 + checkpoint.in_flight.size()) {
+    throw MalformedBytes();
+  }
+  checkpoint.totals.checksums = all[0];
+  for (std::size_t i = 0; i < checkpoint.in_flight.size(); ++i) {
+    checkpoint.in_flight[i].so_far.checksums = all[i + 1];
+  }
+}
+
+}  // namespace
+
+std::string encode_checkpoint(const Checkpoint& checkpoint) {
+  Packer<Format10> packer;
+  packer.put(checkpoint);
+  packer.put(pack(std::vector{checksums_section(checkpoint)}));
+  return packer.take();
+}
+
+Checkpoint decode_checkpoint(std::string_view record) {
+  Unpacker<Format10> unpacker(record);
+  Checkpoint checkpoint;
+  unpacker.get(checkpoint);
+  if (unpacker.at_end()) {
+    return checkpoint;
+  }
+  std::string_view sections;
+  unpacker.get(sections);
+  for (const Section& section : unpack<std::vector<Section>>(sections)) {
+    if (section.tag == checksums_tag) {
+      read_checksums(section, checkpoint);
+    } else if (section.is_essential) {
+      refuse("the file's totals have a section {}, which needs a newer manypaths",
+             quote(section.tag));
+    }
+  }
+  return checkpoint;
+}
+
+}  // namespace manypaths

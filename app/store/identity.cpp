@@ -1,0 +1,138 @@
+#include "store/identity.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "core/bytes.hpp"
+#include "core/digest.hpp"
+#include "core/text.hpp"
+#include "spec/fields.hpp"
+#include "store/stored_settings.hpp"
+
+namespace manypaths {
+namespace {
+
+constexpr const char* source_entry = "the hash of the model's source";
+constexpr const char* headers_entry = "the hash of the model's own headers";
+constexpr const char* parameter_entry = "the parameter ";
+
+// Their names are left out, since those depend on where the model was compiled.
+std::string hash_of_headers(const Results& results) {
+  if (!results.headers || results.headers->empty()) {
+    return "";
+  }
+  std::string hashes;
+  for (const Header& header : *results.headers) {
+    hashes += sha256(header.text);
+  }
+  return sha256(hashes).substr(0, 16);
+}
+
+// A few numbers stand for themselves, and many by their hash.
+std::string in_words(const std::vector<double>& numbers) {
+  if (numbers.size() > 12) {
+    return fmt::format("{} numbers with the hash {:.16}", numbers.size(), sha256(pack(numbers)));
+  }
+  return fmt::format("{}", fmt::join(numbers, ","));
+}
+
+std::string in_words(const Variation& variation) {
+  return fmt::format("{}{}{}", join(variation.names, ","), variation.names.empty() ? "" : " over ",
+                     in_words(variation.values));
+}
+
+}  // namespace
+
+bool vouches_for(const Results& later, const Results& earlier) {
+  return std::ranges::count(later.matching_sources, earlier.texts.at("model_sha256")) > 0;
+}
+
+Identity identity_of(const Results& results) {
+  const Design& design = results.design;
+  Identity entries{{"the model", results.texts.at("model")},
+                   {source_entry, results.texts.at("model_sha256")},
+                   {headers_entry, hash_of_headers(results)},
+                   {"the noise version", std::to_string(results.counts.at("noise_version"))},
+                   {"the same-bits guarantee", results.texts.at("same_bits")}};
+  const RunSpec spec = spec_of(design);
+  for (const SpecField& field : spec_fields()) {
+    if (field.role != FieldRole::nothing && field.name != "shard") {
+      entries.push_back({"--" + field.name, field.codec.kind != FieldCodec::Kind::flag
+                                                ? join(field.codec.get(spec), ",")
+                                            : field.is_default(spec) ? "off"
+                                                                     : "on"});
+    }
+  }
+  visit_facts(design, [&](const char* name, const auto& value) {
+    entries.push_back({name, fmt::format("{}", value)});
+  });
+  entries.push_back({"the sweep", in_words(design.scenarios)});
+  entries.push_back({"the list of labels", join(design.scenarios.labels)});
+  for (const NamedValues& parameter : results.parameters) {
+    entries.push_back({parameter_entry + parameter.name, in_words(parameter.values)});
+  }
+  for (const auto& [name, help, axes, table] : design.tables) {
+    entries.push_back(
+        {"the table " + name, fmt::format("{} at {} by {}", in_words(table.values),
+                                          in_words(table.rows), in_words(table.columns))});
+  }
+  entries.insert(
+      entries.end(),
+      {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},
+       {"the hash of a few trial paths, which follows the parameters and the model's code,",
+        results.texts.at("model_check")}});
+  return entries;
+}
+
+std::string first_mismatch(const Identity& found, const Identity& wanted) {
+  const auto shown = [](const std::string& value) {
+    return value.empty() ? "none" : printable(value);
+  };
+  for (std::size_t i = 0; i < std::max(found.size(), wanted.size()); ++i) {
+    if (i == found.size() || i == wanted.size() || found[i].name != wanted[i].name) {
+      return "the model declares other parameters or tables";
+    }
+    if (found[i].value != wanted[i].value) {
+      return fmt::format("{} is {}, not {}", printable(found[i].name), shown(found[i].value),
+                         shown(wanted[i].value));
+    }
+  }
+  return "";
+}
+
+std::string first_mismatch(const Results& found, const Results& wanted) {
+  const bool is_revision = vouches_for(found, wanted) || vouches_for(wanted, found);
+  std::set<std::string> left_out;
+  if (is_revision || !found.headers || !wanted.headers) {
+    left_out.insert(headers_entry);
+  }
+  if (is_revision) {
+    left_out.insert(source_entry);
+    const Results& later = vouches_for(found, wanted) ? found : wanted;
+    const Results& earlier = &later == &found ? wanted : found;
+    for (const NamedValues& parameter : later.parameters) {
+      if (std::ranges::count(earlier.parameters, parameter.name, &NamedValues::name) == 0) {
+        left_out.insert(parameter_entry + parameter.name);
+      }
+    }
+  }
+  const auto comparable = [&](const Results& results) {
+    Identity identity = identity_of(results);
+    std::erase_if(identity,
+                  [&](const IdentityEntry& entry) { return left_out.contains(entry.name); });
+    return identity;
+  };
+  return first_mismatch(comparable(found), comparable(wanted));
+}
+
+void warn_of_unknown_headers(const Results& older, Diagnostics& diagnostics) {
+  if (!older.headers && older.texts.at("model_source").find("#include \"") != std::string::npos) {
+    diagnostics.warn("headers_unknown",
+                     "part of this run has no record of the model's own headers, so a change to "
+                     "them could have gone unnoticed");
+  }
+}
+
+}  // namespace manypaths

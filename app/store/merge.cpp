@@ -1,0 +1,123 @@
+#include "store/merge.hpp"
+
+#include <map>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "stats/failures.hpp"
+#include "store/checkpoint.hpp"
+#include "store/identity.hpp"
+
+namespace manypaths {
+namespace {
+
+// Empty if the two are shards of one run.
+std::string mismatch_between(const Results& shard, const Results& other) {
+  const auto backend = [](const Results& results) {
+    return Identity{
+        {"the back end", results.texts.at("same_bits") == "on" ? "" : results.texts.at("backend")}};
+  };
+  const std::string mismatch = first_mismatch(shard, other);
+  return mismatch.empty() ? first_mismatch(backend(shard), backend(other)) : mismatch;
+}
+
+// Where shards come from two versions, the later describes the merged file.
+bool is_later(const Results& shard, const Results& other) {
+  return (shard.headers && !other.headers) || vouches_for(shard, other);
+}
+
+void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_t shards) {
+  constexpr std::size_t most_named = 20;
+  std::vector<std::string> missing;
+  for (std::uint64_t shard = 0; shard < shards && missing.size() < most_named; ++shard) {
+    if (!given.contains(shard)) {
+      missing.push_back(fmt::format("{}/{}", shard, shards));
+    }
+  }
+  if (const std::uint64_t count = shards - given.size(); count > 0) {
+    refuse("{} missing: {}{}", count == 1 ? "a shard is" : counted(count, "shard") + " are",
+           join(missing), count > most_named ? ", ..." : "");
+  }
+}
+
+}  // namespace
+
+Results merge_shards(const std::vector<std::string>& files, const ResultOpener& open,
+                     OutputFile& output, const std::string& command_line, const Events& events,
+                     const std::stop_token& stop) {
+  Results results = open(files[0]).results();
+  std::string described_by = files[0];
+  Diagnostics notes;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::string>
+      reasons;  // by position and scenario
+  std::map<std::uint64_t, std::string> given;
+  Checkpoint sum;
+  for (const std::string& name : files) {
+    const StoredResult shard = open(name);
+    const Design& design = shard.results().design;
+    shard.require_whole();
+    if (design.shards == 1 && files.size() > 1) {
+      refuse("{} is a whole run, not a shard; shards come from run --shard K/N", quote(name));
+    }
+    if (const std::string mismatch = mismatch_between(shard.results(), results);
+        !mismatch.empty()) {
+      refuse("{} is of another run than {}: {}", quote(name), quote(described_by), mismatch);
+    }
+    if (is_later(shard.results(), results)) {
+      results = shard.results();
+      described_by = name;
+    }
+    warn_of_unknown_headers(shard.results(), notes);
+    if (const auto [earlier, is_new] = given.emplace(design.shard, name); !is_new) {
+      refuse("shard {}/{} is repeated: {} and {}", design.shard, design.shards,
+             quote(earlier->second), quote(name));
+    }
+    if (std::error_code absent; std::filesystem::equivalent(name, output.name(), absent)) {
+      refuse("{} is one of the shards; choose another name", quote(output.name().string()));
+    }
+    Checkpoint part = read_conclusion(shard);
+    for (std::size_t i = 0; i < part.totals.first_failures.size(); ++i) {
+      const FailedPath& failure = part.totals.first_failures[i];
+      reasons[{failure.position, failure.scenario}] = failure_reason(shard.results(), i);
+    }
+    sum.totals.add(std::move(part.totals), design.leaf());
+    sum.grids = std::move(part.grids);
+    sum.simulate_seconds += part.simulate_seconds;
+    sum.wall_seconds += part.wall_seconds;
+  }
+  require_all(given, results.design.shards);
+
+  events.computing();
+  results.design.notes.add(notes);
+  results.failure_reasons.clear();
+  for (const FailedPath& failure : sum.totals.first_failures) {
+    results.failure_reasons.push_back(reasons.at({failure.position, failure.scenario}));
+  }
+  results.design.shard = 0;
+  results.design.shards = 1;
+  results.texts["command_line"] = command_line;
+  results.texts["replaces"] = output.mark_of_target();
+  // `results` keeps its quantiles, for a run in one shard has no histogram grids to find them from
+  // again.
+  Results blank = results;
+  blank.reset_arrays();
+  results.arrays.insert(blank.arrays.begin(), blank.arrays.end());  // those that format 1.0 lacks
+  results.schema = blank.schema;
+  ResultFile file(output, blank, record_sizes(results.design));
+  sum.totals.checksums = {};
+  for (const auto& [number, name] : given) {
+    const StoredResult shard = open(name);
+    sum.totals.checksums +=
+        read_checked_paths(shard, read_conclusion(shard).totals, [&](const auto& slices) {
+          throw_if_stopped(stop);
+          file.write(slices);
+        });
+  }
+  save_checkpoint(file, results.design, sum);
+  output.begin();
+
+  conclude(std::move(sum), results, &file);
+  return results;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,203 @@
+#include "store/path_data.hpp"
+
+#include <cstring>
+#include <manypaths/math/basic.hpp>
+#include <numeric>
+
+namespace manypaths {
+namespace {
+
+using h5::Type;
+
+template <class Number>
+std::string_view as_text(const Number* values, std::uint64_t count) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(Number)};
+}
+
+// Pieces keep the memory flat, and give a sink the chance to stop.
+void for_each_piece(Range paths, const auto& use) {
+  constexpr std::uint64_t piece = 1 << 18;
+  for (std::uint64_t first = paths.first; first < paths.end(); first += piece) {
+    use(paths.overlap({first, piece}));
+  }
+}
+
+void send_initial_states(const Simulation& simulation, std::size_t scenario, Range piece,
+                         const PathSink& sink, PathChecksums& checksums) {
+  std::vector<std::uint64_t> paths(piece.count);
+  std::iota(paths.begin(), paths.end(), simulation.first_path + piece.first);
+  const StateBlock block = simulation.initial->read(scenario, paths);
+  std::vector<DatasetSlice> slices{
+      {"initial/status", scenario, piece.first, as_text(block.status.data(), piece.count)},
+      {"initial/stop_step", scenario, piece.first, as_text(block.steps_taken.data(), piece.count)}};
+  checksums.add<std::uint8_t>(PathArray::initial_status, scenario, piece.first, block.status);
+  checksums.add<std::int64_t>(PathArray::initial_stop_step, scenario, piece.first,
+                              block.steps_taken);
+  for (std::size_t number = 0; number < simulation.state_rows(); ++number) {
+    const std::size_t row = scenario * simulation.state_rows() + number;
+    const std::span values(&block.numbers[number * piece.count], piece.count);
+    slices.push_back({"initial/state", row, piece.first, as_text(values.data(), piece.count)});
+    checksums.add(PathArray::initial_state, row, piece.first, values);
+  }
+  sink(slices);
+}
+
+}  // namespace
+
+std::uint64_t PathDataset::rows() const {
+  return std::accumulate(leading.begin(), leading.end(), std::uint64_t{1}, std::multiplies());
+}
+
+h5::Shape PathDataset::place_of(std::uint64_t row) const {
+  h5::Shape place(leading.size());
+  for (std::size_t axis = leading.size(); axis-- > 0; row /= leading[axis]) {
+    place[axis] = row % leading[axis];
+  }
+  return place;
+}
+
+std::vector<PathDataset> path_datasets(const Design& design) {
+  const hsize_t scenarios = design.scenarios.rows;
+  const hsize_t columns = design.columns.size();
+  const hsize_t numbers = design.state_names.size();
+  const hsize_t initial = design.initial_scenarios;
+  const Range own = design.window();
+  const Range kept = own.overlap({0, design.kept_paths});
+  const bool has_status = design.stores_paths || design.saves_state;
+  std::vector<PathDataset> datasets;
+  const auto add = [&](bool condition, const PathDataset& dataset) {
+    if (condition && !design.searching) {
+      datasets.push_back(dataset);
+    }
+  };
+  add(has_status, {"status",
+                   PathArray::status,
+                   Type::int8,
+                   {"scenario", "path"},
+                   {scenarios},
+                   own,
+                   "0 ran to the end, 1 stopped, 2 failed"});
+  add(has_status && design.can_stop, {"stop_step",
+                                      PathArray::stop_step,
+                                      Type::int64,
+                                      {"scenario", "path"},
+                                      {scenarios},
+                                      own,
+                                      "the step at which the path ended"});
+  add(design.stores_paths, {"final",
+                            PathArray::final,
+                            Type::float64,
+                            {"scenario", "output", "path"},
+                            {scenarios, columns},
+                            own,
+                            "each path's outputs where it ended; NaN if it failed"});
+  add(design.saves_state, {"state",
+                           PathArray::state,
+                           Type::float64,
+                           {"scenario", "state_name", "path"},
+                           {scenarios, numbers},
+                           own,
+                           "each path's final state, for --initial"});
+  add(kept.count > 0, {"trajectory",
+                       PathArray::trajectory,
+                       Type::float64,
+                       {"scenario", "output", "time", "kept_path"},
+                       {scenarios, columns, design.times()},
+                       kept,
+                       "the first paths' outputs at each time"});
+  add(initial > 0, {"initial/state",
+                    PathArray::initial_state,
+                    Type::float64,
+                    {"initial/set", "state_name", "path"},
+                    {initial, numbers},
+                    own,
+                    "each path's first state"});
+  add(initial > 0, {"initial/status",
+                    PathArray::initial_status,
+                    Type::int8,
+                    {"initial/set", "path"},
+                    {initial},
+                    own,
+                    "its status then"});
+  add(initial > 0, {"initial/stop_step",
+                    PathArray::initial_stop_step,
+                    Type::int64,
+                    {"initial/set", "path"},
+                    {initial},
+                    own,
+                    "the steps that it had taken"});
+  return datasets;
+}
+
+std::vector<DatasetSlice> slices_of(const Design& design, const PathBlock& block) {
+  std::vector<DatasetSlice> slices;
+  const auto add = [&]<class Number>(const char* dataset, const std::vector<const Number*>& rows) {
+    for (std::size_t i = 0; i < design.scenarios.rows * rows.size(); ++i) {
+      slices.push_back({dataset, i, block.paths.first,
+                        as_text(rows[i % rows.size()] + i / rows.size() * block.scenario_stride,
+                                block.paths.count)});
+    }
+  };
+  if (design.stores_paths || design.saves_state) {
+    add("status", std::vector{block.status});
+    add("stop_step", std::vector(design.can_stop ? 1 : 0, block.steps_taken));
+  }
+  add("final", block.columns);
+  add("state", block.state_rows);
+  return slices;
+}
+
+DatasetSlice slice_of(const Design& design, const TrajectoryPiece& piece) {
+  return {"trajectory", piece.row(design.columns.size(), design.times()), piece.first,
+          as_text(piece.values.data(), piece.values.size())};
+}
+
+std::uint64_t read_stored_paths(const h5::Reader& reader, const PathDataset& dataset,
+                                const PathSink& sink) {
+  PathChecksums checksums;
+  for (std::uint64_t row = 0; row < dataset.rows(); ++row) {
+    for_each_piece(dataset.paths, [&](Range piece) {
+      const std::string bytes = reader.bytes(dataset.name, dataset.type, dataset.place_of(row),
+                                             piece.first - dataset.paths.first, piece.count);
+      const auto add = [&]<class Number>(std::vector<Number> values) {
+        std::memcpy(values.data(), bytes.data(), bytes.size());
+        checksums.add<Number>(dataset.array, row, piece.first, values);
+      };
+      if (dataset.type == Type::float64) {
+        add(std::vector<double>(piece.count));
+      } else if (dataset.type == Type::int64) {
+        add(std::vector<std::int64_t>(piece.count));
+      } else {
+        add(std::vector<std::uint8_t>(piece.count));
+      }
+      if (sink) {
+        sink({{dataset.name, row, piece.first, bytes}});
+      }
+    });
+  }
+  return checksums[dataset.array];
+}
+
+PathChecksums send_given_paths(const Simulation& simulation, const PathSink& sink) {
+  PathChecksums checksums;
+  for (std::size_t scenario = 0; scenario < simulation.initial_scenarios; ++scenario) {
+    for_each_piece(simulation.window(), [&](Range piece) {
+      send_initial_states(simulation, scenario, piece, sink, checksums);
+    });
+  }
+  const std::size_t columns = simulation.columns.size();
+  const Range kept =
+      simulation.window().overlap({0, simulation.searching ? 0 : simulation.kept_paths});
+  for_each_piece(kept, [&](Range piece) {
+    const std::vector<double> unobserved(piece.count, mp::not_a_number());
+    for (std::size_t row = 0; row < simulation.scenarios.rows * columns; ++row) {
+      for (std::size_t time = 0;
+           !simulation.columns[row % columns].observed && time < simulation.times(); ++time) {
+        sink({slice_of(simulation, {row / columns, row % columns, time, piece.first, unobserved})});
+      }
+    }
+  });
+  return checksums;
+}
+
+}  // namespace manypaths

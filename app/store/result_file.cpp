@@ -1,0 +1,174 @@
+#include "store/result_file.hpp"
+
+#include <cstring>
+
+#include "core/digest.hpp"
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "store/result_layout.hpp"
+
+namespace manypaths {
+namespace {
+
+using h5::Type;
+
+constexpr const char* reasons_dataset = "resume/failure_reasons";
+
+// A record starts with its size in 8 bytes and its SHA-256 hash in 64 digits.
+constexpr std::uint64_t header_bytes = 8 + 64;
+
+std::uint64_t word_of(const std::string& bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes.data(), std::min(sizeof word, bytes.size()));
+  return word;
+}
+
+// `read(offset, bytes)` may give fewer.
+std::optional<std::string> read_record(const auto& read) {
+  const std::string header = read(0, header_bytes);
+  std::string record = read(header_bytes, word_of(header));
+  return header.ends_with(sha256(record)) ? std::optional(std::move(record)) : std::nullopt;
+}
+
+}  // namespace
+
+ResultFile::ResultFile(OutputFile& file, const Results& results, RecordSizes sizes)
+    : file_(file), sizes_(sizes) {
+  const std::uint64_t room = 2 * (header_bytes + sizes.checkpoint);
+  const std::filesystem::path draft =
+      file.draft(estimate_bytes(results) + static_cast<double>(sizes.totals + room));
+  try {
+    lay_out(draft, results, header_bytes + sizes.totals);
+  } catch (const std::runtime_error& error) {
+    refuse("cannot write {}: {}", quote(file.name().string()), error.what());
+  }
+  find_datasets(h5::Reader(draft), results);
+  file.claim(end_ + room);
+}
+
+ResultFile::ResultFile(OutputFile& file, const StoredResult& partial, RecordSizes sizes)
+    : file_(file), sizes_(sizes) {
+  find_datasets(partial.reader(), partial.results());
+}
+
+void ResultFile::find_datasets(const h5::Reader& reader, const Results& results) {
+  const auto find = [&](const std::string& name, Type type, std::uint64_t size) {
+    offsets_[name] = reader.offset(name, type, size);
+  };
+  for (const ArraySchema& schema : results.schema.arrays) {
+    if (schema.axes[0] != schema.name) {
+      find(schema.name, schema.is_count ? Type::int64 : Type::float64,
+           results.arrays.at(schema.name).size());
+    }
+  }
+  for (const PathDataset& dataset : path_datasets(results.design)) {
+    find(dataset.name, dataset.type, dataset.rows() * dataset.paths.count);
+    path_datasets_.emplace(dataset.name, dataset);
+  }
+  if (results.design.saves_state) {
+    find("state_checksum", Type::uint64, 1);
+  }
+  if (reader.has(reasons_dataset)) {
+    find(reasons_dataset, Type::uint8, failure_reason_bytes);
+  }
+  find("progress", Type::uint64, 2);
+  find("resume/checkpoint", Type::uint64, 1);
+  const std::uint64_t totals_room =
+      std::max<std::uint64_t>(header_bytes, reader.shape("resume/totals").at(0));
+  find("resume/totals", Type::uint8, totals_room);
+  sizes_.totals = totals_room - header_bytes;
+  paths_ = results.paths();
+  end_ = reader.end();
+}
+
+template <class Numbers>
+void ResultFile::write_numbers(const std::string& dataset, const Numbers& values) const {
+  file_.write(offsets_.at(dataset),
+              {reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes()});
+}
+
+void ResultFile::write(const std::vector<DatasetSlice>& slices) const {
+  for (const DatasetSlice& slice : slices) {
+    const PathDataset& dataset = path_datasets_.at(slice.dataset);
+    const std::uint64_t entry =
+        slice.row * dataset.paths.count + (slice.first - dataset.paths.first);
+    file_.write(offsets_.at(dataset.name) + entry * size_of(dataset.type), slice.bytes);
+  }
+}
+
+void ResultFile::write_record(std::uint64_t offset, std::string_view record) const {
+  const std::uint64_t size = record.size();
+  file_.write(offset + header_bytes, record);
+  file_.write(offset,
+              std::string(reinterpret_cast<const char*>(&size), sizeof size) + sha256(record));
+}
+
+// The new record goes before or after the last, which stays whole until nothing points to it.
+void ResultFile::save(std::string_view checkpoint, std::uint64_t paths_done) {
+  const std::uint64_t bytes = header_bytes + checkpoint.size();
+  const bool fits_before = checkpoint_.count == 0 || bytes <= checkpoint_.first;
+  const Range place{fits_before ? 0 : std::max(header_bytes + sizes_.checkpoint, checkpoint_.end()),
+                    bytes};
+  write_record(end_ + place.first, checkpoint);
+  file_.sync();
+  write_numbers("resume/checkpoint", std::array{end_ + place.first});
+  checkpoint_ = place;
+  // The full count is recorded only after the statistics.
+  write_numbers("progress", progress_record(std::min(paths_done, paths_ - 1)));
+  file_.sync();
+}
+
+std::optional<std::string> ResultFile::last_checkpoint() {
+  const std::uint64_t start = word_of(file_.read(offsets_.at("resume/checkpoint"), 8));
+  if (start == 0) {
+    return "";
+  }
+  std::optional<std::string> record = read_record(
+      [&](std::uint64_t offset, std::uint64_t bytes) { return file_.read(start + offset, bytes); });
+  if (!record || start < end_) {
+    return std::nullopt;
+  }
+  checkpoint_ = {start - end_, header_bytes + record->size()};
+  return record;
+}
+
+void ResultFile::finish(const Results& results, std::string_view totals) {
+  for (const ArraySchema& schema : results.schema.arrays) {
+    if (offsets_.contains(schema.name)) {
+      const std::vector<double>& values = results.arrays.at(schema.name);
+      if (schema.is_count) {
+        write_numbers(schema.name, std::vector<std::int64_t>(values.begin(), values.end()));
+      } else {
+        write_numbers(schema.name, values);
+      }
+    }
+  }
+  if (results.design.saves_state) {
+    write_numbers("state_checksum", std::array{results.state_checksum});
+  }
+  if (offsets_.contains(reasons_dataset)) {
+    write_numbers(reasons_dataset,
+                  join(results.failure_reasons, "\n").substr(0, failure_reason_bytes));
+  }
+  if (totals.size() > sizes_.totals) {
+    fail("the totals take {} bytes, and {} were set aside", totals.size(), sizes_.totals);
+  }
+  write_record(offsets_.at("resume/totals"), totals);
+  file_.sync();
+  write_numbers("progress", progress_record(paths_));
+  write_numbers("resume/checkpoint", std::array{std::uint64_t{0}});
+  file_.publish(end_);
+}
+
+std::string read_totals(const StoredResult& stored) {
+  const std::string dataset = "resume/totals";
+  std::optional<std::string> record = read_record([&](std::uint64_t offset, std::uint64_t bytes) {
+    return stored.reader().bytes(dataset, Type::uint8, {}, offset, bytes);
+  });
+  if (!record) {
+    stored.reader().damaged(dataset);
+  }
+  return std::move(*record);
+}
+
+}  // namespace manypaths

@@ -1,0 +1,58 @@
+// Writes the result file, as docs/result-file.md describes it.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "store/output_file.hpp"
+#include "store/path_data.hpp"
+#include "store/stored_result.hpp"
+
+namespace manypaths {
+
+// The most bytes of the two kinds of record that a file holds for the program itself.
+struct RecordSizes {
+  std::uint64_t totals;
+  std::uint64_t checkpoint;  // room is claimed for this much; a larger one is tried
+};
+
+class ResultFile {
+ public:
+  // Lays out a draft and claims its space. `results` gives the settings and the arrays' sizes.
+  ResultFile(OutputFile& file, const Results& results, RecordSizes sizes);
+
+  // Goes on with the partial file that `file` has reopened.
+  ResultFile(OutputFile& file, const StoredResult& partial, RecordSizes sizes);
+
+  // From any thread.
+  void write(const std::vector<DatasetSlice>& slices) const;
+
+  // Replaces the checkpoint in one step, once all that was written is on the disk. The first
+  // `paths_done` paths are finished.
+  void save(std::string_view checkpoint, std::uint64_t paths_done);
+
+  // Empty if none was saved; nothing if it is damaged.
+  std::optional<std::string> last_checkpoint();
+
+  // Writes the statistics, and gives the file its name.
+  void finish(const Results& results, std::string_view totals);
+
+ private:
+  void find_datasets(const h5::Reader& reader, const Results& results);
+  void write_record(std::uint64_t offset, std::string_view record) const;
+  template <class Numbers>
+  void write_numbers(const std::string& dataset, const Numbers& values) const;
+
+  OutputFile& file_;
+  RecordSizes sizes_;
+  std::uint64_t paths_ = 0;
+  std::map<std::string, std::uint64_t> offsets_;
+  std::map<std::string, PathDataset> path_datasets_;
+  std::uint64_t end_ = 0;  // of HDF5's part; checkpoints lie beyond
+  Range checkpoint_;       // the bytes of the last one, counted from there
+};
+
+// What `finish` was given.
+std::string read_totals(const StoredResult& stored);
+
+}  // namespace manypaths

@@ -1,0 +1,239 @@
+#include "store/result_layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "core/text.hpp"
+#include "store/hdf5_writer.hpp"
+#include "store/path_data.hpp"
+#include "store/stored_notes.hpp"
+#include "store/stored_settings.hpp"
+
+namespace manypaths {
+namespace {
+
+using h5::Type;
+
+void write_attributes(LayoutWriter& writer, const Results& results) {
+  writer.attribute("format", "manypaths");
+  writer.attribute("format_version", fmt::format("{}.{}", format_major, format_minor));
+  const Design& design = results.design;
+  writer.attribute("first_path", results.first_path());
+  writer.attribute("paths", results.paths());
+  write_settings(writer, design);
+  writer.attribute("is_random", std::uint64_t{design.is_random});
+  writer.attribute("estimator", design.estimator_name());
+  if (!design.sensitivities.empty()) {
+    writer.attribute("sensitivity_method", design.sensitivity_method());
+  }
+  writer.attribute("observed", join(design.observed_names(), "\n"));
+
+  write_notes(writer, design.notes);
+  writer.attribute("matching_sources", join(results.matching_sources, "\n"));
+  for (const auto& [name, count] : results.counts) {
+    writer.attribute(name.c_str(), count);
+  }
+  for (const auto& [name, text] : results.texts) {
+    writer.attribute(name.c_str(), text);
+  }
+}
+
+void lay_out_arrays(LayoutWriter& writer, const Results& results) {
+  std::vector<std::int64_t> numbers(results.scenarios());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  writer.coordinate("scenario", Type::int64, numbers.size(), numbers.data());
+  writer.coordinate("output", results.outputs());
+  for (const ArraySchema& schema : results.schema.arrays) {
+    const std::vector<double>& values = results.arrays.at(schema.name);
+    if (schema.axes[0] == schema.name) {
+      writer.coordinate(schema.name, Type::float64, values.size(), values.data());
+      writer.attribute("description", schema.description, schema.name);
+      continue;
+    }
+    for (const std::string& axis : schema.axes) {
+      if (writer.has_dimension(axis)) {
+        continue;
+      }
+      if (const std::vector<std::string>& labels = results.schema.axes.at(axis).labels;
+          !labels.empty()) {
+        writer.coordinate(axis, labels);
+      } else {
+        writer.dimension(axis, results.length(axis));
+      }
+    }
+    writer.dataset(schema.name, schema.is_count ? Type::int64 : Type::float64, schema.axes,
+                   schema.description, schema.is_count ? nullptr : values.data());
+  }
+}
+
+// These come first, and so lie within one sector, where a write cannot be torn.
+void lay_out_pointers(LayoutWriter& writer) {
+  writer.dimension("progress_word", 2);
+  writer.dataset("progress", Type::uint64, {"progress_word"},
+                 "paths that are safely written, and its complement", progress_record(0).data());
+  writer.group("resume");
+  writer.dimension("resume/word", 1);
+  const std::uint64_t none = 0;
+  writer.dataset("resume/checkpoint", Type::uint64, {"resume/word"},
+                 "where in a partial file its last checkpoint lies; 0 for none", &none);
+}
+
+void lay_out_paths(LayoutWriter& writer, const Design& design) {
+  if (design.saves_state || design.initial_scenarios > 0) {
+    writer.coordinate("state_name", design.state_names);
+  }
+  if (design.saves_state) {
+    writer.dimension("checksum_word", 1);
+    writer.dataset("state_checksum", Type::uint64, {"checksum_word"},
+                   "tells whether the states have been resampled", nullptr);
+  }
+  if (design.initial_scenarios > 0) {
+    writer.group("initial");
+    writer.dimension("initial/set", design.initial_scenarios);
+  }
+  for (const PathDataset& dataset : path_datasets(design)) {
+    if (!writer.has_dimension(dataset.axes.back())) {
+      writer.dimension(dataset.axes.back(), dataset.paths.count);
+    }
+    writer.dataset(dataset.name, dataset.type, dataset.axes, dataset.description, nullptr);
+  }
+}
+
+void lay_out_resume(LayoutWriter& writer, const Results& results, std::uint64_t totals_bytes) {
+  writer.dimension("resume/argument", results.arguments.size());
+  writer.text_dataset("resume/arguments", "resume/argument", results.arguments);
+  writer.dimension("resume/byte", totals_bytes);
+  writer.dataset("resume/totals", Type::uint8, {"resume/byte"},
+                 "the reduction's subtrees, from which the run is extended or merged", nullptr);
+  writer.dimension("resume/letter", failure_reason_bytes);
+  writer.dataset("resume/failure_reasons", Type::uint8, {"resume/letter"},
+                 "why each of first_failures failed, a line each, in UTF-8 padded with zeros",
+                 std::string(failure_reason_bytes, '\0').data());
+}
+
+// The count is there if the headers are known, and the group if there are any.
+void write_headers(LayoutWriter& writer, const std::vector<Header>& headers) {
+  writer.attribute("model_header_count", std::uint64_t{headers.size()});
+  if (headers.empty()) {
+    return;
+  }
+  std::vector<std::string> names;
+  std::vector<std::string> texts;
+  for (const Header& header : headers) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  writer.group("model_headers");
+  writer.coordinate("model_headers/name", names);
+  writer.text_dataset("model_headers/text", "model_headers/name", texts);
+}
+
+// xarray makes coordinates of the datasets that the root's attribute of that name lists.
+void write_scenario_coordinates(LayoutWriter& writer, const Results& results) {
+  std::vector<std::string> coordinates;
+  const Variation& scenarios = results.design.scenarios;
+  if (!scenarios.labels.empty()) {
+    writer.text_dataset("scenario_label", "scenario", scenarios.labels);
+    coordinates.emplace_back("scenario_label");
+  }
+  std::set<std::string> taken{"scenario",       "scenario_label",  "output",    "other_output",
+                              "progress",       "progress_word",   "path",      "status",
+                              "stop_step",      "final",           "state",     "state_name",
+                              "state_checksum", "checksum_word",   "kept_path", "trajectory",
+                              "parameters",     "path_parameters", "tables",    "initial",
+                              "resume",         "model_headers"};
+  for (const ArraySchema& schema : schema_for(results.design, false).arrays) {
+    taken.insert(schema.name);
+    taken.insert(schema.axes.begin(), schema.axes.end());
+  }
+  for (std::size_t i = 0; i < scenarios.names.size(); ++i) {
+    std::string name = scenarios.names[i];
+    while (!taken.insert(name).second) {
+      name.insert(0, "swept_");
+    }
+    writer.dataset(name, Type::float64, {"scenario"},
+                   "a parameter that varies between the scenarios", scenarios.column(i).data());
+    writer.attribute("parameter", scenarios.names[i], name);
+    coordinates.push_back(name);
+  }
+  if (!coordinates.empty()) {
+    writer.attribute("coordinates", join(coordinates, " "));
+  }
+}
+
+// No name of a model's has a dot, so those of these axes cannot clash with one.
+void write_inputs(LayoutWriter& writer, const Results& results) {
+  const Design& design = results.design;
+  writer.group("parameters");
+  for (const NamedValues& parameter : results.parameters) {
+    const std::string name = "parameters/" + parameter.name;
+    Dimensions axes{"scenario"};
+    for (const std::size_t length : parameter.shape) {
+      axes.push_back(name + (axes.size() == 1 ? ".i" : ".j"));
+      writer.dimension(axes.back(), length);
+    }
+    writer.dataset(name, Type::float64, axes, parameter.help, parameter.values.data());
+  }
+  if (const auto& rows = design.path_parameters) {
+    writer.group("path_parameters");
+    writer.dimension("path_parameters/row", rows->rows);
+    writer.coordinate("path_parameters/parameter", rows->names);
+    writer.dataset("path_parameters/values", Type::float64,
+                   {"path_parameters/row", "path_parameters/parameter"},
+                   "path k takes row k / replicates", rows->values.data());
+  }
+  if (!design.tables.empty()) {
+    writer.group("tables");
+  }
+  for (const auto& [table_name, help, axis_names, table] : design.tables) {
+    const std::string name = "tables/" + table_name;
+    Dimensions axes{name + ".x"};
+    writer.coordinate(axes[0], Type::float64, table.rows.size(), table.rows.data());
+    if (axis_names.size() == 2) {
+      axes.push_back(name + ".y");
+      writer.coordinate(axes[1], Type::float64, table.columns.size(), table.columns.data());
+    }
+    writer.dataset(name, Type::float64, axes, help, table.values.data());
+    writer.attribute("axis_names", join(axis_names, "\n"), name);
+  }
+}
+
+}  // namespace
+
+void lay_out(LayoutWriter& writer, const Results& results, std::uint64_t totals_bytes) {
+  lay_out_pointers(writer);
+  write_attributes(writer, results);
+  lay_out_arrays(writer, results);
+  lay_out_paths(writer, results.design);
+  write_scenario_coordinates(writer, results);
+  write_inputs(writer, results);
+  lay_out_resume(writer, results, totals_bytes);
+  if (results.headers) {
+    write_headers(writer, *results.headers);
+  }
+}
+
+void lay_out(const std::filesystem::path& file, const Results& results,
+             std::uint64_t totals_bytes) {
+  h5::Writer writer(file);
+  lay_out(writer, results, totals_bytes);
+  writer.close();
+}
+
+double estimate_bytes(const Results& results) {
+  std::size_t small_parts = (64 << 10) + results.texts.at("model_source").size();
+  for (const auto& [name, values] : results.arrays) {
+    small_parts += 8 * values.size();
+  }
+  auto bytes = static_cast<double>(small_parts);
+  for (const PathDataset& dataset : path_datasets(results.design)) {
+    bytes += static_cast<double>(dataset.rows() * size_of(dataset.type)) *
+             static_cast<double>(dataset.paths.count);
+  }
+  return bytes;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,79 @@
+#include "store/stored_settings.hpp"
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "spec/fields.hpp"
+
+namespace manypaths {
+namespace {
+
+using Kind = FieldCodec::Kind;
+
+std::vector<std::string> read_texts(const h5::Reader& reader, const SpecField& field) {
+  switch (field.codec.kind) {
+    case Kind::flag:
+    case Kind::count:
+      return {std::to_string(reader.count(field.attribute))};
+    case Kind::real:
+      return {fmt::format("{}", reader.real(field.attribute))};
+    default:
+      return reader.lines(field.attribute);
+  }
+}
+
+}  // namespace
+
+void write_settings(LayoutWriter& writer, const Design& design) {
+  const RunSpec spec = spec_of(design);
+  for (const SpecField& field : spec_fields()) {
+    if (field.attribute.empty()) {
+      continue;
+    }
+    const char* name = field.attribute.c_str();
+    const std::string text = join(field.codec.get(spec), "\n");
+    if (field.codec.kind == Kind::flag || field.codec.kind == Kind::count) {
+      writer.attribute(name, parse_count(text, name, 0));
+    } else if (field.codec.kind == Kind::real) {
+      writer.attribute(name, parse_real(text, name));
+    } else {
+      writer.attribute(name, text);
+    }
+  }
+  visit_facts(design, [&]<class Value>(const char* name, const Value& value) {
+    writer.attribute(name,
+                     std::conditional_t<std::is_same_v<Value, bool>, std::uint64_t, Value>{value});
+  });
+  writer.attribute("shard", design.shard);
+}
+
+Design read_settings(const h5::Reader& reader) {
+  RunSpec spec;
+  for (const SpecField& field : spec_fields()) {
+    if (field.attribute.empty() || !reader.has_attribute(field.attribute)) {
+      continue;
+    }
+    // A default may lie outside what the option takes.
+    const std::vector<std::string> texts = read_texts(reader, field);
+    try {
+      for (const std::string& text :
+           texts == field.codec.get(spec) ? std::vector<std::string>{} : texts) {
+        spec.set(field.name, text);
+      }
+    } catch (const InputError&) {
+      reader.damaged("one of its settings");
+    }
+  }
+  Design design;
+  static_cast<Settings&>(design) = spec;
+  visit_facts(design, [&]<class Value>(const char* name, Value& value) {
+    if constexpr (std::is_same_v<Value, std::string>) {
+      value = reader.has_attribute(name) ? reader.text(name) : value;
+    } else {
+      value = reader.has_attribute(name) ? static_cast<Value>(reader.count(name)) : value;
+    }
+  });
+  design.shard = reader.has_attribute("shard") ? reader.count("shard") : 0;
+  return design;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,35 @@
+#include "device/launch_sizer.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+namespace manypaths::test {
+
+BOOST_AUTO_TEST_SUITE(sizer)
+
+// Against a made-up processor, so that no clock is involved.
+BOOST_AUTO_TEST_CASE(jobs_settle_at_the_wished_length_whatever_a_step_costs) {
+  for (const double step_seconds : {1e-7, 1e-5, 1e-3, 0.02}) {
+    const LaunchSizer rule({0.1, 1000, 1000, 1 << 30});
+    double steps = rule.opening(10);
+    double seconds = 0;
+    std::uint64_t step = 0;
+    for (int job = 0; job < 15; ++job) {
+      const std::uint64_t end = rule.end_of_job(step, 1'000'000'000, steps);
+      seconds = static_cast<double>(end - step) * step_seconds;
+      BOOST_TEST(seconds < 0.101);
+      steps = rule.adjusted(steps, end - step, seconds);
+      step = end;
+    }
+    BOOST_TEST(seconds > 0.07);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(batches_shrink_where_one_step_is_too_long) {
+  LaunchSizer rule({0.1, 1e9, 1000, 1 << 30});
+  rule.learn(80'000, rule.adjusted(1, 1, 0.8));
+  BOOST_TEST(rule.most_paths() == 10'000U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace manypaths::test

@@ -1,0 +1,45 @@
+"""Checks the package that pip has installed into this interpreter's environment."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import manypaths
+import numpy as np
+
+PACKAGE = Path(manypaths.__file__).parent
+SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|z|resolv|pthread|gcc_s|stdc\+\+))\.so.*")
+
+
+def command(*words):
+    subprocess.run([Path(sys.prefix, "bin/manypaths"), *words], check=True, capture_output=True)
+
+
+def check_libraries():
+    """Whatever a bare Linux lacks must come from the environment."""
+    for binary in [PACKAGE / "bin/manypaths", *PACKAGE.rglob("*.so")]:
+        listing = subprocess.check_output(["ldd", binary], text=True)
+        for name, place in re.findall(r"(\S+) => (\S+)", listing):
+            assert place.startswith(sys.prefix) or SYSTEM_LIBRARY.fullmatch(name), (binary, name)
+
+
+def check_model(name, model):
+    command("run", name, "--paths", "1000", "--steps", "8", "-o", "result.h5", "--force")
+    final = model.run(paths=1000, steps=8)["final"]
+    assert final.std() > 0
+    assert np.array_equal(final, manypaths.open("result.h5")["final"])
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    assert PACKAGE.is_relative_to(sys.prefix)
+    assert (PACKAGE / "py.typed").exists() and (PACKAGE / "lib/_engine.pyi").exists()
+    check_libraries()
+    check_model("heston", manypaths.load("heston"))
+    command("new", "mine")
+    check_model("mine.cpp", manypaths.compile(Path("mine.cpp").read_text()))
+    command("plot", "result.h5", "-o", "result.png")
+    assert Path("result.png").read_bytes().startswith(b"\x89PNG")
