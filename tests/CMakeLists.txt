@@ -18,7 +18,8 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/awkward_curve.csv
                 end_to_end/awkward_surface.csv end_to_end/step_curve.csv machine_code.py models/all_samplers.cpp
                 models/last_draws.cpp models/lookups.cpp models/rare_jumps.cpp models/single_math.cpp
-                models/book.cpp models/containers.cpp models/digital.cpp
+                models/derived_samplers.cpp models/generic_math.cpp models/book.cpp
+                models/containers.cpp models/digital.cpp
                 models/large_state.cpp models/payoffs.cpp models/rotations.cpp
                 sdk/philox_vectors.txt combinations.py soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
                 frozen/result_1_0.json frozen/killed_1_0.h5.partial frozen/shipped_1_0.tar.xz)
@@ -69,7 +70,8 @@ endfunction()
 add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device/sobol_test.cpp
   device/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp store/checkpoint_record_test.cpp
   input/csv_test.cpp input/parameter_file_test.cpp model/parameters_test.cpp sdk/containers_test.cpp
-  sdk/correlation_test.cpp sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
+  sdk/correlation_test.cpp sdk/densities_test.cpp
+  sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
   stats/totals_test.cpp core/thread_pool_test.cpp spec/fields_test.cpp)
 # Dual numbers and Singles must be declared before the SDK's other headers.

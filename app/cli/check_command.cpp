@@ -114,7 +114,7 @@ std::string why_scalar(const Simulation& simulation, const std::string& messages
     return fmt::format("two nodes of the table {} lie so close together that a look-up must search",
                        searched[0]);
   }
-  return why_step_loop_is_scalar(messages);
+  return why_step_loop_is_scalar(messages, plugin.is_single());
 }
 
 void report_vectors(const Simulation& simulation, const std::string& messages) {

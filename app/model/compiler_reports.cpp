@@ -38,7 +38,13 @@ constexpr std::array<std::pair<std::string_view, const char*>, 9> scalar_causes{
      {"function calls", "it calls a function that has no vector form; use mp:: math"},
      {" (_", "it calls a function that has no vector form; use mp:: math"}}};
 
-std::string explain_scalar_loop(const std::vector<std::string_view>& reasons) {
+// A Single is a class, so this ?: chooses between addresses. g++ words that as it does the causes
+// above, and the two cannot be told apart.
+constexpr const char* choice_of_singles =
+    "either a ?: chooses between two Real variables, which in float32 must be written "
+    "`c ? +a : +b`, or ";
+
+std::string explain_scalar_loop(const std::vector<std::string_view>& reasons, bool is_single) {
   constexpr std::string_view marker = "not vectorized: ";
   if (reasons.empty()) {
     return "g++ gave no reason";
@@ -49,8 +55,11 @@ std::string explain_scalar_loop(const std::vector<std::string_view>& reasons) {
   const std::string_view words = line.substr(line.find(marker) + marker.size());
   const auto cause = std::ranges::find_if(
       scalar_causes, [&](const auto& entry) { return has(words, entry.first); });
+  const bool may_be_choice =
+      is_single &&
+      (has(words, "control flow") || has(words, "complicated access") || has(words, "gather load"));
   return fmt::format(
-      "{} (g++: {}{})",
+      "{}{} (g++: {}{})", may_be_choice ? choice_of_singles : "",
       cause != scalar_causes.end() ? cause->second
                                    : "it has an operation that g++ cannot vectorise",
       own != reasons.end()
@@ -122,14 +131,14 @@ std::string first_grave_warning(const std::string& messages) {
 
 // g++ gives its reasons for each vector width, and then its verdict on the loop. It may have made
 // several copies of the loop, one for each outcome of a condition that all lanes share.
-std::string why_step_loop_is_scalar(const std::string& messages) {
+std::string why_step_loop_is_scalar(const std::string& messages, bool is_single) {
   std::vector<std::string_view> reasons;
   bool is_vectorised = false;
   for (const std::string_view line : split(messages, '\n')) {
     if (has(line, "not vectorized: ") && !has(line, "no vectype")) {
       reasons.push_back(line);
     } else if (has(line, "cpu_step_loop.hpp") && has(line, "couldn't vectorize loop")) {
-      return explain_scalar_loop(reasons);
+      return explain_scalar_loop(reasons, is_single);
     } else if (has(line, "loop vectorized") || has(line, "couldn't vectorize loop")) {
       is_vectorised |= has(line, "cpu_step_loop.hpp");
       reasons.clear();

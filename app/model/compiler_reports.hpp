@@ -22,7 +22,7 @@ std::string first_grave_warning(const std::string& messages);
 
 // The next two need BuildOptions::reports.
 // Why g++ left the CPU's loop over paths scalar, in the user's terms; empty if it vectorised it.
-std::string why_step_loop_is_scalar(const std::string& messages);
+std::string why_step_loop_is_scalar(const std::string& messages, bool is_single);
 
 struct KernelResources {
   int registers;

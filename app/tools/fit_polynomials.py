@@ -49,6 +49,36 @@ EXP = series(lambda k: 1 / mp.factorial(k + 2))
 ATANH = series(lambda k: mp.mpf(2) / (2 * k + 3))
 SIN = series(lambda k: (-1) ** (k + 1) / mp.factorial(2 * k + 3))
 COS = series(lambda k: (-1) ** k / mp.factorial(2 * k + 4))
+ATAN = series(lambda k: mp.mpf(-1) ** (k + 1) / (2 * k + 3))
+SINH = series(lambda k: 1 / mp.factorial(2 * k + 3))
+ERF = series(lambda k: 2 * (-1) ** k / (mp.sqrt(mp.pi) * mp.factorial(k) * (2 * k + 1)) - (k == 0))
+
+
+def log_gamma_slope(x: mp.mpf) -> mp.mpf:
+    return mp.loggamma(2 + x) / x if abs(x) > 1e-30 else 1 - mp.euler
+
+
+def stirling_remainder(x: mp.mpf) -> mp.mpf:
+    a = 1 / mp.sqrt(x)
+    return a * (mp.loggamma(a) - (a - 0.5) * mp.log(a) + a - mp.log(2 * mp.pi) / 2)
+
+
+def emit_for_both() -> None:
+    """The functions that are written once for both precisions differ only in these lengths."""
+    for name, formula, f, span, terms in (
+        ("atan_remainder", "(atan(t) - t) / t^3 with x = t^2", ATAN, (0, 0.172), (11, 5)),
+        ("sinh_remainder", "(sinh(t) - t) / t^3 with x = t^2", SINH, (0, 1), (7, 4)),
+        ("erf_remainder", "(erf(t) - t) / t with x = t^2", ERF, (0, 1), (13, 7)),
+        ("log_gamma_slope", "lgamma(2 + x) / x", log_gamma_slope, (-0.5, 0.5), (19, 9)),
+        (
+            "stirling_remainder",
+            "a (lgamma(a) - (a - 1/2) log a + a - log(2 pi) / 2) with x = 1 / a^2",
+            stirling_remainder,
+            (0, 0.018),
+            (6, 2),
+        ),
+    ):
+        emit(name, formula, f, span, terms[SINGLE])
 
 
 def emit_doubles() -> None:
@@ -62,6 +92,7 @@ def emit_doubles() -> None:
     emit("cos_remainder", "(cos(r) - 1 + r^2 / 2) / r^4 with x = r^2", COS, (0, 0.64), 6)
     formula = "(1 + a) e^(a^2 / 2) Phi(-a) with x = (a - 5) / (a + 5)"
     emit("scaled_normal_tail", formula, scaled_normal_tail, (-1, 0.78), 24)
+    emit_for_both()
     print("}  // namespace mp::detail")
 
 
@@ -77,6 +108,7 @@ def emit_singles() -> None:
     emit("cos_remainder", "(cos(r) - 1 + r^2 / 2) / r^4 with x = r^2", COS, (0, 0.64), 3)
     formula = "(1 + a) e^(a^2 / 2) Phi(-a) with x = (a - 3) / (a + 3)"
     emit("scaled_normal_tail", formula, scaled_normal_tail, (-1, 0.667), 11)
+    emit_for_both()
     print("}  // namespace mp::detail::single")
 
 

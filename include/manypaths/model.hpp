@@ -6,12 +6,13 @@
 #include <manypaths/math/single_functions.hpp>
 #endif
 #ifdef MP_DERIVATIVES
-#include <manypaths/detail/dual.hpp>
+#include <manypaths/detail/dual_functions.hpp>
 #endif
 
 #include <manypaths/containers.hpp>
 #include <manypaths/correlation.hpp>
 #include <manypaths/declarations.hpp>
+#include <manypaths/densities.hpp>
 #include <manypaths/math.hpp>
 #include <manypaths/samplers.hpp>
 

@@ -5,4 +5,5 @@
 #pragma once
 
 #include <manypaths/random/continuous.hpp>
+#include <manypaths/random/derived.hpp>
 #include <manypaths/random/discrete.hpp>

@@ -53,6 +53,19 @@ BOOST_AUTO_TEST_CASE(a_complex_product_is_not_fused) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(further_math_and_samplers_give_the_scalar_code_s_bits) {
+  for (const char* model : {"data/generic_math.cpp", "data/derived_samplers.cpp"}) {
+    for (const char* precision : {"double", "single"}) {
+      const std::string arguments =
+          fmt::format("{} --precision {} --paths 20000 --steps 2 ", model, precision);
+      const std::string hash = result_of(arguments + "--backend cpu --simd scalar").hash();
+      for (const std::string& way : ways_to_run()) {
+        BOOST_TEST(result_of(arguments + way).hash() == hash, arguments << way);
+      }
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_path_alone_equals_the_path_in_a_crowd) {
   const std::string chaos = "lorenz96 --horizon 10 ";
   const std::vector<double> crowd = result_of(chaos + "--paths 3000").final("x[3]");

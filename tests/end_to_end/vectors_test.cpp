@@ -51,6 +51,20 @@ BOOST_AUTO_TEST_CASE(tables_stopping_and_shared_indices_and_conditions_vectorise
   }
 }
 
+BOOST_AUTO_TEST_CASE(math_and_log_densities_vectorise) {
+  for (const char* precision : {" --precision double", " --precision single"}) {
+    const std::string verdict = verdict_on(test_file("generic_math.cpp") + precision);
+    BOOST_TEST(contains(verdict, "is vectorised"), verdict);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_choice_between_two_singles_is_named_with_its_remedy) {
+  write_walk("const Real a = in.normal(0); const Real b = a * s.x; s.y += a < 0.2 ? a : b;");
+  BOOST_TEST(contains(verdict_on("m.cpp --precision single"), "`c ? +a : +b`"));
+  write_walk("const Real a = in.normal(0); const Real b = a * s.x; s.y += a < 0.2 ? +a : +b;");
+  BOOST_TEST(contains(verdict_on("m.cpp --precision single"), "is vectorised"));
+}
+
 BOOST_AUTO_TEST_CASE(a_scalar_loop_gets_its_own_reason) {
   for (const auto& [step, reason] :
        {std::pair("while (s.y < s.x) s.y += 0.1;", "it has a while"),

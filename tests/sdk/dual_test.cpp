@@ -1,6 +1,7 @@
-#include <manypaths/detail/dual.hpp>
-
+#include <manypaths/detail/dual_functions.hpp>
+// The headers below must see the one above.
 #include <manypaths/containers.hpp>
+#include <manypaths/densities.hpp>
 
 #include <boost/test/unit_test.hpp>
 
@@ -39,6 +40,46 @@ BOOST_AUTO_TEST_CASE(every_function_has_its_derivative) {
   CHECK_SLOPE(mp::sin(x) * mp::cos(2 * x) + mp::tanh(x));
   CHECK_SLOPE(mp::pow(x, 2.5) + mp::pow(3, x) + mp::pow(x, x) + mp::pow(x - 2, 3));
   CHECK_SLOPE(mp::normal_cdf(x) + mp::normal_quantile(x));
+  CHECK_SLOPE(mp::tan(x) + mp::asin(x) + 2 * mp::acos(x) + mp::atan(3 * x));
+  CHECK_SLOPE(mp::atan2(x, 0.5 - x) + mp::hypot(x - 0.5, x * x));
+  CHECK_SLOPE(mp::sinh(2 * x) + mp::cosh(x) + mp::cbrt(x - 0.5) + mp::log2(x) + mp::log10(x));
+  CHECK_SLOPE(mp::erf(x) + mp::erfc(3 * x - 1));
+  CHECK_SLOPE(mp::lgamma(x) + mp::lgamma(40 * x) + mp::lgamma(-3 * x));
+  CHECK_SLOPE(mp::ceil(3 * x) + mp::round(3 * x) + mp::fmod(5 * x - 2, 0.2 + x * x));
+  CHECK_SLOPE(mp::copysign(x - 0.3, 0.6 - x) + mp::clamp(x, 2 * x * x * x * x, 0.2 + 2 * x) +
+              mp::clamp(x, 0.2, 0.8));
+}
+
+BOOST_AUTO_TEST_CASE(every_log_density_has_its_derivative) {
+  CHECK_SLOPE(mp::normal_log_density(x, x * x, 1 + x) + mp::exponential_log_density(x, 2 * x));
+  CHECK_SLOPE(mp::gamma_log_density(20 * x, 50 * x, 1 + x) + mp::gamma_log_density(2, x + 0.53));
+  CHECK_SLOPE(mp::weibull_log_density(x, 2 * x, 1 + x) + mp::student_t_log_density(x, 60 * x));
+  CHECK_SLOPE(mp::beta_log_density(x, 30 * x, 2 + x));
+  for (const int k : {0, 3, 40}) {
+    CHECK_SLOPE(mp::poisson_log_density(k, 50 * x) + mp::binomial_log_density(k, 40, x));
+    CHECK_SLOPE(mp::negative_binomial_log_density(k, 30 * x, x));
+  }
+  check_slope("weights", []<class Real>(Real x) {
+    const Real weights[] = {x, 0, 1};
+    const double counts[] = {20, 0, 3};
+    return mp::categorical_log_density(2, weights) + mp::multinomial_log_density(counts, weights);
+  });
+}
+
+// A model that was written before the SDK had these may have helpers of the same names.
+template <class Real>
+Real clamp(Real /*x*/, double /*low*/, double /*high*/) {
+  return 7;
+}
+
+template <class Real>
+Real sinh(Real /*x*/) {
+  return 8;
+}
+
+BOOST_AUTO_TEST_CASE(a_model_keeps_its_own_helper_of_the_same_name) {
+  BOOST_TEST(clamp(mp::Dual(0.5), 0, 1).value == 7);
+  BOOST_TEST(sinh(mp::Dual(0.5)).value == 8);
 }
 
 BOOST_AUTO_TEST_CASE(tables_and_containers_pass_derivatives_on) {

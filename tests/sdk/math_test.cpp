@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -89,7 +90,27 @@ void check_error(double (*function)(double), Exact (*truth)(Exact),
       worst_input = x;
     }
   }
+  BOOST_TEST_MESSAGE(worst << " ulp");
   BOOST_TEST(worst <= bound, worst << " ulp at " << std::hexfloat << worst_input);
+}
+
+// Over all pairs of special values, and pairs of like and of unlike sizes.
+void check_pairs(double (*function)(double, double), Exact (*truth)(Exact, Exact), double bound) {
+  const auto check = [&](double x, double y) {
+    const double error = ulps(function(x, y), truth(x, y));
+    BOOST_TEST_REQUIRE(error <= bound, error << " ulp at " << std::hexfloat << x << ", " << y);
+  };
+  Samples samples;
+  for (const double x : samples.values) {
+    for (const double y : samples.values) {
+      check(x, y);
+    }
+  }
+  for (const double x : samples.with(-1e3, 1e3)) {
+    check(x, x * samples.uniform(-3, 3));
+    check(x, x * std::exp2(samples.uniform(-60, 60)));
+    check(x, std::exp2(samples.uniform(-1074, 1024)));
+  }
 }
 
 }  // namespace
@@ -105,8 +126,61 @@ BOOST_AUTO_TEST_CASE(sqrt) { check_error(mp::sqrt, sqrtl, with(0, 4), 0.5); }
 BOOST_AUTO_TEST_CASE(abs) { check_error(mp::abs, fabsl, with(-1, 1), 0); }
 BOOST_AUTO_TEST_CASE(floor) { check_error(mp::floor, floorl, with(-1e3, 1e3), 0); }
 BOOST_AUTO_TEST_CASE(normal_cdf) { check_error(mp::normal_cdf, true_cdf, with(-39, 9), 4); }
+BOOST_AUTO_TEST_CASE(ceil) { check_error(mp::ceil<double>, ceill, with(-1000, 1000), 0); }
+BOOST_AUTO_TEST_CASE(round) { check_error(mp::round<double>, roundl, with(-1000, 1000), 0); }
+BOOST_AUTO_TEST_CASE(atan) { check_error(mp::atan<double>, atanl, with(-9, 9), 2.5); }
+BOOST_AUTO_TEST_CASE(asin) { check_error(mp::asin<double>, asinl, with(-1, 1), 3); }
+BOOST_AUTO_TEST_CASE(acos) { check_error(mp::acos<double>, acosl, with(-1, 1), 3); }
+BOOST_AUTO_TEST_CASE(sinh) { check_error(mp::sinh<double>, sinhl, with(-711, 711), 2); }
+BOOST_AUTO_TEST_CASE(cosh) { check_error(mp::cosh<double>, coshl, with(-711, 711), 1.5); }
+BOOST_AUTO_TEST_CASE(cbrt) { check_error(mp::cbrt<double>, cbrtl, with(-99, 99), 1); }
+BOOST_AUTO_TEST_CASE(log2) { check_error(mp::log2<double>, log2l, with(0.5, 2), 1); }
+BOOST_AUTO_TEST_CASE(log10) { check_error(mp::log10<double>, log10l, with(0.5, 2), 1); }
+BOOST_AUTO_TEST_CASE(erf) { check_error(mp::erf<double>, erfl, with(-7, 7), 2); }
+BOOST_AUTO_TEST_CASE(erfc) { check_error(mp::erfc<double>, erfcl, with(-7, 28), 6); }
+BOOST_AUTO_TEST_CASE(atan2) { check_pairs(mp::atan2<double, double>, atan2l, 2.5); }
+BOOST_AUTO_TEST_CASE(hypot) { check_pairs(mp::hypot<double, double>, hypotl, 1.5); }
 
-BOOST_AUTO_TEST_CASE(sin_and_cos_up_to_the_largest_angle) {
+BOOST_AUTO_TEST_CASE(fmod_is_exact_while_the_quotient_is_below_2_to_the_53) {
+  check_pairs(
+      mp::fmod<double, double>,
+      [](Exact x, Exact y) {
+        return std::abs(static_cast<double>(x / y)) < 0x1p53 ? fmodl(x, y) : NAN;
+      },
+      0);
+}
+
+BOOST_AUTO_TEST_CASE(copysign_and_clamp_pass_a_nan_on) {
+  check_pairs(
+      mp::copysign<double, double>,
+      [](Exact x, Exact y) { return std::isnan(y) ? y : copysignl(x, y); }, 0);
+  check_pairs([](double x, double high) { return mp::clamp(x, 0.5, high); },
+              [](Exact x, Exact high) { return high >= 0.5 ? std::clamp(x, 0.5L, high) : NAN; }, 0);
+}
+
+BOOST_AUTO_TEST_CASE(whole_powers_have_exact_roots_and_logarithms) {
+  for (int k = -1074; k < 1024; ++k) {
+    BOOST_TEST_REQUIRE(mp::log2(std::ldexp(1, k)) == k);
+    BOOST_TEST_REQUIRE(mp::cbrt(k * k * k) == k);
+    BOOST_TEST_REQUIRE(mp::log10(static_cast<double>(powl(10, k / 4))) == k / 4);
+  }
+}
+
+// Between the negative poles it has zeros, near which only its absolute error is small.
+BOOST_AUTO_TEST_CASE(lgamma) {
+  std::vector<double> others;
+  for (const double x : with(-20, 20)) {
+    if (x < -0.5 && x > -20 && x != std::floor(x)) {
+      BOOST_TEST_REQUIRE(std::abs(mp::lgamma(x) - lgammal(x)) <= 1e-15 * (8 + std::abs(lgammal(x))),
+                         x);
+    } else {
+      others.push_back(x);
+    }
+  }
+  check_error(mp::lgamma<double>, lgammal, others, 6);
+}
+
+BOOST_AUTO_TEST_CASE(sin_cos_and_tan_up_to_the_largest_angle) {
   for (int i = 0; i < 100000; ++i) {  // where the reduction cancels most
     values.push_back(std::floor(std::exp2(uniform(0, 44))) * mp::pi / 2);
   }
@@ -115,6 +189,9 @@ BOOST_AUTO_TEST_CASE(sin_and_cos_up_to_the_largest_angle) {
       mp::sin, [](Exact x) { return std::abs(x) <= mp::largest_angle ? sinl(x) : NAN; }, values, 1);
   check_error(
       mp::cos, [](Exact x) { return std::abs(x) <= mp::largest_angle ? cosl(x) : NAN; }, values, 1);
+  check_error(
+      mp::tan<double>, [](Exact x) { return std::abs(x) <= mp::largest_angle ? tanl(x) : NAN; },
+      values, 3);
 }
 
 BOOST_AUTO_TEST_CASE(normal_quantile) {

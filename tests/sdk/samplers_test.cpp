@@ -1,11 +1,15 @@
 // The samplers against Boost.Math's distribution functions.
+#include <manypaths/math.hpp>
 #include <manypaths/random/stream.hpp>
 #include <manypaths/samplers.hpp>
 
+#include <boost/math/distributions/beta.hpp>
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/gamma.hpp>
 #include <boost/math/distributions/negative_binomial.hpp>
 #include <boost/math/distributions/poisson.hpp>
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/distributions/weibull.hpp>
 #include <boost/test/unit_test.hpp>
 
 #include <algorithm>
@@ -85,6 +89,12 @@ void check_last_digit_is_even_half_the_time(const Sampler& sampler) {
   BOOST_TEST(std::abs(static_cast<double>(even) - 1e5) < 4 * std::sqrt(5e4));
 }
 
+double first_of_multinomial(Input& in, double trials, double weight) {
+  double counts[2];
+  mp::multinomial(in, trials, {weight, 2.0}, counts);
+  return counts[0];
+}
+
 // Rejection is exact if and only if the hat covers the distribution and the box lies under it.
 void check_hat(const mp::detail::Hat& hat, double most, const std::function<double(double)>& mass) {
   double last_count = -1;
@@ -119,6 +129,61 @@ BOOST_AUTO_TEST_CASE(gamma) {
     check_distribution([=](Input& in) { return mp::gamma(in, shape, 2); },
                        shape < 1e6 ? exact(math::gamma_distribution(shape, 2.0))
                                    : nearly_normal(2 * shape, 4 * shape, 16 * shape, 0));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(weibull_and_student_t) {
+  for (const double shape : {0.2, 1.0, 4.5, 300.0}) {
+    BOOST_TEST_INFO_SCOPE("shape " << shape);
+    check_distribution([=](Input& in) { return mp::weibull(in, shape, 2); },
+                       exact(math::weibull(shape, 2)));
+    check_distribution([=](Input& in) { return mp::student_t(in, shape); },
+                       exact(math::students_t(shape)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(beta) {
+  for (const auto& shapes :
+       {std::pair(0.5, 0.5), {0.02, 3.0}, {4.0, 0.7}, {1.0, 1.0}, {2e3, 5e3}}) {
+    BOOST_TEST_INFO_SCOPE("shapes " << shapes.first << " and " << shapes.second);
+    check_distribution([=](Input& in) { return mp::beta(in, shapes.first, shapes.second); },
+                       exact(math::beta_distribution(shapes.first, shapes.second)));
+  }
+  // Both gamma variates underflow here, and the result is a coin.
+  check_distribution([](Input& in) { return mp::round(mp::beta(in, 1e-6, 3e-6)); },
+                     [](double k) { return k == 0   ? 0.75
+                                           : k == 1 ? 1
+                                                    : NAN; });
+}
+
+// The projection on any axis is uniform.
+BOOST_AUTO_TEST_CASE(direction) {
+  for (const auto& axis :
+       {mp::Direction<double>{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0.48, -0.64, 0.6}}) {
+    check_distribution(
+        [=](Input& in) {
+          const auto [x, y, z] = mp::direction(in);
+          return std::abs(std::hypot(x, y, z) - 1) < 1e-15 ? x * axis.x + y * axis.y + z * axis.z
+                                                           : 2;
+        },
+        [](double c) { return (c + 1) / 2; });
+  }
+}
+
+// The sum over any set of classes is binomial.
+BOOST_AUTO_TEST_CASE(multinomial) {
+  for (const double trials : {3.0, 500.0}) {
+    for (const auto& pair : {std::pair(0, 1), {1, 2}, {0, 3}, {3, 4}}) {
+      const double weights[] = {1, 0, 2.5, 1.5, 0};
+      const Sampler sampler = [&](Input& in) {
+        double counts[5];
+        mp::multinomial(in, trials, weights, counts);
+        in.failed = in.failed || counts[0] + counts[2] + counts[3] != trials;
+        return counts[pair.first] + counts[pair.second];
+      };
+      check_distribution(
+          sampler, exact(math::binomial(trials, (weights[pair.first] + weights[pair.second]) / 5)));
+    }
   }
 }
 
@@ -209,6 +274,13 @@ BOOST_AUTO_TEST_CASE(end_point_bits_give_finite_values_and_bad_arguments_fail) {
       [](Input& in, double x) { return mp::exponential(in, x) * mp::normal(in); },
       [](Input& in, double x) { return mp::gamma(in, x); },
       [](Input& in, double x) { return mp::gamma(in, 0.1, x); },
+      [](Input& in, double x) { return mp::weibull(in, x); },
+      [](Input& in, double x) { return mp::weibull(in, 2, x); },
+      [](Input& in, double x) { return mp::beta(in, x, 0.5); },
+      [](Input& in, double x) { return mp::beta(in, 2, x); },
+      [](Input& in, double x) { return mp::student_t(in, x); },
+      [](Input& in, double x) { return first_of_multinomial(in, x, 1); },
+      [](Input& in, double x) { return first_of_multinomial(in, 9, x); },
       [](Input& in, double x) { return mp::poisson(in, x); },
       [](Input& in, double x) { return mp::binomial(in, x, 0.4); },
       [](Input& in, double x) { return mp::binomial(in, 100, x / 400); },

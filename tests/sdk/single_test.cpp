@@ -1,8 +1,12 @@
 // float32 math, against doubles.
-#include <boost/test/unit_test.hpp>
-#include <cmath>
-#include <manypaths/math.hpp>
 #include <manypaths/math/single_functions.hpp>
+// The headers below must see the one above.
+#include <manypaths/densities.hpp>
+
+#include <boost/test/unit_test.hpp>
+
+#include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "support/gaussian.hpp"
@@ -88,6 +92,51 @@ BOOST_AUTO_TEST_CASE(every_function_keeps_its_bound) {
   CHECK_SINGLE(mp::cos(x), std::abs(x) <= 0x1p16 ? std::cos(x) : mp::not_a_number(), -9, 9, 2);
   CHECK_SINGLE(mp::normal_cdf(x), true_cdf(x), -15, 6, 5);
   CHECK_SINGLE(mp::normal_quantile(x), mp::normal_quantile(x), 0, 1, 10);
+  CHECK_SINGLE(mp::ceil(x), std::ceil(x), -99, 99, 0);
+  CHECK_SINGLE(mp::round(x), std::round(x), -99, 99, 0);
+  CHECK_SINGLE(mp::atan(x), std::atan(x), -9, 9, 2.5);
+  CHECK_SINGLE(mp::asin(x), std::asin(x), -1, 1, 3);
+  CHECK_SINGLE(mp::acos(x), std::acos(x), -1, 1, 3);
+  CHECK_SINGLE(mp::sinh(x), std::sinh(x), -90, 90, 3);
+  CHECK_SINGLE(mp::cosh(x), std::cosh(x), -90, 90, 3);
+  CHECK_SINGLE(mp::cbrt(x), std::cbrt(x), -99, 99, 1);
+  CHECK_SINGLE(mp::log2(x), std::log2(x), 0.5, 2, 1);
+  CHECK_SINGLE(mp::log10(x), std::log10(x), 0.5, 2, 1);
+  CHECK_SINGLE(mp::erf(x), std::erf(x), -4, 4, 2);
+  CHECK_SINGLE(mp::erfc(x), std::erfc(x), -4, 11, 7);
+  CHECK_SINGLE(mp::tan(x), std::abs(x) <= 0x1p16 ? std::tan(x) : mp::not_a_number(), -99, 99, 4);
+  CHECK_SINGLE(mp::lgamma(mp::abs(x)), std::lgamma(std::abs(x)), 0, 12, 6);
+  CHECK_SINGLE(mp::clamp(x, -1, 2), std::clamp(x, -1.0, 2.0), -3, 3, 0);
+}
+
+BOOST_AUTO_TEST_CASE(functions_of_two_arguments_keep_their_bounds) {
+  for (const double other : {0.0, -0.0, 0x1.8p-140, -1.0, 0.375, 0x1.4p127, -mp::infinity}) {
+    CHECK_SINGLE(mp::atan2(x, other), std::atan2(x, other), -3, 3, 2.5);
+    CHECK_SINGLE(mp::hypot(other, x), std::hypot(other, x), -3, 3, 1.5);
+    CHECK_SINGLE(mp::copysign(x, other), std::copysign(x, other), -3, 3, 0);
+    CHECK_SINGLE(
+        mp::fmod(x, other),
+        std::abs(static_cast<float>(x / other)) < 0x1p24 ? std::fmod(x, other) : mp::not_a_number(),
+        -1e6, 1e6, 0);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(lgamma_of_a_negative_number_has_a_small_absolute_error) {
+  for (const float x : arguments(-20, 0)) {
+    if (const double truth = std::lgamma(double{x}); x < 0 && std::isfinite(truth)) {
+      BOOST_TEST_REQUIRE(
+          std::abs(mp::lgamma(Single(x)).value - truth) <= 5e-7 * (8 + std::abs(truth)), x);
+    }
+  }
+}
+
+// Written plainly, these would subtract terms of ten million, and keep no digit.
+BOOST_AUTO_TEST_CASE(log_densities_of_large_counts_do_not_cancel) {
+  const Single k = 1001000;
+  BOOST_TEST(std::abs(mp::poisson_log_density(k, 1e6).value -
+                      mp::poisson_log_density(k.value, 1e6)) < 1e-3);
+  BOOST_TEST(std::abs(mp::binomial_log_density(k, 4e6, 0.25).value -
+                      mp::binomial_log_density(k.value, 4e6, 0.25)) < 1e-3);
 }
 
 BOOST_AUTO_TEST_CASE(exp_keeps_its_bound_and_is_0_or_infinite_beyond_its_range) {

@@ -6,7 +6,8 @@
 #pragma once
 
 #include <manypaths/detail/interpolation.hpp>
-#include <manypaths/math.hpp>
+#include <manypaths/math/gaussian.hpp>
+#include <manypaths/math/trigonometric.hpp>
 
 #include <concepts>
 
@@ -62,6 +63,11 @@ namespace detail {
 MP_FN double chain(double slope, double steepness) { return slope == 0 ? 0 : slope * steepness; }
 
 MP_FN Dual vanished(Dual x) { return {0, abs(x.slope) > 1e-9 ? x.slope : 0}; }
+
+MP_FN Dual pick(bool condition, Dual if_true, Dual if_false) {
+  return {pick(condition, if_true.value, if_false.value),
+          pick(condition, if_true.slope, if_false.slope)};
+}
 
 MP_FN Dual select(bool condition, Dual if_true, Dual if_false) {
   return {select(condition, if_true.value, if_false.value),

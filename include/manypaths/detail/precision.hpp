@@ -7,6 +7,7 @@
 namespace mp {
 
 struct Single;  // see math/single.hpp
+struct Dual;    // see detail/dual.hpp
 
 namespace detail {
 
@@ -20,6 +21,12 @@ using ScalarFor = std::conditional_t<std::is_same_v<Real, Single>, Single, doubl
 
 template <class Scalar>
 inline constexpr bool is_single = std::is_same_v<Scalar, Single>;
+
+// The Real in which a function works on arguments of these types.
+template <class... Arguments>
+using CommonReal =
+    std::conditional_t<(std::is_same_v<Arguments, Dual> || ...), Dual,
+                       std::conditional_t<(is_single<Arguments> || ...), Single, double>>;
 
 // The built-in type that a Scalar wraps, or is.
 template <class Scalar>

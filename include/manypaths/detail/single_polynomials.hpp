@@ -57,4 +57,34 @@ MP_FN Single scaled_normal_tail(Single x) {
                 4.7560163e-05);
 }
 
+// (atan(t) - t) / t^3 with x = t^2
+// for x in [0, 0.172], to 2e-08.
+MP_FN Single atan_remainder(Single x) {
+  return horner(x, -0.333333317, 0.199995363, -0.142638098, 0.107421579, -0.0644671946);
+}
+
+// (sinh(t) - t) / t^3 with x = t^2
+// for x in [0, 1], to 2e-10.
+MP_FN Single sinh_remainder(Single x) {
+  return horner(x, 0.166666666, 0.00833333968, 0.00019838102, 2.80628026e-06);
+}
+
+// (erf(t) - t) / t with x = t^2
+// for x in [0, 1], to 1e-09.
+MP_FN Single erf_remainder(Single x) {
+  return horner(x, 0.128379166, -0.376126267, 0.112835947, -0.026854212, 0.00518908742,
+                -0.000801686429, 7.87587506e-05);
+}
+
+// lgamma(2 + x) / x
+// for x in [-0.5, 0.5], to 1e-09.
+MP_FN Single log_gamma_slope(Single x) {
+  return horner(x, 0.422784335, 0.322467018, -0.0673522941, 0.0205816254, -0.00738592088,
+                0.00287886868, -0.00118748481, 0.00057025125, -0.000250562021);
+}
+
+// a (lgamma(a) - (a - 1/2) log a + a - log(2 pi) / 2) with x = 1 / a^2
+// for x in [0, 0.018], to 3e-08.
+MP_FN Single stirling_remainder(Single x) { return horner(x, 0.0833333016, -0.00276365725); }
+
 }  // namespace mp::detail::single

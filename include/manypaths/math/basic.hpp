@@ -153,6 +153,11 @@ MP_FN Wide exact_product(double a, double b) {
 // It stands in for conversions between doubles and 64-bit integers, which AVX2 lacks.
 inline constexpr double integer_shift = 0x1.8p52;
 
+// A plain select, for code that also serves the other kinds of Real.
+MP_FN double pick(bool condition, double if_true, double if_false) {
+  return condition ? if_true : if_false;
+}
+
 // A select that nvcc cannot turn into an indexed access, which would move an array to local memory.
 MP_FN double select(bool condition, double if_true, double if_false) {
 #ifdef __CUDA_ARCH__

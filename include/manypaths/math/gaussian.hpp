@@ -4,12 +4,20 @@
 #include <manypaths/math/logarithm.hpp>
 
 namespace mp {
+namespace detail {
+
+// e^(a^2 / 2) Phi(-a) for a in [0, 40].
+MP_FN double normal_tail_factor(double a) {
+  return scaled_normal_tail((a - 5) / (a + 5)) / (1 + a);
+}
+
+}  // namespace detail
 
 // Phi(x), with a small relative error all the way down the lower tail.
 MP_FN double normal_cdf(double x) {
   const double a = detail::clamp(abs(x), 0, 40);
   const detail::Wide exponent = detail::exact_product(-0.5 * a, a);
-  const double factor = detail::scaled_normal_tail((a - 5) / (a + 5)) / (1 + a);
+  const double factor = detail::normal_tail_factor(a);
   const double tail = detail::scaled_exp(exponent.high, exponent.low, factor);
   const double result = x > 0 ? 1 - tail : tail;
   return x == 0 ? 0.5 : result;

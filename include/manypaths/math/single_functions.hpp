@@ -47,6 +47,11 @@ MP_FN ReducedExp reduce_exp(Single x) {
 
 MP_FN Single reduced_exp(Single r) { return fma(fma(exp_remainder(r), r, 1), r, 1); }
 
+// 2^k for a whole k in [-126, 127].
+MP_FN Single power_of_two(Single k) {
+  return float_from_bits((to_bits(k + integer_shift) + 127) << 23);
+}
+
 // x 2^k for |k| <= 250, in two halves, so that only the last step overflows or underflows.
 MP_FN Single times_power_of_two(Single x, Single shifted) {
   const std::uint32_t biased = to_bits(shifted) + 254;
@@ -114,7 +119,22 @@ MP_FN Single turned_sin(Single x, std::uint32_t quarter_turns) {
   return pick(abs(x) <= 0x1p16, result, not_a_number());
 }
 
+// e^(a^2 / 2) Phi(-a) for a in [0, 15].
+MP_FN Single normal_tail_factor(Single a) {
+  return scaled_normal_tail((a - 3) / (a + 3)) / (1 + a);
+}
+
 }  // namespace detail::single
+
+// These join their float64 namesakes, for the functions that are written once for both precisions.
+namespace detail {
+// NOLINTBEGIN(misc-unused-using-decls)
+using single::atan_remainder, single::erf_remainder, single::log_gamma_slope,
+    single::sinh_remainder, single::stirling_remainder;
+using single::exact_product, single::normal_tail_factor, single::pick, single::power_of_two,
+    single::reduce_log, single::scaled_exp, single::wide_log, single::with_log_limits;
+// NOLINTEND(misc-unused-using-decls)
+}  // namespace detail
 
 // Steps call this more than any other function, so it gives up some accuracy to be 12 instructions
 // without a branch. At the ends of the range, the bits of 2^k are those of 0 and of infinity.
@@ -159,12 +179,14 @@ MP_FN Single pow(Base base, Exponent power) {
   const Wide logarithm = wide_log(size);
   const Wide exponent = exact_product(y, with_log_limits(size, logarithm.high));
   const Single general = scaled_exp(exponent.high, fma(y, logarithm.low, exponent.low), 1);
-  const Single magnitude = pick(y == 0 || (size == 1 && (x > 0 || !is_nan(y))), 1, general);
+  // g++ cannot vectorise these conditions if they are joined by && and ||.
+  const Single power_of_one = pick(x > 0, 1, pick(is_nan(y), general, 1));
+  const Single magnitude = pick(y == 0, 1, pick(size == 1, power_of_one, general));
 
   const Single whole = floor(y);
-  const Single odd = pick(whole == y && y - 2 * floor(0.5 * y) == 1, x, 1);
-  return pick(pick(x > -infinity, x, 0) < 0 && whole != y, not_a_number(),
-              detail::flip_sign(magnitude, detail::to_bits(odd)));
+  const Single odd = pick(y - 2 * floor(0.5 * y) == 1, pick(whole == y, x, 1), 1);
+  const Single result = detail::flip_sign(magnitude, detail::to_bits(odd));
+  return pick(pick(x > -infinity, x, 0) < 0, pick(whole == y, result, not_a_number()), result);
 }
 
 MP_FN Single sin(Single x) {
@@ -176,8 +198,7 @@ MP_FN Single normal_cdf(Single x) {
   using namespace detail::single;
   const Single a = detail::clamp(abs(x), 0, 15);
   const Wide exponent = exact_product(-0.5 * a, a);
-  const Single factor = scaled_normal_tail((a - 3) / (a + 3)) / (1 + a);
-  const Single tail = scaled_exp(exponent.high, exponent.low, factor);
+  const Single tail = scaled_exp(exponent.high, exponent.low, normal_tail_factor(a));
   return pick(x == 0, 0.5, pick(x > 0, 1 - tail, tail));
 }
 
