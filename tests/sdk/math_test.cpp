@@ -162,7 +162,9 @@ BOOST_AUTO_TEST_CASE(whole_powers_have_exact_roots_and_logarithms) {
   for (int k = -1074; k < 1024; ++k) {
     BOOST_TEST_REQUIRE(mp::log2(std::ldexp(1, k)) == k);
     BOOST_TEST_REQUIRE(mp::cbrt(k * k * k) == k);
-    BOOST_TEST_REQUIRE(mp::log10(static_cast<double>(powl(10, k / 4))) == k / 4);
+  }
+  for (int k = -307; k <= 308; ++k) {
+    BOOST_TEST_REQUIRE(mp::log10(static_cast<double>(powl(10, k))) == k);
   }
 }
 
