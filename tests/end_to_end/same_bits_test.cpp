@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <boost/test/unit_test.hpp>
 
 #include "device/cpu/processor.hpp"
