@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(continuous_distributions) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(counts) {
+BOOST_AUTO_TEST_CASE(discrete_distributions) {
   for (int k = 0; k <= 60; ++k) {
     for (const long double p : {0x1p-40, 0.25, 1 - 0x1p-20}) {
       BOOST_TEST_INFO_SCOPE(k << " at a chance of " << p);
