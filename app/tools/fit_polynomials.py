@@ -54,7 +54,7 @@ SINH = series(lambda k: 1 / mp.factorial(2 * k + 3))
 ERF = series(lambda k: 2 * (-1) ** k / (mp.sqrt(mp.pi) * mp.factorial(k) * (2 * k + 1)) - (k == 0))
 
 
-def log_gamma_slope(x: mp.mpf) -> mp.mpf:
+def log_gamma_ratio(x: mp.mpf) -> mp.mpf:
     return mp.loggamma(2 + x) / x if abs(x) > 1e-30 else 1 - mp.euler
 
 
@@ -69,7 +69,7 @@ def emit_for_both() -> None:
         ("atan_remainder", "(atan(t) - t) / t^3 with x = t^2", ATAN, (0, 0.172), (11, 5)),
         ("sinh_remainder", "(sinh(t) - t) / t^3 with x = t^2", SINH, (0, 1), (7, 4)),
         ("erf_remainder", "(erf(t) - t) / t with x = t^2", ERF, (0, 1), (13, 7)),
-        ("log_gamma_slope", "lgamma(2 + x) / x", log_gamma_slope, (-0.5, 0.5), (19, 9)),
+        ("log_gamma_ratio", "lgamma(2 + x) / x", log_gamma_ratio, (-0.5, 0.5), (19, 9)),
         (
             "stirling_remainder",
             "a (lgamma(a) - (a - 1/2) log a + a - log(2 pi) / 2) with x = 1 / a^2",

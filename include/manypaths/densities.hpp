@@ -5,30 +5,33 @@
 #pragma once
 
 #include <manypaths/math.hpp>
+#include <manypaths/random/discrete.hpp>
 
 namespace mp::detail::generic {
 
-// These tests join with & and not &&, which would put branches in a loop over paths.
+// This joins conditions with &, because && would put branches in a loop over paths.
 template <class... Conditions>
 MP_FN bool all(Conditions... conditions) {
   return (1 & ... & static_cast<int>(conditions)) != 0;
 }
 
+// Infinity and NaN fail each of the next three tests.
 template <class Real>
 MP_FN bool is_positive(Real x) {
   return all(x > 0, x < infinity);
 }
 
 template <class Real>
-MP_FN bool is_size(Real x) {
+MP_FN bool is_non_negative(Real x) {
   return all(x >= 0, x < infinity);
 }
 
 template <class Real>
 MP_FN bool is_count(Real x) {
-  return all(is_size(x), x == floor(x));
+  return all(is_non_negative(x), x == floor(x));
 }
 
+// A bad argument or a NaN gives NaN, and a value outside the support gives -infinity.
 template <class Real>
 MP_FN Real checked_density(Real x, bool good_arguments, bool can_be_drawn, Real density) {
   return pick(all(good_arguments, !is_nan(x)), pick(can_be_drawn, density, Real(-infinity)),
@@ -42,7 +45,8 @@ MP_FN Real log_power(Real x, Real power) {
 }
 
 // log(x^(shape - 1) e^-x / Gamma(shape)), from which most of the others follow. Large shapes take
-// the saddle-point form of Loader (2000), because the three terms would cancel.
+// the saddle-point form of Loader (2000), because the three terms would cancel. The samplers
+// keep their own scalar form, log_poisson_mass, because its roundings fix the numbers a seed gives.
 template <class Real>
 MP_FN Real log_gamma_kernel(Real x, Real shape) {
   const Real k = shape - 1;
@@ -70,14 +74,14 @@ MP_FN Real exponential_log_density(Real x, Real rate = 1) {
 
 template <class Real>
 MP_FN Real gamma_log_density(Real x, Real shape, Real scale = 1) {
-  return checked_density(x, all(is_positive(shape), is_positive(scale)), is_size(x / scale),
+  return checked_density(x, all(is_positive(shape), is_positive(scale)), is_non_negative(x / scale),
                          log_gamma_kernel(x / scale, shape) - log(scale));
 }
 
 template <class Real>
 MP_FN Real weibull_log_density(Real x, Real shape, Real scale = 1) {
   const Real z = x / scale;
-  return checked_density(x, all(is_positive(shape), is_positive(scale)), is_size(z),
+  return checked_density(x, all(is_positive(shape), is_positive(scale)), is_non_negative(z),
                          log(shape / scale) + log_power(z, shape - 1) - pow(z, shape));
 }
 
@@ -100,7 +104,7 @@ MP_FN Real student_t_log_density(Real x, Real degrees) {
 
 template <class Real>
 MP_FN Real poisson_log_density(Real k, Real mean) {
-  return checked_density(k, is_size(mean), is_count(k), log_gamma_kernel(mean, k + 1));
+  return checked_density(k, is_non_negative(mean), is_count(k), log_gamma_kernel(mean, k + 1));
 }
 
 // A binomial is two Poissons given their sum.
@@ -113,23 +117,14 @@ MP_FN Real binomial_log_density(Real k, Real trials, Real chance) {
                              log_gamma_kernel(trials, trials + 1));
 }
 
+// The probability is the beta density at `chance`, times chance / (k + successes).
 template <class Real>
 MP_FN Real negative_binomial_log_density(Real k, Real successes, Real chance) {
-  const Real some = beta_log_density(chance, successes, k + 1) + log(chance / (k + successes));
+  const Real at_positive_k =
+      beta_log_density(chance, successes, k + 1) + log(chance / (k + successes));
   return checked_density(
-      k, all(is_size(successes), chance > 0, chance <= 1), is_count(k),
-      pick(k == 0, successes * log(chance), pick(successes == 0, Real(-infinity), some)));
-}
-
-// NaN unless the weights are finite, at least 0, and not all 0.
-template <class Real, class Weight, int Count>
-MP_FN Real total_weight(const Weight (&weights)[Count]) {
-  Real total = 0;
-  MP_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    total += pick(weights[i] >= 0, Real(weights[i]), Real(not_a_number()));
-  }
-  return pick(is_positive(total), total, Real(not_a_number()));
+      k, all(is_non_negative(successes), chance > 0, chance <= 1), is_count(k),
+      pick(k == 0, successes * log(chance), pick(successes == 0, Real(-infinity), at_positive_k)));
 }
 
 }  // namespace mp::detail::generic
@@ -150,7 +145,7 @@ namespace mp::qualified {
 template <class Index, class Weight, int Count>
 MP_FN auto categorical_log_density(Index index, const Weight (&weights)[Count]) {
   using Real = detail::CommonReal<Index, Weight>;
-  const Real total = detail::generic::total_weight<Real>(weights);
+  const Real total = detail::total_weight<Real>(weights);
   Real chosen = 0;
   MP_UNROLL
   for (int i = 0; i < Count; ++i) {
@@ -164,7 +159,7 @@ template <class Number, class Weight, int Count>
 MP_FN auto multinomial_log_density(const Number (&counts)[Count], const Weight (&weights)[Count]) {
   namespace generic = detail::generic;
   using Real = detail::CommonReal<Number, Weight>;
-  const Real total = generic::total_weight<Real>(weights);
+  const Real total = detail::total_weight<Real>(weights);
   Real trials = 0;
   bool are_counts = true;
   MP_UNROLL
@@ -180,7 +175,7 @@ MP_FN auto multinomial_log_density(const Number (&counts)[Count], const Weight (
   return generic::checked_density(trials, !is_nan(total), are_counts, sum);
 }
 
-// The same for every direction: -log(4 pi), per unit of solid angle.
+// Every direction has the same log density: -log(4 pi), per unit of solid angle.
 MP_FN constexpr double direction_log_density() { return -2.5310242469692907; }
 
 }  // namespace mp::qualified

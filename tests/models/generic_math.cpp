@@ -4,7 +4,7 @@
 
 template <class Real>
 struct GenericMath {
-  MP_PARAMETERS((scale, 1, mp::any, "multiplies the arguments"));
+  MP_PARAMETERS();
   MP_STATE(value[22]);
   static constexpr mp::Noise noise{.brownian = 2, .uniforms = 2};
 
@@ -17,9 +17,9 @@ struct GenericMath {
 
   MP_FN static State init(const Parameters&, auto&) { return {}; }
 
-  MP_FN static void step(State& s, const Parameters& p, auto& in) {
-    const Real x = p.scale * argument(in.normal(0), in.uniform(0));
-    const Real y = p.scale * argument(in.normal(1), in.uniform(1));
+  MP_FN static void step(State& s, const Parameters&, auto& in) {
+    const Real x = argument(in.normal(0), in.uniform(0));
+    const Real y = argument(in.normal(1), in.uniform(1));
     const Real weights[] = {1, mp::abs(y)};
     const Real values[] = {mp::tan(9 * x),
                            mp::asin(x),

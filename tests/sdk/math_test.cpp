@@ -90,7 +90,6 @@ void check_error(double (*function)(double), Exact (*truth)(Exact),
       worst_input = x;
     }
   }
-  BOOST_TEST_MESSAGE(worst << " ulp");
   BOOST_TEST(worst <= bound, worst << " ulp at " << std::hexfloat << worst_input);
 }
 

@@ -84,7 +84,7 @@ MP_FN double erf_remainder(double x) {
 
 // lgamma(2 + x) / x
 // for x in [-0.5, 0.5], to 6e-19.
-MP_FN double log_gamma_slope(double x) {
+MP_FN double log_gamma_ratio(double x) {
   return horner(
       x, 0.42278433509846713, 0.32246703342411326, -0.0673523010531981, 0.02058080842778038,
       -0.0073855510286719986, 0.002890510331034267, -0.0011927539118428156, 0.0005096695154115458,

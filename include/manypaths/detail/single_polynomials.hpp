@@ -78,7 +78,7 @@ MP_FN Single erf_remainder(Single x) {
 
 // lgamma(2 + x) / x
 // for x in [-0.5, 0.5], to 1e-09.
-MP_FN Single log_gamma_slope(Single x) {
+MP_FN Single log_gamma_ratio(Single x) {
   return horner(x, 0.422784335, 0.322467018, -0.0673522941, 0.0205816254, -0.00738592088,
                 0.00287886868, -0.00118748481, 0.00057025125, -0.000250562021);
 }

@@ -36,13 +36,15 @@ MP_FN Real hypot(Real x, Real y) {
   const auto by_size = [&](Real if_large, Real if_small) {
     return pick(larger > limit, if_large, pick(larger < 1 / limit, if_small, Real(1)));
   };
-  const Real a = by_size(1 / shift, shift) * larger;
-  const Real b = by_size(1 / shift, shift) * min(abs(x), abs(y));
+  const Real scale = by_size(1 / shift, shift);
+  const Real a = scale * larger;
+  const Real b = scale * min(abs(x), abs(y));
   const Real length = by_size(shift, 1 / shift) * sqrt(fma(a, a, b * b));
   return pick(abs(x) == infinity, abs(x), pick(abs(y) == infinity, abs(y), length));
 }
 
-// log(x) (high + low), so nearly exact that a whole power of the base gives a whole number.
+// This is log(x) times a constant, given as its nearest Real `high` and the remainder `low`. It is
+// so nearly exact that a whole power of the base gives a whole number.
 template <class Real>
 MP_FN Real scaled_log(Real x, Real high, Real low) {
   const auto logarithm = wide_log(x);

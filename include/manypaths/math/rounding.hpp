@@ -24,7 +24,7 @@ MP_FN Real copysign(Real size, Real sign) {
   return pick(is_nan(sign), sign, flip_sign(abs(size), to_bits(sign)));
 }
 
-// NaN if any argument is, or if low > high.
+// The result is NaN if any argument is, or if low > high.
 template <class Real>
 MP_FN Real clamp(Real x, Real low, Real high) {
   return pick(low <= high, min(max(x, low), high), Real(not_a_number()));

@@ -129,7 +129,7 @@ MP_FN Single normal_tail_factor(Single a) {
 // These join their float64 namesakes, for the functions that are written once for both precisions.
 namespace detail {
 // NOLINTBEGIN(misc-unused-using-decls)
-using single::atan_remainder, single::erf_remainder, single::log_gamma_slope,
+using single::atan_remainder, single::erf_remainder, single::log_gamma_ratio,
     single::sinh_remainder, single::stirling_remainder;
 using single::exact_product, single::normal_tail_factor, single::pick, single::power_of_two,
     single::reduce_log, single::scaled_exp, single::wide_log, single::with_log_limits;

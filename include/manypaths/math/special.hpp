@@ -44,7 +44,8 @@ MP_FN Real log_gamma(Real x) {
     product *= pick(n > i, z + i, Real(1));
   }
   const Real logarithm = log(pick(n < 8, product, x));
-  const Real small = fma(z, log_gamma_slope(z), pick(n < 2, 0 - logarithm, logarithm));
+  // Unlike -logarithm, 0 - logarithm makes lgamma(1) a positive zero.
+  const Real small = fma(z, log_gamma_ratio(z), pick(n < 2, 0 - logarithm, logarithm));
   const Real large = fma(x - 0.5, logarithm - 1, (half_log_two_pi - 0.5) + stirling_error(x));
   return pick(n < 8, small, large);
 }

@@ -28,8 +28,10 @@ struct Beta {
     }
     double odds = 1;
     double log_factor = 0;
+    // A loop keeps a kernel to one copy of the gamma sampler. Its first pass leaves X in `odds`,
+    // and its second Y / X.
     MP_KEEP_LOOP
-    for (int i = 0; i < 2; ++i) {  // the second pass divides by the first one's variate
+    for (int i = 0; i < 2; ++i) {
       const double shape = i == 0 ? a : b;
       odds = Gamma::draw(in, shape < 1 ? shape + 1 : shape, 1) / odds;
       log_factor = (shape < 1 ? log(fine_uniform(in)) / shape : 0) - log_factor;
@@ -53,13 +55,13 @@ struct StudentT {
 
 namespace qualified {
 
-// With P(X > x) = exp(-(x / scale)^shape).
+// A draw exceeds x with probability exp(-(x / scale)^shape).
 template <class In>
 MP_FN detail::Draw<In> weibull(In& in, detail::Draw<In> shape, detail::Draw<In> scale = 1) {
   return detail::draw_long<detail::Weibull>(in, shape, scale);
 }
 
-// With mean a / (a + b).
+// The mean is a / (a + b).
 template <class In>
 MP_FN detail::Draw<In> beta(In& in, detail::Draw<In> a, detail::Draw<In> b) {
   return detail::draw_long<detail::Beta>(in, a, b);
@@ -79,12 +81,12 @@ MP_FN void multinomial(In& in, detail::Draw<In> trials, const detail::Draw<In> (
   static_assert(!std::is_integral_v<Number>,
                 "mp::multinomial needs an array of Real for its counts");
   using Scalar = detail::Draw<In>;
-  Scalar onward[Count];
+  Scalar suffix_sums[Count];
   Scalar total = 0;
   MP_UNROLL
   for (int i = Count - 1; i >= 0; --i) {
     total += weights[i] >= 0 ? weights[i] : Scalar(not_a_number());
-    onward[i] = total;
+    suffix_sums[i] = total;
   }
   const bool is_good = total > 0 && total < infinity && trials >= 0 && trials <= largest_count &&
                        trials == floor(trials);
@@ -97,7 +99,7 @@ MP_FN void multinomial(In& in, detail::Draw<In> trials, const detail::Draw<In> (
   for (int i = 0; i < Count; ++i) {
     Scalar count = is_good ? 0 : not_a_number();
     if (is_good && weights[i] > 0) {
-      count = mp::binomial(in, trials, weights[i] / onward[i]);
+      count = mp::binomial(in, trials, weights[i] / suffix_sums[i]);
       trials -= count;
     }
     counts[i] = count;

@@ -203,6 +203,18 @@ struct Binomial {
   }
 };
 
+// The sum of the weights. It is NaN unless they are finite, at least 0, and not all 0.
+template <class Real, class Weight, int Count>
+MP_FN Real total_weight(const Weight (&weights)[Count]) {
+  const Real bad = not_a_number();
+  Real total = 0;
+  MP_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    total += pick(weights[i] >= 0, Real(weights[i]), bad);
+  }
+  return pick(total > 0, pick(total < infinity, total, bad), bad);
+}
+
 }  // namespace detail
 
 template <class In>
@@ -243,12 +255,8 @@ MP_FN detail::Draw<In> negative_binomial(In& in, detail::Draw<In> successes,
 template <int Count, class Weight>
   requires std::is_same_v<Weight, double> || detail::is_single<Weight>
 MP_FN int categorical(auto& in, const Weight (&weights)[Count]) {
-  Weight total = 0;
-  MP_UNROLL
-  for (int i = 0; i < Count; ++i) {
-    total += weights[i] >= 0 ? weights[i] : Weight(not_a_number());
-  }
-  if (!(total > 0 && total < infinity)) {
+  const auto total = detail::total_weight<Weight>(weights);
+  if (is_nan(total)) {
     detail::fail_draw(in, "mp::categorical needs finite weights of at least 0, not all 0");
     return 0;
   }
