@@ -5,6 +5,9 @@ find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 find_package(hwy REQUIRED CONFIG)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf)
+pkg_check_modules(xxhash REQUIRED libxxhash>=0.8)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
@@ -37,6 +40,7 @@ target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/g
 
 manypaths_add_layer(model PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 manypaths_add_layer(design PUBLIC manypaths_model)
+target_include_directories(manypaths_design SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 manypaths_add_layer(stats PUBLIC manypaths_design PRIVATE Boost::headers)
 
 manypaths_add_layer(spec PUBLIC manypaths_stats)
@@ -57,7 +61,8 @@ set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
-manypaths_add_layer(input PUBLIC manypaths_store PRIVATE ICU::i18n ICU::uc tomlplusplus::tomlplusplus)
+manypaths_add_layer(input PUBLIC manypaths_store
+                    PRIVATE ICU::i18n ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus)
 
 manypaths_add_layer(exec PUBLIC manypaths_device manypaths_store)
 if(MANYPATHS_HAS_MPI)

@@ -1,23 +1,23 @@
 // European options under a volatility that depends on time and price, by Euler steps in log space.
-#include <manypaths/model.hpp>
+#include <manypaths/dynamics/local_vol.hpp>
 
 template <class Real>
 struct LocalVol {
-  MP_PARAMETERS((spot, 100, mp::positive, "price at time 0"),
-                (rate, 0.05, mp::any, "continuous interest rate"),
-                (dividend_yield, 0, mp::any, "continuous dividend yield"),
-                (strike, 100, mp::any, "strike of the call and the put"));
+  MP_PARAMETERS(MP_ASSET_PARAMETERS, (strike, 100, mp::any, "strike of the call and the put"));
   MP_TABLES((volatility, "time, price", 0.2, "annual volatility"));
   MP_STATE(price);
   MP_OUTPUTS(price, call, put);
   static constexpr mp::Noise noise{.brownian = 1};
 
+  static Parameters prepare(const Parameters& p, double /*dt*/) {
+    mp::matches_source("2b0e418f5796a6e1418ac209d4c97f8081b079cd765b3176d451bfee162d083c");
+    return p;
+  }
+
   MP_FN static State init(const Parameters& p, auto&) { return {p.spot}; }
 
   MP_FN static void step(State& s, const Parameters& p, auto& in) {
-    const Real sigma = in.table(volatility, in.time(), s.price);
-    s.price *=
-        mp::exp((p.rate - p.dividend_yield - 0.5 * sigma * sigma) * in.dt() + sigma * in.dw(0));
+    s.price = mp::dynamics::local_vol_step(s.price, p, volatility, in);
   }
 
   MP_FN static Outputs observe(const State& s, const Parameters& p, auto& at) {

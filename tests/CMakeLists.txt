@@ -16,7 +16,7 @@ file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOUR
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
                 end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/awkward_curve.csv
-                end_to_end/awkward_surface.csv end_to_end/step_curve.csv machine_code.py models/all_samplers.cpp
+                end_to_end/awkward_surface.csv end_to_end/step_curve.csv end_to_end/current.csv machine_code.py models/all_samplers.cpp
                 models/last_draws.cpp models/lookups.cpp models/rare_jumps.cpp models/single_math.cpp
                 models/derived_samplers.cpp models/generic_math.cpp models/book.cpp
                 models/containers.cpp models/digital.cpp
@@ -26,7 +26,8 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers containers endings faulty large_state last_draws lists lookups rejection)
+foreach(model all_math all_samplers containers dated endings faulty gridded large_state last_draws lists
+              lookups rejection scored)
   manypaths_add_plugin(${model} models/${model}.cpp)
   # To build quickly, these have machine code for one card, and PTX for the others.
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "75-virtual.*90-real")
@@ -68,12 +69,13 @@ function(add_gpu_test name)
 endfunction()
 
 add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device/sobol_test.cpp
-  device/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp store/checkpoint_record_test.cpp
+  device/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp core/times_test.cpp store/checkpoint_record_test.cpp
   input/csv_test.cpp input/parameter_file_test.cpp model/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/densities_test.cpp
   sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
-  stats/totals_test.cpp core/thread_pool_test.cpp spec/fields_test.cpp)
+  stats/totals_test.cpp core/thread_pool_test.cpp spec/fields_test.cpp plan/time_grid_test.cpp
+  sdk/tally_test.cpp)
 # Dual numbers and Singles must be declared before the SDK's other headers.
 set_source_files_properties(sdk/dual_test.cpp sdk/single_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)

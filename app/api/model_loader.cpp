@@ -142,7 +142,8 @@ Plugin load(const std::string& model, const BuildOptions& options, const Resourc
 }  // namespace
 
 Plugin load_model(const std::string& model, const RunSpec& spec, const Events& events) {
-  const std::uint64_t kernel = kernel_features(spec, spec, spec.has_path_parameters());
+  const std::uint64_t kernel =
+      kernel_features(spec, spec, spec.has_path_parameters(), !spec.times.empty());
   BuildOptions options = build_options_for(model, spec);
   options.single = spec.precision == Precision::float32 ? 1 : 0;
   options.derivatives =
@@ -195,9 +196,10 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
   const Design& design = results.design;
   options.derivatives = design.carries_derivatives(1);
   options.single = design.precision == Precision::float32 ? 1 : 0;
-  Plugin plugin =
-      load(named.value_or(shipped.value_or("")), options, resources,
-           kernel_features(resources, design, design.path_parameters.has_value()), events);
+  Plugin plugin = load(named.value_or(shipped.value_or("")), options, resources,
+                       kernel_features(resources, design, design.path_parameters.has_value(),
+                                       !design.calendar.empty()),
+                       events);
   check_source(stored, plugin.source(), named.value_or(name));
   return plugin;
 }

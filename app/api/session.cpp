@@ -29,7 +29,16 @@ void check_is_no_input(const std::string& output, const std::string& model, cons
   for (const std::string& table : spec.table_files) {
     inputs.push_back(TableSource(table.substr(table.find('=') + 1)).file);
   }
-  std::ranges::transform(spec.parameters, std::back_inserter(inputs), &Setting::file);
+  for (const Setting& setting : spec.parameters) {
+    inputs.push_back(TableSource(setting.file).file);
+  }
+  std::vector<std::string> time_lists = spec.events;
+  time_lists.insert(time_lists.end(), {spec.times, spec.observe_at});
+  for (const std::string& list : time_lists) {
+    if (const std::size_t mark = list.find('@'); mark != std::string::npos) {
+      inputs.push_back(TableSource(list.substr(mark + 1)).file);
+    }
+  }
   for (const std::string& input : inputs) {
     if (std::error_code absent; std::filesystem::equivalent(output, input, absent)) {
       refuse("{} is an input of this run; choose another name for the result", quote(output));
@@ -85,10 +94,11 @@ RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
 
 // A source with headers of its own is left to the cache on the disk, which follows those too.
 Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
-  const std::string key = fmt::format(
-      "{} {} {} {} {} {} {}", model, kernel_features(spec, spec, spec.has_path_parameters()),
-      name_of(spec.precision), spec.fused, spec.carries_derivatives(1), spec.block_size,
-      join(option_words(spec, FieldRole::nothing)));
+  const std::string key =
+      fmt::format("{} {} {} {} {} {} {}", model,
+                  kernel_features(spec, spec, spec.has_path_parameters(), !spec.times.empty()),
+                  name_of(spec.precision), spec.fused, spec.carries_derivatives(1), spec.block_size,
+                  join(option_words(spec, FieldRole::nothing)));
   if (const auto found = models_.find(key);
       found != models_.end() && found->second.stamp == stamp_of(found->second.file)) {
     return found->second.plugin;

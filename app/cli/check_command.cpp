@@ -10,6 +10,7 @@
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "design/packing.hpp"
 #include "device/cpu/processor.hpp"
 #include "exec/path_sample.hpp"
 #include "model/catalog.hpp"
@@ -62,7 +63,8 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   BuildOptions options = build_options_for(arguments.operands()[0], spec);
   options.reports = true;
   options.simd_levels = {best_simd()};
-  options.only_kernel = kernel_features(resources, spec, spec.has_path_parameters());
+  options.only_kernel =
+      kernel_features(resources, spec, spec.has_path_parameters(), !spec.times.empty());
   const std::vector<Gpu>& gpus = find_gpus().gpus;
   if (find_nvcc()) {
     options.architectures = {
@@ -104,12 +106,16 @@ std::string why_scalar(const Simulation& simulation, const std::string& messages
   if (plugin.draws_on_demand()) {
     return "the step draws on demand";
   }
+  if (!plugin.tallies().empty() || !pack_grids(plugin, simulation.tables).empty()) {
+    return plugin.tallies().empty() ? "the model reads a field" : "the model has tallies";
+  }
   if (plugin.widest_simd(best_simd()) > MP_SIMD_SCALAR &&
       mp::detail::read_sized(plugin.cpu_code(plugin.widest_simd(best_simd()))).is_scalar != 0) {
     return fmt::format("a state of {} is too large for registers, so each path is stepped in place",
                        counted(simulation.state_rows(), "number"));
   }
-  if (const std::vector<std::string> searched = simulation.packed_tables().searched;
+  if (const std::vector<std::string> searched =
+          pack_tables(simulation.plugin, simulation.tables).searched;
       !searched.empty()) {
     return fmt::format("two nodes of the table {} lie so close together that a look-up must search",
                        searched[0]);
@@ -277,8 +283,9 @@ Command check_command() {
           "MODEL",
           "Test that a model is fast, finite, repeatable and the same on the CPU and the GPU",
           "manypaths check decay.cpp",
-          {simulation, options_of(FieldGroup::inputs), options_of(FieldGroup::resources),
-           options_of(FieldGroup::gpu), options_of(FieldGroup::build)},
+          {simulation, options_of(FieldGroup::inputs), options_of(FieldGroup::calendar),
+           options_of(FieldGroup::resources), options_of(FieldGroup::gpu),
+           options_of(FieldGroup::build)},
           check};
 }
 

@@ -51,7 +51,7 @@ ExitStatus describe(const Arguments& arguments) {
   const std::string obstacle = gpu_obstacle(plugin, resources);
   std::optional<KernelReport> kernel;
   if (obstacle.empty()) {
-    kernel = inspect_kernel(plugin, resources, kernel_features(resources, spec, false));
+    kernel = inspect_kernel(plugin, resources, kernel_features(resources, spec, false, false));
   }
   if (arguments.has("json")) {
     Json json = model_json(plugin);

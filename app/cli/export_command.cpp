@@ -5,7 +5,9 @@
 #include <cmath>
 #include <fstream>
 #include <iostream>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "cli/commands.hpp"
 #include "cli/crash_report.hpp"
@@ -103,6 +105,11 @@ std::vector<std::string> column_names(std::vector<std::string> names,
   return names;
 }
 
+std::vector<Figure> with_additions_last(std::vector<Figure> figures) {
+  std::ranges::stable_sort(figures, {}, &Figure::is_added);
+  return figures;
+}
+
 void write_figures(CsvWriter& csv, const std::vector<Figure>& figures) {
   for (const Figure& figure : figures) {
     if (!figure.column.empty()) {
@@ -118,7 +125,7 @@ void export_summary(const StoredResult& stored, CsvWriter& csv) {
     figures.push_back({{}, "failed", results.at("failed", {place[0]})});
     figures.push_back(
         {{}, results.design.can_stop ? "stopped" : "", results.at("stopped", {place[0]})});
-    return figures;
+    return with_additions_last(std::move(figures));
   };
   csv.header(column_names({"output"}, figures_at({0, 0})));
   for_each_output(results, [&](const Place& place) {
@@ -136,7 +143,7 @@ void export_time(const StoredResult& stored, CsvWriter& csv) {
     if (results.design.can_stop) {
       figures.push_back({{}, "running", results.at("time_running", {place[0], place[2]})});
     }
-    return figures;
+    return with_additions_last(std::move(figures));
   };
   csv.header(column_names({"output", "step", "time"}, figures_at({0, 0, 0})));
   for_each_output(results, [&](const Place& place) {
@@ -215,25 +222,63 @@ void export_trajectories(const StoredResult& stored, CsvWriter& csv) {
   }
 }
 
+// One line a cell. Each axis of any tally has two columns, which are empty for a tally without it.
+void export_tallies(const StoredResult& stored, CsvWriter& csv) {
+  const Results& results = stored.results();
+  std::vector<std::string> axes;
+  std::vector<std::string> names{"tally"};
+  for (const Mesh& mesh : results.design.tallies) {
+    for (const MeshAxis& axis : mesh.axes) {
+      if (std::ranges::count(axes, axis.name) == 0) {
+        axes.push_back(axis.name);
+        names.insert(names.end(), {axis.name + "_low", axis.name + "_high"});
+      }
+    }
+  }
+  names.insert(names.end(), {"mean", "std_error", "hits"});
+  csv.header(names);
+  for (const Mesh& mesh : results.design.tallies) {
+    for (std::size_t i = 0; i < results.scenarios() * mesh.cells(); ++i) {
+      std::vector<std::array<double, 2>> bounds(axes.size(), {NAN, NAN});
+      std::size_t rest = i;
+      for (const MeshAxis& axis : std::views::reverse(mesh.axes)) {
+        const std::size_t bin = std::exchange(rest, rest / axis.bins()) % axis.bins();
+        bounds[std::ranges::find(axes, axis.name) - axes.begin()] = {axis.edges[bin],
+                                                                     axis.edges[bin + 1]};
+      }
+      csv.begin(rest);
+      csv.cell(mesh.name);
+      std::ranges::for_each(bounds, [&](const auto& pair) { csv.cell(pair); });
+      for (const char* suffix : {"_mean", "_std_error", "_hits"}) {
+        csv.cell(results.arrays.at("tally_" + mesh.name + suffix)[i]);
+      }
+      csv.end();
+    }
+  }
+}
+
 struct Part {
   const char* name;
-  const char* dataset;
+  const char* dataset;  // null for the tallies, which have several
   const char* absent_because;
   void (*write)(const StoredResult&, CsvWriter&);
 };
 
-constexpr std::array<Part, 4> parts{
+constexpr std::array<Part, 5> parts{
     {{"summary", "final_mean", "with --no-reduce", export_summary},
      {"paths", "final", "with --no-paths", export_paths},
-     {"time", "time_mean", "without --observe-every, or with --no-reduce", export_time},
-     {"trajectories", "trajectory", "without --keep-paths", export_trajectories}}};
+     {"time", "time_mean", "without --observe-every or --observe-at, or with --no-reduce",
+      export_time},
+     {"trajectories", "trajectory", "without --keep-paths", export_trajectories},
+     {"tallies", nullptr, "without --bins", export_tallies}}};
 
 ExitStatus export_csv(const Arguments& arguments) {
   std::vector<std::string> names(parts.size());
   std::ranges::transform(parts, names.begin(), &Part::name);
   const Part& part = parts[arguments.choice("what", names)];
   const StoredResult stored = open_result(arguments.operands()[0]);
-  if (!stored.reader().has(part.dataset)) {
+  if (part.dataset != nullptr ? !stored.reader().has(part.dataset)
+                              : stored.results().design.tallies.empty()) {
     refuse("{} has no {} to export: it was run {}", quote(stored.reader().name()), part.name,
            part.absent_because);
   }
@@ -245,7 +290,7 @@ ExitStatus export_csv(const Arguments& arguments) {
   }
 
   for (const PathDataset& dataset : path_datasets(stored.results().design)) {
-    if (stored.is_whole() && dataset.name == part.dataset) {
+    if (stored.is_whole() && part.dataset != nullptr && dataset.name == part.dataset) {
       read_checked_paths(stored, read_conclusion(stored).totals, dataset);
     }
   }
@@ -274,10 +319,11 @@ ExitStatus export_csv(const Arguments& arguments) {
 }  // namespace
 
 Command export_command() {
-  const OptionGroup options{"The table",
-                            {{"what", "PART", "summary (default), paths, time or trajectories"},
-                             {"output,o", "FILE", "write here, not to standard output"},
-                             {"force", "", "replace FILE"}}};
+  const OptionGroup options{
+      "The table",
+      {{"what", "PART", "summary (default), paths, time, trajectories or tallies"},
+       {"output,o", "FILE", "write here, not to standard output"},
+       {"force", "", "replace FILE"}}};
   return {"export",
           "FILE",
           "Write part of a result as CSV",

@@ -69,10 +69,10 @@ Command run_command() {
           "Simulate a model: a name from 'manypaths list', a plugin or a .cpp source",
           "manypaths run basket --paths 1e6 --set strike=110 -o basket.h5",
           {options_of(FieldGroup::simulation), options_of(FieldGroup::inputs),
-           options_of(FieldGroup::scenarios), options_of(FieldGroup::statistics),
-           options_of(FieldGroup::estimators), results, options_of(FieldGroup::storage),
-           options_of(FieldGroup::resources), options_of(FieldGroup::gpu),
-           options_of(FieldGroup::build)},
+           options_of(FieldGroup::calendar), options_of(FieldGroup::scenarios),
+           options_of(FieldGroup::statistics), options_of(FieldGroup::estimators), results,
+           options_of(FieldGroup::storage), options_of(FieldGroup::resources),
+           options_of(FieldGroup::gpu), options_of(FieldGroup::build)},
           [](const Arguments& arguments) { return on_all_ranks(arguments, carry_out_run); }};
 }
 

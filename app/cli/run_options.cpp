@@ -11,6 +11,7 @@ namespace manypaths {
 OptionGroup options_of(FieldGroup group) {
   constexpr std::array titles{"What to simulate",
                               "Input files",
+                              "Uneven steps, events and dates",
                               "Scenarios",
                               "Statistics",
                               "Controls, derivatives and the step size",

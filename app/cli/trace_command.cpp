@@ -30,7 +30,7 @@ class RowPrinter {
   }
 
   void add(std::uint64_t step, std::span<const double> state) {
-    held_ += fmt::format("{},{}", step, static_cast<double>(step) * simulation_.dt);
+    held_ += fmt::format("{},{}", step, simulation_.time_at(step));
     for (const Element& element : elements_) {
       held_ += fmt::format(",{}", plain(state[element.offset]));
     }
@@ -126,8 +126,9 @@ Command trace_command() {
           "Print one path's state at each step, as CSV",
           "manypaths trace heston --path 17 --steps 100 > path.csv",
           {own, options_of(FieldGroup::simulation), options_of(FieldGroup::inputs),
-           options_of(FieldGroup::scenarios), options_of(FieldGroup::build),
-           options_of(FieldGroup::resources), options_of(FieldGroup::gpu)},
+           options_of(FieldGroup::calendar), options_of(FieldGroup::scenarios),
+           options_of(FieldGroup::build), options_of(FieldGroup::resources),
+           options_of(FieldGroup::gpu)},
           trace};
 }
 

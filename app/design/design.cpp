@@ -36,6 +36,17 @@ std::string Design::estimator_name() const {
   return sampling.empty() ? "control" : sampling + "+control";
 }
 
+std::optional<std::size_t> Design::weight_column() const {
+  if (weight.empty()) {
+    return std::nullopt;
+  }
+  const std::vector<std::size_t> named = select(columns, weight, "--weight");
+  if (named.size() > 1) {
+    refuse("--weight: {} has {}; name one", weight, counted(named.size(), "element"));
+  }
+  return named[0];
+}
+
 std::vector<std::string> Design::column_names() const {
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &Column::name);
@@ -68,11 +79,33 @@ Range Design::window() const {
   return {start(shard), start(shard + 1) - start(shard)};
 }
 
+// Rows and initial states may come sorted, and dealing those out in turn would make the groups more
+// alike than chance does.
+mp_tallies Design::tally_grouping() const {
+  return {.meshes = nullptr,
+          .words = nullptr,
+          .path_mask = independent ? independent_path_step - 1 : ~std::uint64_t{0},
+          .sums = static_cast<std::uint32_t>(group_sums()),
+          .unit = static_cast<std::uint32_t>(unit()),
+          .is_shuffled = path_parameters || initial_scenarios > 0};
+}
+
+void Design::observe_nothing() {
+  observe_every = kept_paths = 0;
+  observed_steps.clear();
+}
+
 std::uint64_t Design::step_at(std::size_t time) const {
+  if (observe_every == 0) {
+    return observed_steps[time];
+  }
   return std::clamp((first_step / observe_every + time) * observe_every, first_step, last_step());
 }
 
 std::size_t Design::time_index(std::uint64_t step) const {
+  if (observe_every == 0) {
+    return std::ranges::lower_bound(observed_steps, step) - observed_steps.begin();
+  }
   return step <= first_step ? 0 : divide_up(step, observe_every) - first_step / observe_every;
 }
 

@@ -9,8 +9,11 @@
 
 #include "core/diagnostic.hpp"
 #include "core/range.hpp"
+#include "design/calendar.hpp"
 #include "design/controls.hpp"
+#include "design/mesh.hpp"
 #include "design/settings.hpp"
+#include "design/table.hpp"
 #include "model/variation.hpp"
 
 namespace manypaths {
@@ -31,24 +34,13 @@ struct Column {
 std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
                                 const std::string& option);
 
-// A curve has one column, at 0.
-struct InputTable {
-  std::vector<double> rows;
-  std::vector<double> columns;
-  std::vector<double> values;
-};
-
-struct NamedTable {
-  std::string name;
-  std::string help;
-  std::vector<std::string> axes;
-  InputTable table;
-};
-
 struct Design : Settings {
   Variation scenarios;
   std::optional<Variation> path_parameters;  // path k takes row k / replicates
   std::vector<NamedTable> tables;
+  Calendar calendar;
+  std::vector<std::uint64_t> observed_steps;  // rising; in place of observe_every
+  std::vector<Mesh> tallies;                  // those that are scored
   std::vector<ControlVariate> controls;
   std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all
   std::string initial_digest;
@@ -68,6 +60,10 @@ struct Design : Settings {
   [[nodiscard]] std::vector<std::size_t> controls_of(std::size_t output) const;
 
   [[nodiscard]] std::uint64_t last_step() const { return first_step + steps; }
+  [[nodiscard]] double time_at(std::uint64_t step) const {
+    return calendar.empty() ? static_cast<double>(step) * dt : calendar.time_at(step);
+  }
+  [[nodiscard]] double horizon() const { return time_at(last_step()); }
   [[nodiscard]] std::size_t rows_per_scenario() const {
     return path_parameters ? path_parameters->rows : 1;
   }
@@ -75,6 +71,7 @@ struct Design : Settings {
     return stores_paths || saves_state || kept_paths > 0;
   }
 
+  [[nodiscard]] std::optional<std::size_t> weight_column() const;
   [[nodiscard]] std::vector<std::string> column_names() const;
   [[nodiscard]] std::vector<std::string> observed_names() const;
 
@@ -94,13 +91,26 @@ struct Design : Settings {
   // This shard's paths. Shards divide whole leaves.
   [[nodiscard]] Range window() const;
 
-  // The run observes at its first step, at each multiple of observe_every, and at its last step.
-  [[nodiscard]] std::size_t times() const {
-    return observe_every == 0 ? 0 : time_index(last_step()) + 1;
+  // The sums of all tallies, for one group of paths of one scenario; and for all of them.
+  [[nodiscard]] std::size_t group_sums() const {
+    return tallies.empty() ? 0 : tallies.back().end_sum();
   }
+  [[nodiscard]] std::size_t tally_sums() const {
+    return scenarios.rows * MP_TALLY_GROUPS * group_sums();
+  }
+
+  // How paths form those groups. Its pointers are null.
+  [[nodiscard]] mp_tallies tally_grouping() const;
+
+  // The run observes at its observed steps, or else at its first step, at each multiple of
+  // observe_every, and at its last step.
+  [[nodiscard]] std::size_t times() const {
+    return observe_every == 0 ? observed_steps.size() : time_index(last_step()) + 1;
+  }
+  void observe_nothing();
   [[nodiscard]] std::uint64_t step_at(std::size_t time) const;
 
-  // Of the first observation at or after this step.
+  // Of the first observation at or after this step; times() if there is none.
   [[nodiscard]] std::size_t time_index(std::uint64_t step) const;
 };
 

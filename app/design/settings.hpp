@@ -40,7 +40,8 @@ struct Settings {
   std::uint64_t shard = 0;
   std::uint64_t shards = 1;
   std::uint64_t steps = 2000;
-  double dt = 0;
+  double dt = 0;        // on a calendar, the mean step
+  std::string today{};  // the date of time 0, if it was given
   std::uint64_t seed = 0;
   Generator generator = Generator::philox;
   Precision precision = Precision::float64;
@@ -57,9 +58,14 @@ struct Settings {
   bool reduces = true;  // whether there are any statistics
   // The optional statistics, by the names of their options, with any levels that they take.
   std::map<std::string, std::vector<double>> statistics{};
-  std::vector<std::string> tolerances{};  // OUTPUT=ERROR, as the user wrote them
-  std::uint64_t observe_every = 0;        // 0 for no observations over time
-  std::uint64_t kept_paths = 0;           // may be more than there are
+  std::string weight{};           // the output that weights the distributions, if any
+  bool likelihood_ratio = false;  // whether that has a mean of 1, so that its sum need not divide
+  bool tail_sums = false;         // whether the errors of quantiles have sums of their own
+  std::vector<std::string> tolerances{};    // OUTPUT=ERROR, as the user wrote them
+  std::uint64_t observe_every = 0;          // 0 for no observations over time
+  std::vector<std::string> bins{};          // TALLY.AXIS=BINS
+  std::vector<std::string> tally_scales{};  // TALLY=WEIGHT
+  std::uint64_t kept_paths = 0;             // may be more than there are
   bool stores_paths = true;
   bool saves_state = false;
 

@@ -41,8 +41,12 @@ Simulation::Simulation(Plugin model) : plugin(std::move(model)) {
                          &Element::name);
 }
 
+std::size_t Simulation::constant_sets() const {
+  return calendar.empty() || plugin.calendar().takes_dt == 0 ? 1 : calendar.step_sizes().size();
+}
+
 std::size_t Simulation::pieces_per_row() const {
-  return divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece));
+  return constant_sets() * divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece));
 }
 
 std::uint64_t Simulation::most_steps() const {
@@ -63,36 +67,6 @@ std::string Simulation::exemption() const {
   }
   return plugin.libm_calls().empty() ? ""
                                      : "a model that calls libm's " + join(plugin.libm_calls());
-}
-
-PackedTables Simulation::packed_tables(const mp_job* gpu_job) const {
-  std::vector<double> packed(tables.size());
-  for (std::size_t i = 0; i < tables.size(); ++i) {
-    const InputTable& table = tables[i].table;
-    packed[i] = static_cast<double>(packed.size());
-    packed.push_back(static_cast<double>(table.rows.size()));
-    packed.push_back(static_cast<double>(table.columns.size()));
-    for (const std::vector<double>* part : {&table.rows, &table.columns, &table.values}) {
-      packed.insert(packed.end(), part->begin(), part->end());
-    }
-  }
-  // The index starts at a multiple of 16 bytes.
-  packed.resize(divide_up(packed.size(), 2) * 2);
-  PackedTables result{{}, packed.size(), {}};
-  if (const auto* index = plugin.extension<mp_table_index>(MP_EXTENSION_TABLE_INDEX)) {
-    std::uint64_t searched = 0;
-    packed.resize(result.plain_count +
-                  index->build(packed.data(), result.plain_count, gpu_job, nullptr, &searched));
-    index->build(packed.data(), result.plain_count, gpu_job, &packed[result.plain_count],
-                 &searched);
-    for (std::size_t i = 0; i < tables.size(); ++i) {
-      if ((searched >> std::min<std::size_t>(i, 63) & 1) != 0) {
-        result.searched.push_back(tables[i].name);
-      }
-    }
-  }
-  result.numbers = std::move(packed);
-  return result;
 }
 
 }  // namespace manypaths

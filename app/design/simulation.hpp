@@ -48,23 +48,16 @@ class InitialStates {
                                         std::span<const std::uint64_t> paths) const = 0;
 };
 
-// A run's tables as abi.h lays them out, followed by the plugin's index of them, if it makes one.
-struct PackedTables {
-  std::vector<double> numbers;
-  std::size_t plain_count = 0;        // without the index
-  std::vector<std::string> searched;  // the tables that need a bisection even so
-
-  [[nodiscard]] const double* index() const {
-    return numbers.size() > plain_count ? &numbers[plain_count] : nullptr;
-  }
-};
+inline std::uint64_t default_steps(const Plugin& plugin) {
+  return plugin.calendar().default_steps != 0 ? plugin.calendar().default_steps : Settings().steps;
+}
 
 struct Simulation : Design {
   explicit Simulation(Plugin model);
 
   Plugin plugin;
   Parameters parameters;  // before any variation
-  Constants constants;    // [scenario][row of path parameters]
+  Constants constants;    // [scenario][row of path parameters][set]
   Notices notices;        // from preparing those, and the variants'
   std::shared_ptr<const InitialStates> initial;
 
@@ -83,6 +76,9 @@ struct Simulation : Design {
   [[nodiscard]] std::size_t output_rows() const {
     return total_capacity(plugin.outputs()) * plugin.doubles_per_number();
   }
+
+  // A row of constants has a set for each of a calendar's step sizes, if they depend on that.
+  [[nodiscard]] std::size_t constant_sets() const;
   [[nodiscard]] std::size_t pieces_per_row() const;
 
   // The step at which a path runs out of random numbers.
@@ -90,8 +86,6 @@ struct Simulation : Design {
 
   // What exempts the run from the same-bits guarantee; empty if nothing does.
   [[nodiscard]] std::string exemption() const;
-
-  [[nodiscard]] PackedTables packed_tables(const mp_job* gpu_job = nullptr) const;
 };
 
 }  // namespace manypaths

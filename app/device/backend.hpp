@@ -42,7 +42,7 @@ inline std::uint64_t noise_feature(Generator generator) {
 
 // The features that select a run's kernel.
 std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& settings,
-                              bool path_rows);
+                              bool path_rows, bool calendar);
 
 // The same for one variant, whose plugin has GPU code.
 std::uint64_t kernel_of(const Simulation& variant, const Resources& resources);
@@ -117,10 +117,8 @@ class Backend {
   virtual Memory allocate(std::size_t bytes) = 0;
   virtual Memory allocate_on_host(std::size_t bytes) = 0;
 
-  // Read-only data, where the variant's jobs can read it. The result may be the data itself, which
-  // must last.
-  virtual std::shared_ptr<const void> place(const Simulation& variant,
-                                            std::span<const std::byte> data) = 0;
+  // Read-only data, where jobs can read it. The result may be the data itself, which must last.
+  virtual std::shared_ptr<const void> place(std::span<const std::byte> data) = 0;
 
   // For the variant's jobs, whose rows are `stride` long.
   virtual std::unique_ptr<Worker> make_worker(const Simulation& variant, std::uint64_t stride) = 0;

@@ -7,6 +7,9 @@
 // Within a block, the path's usual normals are shifted together so that they add up to its sum,
 // which leaves them independent and standard. Nothing is carried from block to block, so a job can
 // start anywhere.
+//
+// On uneven steps, each normal counts with the root of its dt, so the sums are the increments of
+// the Brownian motion, and the bridge divides them by time.
 #pragma once
 
 #include <manypaths/random/normal.hpp>
@@ -46,15 +49,25 @@ struct Bridge {
     return (end_block == blocks ? steps : end_block * block_steps) - first_block * block_steps;
   }
 
+  [[nodiscard]] MP_FN double weight(std::uint32_t step) const {
+    return weights != nullptr ? weights[step] : 1;
+  }
+
+  // The variance of the sum over these blocks.
+  [[nodiscard]] MP_FN double span(std::uint32_t first_block, std::uint32_t end_block) const {
+    return weights != nullptr ? weights[steps + end_block] - weights[steps + first_block]
+                              : steps_between(first_block, end_block);
+  }
+
   // Of the scramble of this path's replicate.
   [[nodiscard]] MP_FN mp::PhiloxBlock key(std::uint64_t path, std::uint32_t dimension) const {
     return philox(mp::counter(path / sobol_paths * sobol_paths + path % sobol_replicates,
                               mp::Purpose::scramble, dimension));
   }
 
-  // What to add to each of a block's normals.
+  // What to add to each of a block's normals, times its weight.
   [[nodiscard]] MP_FN double offset(std::uint32_t block, double sum, double sum_of_normals) const {
-    return (sum - sum_of_normals) / steps_between(block, block + 1);
+    return (sum - sum_of_normals) / span(block, block + 1);
   }
 
   // Calls emit(block, sums) for blocks [first, end) in order, with a sum for each of the paths.
@@ -72,7 +85,7 @@ struct Bridge {
     double normals[Lanes];
     draw<Lanes>(paths, 0, slot, normals);
     for (int lane = 0; lane < Lanes; ++lane) {
-      stack[0].sums[lane] = mp::sqrt(steps) * normals[lane];
+      stack[0].sums[lane] = mp::sqrt(span(0, blocks)) * normals[lane];
     }
     for (int top = 0; top >= 0 && stack[top].first < end;) {
       Span& later = stack[top];
@@ -86,9 +99,8 @@ struct Bridge {
         earlier.node = 2 * later.node;
         earlier.first = later.first;
         earlier.end = (later.first + later.end) / 2;
-        const double share = static_cast<double>(steps_between(earlier.first, earlier.end)) /
-                             steps_between(later.first, later.end);
-        const double spread = mp::sqrt(share * steps_between(earlier.end, later.end));
+        const double share = span(earlier.first, earlier.end) / span(later.first, later.end);
+        const double spread = mp::sqrt(share * span(earlier.end, later.end));
         draw<Lanes>(paths, later.node, slot, normals);
         for (int lane = 0; lane < Lanes; ++lane) {
           earlier.sums[lane] = share * later.sums[lane] + spread * normals[lane];
@@ -158,6 +170,7 @@ struct Bridge {
 
   // In the memory of the processor that does the work.
   const std::uint32_t* directions = nullptr;  // of sobol_nodes * slots dimensions
+  const double* weights = nullptr;  // of each step, and then the time at each block's start
   const mp::NormalRow* normal_rows = nullptr;
   const mp::PhiloxBlock* keys = nullptr;  // [dimension][replicate] of the paths in hand, or null
 };

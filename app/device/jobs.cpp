@@ -1,5 +1,6 @@
 #include "device/jobs.hpp"
 
+#include <cmath>
 #include "device/backend.hpp"
 
 namespace manypaths {
@@ -17,16 +18,17 @@ void move_on(Item*& array, std::uint64_t entries) {
 }  // namespace
 
 std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& settings,
-                              bool path_rows) {
+                              bool path_rows, bool calendar) {
   const Generator generator = settings.generator;
+  const std::uint64_t of_any = noise_feature(generator) | (calendar ? MP_FEATURE_CALENDAR : 0);
   if (!path_rows &&
       (generator == Generator::sobol || settings.mirror() != 0 || settings.halvings() > 0)) {
-    return MP_FEATURE_SHAPED_NOISE | noise_feature(generator);
+    return MP_FEATURE_SHAPED_NOISE | of_any;
   }
   const bool by_value = resources.params_memory == ParamsMemory::constant;
   return (by_value ? MP_FEATURE_CONSTANT_BANK : 0) | (path_rows ? MP_FEATURE_PATH_ROWS : 0) |
          (by_value || path_rows ? 0 : MP_FEATURE_CUDA) |
-         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0) | noise_feature(generator);
+         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0) | of_any;
 }
 
 // Derivative code, and a source compiled for a run with shaped noise, have that kernel alone. It
@@ -34,11 +36,37 @@ std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& 
 std::uint64_t kernel_of(const Simulation& variant, const Resources& resources) {
   const bool path_rows = variant.path_parameters.has_value();
   const bool shaped_will_do = !path_rows && variant.generator != Generator::curand;
-  const std::uint64_t offered =
-      variant.plugin.table().cuda->features & ~std::uint64_t{MP_FEATURE_FAST_NOISE};
-  return shaped_will_do && offered == MP_FEATURE_SHAPED_NOISE
-             ? MP_FEATURE_SHAPED_NOISE | noise_feature(variant.generator)
-             : kernel_features(resources, variant, path_rows);
+  constexpr std::uint64_t of_any = MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR;
+  const std::uint64_t wanted =
+      kernel_features(resources, variant, path_rows, !variant.calendar.empty());
+  return shaped_will_do &&
+                 (variant.plugin.table().cuda->features & ~of_any) == MP_FEATURE_SHAPED_NOISE
+             ? MP_FEATURE_SHAPED_NOISE | (wanted & of_any)
+             : wanted;
+}
+
+std::uint64_t cpu_features(const Simulation& variant) {
+  return MP_FEATURE_CPU | noise_feature(variant.generator) |
+         (variant.calendar.empty() ? 0 : MP_FEATURE_CALENDAR);
+}
+
+std::vector<double> bridge_weights(const Simulation& simulation) {
+  if (simulation.calendar.step_sizes().size() < 2) {
+    return {};
+  }
+  const Bridge bridge = bridge_of(simulation);
+  std::vector<double> weights;
+  std::vector<double> block_times{0};
+  auto segment = simulation.calendar.segments().begin();
+  for (std::uint64_t step = 0; step < bridge.steps; ++step) {
+    segment += segment[1].first_step == step << simulation.level ? 1 : 0;
+    const double dt = std::ldexp(segment->dt, static_cast<int>(simulation.level));
+    weights.push_back(std::sqrt(dt));
+    block_times.resize(step / bridge.block_steps + 2, double{block_times.back()});
+    block_times.back() += dt;
+  }
+  weights.insert(weights.end(), block_times.begin(), block_times.end());
+  return weights;
 }
 
 Bridge bridge_of(const Simulation& simulation) {
@@ -87,6 +115,7 @@ mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
   job.first_path += scenario * job.scenario_path_step + first;
   job.paths = count;
   job.scenarios = 1;
+  move_on(job.tallies.words, scenario * MP_TALLY_GROUPS * 2 * job.tallies.sums);
   move_on(job.state, entries);
   move_on(job.outputs, entries);
   move_on(job.status, entries);

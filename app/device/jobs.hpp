@@ -11,6 +11,11 @@ namespace manypaths {
 // Of a simulation under Sobol, still without its tables.
 Bridge bridge_of(const Simulation& simulation);
 
+// What Bridge::weights points to; empty if the steps are even.
+std::vector<double> bridge_weights(const Simulation& simulation);
+
+std::uint64_t cpu_features(const Simulation& variant);
+
 // A job from the first step to the last, still without its paths and arrays. `constants` are the
 // simulation's, wherever they have been placed.
 mp_job blank_job(const Simulation& simulation, std::uint64_t features, const void* constants);

@@ -36,21 +36,4 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
   return make_cpu_backend(simulation, resources);
 }
 
-// The constant bank takes as much of the index as it has room for.
-PackedTables tables_for(const Simulation& variant, const Backend& backend) {
-  const mp_job job = blank_job(variant, backend.features(variant), nullptr);
-  PackedTables tables = variant.packed_tables(backend.uses_host_memory() ? nullptr : &job);
-  const auto fits = [&] {
-    return (job.features & MP_FEATURE_CONSTANT_BANK) == 0 ||
-           tables.numbers.size() <= MP_BANK_TABLE_NUMBERS;
-  };
-  if (!fits()) {
-    tables = variant.packed_tables();
-  }
-  if (!fits()) {
-    tables.numbers.resize(tables.plain_count);
-  }
-  return tables;
-}
-
 }  // namespace manypaths

@@ -15,7 +15,4 @@ Resources with_pools(Resources resources, const Simulation& simulation);
 std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
                                         std::string& obstacle);
 
-// A variant's tables, with the index that suits the back end.
-PackedTables tables_for(const Simulation& variant, const Backend& backend);
-
 }  // namespace manypaths

@@ -32,7 +32,7 @@ std::uint64_t BatchRunner::path_bytes(const Simulation& simulation,
 BatchRunner::BatchRunner(const RunContext& context)
     : context_(context), simulation_(context.simulation) {
   Backend& backend = context.backend;
-  for (const PlacedVariant& placed : context.variants) {
+  for (const PlacedInputs& placed : context.variants) {
     variants_.emplace_back(backend, placed, context.capacity, context.observations_per_job);
   }
   if (context.plan.cells() > 0) {
@@ -49,23 +49,28 @@ std::uint64_t BatchRunner::running() const {
   return std::ranges::max_element(variants_, {}, &Variant::running)->running();
 }
 
-// An observed run's first job takes no steps: it only looks at the start.
+// If the start is observed, the first job takes no steps and only looks. Kernels observe at even
+// intervals by themselves, and any other observation ends a job.
 std::uint64_t BatchRunner::next_end() const {
   const std::uint64_t every = simulation_.observe_every;
   const std::uint64_t step = batch_.step;
-  if (every != 0 && !has_begun_) {
+  if (!has_begun_ && simulation_.times() > 0 && simulation_.step_at(0) == step) {
     return step;
   }
-  const std::uint64_t last =
-      std::min(simulation_.last_step(),
-               every == 0 ? MP_MAX_STEPS : (step / every + context_.observations_per_job) * every);
+  std::uint64_t last = simulation_.last_step();
+  if (every != 0) {
+    last = std::min(last, (step / every + context_.observations_per_job) * every);
+  } else if (const std::size_t next = simulation_.time_index(step + 1);
+             next < simulation_.times()) {
+    last = simulation_.step_at(next);
+  }
   return running() == 0 ? last : context_.sizer.end_of_job(step, last, job_steps_);
 }
 
 std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
   const mp_job& job = variants_[0].job();
   std::vector<Snapshot> snapshots;
-  if (job.observe_every != 0) {
+  if (simulation_.times() > 0) {
     for (std::uint64_t i = 0; i < inner_times(job); ++i) {
       snapshots.push_back({simulation_.time_index(job.first_step + 1) + i,
                            job.observed_outputs + i * simulation_.output_rows() * job.stride,
@@ -74,7 +79,7 @@ std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
                                : job.observed_state + i * simulation_.state_rows() * job.stride});
     }
     if (const std::size_t time = simulation_.time_index(job.end_step);
-        simulation_.step_at(time) == job.end_step) {
+        time < simulation_.times() && simulation_.step_at(time) == job.end_step) {
       snapshots.push_back({time, job.outputs, job.state});
     }
   }
@@ -162,6 +167,7 @@ void BatchRunner::advance(Control& control) {
 BatchState BatchRunner::copy_out() {
   BatchState batch = batch_;
   batch.so_far.cells = fetch_cells();
+  add_tallies(batch.so_far.tallies, variants_[0].fetch_tallies());
   for (Variant& variant : variants_) {
     variant.copy_out(batch.states);
   }
@@ -172,6 +178,7 @@ BatchResult BatchRunner::finish() {
   const PathBlock block = fetch_paths();
   BatchResult result{std::move(batch_.so_far), block};
   result.totals.cells = fetch_cells();
+  add_tallies(result.totals.tallies, variants_[0].fetch_tallies());
   note_endings(simulation_, block, result.totals);
   return result;
 }
@@ -227,6 +234,7 @@ void BatchRunner::measure_first_leaf(const Snapshot& last) {
 }
 
 void BatchRunner::count_cells(const std::vector<Snapshot>& snapshots) {
+  const std::optional<std::size_t> weight = simulation_.weight_column();
   std::vector<HistogramTask> tasks;
   for (const Snapshot& snapshot : snapshots) {
     const std::vector<std::size_t>& columns = context_.plan.columns_at(snapshot.stage);
@@ -234,8 +242,9 @@ void BatchRunner::count_cells(const std::vector<Snapshot>& snapshots) {
       const std::size_t probe = context_.plan.probe(snapshot.stage, 0, i);
       tasks.push_back({locate(snapshot, i / columns.size(), columns[i % columns.size()]),
                        as<double>(context_.edges) + probe * most_edges,
-                       as<std::uint64_t>(cells_) + probe * histogram_cells,
-                       static_cast<std::uint32_t>(context_.grids[probe].edges.size())});
+                       as<std::uint64_t>(cells_) + probe * context_.plan.probe_cells(),
+                       static_cast<std::uint32_t>(context_.grids[probe].edges.size()),
+                       weight ? locate(snapshot, i / columns.size(), *weight) : nullptr});
     }
   }
   worker().count(tasks, batch_.paths.count);
@@ -294,7 +303,7 @@ PathBlock BatchRunner::fetch_paths() {
     block.state_rows.push_back(fetch(job.state + row * job.stride));
   }
   if (simulation_.stores_paths || simulation_.saves_state ||
-      (simulation_.observe_every != 0 && simulation_.can_stop) ||
+      (simulation_.times() > 0 && simulation_.can_stop) ||
       std::ranges::any_of(batch_.so_far.path_counts, &PathCounts::failed)) {
     host_status_.resize(entries);
     host_steps_taken_.resize(entries);

@@ -34,7 +34,7 @@ struct RunContext {
   std::uint64_t capacity = 0;  // the most paths of a batch
   std::size_t observations_per_job = 1;
 
-  std::vector<PlacedVariant> variants;
+  std::vector<PlacedInputs> variants;
   std::span<const HistogramGrid> grids;
   Memory edges;  // [probe][most_edges]
   TrajectorySink keep;
@@ -85,7 +85,7 @@ class BatchRunner {
   const RunContext& context_;
   const Simulation& simulation_;
   std::vector<Variant> variants_;
-  Memory cells_;  // [probe][histogram_cells]
+  Memory cells_;  // [probe][SeriesPlan::probe_cells()]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;
   std::vector<std::int64_t> host_steps_taken_;

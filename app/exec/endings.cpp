@@ -24,12 +24,13 @@ std::vector<FailedPath> first_failures(const PathBlock& block, std::size_t scena
 
 void count_running(const Design& design, const PathBlock& block, std::uint64_t first_entry,
                    std::vector<std::uint64_t>& counts) {
-  std::vector<std::uint64_t> endings(design.times());
+  std::vector<std::uint64_t> endings(design.times() + 1);
   for (std::uint64_t i = first_entry; i < first_entry + block.paths.count; ++i) {
     if (block.status[i] != MP_RUNNING) {
       ++endings[design.time_index(block.steps_taken[i])];
     }
   }
+  endings.pop_back();  // those after the last observation
   std::uint64_t running = block.paths.count;
   for (const std::uint64_t ended : endings) {
     counts.push_back(running -= ended);
@@ -61,7 +62,7 @@ void note_endings(const Design& design, const PathBlock& block, Totals& totals) 
   }
   for (std::size_t scenario = 0; scenario < design.scenarios.rows; ++scenario) {
     const std::uint64_t entry = scenario * block.scenario_stride;
-    if (design.observe_every != 0 && design.can_stop) {
+    if (design.times() > 0 && design.can_stop) {
       count_running(design, block, entry, totals.running);
     }
     for (const double* row : block.state_rows) {

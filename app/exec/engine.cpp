@@ -29,6 +29,13 @@ DeviceLimits limits_for_paths(const RunContext& context) {
         byte_size(static_cast<double>(limits.most_slot_bytes)));
   }
   limits.most_slot_bytes -= histogram_bytes;
+  const std::uint64_t sum_bytes = 2 * tally_bytes(context.simulation);
+  if (sum_bytes > limits.most_slot_bytes) {
+    refuse("the tallies take {} for each batch, and at most {} can be had; use fewer bins",
+           byte_size(static_cast<double>(sum_bytes)),
+           byte_size(static_cast<double>(limits.most_slot_bytes)));
+  }
+  limits.most_slot_bytes -= sum_bytes;
   limits.slot_bytes = std::min(limits.slot_bytes, limits.most_slot_bytes);
   return limits;
 }
@@ -94,20 +101,9 @@ Engine::Engine(const Simulation& simulation, const Resources& resources, Demands
       context_(simulation, *backend_),
       largest_batch_(size_batches(context_, resources.batch, demands)) {
   for (std::size_t index = 0; index < simulation.variants(); ++index) {
-    const Simulation& variant = simulation.variant(index);
-    const PlacedVariant* previous = index > 0 ? &context_.variants.back() : nullptr;
-    PlacedVariant placed{
-        variant, backend_->place(variant, std::as_bytes(std::span(variant.constants))), {}, {}};
-    if (previous != nullptr && variant.level == previous->simulation.level &&
-        backend_->features(variant) == backend_->features(previous->simulation)) {
-      placed.packed_tables = previous->packed_tables;
-      placed.tables = previous->tables;
-    } else {
-      placed.packed_tables = std::make_shared<PackedTables>(tables_for(variant, *backend_));
-      placed.tables =
-          backend_->place(variant, std::as_bytes(std::span(placed.packed_tables->numbers)));
-    }
-    context_.variants.push_back(std::move(placed));
+    PlacedInputs inputs(simulation.variant(index), backend_.get(),
+                        index > 0 ? &context_.variants.back() : nullptr);
+    context_.variants.push_back(std::move(inputs));
   }
   if (plan().cells() > 0) {
     context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));

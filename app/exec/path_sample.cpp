@@ -43,6 +43,7 @@ Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::ui
   trial.paths = paths;
   trial.steps = steps;
   trial.dt = simulation.dt;
+  trial.calendar = simulation.calendar;
   trial.columns = simulation.columns;
   trial.reduces = false;
   trial.stores_paths = true;
@@ -50,12 +51,7 @@ Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::ui
 }
 
 std::vector<std::size_t> spread_scenarios(const Simulation& simulation, std::size_t most) {
-  const std::size_t count = std::min(most, simulation.scenarios.rows);
-  std::vector<std::size_t> chosen(count);
-  for (std::size_t i = 1; i < count; ++i) {
-    chosen[i] = i * (simulation.scenarios.rows - 1) / (count - 1);
-  }
-  return chosen;
+  return spread_evenly(simulation.scenarios.rows, most);
 }
 
 Parameters parameters_of(const Simulation& simulation, std::size_t scenario, std::size_t row) {

@@ -42,11 +42,16 @@ class SampledStates : public InitialStates {
   std::size_t first_scenario_;
 };
 
-// Samples wait here until there are enough to sort on all cores.
+// Samples wait here until there are enough to sort on all cores. Under weights, all wait until the
+// end.
 class GridMaker {
  public:
-  GridMaker(const SeriesPlan& plan, unsigned threads)
-      : levels_(plan.pilot_levels()), threads_(threads), grids_(plan.probes()) {}
+  GridMaker(const Design& design, const SeriesPlan& plan, unsigned threads)
+      : design_(design),
+        plan_(plan),
+        levels_(plan.pilot_levels()),
+        threads_(threads),
+        grids_(plan.probes()) {}
 
   void add(std::size_t probe, std::span<const double> values) {
     std::vector<double>& sample = waiting_[probe];
@@ -54,7 +59,7 @@ class GridMaker {
     if (sample.size() == pilot_paths) {
       ready_.emplace_back(probe, std::move(waiting_.extract(probe).mapped()));
     }
-    if (ready_.size() >= 512) {
+    if (ready_.size() >= 512 && design_.weight.empty()) {
       sort_ready();
     }
   }
@@ -67,17 +72,27 @@ class GridMaker {
  private:
   void sort_ready() {
     pool_.share_out(threads_, ready_.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
-      grids_[ready_[i].first] = make_grid(std::move(ready_[i].second), levels_);
+      const auto& [probe, sample] = ready_[i];
+      grids_[probe] = make_grid(sample, levels_);
+      if (const std::optional<std::size_t> weights = plan_.weight_probe(probe)) {
+        weigh_grid(grids_[probe], sample,
+                   std::ranges::find(ready_, *weights, &Sample::first)->second, levels_,
+                   design_.likelihood_ratio);
+      }
     });
     ready_.clear();
   }
 
+  using Sample = std::pair<std::size_t, std::vector<double>>;  // a probe and its values
+
+  const Design& design_;
+  const SeriesPlan& plan_;
   std::span<const double> levels_;
   unsigned threads_;
   ThreadPool pool_;
   std::vector<HistogramGrid> grids_;
   std::map<std::size_t, std::vector<double>> waiting_;
-  std::vector<std::pair<std::size_t, std::vector<double>>> ready_;
+  std::vector<Sample> ready_;
 };
 
 }  // namespace
@@ -93,6 +108,7 @@ Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario, st
   pilot.first_step = simulation.first_step;
   pilot.steps = simulation.steps;
   pilot.dt = simulation.dt;
+  pilot.calendar = simulation.calendar;
   pilot.generator =
       simulation.generator == Generator::sobol ? Generator::philox : simulation.generator;
   pilot.columns = simulation.columns;
@@ -124,7 +140,7 @@ std::vector<HistogramGrid> run_pilot(const Simulation& simulation, const Resourc
   if (!plan.needs_pilot()) {
     return {};
   }
-  GridMaker maker(plan, resources.threads != 0 ? resources.threads : available_cores());
+  GridMaker maker(simulation, plan, resources.threads != 0 ? resources.threads : available_cores());
   Resources one_batch = resources;
   one_batch.batch = pilot_paths;
   constexpr std::size_t scenarios_at_once = 16;
@@ -132,8 +148,11 @@ std::vector<HistogramGrid> run_pilot(const Simulation& simulation, const Resourc
     Simulation pilot =
         pilot_of(simulation, first, std::min(scenarios_at_once, simulation.scenarios.rows - first),
                  pilot_paths);
-    pilot.observe_every = plan.cells() > 0 ? simulation.observe_every : 0;
-    pilot.kept_paths = pilot.observe_every != 0 ? pilot_paths : 0;
+    if (plan.cells() > 0 && simulation.times() > 0) {
+      pilot.observe_every = simulation.observe_every;
+      pilot.observed_steps = simulation.observed_steps;
+      pilot.kept_paths = pilot_paths;
+    }
     Engine engine(pilot, one_batch);
     engine.send_trajectories_to([&](const TrajectoryPiece& piece) {
       const std::vector<std::size_t>& observed = plan.columns_at(piece.time);

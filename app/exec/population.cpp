@@ -19,10 +19,9 @@ Population::Population(Simulation simulation, const ResourceChoices& choices)
       backend_(choose_backend(simulation_, resources_, why_not_gpu_)),
       limits_(backend_->limits()),
       sizer_(limits_.launches),
-      constants_(backend_->place(simulation_, std::as_bytes(std::span(simulation_.constants)))),
+      inputs_(simulation_, backend_.get()),
       step_(simulation_.first_step) {
   const DefaultArithmetic arithmetic;
-  place_tables(simulation_.last_step());
   take(allocate(simulation_.paths));
   if (simulation_.initial) {
     std::vector<std::uint64_t> numbers(paths());
@@ -68,22 +67,16 @@ void Population::take(OwnedArrays arrays) {
 }
 
 // On a GPU, the tables' index has an entry for each step up to the last.
-void Population::place_tables(std::uint64_t last_step) {
+void Population::extend_to(std::uint64_t last_step) {
   simulation_.steps = last_step - simulation_.first_step;
-  packed_tables_ = tables_for(simulation_, *backend_);
-  tables_ = backend_->place(simulation_, std::as_bytes(std::span(packed_tables_.numbers)));
+  inputs_ = PlacedInputs(simulation_, backend_.get(), &inputs_);
 }
 
 // A job that takes no step, and so only observes.
 mp_job Population::job_on(const PathArrays& arrays) const {
-  mp_job job = batch_job(simulation_,
-                         blank_job(simulation_, backend_->features(simulation_), constants_.get()),
-                         {0, arrays.paths});
+  mp_job job = batch_job(simulation_, inputs_.job(), {0, arrays.paths});
   job.start = MP_START_LOADED;
   job.first_step = job.end_step = step_;
-  job.tables = static_cast<const double*>(tables_.get());
-  job.table_numbers = packed_tables_.numbers.size();
-  job.table_index = packed_tables_.index();
   job.stride = job.scenario_stride = arrays.paths;
   job.state = arrays.state;
   job.status = arrays.status;
@@ -145,7 +138,7 @@ void Population::advance(std::uint64_t steps, const std::stop_token& stop,
   const std::uint64_t first = step_;
   const std::uint64_t last = first + steps;
   if (last >= simulation_.last_step()) {
-    place_tables(std::min(most, last + last / 2 + 1));
+    extend_to(std::min(most, last + last / 2 + 1));
   }
   mp_job job = job_on(live_);
   double job_steps = sizer_.opening(paths());

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/events.hpp"
-#include "device/backend.hpp"
+#include "device/placed_inputs.hpp"
 
 namespace manypaths {
 
@@ -27,6 +27,7 @@ class Population {
   [[nodiscard]] const std::string& why_not_gpu() const { return why_not_gpu_; }
   [[nodiscard]] std::uint64_t paths() const { return live_.paths; }
   [[nodiscard]] std::uint64_t step() const { return step_; }
+  [[nodiscard]] double time() const { return simulation_.time_at(step_); }
 
   // If it is told to stop, it throws Cancelled with all paths at one earlier step.
   void advance(std::uint64_t steps, const std::stop_token& stop, const ProgressCallback& progress);
@@ -57,7 +58,7 @@ class Population {
 
   [[nodiscard]] OwnedArrays allocate(std::uint64_t paths);
   void take(OwnedArrays arrays);
-  void place_tables(std::uint64_t last_step);
+  void extend_to(std::uint64_t last_step);
   [[nodiscard]] mp_job job_on(const PathArrays& arrays) const;
   void copy(const PathArrays& to, const PathArrays& from);
   template <class Item>
@@ -72,9 +73,7 @@ class Population {
   std::unique_ptr<Backend> backend_;
   DeviceLimits limits_;
   LaunchSizer sizer_;
-  std::shared_ptr<const void> constants_;
-  PackedTables packed_tables_;
-  std::shared_ptr<const void> tables_;
+  PlacedInputs inputs_;
   std::unique_ptr<Worker> worker_;
   OwnedArrays live_{};
   OwnedArrays spare_{};  // for observing and gathering

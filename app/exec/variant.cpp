@@ -27,15 +27,12 @@ std::uint64_t Variant::path_bytes(const Simulation& simulation, std::size_t obse
          9;
 }
 
-Variant::Variant(Backend& backend, const PlacedVariant& placed, std::uint64_t capacity,
+Variant::Variant(Backend& backend, const PlacedInputs& inputs, std::uint64_t capacity,
                  std::size_t observations_per_job)
-    : simulation_(placed.simulation),
-      blank_(blank_job(simulation_, backend.features(simulation_), placed.constants.get())),
+    : simulation_(inputs.simulation()),
+      blank_(inputs.job()),
       reads_state_(backend.uses_host_memory() || simulation_.saves_state ||
                    std::ranges::any_of(simulation_.columns, &Column::from_state)) {
-  blank_.tables = static_cast<const double*>(placed.tables.get());
-  blank_.table_numbers = placed.packed_tables->numbers.size();
-  blank_.table_index = placed.packed_tables->index();
   blank_.scenario_stride = divide_up(std::min(capacity, simulation_.paths), 32) * 32;
   // Rows a power of two apart would share a few cache sets.
   blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;
@@ -54,6 +51,11 @@ Variant::Variant(Backend& backend, const PlacedVariant& placed, std::uint64_t ca
   allocate(blank_.observed_outputs, inner * simulation_.output_rows());
   allocate(blank_.observed_state,
            observes_state(simulation_) ? inner * simulation_.state_rows() : 0);
+  if (const std::size_t bytes = tally_bytes(simulation_); bytes > 0) {
+    blank_.tallies.words =
+        static_cast<std::uint64_t*>(memory_.emplace_back(backend.allocate(bytes)).get());
+    host_tallies_ = backend.uses_host_memory() ? nullptr : backend.allocate_on_host(bytes);
+  }
 }
 
 void Variant::begin(Range batch, std::uint64_t step, std::span<const StateBlock> states) {
@@ -61,6 +63,9 @@ void Variant::begin(Range batch, std::uint64_t step, std::span<const StateBlock>
   job_.start = states.empty() ? MP_START_INIT : MP_START_LOADED;
   job_.first_step = job_.end_step = step << simulation_.level;
   has_advanced_ = false;
+  if (job_.tallies.words != nullptr) {
+    worker_->clear(job_.tallies.words, tally_bytes(simulation_));
+  }
   running_ = job_.scenarios * job_.paths;
   const std::size_t row_bytes = job_.paths * sizeof(double);
   for (std::size_t scenario = 0; scenario < states.size(); ++scenario) {
@@ -102,6 +107,14 @@ void Variant::copy_out(std::vector<StateBlock>& states) {
     worker_->copy({block.status.data(), part.status, job_.paths});
     worker_->copy({block.steps_taken.data(), part.steps_taken, row_bytes});
   }
+}
+
+TallySums Variant::fetch_tallies() {
+  if (!host_tallies_) {
+    return read_tally_words(simulation_, job_.tallies.words);
+  }
+  worker_->copy({host_tallies_.get(), job_.tallies.words, tally_bytes(simulation_)});
+  return read_tally_words(simulation_, static_cast<const std::uint64_t*>(host_tallies_.get()));
 }
 
 const double* Variant::locate(const double* outputs, const double* state, std::size_t scenario,

@@ -2,22 +2,15 @@
 // has one variant; sensitivities and the step-size check add others.
 #pragma once
 
-#include "device/backend.hpp"
+#include "device/placed_inputs.hpp"
+#include "stats/tally_sums.hpp"
 
 namespace manypaths {
-
-// A variant's read-only data, where its jobs can read it.
-struct PlacedVariant {
-  const Simulation& simulation;
-  std::shared_ptr<const void> constants;
-  std::shared_ptr<const PackedTables> packed_tables;  // in the host's memory
-  std::shared_ptr<const void> tables;
-};
 
 class Variant {
  public:
   // With room for `capacity` paths of each scenario, and this many observations a job.
-  Variant(Backend& backend, const PlacedVariant& placed, std::uint64_t capacity,
+  Variant(Backend& backend, const PlacedInputs& inputs, std::uint64_t capacity,
           std::size_t observations_per_job);
 
   // The processor's memory for each path.
@@ -29,7 +22,10 @@ class Variant {
   std::vector<PathCounts> advance_to(std::uint64_t step, Control& control);
   void copy_out(std::vector<StateBlock>& states);
 
-  // The last one.
+  // What the batch has scored since it began here.
+  [[nodiscard]] TallySums fetch_tallies();
+
+  // The most recently submitted job.
   [[nodiscard]] const mp_job& job() const { return job_; }
   [[nodiscard]] std::uint64_t stride() const { return blank_.stride; }
   [[nodiscard]] std::uint64_t running() const { return running_; }
@@ -44,7 +40,8 @@ class Variant {
 
   std::unique_ptr<Worker> worker_;
   std::vector<Memory> memory_;
-  mp_job blank_{};  // with the arrays, but no paths
+  Memory host_tallies_;  // unless the worker uses the host's memory
+  mp_job blank_{};       // with the arrays, but no paths
   mp_job job_{};
 
   bool has_advanced_ = false;

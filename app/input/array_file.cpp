@@ -4,7 +4,9 @@
 #include <cctype>
 
 #include "core/errors.hpp"
+#include "input/binary_array.hpp"
 #include "input/csv_table.hpp"
+#include "input/table_file.hpp"
 
 namespace manypaths {
 namespace {
@@ -85,10 +87,33 @@ void check_same_order(const CsvTable& csv, std::size_t first_row,
   }
 }
 
+// A single column is a list, as it is in a CSV.
+std::vector<std::vector<double>> rows_of(const BinaryArray& array, const std::string& name) {
+  if (array.shape.size() > 2) {
+    refuse("{} has {} axes, and a parameter at most 2; a table can have more", quote(name),
+           array.shape.size());
+  }
+  const InputTable table = array.as_table();
+  if (array.shape.size() < 2 || table.axes[1].nodes.size() == 1) {
+    return {table.in_order()};
+  }
+  std::vector<std::vector<double>> rows(table.axes[0].nodes.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    rows[row] = table.slice(0, row);
+  }
+  return rows;
+}
+
 }  // namespace
 
 std::vector<std::vector<double>> read_array_file(const std::filesystem::path& file,
                                                  Diagnostics& notes) {
+  if (kind_of(file) == FileKind::npy) {
+    return rows_of(read_npy(file), file);
+  }
+  if (const TableSource source(file); kind_of(source.file) == FileKind::netcdf) {
+    return rows_of(read_netcdf_array(source.file, join(source.columns, ",")), file);
+  }
   const CsvTable csv(file, {.header_is_first = true}, notes);
   // Names that are numbers make the first row look like data, but for its corner.
   const bool has_corner =

@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "core/times.hpp"
 
 namespace manypaths {
 namespace {
@@ -112,6 +113,21 @@ CsvLayout layout_by_shape(std::span<const CsvRow> rows, const CsvExpectation& ex
 
 // Of equals, several columns beat one, and then the earlier wins: where semicolons part the cells,
 // commas are decimal.
+std::vector<CsvRow> with_times_as_numbers(std::vector<CsvRow> rows,
+                                          const CsvExpectation& expected) {
+  const auto is_data = [](const std::string& cell) {
+    return cell.empty() || is_written_time(cell) || read_number(cell).is_number();
+  };
+  for (CsvRow& row : expected.takes_times ? std::span(rows) : std::span<CsvRow>()) {
+    if (row.cells.size() >= expected.least_columns &&
+        std::ranges::any_of(row.cells, is_written_time) &&
+        std::ranges::all_of(row.cells, is_data)) {
+      std::ranges::replace_if(row.cells, is_written_time, "1");
+    }
+  }
+  return rows;
+}
+
 char find_delimiter(std::string_view text, const std::string& file,
                     const CsvExpectation& expected) {
   char best = ',';
@@ -119,7 +135,8 @@ char find_delimiter(std::string_view text, const std::string& file,
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
     std::vector<CsvRow> rows;
     try {
-      rows = split_csv(text.substr(0, 1 << 22), delimiter, file, sampled_rows);
+      rows = with_times_as_numbers(
+          split_csv(text.substr(0, 1 << 22), delimiter, file, sampled_rows), expected);
     } catch (const InputError&) {
       continue;  // the whole file's reading reports it, if this delimiter would have been right
     }

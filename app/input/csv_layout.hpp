@@ -18,6 +18,7 @@ struct CsvExpectation {
   std::function<bool(const std::string&)> is_name{};  // that the header may have; empty if unknown
   // If rows have no key, a row of bad cells under the header must not pass for a later header.
   bool header_is_first = false;
+  bool takes_times = false;  // whether a row of tenors, dates and numbers is data
 };
 
 struct CsvLayout {
@@ -29,6 +30,9 @@ struct CsvLayout {
 char find_delimiter(std::string_view text, const std::string& file, const CsvExpectation& expected);
 
 CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expected);
+
+// The rows as the search for the layout should see them, with numbers in place of times.
+std::vector<CsvRow> with_times_as_numbers(std::vector<CsvRow> rows, const CsvExpectation& expected);
 
 std::size_t count_numbers(const CsvRow& row);
 

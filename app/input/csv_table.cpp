@@ -28,9 +28,15 @@ CsvTable::CsvTable(const std::filesystem::path& file, const CsvExpectation& expe
   const char delimiter = has_hint ? text[4] : find_delimiter(text, file_, expected);
   text.erase(0, has_hint ? 5 : 0);
   std::vector<CsvRow> rows = split_csv(text, delimiter, file_);
-  const CsvLayout layout = find_layout(rows, expected);
+  const CsvLayout layout = expected.takes_times
+                               ? find_layout(with_times_as_numbers(rows, expected), expected)
+                               : find_layout(rows, expected);
   take_rows(std::move(rows), layout, expected, notes);
-  if (rows_.empty() || std::ranges::none_of(rows_, count_numbers)) {
+  const auto has_data = [&](const CsvRow& row) {
+    return count_numbers(row) > 0 ||
+           (expected.takes_times && std::ranges::any_of(row.cells, is_written_time));
+  };
+  if (std::ranges::none_of(rows_, has_data)) {
     refuse("{} has no rows of numbers", quote(file_));
   }
   // R quotes its row names, and gives them no header.
@@ -165,6 +171,13 @@ std::string CsvTable::text(std::size_t row, std::size_t column) const {
 
 double CsvTable::number(std::size_t row, std::size_t column) const {
   return number(text(row, column), line(row), column);
+}
+
+double CsvTable::time(const std::string& cell, std::size_t line, std::size_t column,
+                      const TimeScale& scale) const {
+  return is_written_time(cell)
+             ? parse_time(cell, fmt::format("{}:{}: column {}", file_, line, column + 1), scale)
+             : number(cell, line, column);
 }
 
 double CsvTable::number(const std::string& cell, std::size_t line, std::size_t column) const {

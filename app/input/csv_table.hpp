@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/diagnostic.hpp"
+#include "core/times.hpp"
 #include "input/csv_layout.hpp"
 
 namespace manypaths {
@@ -31,6 +32,10 @@ class CsvTable {
 
   // A cell's text as a number; errors give the line and the column.
   [[nodiscard]] double number(const std::string& cell, std::size_t line, std::size_t column) const;
+
+  // The same for a cell that may be a fraction, a tenor or a date.
+  [[nodiscard]] double time(const std::string& cell, std::size_t line, std::size_t column,
+                            const TimeScale& scale) const;
 
  private:
   void take_rows(std::vector<CsvRow> rows, const CsvLayout& layout, const CsvExpectation& expected,

@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "input/named_columns.hpp"
+#include "store/stored_inputs.hpp"
 #include "store/stored_notes.hpp"
 #include "store/stored_result.hpp"
 #include "store/stored_settings.hpp"
@@ -245,6 +246,7 @@ SavedRun read_saved_run(const h5::Reader& reader) {
   run.design.seed = reader.count("seed");
   run.design.dt = reader.real("dt");
   run.design.notes = read_notes(reader);
+  run.design.calendar = read_calendar(reader, run.design.last_step());
   if (reader.has("parameters")) {
     run.parameters = read_parameters(reader, reader.numbers<double>("scenario").size());
   }
@@ -336,7 +338,7 @@ InitialFile initial_from_saved(const std::shared_ptr<const SavedStates>& saved,
   initial.earlier = {
       design, results.first_path(), results.parameters, design.path_parameters.has_value(), {}};
   for (const NamedTable& named : design.tables) {
-    if (named.table.values.size() > 1) {
+    if (named.table.size() > 1) {
       initial.earlier->given_tables.push_back(named.name);
     }
   }

@@ -1,6 +1,7 @@
 #include "input/table_columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <optional>
 
@@ -105,6 +106,17 @@ void report_misplaced(const CsvTable& csv, const std::string& header, const Tabl
 
 }  // namespace
 
+bool is_time_axis(const std::string& name) {
+  return is_one_of(name, "t time maturity tenor expiry expiration term");
+}
+
+bool is_same_axis(const std::string& one, const std::string& other) {
+  return lower_case(one) == lower_case(other) ||
+         std::ranges::any_of(
+             std::array{"t time", "lon longitude", "lat latitude"},
+             [&](const char* words) { return is_one_of(one, words) && is_one_of(other, words); });
+}
+
 std::vector<std::size_t> named_columns(const CsvTable& csv,
                                        const std::vector<std::string>& headers) {
   std::vector<std::size_t> columns;
@@ -151,8 +163,9 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
   if (!all_named && headers.size() != first + roles.size()) {
     refuse(
         "{}:{}: there are {} columns, but {}; {}", csv.file(), csv.line(0), csv.columns(),
-        roles.size() == 2
-            ? "a curve has two: x and the value"
+        roles.size() == 2 ? "a curve has two: x and the value"
+        : roles.size() > 3
+            ? "a field has one for each axis, and then the value"
             : "a surface has three under a header, or is a grid with numbers along its first row",
         advice_for(roles));
   }

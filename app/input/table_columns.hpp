@@ -11,6 +11,12 @@ namespace manypaths {
 // The names of a table's axes in the model's order, and then its own.
 using TableRoles = std::vector<std::string>;
 
+// Whether an axis of this name takes tenors and dates.
+bool is_time_axis(const std::string& name);
+
+// Whether two names are the same but for their case, or for a usual short form such as lon.
+bool is_same_axis(const std::string& one, const std::string& other);
+
 // The column of each role, from the user's list of headers.
 std::vector<std::size_t> named_columns(const CsvTable& csv,
                                        const std::vector<std::string>& headers);

@@ -18,9 +18,14 @@ struct TableSource {
   std::vector<std::string> columns;
 };
 
-// A curve is two columns: x and the value. A surface is a grid, with x down its first column and y
-// along its first row, or three columns under a header: x, y and the value. Rows come in any order,
-// and so may columns that the header or the source names.
-InputTable read_table_file(const TableSource& source, const TableRoles& roles, Diagnostics& notes);
+// From a CSV, NetCDF, HDF5 or .npy file. The table has been surveyed.
+InputTable read_table_file(const TableSource& source, const TableRoles& roles,
+                           const TimeScale& scale, Diagnostics& notes);
+
+// A list of points has a column for each axis, and then the value. A surface may instead be a grid,
+// with x down its first column and y along its first row. Rows come in any order, and so may
+// columns that the header or the source names.
+InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
+                          const TimeScale& scale, Diagnostics& notes);
 
 }  // namespace manypaths

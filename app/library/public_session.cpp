@@ -36,7 +36,9 @@ RunSpec spec_from(const mp::Run& run) {
     spec.parameters.push_back({name, rows, "Run::matrices", true});
   }
   for (const auto& [name, grid] : run.tables) {
-    spec.tables[name] = {grid.rows, grid.columns, grid.values};
+    std::vector<std::vector<double>> nodes{grid.rows, grid.columns};
+    nodes.resize(grid.columns.empty() ? 1 : 2);
+    spec.tables[name] = {std::move(nodes), grid.values};
   }
   spec.scenarios = rows_of(run.scenarios, "Run::scenarios");
   spec.path_parameters = rows_of(run.path_parameters, "Run::path_parameters");

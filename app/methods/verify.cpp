@@ -77,7 +77,7 @@ class Verifier {
 
   void check_first_leaf(Simulation simulation, Resources resources) {
     simulation.statistics = {};
-    simulation.observe_every = simulation.kept_paths = 0;
+    simulation.observe_nothing();
     resources.batch = design_.leaf();
     Engine engine(simulation, resources);
     note_backend(engine);

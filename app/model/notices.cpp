@@ -4,10 +4,11 @@
 
 namespace manypaths {
 
-Constants Notices::prepare(const Plugin& plugin, const Parameters& parameters, double dt) {
+Constants Notices::prepare(const Plugin& plugin, const Parameters& parameters, double dt,
+                           const mp_run* run) {
   const auto* notices = plugin.extension<mp_notices>(MP_EXTENSION_NOTICES);
   if (notices == nullptr) {
-    return prepare_constants(plugin, parameters, dt);
+    return prepare_constants(plugin, parameters, dt, run);
   }
   const mp_listener listener{this, [](void* self, std::uint32_t kind, const char* text) {
                                static_cast<Notices*>(self)->take(kind, text);
@@ -16,7 +17,7 @@ Constants Notices::prepare(const Plugin& plugin, const Parameters& parameters, d
   notices->listen(&listener);
   const std::unique_ptr<const mp_notices, void (*)(const mp_notices*)> listening(
       notices, [](const mp_notices* extension) { extension->listen(nullptr); });
-  return prepare_constants(plugin, parameters, dt);
+  return prepare_constants(plugin, parameters, dt, run);
 }
 
 void Notices::take(std::uint32_t kind, const char* text) {

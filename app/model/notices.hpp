@@ -16,7 +16,8 @@ namespace manypaths {
 class Notices {
  public:
   // Calls prepare_constants, and keeps what the model says.
-  Constants prepare(const Plugin& plugin, const Parameters& parameters, double dt);
+  Constants prepare(const Plugin& plugin, const Parameters& parameters, double dt,
+                    const mp_run* run);
 
   void add_warnings_to(Diagnostics& diagnostics, const std::string& model) const;
 

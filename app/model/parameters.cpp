@@ -81,7 +81,9 @@ class Resolver {
     if (field_.axes[0] == field_.axes[1]) {
       return std::lround(std::sqrt(values_.size()));
     }
-    return values_.size() / std::max<std::size_t>(1, field_.shape(result_.lengths)[1 - dimension]);
+    const std::size_t across =
+        std::max<std::size_t>(1, field_.shape(result_.lengths)[1 - dimension]);
+    return values_.size() == 1 && across > 1 ? axis.max_length : values_.size() / across;
   }
 
   void set_new_axes() {
@@ -270,6 +272,8 @@ void refuse_unknown_parameter(const Plugin& plugin, const std::string& name,
         field);
   } else if (std::ranges::count(plugin.tables(), name, &mp_table::name) > 0) {
     hint = fmt::format("it is a table, which --table {}=FILE fills", name);
+  } else if (std::ranges::count(plugin.events(), name, &mp_event::name) > 0) {
+    hint = fmt::format("it is an event, which --event {}=TIMES places", name);
   } else if (name == "horizon" || name == "dt" || name == "steps") {
     hint = fmt::format(
         "--{} sets it for the whole run, and --observe-every gives results at earlier times", name);
@@ -300,11 +304,16 @@ std::string describe_rule(const mp_parameter& parameter) {
   return join(words, " ");
 }
 
-Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, double dt) {
+Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, double dt,
+                            const mp_run* run) {
   Constants constants(divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece)));
   mp_message message{};
-  plugin.check(plugin.table().prepare(parameters.lengths.data(), parameters.values.data(), dt,
-                                      constants.data(), &message),
+  const std::int64_t* lengths = parameters.lengths.data();
+  const double* values = parameters.values.data();
+  const auto with_run = plugin.calendar().prepare;
+  plugin.check(with_run != nullptr
+                   ? with_run(lengths, values, dt, run, constants.data(), &message)
+                   : plugin.table().prepare(lengths, values, dt, constants.data(), &message),
                message);
   return constants;
 }

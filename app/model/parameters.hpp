@@ -54,6 +54,8 @@ struct alignas(16) ConstantsPiece {
 };
 using Constants = std::vector<ConstantsPiece>;
 
-Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, double dt);
+// `run` may be null unless the model takes it.
+Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, double dt,
+                            const mp_run* run = nullptr);
 
 }  // namespace manypaths

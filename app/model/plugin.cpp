@@ -79,9 +79,9 @@ std::shared_ptr<const mp_plugin> load_table(const std::filesystem::path& file) {
 
 }  // namespace
 
-std::vector<std::string> axis_names(const mp_table& table) {
+std::vector<std::string> axis_names(const char* list, std::size_t count) {
   std::vector<std::string> names;
-  for (const char* entry = table.axes; names.size() < table.rank;) {
+  for (const char* entry = list; names.size() < count;) {
     const char* next = mp::detail::next_entry(entry);
     const std::string_view name = trim({entry, next});
     names.emplace_back(trim(name.substr(0, name.size() - (name.ends_with(',') ? 1 : 0))));
@@ -128,6 +128,22 @@ Plugin Plugin::in_doubles() const {
     twin.table_ = std::exchange(twin.double_table_, nullptr);
   }
   return twin;
+}
+
+const mp_calendar_support& Plugin::calendar() const {
+  static constexpr mp_calendar_support none{};
+  const auto* support = extension<mp_calendar_support>(MP_EXTENSION_CALENDAR);
+  return support != nullptr ? *support : none;
+}
+
+std::span<const mp_table_rules> Plugin::table_rules() const {
+  const auto* rules = extension<mp_table_rules>(MP_EXTENSION_GRIDS);
+  return {rules, rules != nullptr ? table_->table_count : 0};
+}
+
+std::span<const mp_tally> Plugin::tallies() const {
+  const auto* list = extension<mp_tally_list>(MP_EXTENSION_TALLIES);
+  return list != nullptr ? std::span(list->tallies, list->count) : std::span<const mp_tally>();
 }
 
 std::optional<std::vector<Header>> Plugin::headers() const {

@@ -20,8 +20,11 @@ struct Header {
   std::string text;
 };
 
-// The names of a table's axes.
-std::vector<std::string> axis_names(const mp_table& table);
+// The names of a table's axes, or of a tally's.
+std::vector<std::string> axis_names(const char* list, std::size_t count);
+std::vector<std::string> axis_names(const auto& declared) {
+  return axis_names(declared.axes, declared.rank);
+}
 
 // A loaded model. Its library stays loaded until the process ends, so copies are safe.
 class Plugin {
@@ -70,6 +73,18 @@ class Plugin {
   [[nodiscard]] std::span<const mp_table> tables() const {
     return {table_->tables, table_->table_count};
   }
+
+  // A plugin of interface 1.0 has none of these, and its calendar support is all 0.
+  [[nodiscard]] const mp_calendar_support& calendar() const;
+  [[nodiscard]] std::span<const mp_event> events() const {
+    return {calendar().events, calendar().event_count};
+  }
+  [[nodiscard]] std::span<const mp_table_rules> table_rules() const;
+  [[nodiscard]] bool is_field(std::size_t table) const {
+    return !table_rules().empty() && table_rules()[table].flags != 0;
+  }
+  [[nodiscard]] std::span<const mp_tally> tallies() const;
+
   [[nodiscard]] const std::vector<Field>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<Field>& state() const { return state_; }
   [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }

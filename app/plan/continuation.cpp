@@ -31,9 +31,10 @@ void check_inputs_are_repeated(const SavedRun& earlier, const RunSpec& spec) {
     refuse("the saved run had --antithetic, so its states come in pairs; give it again");
   }
   for (const std::string& name : earlier.given_tables) {
-    if (!spec.tables.contains(name) &&
+    const std::string array(field_name_of(name));
+    if (!spec.tables.contains(name) && !spec.tables.contains(array) &&
         std::ranges::none_of(spec.table_files, [&](const std::string& text) {
-          return trim(split(text, '=')[0]) == name;
+          return trim(split(text, '=')[0]) == name || trim(split(text, '=')[0]) == array;
         })) {
       refuse("the saved run had --table {}=FILE; give it again", name);
     }
@@ -66,7 +67,7 @@ std::vector<std::string> changed_parameters(const SavedRun& earlier, const Simul
 void continue_run(const SavedRun& earlier, const RunSpec& spec, Simulation& simulation) {
   check_inputs_are_repeated(earlier, spec);
   // A horizon may restate the step size.
-  if ((spec.has("dt") || spec.has("horizon")) &&
+  if (earlier.design.calendar.empty() && (spec.has("dt") || spec.has("horizon")) &&
       std::abs(simulation.dt - earlier.design.dt) > 1e-12 * earlier.design.dt) {
     refuse("the saved states have a step size of {}, not {}; leave out --dt and --horizon",
            earlier.design.dt, simulation.dt);

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <manypaths/math/basic.hpp>
-#include <map>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -12,10 +9,11 @@
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "design/preparer.hpp"
 #include "input/array_file.hpp"
 #include "input/named_columns.hpp"
 #include "input/parameter_file.hpp"
-#include "input/table_file.hpp"
+#include "plan/tables.hpp"
 
 namespace manypaths {
 namespace {
@@ -81,86 +79,6 @@ void combine_scenarios(const RunSpec& spec, std::optional<Variation> from_file,
   }
 }
 
-// A value that is typically some hundred times a default below 1 suggests percentage points.
-void warn_of_percentages(const NamedTable& named, double default_value, Diagnostics& notes) {
-  std::vector<double> values = named.table.values;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  if (const double ratio = *middle / default_value;
-      std::abs(default_value) < 1 && std::abs(*middle) > 1 && ratio > 30 && ratio < 1000) {
-    notes.warn("table_scale",
-               fmt::format("the table {} has values near {:.3g}, and the model's default is {}; if "
-                           "they are percentages, divide them by 100 or write % after each",
-                           named.name, *middle, default_value),
-               {named.name});
-  }
-}
-
-// A curve may come without its one column.
-void take_table(const InputTable& given, NamedTable& named) {
-  InputTable& table = named.table = given;
-  if (named.axes.size() == 1 && table.columns.empty()) {
-    table.columns = {0};
-  }
-  if (table.values.empty() || table.values.size() != table.rows.size() * table.columns.size() ||
-      (named.axes.size() == 1 && table.columns.size() > 1)) {
-    refuse("the table {} has the axes {}, and needs a value for each of their nodes", named.name,
-           join(named.axes));
-  }
-  for (const std::vector<double>* part : {&table.rows, &table.columns, &table.values}) {
-    if (!std::ranges::all_of(*part, mp::is_finite) ||
-        (part != &table.values &&
-         std::ranges::adjacent_find(*part, std::greater_equal()) != part->end())) {
-      refuse("the table {} needs finite numbers, and nodes that rise", named.name);
-    }
-  }
-}
-
-void read_tables(const RunSpec& spec, Simulation& simulation) {
-  const std::span<const mp_table> declared = simulation.plugin.tables();
-  std::vector<std::string> names;
-  std::ranges::transform(declared, std::back_inserter(names), &mp_table::name);
-  std::map<std::string, std::string> sources;
-  const auto check_name = [&](const std::string& name) {
-    if (std::ranges::count(names, name) == 0) {
-      refuse("--table: {} has no table {}; {}", simulation.plugin.name(), quote(name),
-             suggest(name, names));
-    }
-  };
-  for (const std::string& text : spec.table_files) {
-    const auto [name, source] = split_assignment(text, "--table", "NAME=FILE");
-    check_name(name);
-    sources[name] = source;
-  }
-  std::ranges::for_each(std::views::keys(spec.tables), check_name);
-  for (const mp_table& table : declared) {
-    NamedTable& named = simulation.tables.emplace_back(
-        NamedTable{table.name, table.help, axis_names(table), {{0}, {0}, {table.default_value}}});
-    if (spec.tables.contains(named.name)) {
-      take_table(spec.tables.at(named.name), named);
-      warn_of_percentages(named, table.default_value, simulation.notes);
-      continue;
-    }
-    if (!sources.contains(named.name)) {
-      simulation.notes.warn(
-          "table_default",
-          fmt::format(
-              "the table {0} was not given, so it is {1} everywhere; --table {0}=FILE fills it",
-              named.name, table.default_value),
-          {named.name});
-      continue;
-    }
-    TableRoles roles = named.axes;
-    roles.push_back(named.name);
-    try {
-      named.table = read_table_file(TableSource(sources.at(named.name)), roles, simulation.notes);
-    } catch (const InputError& error) {
-      refuse("--table {}: {}", named.name, error.what());
-    }
-    warn_of_percentages(named, table.default_value, simulation.notes);
-  }
-}
-
 }  // namespace
 
 void read_parameter_files(RunSpec& spec) {
@@ -218,6 +136,7 @@ void prepare_all_constants(Simulation& simulation, Notices& notices,
            counted(simulation.scenarios.rows, "scenario"), counted(rows.rows, "row"),
            byte_size(bytes), byte_size(most_bytes));
   }
+  const Preparer prepare(simulation, plugin);
   simulation.constants.clear();
   simulation.constants.reserve(pieces);
   Parameters parameters = simulation.parameters;
@@ -226,9 +145,8 @@ void prepare_all_constants(Simulation& simulation, Notices& notices,
     for (std::size_t row = 0; row < rows.rows; ++row) {
       by_row.apply(row, parameters);
       try {
-        std::ranges::copy(
-            notices.prepare(plugin, change ? change(parameters) : parameters, simulation.dt),
-            std::back_inserter(simulation.constants));
+        std::ranges::copy(prepare(change ? change(parameters) : parameters, &notices),
+                          std::back_inserter(simulation.constants));
       } catch (const InputError& error) {
         refuse("{}{}{}",
                simulation.scenarios.rows > 1 ? fmt::format("scenario {}: ", scenario) : "",

@@ -7,6 +7,7 @@
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "core/thread_pool.hpp"
+#include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
 #include "plan/variants.hpp"
 #include "stats/doubts.hpp"
@@ -18,7 +19,8 @@ namespace {
 class MovingTrial {
  public:
   MovingTrial(const Simulation& simulation, std::size_t scenario, double span)
-      : ends_(span_of_sensitivities(simulation, scenario, span)),
+      : prepare_(simulation, simulation.plugin),
+        ends_(span_of_sensitivities(simulation, scenario, span)),
         trial_(trial_of(simulation, 1, 0, std::min(simulation.steps, most_trial_steps))) {}
 
   // Few enough to take a moment.
@@ -28,14 +30,14 @@ class MovingTrial {
 
   [[nodiscard]] std::vector<SampledPath> at(double position, Range paths) const {
     Simulation moved = trial_;
-    moved.constants =
-        prepare_constants(moved.plugin, interpolate(ends_[0], ends_[1], position), moved.dt);
+    moved.constants = prepare_(interpolate(ends_[0], ends_[1], position));
     moved.first_path = paths.first;
     moved.paths = paths.count;
     return sample_paths(moved, one_core()).paths;
   }
 
  private:
+  Preparer prepare_;
   std::array<Parameters, 2> ends_;
   Simulation trial_;
 };

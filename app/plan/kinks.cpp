@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/limits.hpp"
 #include "core/thread_pool.hpp"
+#include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
 #include "plan/variants.hpp"
 #include "stats/reduce.hpp"
@@ -70,6 +71,7 @@ bool moves_beyond_rounding(const Samples& samples) {
 std::optional<Samples> sample_difference(const Simulation& simulation, std::size_t scenario,
                                          const std::string& name, std::uint64_t paths) {
   const std::array<Parameters, 2> ends = ends_of_difference(simulation, scenario, name);
+  const Preparer prepare(simulation, simulation.plugin);
   Samples samples;
   try {
     ThreadPool(simulation.plugin.stack_bytes())
@@ -77,9 +79,8 @@ std::optional<Samples> sample_difference(const Simulation& simulation, std::size
             available_cores(), samples.size(), [&](std::size_t /*thread*/, std::uint64_t point) {
               Simulation trial =
                   trial_of(simulation, 1, paths, std::min(simulation.steps, most_trial_steps));
-              trial.constants = prepare_constants(
-                  trial.plugin, interpolate(ends[0], ends[1], static_cast<double>(point) / 4),
-                  trial.dt);
+              trial.constants =
+                  prepare(interpolate(ends[0], ends[1], static_cast<double>(point) / 4));
               samples[point] = sample_paths(trial, one_core()).paths;
             });
   } catch (const InputError&) {

@@ -15,33 +15,15 @@
 #include "plan/probing.hpp"
 #include "plan/sampling_rules.hpp"
 #include "plan/single_trial.hpp"
+#include "plan/tally_bins.hpp"
+#include "plan/time_grid.hpp"
 #include "plan/variants.hpp"
 #include "stats/series_plan.hpp"
+#include "stats/tail_errors.hpp"
 #include "store/hdf5_reader.hpp"
 
 namespace manypaths {
 namespace {
-
-double choose_dt(const Plugin& plugin, const RunSpec& spec) {
-  const bool has_dt = spec.has("dt");
-  if (has_dt && spec.has("horizon")) {
-    refuse("--horizon and --dt both fix the step size; give one of them, and --steps {:.0f}",
-           std::max(1.0, std::round(spec.horizon / spec.dt)));
-  }
-  const double given = has_dt                ? spec.dt
-                       : spec.has("horizon") ? spec.horizon
-                                             : plugin.table().default_horizon;
-  const char* option = has_dt ? "--dt" : "--horizon";
-  if (!(given > 0)) {
-    refuse("{} is {}, but must be above 0", option, given);
-  }
-  const auto steps = static_cast<double>(spec.steps);
-  const double dt = has_dt ? given : given / steps;
-  if (!std::isnormal(dt) || !std::isfinite(dt * steps)) {
-    refuse("{} is {}, which over {} steps leaves the range of a double", option, given, spec.steps);
-  }
-  return dt;
-}
 
 // Inputs with a row for each path fix the paths that there are; the user may take some of them.
 void choose_paths(const RunSpec& spec, const InitialFile& initial, Simulation& simulation) {
@@ -102,17 +84,32 @@ void check_counts(const Simulation& simulation) {
   }
 }
 
+constexpr std::size_t most_series = 2'000'000;
+
 // These bound the memory that the statistics take, at about 2 GB.
 void check_statistics(const Simulation& simulation) {
   const SeriesPlan plan(simulation);
-  const bool too_many_histograms = plan.cells() > 0 && plan.probes() > 30'000;
+  const std::size_t most_histograms = simulation.weight_column() ? 2'000 : 30'000;
+  const bool too_many_histograms = plan.cells() > 0 && plan.probes() > most_histograms;
   const std::size_t count = too_many_histograms ? plan.probes() : plan.size();
-  const std::size_t most = too_many_histograms ? 30'000 : 2'000'000;
+  const std::size_t most = too_many_histograms ? most_histograms : most_series;
   if (count > most) {
     refuse(
         "the run would keep {}, and the limit is {}; use --outputs, --observe, a larger "
         "--observe-every or fewer scenarios",
         counted(count, too_many_histograms ? "histogram" : "running sum"), with_commas(most));
+  }
+}
+
+// A run that has no room for these sums goes without those error bars.
+void choose_tail_sums(Simulation& simulation) {
+  const std::size_t without = SeriesPlan(simulation).size();
+  simulation.tail_sums = !has_plain_tails(simulation);
+  const std::size_t with = SeriesPlan(simulation).size();
+  simulation.tail_sums &= with > without && with <= most_series;
+  if (!simulation.weight.empty()) {
+    simulation.notes.note("unweighted_means",
+                          "--weight leaves the means, variances and ranges as they are");
   }
 }
 
@@ -192,11 +189,16 @@ Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
     initial = read_initial_csv(spec.initial_file, plugin, simulation.parameters.lengths,
                                simulation.notes);
   }
+  const Design* earlier = initial.earlier ? &initial.earlier->design : nullptr;
+  simulation.today = spec.today.empty() && earlier != nullptr ? earlier->today : spec.today;
   read_inputs(spec, simulation);
   note_overridden_settings(spec, simulation);
 
-  simulation.dt = choose_dt(plugin, spec);
+  choose_even_steps(spec, simulation);
   start_from(initial, spec, simulation);
+  choose_calendar(spec, earlier, simulation);
+  choose_observed_steps(spec, simulation);
+  choose_meshes(simulation);
   choose_paths(spec, initial, simulation);
   resolve_sensitivities(simulation);
   simulation.searching = !spec.tolerances.empty();
@@ -205,7 +207,14 @@ Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
   for (const std::string& text : outputs.empty() ? std::vector<std::string>{} : spec.controls) {
     outputs.push_back(split_control(text).control);
   }
-  complete_plan(simulation, outputs, spec.observed, spec.controls);
+  std::vector<std::string> observed = spec.observed;
+  for (std::vector<std::string>* names : {&outputs, &observed}) {
+    if (!names->empty() && !spec.weight.empty()) {
+      names->push_back(spec.weight);
+    }
+  }
+  complete_plan(simulation, outputs, observed, spec.controls);
+  choose_tail_sums(simulation);
   check_control_means(simulation);
   note_near_exact_controls(simulation);
   note_jumps(simulation);

@@ -14,18 +14,18 @@ namespace {
 
 bool has_given_table(const Simulation& simulation) {
   return std::ranges::any_of(simulation.tables,
-                             [](const NamedTable& named) { return named.table.values.size() > 1; });
+                             [](const NamedTable& named) { return named.table.size() > 1; });
 }
 
 // A few far paths leave any table, so only a share that can move a mean is worth a warning. The
 // shares are the largest of any scenario, for each axis of each table.
-using EdgeShares = std::vector<std::array<double, 2>>;
+using EdgeShares = std::vector<std::array<double, MP_MAX_AXES>>;
 
 void warn_of_edges(const EdgeShares& shares, Simulation& simulation) {
   for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
     const NamedTable& named = simulation.tables[i];
     for (std::size_t axis = 0; axis < named.axes.size(); ++axis) {
-      const std::vector<double>& nodes = axis == 0 ? named.table.rows : named.table.columns;
+      const std::vector<double>& nodes = named.table.axes[axis].nodes;
       if (shares[i][axis] > 0.01) {
         simulation.notes.warn(
             "table_beyond_edges",
@@ -52,7 +52,7 @@ void warn_of_step_check(const mp_probe_record& record, Simulation& simulation) {
     simulation.notes.warn(
         codes::step_check_invalid,
         fmt::format("--check-step compares two different models, so its verdict means nothing: the "
-                    "step {}; write it in terms of time() and dt()",
+                    "step {}; write it in terms of time(), dt() and events",
                     cause));
   }
 }

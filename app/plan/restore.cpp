@@ -8,6 +8,8 @@
 #include "exec/blank_results.hpp"
 #include "input/initial_file.hpp"
 #include "plan/plan.hpp"
+#include "plan/tables.hpp"
+#include "plan/tally_bins.hpp"
 #include "store/identity.hpp"
 
 namespace manypaths {
@@ -80,7 +82,12 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) 
   }
   for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
     simulation.tables[i].axes = axis_names(plugin.tables()[i]);
+    if (simulation.tables[i].table.axes.size() != plugin.tables()[i].rank) {
+      stored.reader().damaged("tables");
+    }
   }
+  restore_tables(stored.reader().name(), simulation);
+  choose_meshes(simulation);
   if (simulation.path_parameters &&
       !Range{0, simulation.path_parameters->rows * simulation.replicates}.holds(
           {simulation.first_path, simulation.paths})) {

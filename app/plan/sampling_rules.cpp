@@ -85,6 +85,10 @@ void check_sobol(const Simulation& simulation) {
         "--generator sobol cannot go with --path-params: its replicates would share rows, and the "
         "error bar would miss the rows' own spread");
   }
+  if (simulation.calendar.step_sizes().size() > 1 && simulation.steps > 1 << 20) {
+    refuse("--generator sobol takes up to 2^20 uneven steps, and the run has {}",
+           with_commas(simulation.steps));
+  }
   if (!Range{0, sobol_paths}.holds({simulation.first_path, simulation.paths})) {
     refuse("--generator sobol has paths 0 to 2^37 - 1, and the run goes beyond them");
   }

@@ -8,6 +8,7 @@
 
 #include "core/limits.hpp"
 #include "core/thread_pool.hpp"
+#include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
 #include "exec/pilot.hpp"
 #include "stats/reduce.hpp"
@@ -43,8 +44,7 @@ std::vector<SampledPath> sample_in(const Plugin& plugin, const Simulation& simul
   Simulation trial = pilot_of(simulation, scenario, 1, paths);
   trial.plugin = plugin;
   trial.path_parameters.reset();
-  trial.constants =
-      prepare_constants(plugin, parameters_of(simulation, scenario, row), simulation.dt);
+  trial.constants = Preparer(simulation, plugin)(parameters_of(simulation, scenario, row));
   trial.steps = std::min(simulation.steps, most_steps);
   return sample_paths(trial, one_core()).paths;
 }

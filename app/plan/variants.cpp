@@ -52,7 +52,8 @@ Simulation variant_of(const Simulation& simulation, const Plugin& plugin) {
   Simulation variant(plugin);
   static_cast<Design&>(variant) = simulation;
   variant.parameters = simulation.parameters;
-  variant.observe_every = variant.kept_paths = 0;
+  variant.observe_nothing();
+  variant.tallies.clear();
   variant.stores_paths = variant.saves_state = false;
   return variant;
 }
@@ -202,6 +203,7 @@ void add_variants(Simulation& simulation) {
     fine.level = 1;
     fine.steps *= 2;
     fine.dt /= 2;
+    fine.calendar = simulation.calendar.halved();
     prepare_all_constants(fine, simulation.notices);
     simulation.further_variants.push_back(std::move(fine));
   }

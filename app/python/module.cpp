@@ -1,6 +1,8 @@
 // The extension module: sessions and their specs. manypaths/lib/_engine.pyi has its types.
 #include "core/config.hpp"
 #include "core/errors.hpp"
+#include "core/times.hpp"
+#include "input/table_columns.hpp"
 #include "model/cache.hpp"
 #include "model/catalog.hpp"
 #include "python/conversions.hpp"
@@ -34,6 +36,15 @@ void set_rows(RunSpec& spec, const std::string& option, Names names,
       std::move(names), to_vector(values), values.shape(0), std::move(labels), "--" + option, {}};
 }
 
+template <class Number>
+void set_table(RunSpec& spec, const std::string& name, std::vector<std::vector<double>> nodes,
+               const GivenArray<Number>& given) {
+  const Shape shape(given.shape_ptr(), given.shape_ptr() + given.ndim());
+  const TableValues values(shape, std::is_same_v<Number, float>, "the table " + name);
+  std::copy_n(given.data(), given.size(), static_cast<Number*>(values.data()));
+  spec.tables[name] = {std::move(nodes), values};
+}
+
 void bind_specs(nb::module_& module) {
   nb::class_<RunSpec>(module, "Spec")
       .def(nb::init<>())
@@ -45,11 +56,8 @@ void bind_specs(nb::module_& module) {
           [](RunSpec& spec, std::string name, std::vector<std::vector<double>> rows, bool is_list) {
             spec.parameters.push_back({std::move(name), std::move(rows), "--set", is_list});
           })
-      .def("set_table",
-           [](RunSpec& spec, const std::string& name, const GivenArray<double>& rows,
-              const GivenArray<double>& columns, const GivenArray<double>& values) {
-             spec.tables[name] = {to_vector(rows), to_vector(columns), to_vector(values)};
-           })
+      .def("set_table", set_table<double>)
+      .def("set_table", set_table<float>)
       .def("continue_from",
            [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); })
       .def("warn", [](RunSpec& spec, const std::string& code, const std::string& message,
@@ -172,6 +180,11 @@ void bind_module(nb::module_& module) {
   bind_sessions(module);
   module.attr("version") = program_version;
   module.def("fields", list_fields);
+  module.def("is_same_axis", is_same_axis);
+  module.def("is_time_axis", is_time_axis);
+  module.def("parse_time",
+             [](const std::string& text, const std::string& what, const std::string& today,
+                double unit) { return parse_time(text, what, {today, unit}); });
   module.def("installation_folder", installation_folder);
   module.def("store_source", [](const std::string& text) { return store_source(text); });
   module.def("installed_models", [] {

@@ -95,6 +95,8 @@ void bind_populations(nb::module_& module) {
       .def("share_state", share_state)
       .def("step",
            [](const Paths& paths) { return call_plainly(paths, std::mem_fn(&Population::step)); })
+      .def("time",
+           [](const Paths& paths) { return call_plainly(paths, std::mem_fn(&Population::time)); })
       .def("paths",
            [](const Paths& paths) { return call_plainly(paths, std::mem_fn(&Population::paths)); })
       .def("restart_stopped",

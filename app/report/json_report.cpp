@@ -26,11 +26,12 @@ Json output_json(const std::vector<Figure>& figures) {
 }
 
 Json table_json(const NamedTable& named) {
-  const auto [least, most] = std::ranges::minmax(named.table.values);
-  Json json{{"axes", Json::array()}, {"min", least}, {"max", most}};
+  Json json{{"axes", Json::array()},
+            {"min", named.table.least},
+            {"max", named.table.most},
+            {"missing", named.table.missing}};
   for (const std::string& axis : named.axes) {
-    const std::vector<double>& nodes =
-        json["axes"].empty() ? named.table.rows : named.table.columns;
+    const std::vector<double>& nodes = named.table.axes[json["axes"].size()].nodes;
     json["axes"].push_back(
         {{"name", axis}, {"min", nodes.front()}, {"max", nodes.back()}, {"nodes", nodes.size()}});
   }
@@ -51,6 +52,14 @@ void add_diagnostics(const Results& results, Json& json) {
   }
 }
 
+Json array_json(const Results& results, const ArraySchema& array, std::size_t scenario) {
+  const Place place(array.axes[0] == "scenario" ? 1 : 0, scenario);
+  const std::span<const double> values = results.part(array.name, place);
+  return array.is_count && array.axes.size() == place.size()
+             ? Json(static_cast<std::uint64_t>(values[0]))
+             : nested(values, std::span(results.shape(array)).subspan(place.size()));
+}
+
 Json scenario_json(const Results& results, const auto& figures_at, std::size_t scenario) {
   Json json{{"parameters", Json::object()}, {"outputs", Json::object()}};
   if (!results.design.scenarios.labels.empty()) {
@@ -64,6 +73,11 @@ Json scenario_json(const Results& results, const auto& figures_at, std::size_t s
   for (std::size_t output = 0; results.design.reduces && output < results.output_count();
        ++output) {
     json["outputs"][results.output(output)] = output_json(figures_at(Place{scenario, output}));
+  }
+  for (const ArraySchema& array : results.schema.arrays) {
+    if (!array.scenario_key.empty()) {
+      json[Json::json_pointer("/" + array.scenario_key)] = array_json(results, array, scenario);
+    }
   }
   for (const char* name : {"stopped", "failed"}) {
     json[name] = static_cast<std::uint64_t>(results.at(name, {scenario}));
@@ -89,7 +103,11 @@ std::string json_report(const Results& results) {
             {"steps", design.steps},
             {"first_step", design.first_step},
             {"seed", design.seed},
-            {"dt", design.dt}};
+            {"dt", design.dt},
+            {"horizon", design.horizon()}};
+  for (const auto& [name, times] : design.calendar.events()) {
+    json["events"][name] = times;
+  }
   if (design.shards > 1) {
     json["shard"] = design.shard;
     json["shards"] = design.shards;

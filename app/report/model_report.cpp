@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "design/simulation.hpp"
 #include "model/parameters.hpp"
 #include "report/table.hpp"
 
@@ -93,10 +94,26 @@ std::string model_text(const Plugin& plugin) {
     facts.add({"Table", fmt::format("{}({}), which is {} without --table: {}", input.name,
                                     input.axes, input.default_value, input.help)});
   }
+  for (const mp_event& event : plugin.events()) {
+    facts.add({"Event",
+               fmt::format("{}, {} without --event: {}", event.name,
+                           *event.default_times != '\0' ? fmt::format("at {}", event.default_times)
+                                                        : "never",
+                           event.help)});
+  }
+  for (const mp_tally& tally : plugin.tallies()) {
+    facts.add({"Tally", fmt::format("{}({}), which --bins turns on: {}", tally.name, tally.axes,
+                                    tally.help)});
+  }
   facts.add({"State", join(declarations(plugin.state(), plugin))});
   facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
   facts.add({"Noise", noise_text(plugin)});
-  facts.add({"Horizon", fmt::format("{}{}", table.default_horizon,
+  if (plugin.calendar().time_unit > 0) {
+    facts.add({"Time unit", fmt::format("{} s", plugin.calendar().time_unit)});
+  }
+  const std::uint64_t steps = plugin.calendar().default_steps;
+  facts.add({"Horizon", fmt::format("{}{}{}", table.default_horizon,
+                                    steps > 0 ? ", in " + counted(steps, "step") : "",
                                     plugin.can_stop() ? "; paths can stop earlier" : "")});
   const std::string purpose = printable(table.description);
   return fmt::format("{}{}{}\n\n{}\n{}", printable(plugin.name()), purpose.empty() ? "" : ": ",
@@ -123,17 +140,30 @@ Json model_json(const Plugin& plugin) {
   for (const mp_table& input : plugin.tables()) {
     tables[input.name] = {
         {"axes", axis_names(input)}, {"default", input.default_value}, {"help", input.help}};
+    tables[input.name]["is_field"] = plugin.is_field(&input - plugin.tables().data());
+  }
+  Json events = Json::object();
+  for (const mp_event& event : plugin.events()) {
+    events[event.name] = {{"default", event.default_times}, {"help", event.help}};
+  }
+  Json tallies = Json::object();
+  for (const mp_tally& tally : plugin.tallies()) {
+    tallies[tally.name] = {{"axes", axis_names(tally)}, {"help", tally.help}};
   }
   return {{"model", plugin.name()},
           {"description", table.description},
           {"parameters", parameters},
           {"tables", tables},
+          {"events", events},
+          {"tallies", tallies},
           {"state", fields_json(plugin.state(), plugin, defaults.lengths)},
           {"outputs", fields_json(plugin.outputs(), plugin, defaults.lengths)},
           {"normals_per_step", table.normals_per_step},
           {"uniforms_per_step", table.uniforms_per_step},
           {"draws_on_demand", plugin.draws_on_demand()},
           {"horizon", table.default_horizon},
+          {"steps", default_steps(plugin)},
+          {"time_unit_seconds", plugin.calendar().time_unit},
           {"can_stop", plugin.can_stop()}};
 }
 

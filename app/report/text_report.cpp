@@ -86,19 +86,47 @@ std::string statistics_tables(const Results& results) {
 
 // How a table was read, such as "table rate: time 0 to 5 (4 nodes); values 0.01 to 0.03".
 std::string table_line(const NamedTable& named) {
-  const auto [least, most] = std::ranges::minmax(named.table.values);
-  if (named.table.values.size() == 1) {
-    return printable(fmt::format("table {}: {:.6g} everywhere", named.name, least)) + "\n";
+  const InputTable& table = named.table;
+  if (table.size() == 1) {
+    return printable(fmt::format("table {}: {:.6g} everywhere", named.name, table.least)) + "\n";
   }
   std::vector<std::string> axes;
   for (const std::string& axis : named.axes) {
-    const std::vector<double>& nodes = axes.empty() ? named.table.rows : named.table.columns;
+    const std::vector<double>& nodes = table.axes[axes.size()].nodes;
     axes.push_back(fmt::format("{} {:.6g} to {:.6g} ({})", axis, nodes.front(), nodes.back(),
                                counted(nodes.size(), "node")));
   }
-  return printable(fmt::format("table {}: {}; values {:.6g} to {:.6g}", named.name, join(axes),
-                               least, most)) +
+  return printable(fmt::format(
+             "table {}: {}; values {:.6g} to {:.6g}{}", named.name, join(axes), table.least,
+             table.most,
+             table.missing > 0 ? ", and " + with_commas(table.missing) + " missing" : "")) +
          "\n";
+}
+
+std::string calendar_lines(const Calendar& calendar) {
+  std::string text;
+  if (const std::vector<double>& sizes = calendar.step_sizes(); sizes.size() > 1) {
+    text += fmt::format("uneven steps of {:.6g} to {:.6g}\n", sizes.front(), sizes.back());
+  }
+  for (const auto& [name, times] : calendar.events()) {
+    std::vector<std::string> shown(times.size());
+    std::ranges::transform(times, shown.begin(),
+                           [](double time) { return fmt::format("{:.6g}", time); });
+    text += fmt::format("event {}: {}\n", printable(name), first_few(shown));
+  }
+  return text;
+}
+
+std::string own_tables(const Results& results) {
+  std::string text;
+  for (const Statistic* statistic : statistics_of(results.design)) {
+    for (TextTable& own : statistic->tables(results)) {
+      Table table(own.alignments);
+      std::ranges::for_each(own.rows, [&](auto& row) { table.add(std::move(row)); });
+      text += fmt::format("\n{}\n{}", printable(own.title), table.format());
+    }
+  }
+  return text;
 }
 
 // What was run, in a line.
@@ -109,8 +137,8 @@ std::string text_heading(const Results& results) {
       results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
       counted(results.paths(), "path"),
       design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
-      counted(design.steps, "step"), static_cast<double>(design.last_step()) * design.dt,
-      design.seed, design.precision == Precision::float32 ? ", in float32" : "",
+      counted(design.steps, "step"), design.horizon(), design.seed,
+      design.precision == Precision::float32 ? ", in float32" : "",
       design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
 }
 
@@ -128,10 +156,11 @@ std::string text_report(const Results& results) {
                   timing[0], timing[2] / timing[0]);
   text +=
       results.design.can_stop ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
+  text += calendar_lines(results.design.calendar);
   for (const NamedTable& table : results.design.tables) {
     text += table_line(table);
   }
-  return text + statistics_tables(results);
+  return text + statistics_tables(results) + own_tables(results);
 }
 
 std::string partial_report(const Results& results, std::uint64_t paths_done) {

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "core/errors.hpp"
+#include "core/times.hpp"
 
 namespace manypaths::codec {
 
@@ -43,6 +44,41 @@ FieldCodec names(Texts RunSpec::* member) {
     for (const std::string_view item : split(given, ',')) {
       (spec.*member).emplace_back(trim(item));
     }
+  };
+  return codec;
+}
+
+FieldCodec time(double RunSpec::* number, std::string RunSpec::* written) {
+  return {Kind::real,
+          [=](RunSpec& spec, Text given, Text what) {
+            spec.*written = is_written_time(given) ? given : "";
+            spec.*number = is_written_time(given) ? 0 : parse_time(given, what, {});
+          },
+          [=](const RunSpec& spec) {
+            return Texts{(spec.*written).empty() ? fmt::format("{}", spec.*number) : spec.*written};
+          }};
+}
+
+// A list that comes in pieces is joined.
+FieldCodec times(std::string RunSpec::* member) {
+  return {
+      Kind::list,
+      [=](RunSpec& spec, Text given, Text what) {
+        if (trim(given).empty()) {
+          refuse("{} has no times", what);
+        }
+        spec.*member += ((spec.*member).empty() ? "" : ",") + given;
+      },
+      [=](const RunSpec& spec) { return (spec.*member).empty() ? Texts{} : Texts{spec.*member}; }};
+}
+
+FieldCodec date(std::string RunSpec::* member) {
+  FieldCodec codec = text(member);
+  codec.set = [=](RunSpec& spec, Text given, Text what) {
+    if (!read_date(given)) {
+      refuse("{} is {}, but must be a date such as 2027-03-15", what, quote(given));
+    }
+    spec.*member = given;
   };
   return codec;
 }

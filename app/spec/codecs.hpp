@@ -21,6 +21,9 @@ FieldCodec texts(Texts RunSpec::* member);
 FieldCodec names(Texts RunSpec::* member);
 
 // These have forms of their own.
+FieldCodec time(double RunSpec::* number, std::string RunSpec::* written);
+FieldCodec times(std::string RunSpec::* member);
+FieldCodec date(std::string RunSpec::* member);
 FieldCodec seed();
 FieldCodec shard();
 FieldCodec parameters();

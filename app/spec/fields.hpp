@@ -12,6 +12,7 @@ namespace manypaths {
 enum class FieldGroup : std::uint8_t {
   simulation,
   inputs,
+  calendar,
   scenarios,
   statistics,
   estimators,

@@ -45,22 +45,39 @@ void complete_spec(RunSpec& spec) {
     refuse("--bump is {}, but must lie between 0 and 1", spec.bump);
   }
   for (const Statistic* statistic : all_statistics()) {
-    if (statistic->pilot() == Pilot::counts &&
-        spec.statistics.contains(statistic->option().value().name)) {
+    if (const auto option = statistic->option();
+        statistic->pilot() == Pilot::counts && option && spec.statistics.contains(option->name)) {
       spec.statistics["histograms"];
     }
   }
+  if (!spec.weight.empty() && !spec.statistics.contains("histograms")) {
+    refuse(
+        "--weight applies to --quantiles, --tail-means and --histograms, which are missing; for a "
+        "weighted mean, let the model output the product");
+  }
+  if (spec.likelihood_ratio && spec.weight.empty()) {
+    refuse("--likelihood-ratio describes the output of --weight, which is missing");
+  }
   if (!spec.reduces && (!spec.statistics.empty() || !spec.tolerances.empty() ||
-                        !spec.controls.empty() || spec.variant_count() > 1)) {
+                        !spec.bins.empty() || !spec.controls.empty() || spec.variant_count() > 1)) {
     refuse(
         "--no-reduce leaves out the statistics that the other options ask for; drop one or the "
         "other");
   }
-  if (spec.observe_every == 0 && spec.kept_paths > 0) {
+  if (spec.observe_every != 0 && !spec.observe_at.empty()) {
+    refuse("--observe-every and --observe-at both say when to observe; keep one");
+  }
+  if (spec.observe_every == 0 && spec.observe_at.empty() && spec.kept_paths > 0) {
     spec.observe_every = 1;
   }
-  if (spec.observe_every == 0 && !spec.observed.empty()) {
-    refuse("--observe names the outputs for --observe-every, which is missing");
+  if (spec.observe_every == 0 && spec.observe_at.empty() && !spec.observed.empty()) {
+    refuse("--observe names the outputs for --observe-every or --observe-at, which is missing");
+  }
+  for (const char* option : {"steps", "horizon", "dt"}) {
+    if (!spec.times.empty() && spec.has(option)) {
+      refuse("--times fixes the steps and the horizon, so --{} cannot; --max-dt makes more steps",
+             option);
+    }
   }
   if (spec.has("replicates") && !spec.has_path_parameters()) {
     refuse("--replicates is the number of paths for each row of --path-params, which is missing");

@@ -21,7 +21,17 @@ struct SavedStates {
 
 // What is not given takes its default, or what the inputs imply.
 struct RunSpec : Settings, ResourceChoices {
-  double horizon = 0;                 // instead of dt
+  double horizon = 0;  // instead of dt
+
+  // Times as the user wrote them, since they may be tenors or dates. The first two then stand for
+  // the horizon and dt.
+  std::string written_horizon;
+  std::string written_dt;
+  std::string times;
+  std::string max_dt;
+  std::string observe_at;
+  std::vector<std::string> events;  // NAME=TIMES
+
   std::vector<Setting> parameters;    // of two with one name, the later wins
   std::vector<std::string> sweeps;    // NAME=VALUES
   std::vector<std::string> controls;  // OUTPUT=CONTROL:MEAN

@@ -1,6 +1,7 @@
 #include "stats/distribution.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace manypaths {
@@ -49,6 +50,14 @@ void add_tail_edges(const auto& at_rank, std::vector<double>& edges) {
   }
 }
 
+double weight_in(std::span<const std::uint64_t> limbs) {
+  double sum = 0;
+  for (std::size_t i = 0; i < limbs.size(); ++i) {
+    sum += std::ldexp(static_cast<double>(limbs[i]), 24 * static_cast<int>(i) - 149);
+  }
+  return sum;
+}
+
 }  // namespace
 
 HistogramGrid make_grid(std::vector<double> sample, std::span<const double> levels) {
@@ -85,11 +94,44 @@ HistogramGrid make_grid(std::vector<double> sample, std::span<const double> leve
   return grid;
 }
 
+void weigh_grid(HistogramGrid& grid, std::span<const double> sample,
+                std::span<const double> weights, std::span<const double> levels,
+                bool likelihood_ratio) {
+  std::vector<std::pair<double, double>> points;
+  double total = 0;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    if (std::isfinite(sample[i]) && std::isfinite(weights[i])) {
+      points.emplace_back(sample[i], weights[i]);
+      total += likelihood_ratio ? 1 : weights[i];
+    }
+  }
+  std::ranges::sort(points);
+  grid.quantiles.resize(3 * levels.size());
+  for (std::size_t i = 0; i < levels.size() && total > 0; ++i) {
+    const auto from_end = [&](std::size_t rank) {
+      return points[tail_is_above(levels[i]) ? points.size() - 1 - rank : rank];
+    };
+    std::size_t rank = 0;
+    for (double beyond = 0; rank + 1 < points.size(); ++rank) {
+      if ((beyond += from_end(rank).second) > tail_share(levels[i]) * total) {
+        break;
+      }
+    }
+    const double threshold = grid.quantiles[i] = from_end(rank).first;
+    for (std::size_t outer = 0; outer < rank; ++outer) {
+      const auto [value, weight] = from_end(outer);
+      grid.quantiles[levels.size() + i] += value != threshold ? weight / total : 0;
+      grid.quantiles[2 * levels.size() + i] += std::abs(value - threshold) * weight / total;
+    }
+  }
+}
+
 Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint64_t> counts,
-                           const Moments& moments, std::uint64_t all_paths)
+                           const Moments& moments, const Design& design, const Moments* weights)
     : grid_(grid),
-      count_(static_cast<double>(moments.count)),
+      total_(static_cast<double>(moments.count)),
       whole_(grid.whole && is_whole(moments.min) && is_whole(moments.max)) {
+  double sum = 0;
   const std::vector<double>& edges = grid.edges;
   for (std::size_t cell = 0; cell <= 2 * edges.size(); ++cell) {
     if (counts[cell] > 0) {
@@ -99,41 +141,82 @@ Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint6
       const double high =
           cell == 2 * edges.size() ? moments.max : std::min(edges[cell / 2], moments.max);
       // Four times its due, and more than chance gives in a small run.
-      const bool is_crowded = count > static_cast<double>(all_paths) / 256 + 20;
-      cells_.push_back({low, high, count, low < high && (is_outer || is_crowded)});
+      const bool is_crowded = count > static_cast<double>(design.paths) / 256 + 20;
+      const double weight =
+          weights != nullptr
+              ? weight_in(counts.subspan(histogram_cells + cell * weight_limbs, weight_limbs))
+              : count;
+      if (weight > 0) {
+        cells_.push_back({low, high, weight, low < high && (is_outer || is_crowded)});
+        sum += weight;
+      }
     }
   }
+  if (weights != nullptr &&
+      !(weights->min >= 0 && weights->max > 0x1p-100 && weights->max < 0x1p127)) {
+    total_ = mp::not_a_number();
+    cells_.clear();
+  } else if (weights != nullptr && !design.likelihood_ratio) {
+    total_ = sum;
+  }
+  missing_ = total_ - sum;
 }
 
-double Distribution::quantile(double level) const {
-  double rank = level * count_;
-  for (const Cell& cell : cells_) {
-    if (rank <= cell.count || &cell == &cells_.back()) {
-      if (cell.is_unforeseen) {
-        break;
-      }
-      const double value = cell.low + (cell.high - cell.low) * std::min(1.0, rank / cell.count);
-      const double least = std::ceil(cell.low);
-      const double most = std::floor(cell.high);
-      return whole_ && least <= most ? std::clamp(std::round(value), least, most) : value;
+std::pair<const Distribution::Cell*, double> Distribution::locate(double level,
+                                                                  bool from_above) const {
+  double rank = level * total_ - (from_above ? missing_ : 0);
+  for (const Cell& cell : rank >= 0 && level <= 1 ? std::span(cells_) : std::span<const Cell>()) {
+    if (rank <= cell.count || (&cell == &cells_.back() && (from_above || missing_ == 0))) {
+      return {cell.is_unforeseen ? nullptr : &cell, std::min(rank, cell.count)};
     }
     rank -= cell.count;
   }
-  return mp::not_a_number();
+  return {nullptr, 0};
 }
 
-double Distribution::mean_excess(double threshold, bool above) const {
+double Distribution::quantile(double level, bool from_above) const {
+  const auto [cell, rank] = locate(level, from_above);
+  if (cell == nullptr) {
+    return mp::not_a_number();
+  }
+  const double value = cell->low + (cell->high - cell->low) * (rank / cell->count);
+  const double least = std::ceil(cell->low);
+  const double most = std::floor(cell->high);
+  return whole_ && least <= most ? std::clamp(std::round(value), least, most) : value;
+}
+
+// A straight line between two points misses a curve by half its second derivative, times the
+// distances to both. The derivative is taken over half of the tail.
+double Distribution::interpolation_error(double level) const {
+  const bool above = tail_is_above(level);
+  const auto [cell, rank] = locate(level, above);
+  if (cell == nullptr || whole_ || cell->low == cell->high) {
+    return 0;
+  }
+  const double reach = tail_share(level) / 2;
+  const double bend =
+      quantile(level + reach, above) - 2 * quantile(level) + quantile(level - reach, above);
+  const double error =
+      std::abs(bend) / 2 * (rank / total_ / reach) * ((cell->count - rank) / total_ / reach);
+  return std::isnan(error) ? 0 : std::min(error, (cell->high - cell->low) / 2);
+}
+
+double Distribution::excess_moment(double threshold, bool above, int power) const {
   double sum = 0;
   for (const Cell& cell : cells_) {
+    const double width = cell.high - cell.low;
     const double near = above ? cell.low - threshold : threshold - cell.high;
     const double far = above ? cell.high - threshold : threshold - cell.low;
-    if (near >= 0) {
-      sum += cell.count * (near + (cell.high - cell.low) / 2);
-    } else if (far > 0) {
-      sum += cell.count * far * (far / (cell.high - cell.low)) / 2;
+    if (far <= 0) {
+      continue;
     }
+    const std::array whole{cell.count, cell.count * (near + width / 2),
+                           cell.count * (near * far + width * width / 3)};
+    const std::array cut{cell.count * (far / width), cell.count * far * (far / width) / 2,
+                         cell.count * far * far * (far / width) / 3};
+    sum += (near >= 0 ? whole : cut).at(power);
   }
-  return sum / count_;
+  return sum / total_;
 }
 
 double Distribution::slack_between(double one, double other) const {
@@ -153,11 +236,11 @@ double Distribution::tail_mean(double level, double centre, double excess) const
   if (std::isnan(q)) {
     return q;
   }
-  const bool above = level >= 0.5;
+  const bool above = tail_is_above(level);
   const double end = above ? cells_.back().high : cells_.front().low;
-  double beyond = mean_excess(q, above);
+  double beyond = excess_moment(q, above, 1);
   if (slack_between(q, centre) <= slack_between(q, end)) {
-    beyond = excess + (beyond - mean_excess(centre, above));
+    beyond = excess + (beyond - excess_moment(centre, above, 1));
   }
   return above ? std::clamp(q + beyond / (1 - level), q, std::max(q, end))
                : std::clamp(q - beyond / level, std::min(q, end), q);
@@ -173,7 +256,7 @@ std::vector<double> Distribution::bin_bounds() const {
 }
 
 std::vector<double> Distribution::bin_counts() const {
-  std::vector<double> counts(histogram_bins);
+  std::vector<double> counts(histogram_bins, std::isnan(total_) ? total_ : 0);
   const auto first_inner = grid_.bins.begin() + 1;
   for (const Cell& cell : cells_) {
     counts[std::upper_bound(first_inner, grid_.bins.end() - 1, cell.low) - first_inner] +=

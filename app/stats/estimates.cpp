@@ -24,6 +24,7 @@ Estimates::Estimates(const Design& design, const Totals& totals,
       roots_(totals.roots()),
       grids_(grids),
       cells_(totals.cells),
+      tallies_(totals.tallies),
       contrasts_(contrasts_of(design)) {}
 
 std::size_t Estimates::contrast(std::size_t scenario, std::size_t column, std::size_t other) const {
@@ -33,8 +34,10 @@ std::size_t Estimates::contrast(std::size_t scenario, std::size_t column, std::s
 }
 
 Distribution Estimates::distribution(std::size_t probe) const {
-  return {grids_[probe], cells_.subspan(probe * histogram_cells, histogram_cells),
-          roots_[plan_.values(probe)], design_.paths};
+  const std::optional<std::size_t> weights = plan_.weight_probe(probe);
+  return {grids_[probe], cells_.subspan(probe * plan_.probe_cells(), plan_.probe_cells()),
+          roots_[plan_.values(probe)], design_,
+          weights ? &roots_[plan_.values(*weights)] : nullptr};
 }
 
 double Estimates::offset_from_centre(std::size_t scenario, std::size_t column) const {

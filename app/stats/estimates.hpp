@@ -36,6 +36,7 @@ class Estimates {
     return summarise(roots_[series], roots_[series]);
   }
   [[nodiscard]] const HistogramGrid& grid(std::size_t probe) const { return grids_[probe]; }
+  [[nodiscard]] std::span<const WideSum> tallies() const { return tallies_; }
   [[nodiscard]] Distribution distribution(std::size_t probe) const;
 
   // A final output's plain mean, less the pilot's.
@@ -73,6 +74,7 @@ class Estimates {
   std::vector<Moments> roots_;
   std::span<const HistogramGrid> grids_;
   std::span<const std::uint64_t> cells_;
+  std::span<const WideSum> tallies_;
   Contrasts contrasts_;
 };
 

@@ -1,4 +1,6 @@
 // Histograms of 64 bins, which the pilot has placed.
+#include <cmath>
+#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 
 namespace manypaths {
@@ -12,12 +14,15 @@ class Histograms : public Statistic {
 
   [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
 
-  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
-    return {{{"final_histogram", by_output({"bin"}), "paths in each bin", true},
-             {"final_histogram_edges", by_output({"bin_edge"}), "bounds of the bins"},
-             {"time_histogram", by_output({"time", "bin"}), "paths in each bin at each time", true},
-             {"time_histogram_edges", by_output({"time", "bin_edge"}), "bounds of those bins"}},
-            {{"bin", {histogram_bins}}, {"bin_edge", {histogram_bins + 1}}}};
+  [[nodiscard]] Schema schema(const Design& design) const override {
+    const bool counts = design.weight.empty();
+    const std::string what = counts ? "paths" : "weight";
+    return {
+        {{"final_histogram", by_output({"bin"}), what + " in each bin", counts},
+         {"final_histogram_edges", by_output({"bin_edge"}), "bounds of the bins"},
+         {"time_histogram", by_output({"time", "bin"}), what + " in each bin at each time", counts},
+         {"time_histogram_edges", by_output({"time", "bin_edge"}), "bounds of those bins"}},
+        {{"bin", {histogram_bins}}, {"bin_edge", {histogram_bins + 1}}}};
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
@@ -30,6 +35,39 @@ class Histograms : public Statistic {
                           results.part(stage + "_histogram_edges", place).begin());
       }
     });
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    const std::optional<std::size_t> column = results.design.weight_column();
+    const auto warn_if = [&](const char* code, const std::string& sentence, const auto& test) {
+      Warner{results, warnings}(code, sentence, [&](const Place& place) {
+        return place[1] == column &&
+               test(Spread(results, place), results.at("final_std_error", place));
+      });
+    };
+    // Kish's effective count of the weights.
+    const auto effective = [](const Spread& w) {
+      return w.count / (1 + w.variance / w.mean / w.mean);
+    };
+    const bool is_ratio = results.design.likelihood_ratio;
+    warn_if("bad_weights",
+            "the weights {} must not be negative, and the largest must lie between 1e-30 and 1e38; "
+            "the quantiles, tail means and histograms are left out",
+            [](const Spread& w, double) {
+              return !(w.min >= 0 && w.max > 0x1p-100 && w.max < 0x1p127);
+            });
+    warn_if(
+        "uneven_weights",
+        "the sum of the weights {} rests on few paths, so the weighted statistics and their errors "
+        "are unreliable; if the weights have a mean of 1, give --likelihood-ratio",
+        [&](const Spread& w, double) {
+          return !is_ratio && (effective(w) < 100 || w.max > 0.02 * w.mean * w.count);
+        });
+    warn_if("not_likelihood_ratio", "the mean of {} is not 1, as --likelihood-ratio takes it to be",
+            [&](const Spread& w, double error) {
+              return is_ratio && std::abs(w.mean - 1) > 6 * error + 1e-6 &&
+                     (w.mean > 1 || effective(w) > 100);
+            });
   }
 };
 

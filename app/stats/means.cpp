@@ -155,6 +155,43 @@ class Means : public Statistic {
             {"95% interval", interval},       {"sd", sd},
             {"min", extreme("final_min")},    {"max", extreme("final_max")}};
   }
+
+  // The profile over time, with a row for each output and scenario.
+  [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
+    constexpr std::size_t most_times = 9;
+    constexpr std::size_t most_rows = 60;
+    const std::vector<std::size_t> times = spread_evenly(results.design.times(), most_times);
+    if (times.empty()) {
+      return {};
+    }
+    TextTable table{times.size() < results.design.times()
+                        ? fmt::format("Means at {} of the {} observation times", times.size(),
+                                      results.design.times())
+                        : "Means at each observation time",
+                    "l" + std::string(times.size(), 'r'),
+                    {{"time"}}};
+    for (const std::size_t time : times) {
+      table.rows[0].push_back(fmt::format("{:.6g}", results.at("time", {time})));
+    }
+    for (std::size_t i = 0; i < results.output_count() * results.scenarios(); ++i) {
+      const std::size_t output = i / results.scenarios();
+      const std::size_t scenario = i % results.scenarios();
+      if (!results.design.columns[output].observed) {
+        continue;
+      }
+      if (table.rows.size() > most_rows) {
+        table.title += fmt::format(" (the first {} rows; export gives all)", most_rows);
+        break;
+      }
+      std::vector<std::string>& row = table.rows.emplace_back(1, results.output(output));
+      row[0] += results.scenarios() > 1 ? ", " + results.scenario_name(scenario) : "";
+      for (const std::size_t time : times) {
+        row.push_back(rounded(results.at("time_mean", {scenario, output, time}),
+                              results.at("time_std_error", {scenario, output, time}), 2));
+      }
+    }
+    return {table};
+  }
 };
 
 }  // namespace

@@ -48,7 +48,7 @@ class ByLevel : public Statistic {
   void warn(const Results& results, Diagnostics& warnings) const override {
     const Warner warn{results, warnings};
     const auto has_gap = [&](const std::string& stage, const Place& place) {
-      return results.at(stage + "_count", place) > 0 &&
+      return results.at(stage + "_count", place) > 0 && !warnings.has("bad_weights") &&
              std::ranges::any_of(results.part(stage + "_" + names_.array, place), mp::is_nan);
     };
     warn("quantile_unresolved",
@@ -122,8 +122,9 @@ class TailMeans : public ByLevel {
     std::vector<Series> all;
     for (const double level : levels(batch.design)) {
       all.push_back({.a = batch.at(0, site.scenario, site.column),
+                     .weight = batch.weights(site.scenario),
                      .centre_a = batch.grids[site.probe].quantiles[all.size()],
-                     .kind = level >= 0.5 ? Series::Kind::above : Series::Kind::below});
+                     .kind = tail_is_above(level) ? Series::Kind::above : Series::Kind::below});
     }
     return all;
   }
@@ -131,9 +132,13 @@ class TailMeans : public ByLevel {
  private:
   [[nodiscard]] double value(const Estimates& estimates, const Distribution& distribution,
                              std::size_t probe, std::size_t index, double level) const override {
+    const std::size_t series = estimates.plan().index(*this, probe, index);
+    const double paths_per_weight =
+        static_cast<double>(estimates.moments(series).count) / distribution.total();
+    const bool is_weighted = estimates.plan().weight_probe(probe).has_value();
     return distribution.tail_mean(
         level, estimates.grid(probe).quantiles[index],
-        estimates.summary(estimates.plan().index(*this, probe, index)).mean);
+        estimates.summary(series).mean * (is_weighted ? paths_per_weight : 1));
   }
 };
 

@@ -13,6 +13,8 @@ const Statistic* covariance_statistic();
 const Statistic* sensitivities_statistic();
 const Statistic* step_check_statistic();
 const Statistic* skewness_statistic();
+const Statistic* tail_errors_statistic();
+const Statistic* tallies_statistic();
 
 const std::vector<const Statistic*>& all_statistics() {
   static const std::vector<const Statistic*> all{
@@ -26,6 +28,8 @@ const std::vector<const Statistic*>& all_statistics() {
       sensitivities_statistic(),
       step_check_statistic(),
       skewness_statistic(),
+      tail_errors_statistic(),
+      tallies_statistic(),
   };
   return all;
 }

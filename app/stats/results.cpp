@@ -39,7 +39,7 @@ Schema basic_schema(const Design& design) {
        {"failure_field", {3}},
        {"timing_field", {3}}}};
   for (std::size_t time = 0; time < design.times(); ++time) {
-    schema.axes["time"].values.push_back(static_cast<double>(design.step_at(time)) * design.dt);
+    schema.axes["time"].values.push_back(design.time_at(design.step_at(time)));
   }
   return schema;
 }

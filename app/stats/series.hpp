@@ -21,11 +21,14 @@ struct Series {
     difference,  // (a - b) scale
     product,     // (a - centre_a) (b - centre_b)
     above,       // max(a - centre_a, 0)
-    below        // max(centre_a - a, 0)
+    below,       // max(centre_a - a, 0)
+    is_above,    // 1 if a > centre_a, and otherwise 0
+    is_below     // 1 if a < centre_a, and otherwise 0
   };
 
   const double* a;
   const double* b = nullptr;
+  const double* weight = nullptr;  // turns each of the last four kinds x into (x - centre_b) weight
   double centre_a = 0;
   double centre_b = 0;
   double scale = 1;
@@ -47,13 +50,21 @@ struct Series {
       case Kind::product:
         return (a[path] - centre_a) * (b[path] - centre_b);
       case Kind::above:
-        return mp::max(a[path] - centre_a, 0) + 0 * a[path];
+        return weighted(mp::max(a[path] - centre_a, 0), path);
       case Kind::below:
-        return mp::max(centre_a - a[path], 0) + 0 * a[path];
+        return weighted(mp::max(centre_a - a[path], 0), path);
+      case Kind::is_above:
+        return weighted(a[path] > centre_a ? 1 : 0, path);
+      case Kind::is_below:
+        return weighted(a[path] < centre_a ? 1 : 0, path);
       case Kind::value:
         break;
     }
     return a[path];
+  }
+
+  [[nodiscard]] MP_FN double weighted(double x, std::uint64_t path) const {
+    return (weight != nullptr ? (x - centre_b) * weight[path] : x) + 0 * a[path];
   }
 
   // A group is summed about its first finite value, so that a large mean costs no accuracy. Its
@@ -84,11 +95,16 @@ struct Series {
 inline constexpr std::uint32_t most_edges = 1344;
 inline constexpr std::uint32_t histogram_cells = 2 * most_edges + 1;
 
+// A cell's weight is the exact sum of weights that are rounded to floats. It has this many limbs,
+// and limb i counts units of 2^(24 i - 149).
+inline constexpr std::uint32_t weight_limbs = 12;
+
 struct HistogramTask {
   const double* values;
   const double* edges;
   std::uint64_t* counts;
   std::uint32_t edge_count;
+  const double* weights = nullptr;  // if there are any, [cell][limb] follows the counts
 };
 
 MP_FN std::uint32_t cell_of(double value, const double* edges, std::uint32_t edge_count) {
@@ -97,6 +113,21 @@ MP_FN std::uint32_t cell_of(double value, const double* edges, std::uint32_t edg
     below += edges[below + rest / 2] <= value ? rest / 2 : 0;
   }
   return 2 * below + (edges[below] <= value ? 1 : 0) + (edges[below] < value ? 1 : 0);
+}
+
+// Calls add(word, amount) to add a path's weight to a cell. A weight that is not above 0, or that
+// no float can hold, adds nothing.
+MP_FN void add_weight(const HistogramTask& task, std::uint64_t path, std::uint32_t cell,
+                      const auto& add) {
+  const double weight = task.weights[path];
+  if (weight > 0 && weight < 0x1p127) {
+    const std::uint32_t bits = mp::detail::float_bits(static_cast<float>(weight));
+    const std::uint32_t place = (bits >> 23) - (bits >> 23 != 0 ? 1 : 0);
+    const std::uint64_t units = std::uint64_t{bits - (place << 23)} << place % 24;
+    std::uint64_t* limbs = task.counts + histogram_cells + cell * weight_limbs + place / 24;
+    add(limbs, units & 0xffffff);
+    add(limbs + 1, units >> 24);
+  }
 }
 
 }  // namespace manypaths

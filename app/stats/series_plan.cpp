@@ -36,6 +36,17 @@ std::size_t SeriesPlan::index(const Statistic& statistic, std::size_t site, std:
   return starts_[kind] + site * widths_[kind] + block.offset + i * block.stride;
 }
 
+std::optional<std::size_t> SeriesPlan::weight_probe(std::size_t of) const {
+  const std::optional<std::size_t> column = design_.weight_column();
+  if (!column) {
+    return std::nullopt;
+  }
+  const std::size_t stage = std::min(times_, of / (scenarios_ * observed_.size()));
+  const std::vector<std::size_t>& columns = columns_at(stage);
+  return of - (of - probe(stage, 0, 0)) % columns.size() +
+         (std::ranges::find(columns, *column) - columns.begin());
+}
+
 void SeriesPlan::add_site(Sums::Site kind, const BatchValues& batch, SumSite site,
                           std::vector<Series>& series) const {
   const bool by_replicate = design_.generator == Generator::sobol;

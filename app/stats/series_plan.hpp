@@ -32,9 +32,15 @@ class SeriesPlan {
   [[nodiscard]] bool needs_pilot() const { return pilot_ != Pilot::none; }
   [[nodiscard]] const std::vector<double>& pilot_levels() const { return pilot_levels_; }
 
-  // The cells of all histograms; 0 if nothing is counted.
+  // The probe of the weights that go with this one's values, if there are any.
+  [[nodiscard]] std::optional<std::size_t> weight_probe(std::size_t of) const;
+
+  // The words of one histogram, and those of all; 0 if nothing is counted.
+  [[nodiscard]] std::size_t probe_cells() const {
+    return std::size_t{histogram_cells} * (design_.weight.empty() ? 1 : 1 + weight_limbs);
+  }
   [[nodiscard]] std::size_t cells() const {
-    return pilot_ == Pilot::counts ? probes() * histogram_cells : 0;
+    return pilot_ == Pilot::counts ? probes() * probe_cells() : 0;
   }
 
   // The place of a statistic's series number `i` at a probe, at a scenario, or at site 0 of the

@@ -13,7 +13,7 @@ std::string label_at(const Axis& axis, std::size_t index) {
 
 // A column is named like its array, less the stage, and then by its label.
 Figure figure_of(const ArraySchema& array, const std::string& label, double value) {
-  Figure figure{{}, "", value};
+  Figure figure{{}, "", value, array.is_optional};
   if (array.is_count) {
     figure.value = static_cast<std::uint64_t>(value);
   }
@@ -73,6 +73,14 @@ std::vector<Figure> Statistic::figures(const Results& results, std::span<const A
 std::vector<std::string> by_output(std::vector<std::string> more) {
   more.insert(more.begin(), {"scenario", "output"});
   return more;
+}
+
+std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> chosen(std::min(count, most));
+  for (std::size_t i = 1; i < chosen.size(); ++i) {
+    chosen[i] = i * (count - 1) / (chosen.size() - 1);
+  }
+  return chosen;
 }
 
 std::vector<const Statistic*> statistics_of(const Design& design) {

@@ -42,6 +42,12 @@ struct BatchValues {
   std::function<const double*(std::size_t variant, std::size_t scenario, std::size_t column)> at;
   std::span<const HistogramGrid> grids;  // [scenario][column] of the stage, if there was a pilot
   std::span<const double> difference_spans;  // as Simulation has them
+
+  // Those of --weight, or null.
+  [[nodiscard]] const double* weights(std::size_t scenario) const {
+    const std::optional<std::size_t> column = design.weight_column();
+    return column ? at(0, scenario, *column) : nullptr;
+  }
 };
 
 // Where in a batch some series are wanted. A run's site leaves all 0, and a scenario's all but
@@ -57,6 +63,7 @@ struct Figure {
   std::vector<std::string> key;
   std::string column;
   std::variant<double, std::uint64_t, std::string, std::array<double, 2>> value;
+  bool is_added = false;  // after the first release, whose columns must keep their places
 };
 
 // One column of the printed report, which has a row for each output and scenario.
@@ -64,6 +71,13 @@ struct TextColumn {
   std::string heading;
   std::function<std::string(const Place&)> cell;
   std::string section{};  // the title of its table; empty for the main one
+};
+
+// A table of the printed report that has rows of its own. The first has the headings.
+struct TextTable {
+  std::string title;
+  std::string alignments;  // an 'l' or an 'r' for each column
+  std::vector<std::vector<std::string>> rows{};
 };
 
 class Statistic {
@@ -110,13 +124,19 @@ class Statistic {
     return {};
   }
 
- protected:
+  [[nodiscard]] virtual std::vector<TextTable> tables(const Results& /*results*/) const {
+    return {};
+  }
+
   // What its option was given.
   [[nodiscard]] std::vector<double> levels(const Design& design) const;
 };
 
 // The axes of an array of the final outputs, followed by any more.
 std::vector<std::string> by_output(std::vector<std::string> more = {});
+
+// Up to `most` of the numbers below `count`, evenly spread from the first to the last.
+std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most);
 
 // In the order in which their sums are stored.
 const std::vector<const Statistic*>& all_statistics();

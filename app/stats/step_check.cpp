@@ -66,8 +66,11 @@ class StepCheck : public Statistic {
 
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
     const std::string title =
-        fmt::format("The mean at dt = {:.6g} less the mean at dt / 2, on the same Brownian paths",
-                    results.design.dt);
+        results.design.calendar.step_sizes().size() > 1
+            ? "The mean less the mean with every step halved, on the same Brownian paths"
+            : fmt::format(
+                  "The mean at dt = {:.6g} less the mean at dt / 2, on the same Brownian paths",
+                  results.design.dt);
     const auto verdict = [&](const Place& place) {
       return results.design.notes.has(codes::step_check_invalid) ? "unknown"
              : bias_exceeds_noise(results, place)                ? "yes"

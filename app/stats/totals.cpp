@@ -74,6 +74,7 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(path_counts, more.path_counts);
   add_each(running, more.running);
   add_each(cells, more.cells);
+  add_tallies(tallies, std::move(more.tallies));
   state_checksum += more.state_checksum;
   checksums += more.checksums;
 
@@ -92,6 +93,7 @@ void Totals::take_back(const Totals& last) {
   subtract_each(path_counts, last.path_counts);
   subtract_each(running, last.running);
   subtract_each(cells, last.cells);
+  subtract_each(tallies, last.tallies);
   state_checksum -= last.state_checksum;
   checksums -= last.checksums;
   if (subtrees.empty()) {

@@ -8,6 +8,7 @@
 #include "stats/moments.hpp"
 #include "stats/path_checksums.hpp"
 #include "stats/path_counts.hpp"
+#include "stats/tally_sums.hpp"
 
 namespace manypaths {
 
@@ -28,10 +29,11 @@ struct Totals {
   std::vector<PathCounts> path_counts;  // one a scenario
   std::vector<FailedPath> first_failures;
   std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
-  std::vector<std::uint64_t> cells;    // [probe][histogram_cells]
+  std::vector<std::uint64_t> cells;    // [probe][SeriesPlan::probe_cells()]
   std::vector<Moments> first_leaf;     // [scenario][column], for a check that needs no stored paths
   std::uint64_t state_checksum = 0;    // does not depend on the order of the paths
   PathChecksums checksums;
+  TallySums tallies;
 
   // The two must not share a path.
   void add(Totals more, std::uint64_t leaf);
@@ -54,7 +56,7 @@ struct Totals {
 
   static auto fields(auto& self) {
     return std::tie(self.subtrees, self.path_counts, self.first_failures, self.running, self.cells,
-                    self.first_leaf, self.state_checksum, self.checksums);
+                    self.first_leaf, self.state_checksum, self.checksums, self.tallies);
   }
 };
 

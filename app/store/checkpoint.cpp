@@ -20,17 +20,23 @@ std::uint64_t packed_bytes(std::uint64_t number) {
   return divide_up(std::bit_width(number | 1), 7);
 }
 
+std::size_t pilot_numbers(const Design& design, const SeriesPlan& plan) {
+  return plan.pilot_levels().size() * (design.weight.empty() ? 1 : 3);
+}
+
 // A histogram's cells add up to the paths, and take most room if they are equal.
 std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool with_grids) {
   const SeriesPlan plan(design);
   const std::uint64_t scenarios = design.scenarios.rows;
   const std::uint64_t count = packed_bytes(design.paths);
   const std::uint64_t moments = 2 * count + 6 * sizeof(double);
-  const std::uint64_t grid = 8 * (most_edges + histogram_bins + plan.pilot_levels().size() + 4);
-  return 768 + subtrees * (3 * most_number_bytes + plan.size() * moments) +
+  const std::uint64_t grid = 8 * (most_edges + histogram_bins + pilot_numbers(design, plan) + 4);
+  return 768 + tally_bytes(design) + (design.tallies.empty() ? 0 : 64) +
+         subtrees * (3 * most_number_bytes + plan.size() * moments) +
          scenarios *
              (3 * most_number_bytes + design.times() * count + design.columns.size() * moments) +
-         plan.cells() * (1 + packed_bytes(design.paths / histogram_cells + 1)) +
+         plan.cells() * (1 + packed_bytes(design.paths / histogram_cells + 1) +
+                         (design.weight.empty() ? 0 : 4)) +
          (with_grids && plan.needs_pilot() ? plan.probes() * grid : 0);
 }
 
@@ -56,7 +62,7 @@ class Fit {
   bool operator()(const HistogramGrid& grid) const {
     return !grid.edges.empty() && grid.edges.size() <= most_edges &&
            grid.bins.size() == histogram_bins + 1 &&
-           grid.quantiles.size() == plan_.pilot_levels().size();
+           grid.quantiles.size() == pilot_numbers(design_, plan_);
   }
 
   bool operator()(const Totals& totals) const {
@@ -65,7 +71,8 @@ class Fit {
     };
     return std::ranges::all_of(totals.subtrees, fits) &&
            totals.path_counts.size() == design_.scenarios.rows &&
-           totals.cells.size() == plan_.cells() && totals.first_failures.size() <= named_failures &&
+           totals.tallies.size() == design_.tally_sums() && totals.cells.size() == plan_.cells() &&
+           totals.first_failures.size() <= named_failures &&
            totals.running.size() ==
                (design_.can_stop ? design_.scenarios.rows * design_.times() : 0);
   }
@@ -83,6 +90,7 @@ class Fit {
            batch.step < design_.last_step() &&
            batch.states.size() == design_.variant_count() * scenarios &&
            std::ranges::all_of(batch.states, fits) && batch.so_far.cells.size() == plan_.cells() &&
+           batch.so_far.tallies.size() == design_.tally_sums() &&
            std::ranges::equal(batch.so_far.subtrees, subtrees_of(batch.paths, design_.leaf()), {},
                               &Subtree::paths) &&
            batch.loaded_steps.size() ==
@@ -124,8 +132,9 @@ std::uint64_t Checkpoint::largest_in_flight() const {
 Design as_computed(Design design) {
   if (design.searching && design.stores_any_path()) {
     design.stores_paths = design.saves_state = false;
-    design.observe_every = design.kept_paths = 0;
+    design.observe_nothing();
     design.statistics = {};
+    design.tallies.clear();
   }
   return design;
 }

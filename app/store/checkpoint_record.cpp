@@ -67,12 +67,49 @@ void read_checksums(const Section& section, Checkpoint& checkpoint) {
   }
 }
 
+// Holds the tallies of the totals, and then those of each batch, as their bytes in memory.
+constexpr const char* tallies_tag = "tallies";
+
+Section tallies_section(const Checkpoint& checkpoint) {
+  Section section{tallies_tag, true, {}};
+  const auto append = [&](const TallySums& sums) {
+    section.bytes += pack(sums.size());
+    section.bytes.append(reinterpret_cast<const char*>(sums.data()), sums.size() * sizeof(WideSum));
+  };
+  append(checkpoint.totals.tallies);
+  for (const BatchState& batch : checkpoint.in_flight) {
+    append(batch.so_far.tallies);
+  }
+  return section;
+}
+
+void read_tallies(std::string_view bytes, Checkpoint& checkpoint) {
+  const auto take = [&](TallySums& sums) {
+    const auto count = unpack<std::size_t>(bytes);
+    bytes.remove_prefix(std::min(pack(count).size(), bytes.size()));
+    if (count > bytes.size() / sizeof(WideSum)) {
+      throw MalformedBytes();
+    }
+    sums.resize(count);
+    bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(sums.data()), count * sizeof(WideSum)));
+  };
+  take(checkpoint.totals.tallies);
+  for (BatchState& batch : checkpoint.in_flight) {
+    take(batch.so_far.tallies);
+  }
+}
+
 }  // namespace
 
 std::string encode_checkpoint(const Checkpoint& checkpoint) {
   Packer<Format10> packer;
   packer.put(checkpoint);
-  packer.put(pack(std::vector{checksums_section(checkpoint)}));
+  std::vector sections{checksums_section(checkpoint)};
+  if (!checkpoint.totals.tallies.empty() ||
+      (!checkpoint.in_flight.empty() && !checkpoint.in_flight[0].so_far.tallies.empty())) {
+    sections.push_back(tallies_section(checkpoint));
+  }
+  packer.put(pack(sections));
   return packer.take();
 }
 
@@ -88,6 +125,8 @@ Checkpoint decode_checkpoint(std::string_view record) {
   for (const Section& section : unpack<std::vector<Section>>(sections)) {
     if (section.tag == checksums_tag) {
       read_checksums(section, checkpoint);
+    } else if (section.tag == tallies_tag) {
+      read_tallies(section.bytes, checkpoint);
     } else if (section.is_essential) {
       refuse("the file's totals have a section {}, which needs a newer manypaths",
              quote(section.tag));

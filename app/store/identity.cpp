@@ -43,6 +43,18 @@ std::string in_words(const Variation& variation) {
                      in_words(variation.values));
 }
 
+std::string in_words(const Calendar& calendar) {
+  std::vector<double> numbers;
+  for (const auto& [first_step, start, dt] : calendar.segments()) {
+    numbers.insert(numbers.end(), {static_cast<double>(first_step), start, dt});
+  }
+  std::string text = in_words(numbers);
+  for (const auto& [name, times] : calendar.events()) {
+    text += fmt::format("; {} at {}", name, in_words(times));
+  }
+  return text;
+}
+
 }  // namespace
 
 bool vouches_for(const Results& later, const Results& earlier) {
@@ -74,10 +86,19 @@ Identity identity_of(const Results& results) {
     entries.push_back({parameter_entry + parameter.name, in_words(parameter.values)});
   }
   for (const auto& [name, help, axes, table] : design.tables) {
+    std::vector<std::string> nodes(table.axes.size());
+    std::ranges::transform(table.axes, nodes.begin(),
+                           [](const auto& axis) { return in_words(axis.nodes); });
     entries.push_back(
-        {"the table " + name, fmt::format("{} at {} by {}", in_words(table.values),
-                                          in_words(table.rows), in_words(table.columns))});
+        {"the table " + name,
+         fmt::format("{} at {}",
+                     table.is_copied() ? in_words(table.in_order()) : "the hash " + table.hash,
+                     join(nodes, " by "))});
   }
+  entries.push_back({"the calendar", in_words(design.calendar)});
+  entries.push_back(
+      {"the list of observed steps",
+       in_words(std::vector<double>(design.observed_steps.begin(), design.observed_steps.end()))});
   entries.insert(
       entries.end(),
       {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},

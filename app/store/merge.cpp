@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "stats/failures.hpp"
+#include "stats/tail_errors.hpp"
 #include "store/checkpoint.hpp"
 #include "store/identity.hpp"
 
@@ -52,6 +53,8 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       reasons;  // by position and scenario
   std::map<std::uint64_t, std::string> given;
   Checkpoint sum;
+  const bool tail_sums = std::ranges::all_of(
+      files, [&](const std::string& name) { return open(name).results().design.tail_sums; });
   for (const std::string& name : files) {
     const StoredResult shard = open(name);
     const Design& design = shard.results().design;
@@ -76,6 +79,9 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       refuse("{} is one of the shards; choose another name", quote(output.name().string()));
     }
     Checkpoint part = read_conclusion(shard);
+    if (design.tail_sums && !tail_sums) {
+      drop_tail_sums(design, part.totals, part.grids);
+    }
     for (std::size_t i = 0; i < part.totals.first_failures.size(); ++i) {
       const FailedPath& failure = part.totals.first_failures[i];
       reasons[{failure.position, failure.scenario}] = failure_reason(shard.results(), i);
@@ -93,6 +99,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   for (const FailedPath& failure : sum.totals.first_failures) {
     results.failure_reasons.push_back(reasons.at({failure.position, failure.scenario}));
   }
+  results.design.tail_sums = tail_sums;
   results.design.shard = 0;
   results.design.shards = 1;
   results.texts["command_line"] = command_line;

@@ -7,8 +7,10 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "stats/tally_sums.hpp"
 #include "store/hdf5_writer.hpp"
 #include "store/path_data.hpp"
+#include "store/stored_inputs.hpp"
 #include "store/stored_notes.hpp"
 #include "store/stored_settings.hpp"
 
@@ -145,6 +147,9 @@ void write_scenario_coordinates(LayoutWriter& writer, const Results& results) {
                               "state_checksum", "checksum_word",   "kept_path", "trajectory",
                               "parameters",     "path_parameters", "tables",    "initial",
                               "resume",         "model_headers"};
+  if (!results.design.calendar.empty()) {
+    taken.insert({"calendar", "events"});
+  }
   for (const ArraySchema& schema : schema_for(results.design, false).arrays) {
     taken.insert(schema.name);
     taken.insert(schema.axes.begin(), schema.axes.end());
@@ -185,20 +190,8 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
                    {"path_parameters/row", "path_parameters/parameter"},
                    "path k takes row k / replicates", rows->values.data());
   }
-  if (!design.tables.empty()) {
-    writer.group("tables");
-  }
-  for (const auto& [table_name, help, axis_names, table] : design.tables) {
-    const std::string name = "tables/" + table_name;
-    Dimensions axes{name + ".x"};
-    writer.coordinate(axes[0], Type::float64, table.rows.size(), table.rows.data());
-    if (axis_names.size() == 2) {
-      axes.push_back(name + ".y");
-      writer.coordinate(axes[1], Type::float64, table.columns.size(), table.columns.data());
-    }
-    writer.dataset(name, Type::float64, axes, help, table.values.data());
-    writer.attribute("axis_names", join(axis_names, "\n"), name);
-  }
+  write_tables(writer, design.tables);
+  write_calendar(writer, design.calendar);
 }
 
 }  // namespace
@@ -211,6 +204,7 @@ void lay_out(LayoutWriter& writer, const Results& results, std::uint64_t totals_
   write_scenario_coordinates(writer, results);
   write_inputs(writer, results);
   lay_out_resume(writer, results, totals_bytes);
+  write_observed_steps(writer, results.design);
   if (results.headers) {
     write_headers(writer, *results.headers);
   }
@@ -228,7 +222,7 @@ double estimate_bytes(const Results& results) {
   for (const auto& [name, values] : results.arrays) {
     small_parts += 8 * values.size();
   }
-  auto bytes = static_cast<double>(small_parts);
+  auto bytes = static_cast<double>(small_parts + tally_bytes(results.design));
   for (const PathDataset& dataset : path_datasets(results.design)) {
     bytes += static_cast<double>(dataset.rows() * size_of(dataset.type)) *
              static_cast<double>(dataset.paths.count);

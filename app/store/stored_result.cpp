@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "stats/statistic.hpp"
 #include "store/result_layout.hpp"
+#include "store/stored_inputs.hpp"
 #include "store/stored_notes.hpp"
 #include "store/stored_settings.hpp"
 
@@ -108,6 +109,9 @@ void StoredResult::read_design() {
       results_.first_path() != reader_.count("first_path")) {
     reader_.damaged("one of its settings");
   }
+  design.calendar = read_calendar(reader_, design.last_step());
+  design.observed_steps = read_observed_steps(reader_, design);
+  design.tallies = meshes_of(design);
 }
 
 void StoredResult::read_arrays() {
@@ -159,23 +163,7 @@ void StoredResult::read_inputs() {
     rows.values = reader_.numbers<double>("path_parameters/values");
     rows.rows = rows.values.size() / rows.names.size();
   }
-  for (const std::string& name :
-       reader_.has("tables") ? reader_.members("tables") : std::vector<std::string>{}) {
-    if (const std::string dataset = "tables/" + name; name.find('.') == std::string::npos) {
-      const std::size_t rank = reader_.shape(dataset).size();
-      InputTable table{reader_.numbers<double>(dataset + ".x"),
-                       rank == 2 ? reader_.numbers<double>(dataset + ".y") : std::vector{0.0},
-                       reader_.numbers<double>(dataset)};
-      if (table.values.size() != table.rows.size() * table.columns.size()) {
-        reader_.damaged(dataset);
-      }
-      std::vector<std::string> axes = reader_.lines("axis_names", dataset);
-      if (axes.size() != rank) {
-        axes = rank == 2 ? std::vector<std::string>{"x", "y"} : std::vector<std::string>{"x"};
-      }
-      design.tables.push_back({name, description_of(reader_, dataset), axes, std::move(table)});
-    }
-  }
+  design.tables = read_stored_tables(reader_);
 }
 
 // What format 1.1 added.

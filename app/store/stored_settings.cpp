@@ -44,6 +44,7 @@ void write_settings(LayoutWriter& writer, const Design& design) {
                      std::conditional_t<std::is_same_v<Value, bool>, std::uint64_t, Value>{value});
   });
   writer.attribute("shard", design.shard);
+  writer.attribute("tail_sums", std::uint64_t{design.tail_sums});
 }
 
 Design read_settings(const h5::Reader& reader) {
@@ -73,6 +74,7 @@ Design read_settings(const h5::Reader& reader) {
     }
   });
   design.shard = reader.has_attribute("shard") ? reader.count("shard") : 0;
+  design.tail_sums = reader.has_attribute("tail_sums") && reader.count("tail_sums") != 0;
   return design;
 }
 

@@ -14,11 +14,14 @@ build_needs=(
   "libhdf5-dev|HDF5|has_header hdf5.h || command -v h5cc"
   "libhwy-dev|Highway|has_header hwy/highway.h"
   "libicu-dev|ICU|has_header unicode/ucsdet.h"
+  "libnetcdf-dev|NetCDF|has_header netcdf.h"
   "libopenmpi-dev|Open MPI, which is optional|true"
   "openmpi-bin|mpirun, which is optional|true"
   "libssl-dev|OpenSSL|has_header openssl/sha.h"
   "libtomlplusplus-dev|toml++|has_header toml++/toml.h"
+  "libxxhash-dev|xxHash|has_header xxhash.h"
   "nlohmann-json3-dev|nlohmann/json|has_header nlohmann/json.hpp"
+  "pkg-config|pkg-config|command -v pkg-config"
 )
 
 has_header() {

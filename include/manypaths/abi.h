@@ -78,12 +78,15 @@ typedef struct mp_parameter {
   const double* defaults;
 } mp_parameter;
 
-/* A curve or surface that the user supplies. */
+/* The most axes of a table or a tally. */
+#define MP_MAX_AXES 4
+
+/* A curve, surface or field that the user supplies. */
 typedef struct mp_table {
   const char* name;
   const char* help;
   const char* axes;     /* their names, with a comma between */
-  uint32_t rank;        /* 1 or 2 */
+  uint32_t rank;        /* 1 or 2; since 1.1, up to MP_MAX_AXES */
   double default_value; /* everywhere, if the user gives none */
 } mp_table;
 
@@ -91,6 +94,84 @@ typedef struct mp_table {
  * lengths (the second is 1 for a curve), the rising nodes of each axis, and the values row by row.
  */
 #define MP_BANK_TABLE_NUMBERS 2048 /* the most that MP_FEATURE_CONSTANT_BANK takes */
+
+/* Since 1.1, a table may instead be read where it lies, in any order of its axes. */
+typedef struct mp_grid_axis {
+  const double* nodes; /* rising */
+  int64_t count;
+  int64_t stride; /* in values, from one node to the next; it may be negative */
+  double first;   /* node */
+  double last;
+  double inverse_step; /* 0 unless each node lies within a quarter step of an even spacing */
+  double period;       /* of a periodic axis */
+} mp_grid_axis;
+
+typedef struct mp_grid {
+  const void* values; /* at the first node of every axis; null if the job's tables have them */
+  uint64_t is_float;  /* or else they are doubles */
+  mp_grid_axis axes[MP_MAX_AXES];
+} mp_grid;
+
+/* ---- Calendars, since 1.1 ---- */
+
+/* Steps of one size. Step k starts at the time start + (k - first_step) dt. */
+typedef struct mp_segment {
+  double start;
+  double end;
+  double dt;
+  double sqrt_dt;
+  uint32_t first_step;
+  uint32_t end_step;
+  uint32_t constant_set; /* the one that was prepared for this dt */
+  uint32_t events;       /* bit e is set if its last step ends on the model's event e */
+} mp_segment;
+
+/* The segments follow each other from step 0, and the last one never ends. */
+typedef struct mp_calendar {
+  const mp_segment* segments;
+  uint64_t segment_count;
+  uint64_t constant_sets;       /* each row of a job's constants has this many, each padded */
+  const uint32_t* event_counts; /* [segment][event]: its times before the segment's end */
+  const double* bridge_weights; /* null, or for each base step a factor on mp_launch.normals */
+} mp_calendar;
+
+/* ---- Tallies, since 1.1 ---- */
+
+/* A point's bin is the whole part of (x - origin) * inverse_width, unless there are edges. */
+typedef struct mp_mesh_axis {
+  double origin;
+  double inverse_width;
+  const double* edges; /* null, or count + 1 of them, rising */
+  uint32_t count;
+  double limit; /* the largest product that still lies in the last bin */
+} mp_mesh_axis;
+
+/* A tally's sums are one for each cell, row by row, and then these. */
+#define MP_SUM_OUTSIDE 0    /* the weight that fell outside the mesh */
+#define MP_SUM_ROUNDED 1    /* how many weights were below 512 units, but not 0 */
+#define MP_SUM_NOT_FINITE 2 /* how many scores were left out for a NaN or an infinity */
+#define MP_SUM_TOO_LARGE 3  /* how many were of 2^96 units or more, or took a sum past 2^115 */
+#define MP_EXTRA_SUMS 4
+
+typedef struct mp_mesh {
+  mp_mesh_axis axes[MP_MAX_AXES];
+  double units_per_weight; /* a power of two */
+  uint32_t first_sum;      /* among those of all tallies */
+  uint32_t cells;          /* 0 if the tally is not scored */
+} mp_mesh;
+
+/* Paths score into this many independent groups, whose spread gives the error bars. */
+#define MP_TALLY_GROUPS 32
+
+/* Each sum is a signed integer of 128 bits, to which a job adds atomically. */
+typedef struct mp_tallies {
+  const mp_mesh* meshes; /* one a tally, in the host's memory; null if nothing is scored */
+  uint64_t* words;       /* [scenario][group][low or high][sum] */
+  uint64_t path_mask;    /* the bits of a path's number that count for its group */
+  uint32_t sums;
+  uint32_t unit;        /* consecutive paths that share a group */
+  uint32_t is_shuffled; /* whether units take their groups by a hash, or else in turn */
+} mp_tallies;
 
 /* ---- Work ---- */
 
@@ -108,6 +189,9 @@ typedef struct mp_table {
 #define MP_FEATURE_SHAPED_NOISE 32U
 /* Since 1.1, beside any of the above but MP_FEATURE_NORMAL_BUFFER: the fast generator's noise. */
 #define MP_FEATURE_FAST_NOISE 64U
+/* Since 1.1, beside any but MP_FEATURE_CONSTANT_BANK and MP_FEATURE_NORMAL_BUFFER: the job's
+ * calendar gives the steps, and its dt does not. */
+#define MP_FEATURE_CALENDAR 128U
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */
@@ -172,6 +256,12 @@ typedef struct mp_job {
   /* Since 1.1. Null, or what MP_EXTENSION_TABLE_INDEX made of the tables, in the host's memory.
    * `tables` then ends with a copy of it, which table_numbers counts. */
   const double* table_index;
+
+  /* Since 1.1. The grids are null, or one for each table, in the host's memory. What all three
+   * point to is in the processor's. */
+  const mp_grid* grids;
+  mp_calendar calendar;
+  mp_tallies tallies;
 } mp_job;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is

@@ -1,4 +1,4 @@
-// How a model declares its parameters, state, outputs and noise.
+// How a model declares its parameters, state, outputs, noise, events and tallies.
 #pragma once
 
 #include <manypaths/abi.h>
@@ -10,6 +10,7 @@
 #include <manypaths/detail/precision.hpp>
 #include <manypaths/math/basic.hpp>
 #include <manypaths/notices.hpp>
+#include <manypaths/tables.hpp>
 
 namespace mp {
 
@@ -57,40 +58,25 @@ constexpr List<sizeof...(Numbers)> list(Numbers... numbers) {
 struct EqualShares {};
 inline constexpr EqualShares equal_shares;
 
-// TimeAxis is the axis that is named "time" or "t", or -1. It only makes look-ups quicker.
-template <int Index, int Rank, int TimeAxis = -1>
-struct TableName : TableName<Index, Rank> {};
+// A model may declare `static constexpr mp::TimeUnit time_unit = mp::TimeUnit::second;`. It sets
+// what tenors and dates come to. Without one, the unit is a year of 365 days.
+enum class TimeUnit : std::uint32_t {
+  second = 1,
+  minute = 60,
+  hour = 3600,
+  day = 86400,
+  year = 365 * 86400
+};
+
+template <int Index>
+struct EventName {};
 
 template <int Index, int Rank>
-struct TableName<Index, Rank, -1> {};
+struct TallyName {};
 
 namespace detail {
-// The number of names in a list such as "time, price".
-constexpr int table_rank(const char* axes) {
-  int rank = 1;
-  for (axes = next_entry(axes); *axes != '\0'; axes = next_entry(axes)) {
-    ++rank;
-  }
-  return rank;
-}
-
-constexpr bool is_named(const char* entry, const char* name) {
-  while (*entry == ' ') {
-    ++entry;
-  }
-  for (; *name != '\0' && *entry == *name; ++name) {
-    ++entry;
-  }
-  return *name == '\0' && !is_name_letter(*entry);
-}
-
-constexpr int time_axis(const char* axes) {
-  for (int axis = 0; *axes != '\0'; ++axis, axes = next_entry(axes)) {
-    if (is_named(axes, "time") || is_named(axes, "t")) {
-      return axis;
-    }
-  }
-  return -1;
+constexpr mp_event event(const char* name, const char* help, const char* default_times = "") {
+  return {name, help, default_times};
 }
 }  // namespace detail
 
@@ -136,32 +122,45 @@ struct MpAxes {
 #define MP_STATE(...) MP_FIELDS(State, mp_visit_state, __VA_ARGS__)
 #define MP_OUTPUTS(...) MP_FIELDS(Outputs, mp_visit_outputs, __VA_ARGS__)
 
-// MP_TABLES((name, "x", default, "help"), (name, "x, y", ...), ...) declares curves and surfaces by
-// their axes, which in.table(name, x) and in.table(name, x, y) interpolate.
-#define MP_TABLES(...)                                                                          \
-  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                             \
-  enum class MpTableIndex : std::uint8_t { MP_FOR_EACH(MP_TABLE_INDEX, __VA_ARGS__) mp_count }; \
-  MP_FOR_EACH(MP_TABLE_NAME, __VA_ARGS__)                                                       \
-  static constexpr mp_table mp_tables[] = {MP_FOR_EACH(MP_TABLE_ENTRY, __VA_ARGS__)}
+// MP_EVENTS((name, "help"), (name, "help", "3M,6M"), ...) declares times that the user sets, with
+// any defaults. A step learns from in.at(name) that it ends on one.
+#define MP_EVENTS(...)                                                                    \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                       \
+  enum class MpEventIndex : std::uint8_t { MP_FOR_EACH(MP_INDEX, __VA_ARGS__) mp_count }; \
+  static_assert(static_cast<int>(MpEventIndex::mp_count) <= MP_MAX_EVENTS,                \
+                "a model has at most 32 events");                                         \
+  MP_FOR_EACH(MP_EVENT_NAME, __VA_ARGS__)                                                 \
+  static constexpr mp_event mp_events[] = {MP_FOR_EACH(MP_EVENT_ENTRY, __VA_ARGS__)}
+
+// MP_TALLIES((name, "x, y", "help"), ...) declares meshes that all paths share, by their axes. A
+// step scores with in.tally(name, x, y, weight).
+#define MP_TALLIES(...)                                                                   \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                       \
+  enum class MpTallyIndex : std::uint8_t { MP_FOR_EACH(MP_INDEX, __VA_ARGS__) mp_count }; \
+  MP_FOR_EACH(MP_TALLY_NAME, __VA_ARGS__)                                                 \
+  static constexpr mp_tally mp_tally_entries[] = {MP_FOR_EACH(MP_TALLY_ENTRY, __VA_ARGS__)}
 
 // ---- How the macros above work ----
 
-#define MP_TABLE_INDEX(entry) MP_TABLE_INDEX_OF entry
-#define MP_TABLE_INDEX_OF(name, ...) name,
-#define MP_TABLE_NAME(entry) MP_TABLE_NAME_OF entry
-#define MP_TABLE_NAME_OF(name, axes, ...)                                                    \
-  static_assert(mp::detail::table_rank(axes) <= 2,                                           \
-                "the table " #name " names more than two axes, and a table has one or two"); \
-  static constexpr mp::TableName<static_cast<int>(MpTableIndex::name),                       \
-                                 mp::detail::table_rank(axes), mp::detail::time_axis(axes)>  \
-      name{};
-#define MP_TABLE_ENTRY(entry) MP_TABLE_ENTRY_OF entry
-#define MP_TABLE_ENTRY_OF(name, axes, value, help) \
-  {#name, help, axes, mp::detail::table_rank(axes), value},
+#define MP_INDEX(entry) MP_INDEX_OF entry
+#define MP_INDEX_OF(name, ...) name,
 
-#define MP_REQUIRE_DISTINCT(...)                              \
-  static_assert(mp::detail::names_are_distinct(#__VA_ARGS__), \
-                "a name is declared twice in this list: rename one of them")
+#define MP_EVENT_NAME(entry) MP_EVENT_NAME_OF entry
+#define MP_EVENT_NAME_OF(name, ...) \
+  static constexpr mp::EventName<static_cast<int>(MpEventIndex::name)> name{};
+#define MP_EVENT_ENTRY(entry) MP_EVENT_ENTRY_OF entry
+#define MP_EVENT_ENTRY_OF(name, ...) mp::detail::event(#name, __VA_ARGS__),
+
+#define MP_TALLY_NAME(entry) MP_TALLY_NAME_OF entry
+#define MP_TALLY_NAME_OF(name, axes, help)                                                  \
+  static_assert(*axes != '\0' && mp::detail::entry_count(axes) <= MP_MAX_AXES &&            \
+                    mp::detail::names_are_distinct(axes),                                   \
+                "the tally " #name " needs one to four axes, each with a name of its own"); \
+  static constexpr mp::TallyName<static_cast<int>(MpTallyIndex::name),                      \
+                                 mp::detail::entry_count(axes)>                             \
+      name{};
+#define MP_TALLY_ENTRY(entry) MP_TALLY_ENTRY_OF entry
+#define MP_TALLY_ENTRY_OF(name, axes, help) {#name, axes, help, mp::detail::entry_count(axes)},
 
 #define MP_FIELDS(Type, visitor, ...)                                            \
   MP_REQUIRE_DISTINCT(__VA_ARGS__);                                              \

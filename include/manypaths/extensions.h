@@ -43,7 +43,7 @@ typedef struct mp_notices {
 
 typedef struct mp_table_lookups {
   uint64_t all;
-  uint64_t beyond[2]; /* the edges of each axis */
+  uint64_t beyond[MP_MAX_AXES]; /* the edges of each axis */
 } mp_table_lookups;
 
 /* The caller clears it, and the probe adds to it. */
@@ -70,10 +70,84 @@ typedef struct mp_table_index {
    * written if `index` is not null. `numbers` is the tables' length, which must be even. Bit t of
    * `searched` is set if table t, or from bit 63 on any later one, still needs a bisection.
    * If `gpu_job` is not null, the index also gets the larger parts that kernels read, and then
-   * serves only jobs with that one's dt, and with no later last_step. */
+   * serves only jobs with that one's calendar, which must be in the host's memory here, and with no
+   * later last_step. */
   uint64_t (*build)(const double* tables, uint64_t numbers, const mp_job* gpu_job, double* index,
                     uint64_t* searched);
 } mp_table_index;
+
+/* ---- Uneven steps, events, and what prepare may know of a run ---- */
+
+/* A plugin with this takes MP_FEATURE_CALENDAR. */
+#define MP_EXTENSION_CALENDAR "manypaths.calendar/1"
+
+#define MP_MAX_EVENTS 32
+
+typedef struct mp_event {
+  const char* name;
+  const char* help;
+  const char* default_times; /* as a user would write them; may be empty */
+} mp_event;
+
+typedef struct mp_event_times {
+  const double* times;
+  uint64_t count;
+} mp_event_times;
+
+typedef struct mp_run {
+  double horizon;
+  uint64_t steps;
+  const mp_event_times* events;
+  const mp_job* job; /* of which only the tables, their index and the grids are set, for a CPU */
+} mp_run;
+
+typedef struct mp_calendar_support {
+  uint64_t event_count;
+  const mp_event* events;
+  uint64_t default_steps; /* 0 for the program's */
+  double time_unit;       /* in seconds; 0 if the model declares none */
+  uint32_t takes_dt;      /* 0 if one set of constants serves for every step size */
+  uint32_t takes_run;     /* 0 if `run` may be null */
+
+  /* Takes the place of mp_plugin.prepare. That one refuses a model with events, fields or tallies,
+   * or one that takes the run, since a program that calls it knows nothing of those. */
+  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt,
+                     const mp_run* run, void* constants, mp_message* error);
+} mp_calendar_support;
+
+/* ---- How tables are read ---- */
+
+/* One mp_table_rules for each table. A plugin with this takes any table as a grid. */
+#define MP_EXTENSION_GRIDS "manypaths.grids/1"
+
+/* The first three are shifted left by the number of an axis. */
+#define MP_TABLE_NEAREST 0x1U
+#define MP_TABLE_PERIODIC 0x10U
+#define MP_TABLE_FAILING 0x100U
+#define MP_TABLE_FIELD 0x1000U /* the table must come as a grid */
+
+typedef struct mp_table_rules {
+  uint32_t flags;
+  uint32_t element;            /* its place in an array of tables */
+  const char* array_length;    /* that array's, as the model wrote it; empty for a single table */
+  double periods[MP_MAX_AXES]; /* 0 where the model leaves it to the table */
+} mp_table_rules;
+
+/* ---- What the paths score into ---- */
+
+#define MP_EXTENSION_TALLIES "manypaths.tallies/1"
+
+typedef struct mp_tally {
+  const char* name;
+  const char* axes; /* their names, with a comma between */
+  const char* help;
+  uint32_t rank;
+} mp_tally;
+
+typedef struct mp_tally_list {
+  const mp_tally* tallies;
+  uint64_t count;
+} mp_tally_list;
 
 /* ---- The same model in float32 ---- */
 

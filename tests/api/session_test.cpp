@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(arrays_in_and_out_have_the_bits_of_the_command_lines_files)
   spec.parameters.push_back({"rate", {{0.01}}, "the test"});
   spec.path_parameters = Variation{{"spot"}, {95, 105}, 2, {}, "the rows", {}};
   spec.scenarios = Variation{{"strike"}, {90, 100, 110}, 3, {}, "the scenarios", {}};
-  spec.tables["volatility"] = {{0, 1}, {50, 150}, {0.3, 0.1, 0.25, 0.2}};
+  spec.tables["volatility"] = {{{0, 1}, {50, 150}}, {0.3, 0.1, 0.25, 0.2}};
   const RunResult result = Session().run("local_vol", spec);
   const ResultReader file("r.h5");
   for (const char* name : {"final_mean", "final_std_error", "final_quantile"}) {
@@ -96,14 +96,14 @@ BOOST_AUTO_TEST_CASE(bad_arrays_are_refused_and_the_session_goes_on) {
   check_scenarios({{"strik"}, {90}, 1, {}, "mine", {}}, "strik");
   check_scenarios({{"strike"}, {std::nan("")}, 1, {}, "mine", {}}, "finite");
   check_scenarios({{"strike", "spot"}, {90, 100, 110}, 1, {}, "mine", {}}, "mine");
-  for (const InputTable& table :
-       {InputTable{{0, 1}, {50, 150}, {0.2}}, InputTable{{1, 0}, {50}, {0.2, 0.2}}}) {
+  for (const InputTable& table : {InputTable{{{0, 1}, {50, 150}}, std::vector{0.2}},
+                                  InputTable{{{1, 1}, {50}}, {0.2, 0.2}}}) {
     RunSpec spec = small_spec();
     spec.tables["volatility"] = table;
     check_refuses([&] { session.run("local_vol", spec); }, "volatility");
   }
   RunSpec twice = small_spec().set("table", "volatility=surface.csv");
-  twice.tables["volatility"] = {{0}, {100}, {0.2}};
+  twice.tables["volatility"] = {{{0.0}, {100}}, std::vector{0.2}};
   check_refuses([&] { session.run("local_vol", twice); }, "both as a file and as an array");
   check_refuses([&] { session.run("gbm", small_spec().set("paths", "1e14")); }, "free memory");
   RunSpec stepless = small_spec();
@@ -114,7 +114,7 @@ BOOST_AUTO_TEST_CASE(bad_arrays_are_refused_and_the_session_goes_on) {
 
 BOOST_AUTO_TEST_CASE(a_file_made_from_arrays_verifies_and_its_command_does_no_other_run) {
   RunSpec spec = small_spec();
-  spec.tables["volatility"] = {{0}, {100}, {0.7}};
+  spec.tables["volatility"] = {{{0.0}, {100}}, std::vector{0.7}};
   Session().run("local_vol", spec, {.file = "r.h5"});
   BOOST_TEST(manypaths(words("verify r.h5")).status == 0);
   const std::string command = manypaths(words("show r.h5 --command")).out;

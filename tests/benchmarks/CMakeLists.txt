@@ -7,8 +7,8 @@ target_include_directories(baselines PRIVATE .. ../../app)
 target_compile_options(baselines PRIVATE -std=c++20
   "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=${MANYPATHS_BENCHMARK_ARCH};-ffp-contract=fast>")
 
-foreach(file commands.py estimators.py overheads.py peers.py scale.py heston_euler.cpp
-             linear.cpp lorenz96_rk4.cpp)
+foreach(file commands.py estimators.py features.py overheads.py peers.py scale.py heston_euler.cpp
+             linear.cpp lorenz96_rk4.cpp photon_slab.cu)
   configure_file(${file} .. COPYONLY)
 endforeach()
 add_executable(benchmark authoring.cpp comparison.cpp main.cpp prices.cpp speed.cpp studies.cpp

@@ -32,6 +32,7 @@ void run_parts(std::vector<std::string> wanted) {
       {"cpu", measure_cpu_speed},
       {"overheads", [] { run_script("overheads"); }},
       {"estimators", [] { run_script("estimators"); }},
+      {"features", [] { run_script("features"); }},
       {"scale", [] { run_script("scale"); }},
       {"studies", measure_studies},
       {"session", measure_warm_session},

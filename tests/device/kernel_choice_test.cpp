@@ -9,7 +9,7 @@ namespace manypaths::test {
 BOOST_FIXTURE_TEST_CASE(a_source_compiled_for_sobol_has_a_kernel_for_its_pilot, ScratchFolder) {
   BuildOptions options;
   options.architectures = {"90-real"};
-  options.only_kernel = kernel_features({}, {.generator = Generator::sobol}, false);
+  options.only_kernel = kernel_features({}, {.generator = Generator::sobol}, false, false);
   const Plugin plugin(
       Compiler(test_file("digital.cpp"), options).build(std::filesystem::current_path()).library);
   Resources resources;

@@ -61,11 +61,13 @@ BOOST_AUTO_TEST_CASE(export_writes_exact_numbers_and_no_formulas) {
   const double mean = nlohmann::json::parse(ran.out)["scenarios"][0]["outputs"]["x"]["mean"];
   BOOST_TEST(lines("summary")[1].starts_with(fmt::format("0,\"'=SUM(A1),x\",0.01,x,{},", mean)));
   BOOST_TEST(lines("paths")[0] == "scenario,label,hazard,path,status,stop_step,x,steps,stopped");
-  BOOST_TEST(lines("summary")[0].ends_with(",failed,stopped"));
+  BOOST_TEST(lines("summary")[0].ends_with(
+      ",tail_mean_0.9,failed,stopped,quantile_std_error_0.5,tail_mean_std_error_0.9"));
   BOOST_TEST(contains(call("export r.h5").err, "had not stopped"));
   BOOST_TEST(lines("paths").size() == 601U);
   BOOST_TEST(lines("time")[0].ends_with(
-      "output,step,time,mean,std_error,variance,count,quantile_0.5,tail_mean_0.9,running"));
+      "output,step,time,mean,std_error,variance,count,quantile_0.5,tail_mean_0.9,running,"
+      "quantile_std_error_0.5,tail_mean_std_error_0.9"));
   BOOST_TEST(lines("time").size() == 19U);
   BOOST_TEST(lines("trajectories").size() == 13U);
   BOOST_TEST(call("export r.h5 -o out.csv").status == 0);

@@ -45,6 +45,15 @@ BOOST_AUTO_TEST_CASE(any_number_of_ranks_gives_one_file_with_the_same_bits) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(tallies_calendars_and_fields_have_the_same_bits_on_ranks) {
+  const std::string arguments =
+      "drifter --paths 9000 --times 1D,3D,10D --max-dt 12H --table u=data/current.csv --bins "
+      "residence.lon=-2:9:11 ";
+  const std::string straight = fingerprint_of_run(arguments);
+  BOOST_TEST_REQUIRE(execute(on_ranks(3, run_command(arguments + "--force -o r.h5"))).status == 0);
+  BOOST_TEST(fingerprint("r.h5") == straight);
+}
+
 BOOST_AUTO_TEST_CASE(ranks_share_a_random_seed_a_search_and_an_extension) {
   const std::string arguments =
       "gbm --steps 10 --covariance --generator sobol --sensitivity spot --check-step ";

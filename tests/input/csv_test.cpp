@@ -23,7 +23,7 @@ InputTable read_table(const std::string& text, unsigned rank, const std::string&
   write_file("t.csv", text);
   return read_table_file(TableSource("t.csv" + columns),
                          rank == 1 ? Words{"time", "rate"} : Words{"time", "price", "volatility"},
-                         notes = {});
+                         {}, notes = {});
 }
 
 std::vector<Values> read_array(const std::string& text) {
@@ -146,11 +146,12 @@ BOOST_AUTO_TEST_CASE(surfaces_are_grids_or_lists) {
         "t,s,v\n0,80,1\n0,100,2\n0,120,3\n0.5,120,6\n0.5,100,5\n0.5,80,4\n"}) {
     BOOST_TEST_INFO_SCOPE(text);
     const InputTable table = read_table(text, 2);
-    BOOST_CHECK(table.rows == (Values{0, 0.5}) && table.columns == (Values{80, 100, 120}) &&
-                table.values == (Values{1, 2, 3, 4, 5, 6}));
+    BOOST_CHECK(table.axes[0].nodes == (Values{0, 0.5}) &&
+                table.axes[1].nodes == (Values{80, 100, 120}) &&
+                table.in_order() == (Values{1, 2, 3, 4, 5, 6}));
   }
   for (const char* text : {"t,r\n2,6\n1,5\n", "1 5\n2 6\n", ",t,r\n0,1,5\n1,2,6\n"}) {
-    BOOST_TEST(read_table(text, 1).values == (Values{5, 6}));
+    BOOST_TEST(read_table(text, 1).in_order() == (Values{5, 6}));
   }
   check_refuses([] { read_table("t,r\n1,5\n1,6\n", 1); }, "t.csv:3: this repeats an earlier point");
   check_refuses([] { read_table("t,s,v\n0,1,1\n0,2,1\n1,1,1\n", 2); }, "no value at (1, 2)");
@@ -219,14 +220,15 @@ BOOST_AUTO_TEST_CASE(a_tables_columns_go_by_their_names) {
                            "y,Time\n6,1\n5,2\n", ",key,rate,time\n0,a,6,1\n1,b,5,2\n",
                            "# rate time\n6 1\n5 2\n", "# rate curve\n1 6\n2 5\n"}) {
     BOOST_TEST_INFO_SCOPE(text);
-    BOOST_TEST(read_table(text, 1).values == (Values{6, 5}));
+    BOOST_TEST(read_table(text, 1).in_order() == (Values{6, 5}));
   }
   check_refuses([] { read_table("yield,maturity\n6,1\n5,2\n", 1); },
                 "'maturity' stands in the place of rate");
-  BOOST_TEST(read_table(",key,r,m\n0,a,6,1\n1,b,5,2\n", 1, ":m,r").values == (Values{6, 5}));
+  BOOST_TEST(read_table(",key,r,m\n0,a,6,1\n1,b,5,2\n", 1, ":m,r").in_order() == (Values{6, 5}));
   check_refuses([] { read_table("r,m\n6,1\n", 1, ":m,q"); }, "has no column 'q'");
-  BOOST_TEST(read_table("volatility,price,time\n1,80,0\n2,90,0\n", 2).columns == (Values{80, 90}));
-  BOOST_TEST(read_table("price\\time,0,1\n80,1,2\n90,3,4\n", 2).columns == (Values{80, 90}));
+  BOOST_TEST(read_table("volatility,price,time\n1,80,0\n2,90,0\n", 2).axes[1].nodes ==
+             (Values{80, 90}));
+  BOOST_TEST(read_table("price\\time,0,1\n80,1,2\n90,3,4\n", 2).axes[1].nodes == (Values{80, 90}));
   read_table("strike,0,1\n80,1,2\n90,3,4\n", 2);
   BOOST_TEST(notes.has("table_orientation", "volatility"));
   check_refuses([] { read_table("time,price,volatility\n,50,0.4\n0.5,50,0.35\n1,150,0.2\n", 2); },
@@ -265,9 +267,9 @@ BOOST_AUTO_TEST_CASE(arrays_and_matrices_read_with_or_without_names) {
 BOOST_AUTO_TEST_CASE(one_letter_in_a_header_does_not_turn_a_curve_round) {
   const auto read_curve = [](const std::string& header, const Words& roles) {
     write_file("t.csv", header + "\n1,280\n2,300\n");
-    BOOST_TEST(
-        (read_table_file(TableSource("t.csv"), roles, notes = {}).values == Values{280, 300}),
-        header);
+    BOOST_TEST((read_table_file(TableSource("t.csv"), roles, {}, notes = {}).in_order() ==
+                Values{280, 300}),
+               header);
     return notes.has("table_orientation");
   };
   BOOST_TEST(!read_curve("t,T", {"time", "temperature"}));

@@ -70,10 +70,10 @@ BOOST_AUTO_TEST_CASE(a_compile_error_is_reported_while_sigchld_is_ignored) {
   BOOST_TEST((finished.status == 2 && contains(finished.err, "no_such_type")), finished.err);
 }
 
-BOOST_AUTO_TEST_CASE(a_table_of_three_axes_is_the_first_error) {
+BOOST_AUTO_TEST_CASE(a_table_of_five_axes_is_the_first_error) {
   write_file("m.cpp",
-             new_model("MP_STATE(x);", R"(MP_STATE(x); MP_TABLES((u, "t, y, x", 0, ""));)"));
-  BOOST_TEST(contains(run("m.cpp").err, "does not compile: the table u names more than two axes"));
+             new_model("MP_STATE(x);", R"(MP_STATE(x); MP_TABLES((u, "t, w, z, y, x", 0, ""));)"));
+  BOOST_TEST(contains(run("m.cpp").err, "does not compile: the table u names more than four axes"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,6 +1,9 @@
 import os
+import re
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import manypaths
@@ -31,6 +34,46 @@ def command(*words, statuses=(0,)):
 
 def load_test_model(name):
     return manypaths.load(Path(os.environ["MANYPATHS_TEST_PLUGINS"], name + ".so"))
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def run_shell(script):
+    """With the program on the path, and the example files at hand."""
+    if not os.path.exists("data"):
+        os.symlink(ROOT / "data", "data")
+    variables = os.environ | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+    words = ["bash", "-e", "-c", script]
+    done = subprocess.run(words, env=variables, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def interrupt(*words):
+    """Start a long run on one core, and stop it once its checkpoint has some work."""
+    options = ["-o", "cut.h5", "--backend", "cpu", "--threads", "1", "--checkpoint", "0.05"]
+    with subprocess.Popen([PROGRAM, "run", *map(str, words), *options]) as process:
+        partial, writes = Path("cut.h5.partial"), set()
+        while len(writes) < 3 and process.poll() is None:
+            writes |= {partial.stat().st_mtime_ns} if partial.exists() else set()
+            time.sleep(0.01)
+        process.send_signal(signal.SIGTERM)
+    assert partial.exists()
+
+
+def assert_within_errors(found, truth, error, bias=0):
+    """Of up to some thousand estimates, none should be 4.5 standard errors off."""
+    assert (abs(np.asarray(found) - truth) <= 4.5 * np.asarray(error) + bias).all(), (
+        found,
+        truth,
+        error,
+    )
+
+
+def codes(result):
+    return {entry.code for entry in result.diagnostics}
 
 
 def in_new_process(script, *arguments):

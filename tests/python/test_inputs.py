@@ -210,7 +210,7 @@ BAD = [
     (
         "local_vol",
         {"tables": {"volatility": SURFACE.assign_coords(time=pd.date_range("2030", periods=3))}},
-        "real numbers",
+        "needs today",
     ),
 ]
 

@@ -1,15 +1,12 @@
 """Runs the examples of docs/python.md."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import examples
 
-FIRST_RUN, CALIBRATION, SWAPPING = re.findall(
-    r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
-)
+FIRST_RUN, CALIBRATION, SWAPPING = examples("python.md", "python")
 
 
 def execute(example):

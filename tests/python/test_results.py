@@ -30,6 +30,7 @@ def result():
 
 
 def test_the_dataset_is_the_files(result):
+    pytest.importorskip("netCDF4")
     xr = pytest.importorskip("xarray")
     written = manypaths.load("double_well").run(output="r.h5", **OPTIONS)
     for group in ("", "parameters"):
@@ -43,6 +44,7 @@ def test_the_dataset_is_the_files(result):
 
 
 def test_released_files_open_whole():
+    pytest.importorskip("netCDF4")
     xr = pytest.importorskip("xarray")
     with tarfile.open(ROOT / "tests/frozen/shipped_1_0.tar.xz") as archive:
         for member in archive:

@@ -105,7 +105,7 @@ def test_random_options_give_the_command_lines_bits(number):
 
 def test_every_option_of_the_command_is_a_documented_keyword():
     options = set(re.findall(r"^  (?:-o \[ )?--([a-z-]+)", command("run", "--help"), re.MULTILINE))
-    renamed = {"set": "parameters", "table": "tables"}
+    renamed = {"set": "parameters", "table": "tables", "event": "events"}
     assert len(options) > 40
     for option in options - {"json"}:
         keyword = renamed.get(option, option.replace("-", "_"))

@@ -16,6 +16,7 @@ std::string sample_of(const SpecField& field) {
                                                           {"generator", "sobol"},
                                                           {"precision", "single"},
                                                           {"shard", "2/5"},
+                                                          {"today", "2027-03-15"},
                                                           {"backend", "cpu"},
                                                           {"simd", "avx2"},
                                                           {"params-memory", "constant"},

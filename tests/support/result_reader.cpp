@@ -106,7 +106,12 @@ std::string ResultReader::hash() const {
                               "sensitivity_mean",
                               "sensitivity_std_error",
                               "step_difference_mean",
-                              "step_difference_std_error"}) {
+                              "step_difference_std_error",
+                              "tally_absorbed_mean",
+                              "tally_absorbed_std_error",
+                              "tally_residence_mean",
+                              "tally_signs_mean",
+                              "tally_visits_outside"}) {
     if (has(dataset)) {
       const std::vector<double> values = numbers(dataset);
       bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "core/thread_pool.hpp"
 #include "device/cpu/processor.hpp"
+#include "device/cpu/thread_tallies.hpp"
 #include "device/cpu/tile_walker.hpp"
 #include "device/jobs.hpp"
 #include "stats/reduce.hpp"
@@ -19,7 +20,7 @@ namespace {
 class CpuWorker : public Worker {
  public:
   CpuWorker(const Simulation& simulation, int simd, unsigned threads, ThreadPool& pool)
-      : simulation_(simulation), pool_(pool) {
+      : simulation_(simulation), pool_(pool), tallies_(simulation, threads) {
     for (unsigned thread = 0; thread < threads; ++thread) {
       walkers_.emplace_back(simulation, simulation.plugin, simd);
     }
@@ -46,10 +47,11 @@ class CpuWorker : public Worker {
         walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
           const std::uint64_t in_row = i % row_shares * share;
           const std::uint64_t first = i % shares / row_shares * row_paths + in_row;
-          walkers_[thread].run(
-              part_of(simulation_, job, i / shares, first, std::min(share, row_paths - in_row)),
-              control);
+          walkers_[thread].run(part_of(simulation_, tallies_.for_thread(job, thread), i / shares,
+                                       first, std::min(share, row_paths - in_row)),
+                               control);
         });
+    tallies_.add_to(job, pool_);
     std::vector<PathCounts> path_counts(job.scenarios);
     for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
       const mp_job part = part_of(simulation_, job, scenario, 0, job.paths);
@@ -81,8 +83,15 @@ class CpuWorker : public Worker {
   void count(std::span<const HistogramTask> tasks, std::uint64_t paths) override {
     pool_.share_out(walkers_.size(), tasks.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
       const HistogramTask& task = tasks[i];
-      for (const double value : std::span(task.values, paths)) {
-        task.counts[cell_of(value, task.edges, task.edge_count)] += mp::is_finite(value) ? 1 : 0;
+      for (std::uint64_t path = 0; path < paths; ++path) {
+        if (const double value = task.values[path]; mp::is_finite(value)) {
+          const std::uint32_t cell = cell_of(value, task.edges, task.edge_count);
+          ++task.counts[cell];
+          if (task.weights != nullptr) {
+            add_weight(task, path, cell,
+                       [](std::uint64_t* word, std::uint64_t amount) { *word += amount; });
+          }
+        }
       }
     });
   }
@@ -111,6 +120,7 @@ class CpuWorker : public Worker {
   const Simulation& simulation_;
   ThreadPool& pool_;
   std::vector<TileWalker> walkers_;
+  ThreadTallies tallies_;
 };
 
 class CpuBackend : public Backend {
@@ -124,7 +134,7 @@ class CpuBackend : public Backend {
                        counted(threads_, "thread"));
   }
   [[nodiscard]] std::uint64_t features(const Simulation& variant) const override {
-    return MP_FEATURE_CPU | noise_feature(variant.generator);
+    return cpu_features(variant);
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 
@@ -138,7 +148,7 @@ class CpuBackend : public Backend {
     // A step that draws on demand may take any time.
     const double opening = simulation_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
     return {1,
-            threads_ * thread_paths,
+            threads_ * std::max<std::uint64_t>(thread_paths, simulation_.tally_sums()),
             std::uint64_t{256} << 20,
             memory_ / 4,
             0,
@@ -151,8 +161,7 @@ class CpuBackend : public Backend {
     return {array, array->data()};
   }
   Memory allocate_on_host(std::size_t bytes) override { return allocate(bytes); }
-  std::shared_ptr<const void> place(const Simulation& /*variant*/,
-                                    std::span<const std::byte> data) override {
+  std::shared_ptr<const void> place(std::span<const std::byte> data) override {
     return {Memory(), data.data()};
   }
 

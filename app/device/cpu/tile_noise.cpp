@@ -61,6 +61,8 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
   if (generator_ == Generator::sobol) {
     bridge_ = bridge_of(simulation);
     directions_ = sobol_directions(bridge_->sobol_nodes * bridge_->slots);
+    weights_ = bridge_weights(simulation);
+    bridge_->weights = weights_.empty() ? nullptr : weights_.data();
     bridge_->directions = directions_.data();
     bridge_->normal_rows = mp::normal_rows;
   }
@@ -184,16 +186,21 @@ double* TileNoise::draw_bridged(Range steps) {
     const auto shift_block = [&](std::uint32_t block, const double* sums) {
       double* first = normals + (block - blocks.first) * bridge.block_steps * step_size +
                       std::size_t{slot} * MP_TILE_LANES;
-      const double* end = first + bridge.steps_between(block, block + 1) * step_size;
+      const std::uint32_t count = bridge.steps_between(block, block + 1);
+      const auto add_weighted = [&](std::uint32_t i, const double* from, double* to) {
+        std::transform(from, from + MP_TILE_LANES, to, to,
+                       [weight = bridge.weight(block * bridge.block_steps + i)](
+                           double more, double sum) { return sum + weight * more; });
+      };
       double offsets[MP_TILE_LANES]{};
-      for (const double* row = first; row < end; row += step_size) {
-        std::transform(row, row + MP_TILE_LANES, offsets, offsets, std::plus());
+      for (std::uint32_t i = 0; i < count; ++i) {
+        add_weighted(i, first + i * step_size, offsets);
       }
       for (int lane = 0; lane < MP_TILE_LANES; ++lane) {
         offsets[lane] = bridge.offset(block, sums[lane], offsets[lane]);
       }
-      for (double* row = first; row < end; row += step_size) {
-        std::transform(row, row + MP_TILE_LANES, offsets, row, std::plus());
+      for (std::uint32_t i = 0; i < count; ++i) {
+        add_weighted(i, offsets, first + i * step_size);
       }
     };
     bridge.walk<MP_TILE_LANES>(sources_.data(), slot, blocks.first, blocks.end(), shift_block);

@@ -53,6 +53,7 @@ class TileNoise {
   TileWords uniform_words_;
   TileWords demand_words_;
   std::vector<std::uint32_t> directions_;
+  std::vector<double> weights_;
   std::vector<mp::PhiloxBlock> keys_;
   std::optional<std::uint64_t> keyed_path_;
   std::optional<Bridge> bridge_;

@@ -7,16 +7,11 @@ namespace manypaths {
 TracedPath::TracedPath(const Simulation& simulation, const Plugin& plugin, std::size_t scenario,
                        std::uint64_t position)
     : walker_(simulation, plugin, MP_SIMD_SCALAR),
-      tables_(simulation.packed_tables()),
+      inputs_(simulation, nullptr),
       state_(simulation.state_rows()),
       outputs_(simulation.output_rows()),
-      job_(part_of(
-          simulation,
-          batch_job(simulation,
-                    blank_job(simulation, MP_FEATURE_CPU | noise_feature(simulation.generator),
-                              simulation.constants.data()),
-                    {position, 1}),
-          scenario, 0, 1)) {
+      job_(part_of(simulation, batch_job(simulation, inputs_.job(), {position, 1}), scenario, 0,
+                   1)) {
   if (simulation.initial) {
     const StateBlock block =
         simulation.initial->read(scenario, std::array{simulation.first_path + position});
@@ -24,9 +19,6 @@ TracedPath::TracedPath(const Simulation& simulation, const Plugin& plugin, std::
     status_ = block.status[0];
     steps_ = block.steps_taken[0];
   }
-  job_.tables = tables_.numbers.data();
-  job_.table_numbers = tables_.numbers.size();
-  job_.table_index = tables_.index();
   job_.stride = 1;
   job_.state = state_.data();
   job_.outputs = outputs_.data();

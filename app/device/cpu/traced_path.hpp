@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "device/cpu/tile_walker.hpp"
+#include "device/placed_inputs.hpp"
 
 namespace manypaths {
 
@@ -29,7 +30,7 @@ class TracedPath {
 
  private:
   TileWalker walker_;
-  PackedTables tables_;
+  PlacedInputs inputs_;
   std::vector<double> state_;
   std::vector<double> outputs_;
   std::uint8_t status_ = MP_RUNNING;

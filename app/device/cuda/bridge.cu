@@ -35,9 +35,11 @@ __global__ void __launch_bounds__(block_size) draw_sums(const __grid_constant__ 
     const std::uint64_t path = task.path();
     Bridge bridge = task.bridge;
     bridge.normal_rows = mp::detail::device_normal_rows;
-    bridge.walk<1>(
-        &path, blockIdx.z, task.first_block, task.end_block,
-        [&](std::uint32_t block, const double* sum) { task.entry(block, blockIdx.z) = *sum; });
+    bridge.walk<1>(&path, blockIdx.z, task.first_block, task.end_block,
+                   [&](std::uint32_t block, const double* sum) {
+                     task.entry(block, blockIdx.z) =
+                         bridge.block_steps > 1 ? *sum : bridge.offset(block, *sum, 0);
+                   });
   }
 }
 
@@ -52,13 +54,14 @@ __device__ void add_normals(const Bridge& bridge, const mp::detail::SharedNormal
   mp::PhiloxBlock words{};
   std::uint64_t held = ~std::uint64_t{0};
   for (std::uint32_t step = first_step; step < end_step; ++step) {
+    const double weight = bridge.weight(step);
     if constexpr (WholeBlocks) {
       double normals[slots_per_thread];
       mp::detail::draw_normals(table, bridge.philox, path,
                                step * (bridge.slots / 4) + first_slot / 4, normals);
       MP_UNROLL
       for (int i = 0; i < slots_per_thread; ++i) {
-        sums[i] += normals[i];
+        sums[i] += weight * normals[i];
       }
     } else {
       MP_UNROLL
@@ -71,8 +74,9 @@ __device__ void add_normals(const Bridge& bridge, const mp::detail::SharedNormal
         const std::uint32_t place = draw % 4;
         const std::uint32_t word = place < 2 ? (place == 0 ? words.word[0] : words.word[1])
                                              : (place == 2 ? words.word[2] : words.word[3]);
-        sums[i] += mp::in_far_tail(word) ? mp::draw_far_tail(bridge.philox, path, held, place, word)
-                                         : table.normal(static_cast<std::int32_t>(word));
+        sums[i] += weight * (mp::in_far_tail(word)
+                                 ? mp::draw_far_tail(bridge.philox, path, held, place, word)
+                                 : table.normal(static_cast<std::int32_t>(word)));
       }
     }
   }

@@ -74,7 +74,12 @@ __global__ void count_cells(const HistogramTask* tasks, std::uint64_t paths) {
   for (std::uint64_t i = first + threadIdx.x; i < first + histogram_share && i < paths;
        i += blockDim.x) {
     if (const double value = task.values[i]; mp::is_finite(value)) {
-      atomicAdd(&counts[cell_of(value, edges, task.edge_count)], 1U);
+      const std::uint32_t cell = cell_of(value, edges, task.edge_count);
+      atomicAdd(&counts[cell], 1U);
+      if (task.weights != nullptr) {
+        add_weight(task, i, cell,
+                   [](std::uint64_t* word, std::uint64_t amount) { add_atomically(word, amount); });
+      }
     }
   }
   __syncthreads();

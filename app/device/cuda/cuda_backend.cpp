@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
+#include "design/packing.hpp"
 #include "device/cuda/cuda_worker.hpp"
 #include "device/cuda/devices.hpp"
 #include "device/cuda/pool.hpp"
@@ -35,6 +36,10 @@ class CudaBackend : public Backend {
   [[nodiscard]] DeviceLimits limits() const override {
     // A queue of paths that stop needs many for each thread. Pinning host memory takes time.
     std::uint64_t paths = simulation_.plugin.can_stop() ? 1 << 22 : 1 << 20;
+    // The host adds up each batch's tallies, which must take less time than the batch.
+    const std::uint64_t paths_for_tallies =
+        std::min<std::uint64_t>(32 * simulation_.tally_sums(), 1 << 24);
+    paths = std::max(paths, paths_for_tallies);
     if (simulation_.stores_paths || simulation_.saves_state) {
       constexpr std::uint64_t pinned_bytes = 48 << 20;
       const std::size_t rows =
@@ -42,7 +47,7 @@ class CudaBackend : public Backend {
       paths = std::min(paths, std::min(pinned_bytes, host_bytes_ / 8) / (8 * rows + 9));
     }
     // A checkpoint holds the states of the batches that last long.
-    constexpr std::uint64_t saved_bytes = 128 << 20;
+    const std::uint64_t saved_bytes = std::max<std::uint64_t>(128 << 20, 96 * paths_for_tallies);
     std::uint64_t state_bytes = 8 * simulation_.state_rows() + 9;
     for (const Simulation& variant : simulation_.further_variants) {
       state_bytes += 8 * variant.state_rows() + 9;
@@ -73,10 +78,9 @@ class CudaBackend : public Backend {
 
   Memory allocate_on_host(std::size_t bytes) override { return pool_.pinned(bytes); }
 
-  std::shared_ptr<const void> place(const Simulation& variant,
-                                    std::span<const std::byte> data) override {
-    if (data.empty() || (features(variant) & MP_FEATURE_CONSTANT_BANK) != 0) {
-      return {Memory(), data.data()};  // the plugin hands it to each launch
+  std::shared_ptr<const void> place(std::span<const std::byte> data) override {
+    if (data.empty()) {
+      return {};
     }
     if (resources_.params_memory != ParamsMemory::zero_copy) {
       std::shared_ptr<std::byte> memory = pool_.on_device<std::byte>(data.size());
@@ -112,7 +116,7 @@ std::uint64_t read_only_bytes(const Simulation& simulation) {
     bytes += simulation.variant(variant).constants.size() * sizeof(ConstantsPiece);
   }
   for (const NamedTable& named : simulation.tables) {
-    bytes += named.table.values.size() * sizeof(double);
+    bytes += named.table.values.bytes().size();
   }
   return bytes;
 }
@@ -129,8 +133,15 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
         "there is no kernel for --path-params with --generator curand; use philox, or --backend "
         "cpu");
   }
+  if ((!simulation.calendar.empty() || !simulation.plugin.events().empty()) &&
+      (constant || simulation.generator == Generator::curand)) {
+    refuse(
+        "there is no kernel for uneven steps or events with {}; leave it out, or use --backend cpu",
+        constant ? "--params-memory constant" : "--generator curand");
+  }
   // In float32, the look-ups cannot do without the index.
-  const PackedTables tables = constant ? simulation.packed_tables() : PackedTables{};
+  const PackedTables tables =
+      constant ? pack_tables(simulation.plugin, simulation.tables) : PackedTables{};
   if (const std::size_t numbers =
           simulation.plugin.is_single() ? tables.numbers.size() : tables.plain_count;
       numbers > MP_BANK_TABLE_NUMBERS) {

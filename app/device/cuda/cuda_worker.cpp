@@ -64,6 +64,8 @@ class CudaWorker : public Worker {
       bridge_ = bridge_of(simulation);
       bridge_->directions =
           directions_.upload(sobol_directions(bridge_->sobol_nodes * bridge_->slots), *stream_);
+      const std::vector<double> weights = bridge_weights(simulation);
+      bridge_->weights = weights.empty() ? nullptr : weights_.upload(weights, *stream_);
       stream_->wait();
     }
   }
@@ -145,7 +147,8 @@ class CudaWorker : public Worker {
  private:
   void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
 
-  void launch(const mp_job& job, std::uint64_t running, std::uint64_t first_entry) const {
+  void launch(mp_job job, std::uint64_t running, std::uint64_t first_entry) const {
+    job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
     mp_launch launch = make_launch(resources_);
     launch.stream = stream_->get();
     // Enough threads to pass quickly over the paths that have ended.
@@ -165,6 +168,7 @@ class CudaWorker : public Worker {
   std::shared_ptr<std::uint64_t> queue_;
   std::optional<Bridge> bridge_;
   Scratch<std::uint32_t> directions_{pool_};
+  Scratch<double> weights_{pool_};
   Scratch<PathCounts> path_counts_{pool_};
   Scratch<Series> series_{pool_};
   Scratch<Moments> subtrees_{pool_};

@@ -33,14 +33,14 @@ def on_host(value: Any) -> Any:
     return value.detach().cpu() if is_a(value, "torch", "Tensor") else value
 
 
-def numbers(value: Any, what: str) -> Numbers:
-    """Real numbers as float64, in C order. A masked or missing one becomes NaN."""
+def numbers(value: Any, what: str, kind: Any = np.float64) -> Numbers:
+    """Real numbers of this kind, in C order. A masked or missing one becomes NaN."""
     try:
         array = np.asanyarray(on_host(value))
         if array.dtype.kind in "biufO" and not (
             array.dtype.kind == "O" and any(isinstance(x, str | bytes) for x in array.flat)
         ):
-            return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan), order="C")
+            return np.asarray(np.ma.filled(array.astype(kind, copy=False), np.nan), order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be an array of real numbers: {error}") from None
     raise InputError(f"{what} must be real numbers, and not of the type {array.dtype}")

@@ -14,7 +14,7 @@ class Field(NamedTuple):
     choices: list[str]
 
 
-_RENAMED = {"set": "parameters", "table": "tables"}
+_RENAMED = {"set": "parameters", "table": "tables", "event": "events"}
 
 FIELDS = {
     _RENAMED.get(entry[0], entry[0].replace("-", "_")): Field(*entry) for entry in _engine.fields()

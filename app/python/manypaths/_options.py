@@ -14,6 +14,7 @@ from ._fields import ALIASES, FIELDS, Field, in_python_terms
 from ._labels import matrix_by_labels, require_one_order
 from ._rows import IsKnown, element_labels, read_rows
 from ._tables import set_table
+from ._times import TimeScale, written_time
 from .errors import InputError
 from .lib import _engine
 from .result import Result
@@ -34,7 +35,10 @@ def _text(value: Any, keyword: str) -> str:
     if is_name(value):
         return file_name(value, keyword)
     if getattr(value, "ndim", None) == 0:
-        value = value.item()
+        value = np.asarray(on_host(value))[()]
+    if time := written_time(value):
+        return time
+    value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InputError(f"{keyword} takes numbers or text, and not {value!r:.60}")
     return repr(
@@ -63,7 +67,13 @@ def _list_texts(field: Field, value: Any, keyword: str) -> list[str]:
         return [_text(item, keyword) for item in _each(value)]
     texts = []
     for name, entry in named_items(value, keyword):
-        if ":" not in field.form or is_name(entry):
+        if field.option == "bins" and isinstance(entry, tuple) and len(entry) == 3:
+            raise InputError(
+                f"the bins of {name} could be a range or three edges; give 'FROM:TO:N' or a list"
+            )
+        if field.option == "event" and isinstance(entry, os.PathLike):
+            texts.append(f"{name}=@{file_name(entry, keyword)}")
+        elif ":" not in field.form or is_name(entry):
             texts.append(f"{name}={_joined(entry, keyword)}")
         else:
             pairs = (
@@ -83,6 +93,9 @@ def _texts(field: Field, value: Any, keyword: str) -> list[str]:
         if not isinstance(value, bool | np.bool_):
             raise InputError(f"{keyword} is {value!r:.60}, but must be True or False")
         return [""] if value else []
+    if field.form == "TIMES":
+        prefix = "@" if isinstance(value, os.PathLike) else ""
+        return [prefix + ",".join(_list_texts(field, value, keyword))]
     if field.kind == "list":
         return _list_texts(field, value, keyword)
     if "/" in field.form and isinstance(value, tuple):
@@ -123,15 +136,18 @@ def _is_among(names: Callable[[], Iterable[str]]) -> IsKnown:
     return lambda name: stem(name) in map(stem, names())
 
 
-def _set_tables(spec: _engine.Spec, value: Any, model: "Model") -> None:
-    declared = model.tables
+def _set_tables(spec: _engine.Spec, value: Any, model: "Model", today: Any) -> None:
+    facts = model.describe()
+    declared = facts["tables"]
+    scale = TimeScale("" if today is None else _text(today, "today"), facts["time_unit_seconds"])
     for name, entry in named_items(value, "tables"):
-        if name not in declared:
+        table = declared.get(name, declared.get(f"{name}[0]"))
+        if table is None:
             raise refuse_unknown("table", name, declared)
         if is_name(entry):
             spec.set("table", os.fsencode(f"{name}={file_name(entry, name)}"))
         else:
-            set_table(spec, name, entry, declared[name]["axes"])
+            set_table(spec, name, entry, table, scale)
 
 
 def _set_initial(spec: _engine.Spec, value: Any, model: "Model") -> None:
@@ -169,7 +185,7 @@ def _set_option(
         rows = read_rows(value, keyword, _is_among(lambda: model.parameters), ignored)
         spec.set_rows(field.option, *rows)
     elif keyword == "tables" and not is_text and model is not None:
-        _set_tables(spec, value, model)
+        _set_tables(spec, value, model, options.get("today"))
     elif keyword == "initial" and not is_name(value) and model is not None:
         _set_initial(spec, value, model)
     else:

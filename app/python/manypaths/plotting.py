@@ -1,4 +1,4 @@
-"""Draw a manypaths result: histograms, fan charts, survival curves and sweeps.
+"""Draw a manypaths result: histograms, fan charts, survival curves, sweeps and tallies.
 
 `Result.plot` calls this module, and `manypaths plot` runs it as a script. To change a picture, copy
 it and run it yourself:
@@ -82,6 +82,13 @@ class Source:
             return literal(self.labels[scenario])
         return literal(", ".join(f"{name} {v[scenario]:g}" for name, v in self.swept.items()))
 
+    def tallies(self) -> dict[str, list[str]]:
+        """The axes of each tally, by their full names."""
+        found: dict[str, list[str]] = {}
+        for line in self.attrs.get("bins", "").splitlines():
+            found.setdefault(line.partition(".")[0], []).append(line.partition("=")[0])
+        return found
+
     def curves(self) -> list[tuple[int, Any, str]]:
         """Each chosen scenario with its colour and its label."""
         pairs = zip(self.scenarios, colours(len(self.scenarios)), strict=True)
@@ -148,6 +155,8 @@ def draw_survival(axes: Axes, result: Source, _output: int) -> None:
             ends = np.sort(file["stop_step"][scenario, :MOST_PATHS][status != 0])
             steps = result.attrs["first_step"] + np.linspace(0, result.attrs["steps"], 400)
             time = steps * result.attrs["dt"]
+            if "calendar/start" in file:
+                time = np.interp(steps, file["calendar/first_step"][:], file["calendar/start"][:])
             alive = 1 - np.searchsorted(ends, steps, side="right") / len(status)
         unfinished = f"{100 * alive[-1]:.3g}% unfinished"
         axes.plot(
@@ -184,20 +193,58 @@ def draw_sweep(axes: Axes, result: Source, output: int) -> None:
     axes.set_title("bars are 95% intervals", fontsize="small")
 
 
+def draw_tally(axes: Axes, result: Source, tally: int) -> None:
+    """A profile or a heat map over the last axes that have bins. Any others are summed over."""
+    file = result.file
+    name, names = list(result.tallies().items())[tally]
+    binned = [axis for axis in names if len(file[axis]) > 1] or names[-1:]
+    edges = [drawable(file[f"{axis}.edge"][:]) for axis in binned[-2:]]
+    labels = [literal(axis.partition(".")[2]) for axis in binned]
+    shape, meaning = [len(bounds) - 1 for bounds in edges], literal(f"{name} in each bin, per path")
+    if len(edges) == 1:
+        for scenario, colour, label in result.curves():
+            mean = file[f"tally_{name}_mean"][scenario].ravel()
+            margin = 2.04 * file[f"tally_{name}_std_error"][scenario].ravel()
+            band = {"baseline": mean - margin, "fill": True, "alpha": 0.25}
+            axes.stairs(mean + margin, edges[0], color=colour, **band)
+            axes.stairs(mean, edges[0], baseline=None, color=colour, label=label)
+        axes.set(xlabel=labels[0], ylabel=meaning)
+        axes.set_title("bands are 95% intervals", fontsize="small")
+        return
+    scenario = result.scenarios[0]
+    mean = file[f"tally_{name}_mean"][scenario].reshape(-1, *shape).sum(axis=0)
+    top = mean.max()
+    scale = mpl.colors.LogNorm(1e-4 * top, top) if mean.min() >= 0 and top > 0 else None
+    mesh = axes.pcolormesh(edges[1], edges[0], mean, norm=scale, rasterized=True)
+    axes.figure.colorbar(mesh, ax=axes, label=meaning)
+    axes.set(xlabel=labels[-1], ylabel=labels[-2])
+    summed = f"summed over {', '.join(labels[:-2])}" if labels[:-2] else ""
+    axes.set_title("; ".join(filter(None, [result.label(scenario), summed])), fontsize="small")
+
+
+def drawable(edges: Array) -> Array:
+    """A bin that reaches to infinity is drawn a tenth as wide as the others together."""
+    finite = edges[np.isfinite(edges)] if np.isfinite(edges).any() else np.zeros(1)
+    margin = np.ptp(finite) / 10 or 1
+    return np.clip(edges, finite[0] - margin, finite[-1] + margin)
+
+
 KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
+    "tally": (draw_tally, [], "--bins"),
     "survival": (
         draw_survival,
         ["time_running", "stop_step"],
         "a model that stops, with its paths",
     ),
-    "fan": (draw_fan, ["time_mean"], "--observe-every"),
+    "fan": (draw_fan, ["time_mean"], "--observe-every or --observe-at"),
     "sweep": (draw_sweep, ["difference_mean"], "--sweep or --scenarios"),
     "histogram": (draw_histogram, ["final_histogram", "final"], "its paths, or --histograms"),
 }
 
 
-def choose_kinds(file: Any, asked: str | None) -> list[str]:
-    possible = [kind for kind, (_, needs, _) in KINDS.items() if any(n in file for n in needs)]
+def choose_kinds(result: Source, asked: str | None) -> list[str]:
+    possible = ["tally"] if result.tallies() else []
+    possible += [kind for kind in KINDS if any(need in result.file for need in KINDS[kind][1])]
     if asked is None:
         return possible[:1] or refuse("the result holds nothing to draw")
     for kind in asked.split(","):
@@ -209,7 +256,7 @@ def choose_kinds(file: Any, asked: str | None) -> list[str]:
 
 
 def choose_outputs(result: Source, asked: str | None, kind: str) -> list[int]:
-    names = result.outputs
+    names = list(result.tallies()) if kind == "tally" else result.outputs
     usable = [
         i for i in range(len(names)) if kind != "fan" or result.file["time_count"][0, i].any()
     ]
@@ -221,7 +268,8 @@ def choose_outputs(result: Source, asked: str | None, kind: str) -> list[int]:
             i for i in usable if names[i] == name or names[i].startswith((name + "[", name + "."))
         ]
         chosen += found or refuse(
-            f"there is no output {name!r}; there are {', '.join(names[i] for i in usable)}"
+            f"there is no {'tally' if kind == 'tally' else 'output'} {name!r}; there are "
+            + ", ".join(names[i] for i in usable)
         )
     return chosen
 
@@ -256,7 +304,7 @@ def draw(
     result.scenarios = choose_scenarios(count, scenarios)
     panels = [
         (kind, output)
-        for kind in choose_kinds(result.file, kinds)
+        for kind in choose_kinds(result, kinds)
         for output in choose_outputs(result, outputs, kind)
     ]
     columns = 2 if len(panels) == 4 else min(len(panels), 3)

@@ -75,8 +75,8 @@ class Population:
 
     @property
     def time(self) -> float:
-        """step * dt."""
-        return self.step * self.dt
+        """The time of that step."""
+        return self._call(self._handle.time)
 
     def advance(self, steps: int = 1, *, progress: Progress = None) -> None:
         """Take the running paths this many steps on. After Ctrl-C, they all stand at self.step."""

@@ -1,22 +1,19 @@
-// The last argument of init, step and observe. Models take it as `auto&`, so that it can grow.
+// The last argument of prepare, init, step and observe. Models take it as `auto&`, so that it can
+// grow.
 #pragma once
 
 #include <cstring>
 #include <manypaths/declarations.hpp>
+#include <manypaths/detail/clock.hpp>
 #include <manypaths/detail/interpolation.hpp>
+#include <manypaths/detail/tally.hpp>
 #include <manypaths/random/stream.hpp>
 
 namespace mp::detail {
 
-template <class Scalar>
-struct StepSize {
-  Scalar dt;
-  Scalar sqrt_dt;
-};
-
 // What all paths of a job share. It is made on the host, where `read` gives a number of the job's
 // tables by its offset.
-template <class ScalarType, int TableCount>
+template <class ScalarType, int TableCount, int TallyCount>
 struct JobSettings {
   using Scalar = ScalarType;
 
@@ -25,18 +22,43 @@ struct JobSettings {
     if constexpr (TableCount > 0) {
       if (job.table_index != nullptr) {
         std::memcpy(static_cast<void*>(layouts), layouts_in(job.table_index), sizeof layouts);
-        return;
       }
       for (int table = 0; table < TableCount; ++table) {
-        layouts[table] = plain_layout<Scalar>(table, read);
+        TableLayout<Scalar>& layout = layouts[table];
+        if (job.table_index == nullptr) {
+          layout = plain_layout<Scalar>(table, read);
+        }
+        if (job.grids != nullptr && job.grids[table].values != nullptr) {
+          grids[table] = job.grids[table];
+          layout.is_grid = true;
+          layout.is_guided = layout.is_tame = false;
+        }
       }
+    }
+    if (TallyCount > 0 && job.tallies.words != nullptr) {
+      std::memcpy(meshes, job.tallies.meshes, sizeof meshes);
+      tally_sums = job.tallies.sums;
     }
   }
 
   StepSize<Scalar> step_size;
   Philox philox;
   std::uint32_t mirror;
+  std::uint32_t tally_sums = 0;
   TableLayout<Scalar> layouts[TableCount > 0 ? TableCount : 1]{};
+  // These are set only where they are in use.
+  mp_grid grids[TableCount > 0 ? TableCount : 1];
+  mp_mesh meshes[TallyCount > 0 ? TallyCount : 1];
+};
+
+// Which path it is, and how far it has come. A kernel fills this from its own registers.
+template <class Scalar>
+struct PathFacts {
+  std::uint64_t path;
+  std::uint32_t step;
+  Clock<Scalar> clock;
+  std::uint32_t mirror;
+  std::uint64_t* tally_words;
 };
 
 // Where a path is.
@@ -45,69 +67,148 @@ class Position {
  public:
   using Scalar = typename Settings::Scalar;
 
-  MP_FN Position(const Settings& settings, const double* tables, std::uint64_t path,
-                 std::uint32_t step)
-      : Position(settings, tables, path, step, settings.step_size, settings.mirror, {}) {}
-
-  // A kernel hands over its own copies of the step size and the mirror, which nvcc knows to be
-  // constant.
-  MP_FN Position(const Settings& settings, const double* tables, std::uint64_t path,
-                 std::uint32_t step, StepSize<Scalar> step_size, std::uint32_t mirror,
-                 Lookup lookup)
+  MP_FN Position(const Settings& settings, const double* tables, const PathFacts<Scalar>& facts,
+                 Lookup lookup = {})
       : settings_(&settings),
-        step_size_(step_size),
-        mirror_(mirror),
+        clock_(facts.clock),
+        mirror_(facts.mirror),
+        tally_words_(facts.tally_words),
         tables_(reinterpret_cast<const Scalar*>(tables)),
         lookup_(lookup),
-        path_(path),
-        step_(step) {}
+        path_(facts.path),
+        step_(facts.step) {}
 
   [[nodiscard]] MP_FN std::uint64_t path() const { return path_; }
   [[nodiscard]] MP_FN std::int64_t step() const { return step_; }  // steps taken so far
-  [[nodiscard]] MP_FN Scalar dt() const { return step_size_.dt; }
-  [[nodiscard]] MP_FN Scalar sqrt_dt() const { return step_size_.sqrt_dt; }
-  [[nodiscard]] MP_FN Scalar time() const { return step_ * dt(); }
+  [[nodiscard]] MP_FN Scalar dt() const { return clock_.step_size.dt; }
+  [[nodiscard]] MP_FN Scalar sqrt_dt() const { return clock_.step_size.sqrt_dt; }
+  [[nodiscard]] MP_FN Scalar time() const { return clock_.time; }
 
   // Whether time() is at or past `moment`, allowing for rounding: 90 steps of 0.7 reach 63.
   [[nodiscard]] MP_FN bool has_reached(auto moment) const {
     return time() * (1 + (is_single<Scalar> ? 0x1p-22 : 0x1p-48)) >= moment;
   }
 
-  template <int Index, int Axes, int TimeAxis>
-  [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis> name, auto x) const {
-    static_assert(Axes == 1, "this table is a surface: give in.table two coordinates");
-    return look_up(name, x, 0);
+  // Whether this step ends on the event; in observe, whether the last step did.
+  template <int Index>
+  [[nodiscard]] MP_FN bool at(EventName<Index> /*name*/) const {
+    return (clock_.events >> Index & 1) != 0;
   }
 
-  template <int Index, int Axes, int TimeAxis>
-  [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis> name, auto x, auto y) const {
-    static_assert(Axes == 2, "this table is a curve: give in.table one coordinate");
-    return look_up(name, x, y);
+  // Which of the event's times that is, from 0. Between two of them, it is the one to come.
+  template <int Index>
+  [[nodiscard]] MP_FN int index(EventName<Index> /*name*/) const {
+    return static_cast<int>(clock_.event_counts[Index]);
+  }
+
+  template <int Index, int Axes, int TimeAxis, std::uint32_t Rules, class... Numbers>
+  [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis, Rules, 0> /*name*/,
+                                 Numbers... point) const {
+    return look_up<Axes, TimeAxis, Rules>(Index, point...);
+  }
+
+  template <int Index, int Axes, int TimeAxis, std::uint32_t Rules, int Count, class... Numbers>
+    requires(Count > 0)
+  [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis, Rules, Count> /*name*/,
+                                 int element, Numbers... point) const {
+    static_assert(sizeof...(point) == Axes,
+                  "this is an array of tables: give in.table an index, and then the coordinates");
+    const bool exists = static_cast<unsigned>(element) < Count;
+    const auto found = look_up<Axes, TimeAxis, Rules>(Index + (exists ? element : 0), point...);
+    has_left_table_ |= !exists;
+    return exists ? found : decltype(found)(not_a_number());
   }
 
  protected:
   [[nodiscard]] MP_FN const Settings& settings() const { return *settings_; }
   [[nodiscard]] MP_FN std::uint32_t mirror() const { return mirror_; }
+  [[nodiscard]] MP_FN std::uint64_t* tally_words() const { return tally_words_; }
+  [[nodiscard]] MP_FN bool has_left_table() const { return has_left_table_; }
+
+  // How far a point may pass a table's edge, as a share of the axis.
+  static constexpr double edge_slack = is_single<Scalar> ? 1e-6 : 1e-9;
 
  private:
   // A coordinate keeps its type only if it carries a derivative.
   template <class Number>
   using Coordinate = std::conditional_t<std::is_convertible_v<Number, Scalar>, Scalar, Number>;
 
-  template <int Index, int Axes, int TimeAxis, class X, class Y>
-  [[nodiscard]] MP_FN auto look_up(TableName<Index, Axes, TimeAxis> /*name*/, X x, Y y) const {
-    return lookup_.template value<Index, Axes, TimeAxis>(
-        Table<Scalar>{tables_, settings_->layouts[Index]}, static_cast<Coordinate<X>>(x),
-        static_cast<Coordinate<Y>>(y), time());
+  template <int Axes, int TimeAxis, std::uint32_t Rules, class... Numbers>
+  [[nodiscard]] MP_FN auto look_up([[maybe_unused]] int slot,
+                                   [[maybe_unused]] Numbers... point) const {
+    if constexpr (sizeof...(point) != Axes) {
+      static_assert(Axes != 1, "this table is a curve: give in.table one coordinate");
+      static_assert(Axes != 2, "this table is a surface: give in.table two coordinates");
+      static_assert(Axes < 3, "give in.table a coordinate for each of this table's axes");
+      return Scalar{};
+    } else if constexpr (Rules != 0) {
+      return read_field<Rules>(settings_->grids[slot], static_cast<Coordinate<Numbers>>(point)...);
+    } else {
+      return read_table<Axes, TimeAxis>(slot, static_cast<Coordinate<Numbers>>(point)...);
+    }
+  }
+
+  template <int Axes, int TimeAxis, class X, class Y = Scalar>
+  [[nodiscard]] MP_FN auto read_table(int slot, X x, Y y = 0) const {
+    return lookup_.template value<Axes, TimeAxis>(
+        Table<Scalar>{tables_, settings_->layouts[slot], &settings_->grids[slot]}, slot, x, y,
+        time());
+  }
+
+  // Beyond a failing edge it gives NaN.
+  template <std::uint32_t Rules, class... Numbers>
+  [[nodiscard]] MP_FN auto read_field(const mp_grid& grid, Numbers... coordinates) const {
+    using Real = CommonReal<Numbers...>;
+    const InDoubles<Real> point[] = {static_cast<InDoubles<Real>>(coordinates)...};
+    bool is_outside = false;
+    MP_UNROLL
+    for (unsigned axis = 0; axis < sizeof...(Numbers); ++axis) {
+      is_outside |=
+          (Rules & MP_TABLE_FAILING << axis) != 0 &&
+          is_beyond(grid.axes[axis].first, grid.axes[axis].last, value_of(point[axis]), edge_slack);
+    }
+    has_left_table_ |= is_outside;
+    const Real found = grid_value<Rules>(grid, point);
+    return is_outside ? Real(not_a_number()) : found;
   }
 
   const Settings* settings_;
-  StepSize<Scalar> step_size_;
+  Clock<Scalar> clock_;
   std::uint32_t mirror_;
+  std::uint64_t* tally_words_;
   const Scalar* tables_;
   Lookup lookup_;
+  // The manual names these two for use in a debugger.
   std::uint64_t path_;
   std::uint32_t step_;
+  mutable bool has_left_table_ = false;
+};
+
+// The third argument of prepare, if it takes one.
+template <class Position>
+class RunContext : private Position {
+ public:
+  RunContext(const Position& position, const mp_run& run) : Position(position), run_(run) {}
+
+  using Position::has_left_table;
+  using Position::table;
+
+  [[nodiscard]] double horizon() const { return run_.horizon; }
+  [[nodiscard]] std::int64_t steps() const { return static_cast<std::int64_t>(run_.steps); }
+
+  // How many times an event has, and one of them.
+  template <int Index>
+  [[nodiscard]] int count(EventName<Index> /*name*/) const {
+    return static_cast<int>(run_.events[Index].count);
+  }
+  template <int Index>
+  [[nodiscard]] double time(EventName<Index> name, int i) const {
+    require(i >= 0 && i < count(name), "prepare asks for a time that the event does not have");
+    return run_.events[Index].times[i];
+  }
+
+ private:
+  const mp_run& run_;
 };
 
 template <class Position>
@@ -140,7 +241,21 @@ class DrawContext : public Position {
 
   // Fails the path once init or the step returns. The message about failed paths gives the reason.
   MP_FN void fail(const char* /*reason*/ = nullptr) { source_.fail(); }
-  [[nodiscard]] MP_FN bool failed() const { return source_.failed(); }
+  [[nodiscard]] MP_FN bool failed() const { return source_.failed() || this->has_left_table(); }
+
+  // Adds the last number to the cell that the others point to.
+  template <int Index, int Axes, class... Numbers>
+  MP_FN void tally(TallyName<Index, Axes> /*name*/, Numbers... numbers) const {
+    static_assert(sizeof...(numbers) == Axes + 1,
+                  "give in.tally a coordinate for each of this tally's axes, and then the weight");
+    const mp_mesh& mesh = this->settings().meshes[Index];
+    if (this->settings().tally_sums != 0 && mesh.cells != 0) {
+      const double all[] = {value_of(static_cast<InDoubles<Numbers>>(numbers))...};
+      score<Axes>(mesh,
+                  {this->tally_words() + mesh.first_sum, this->settings().tally_sums, mesh.cells},
+                  all, all[sizeof...(numbers) - 1]);
+    }
+  }
 
  protected:
   [[nodiscard]] MP_FN bool exhausted() const { return source_.exhausted(); }

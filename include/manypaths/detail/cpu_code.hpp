@@ -1,6 +1,7 @@
 // A model's CPU code: its scalar functions inside loops over paths, compiled for each vector width.
 #pragma once
 
+#include <manypaths/detail/cpu_calendar.hpp>
 #include <manypaths/detail/cpu_step_loop.hpp>
 #include <manypaths/detail/message.hpp>
 #include <manypaths/detail/sized.hpp>
@@ -12,12 +13,18 @@ template <class Model>
 struct CpuLoops {
   using State = typename Path<Model>::State;
 
-  // Draws on demand come in loops, which no compiler vectorises.
-  static constexpr bool may_vectorise =
-      !Traits<Model>::on_demand && number_count<State> <= most_register_numbers;
+  // Draws on demand and look-ups in fields come in loops, which no compiler vectorises. An idle
+  // vector lane copies another, and would score its tallies twice.
+  static constexpr bool may_vectorise = !Traits<Model>::on_demand && !has_fields<Model>() &&
+                                        !HasTallies<Model> &&
+                                        number_count<State> <= most_register_numbers;
+
+  static constexpr CpuSizes sizes{sizeof(typename Path<Model>::Constants), event_count<Model>,
+                                  Traits<Model>::normals, Traits<Model>::uniforms};
 
   static int start(const mp_job& job, mp_message* error) {
-    if ((job.features & ~std::uint64_t{MP_FEATURE_FAST_NOISE}) != MP_FEATURE_CPU) {
+    if ((job.features & ~std::uint64_t{MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR}) !=
+        MP_FEATURE_CPU) {
       return refuse_features(error);
     }
     const JobInputs<Model> inputs(job);
@@ -98,9 +105,7 @@ struct CpuEntries {
                                        : Loops::start(read_sized(job), error);
   }
 
-  static void step(const mp_job* given_job, const mp_tile* given_tile) {
-    const mp_job job = read_sized(given_job);
-    const mp_tile tile = read_sized(given_tile);
+  static void step_in_vectors(const mp_job& job, const mp_tile& tile) {
     if constexpr (Loops::may_vectorise) {
       if (Loops::step_vectors(job, tile)) {
         return;
@@ -110,13 +115,26 @@ struct CpuEntries {
     step_transposed<typename State::MpScalar>(job, tile, number_count<State>, Loops::step_by_path);
   }
 
-  static void step_by_path(const mp_job* job, const mp_tile* tile) {
-    Loops::step_by_path(read_sized(job), read_sized(tile));
+  template <void (*Step)(const mp_job&, const mp_tile&)>
+  static void step(const mp_job* given_job, const mp_tile* tile) {
+    if (const mp_job job = read_sized(given_job); job.calendar.segment_count > 1) {
+      step_by_segment(job, read_sized(tile), Loops::sizes, Step);
+    } else {
+      Step(job, read_sized(tile));
+    }
   }
-  static void finish(const mp_job* job) { Loops::finish(read_sized(job)); }
 
-  static constexpr mp_cpu_code code{sizeof(mp_cpu_code),         start, step, finish, step_by_path,
-                                    Loops::may_vectorise ? 0 : 1};
+  static void finish(const mp_job* given_job) {
+    if (const mp_job job = read_sized(given_job); job.calendar.segment_count > 1) {
+      finish_by_segment(job, Loops::sizes, Loops::finish);
+    } else {
+      Loops::finish(job);
+    }
+  }
+
+  static constexpr mp_cpu_code code{sizeof(mp_cpu_code),       start,
+                                    step<step_in_vectors>,     finish,
+                                    step<Loops::step_by_path>, Loops::may_vectorise ? 0 : 1};
 };
 
 // The file is compiled for the baseline processor, and only these flattened wrappers for a wider

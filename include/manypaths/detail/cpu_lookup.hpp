@@ -24,15 +24,15 @@ class VectorLookup {
     }
   }
 
-  template <int Index, int Axes, int TimeAxis, class X, class Y>
-  [[nodiscard]] auto value(const Table<Scalar>& table, X x, Y y,
+  template <int Axes, int TimeAxis, class X, class Y>
+  [[nodiscard]] auto value(const Table<Scalar>& table, [[maybe_unused]] int slot, X x, Y y,
                            [[maybe_unused]] Scalar time) const {
     if constexpr (std::is_same_v<X, Scalar> && std::is_same_v<Y, Scalar>) {
       const auto place = [&](int axis, Scalar point) {
         // True only where the compiler can tell that the coordinate is the time.
         const bool is_time = axis == TimeAxis && to_bits(point) == to_bits(time);
         if (__builtin_constant_p(is_time) && is_time) {
-          return times_[Index];
+          return times_[slot];
         }
         return bracket<true>(table.numbers, table.layout.axes[axis], point);
       };
@@ -54,7 +54,7 @@ class VectorLookup {
     TimeAxes axes{};
     if constexpr (HasTables<Model>) {
       for (int table = 0; table < count; ++table) {
-        axes.of[table] = time_axis(Model::mp_tables[table].axes);
+        axes.of[table] = time_axis(table_in_slot<Model>(table).table.axes);
       }
     }
     return axes;

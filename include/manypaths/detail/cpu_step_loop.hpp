@@ -9,20 +9,31 @@ namespace mp::detail {
 
 inline constexpr int lanes = MP_TILE_LANES;
 
-// What a job's paths read. g++ will not vectorise a conditional read through a pointer, so for
-// vectors the constants are copied, unless they are so large that this costs more than it saves.
+// What a job's paths read within the first segment of its calendar, if it has one. g++ will not
+// vectorise a conditional read through a pointer, so for vectors the constants are copied, unless
+// they are so large that this costs more than it saves.
 template <class Model, bool ForVectors = false>
 struct JobInputs {
   using Constants = typename Path<Model>::Constants;
+  using Scalar = typename Traits<Model>::Scalar;
 
   explicit JobInputs(const mp_job& job)
       : constants(*static_cast<const Constants*>(job.constants)),
         settings(job, [&](int i) { return job.tables[i]; }),
+        segment(job.calendar.segments != nullptr ? *job.calendar.segments : endless_segment(job.dt),
+                job.calendar.event_counts),
+        tallies(job.tallies),
         tables(job.tables),
         is_fast((job.features & MP_FEATURE_FAST_NOISE) != 0) {}
 
   [[nodiscard]] typename Path<Model>::Place place(std::uint64_t path, std::uint32_t step) const {
-    return {settings, tables, path, step};
+    return {settings, tables, facts(path, step, segment.after(step))};
+  }
+
+  [[nodiscard]] PathFacts<Scalar> facts(std::uint64_t path, std::uint32_t step,
+                                        const Clock<Scalar>& clock) const {
+    return {path, step, clock, settings.mirror,
+            HasTallies<Model> ? tally_words(tallies, 0, path) : nullptr};
   }
 
   // Takes the tile's step number `i` for one lane, and gives the path's status.
@@ -38,10 +49,10 @@ struct JobInputs {
         stream.open_with_block(tile.demand[first], tile.demand[first + lanes]);
       }
     };
+    const auto number = static_cast<std::uint32_t>(tile.first_step + i);
     typename Traits<Model>::template StepInput<Lookup, Generators::both, double, lanes> input(
         Position<typename Traits<Model>::Settings, Lookup>(
-            settings, tables, path, static_cast<std::uint32_t>(tile.first_step + i),
-            settings.step_size, settings.mirror, lookup),
+            settings, tables, facts(path, number, segment.during(number)), lookup),
         tile.normals + i * Traits<Model>::normals * lanes + lane,
         tile.uniforms + i * Traits<Model>::uniforms * lanes + lane, open);
     return Path<Model>::step(state, constants, input);
@@ -50,6 +61,8 @@ struct JobInputs {
   alignas(64) std::conditional_t<ForVectors && sizeof(Constants) <= 65536, Constants,
                                  const Constants&> constants;
   typename Traits<Model>::Settings settings;
+  TimeSegment<Scalar> segment;
+  mp_tallies tallies;
   const double* tables;
   bool is_fast;
 };
@@ -105,7 +118,7 @@ class VectorTile {
     for (std::uint64_t i = 0; i < tile_.steps; ++i) {
       const VectorLookup<Model> lookup(
           inputs.settings, inputs.tables,
-          inputs.place(0, static_cast<std::uint32_t>(tile_.first_step + i)).time());
+          inputs.segment.time_of(static_cast<std::uint32_t>(tile_.first_step + i)));
 #pragma omp simd
       for (int lane = 0; lane < lanes; ++lane) {
         step_lane(inputs, lookup, i, lane);

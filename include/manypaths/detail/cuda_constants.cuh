@@ -12,8 +12,11 @@ class ConstantsReader {
   using Constants = typename Shape::Constants;
 
   // `zero` is one that the compiler cannot know.
-  MP_DEVICE ConstantsReader([[maybe_unused]] const Constants& constants, unsigned zero)
-      : zero_(zero) {
+  MP_DEVICE ConstantsReader(const Constants& constants, unsigned zero) : zero_(zero) {
+    change_to(constants);
+  }
+
+  MP_DEVICE void change_to([[maybe_unused]] const Constants& constants) {
     if constexpr (Shape::copies_constants) {
       MP_UNROLL
       for (int i = 0; i < kept_count; ++i) {

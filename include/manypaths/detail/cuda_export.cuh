@@ -17,14 +17,15 @@ namespace mp::detail {
 #define MP_LARGE_BLOCKS 0
 #endif
 
-// Derivative code has the kernel of MP_FEATURE_SHAPED_NOISE, for the generators that the build has.
+// Derivative code has the kernel of MP_FEATURE_SHAPED_NOISE, for the generators and the kinds of
+// steps that the build has.
 inline constexpr std::uint64_t derivative_kernels =
     MP_FEATURE_SHAPED_NOISE |
-    (MP_ONLY_KERNEL == 0 ? MP_FEATURE_FAST_NOISE : MP_ONLY_KERNEL & MP_FEATURE_FAST_NOISE);
+    ((MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR) & (MP_ONLY_KERNEL == 0 ? ~0U : MP_ONLY_KERNEL));
 
-inline constexpr std::uint64_t all_kernels = MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER |
-                                             MP_FEATURE_CONSTANT_BANK | MP_FEATURE_PATH_ROWS |
-                                             MP_FEATURE_SHAPED_NOISE | MP_FEATURE_FAST_NOISE;
+inline constexpr std::uint64_t all_kernels =
+    MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK | MP_FEATURE_PATH_ROWS |
+    MP_FEATURE_SHAPED_NOISE | MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR;
 
 struct KernelRequest {
   std::uint64_t features;
@@ -43,8 +44,13 @@ struct CudaCode {
           sizeof(typename Path<Model>::Constants) + sizeof(TableBank<Model>) + 32 <=
       argument_limit;
 
+  // A kernel for calendars serves for even steps too. A model with events has no other.
+  static constexpr std::uint64_t implied = HasEvents<Model> ? MP_FEATURE_CALENDAR
+                                           : IsOnly         ? Offered & MP_FEATURE_CALENDAR
+                                                            : 0;
+
   static constexpr std::uint64_t features =
-      Offered & ~std::uint64_t{fits_constant_bank ? 0 : MP_FEATURE_CONSTANT_BANK};
+      (Offered | implied) & ~std::uint64_t{fits_constant_bank ? 0 : MP_FEATURE_CONSTANT_BANK};
 
   template <std::uint64_t Features, Tuning How>
   static Kernel kernel_of(const mp_launch& launch) {
@@ -53,7 +59,8 @@ struct CudaCode {
                               budget.kept_bytes, budget.needs_tame_tables>;
     // Conflicts in the float64 table matter only while other reads compete with it.
     constexpr bool wants_copies =
-        Shape::uses_table && (Shape::float_normals || Shape::constants_in_shared);
+        Shape::uses_table && (Shape::float_normals || Shape::constants_in_shared ||
+                              (Shape::constants_change && !Shape::is_small));
     constexpr SharedNeeds needs{Shape::shared_constant_bytes,
                                 Shape::uses_table ? Shape::NormalTable::bytes(0) : 0, wants_copies,
                                 Shape::shared_state_bytes};
@@ -68,22 +75,28 @@ struct CudaCode {
   template <std::uint64_t Features>
   static bool try_kernel([[maybe_unused]] const KernelRequest& request,
                          [[maybe_unused]] const auto& use) {
-    if constexpr ((Features & ~features) == 0 && (!IsOnly || Offered == Features)) {
+    if constexpr ((Features & ~features) == 0 && (Features & implied) == implied &&
+                  (!IsOnly || (Offered | implied) == Features)) {
       // Features that mean nothing to this model share the plain kernel.
       constexpr bool has_declared_noise = Traits<Model>::normals + Traits<Model>::uniforms > 0;
       constexpr std::uint64_t needless =
           MP_FEATURE_CUDA | (Traits<Model>::normals > 0 ? 0 : MP_FEATURE_NORMAL_BUFFER) |
           (has_declared_noise ? 0 : MP_FEATURE_SHAPED_NOISE) |
           (has_declared_noise || Traits<Model>::on_demand ? 0 : MP_FEATURE_FAST_NOISE);
-      if (request.features != Features) {
+      if ((request.features | implied) != Features) {
         return false;
       }
       const mp_launch& launch = request.launch;
-      constexpr std::uint64_t own = Features & ~needless;
+      // On a calendar, one kernel serves for both shaped noise and parameter rows.
+      constexpr std::uint64_t general = MP_FEATURE_SHAPED_NOISE | MP_FEATURE_PATH_ROWS;
+      constexpr bool is_general =
+          (Features & MP_FEATURE_CALENDAR) != 0 && (Features & general) != 0;
+      constexpr std::uint64_t own = (Features | (is_general ? general : 0)) & ~needless;
       // To keep it quick to build, a plugin with all kernels has only the plainest in all tunings.
-      constexpr bool is_plain = (Features & ~MP_FEATURE_FAST_NOISE) == MP_FEATURE_CUDA;
+      constexpr bool is_plain = (Features & ~(MP_FEATURE_FAST_NOISE | implied)) == MP_FEATURE_CUDA;
       Kernel kernel = kernel_of<own, Tuning::safe>(launch);
-      if constexpr (IsOnly || is_plain) {
+      if constexpr (IsOnly || (Features & ~(MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR)) ==
+                                  MP_FEATURE_CUDA) {
         const Kernel bold = kernel_of<own, Tuning::bold>(launch);
         if (bold.beats(kernel) &&
             (request.has_tame_tables || !budget_of<Model>(Tuning::bold).needs_tame_tables)) {
@@ -107,13 +120,19 @@ struct CudaCode {
            try_kernel<(Features | MP_FEATURE_FAST_NOISE)>(request, use);
   }
 
+  template <std::uint64_t Features>
+  static bool try_all_steps(const KernelRequest& request, const auto& use) {
+    return try_both_generators<Features>(request, use) ||
+           try_both_generators<(Features | MP_FEATURE_CALENDAR)>(request, use);
+  }
+
   static int with_kernel(const KernelRequest& request, mp_message* error, const auto& use) {
     try {
       const bool found =
-          try_both_generators<MP_FEATURE_CUDA>(request, use) ||
+          try_all_steps<MP_FEATURE_CUDA>(request, use) ||
           try_both_generators<MP_FEATURE_CONSTANT_BANK>(request, use) ||
-          try_both_generators<MP_FEATURE_PATH_ROWS>(request, use) ||
-          try_both_generators<MP_FEATURE_SHAPED_NOISE>(request, use) ||
+          try_all_steps<MP_FEATURE_PATH_ROWS>(request, use) ||
+          try_all_steps<MP_FEATURE_SHAPED_NOISE>(request, use) ||
           try_kernel<(MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER)>(request, use) ||
           try_kernel<(MP_FEATURE_CONSTANT_BANK | MP_FEATURE_NORMAL_BUFFER)>(request, use);
       return found ? MP_OK : refuse_features(error);
@@ -126,7 +145,8 @@ struct CudaCode {
     using Layout = TableLayout<typename Traits<Model>::Scalar>;
     bool all_tame = job.table_index != nullptr;
     for (int table = 0; all_tame && table < table_count<Model>(); ++table) {
-      all_tame = static_cast<const Layout*>(layouts_in(job.table_index))[table].is_tame;
+      all_tame = static_cast<const Layout*>(layouts_in(job.table_index))[table].is_tame &&
+                 (job.grids == nullptr || job.grids[table].values == nullptr);
     }
     return all_tame;
   }
@@ -144,7 +164,13 @@ struct CudaCode {
     if (given_job->size < MP_JOB_SIZE_1_0) {
       return refuse_short_job(error);
     }
-    const mp_job job = read_sized(given_job);
+    mp_job job = read_sized(given_job);
+    if ((job.features & MP_FEATURE_PATH_ROWS) == 0) {
+      job.replicates = ~0U;  // a kernel that can read rows then reads only the first
+    }
+    if (implied != 0 && job.calendar.segments == nullptr) {
+      return refuse_features(error);
+    }
     const mp_launch launch = read_sized(given_launch);
     return with_kernel(
         {job.features, launch, has_tame_tables(job)}, error, [&](const Kernel& kernel) {

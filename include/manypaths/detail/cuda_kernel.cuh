@@ -87,7 +87,8 @@ template <class Model, class Shape>
 MP_KERNEL paths_by_pointer(const __grid_constant__ typename Shape::Arguments arguments) {
   using Constants = typename Shape::Constants;
   const uint4* source = static_cast<const uint4*>(arguments.job.constants) +
-                        blockIdx.y * arguments.job.scenario_rows * Shape::row_pieces;
+                        blockIdx.y * arguments.job.scenario_rows *
+                            constant_sets<Shape>(arguments.job) * Shape::row_pieces;
   if constexpr (Shape::constants_in_registers) {
     const Constants constants = *reinterpret_cast<const Constants*>(source);
     walk<Model, Shape>(arguments, arguments.job.tables, constants);

@@ -16,11 +16,12 @@ MP_DEVICE Part load_part(const Item* items, int offset) {
   return part;
 }
 
-template <int Axes, class Scalar>
+template <int Axes, bool MayBeGrid, class Scalar>
 __device__ __noinline__ Scalar outlined_value(const Scalar* numbers,
-                                              const TableLayout<Scalar>* layout, Scalar x,
-                                              Scalar y) {
-  return interpolate<Axes, false>(Table<Scalar>{numbers, *layout}, x, y);
+                                              const TableLayout<Scalar>* layout,
+                                              const mp_grid* grid, Scalar x, Scalar y) {
+  const Table<Scalar> table{numbers, *layout, grid};
+  return MayBeGrid ? any_table_value<Axes>(table, x, y) : interpolate<Axes, false>(table, x, y);
 }
 
 // Places a point in one table, an axis at a time.
@@ -102,11 +103,11 @@ struct Placing {
 // With `AllTame`, the kernel runs only if every table is.
 template <class Scalar, bool AllTame>
 struct QuickLookup {
-  template <int Index, int Axes, int TimeAxis, class X, class Y>
-  [[nodiscard]] MP_DEVICE auto value(const Table<Scalar>& table, X x, Y y,
+  template <int Axes, int TimeAxis, class X, class Y>
+  [[nodiscard]] MP_DEVICE auto value(const Table<Scalar>& table, int /*slot*/, X x, Y y,
                                      [[maybe_unused]] Scalar time) const {
     if constexpr (!std::is_same_v<X, Scalar> || !std::is_same_v<Y, Scalar>) {
-      return interpolate<Axes, false>(table, x, y);  // with a derivative
+      return any_table_value<Axes>(table, x, y);  // with a derivative
     } else {
       Scalar found = 0;
       bool is_found = false;
@@ -120,7 +121,8 @@ struct QuickLookup {
         is_found = placing.is_exact;
       }
       if (__builtin_expect(!is_found, 0)) {
-        found = outlined_value<Axes>(table.numbers, &table.layout, x, y);
+        found = outlined_value<Axes, !AllTame>(table.numbers, &table.layout,
+                                               AllTame ? nullptr : table.grid, x, y);
       }
       return found;
     }

@@ -149,7 +149,8 @@ class PathNoise {
   template <int Steps, int Count>
   MP_DEVICE void draw_shaped(std::uint64_t path, std::uint32_t index, std::uint32_t first,
                              Scalar (&normals)[Count]) {
-    const bool has_blocks = !Shape::path_rows && !Shape::fast && job_.block_steps != 0;
+    const bool has_blocks =
+        (!Shape::path_rows || Shape::calendar) && !Shape::fast && job_.block_steps != 0;
     if ((Shape::fast && Steps > 1) || (is_single<Scalar> && !has_blocks && level() == 0)) {
       draw_base<Steps>(path, first, normals);
     } else {
@@ -164,7 +165,8 @@ class PathNoise {
         draw_normals(exact, philox_, source(path), base_group, wide);
       }
       if (has_blocks) {
-        shaped.add_offsets(base_group, arguments_.normals + index, wide);
+        shaped.add_offsets(base_group, arguments_.normals + index,
+                           Shape::calendar ? job_.calendar.bridge_weights : nullptr, wide);
       }
       shaped.refine(first / Steps, wide);
       MP_UNROLL

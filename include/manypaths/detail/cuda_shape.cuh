@@ -76,6 +76,7 @@ struct KernelShape {
   static constexpr bool on_demand = Traits<Model>::on_demand;
   static constexpr bool by_value = (Features & MP_FEATURE_CONSTANT_BANK) != 0;
   static constexpr bool path_rows = (Features & MP_FEATURE_PATH_ROWS) != 0;
+  static constexpr bool calendar = (Features & MP_FEATURE_CALENDAR) != 0;
   static constexpr bool shaped = path_rows || (Features & MP_FEATURE_SHAPED_NOISE) != 0;
   // A model without declared noise has no shaped kernel, and mirrors its draws on demand in any.
   static constexpr bool may_mirror = shaped || normals + uniforms == 0;
@@ -105,30 +106,41 @@ struct KernelShape {
   // A step that draws on demand is mostly long, and then not worth a copy for each of a group.
   static constexpr bool unrolls_group = !Traits<Model>::on_demand || numbers <= 4;
   static constexpr int group = !fast ? philox_group : unrolls_group ? fast_group : 1;
-  static constexpr bool speculates =
-      on_demand && unrolls_group && group > 1 && normals + uniforms > 0;
+  // A step that is taken again would score twice, or have to go back in the calendar.
+  static constexpr bool speculates = on_demand && !HasTallies<Model> && !calendar &&
+                                     unrolls_group && group > 1 && normals + uniforms > 0;
+
+  // On a calendar, a thread's constants can change from one segment to the next.
+  static constexpr bool constants_change = calendar && (HasPrepare<Model> || path_rows);
 
   // Behind a pointer, a few constants go to registers. More are copied to shared memory once a
   // block, and read from there at each step.
-  static constexpr bool constants_in_registers =
-      !by_value && !path_rows && sizeof(Constants) <= 160;
-  static constexpr bool constants_in_shared = !by_value && !path_rows && !constants_in_registers &&
-                                              sizeof(Constants) <= SharedConstantBytes;
+  static constexpr bool is_small = sizeof(Constants) <= 160;
+  static constexpr bool block_has_one_row = !by_value && !path_rows && !constants_change;
+  static constexpr bool constants_in_registers = block_has_one_row && is_small;
+  static constexpr bool constants_in_shared =
+      block_has_one_row && !is_small && sizeof(Constants) <= SharedConstantBytes;
   static constexpr bool constants_in_global =
       !by_value && !constants_in_registers && !constants_in_shared;
 
+  // A model with events is likely to index its constants by them, which registers do not allow.
   static constexpr unsigned row_bytes = row_pieces * sizeof(uint4);
-  static constexpr unsigned kept_bytes =
-      constants_in_shared || (constants_in_global && !path_rows && normals + uniforms == 0)
-          ? (KeptBytes < row_bytes ? KeptBytes : row_bytes)
-          : 0;
+  static constexpr bool keeps_constants =
+      constants_change
+          ? !HasEvents<Model>
+          : constants_in_shared || (constants_in_global && !path_rows && normals + uniforms == 0);
+  static constexpr unsigned kept_bytes = !keeps_constants ? 0
+                                         : (is_small && constants_change) || row_bytes < KeptBytes
+                                             ? row_bytes
+                                             : KeptBytes;
   static constexpr int max_registers = Registers;
   static constexpr bool needs_tame_tables = NeedsTameTables;
 
   // nvcc hoists loads only out of a short loop, such as one without noise. There a store tells it
   // which to leave, for which each thread has a byte behind the constants. Elsewhere the step gets
   // a copy.
-  static constexpr bool hoists_constants = kept_bytes > 0 && normals + uniforms == 0;
+  static constexpr bool hoists_constants =
+      kept_bytes > 0 && normals + uniforms == 0 && !constants_change;
   static constexpr bool copies_constants = kept_bytes > 0 && !hoists_constants;
   static constexpr unsigned shared_constant_bytes =
       constants_in_shared ? row_bytes + (hoists_constants ? 1024 : 0) : 0;

@@ -22,21 +22,23 @@ struct ShapedNormals {
     }
   }
 
-  // `offsets` is this path's column of the job's blocks.
+  // `offsets` is this path's column of the job's blocks, and `weights` are the calendar's, if any.
   // The normals come zeroed if they are to be replaced. A group can reach beyond the job's steps.
-  MP_DEVICE void add_offsets(std::uint32_t group, const double* offsets, Draws& normals) const {
+  MP_DEVICE void add_offsets(std::uint32_t group, const double* offsets, const double* weights,
+                             Draws& normals) const {
     const auto first = static_cast<std::uint32_t>(job.first_step) >> job.level;
     const auto last = static_cast<std::uint32_t>(job.end_step - 1) >> job.level;
     const int shift = __ffs(static_cast<int>(job.block_steps)) - 1;
     const auto stride = static_cast<std::uint32_t>(job.stride);
     MP_UNROLL
     for (int i = 0; i < Group; ++i) {
-      const std::uint32_t block =
-          (::min(::max(group * Group + i, first), last) >> shift) - (first >> shift);
+      const std::uint32_t step = ::min(::max(group * Group + i, first), last);
+      const std::uint32_t block = (step >> shift) - (first >> shift);
+      const double weight = weights != nullptr ? __ldg(weights + step) : 1;
       const double* row = offsets + std::uint64_t{block * Slots} * stride;
       MP_UNROLL
       for (int slot = 0; slot < Slots; ++slot) {
-        normals[i * Slots + slot] += __ldg(row + std::uint64_t{stride} * slot);
+        normals[i * Slots + slot] += weight * __ldg(row + std::uint64_t{stride} * slot);
       }
     }
   }

@@ -8,6 +8,11 @@
 
 namespace mp::detail {
 
+template <class Shape>
+MP_DEVICE std::uint64_t constant_sets(const mp_job& job) {
+  return Shape::calendar ? job.calendar.constant_sets : 1;
+}
+
 // One thread's path in flight.
 template <class Model, class Shape>
 class Walker {
@@ -24,6 +29,7 @@ class Walker {
         tables_(tables),
         step_size_(arguments.settings.step_size),
         first_row_(&constants),
+        row_(&constants),
         constants_(&constants),
         reader_(constants, arguments.zero),
         noise_(arguments, table),
@@ -37,9 +43,12 @@ class Walker {
     step_ = job_.first_step;
     if constexpr (Shape::path_rows) {
       const std::uint64_t row = number / static_cast<std::uint32_t>(job_.replicates);
-      constants_ = reinterpret_cast<const Constants*>(reinterpret_cast<const uint4*>(first_row_) +
-                                                      row * Shape::row_pieces);
+      constants_ = row_ = sets_on(first_row_, row * constant_sets<Shape>(job_));
     }
+    if constexpr (HasTallies<Model>) {
+      tally_words_ = tally_words(job_.tallies, blockIdx.y, path_);
+    }
+    seek(step_);
     if (job_.start == MP_START_INIT) {
       status_ = Path<Model>::start(state_, *constants_, place(0));
       return true;
@@ -78,6 +87,9 @@ class Walker {
     const bool had_ended =
         job_.start == MP_START_LOADED && step_ == job_.first_step && status_ != MP_RUNNING;
     const std::uint32_t steps = had_ended ? job_.steps_taken[index()] : step_;
+    if (had_ended) {
+      seek(steps);
+    }
     status_ = Path<Model>::finish(state_, *constants_, place(steps), job_, index(), status_);
     if (job_.state != nullptr) {
       store_column(state_, job_.state + index(), job_.stride, status_ == MP_FAILED);
@@ -97,7 +109,35 @@ class Walker {
       Lookup, Shape::fast ? Generators::fast : Generators::philox, Scalar, 1>;
 
   MP_DEVICE typename Path<Model>::Place place(std::uint32_t step) const {
-    return {arguments_.settings, tables_, path_, step};
+    const StepSize<Scalar> size = arguments_.settings.step_size;
+    Clock<Scalar> clock{step * size.dt, size};
+    if constexpr (Shape::calendar) {
+      clock = segment_.after(step);
+    }
+    return {arguments_.settings,
+            tables_,
+            {path_, step, clock, arguments_.settings.mirror, tally_words_}};
+  }
+
+  MP_DEVICE static const Constants* sets_on(const Constants* constants, std::uint64_t sets) {
+    return reinterpret_cast<const Constants*>(reinterpret_cast<const uint4*>(constants) +
+                                              sets * Shape::row_pieces);
+  }
+
+  // A thread stays in a segment of the calendar until it takes a step beyond it.
+  MP_DEVICE void seek([[maybe_unused]] std::uint32_t steps) {
+    if constexpr (Shape::calendar) {
+      enter(segment_after(job_.calendar, steps));
+    }
+  }
+
+  MP_DEVICE void enter(std::uint32_t number) {
+    const mp_segment& segment = job_.calendar.segments[segment_number_ = number];
+    segment_ = {segment, job_.calendar.event_counts + number * event_count<Model>};
+    if constexpr (Shape::constants_change) {
+      constants_ = sets_on(row_, segment.constant_set);
+      reader_.change_to(*constants_);
+    }
   }
 
   MP_DEVICE std::uint32_t index() const {
@@ -257,9 +297,17 @@ class Walker {
   template <class AsContext>
   MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, Lookup lookup,
                       const AsContext& as_context) {
-    Input input(Position(arguments_.settings, tables_, path_, step_, step_size_,
-                         Shape::may_mirror ? arguments_.settings.mirror : 0, lookup),
-                normals, uniforms, [&]([[maybe_unused]] Stream& stream) {
+    Clock<Scalar> clock{step_ * step_size_.dt, step_size_};
+    if constexpr (Shape::calendar) {
+      if (__builtin_expect(step_ == segment_.end_step, 0)) {
+        enter(segment_number_ + 1);
+      }
+      clock = segment_.during(step_);
+    }
+    const PathFacts<Scalar> facts{path_, step_, clock,
+                                  Shape::may_mirror ? arguments_.settings.mirror : 0, tally_words_};
+    Input input(Position(arguments_.settings, tables_, facts, lookup), normals, uniforms,
+                [&]([[maybe_unused]] Stream& stream) {
                   if constexpr (Shape::fast) {
                     noise_.open(stream);
                   }
@@ -276,7 +324,11 @@ class Walker {
   const double* tables_;
   StepSize<Scalar> step_size_;
   const Constants* first_row_;
+  const Constants* row_;  // the path's first set
   const Constants* constants_;
+  TimeSegment<Scalar> segment_{};
+  std::uint32_t segment_number_ = 0;
+  std::uint64_t* tally_words_ = nullptr;
   ConstantsReader<Shape> reader_;
   PathNoise<Shape> noise_;
 

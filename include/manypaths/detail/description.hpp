@@ -45,8 +45,8 @@ struct Description {
       }
     });
     if constexpr (HasTables<Model>) {
-      for (const mp_table& table : Model::mp_tables) {
-        tables.push_back(table);
+      for (const TableDeclaration& declaration : Model::mp_tables) {
+        add_tables(declaration);
       }
     }
     Model::mp_visit_state(collect_into(state));
@@ -63,6 +63,21 @@ struct Description {
     const std::vector<double>& values = defaults.emplace_back(default_values(value));
     parameters.push_back({field_of<Alone>(declaration), help, rule.min, rule.max, rule.flags,
                           static_cast<std::uint32_t>(values.size()), values.data()});
+  }
+
+  // An array of tables appears as its elements: volatility[0] and so on.
+  void add_tables(const TableDeclaration& declaration) {
+    for (int i = 0; i < declaration.slots(); ++i) {
+      mp_table& table = tables.emplace_back(declaration.table);
+      if (declaration.count > 0) {
+        table.name =
+            member_names.emplace_front(std::string(table.name) + "[" + std::to_string(i) + "]")
+                .c_str();
+      }
+      mp_table_rules& rules = table_rules.emplace_back(mp_table_rules{
+          declaration.rules.flags, static_cast<std::uint32_t>(i), declaration.count_name, {}});
+      std::memcpy(rules.periods, declaration.rules.periods, sizeof rules.periods);
+    }
   }
 
   // A container appears as its members: queue.size and queue.items[8].
@@ -86,6 +101,7 @@ struct Description {
   std::vector<std::vector<double>> defaults;
   std::vector<mp_parameter> parameters;
   std::vector<mp_table> tables;
+  std::vector<mp_table_rules> table_rules;
   std::vector<mp_field> state;
   std::vector<mp_field> outputs;
 };

@@ -1,4 +1,4 @@
-// Finds a name that is declared twice, in the text of a declaration macro's arguments.
+// Reads lists of names at compile time, such as the text of a declaration macro's arguments.
 #pragma once
 
 namespace mp::detail {
@@ -25,6 +25,33 @@ constexpr const char* next_entry(const char* text) {
   return text;
 }
 
+// The number of names in a list such as "time, price".
+constexpr int entry_count(const char* list) {
+  int count = 1;
+  for (list = next_entry(list); *list != '\0'; list = next_entry(list)) {
+    ++count;
+  }
+  return count;
+}
+
+// The place of a name in such a list, or -1.
+constexpr int place_in(const char* list, const char* name) {
+  for (int place = 0; *list != '\0'; ++place, list = next_entry(list)) {
+    const char* entry = list;
+    while (*entry == ' ') {
+      ++entry;
+    }
+    int i = 0;
+    while (name[i] != '\0' && entry[i] == name[i]) {
+      ++i;
+    }
+    if (name[i] == '\0' && !is_name_letter(entry[i])) {
+      return place;
+    }
+  }
+  return -1;
+}
+
 // An entry's name is its first word.
 constexpr bool names_are_distinct(const char* list) {
   const char* names[256]{};
@@ -49,3 +76,7 @@ constexpr bool names_are_distinct(const char* list) {
 }
 
 }  // namespace mp::detail
+
+#define MP_REQUIRE_DISTINCT(...)                              \
+  static_assert(mp::detail::names_are_distinct(#__VA_ARGS__), \
+                "a name is declared twice in this list: rename one of them")

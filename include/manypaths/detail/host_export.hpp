@@ -2,14 +2,13 @@
 #pragma once
 
 #include <manypaths/detail/cpu_code.hpp>
-#include <manypaths/detail/description.hpp>
+#include <manypaths/detail/host_prepare.hpp>
 #include <manypaths/detail/model_checks.hpp>
 
 // Unlike <cstdlib>, this keeps a bare abs(x) from truncating x to an int.
 #include <stdlib.h>
 
 #include <cstring>
-#include <exception>
 #include <manypaths/detail/probe.hpp>
 #include <manypaths/detail/table_index.hpp>
 
@@ -29,72 +28,6 @@ inline constexpr std::uint32_t build_traits = MP_TRAIT_FUSED;
 inline constexpr std::uint32_t build_traits = 0;
 #endif
 
-// Rounds the values to floats, and refuses those that this would change beyond their last digits.
-template <class Real>
-void round_values(const std::vector<mp_parameter>& parameters, const double* values,
-                  Real* rounded) {
-  static thread_local char message[300];
-  for (const mp_parameter& parameter : parameters) {
-    const bool is_whole = (parameter.rules & MP_RULE_WHOLE) != 0;
-    for (std::uint32_t left = parameter.field.extents[0] * parameter.field.extents[1]; left > 0;
-         --left) {
-      const double size = abs(*values);
-      if (size > (is_whole ? 0x1p24 : 0x1.fffffep127) || (size > 0 && size < 0x1p-126)) {
-        std::snprintf(
-            message, sizeof message,
-            "%.100s holds %g, and float32 has only %s; use --precision double",
-            parameter.field.declaration, *values,
-            is_whole ? "the whole numbers up to 16,777,216" : "sizes from 1.2e-38 to 3.4e38");
-        throw Refusal{message};
-      }
-      *rounded++ = *values++;
-    }
-  }
-}
-
-template <class Model>
-const Description<Model>& description_of() {
-  static const Description<Model> fields;
-  return fields;
-}
-
-// Parameters is its axes' lengths followed by its values.
-template <class Model>
-int prepare_constants(const std::int64_t* axis_lengths, const double* values, double dt,
-                      void* constants, mp_message* error) {
-  using Parameters = typename Model::Parameters;
-  using Axes = typename Model::MpParameterAxes;
-  using Scalar = typename Traits<Model>::Scalar;
-  constexpr std::size_t axis_bytes = std::is_empty_v<Axes> ? 0 : sizeof(Axes);
-  constexpr std::size_t value_bytes =
-      std::is_empty_v<Parameters> ? 0 : sizeof(Parameters) - axis_bytes;
-  // Both the parameters and the constants may be too large for the stack.
-  std::vector<Parameters> parameters(1);
-  auto* bytes = reinterpret_cast<unsigned char*>(parameters.data());
-  if constexpr (axis_bytes > 0) {
-    std::memcpy(bytes, axis_lengths, axis_bytes);
-  }
-  try {
-    if constexpr (is_single<Scalar>) {
-      round_values(description_of<Model>().parameters, values,
-                   reinterpret_cast<Scalar*>(bytes + axis_bytes));
-    } else if constexpr (value_bytes > 0) {
-      std::memcpy(bytes + axis_bytes, values, value_bytes);
-    }
-    using Constants = typename Traits<Model>::Constants;
-    const auto* prepared = new Constants(prepare<Model>(parameters[0], dt));
-    std::memcpy(constants, prepared, sizeof(Constants));
-    delete prepared;
-    return MP_OK;
-  } catch (const Refusal& refusal) {
-    return report(MP_REFUSED, refusal.message, error);
-  } catch (const std::exception& exception) {
-    return report(MP_REFUSED, exception.what(), error);
-  } catch (...) {
-    return report(MP_FAULT, "prepare threw an exception", error);
-  }
-}
-
 // The table of the model in float32, once the plugin's own has been asked for.
 [[gnu::visibility("hidden")]] inline const mp_plugin* single_table = nullptr;
 
@@ -102,22 +35,46 @@ template <class Model>
 std::uint64_t index_tables(const double* tables, std::uint64_t numbers, const mp_job* gpu_job,
                            double* index, std::uint64_t* searched) {
   std::vector<TableShape> shapes;
-  for (const auto& table : Model::mp_tables) {
-    shapes.push_back({table_rank(table.axes), time_axis(table.axes)});
+  for (int slot = 0; slot < table_count<Model>(); ++slot) {
+    const TableDeclaration declared = table_in_slot<Model>(slot);
+    // A field has only a placeholder among these tables.
+    shapes.push_back(declared.rules.flags != 0 ? TableShape{1, -1}
+                                               : TableShape{entry_count(declared.table.axes),
+                                                            time_axis(declared.table.axes)});
   }
   return TableIndex<typename Traits<Model>::Scalar>({tables, numbers}, shapes, gpu_job)
       .write(index, searched);
 }
 
-// Derivative code has only this extension.
 template <class Model>
-const void* find_table_index([[maybe_unused]] const char* name) {
-  if constexpr (HasTables<Model>) {
-    static constexpr mp_table_index table_index{index_tables<Model>};
-    return std::strcmp(name, MP_EXTENSION_TABLE_INDEX) == 0 ? &table_index : nullptr;
-  } else {
-    return nullptr;
+constexpr mp_calendar_support calendar_support() {
+  mp_calendar_support support{.event_count = event_count<Model>,
+                              .events = nullptr,
+                              .default_steps = default_steps<Model>(),
+                              .time_unit = time_unit<Model>(),
+                              .takes_dt = HasPrepare<Model>,
+                              .takes_run = PreparesWithRun<Model>,
+                              .prepare = prepare_constants<Model>};
+  if constexpr (HasEvents<Model>) {
+    support.events = Model::mp_events;
   }
+  return support;
+}
+
+// Derivative code has only these extensions. Plain is its model without derivatives.
+template <class Model, class Plain = Model>
+const void* find_input_extension(const char* name) {
+  if constexpr (HasTables<Model>) {
+    static constexpr mp_table_index table_index{index_tables<Plain>};
+    if (std::strcmp(name, MP_EXTENSION_TABLE_INDEX) == 0) {
+      return &table_index;
+    }
+    if (std::strcmp(name, MP_EXTENSION_GRIDS) == 0) {
+      return description_of<Plain>().table_rules.data();
+    }
+  }
+  static constexpr mp_calendar_support calendar = calendar_support<Model>();
+  return std::strcmp(name, MP_EXTENSION_CALENDAR) == 0 ? &calendar : nullptr;
 }
 
 template <class Model>
@@ -132,7 +89,14 @@ const void* find_extension(const char* name) {
   if (std::strcmp(name, MP_EXTENSION_SINGLE) == 0) {
     return single_table;
   }
-  return std::strcmp(name, MP_EXTENSION_PROBE) == 0 ? &probe<Model> : find_table_index<Model>(name);
+  if constexpr (HasTallies<Model>) {
+    static constexpr mp_tally_list tallies{Model::mp_tally_entries, tally_count<Model>};
+    if (std::strcmp(name, MP_EXTENSION_TALLIES) == 0) {
+      return &tallies;
+    }
+  }
+  return std::strcmp(name, MP_EXTENSION_PROBE) == 0 ? &probe<Model>
+                                                    : find_input_extension<Model>(name);
 }
 
 inline const mp_cuda_code* find_cuda_code(Numbers numbers) {
@@ -181,7 +145,7 @@ mp_plugin plugin_table(const char* name, const char* description, Numbers number
       .table_count = fields.tables.size(),
       .tables = fields.tables.data(),
       .constants_bytes = sizeof(typename Traits<Model>::Constants),
-      .prepare = prepare_constants<Model>,
+      .prepare = prepare_without_run<Model>,
       .cpu = cpu_code_of<Model>(),
       .cuda = find_cuda_code(numbers),
       .derivatives = nullptr,
@@ -195,10 +159,10 @@ mp_plugin with_derivatives(mp_plugin table) {
   if constexpr (is_differentiable<Model<double>>) {
     static mp_plugin derivatives = table;
     derivatives.constants_bytes = sizeof(typename Traits<Model<Dual>>::Constants);
-    derivatives.prepare = prepare_constants<Model<Dual>>;
+    derivatives.prepare = prepare_without_run<Model<Dual>>;
     derivatives.cpu = cpu_code<Model<Dual>>;
     derivatives.cuda = find_cuda_code(Numbers::duals);
-    derivatives.extension = find_table_index<Model<double>>;
+    derivatives.extension = find_input_extension<Model<Dual>, Model<double>>;
     table.derivatives = &derivatives;
   }
 #endif

@@ -2,6 +2,7 @@
 // the CPU's code; cuda_lookup.cuh gives the same bits with fewer instructions.
 #pragma once
 
+#include <manypaths/detail/grid_lookup.hpp>
 #include <manypaths/detail/table_layout.hpp>
 
 namespace mp::detail {
@@ -10,6 +11,7 @@ template <class Scalar>
 struct Table {
   const Scalar* numbers;
   const TableLayout<Scalar>& layout;
+  const mp_grid* grid = nullptr;  // if the layout says that it is one
 };
 
 // x within the axis, and its first node for a NaN. The selects are of plain numbers, which g++ can
@@ -82,7 +84,7 @@ MP_FN Scalar blend(Scalar a, Scalar b, Scalar share) {
   if constexpr (is_single<Scalar>) {
     return fma(share, b - a, a);
   } else {
-    return share == 1 ? b : mp::fma(share, b - a, a);
+    return mix(a, b, share);
   }
 }
 
@@ -123,11 +125,22 @@ MP_FN Scalar interpolate(const Table<Scalar>& table, std::type_identity_t<Scalar
   return Cell<Axes, Guided, Scalar>(table, x, y).value();
 }
 
+// The same for a table in any form.
+template <int Axes, class Scalar, class X, class Y>
+MP_FN CommonReal<X, Y> any_table_value(const Table<Scalar>& table, X x, Y y) {
+  using Number = InDoubles<CommonReal<X, Y>>;
+  if (table.layout.is_grid) {
+    return large_table_value<Axes>(table.grid, static_cast<Number>(x), static_cast<Number>(y));
+  }
+  return interpolate<Axes, false>(table, x, y);
+}
+
 // How a context reads tables, unless its back end has a quicker way.
 struct PlainLookup {
-  template <int Index, int Axes, int TimeAxis>
-  [[nodiscard]] MP_FN auto value(const auto& table, auto x, auto y, auto /*time*/) const {
-    return interpolate<Axes, false>(table, x, y);
+  template <int Axes, int TimeAxis>
+  [[nodiscard]] MP_FN auto value(const auto& table, int /*slot*/, auto x, auto y,
+                                 auto /*time*/) const {
+    return any_table_value<Axes>(table, x, y);
   }
 };
 

@@ -66,7 +66,8 @@ constexpr bool is_well_formed() {
                   "horizon and other constants");
   } else if constexpr (NamesPrepare<Model> && !HasPrepare<Model>) {
     static_assert(mistake,
-                  "declare prepare as: static Constants prepare(const Parameters& p, double dt)");
+                  "declare prepare as: static Constants prepare(const Parameters& p, double dt), "
+                  "with auto& run as a third argument if it needs that");
   } else if constexpr (!NamesStep<Model>) {
     static_assert(mistake,
                   "the model has no step: add "

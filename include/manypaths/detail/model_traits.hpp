@@ -9,17 +9,84 @@
 namespace mp::detail {
 
 template <class Model>
-concept HasPrepare = requires(const typename Model::Parameters& p) { Model::prepare(p, 1.0); };
-
-template <class Model>
 concept HasOutputs = requires { typename Model::Outputs; };
 
 template <class Model>
 concept HasTables = requires { typename Model::MpTableIndex; };
 
 template <class Model>
-auto prepare(const typename Model::Parameters& parameters, [[maybe_unused]] double dt) {
-  if constexpr (HasPrepare<Model>) {
+concept HasEvents = requires { typename Model::MpEventIndex; };
+
+template <class Model>
+concept HasTallies = requires { typename Model::MpTallyIndex; };
+
+// Each element of an array of tables counts. nvcc 12.0 does not yet know the size of mp_tables
+// here.
+template <class Model>
+constexpr int table_count() {
+  if constexpr (HasTables<Model>) {
+    return static_cast<int>(Model::MpTableIndex::mp_count);
+  } else {
+    return 0;
+  }
+}
+
+template <class Model>
+inline constexpr int event_count = 0;
+template <HasEvents Model>
+inline constexpr int event_count<Model> = static_cast<int>(Model::MpEventIndex::mp_count);
+
+template <class Model>
+inline constexpr int tally_count = 0;
+template <HasTallies Model>
+inline constexpr int tally_count<Model> = static_cast<int>(Model::MpTallyIndex::mp_count);
+
+template <class Model>
+constexpr TableDeclaration table_in_slot(int slot) {
+  const TableDeclaration* declaration = Model::mp_tables;
+  for (; slot >= declaration->slots(); ++declaration) {
+    slot -= declaration->slots();
+  }
+  return *declaration;
+}
+
+template <class Model>
+constexpr bool has_fields() {
+  bool found = false;
+  if constexpr (HasTables<Model>) {
+    for (int slot = 0; slot < table_count<Model>(); ++slot) {
+      found |= table_in_slot<Model>(slot).rules.flags != 0;
+    }
+  }
+  return found;
+}
+
+template <class Model>
+using SettingsOf =
+    JobSettings<typename Model::State::MpScalar, table_count<Model>(), tally_count<Model>>;
+
+template <class Model>
+using RunInput = RunContext<Position<SettingsOf<Model>>>;
+
+template <class Model>
+concept PreparesWithoutRun =
+    requires(const typename Model::Parameters& p) { Model::prepare(p, 1.0); };
+
+template <class Model>
+concept PreparesWithRun = !PreparesWithoutRun<Model> &&
+                          requires(const typename Model::Parameters& p,
+                                   const RunInput<Model>& run) { Model::prepare(p, 1.0, run); };
+
+template <class Model>
+concept HasPrepare = PreparesWithoutRun<Model> || PreparesWithRun<Model>;
+
+// `run` may be null unless the model takes it.
+template <class Model>
+auto prepare(const typename Model::Parameters& parameters, [[maybe_unused]] double dt,
+             [[maybe_unused]] const RunInput<Model>* run) {
+  if constexpr (PreparesWithRun<Model>) {
+    return Model::prepare(parameters, dt, *run);
+  } else if constexpr (HasPrepare<Model>) {
     return Model::prepare(parameters, dt);
   } else {
     return parameters;
@@ -41,6 +108,26 @@ constexpr double default_horizon() {
     return Model::horizon;
   } else {
     return 1;
+  }
+}
+
+// 0 for the program's own.
+template <class Model>
+constexpr std::uint64_t default_steps() {
+  if constexpr (requires { std::uint64_t{Model::default_steps}; }) {
+    return Model::default_steps;
+  } else {
+    return 0;
+  }
+}
+
+// In seconds; 0 if the model declares none.
+template <class Model>
+constexpr double time_unit() {
+  if constexpr (requires { requires std::is_same_v<decltype(Model::time_unit), const TimeUnit>; }) {
+    return static_cast<double>(Model::time_unit);
+  } else {
+    return 0;
   }
 }
 
@@ -71,27 +158,18 @@ inline constexpr int number_count = sizeof(Fields) / sizeof(typename Fields::MpS
 inline constexpr int most_register_numbers = 96;
 
 template <class Model>
-constexpr int table_count() {
-  if constexpr (HasTables<Model>) {
-    // nvcc 12.0 does not yet know the size of mp_tables here.
-    return static_cast<int>(Model::MpTableIndex::mp_count);
-  } else {
-    return 0;
-  }
-}
-
-template <class Model>
 struct Traits {
   using State = typename Model::State;
   using Outputs = typename OutputsOf<Model>::Type;
-  using Constants = decltype(prepare<Model>(std::declval<typename Model::Parameters>(), 1.0));
+  using Constants =
+      decltype(prepare<Model>(std::declval<typename Model::Parameters>(), 1.0, nullptr));
 
   static constexpr int normals = declared_noise<Model>().brownian;
   static constexpr int uniforms = declared_noise<Model>().uniforms;
   static constexpr bool on_demand = declared_noise<Model>().on_demand;
 
   using Scalar = typename State::MpScalar;
-  using Settings = JobSettings<Scalar, table_count<Model>()>;
+  using Settings = SettingsOf<Model>;
   using Place = Position<Settings>;
 
   using InitInput = DrawContext<Place, on_demand, Generators::philox>;

@@ -28,6 +28,10 @@ using CommonReal =
     std::conditional_t<(std::is_same_v<Arguments, Dual> || ...), Dual,
                        std::conditional_t<(is_single<Arguments> || ...), Single, double>>;
 
+// A double, unless the number carries a derivative.
+template <class Number>
+using InDoubles = std::conditional_t<std::is_same_v<Number, Dual>, Dual, double>;
+
 // The built-in type that a Scalar wraps, or is.
 template <class Scalar>
 using Plain = std::conditional_t<is_single<Scalar>, float, double>;

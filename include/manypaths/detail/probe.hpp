@@ -16,13 +16,6 @@ inline void record_failure(const char* reason) {
   }
 }
 
-// One node stands for a constant, which has no edge. A point may pass an edge by rounding.
-template <class Scalar>
-bool is_beyond(const AxisLayout<Scalar>& axis, Scalar x) {
-  const Scalar margin = (is_single<Scalar> ? 1e-6 : 1e-9) * (axis.last_node - axis.first_node);
-  return axis.count > 1 && (x < axis.first_node - margin || x > axis.last_node + margin);
-}
-
 template <class Context>
 class RecordedLookups : public Context {
  public:
@@ -30,16 +23,48 @@ class RecordedLookups : public Context {
 
   using Scalar = typename Context::Scalar;
 
-  template <int Index, int Axes, int TimeAxis>
-  [[nodiscard]] auto table(TableName<Index, Axes, TimeAxis> name, auto... coordinates) const {
-    mp_table_lookups& lookups = probe_record->lookups[Index];
-    ++lookups.all;
-    const Scalar point[] = {static_cast<Scalar>(coordinates)...};
-    for (std::size_t axis = 0; axis < sizeof...(coordinates); ++axis) {
-      lookups.beyond[axis] +=
-          is_beyond(this->settings().layouts[Index].axes[axis], point[axis]) ? 1 : 0;
+  template <int Index, int Axes, int TimeAxis, std::uint32_t Rules, int Count>
+  [[nodiscard]] auto table(TableName<Index, Axes, TimeAxis, Rules, Count> name,
+                           auto... arguments) const {
+    const double numbers[] = {static_cast<double>(arguments)...};
+    if (Count == 0 || (numbers[0] >= 0 && numbers[0] < Count)) {
+      record(Index + (Count > 0 ? static_cast<int>(numbers[0]) : 0), Rules,
+             numbers + (Count > 0 ? 1 : 0), sizeof...(arguments) - (Count > 0 ? 1 : 0));
+    } else {
+      record_failure("the model asked for a table beyond the end of its array");
     }
-    return Context::table(name, coordinates...);
+    return Context::table(name, arguments...);
+  }
+
+ private:
+  [[nodiscard]] std::pair<double, double> ends_of(int slot, int axis) const {
+    const TableLayout<Scalar>& layout = this->settings().layouts[slot];
+    if (layout.is_grid) {
+      const mp_grid_axis& own = this->settings().grids[slot].axes[axis];
+      return {own.first, own.last};
+    }
+    const AxisLayout<Scalar>& own = axis == 0 ? layout.axes[0] : layout.axes[1];
+    return {static_cast<double>(own.first_node), static_cast<double>(own.last_node)};
+  }
+
+  void record(int slot, std::uint32_t rules, const double* point, int axes) const {
+    mp_table_lookups& lookups = probe_record->lookups[slot];
+    ++lookups.all;
+    for (int axis = 0; axis < axes; ++axis) {
+      const auto [first, last] = ends_of(slot, axis);
+      if ((rules & MP_TABLE_PERIODIC << axis) != 0 ||
+          !is_beyond(first, last, point[axis], Context::edge_slack)) {
+        continue;
+      }
+      if ((rules & MP_TABLE_FAILING << axis) == 0) {
+        ++lookups.beyond[axis];
+      } else if (probe_record->failure.text[0] == '\0') {
+        std::snprintf(probe_record->failure.text, sizeof probe_record->failure.text,
+                      "it left a table with failing edges: coordinate %d was %g, and the nodes run "
+                      "from %g to %g",
+                      axis + 1, point[axis], first, last);
+      }
+    }
   }
 };
 
@@ -81,6 +106,7 @@ class RecordedStep : public RecordedFailures<Context> {
   [[nodiscard]] bool has_reached(auto moment) const {
     return from_clock(Context::has_reached(moment));
   }
+  [[nodiscard]] bool at(auto event) const { return from_clock(Context::at(event)); }
   auto dw(int slot) { return from_clock(Context::dw(slot)); }
 
  private:

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cstring>
+#include <manypaths/detail/clock.hpp>
 #include <manypaths/detail/interpolation.hpp>
 #include <span>
 #include <vector>
@@ -146,8 +147,11 @@ class TableIndex {
     const auto node = [&](int i) { return Scalar(tables[axis.nodes + i]); };
     layout.time_places = next_offset<TimePlace<Scalar>>();
     int rank = 1;
+    const mp_segment even = endless_segment(job.dt);
+    const mp_segment* segment = job.calendar.segments != nullptr ? job.calendar.segments : &even;
     for (std::uint32_t step = 0; step < job.last_step; ++step) {
-      const Scalar time = held_inside(axis, step * Scalar(job.dt));
+      segment += step == segment->end_step ? 1 : 0;
+      const Scalar time = held_inside(axis, TimeSegment<Scalar>(*segment, nullptr).time_of(step));
       while (rank < axis.count && node(rank) <= time) {
         ++rank;
       }

@@ -78,6 +78,7 @@ struct TableLayout {
   int segments;
   int pitch;  // between rows of segments
   int time_places;
+  bool is_grid;    // so that all of the above describes only a placeholder
   bool is_guided;  // on both axes
   bool is_tame;  // it has the parts that cuda_lookup.cuh reads, and no number that this would round
                  // otherwise

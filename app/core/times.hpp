@@ -1,0 +1,30 @@
+// Times as users write them: a number, a fraction (1/365), a tenor (3M, 1Y6M) or an ISO date.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace manypaths {
+
+// What turns tenors and dates into a model's time.
+struct TimeScale {
+  std::string today;         // the date of time 0; empty if it is not known
+  double declared_unit = 0;  // in seconds; 0 stands for a year of 365 days
+
+  [[nodiscard]] double unit() const { return declared_unit > 0 ? declared_unit : 365 * 86400; }
+
+  // The time of a moment in seconds since 1970. `what` names it if there is no date for time 0.
+  [[nodiscard]] double time_of(double seconds, std::string_view what) const;
+};
+
+// Seconds since 1970 for 2027-03-15, which may go on as T06:30 or 06:30:15.5, in UTC.
+std::optional<double> read_date(std::string_view text);
+
+// Whether the text is a fraction, a tenor or a date.
+bool is_written_time(std::string_view text);
+
+// `what` names the value in an error.
+double parse_time(std::string_view text, std::string_view what, const TimeScale& scale);
+
+}  // namespace manypaths

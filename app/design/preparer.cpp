@@ -1,0 +1,41 @@
+#include "design/preparer.hpp"
+
+#include <algorithm>
+
+namespace manypaths {
+
+Preparer::Preparer(const Simulation& simulation, const Plugin& plugin)
+    : plugin_(plugin),
+      step_sizes_(simulation.calendar.empty() ? std::vector{simulation.dt}
+                                              : simulation.calendar.step_sizes()) {
+  step_sizes_.resize(simulation.constant_sets());
+  if (plugin.calendar().takes_run == 0) {
+    return;
+  }
+  tables_ = pack_tables(plugin, simulation.tables);
+  grids_ = pack_grids(plugin, simulation.tables);
+  job_.size = sizeof job_;
+  job_.tables = tables_.numbers.data();
+  job_.table_index = tables_.index();
+  job_.grids = grids_.empty() ? nullptr : grids_.data();
+  const EventTimes& given = simulation.calendar.events();
+  for (const mp_event& event : plugin.events()) {
+    const auto found = given.find(event.name);
+    events_.push_back(found == given.end()
+                          ? mp_event_times{}
+                          : mp_event_times{found->second.data(), found->second.size()});
+  }
+  run_ = {simulation.horizon(), simulation.last_step(), events_.data(), &job_};
+}
+
+Constants Preparer::operator()(const Parameters& parameters, Notices* notices) const {
+  Constants row;
+  for (const double dt : step_sizes_) {
+    std::ranges::copy(notices != nullptr ? notices->prepare(plugin_, parameters, dt, &run_)
+                                         : prepare_constants(plugin_, parameters, dt, &run_),
+                      std::back_inserter(row));
+  }
+  return row;
+}
+
+}  // namespace manypaths

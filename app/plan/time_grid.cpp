@@ -1,0 +1,318 @@
+#include "plan/time_grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "input/time_list.hpp"
+
+namespace manypaths {
+namespace {
+
+// Equal steps from one time to another.
+struct Stretch {
+  double start;
+  double end;
+  double steps;
+  double dt;
+
+  [[nodiscard]] double node(double k) const { return k == steps ? end : start + k * dt; }
+};
+
+Stretch one_step(double start, double end) { return {start, end, 1, end - start}; }
+
+// Whether a time is a node of the grid but for rounding, or for having been written with ten
+// digits.
+bool is_same_time(double time, double node, double dt) {
+  return std::abs(time - node) <= std::min(1e-6 * dt, 1e-9 * time) + 0x1p-50 * time;
+}
+
+double number_or_time(double number, const std::string& written, const char* option,
+                      const TimeScale& scale) {
+  return written.empty() ? number : parse_time(written, option, scale);
+}
+
+EventTimes read_events(const RunSpec& spec, const Design* earlier, Simulation& simulation) {
+  std::map<std::string, std::string> texts;
+  std::vector<std::string> known;
+  for (const mp_event& event : simulation.plugin.events()) {
+    known.emplace_back(event.name);
+  }
+  for (const std::string& text : spec.events) {
+    const auto [name, times] = split_assignment(text, "--event", "NAME=TIMES");
+    if (std::ranges::count(known, name) == 0) {
+      refuse("--event: {} has no event {}; {}", simulation.plugin.name(), quote(name),
+             suggest(name, known));
+    }
+    if (!texts.emplace(name, times).second) {
+      refuse("--event: {} is given twice; list all its times at once", name);
+    }
+  }
+  EventTimes events = earlier != nullptr ? earlier->calendar.events() : EventTimes{};
+  for (const auto& [name, help, default_times] : simulation.plugin.events()) {
+    const bool is_given = texts.contains(name);
+    const std::string text = is_given ? texts.at(name) : earlier != nullptr ? "" : default_times;
+    if (text == "none") {
+      events.erase(name);
+    } else if (is_given || !text.empty()) {
+      events[name] = read_time_list(text, fmt::format("--event {}", name),
+                                    time_scale_of(simulation), simulation.notes);
+      if (events[name][0] <= 0) {
+        refuse(
+            "--event {}: a step must end on each time, so all lie after time 0, but the first is "
+            "{}",
+            name, events[name][0]);
+      }
+    } else if (!events.contains(name)) {
+      simulation.notes.warn(
+          "event_default",
+          fmt::format(
+              "the event {0} was not given, so it never happens; --event {0}=TIMES places it",
+              name),
+          {name});
+    }
+  }
+  return events;
+}
+
+// The steps before any event joins them. Unless the user fixed the horizon, it reaches the last
+// event.
+std::vector<Stretch> base_grid(const RunSpec& spec, double start, const EventTimes& events,
+                               Simulation& simulation) {
+  std::vector<Stretch> grid;
+  if (!spec.times.empty()) {
+    for (const double end :
+         read_time_list(spec.times, "--times", time_scale_of(simulation), simulation.notes)) {
+      if (is_same_time(end, start, end)) {
+        continue;  // the list may begin with the start, as numpy.linspace's does
+      }
+      if (end < start) {
+        refuse("--times: the run starts at time {}, so no step can end at {}", start, end);
+      }
+      grid.push_back(one_step(grid.empty() ? start : grid.back().end, end));
+    }
+    if (grid.empty()) {
+      refuse("--times needs a time after the start, which is {}", start);
+    }
+    return grid;
+  }
+  double last_event = 0;
+  for (const std::vector<double>& times : std::views::values(events)) {
+    last_event = std::max(last_event, times.back());
+  }
+  auto steps = static_cast<double>(simulation.steps);
+  if (spec.has("dt")) {
+    steps = spec.has("steps")
+                ? steps
+                : std::max(steps, std::ceil(last_event / simulation.dt * (1 - 1e-12)));
+    return {{0, steps * simulation.dt, steps, simulation.dt}};
+  }
+  const double horizon = spec.has("horizon")
+                             ? number_or_time(spec.horizon, spec.written_horizon, "--horizon",
+                                              time_scale_of(simulation))
+                             : std::max(simulation.plugin.table().default_horizon, last_event);
+  steps = spec.max_dt.empty() || spec.has("steps") ? steps : 1;
+  return {{0, horizon, steps, horizon / steps}};
+}
+
+// Cuts the grid so that a stretch ends at each of these rising times. A time that is all but the
+// end of one already is moved there.
+std::vector<Stretch> cut_at(const std::vector<Stretch>& grid, std::span<double> times) {
+  std::vector<Stretch> cut;
+  auto next = times.begin();
+  for (Stretch rest : grid) {
+    const auto take = [&](double steps, double end) {
+      if (steps > 0) {
+        cut.push_back({rest.start, end, steps, rest.dt});
+        rest = {end, rest.end, rest.steps - steps, rest.dt};
+      }
+    };
+    for (; next != times.end() && (*next < rest.end || is_same_time(*next, rest.end, rest.dt));
+         ++next) {
+      if (is_same_time(*next, rest.start, rest.dt) || is_same_time(*next, rest.end, rest.dt)) {
+        *next = *next - rest.start < rest.end - *next ? rest.start : rest.end;
+      } else if (*next > rest.start) {
+        const double place = (*next - rest.start) / rest.dt;
+        if (const double k = std::round(place);
+            k < rest.steps && is_same_time(*next, rest.node(k), rest.dt)) {
+          take(k, *next);
+          continue;
+        }
+        const double before = std::min(std::floor(place), rest.steps - 1);
+        const double after = rest.node(before + 1);
+        take(before, rest.node(before));
+        // The step that holds the time is split, also by any further times within it.
+        double from = rest.start;
+        for (; next != times.end() && *next < after && !is_same_time(*next, after, rest.dt);
+             ++next) {
+          cut.push_back(one_step(from, *next));
+          from = *next;
+        }
+        --next;
+        cut.push_back(one_step(from, after));
+        rest = {after, rest.end, rest.steps - 1, rest.dt};
+      }
+    }
+    take(rest.steps, rest.end);
+  }
+  return cut;
+}
+
+void split_long_steps(std::vector<Stretch>& grid, double max_dt) {
+  if (!(max_dt > 0)) {
+    refuse("--max-dt is {}, but must be above 0", max_dt);
+  }
+  for (Stretch& stretch : grid) {
+    const double parts = std::max(1.0, std::ceil(stretch.dt / max_dt * (1 - 1e-9)));
+    stretch.steps *= parts;
+    stretch.dt /= parts;
+  }
+}
+
+void check_events_happen(const EventTimes& events, double horizon) {
+  for (const auto& [name, times] : events) {
+    if (times.back() > horizon) {
+      refuse(
+          "the event {0} has the time {1}, beyond the horizon of {2}; lengthen the run, or give "
+          "--event {0}=TIMES within it",
+          name, times.back(), horizon);
+    }
+  }
+}
+
+// Whether the grid is that of even steps, to the rounding of its times.
+bool is_even(const std::vector<Stretch>& grid, double dt) {
+  double steps = 0;
+  return std::ranges::all_of(grid, [&](const Stretch& stretch) {
+    return std::abs((steps += stretch.steps) * dt - stretch.end) <= 0x1p-50 * stretch.end;
+  });
+}
+
+// A continued run keeps the earlier steps, since paths that stopped there are observed at those
+// times.
+Calendar calendar_of(const std::vector<Stretch>& grid, const Design* earlier, EventTimes events) {
+  std::vector<Calendar::Segment> segments;
+  if (earlier != nullptr && earlier->calendar.empty()) {
+    segments.push_back({0, 0, earlier->dt});
+  } else if (earlier != nullptr) {
+    segments.assign(earlier->calendar.segments().begin(), earlier->calendar.segments().end() - 1);
+  }
+  std::uint64_t step = earlier != nullptr ? earlier->last_step() : 0;
+  for (const Stretch& stretch : grid) {
+    segments.push_back({step, stretch.start, stretch.dt});
+    step += static_cast<std::uint64_t>(stretch.steps);
+  }
+  segments.push_back({step, grid.back().end, grid.back().dt});
+  return {std::move(segments), std::move(events)};
+}
+
+}  // namespace
+
+TimeScale time_scale_of(const Simulation& simulation) {
+  return {simulation.today, simulation.plugin.calendar().time_unit};
+}
+
+void choose_even_steps(const RunSpec& spec, Simulation& simulation) {
+  simulation.steps = spec.has("steps") ? spec.steps : default_steps(simulation.plugin);
+  const TimeScale scale = time_scale_of(simulation);
+  const double given_dt = number_or_time(spec.dt, spec.written_dt, "--dt", scale);
+  const double horizon = number_or_time(spec.horizon, spec.written_horizon, "--horizon", scale);
+  const bool has_dt = spec.has("dt");
+  if (has_dt && spec.has("horizon")) {
+    refuse("--horizon and --dt both fix the step size; give one of them, and --steps {:.0f}",
+           std::max(1.0, std::round(horizon / given_dt)));
+  }
+  const double given = has_dt                ? given_dt
+                       : spec.has("horizon") ? horizon
+                                             : simulation.plugin.table().default_horizon;
+  const char* option = has_dt ? "--dt" : "--horizon";
+  if (!(given > 0)) {
+    refuse("{} is {}, but must be above 0", option, given);
+  }
+  const auto steps = static_cast<double>(simulation.steps);
+  simulation.dt = has_dt ? given : given / steps;
+  if (!std::isnormal(simulation.dt) || !std::isfinite(simulation.dt * steps)) {
+    refuse("{} is {}, which over {} steps leaves the range of a double", option, given,
+           simulation.steps);
+  }
+}
+
+void choose_calendar(const RunSpec& spec, const Design* earlier, Simulation& simulation) {
+  EventTimes events = read_events(spec, earlier, simulation);
+  const bool follows_calendar = earlier != nullptr && !earlier->calendar.empty();
+  if (spec.times.empty() && spec.max_dt.empty() && events.empty() && !follows_calendar) {
+    return;
+  }
+  const double start = earlier != nullptr ? earlier->horizon() : 0;
+  if (earlier != nullptr && spec.times.empty()) {
+    refuse(
+        "to go on from saved states with uneven steps, events or --max-dt, give --times after {}",
+        start);
+  }
+  std::vector<Stretch> grid = base_grid(spec, start, events, simulation);
+  for (auto& [name, times] : events) {
+    grid = cut_at(grid, times);
+    if (const auto twin = std::ranges::adjacent_find(times); twin != times.end()) {
+      refuse("--event {}: two of its times are {} but for rounding", name, *twin);
+    }
+  }
+  if (!spec.saves_state) {
+    check_events_happen(events, grid.back().end);
+  }
+  if (!spec.max_dt.empty()) {
+    split_long_steps(grid, parse_time(spec.max_dt, "--max-dt", time_scale_of(simulation)));
+  }
+  double steps = 0;
+  for (const Stretch& stretch : grid) {
+    steps += stretch.steps;
+  }
+  if (steps + static_cast<double>(simulation.first_step) > MP_MAX_STEPS) {
+    refuse("the run would take {:.3g} steps, and the limit is {}", steps,
+           with_commas(MP_MAX_STEPS));
+  }
+  simulation.steps = static_cast<std::uint64_t>(steps);
+  simulation.dt = (grid.back().end - start) / steps;
+  if (earlier == nullptr && events.empty() && is_even(grid, simulation.dt)) {
+    return;
+  }
+  if (simulation.plugin.calendar().prepare == nullptr) {
+    refuse("the plugin {} was built before uneven steps; give its source, or build it again",
+           simulation.plugin.name());
+  }
+  simulation.calendar = calendar_of(grid, earlier, std::move(events));
+}
+
+void choose_observed_steps(const RunSpec& spec, Simulation& simulation) {
+  if (spec.observe_at.empty()) {
+    return;
+  }
+  const auto steps = std::views::iota(static_cast<std::uint32_t>(simulation.first_step),
+                                      static_cast<std::uint32_t>(simulation.last_step()) - 1);
+  for (const double time : read_time_list(spec.observe_at, "--observe-at",
+                                          time_scale_of(simulation), simulation.notes)) {
+    // The step that holds the time, or else the first or the last.
+    const std::uint64_t step = *std::ranges::partition_point(
+        steps, [&](std::uint64_t k) { return simulation.time_at(k + 1) < time; });
+    const double before = simulation.time_at(step);
+    const double after = simulation.time_at(step + 1);
+    const bool is_before = time - before < after - time;
+    if (!is_same_time(time, is_before ? before : after, after - before)) {
+      if (time < before || time > after) {
+        refuse("--observe-at: {} lies outside the run, which goes from {} to {}", time,
+               simulation.time_at(simulation.first_step), simulation.horizon());
+      }
+      refuse(
+          "--observe-at: no step ends at {}, and the nearest end at {} and {}; to make one, put it "
+          "in --times",
+          time, before, after);
+    }
+    if (const std::uint64_t nearest = is_before ? step : step + 1;
+        simulation.observed_steps.empty() || simulation.observed_steps.back() != nearest) {
+      simulation.observed_steps.push_back(nearest);
+    }
+  }
+}
+
+}  // namespace manypaths

@@ -1,0 +1,285 @@
+// Each tally's mean score a path in each cell, with an error bar from the spread of its groups.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <manypaths/detail/tally.hpp>
+
+#include "core/text.hpp"
+#include "stats/estimates.hpp"
+#include "stats/rounding.hpp"
+
+namespace manypaths {
+namespace {
+
+using GroupSizes = std::array<double, MP_TALLY_GROUPS>;
+using GroupSums = std::array<WideSum, MP_TALLY_GROUPS>;
+
+// With fewer groups that scored, a cell's mean rests on some 20 paths or less.
+constexpr double enough_groups = 16;
+
+GroupSizes group_sizes(const Results& results) {
+  const mp_tallies grouping = results.design.tally_grouping();
+  const std::uint64_t unit = grouping.unit;
+  const std::uint64_t cycle = unit * MP_TALLY_GROUPS;
+  // Whole cycles give each group the same, unless they are shuffled.
+  const std::uint64_t cycles = grouping.is_shuffled != 0 ? 0 : results.paths() / cycle;
+  GroupSizes sizes{};
+  sizes.fill(static_cast<double>(cycles * unit));
+  for (std::uint64_t done = cycles * cycle; done < results.paths();) {
+    const std::uint64_t path = results.first_path() + done;
+    const std::uint64_t count = std::min(unit - path % unit, results.paths() - done);
+    sizes.at(mp::detail::tally_group(path, grouping.unit, grouping.is_shuffled != 0)) +=
+        static_cast<double>(count);
+    done += count;
+  }
+  return sizes;
+}
+
+// A group of n paths has a mean of variance s^2 / n, so s^2 is the sum of n (its mean - the mean)^2
+// over the groups, divided by one less than their count. `hits` counts the groups that scored.
+Estimate estimate_from(const GroupSums& sums, const GroupSizes& sizes, double quantum) {
+  WideSum total;
+  double paths = 0;
+  Estimate estimate{0, 0, 0};
+  for (std::size_t group = 0; group < sums.size(); ++group) {
+    total += sums[group];
+    paths += sizes[group];
+    estimate.units += sizes[group] > 0 ? 1 : 0;
+    estimate.hits += sums[group] != WideSum{} ? 1 : 0;
+  }
+  const double mean = total.value() / paths;
+  double squares = 0;
+  for (std::size_t group = 0; group < sums.size(); ++group) {
+    const double gap = sizes[group] > 0 ? sums[group].value() / sizes[group] - mean : 0;
+    squares += sizes[group] * gap * gap;
+  }
+  estimate.mean = mean * quantum;
+  estimate.std_error = estimate.units > 1
+                           ? std::sqrt(squares / (estimate.units - 1) / paths) * quantum
+                           : mp::not_a_number();
+  return estimate;
+}
+
+std::string array_of(const Mesh& mesh, const char* suffix) { return "tally_" + mesh.name + suffix; }
+
+void add_mesh_schema(const Mesh& mesh, Schema& schema) {
+  const std::string key = "tallies/" + mesh.name + "/";
+  const auto add = [&](const std::string& name, std::vector<std::string> axes,
+                       const char* description, const std::string& in_json, bool is_count = false) {
+    schema.arrays.push_back({.name = name,
+                             .axes = std::move(axes),
+                             .description = description,
+                             .is_count = is_count,
+                             .scenario_key = in_json.empty() ? "" : key + in_json});
+  };
+  std::vector<std::string> cells{"scenario"};
+  for (const MeshAxis& axis : mesh.axes) {
+    const std::string name = cells.emplace_back(mesh.name + "." + axis.name);
+    std::vector<double> centres;
+    for (std::size_t bin = 0; bin < axis.bins(); ++bin) {
+      const double centre = axis.edges[bin] / 2 + axis.edges[bin + 1] / 2;
+      centres.push_back(std::isnan(centre) ? 0 : centre);
+    }
+    schema.axes[name] = {centres.size(), {}, centres};
+    schema.axes[name + ".edge"] = {axis.edges.size(), {}, axis.edges};
+    add(name, {name}, "middle of each bin", "");
+    add(name + ".edge", {name + ".edge"}, "bounds of the bins", "edges/" + axis.name);
+  }
+  add(array_of(mesh, "_mean"), cells, "weight scored in each cell, per path", "mean");
+  add(array_of(mesh, "_std_error"), cells, "its standard error", "std_error");
+  add(array_of(mesh, "_hits"), cells,
+      "groups of paths that scored there; below 16, the error bar is unreliable", "", true);
+  add(array_of(mesh, "_total"), {"scenario"}, "weight scored in all cells, per path", "total");
+  add(array_of(mesh, "_total_std_error"), {"scenario"}, "its standard error", "total_std_error");
+  add(array_of(mesh, "_outside"), {"scenario"}, "weight that fell outside the mesh, per path",
+      "outside");
+  add(array_of(mesh, "_outside_std_error"), {"scenario"}, "its standard error",
+      "outside_std_error");
+  add(array_of(mesh, "_units"), {"scenario"}, "independent groups behind the standard errors",
+      "units", true);
+  add(array_of(mesh, "_rounded"), {"scenario"},
+      "scores that lost over a thousandth to rounding, or may have", "rounded", true);
+  add(array_of(mesh, "_not_finite"), {"scenario"}, "scores left out for a NaN or an infinity",
+      "not_finite", true);
+}
+
+void finish_mesh(const Mesh& mesh, std::size_t scenario, std::span<const WideSum> all,
+                 const GroupSizes& sizes, Results& results) {
+  const std::size_t width = results.design.group_sums();
+  const auto sums_at = [&](std::size_t index) {
+    GroupSums sums;
+    for (std::size_t group = 0; group < sums.size(); ++group) {
+      sums[group] = all[(scenario * sums.size() + group) * width + mesh.first_sum + index];
+    }
+    return sums;
+  };
+  const auto part = [&](const char* suffix) {
+    return results.part(array_of(mesh, suffix), {scenario});
+  };
+  const std::array arrays{part("_mean"), part("_std_error"), part("_hits")};
+  GroupSums inside{};
+  for (std::size_t cell = 0; cell < mesh.cells(); ++cell) {
+    const GroupSums sums = sums_at(cell);
+    const Estimate estimate = estimate_from(sums, sizes, mesh.quantum);
+    arrays[0][cell] = estimate.mean;
+    arrays[1][cell] = estimate.std_error;
+    arrays[2][cell] = estimate.hits;
+    for (std::size_t group = 0; group < sums.size(); ++group) {
+      inside[group] += sums[group];
+    }
+  }
+  const Estimate total = estimate_from(inside, sizes, mesh.quantum);
+  const Estimate outside =
+      estimate_from(sums_at(mesh.cells() + MP_SUM_OUTSIDE), sizes, mesh.quantum);
+  part("_total")[0] = total.mean;
+  part("_total_std_error")[0] = total.std_error;
+  part("_outside")[0] = outside.mean;
+  part("_outside_std_error")[0] = outside.std_error;
+  part("_units")[0] = total.units;
+  for (const auto& [suffix, which] :
+       {std::pair("_rounded", MP_SUM_ROUNDED), {"_not_finite", MP_SUM_NOT_FINITE}}) {
+    WideSum count;
+    std::ranges::for_each(sums_at(mesh.cells() + which), [&](const WideSum& sum) { count += sum; });
+    part(suffix)[0] = count.value();
+  }
+}
+
+// Each warning is given once, for the first scenario that needs it.
+void warn_of_mesh(const Mesh& mesh, const Results& results, std::size_t scenario,
+                  Diagnostics& warnings) {
+  const auto part = [&](const char* suffix) {
+    return results.part(array_of(mesh, suffix), {scenario});
+  };
+  const auto say = [&](const char* code, bool is_warning, const std::string& text) {
+    const std::string message = fmt::format("the tally {}: {}", mesh.name, text);
+    if (!warnings.has(code, mesh.name)) {
+      is_warning ? warnings.warn(code, message, {mesh.name})
+                 : warnings.note(code, message, {mesh.name});
+    }
+  };
+  double inside = 0;
+  double least = mp::infinity;
+  for (const double mean : part("_mean")) {
+    inside += std::abs(mean);
+    least = mean != 0 ? std::min(least, std::abs(mean)) : least;
+  }
+  if (const double outside = std::abs(part("_outside")[0]); outside > 0.01 * inside) {
+    say("tally_outside", true,
+        fmt::format("{:.3g}% of its weight fell outside the mesh",
+                    100 * outside / (inside + outside)));
+  }
+  const auto small = static_cast<std::uint64_t>(part("_rounded")[0]);
+  if (const double bound =
+          part("_rounded")[0] * mesh.quantum / 2 / static_cast<double>(results.paths());
+      small > 0 && (inside == 0 || bound > 1e-3 * least)) {
+    say("tally_rounding", true,
+        fmt::format("weights below {:.2g} were rounded in {}, by up to {:.2g} a path in all; give "
+                    "their size as --tally-scale {}=WEIGHT",
+                    512 * mesh.quantum, counted(small, "score"), bound, mesh.name));
+  }
+  if (const auto count = static_cast<std::uint64_t>(part("_not_finite")[0]); count > 0) {
+    say("tally_not_finite", true,
+        fmt::format("left out {} with a weight or a coordinate that is not finite",
+                    counted(count, "score")));
+  }
+  if (results.at("failed", {scenario}) > 0) {
+    say("tally_failed_paths", true,
+        "it includes what failed paths scored before they failed, and counts them as paths");
+  }
+  const auto few =
+      std::ranges::count_if(part("_hits"), [](double hits) { return hits < enough_groups; });
+  if (few > 0) {
+    say("tally_few_hits", static_cast<std::size_t>(few) == mesh.cells(),
+        fmt::format(
+            "few or no paths scored in {} of {}, whose error bars are unreliable; {} shows which",
+            with_commas(few), counted(mesh.cells(), "cell"), array_of(mesh, "_hits")));
+  }
+}
+
+// The first scenario's cells, if they are few and lie along one axis.
+std::optional<TextTable> profile_of(const Mesh& mesh, const Results& results) {
+  const auto axis = std::ranges::find(mesh.axes, mesh.cells(), &MeshAxis::bins);
+  if (axis == mesh.axes.end() || mesh.cells() > 30 || mesh.cells() == 1 ||
+      results.scenarios() > 1) {
+    return std::nullopt;
+  }
+  TextTable table{"Tally " + mesh.name + ", per path",
+                  "rrrr",
+                  {{axis->name + " from", "to", "mean", "std error"}}};
+  for (std::size_t bin = 0; bin < axis->bins(); ++bin) {
+    const double error = results.arrays.at(array_of(mesh, "_std_error"))[bin];
+    table.rows.push_back({fmt::format("{:.6g}", axis->edges[bin]),
+                          fmt::format("{:.6g}", axis->edges[bin + 1]),
+                          rounded(results.arrays.at(array_of(mesh, "_mean"))[bin], error, 2),
+                          rounded(error, error, 2)});
+  }
+  return table;
+}
+
+class Tallies : public Statistic {
+ public:
+  [[nodiscard]] bool is_wanted(const Design& design) const override {
+    return !design.tallies.empty();
+  }
+
+  [[nodiscard]] Schema schema(const Design& design) const override {
+    Schema schema;
+    for (const Mesh& mesh : design.tallies) {
+      add_mesh_schema(mesh, schema);
+    }
+    return schema;
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    const GroupSizes sizes = group_sizes(results);
+    for (const Mesh& mesh : results.design.tallies) {
+      for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+        finish_mesh(mesh, scenario, estimates.tallies(), sizes, results);
+      }
+    }
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    for (const Mesh& mesh : results.design.tallies) {
+      for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+        warn_of_mesh(mesh, results, scenario, warnings);
+      }
+    }
+  }
+
+  [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
+    std::vector<TextTable> all{
+        {"Tallies, per path",
+         "llrrrr",
+         {{"tally", "bins", "inside", "std error", "outside", "std error"}}}};
+    for (const Mesh& mesh : results.design.tallies) {
+      std::vector<std::string> bins;
+      for (const MeshAxis& axis : mesh.axes) {
+        bins.push_back(fmt::format("{} {}", axis.bins(), axis.name));
+      }
+      for (const std::size_t scenario : spread_evenly(results.scenarios(), 40)) {
+        std::vector<std::string>& row =
+            all[0].rows.emplace_back(std::vector{mesh.name, join(bins, " x ")});
+        row[0] += results.scenarios() > 1 ? ", " + results.scenario_name(scenario) : "";
+        for (const std::string& array : {array_of(mesh, "_total"), array_of(mesh, "_outside")}) {
+          const double error = results.at(array + "_std_error", {scenario});
+          row.insert(row.end(),
+                     {rounded(results.at(array, {scenario}), error, 2), rounded(error, error, 2)});
+        }
+      }
+      if (std::optional<TextTable> profile = profile_of(mesh, results)) {
+        all.push_back(std::move(*profile));
+      }
+    }
+    return all;
+  }
+};
+
+}  // namespace
+
+const Statistic* tallies_statistic() {
+  static const Tallies statistic;
+  return &statistic;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,128 @@
+// Reading a table that comes as an mp_grid. It works in doubles, whatever the model's precision.
+// With two linear axes and flat edges, it gives the bits of interpolation.hpp.
+#pragma once
+
+#include <manypaths/extensions.h>
+
+#include <manypaths/math/basic.hpp>
+#include <type_traits>
+
+namespace mp::detail {
+
+// Each Number here is a double, or one with a derivative.
+template <class Number>
+MP_FN double value_of(Number x) {
+  if constexpr (std::is_same_v<Number, double>) {
+    return x;
+  } else {
+    return x.value;
+  }
+}
+
+// The point that lies `share` of the way from a to b. It is exact at both ends.
+template <class Number>
+MP_FN Number mix(Number a, Number b, Number share) {
+  if constexpr (std::is_same_v<Number, double>) {
+    return share == 1 ? b : mp::fma(share, b - a, a);
+  } else {
+    return {mix(a.value, b.value, share.value),
+            mix(a.slope, b.slope, share.value) + share.slope * (b.value - a.value)};
+  }
+}
+
+// A point lies `share` of the way from one node to another, whose values are at these offsets.
+template <class Number>
+struct GridPlace {
+  std::int64_t low;
+  std::int64_t high;
+  Number share;
+};
+
+// One node stands for a constant, which has no edge. A point may pass an edge by this share of the
+// axis, for rounding.
+MP_FN bool is_beyond(double first, double last, double x, double slack) {
+  const double margin = slack * (last - first);
+  return first < last && (x < first - margin || x > last + margin);
+}
+
+// The last node at or below x, but for the axis's last; or else the first.
+MP_FN int cell_below(const mp_grid_axis& axis, double x) {
+  const int cells = static_cast<int>(axis.count) - 1;
+  int low = 0;
+  if (axis.inverse_step != 0) {
+    const double steps = (x - axis.first) * axis.inverse_step + 0.5;
+    low = steps >= 1 ? static_cast<int>(steps < cells ? steps : cells) : 0;  // the nearest node
+    return low - (low == cells || (low > 0 && x < axis.nodes[low]) ? 1 : 0);
+  }
+  for (int left = cells; left > 1; left -= left / 2) {
+    low += axis.nodes[low + left / 2] <= x ? left / 2 : 0;
+  }
+  return low;
+}
+
+template <bool Periodic, class Number>
+MP_FN GridPlace<Number> place_on(const mp_grid_axis& axis, Number x) {
+  if (axis.count == 1) {
+    return {0, 0, is_nan(value_of(x)) ? x : Number(0)};
+  }
+  if constexpr (Periodic) {
+    if (value_of(x) < axis.first || value_of(x) >= axis.first + axis.period) {
+      x = x - axis.period * mp::floor((value_of(x) - axis.first) / axis.period);
+    }
+    const double gap = axis.first + axis.period - axis.last;
+    if (value_of(x) > axis.last && gap > 0) {
+      const Number share = (x - axis.last) / gap;
+      return {(axis.count - 1) * axis.stride, 0, value_of(share) > 1 ? Number(1) : share};
+    }
+  }
+  const int low = cell_below(axis, value_of(x));
+  const double start = axis.nodes[low];
+  const Number share = (x - start) / (axis.nodes[low + 1] - start);
+  return {low * axis.stride, (low + 1) * axis.stride,
+          value_of(share) < 0   ? Number(0)
+          : value_of(share) > 1 ? Number(1)
+                                : share};
+}
+
+// Blends along the last axis first. A point halfway between two nodes is nearest to the lower.
+template <int Axis, int Axes, std::uint32_t Rules, class Stored, class Number>
+MP_FN Number blend_from(const Stored* values, const GridPlace<Number> (&places)[Axes]) {
+  if constexpr (Axis == Axes) {
+    return static_cast<double>(*values);
+  } else if constexpr ((Rules & MP_TABLE_NEAREST << Axis) != 0) {
+    const double share = value_of(places[Axis].share);
+    const Number found = blend_from<Axis + 1, Axes, Rules>(
+        values + (share > 0.5 ? places[Axis].high : places[Axis].low), places);
+    return is_nan(share) ? Number(share) : found;
+  } else {
+    return mix(blend_from<Axis + 1, Axes, Rules>(values + places[Axis].low, places),
+               blend_from<Axis + 1, Axes, Rules>(values + places[Axis].high, places),
+               places[Axis].share);
+  }
+}
+
+template <std::uint32_t Rules, class Number, int Axes>
+MP_FN Number grid_value(const mp_grid& grid, const Number (&point)[Axes]) {
+  GridPlace<Number> places[Axes];
+  MP_UNROLL
+  for (int axis = 0; axis < Axes; ++axis) {
+    places[axis] = (Rules & MP_TABLE_PERIODIC << axis) != 0
+                       ? place_on<true>(grid.axes[axis], point[axis])
+                       : place_on<false>(grid.axes[axis], point[axis]);
+  }
+  return grid.is_float != 0
+             ? blend_from<0, Axes, Rules>(static_cast<const float*>(grid.values), places)
+             : blend_from<0, Axes, Rules>(static_cast<const double*>(grid.values), places);
+}
+
+// For a curve or surface that came as a grid because of its size.
+template <int Axes, class Number>
+MP_OUTLINED_FN Number large_table_value(const mp_grid* grid, Number x, [[maybe_unused]] Number y) {
+  if constexpr (Axes == 1) {
+    return grid_value<0>(*grid, {x});
+  } else {
+    return grid_value<0>(*grid, {x, y});
+  }
+}
+
+}  // namespace mp::detail

@@ -1,0 +1,131 @@
+// Scoring into a mesh. A weight is rounded to a whole number of units and added to an integer of
+// 128 bits, so the order of the scores changes no bit.
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include <manypaths/math/basic.hpp>
+
+namespace mp::detail {
+
+// The hash is SplitMix64's finaliser (Steele, Lea and Flood, 2014).
+MP_FN std::uint32_t tally_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
+  std::uint64_t number = unit == 1 ? path : path / unit;
+  if (is_shuffled) {
+    number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
+    number = (number ^ number >> 27) * 0x94d049bb133111eb;
+    number ^= number >> 31;
+  }
+  return number % MP_TALLY_GROUPS;
+}
+
+// The words of a path's group, or null if nothing is scored.
+MP_FN std::uint64_t* tally_words(const mp_tallies& tallies, std::uint64_t scenario,
+                                 std::uint64_t path) {
+  if (tallies.words == nullptr) {
+    return nullptr;
+  }
+  const std::uint32_t group =
+      tally_group(path & tallies.path_mask, tallies.unit, tallies.is_shuffled != 0);
+  return tallies.words + (scenario * MP_TALLY_GROUPS + group) * 2 * tallies.sums;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes to it.
+MP_FN std::uint64_t fetch_add(std::uint64_t* word, std::uint64_t amount) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(__isGlobal(word));
+  return atomicAdd(reinterpret_cast<unsigned long long*>(word), amount);
+#else
+  return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+MP_FN std::int64_t nearest_integer(double x) {
+#ifdef __CUDA_ARCH__
+  return __double2ll_rn(x);
+#else
+  return __builtin_llrint(x);
+#endif
+}
+
+// The axis's count if x lies outside it.
+MP_FN std::uint32_t bin_of(const mp_mesh_axis& axis, double x) {
+  if (axis.edges == nullptr) {
+    const double place = (x - axis.origin) * axis.inverse_width;
+    if (!(place >= 0 && place <= axis.limit)) {
+      return axis.count;
+    }
+    const auto bin = static_cast<std::uint32_t>(place);
+    return bin < axis.count ? bin : axis.count - 1;
+  }
+  if (!(x >= axis.edges[0] && x <= axis.edges[axis.count]) || !is_finite(x)) {
+    return axis.count;
+  }
+  std::uint32_t low = 0;
+  for (std::uint32_t left = axis.count; left > 1; left -= left / 2) {
+    low += axis.edges[low + left / 2] <= x ? left / 2 : 0;
+  }
+  return low;
+}
+
+// One tally's sums for one group. Each sum's high word lies `half` words beyond its low one.
+struct TallySums {
+  MP_FN void count(int which) const { fetch_add(words + cells + which, 1); }
+
+  // The high word changes only at a carry, so a score is mostly one atomic addition.
+  MP_FN void add(std::uint32_t sum, std::uint64_t low, std::int64_t high) const {
+    high += fetch_add(words + sum, low) + low < low ? 1 : 0;
+    if (high != 0) {
+      const std::uint64_t after = fetch_add(words + half + sum, high) + high;
+      if ((after + (std::uint64_t{1} << 51)) >> 52 != 0) {
+        count(MP_SUM_TOO_LARGE);
+      }
+    }
+  }
+
+  // For all but an ordinary number of units.
+  MP_FN void add_unusual(std::uint32_t sum, double weight, double units) const {
+    if (!(abs(units) < 0x1p96)) {
+      count(is_finite(weight) ? MP_SUM_TOO_LARGE : MP_SUM_NOT_FINITE);
+    } else if (abs(units) >= 0x1p63) {
+      const double high = floor(units * 0x1p-64);
+      add(sum, static_cast<std::uint64_t>(units - high * 0x1p64), static_cast<std::int64_t>(high));
+    } else if (weight != 0) {
+      count(MP_SUM_ROUNDED);
+      const std::int64_t whole = nearest_integer(units);
+      add(sum, whole, whole >> 63);
+    }
+  }
+
+  std::uint64_t* words;
+  std::uint32_t half;
+  std::uint32_t cells;
+};
+
+template <int Axes>
+MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point, double weight) {
+  std::uint32_t cell = 0;
+  bool is_inside = true;
+  MP_UNROLL
+  for (int axis = 0; axis < Axes; ++axis) {
+    const std::uint32_t bin = bin_of(mesh.axes[axis], point[axis]);
+    is_inside &= bin < mesh.axes[axis].count;
+    cell = cell * mesh.axes[axis].count + bin;
+  }
+  if (!is_inside) {
+    cell = mesh.cells + MP_SUM_OUTSIDE;
+    MP_UNROLL
+    for (int axis = 0; axis < Axes; ++axis) {
+      weight += 0 * point[axis];  // NaN unless the coordinate is finite
+    }
+  }
+  const double units = weight * mesh.units_per_weight;
+  if (is_smaller(units, 0x1p63) && !is_smaller(units, 512)) {
+    const std::int64_t whole = nearest_integer(units);
+    sums.add(cell, whole, whole >> 63);
+  } else {
+    sums.add_unusual(cell, weight, units);
+  }
+}
+
+}  // namespace mp::detail
