@@ -87,7 +87,8 @@ mp_tallies Design::tally_grouping() const {
           .path_mask = independent ? independent_path_step - 1 : ~std::uint64_t{0},
           .sums = static_cast<std::uint32_t>(group_sums()),
           .unit = static_cast<std::uint32_t>(unit()),
-          .is_shuffled = path_parameters || initial_scenarios > 0};
+          .is_shuffled = path_parameters || initial_scenarios > 0,
+          .is_exclusive = 0};
 }
 
 void Design::observe_nothing() {

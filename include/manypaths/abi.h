@@ -169,8 +169,9 @@ typedef struct mp_tallies {
   uint64_t* words;       /* [scenario][group][low or high][sum] */
   uint64_t path_mask;    /* the bits of a path's number that count for its group */
   uint32_t sums;
-  uint32_t unit;        /* consecutive paths that share a group */
-  uint32_t is_shuffled; /* whether units take their groups by a hash, or else in turn */
+  uint32_t unit;         /* consecutive paths that share a group */
+  uint32_t is_shuffled;  /* whether units take their groups by a hash, or else in turn */
+  uint32_t is_exclusive; /* whether one thread of a CPU has the words to itself */
 } mp_tallies;
 
 /* ---- Work ---- */
@@ -307,6 +308,10 @@ typedef struct mp_launch {
   uint64_t running_paths; /* how many of the job's paths still run, or an upper bound */
   uint64_t* queue;        /* a word a scenario of device memory, for the kernel's own use */
   const double* normals;  /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
+
+  /* Since 1.1. Threads whose paths have ended take new ones after this many steps: 8, 16, 32, or 0
+   * for 64. It changes only the speed. */
+  uint32_t refill_steps;
 } mp_launch;
 
 typedef struct mp_kernel_info {

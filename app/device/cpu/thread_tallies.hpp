@@ -27,6 +27,7 @@ class ThreadTallies {
         copy > 0 && job.tallies.words != nullptr) {
       job.tallies.words = copies_[copy - 1].data();
     }
+    job.tallies.is_exclusive = copies_.size() + 1 == threads_ ? 1 : 0;
     return job;
   }
 

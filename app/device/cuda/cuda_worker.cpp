@@ -1,6 +1,7 @@
 #include "device/cuda/cuda_worker.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "device/cuda/devices.hpp"
 #include "device/cuda/kernels.hpp"
@@ -113,6 +114,7 @@ class CudaWorker : public Worker {
     check_cuda(queue_path_counts(job, path_counts_.reserve(job.scenarios), stream_->get()),
                "count the paths");
     std::vector<PathCounts> path_counts = path_counts_.download(job.scenarios, *stream_);
+    choose_refill_steps(path_counts[0]);
     control.settled_steps += (job.end_step - job.first_step) * job.paths * job.scenarios;
     return path_counts;
   }
@@ -147,6 +149,15 @@ class CudaWorker : public Worker {
  private:
   void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
 
+  // A thread whose path has ended idles until the next refill, which should be a small part of a
+  // path's life.
+  void choose_refill_steps(const PathCounts& counts) {
+    const std::uint64_t life =
+        counts.path_steps / std::max<std::uint64_t>(1, counts.stopped + counts.failed);
+    refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(life / 4, 8, MP_FINITE_CHECK_STEPS)) %
+                    MP_FINITE_CHECK_STEPS;
+  }
+
   void launch(mp_job job, std::uint64_t running, std::uint64_t first_entry) const {
     job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
     mp_launch launch = make_launch(resources_);
@@ -154,6 +165,7 @@ class CudaWorker : public Worker {
     // Enough threads to pass quickly over the paths that have ended.
     launch.running_paths = std::max(running, job.paths / 256);
     launch.queue = queue_.get();
+    launch.refill_steps = refill_steps_;
     launch.normals = normals_ ? normals_.get() + first_entry : nullptr;
     mp_message message{};
     simulation_.plugin.check(simulation_.plugin.table().cuda->launch(&job, &launch, &message),
@@ -167,6 +179,7 @@ class CudaWorker : public Worker {
   std::shared_ptr<double> normals_;
   std::shared_ptr<std::uint64_t> queue_;
   std::optional<Bridge> bridge_;
+  std::uint32_t refill_steps_ = 0;
   Scratch<std::uint32_t> directions_{pool_};
   Scratch<double> weights_{pool_};
   Scratch<PathCounts> path_counts_{pool_};

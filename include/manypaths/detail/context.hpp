@@ -38,6 +38,7 @@ struct JobSettings {
     if (TallyCount > 0 && job.tallies.words != nullptr) {
       std::memcpy(meshes, job.tallies.meshes, sizeof meshes);
       tally_sums = job.tallies.sums;
+      owns_tallies = job.tallies.is_exclusive != 0;
     }
   }
 
@@ -45,6 +46,7 @@ struct JobSettings {
   Philox philox;
   std::uint32_t mirror;
   std::uint32_t tally_sums = 0;
+  bool owns_tallies = false;
   TableLayout<Scalar> layouts[TableCount > 0 ? TableCount : 1]{};
   // These are set only where they are in use.
   mp_grid grids[TableCount > 0 ? TableCount : 1];
@@ -159,13 +161,14 @@ class Position {
   template <std::uint32_t Rules, class... Numbers>
   [[nodiscard]] MP_FN auto read_field(const mp_grid& grid, Numbers... coordinates) const {
     using Real = CommonReal<Numbers...>;
-    const InDoubles<Real> point[] = {static_cast<InDoubles<Real>>(coordinates)...};
+    const GridPoint<InDoubles<Real>, sizeof...(Numbers)> point{
+        {static_cast<InDoubles<Real>>(coordinates)...}};
     bool is_outside = false;
     MP_UNROLL
     for (unsigned axis = 0; axis < sizeof...(Numbers); ++axis) {
-      is_outside |=
-          (Rules & MP_TABLE_FAILING << axis) != 0 &&
-          is_beyond(grid.axes[axis].first, grid.axes[axis].last, value_of(point[axis]), edge_slack);
+      is_outside |= (Rules & MP_TABLE_FAILING << axis) != 0 &&
+                    is_beyond(grid.axes[axis].first, grid.axes[axis].last, value_of(point.at[axis]),
+                              edge_slack);
     }
     has_left_table_ |= is_outside;
     const Real found = grid_value<Rules>(grid, point);
@@ -252,7 +255,8 @@ class DrawContext : public Position {
     if (this->settings().tally_sums != 0 && mesh.cells != 0) {
       const double all[] = {value_of(static_cast<InDoubles<Numbers>>(numbers))...};
       score<Axes>(mesh,
-                  {this->tally_words() + mesh.first_sum, this->settings().tally_sums, mesh.cells},
+                  {this->tally_words() + mesh.first_sum, this->settings().tally_sums, mesh.cells,
+                   this->settings().owns_tallies},
                   all, all[sizeof...(numbers) - 1]);
     }
   }

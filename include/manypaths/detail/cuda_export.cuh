@@ -27,10 +27,13 @@ inline constexpr std::uint64_t all_kernels =
     MP_FEATURE_CUDA | MP_FEATURE_NORMAL_BUFFER | MP_FEATURE_CONSTANT_BANK | MP_FEATURE_PATH_ROWS |
     MP_FEATURE_SHAPED_NOISE | MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR;
 
+inline constexpr std::size_t most_shared_set_bytes = 40 << 10;
+
 struct KernelRequest {
   std::uint64_t features;
   mp_launch launch;
   bool has_tame_tables;
+  std::uint64_t constant_sets;
 };
 
 // It has the kernels whose features are among those offered; with `IsOnly`, just the one with them
@@ -53,7 +56,7 @@ struct CudaCode {
       (Offered | implied) & ~std::uint64_t{fits_constant_bank ? 0 : MP_FEATURE_CONSTANT_BANK};
 
   template <std::uint64_t Features, Tuning How>
-  static Kernel kernel_of(const mp_launch& launch) {
+  static Kernel kernel_of(const KernelRequest& request) {
     constexpr Budget budget = budget_of<Model>(How);
     using Shape = KernelShape<Model, Features, budget.registers, budget.shared_constant_bytes,
                               budget.kept_bytes, budget.needs_tame_tables>;
@@ -61,13 +64,15 @@ struct CudaCode {
     constexpr bool wants_copies =
         Shape::uses_table && (Shape::float_normals || Shape::constants_in_shared ||
                               (Shape::constants_change && !Shape::is_small));
-    constexpr SharedNeeds needs{Shape::shared_constant_bytes,
-                                Shape::uses_table ? Shape::NormalTable::bytes(0) : 0, wants_copies,
-                                Shape::shared_state_bytes};
+    const SharedNeeds needs{
+        Shape::shared_constant_bytes, Shape::uses_table ? Shape::NormalTable::bytes(0) : 0,
+        wants_copies, Shape::shared_state_bytes,
+        Shape::sets_in_shared ? Shape::row_bytes * static_cast<unsigned>(request.constant_sets)
+                              : 0};
     if constexpr (Shape::by_value) {
-      return {reinterpret_cast<const void*>(paths_by_value<Model, Shape>), needs, launch};
+      return {reinterpret_cast<const void*>(paths_by_value<Model, Shape>), needs, request.launch};
     } else {
-      return {reinterpret_cast<const void*>(paths_by_pointer<Model, Shape>), needs, launch};
+      return {reinterpret_cast<const void*>(paths_by_pointer<Model, Shape>), needs, request.launch};
     }
   }
 
@@ -86,7 +91,6 @@ struct CudaCode {
       if ((request.features | implied) != Features) {
         return false;
       }
-      const mp_launch& launch = request.launch;
       // On a calendar, one kernel serves for both shaped noise and parameter rows.
       constexpr std::uint64_t general = MP_FEATURE_SHAPED_NOISE | MP_FEATURE_PATH_ROWS;
       constexpr bool is_general =
@@ -94,10 +98,18 @@ struct CudaCode {
       constexpr std::uint64_t own = (Features | (is_general ? general : 0)) & ~needless;
       // To keep it quick to build, a plugin with all kernels has only the plainest in all tunings.
       constexpr bool is_plain = (Features & ~(MP_FEATURE_FAST_NOISE | implied)) == MP_FEATURE_CUDA;
-      Kernel kernel = kernel_of<own, Tuning::safe>(launch);
+      // That one reads constants from global memory, and so also serves if the sets are too many.
+      if constexpr ((Features & MP_FEATURE_CALENDAR) != 0 && !is_general && HasPrepare<Model>) {
+        if (request.constant_sets * sizeof(typename Path<Model>::Constants) >
+            most_shared_set_bytes) {
+          use(kernel_of < (Features | general) & ~needless, Tuning::safe > (request));
+          return true;
+        }
+      }
+      Kernel kernel = kernel_of<own, Tuning::safe>(request);
       if constexpr (IsOnly || (Features & ~(MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR)) ==
                                   MP_FEATURE_CUDA) {
-        const Kernel bold = kernel_of<own, Tuning::bold>(launch);
+        const Kernel bold = kernel_of<own, Tuning::bold>(request);
         if (bold.beats(kernel) &&
             (request.has_tame_tables || !budget_of<Model>(Tuning::bold).needs_tame_tables)) {
           kernel = bold;
@@ -105,7 +117,7 @@ struct CudaCode {
       }
       if constexpr (IsOnly ? MP_LARGE_BLOCKS : is_plain) {
         if (!kernel.fits()) {
-          kernel = kernel_of<own, Tuning::large_blocks>(launch);
+          kernel = kernel_of<own, Tuning::large_blocks>(request);
         }
       }
       use(kernel);
@@ -153,7 +165,7 @@ struct CudaCode {
 
   static int inspect(std::uint64_t wanted, const mp_launch* launch, mp_kernel_info* info,
                      mp_message* error) {
-    return with_kernel({wanted, read_sized(launch), true}, error, [&](const Kernel& kernel) {
+    return with_kernel({wanted, read_sized(launch), true, 1}, error, [&](const Kernel& kernel) {
       mp_kernel_info full{};
       kernel.describe(full);
       write_sized(full, info);
@@ -172,10 +184,11 @@ struct CudaCode {
       return refuse_features(error);
     }
     const mp_launch launch = read_sized(given_launch);
-    return with_kernel(
-        {job.features, launch, has_tame_tables(job)}, error, [&](const Kernel& kernel) {
-          kernel.launch<typename Traits<Model>::Settings>(job, launch, can_stop<Model>);
-        });
+    return with_kernel({job.features, launch, has_tame_tables(job), job.calendar.constant_sets},
+                       error, [&](const Kernel& kernel) {
+                         kernel.launch<typename Traits<Model>::Settings>(job, launch,
+                                                                         can_stop<Model>);
+                       });
   }
 
   static constexpr mp_cuda_code code{sizeof(mp_cuda_code), features, inspect, launch};

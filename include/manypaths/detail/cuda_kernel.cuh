@@ -17,8 +17,9 @@ MP_DEVICE void walk_one_path(Walk& walker, const auto& arguments) {
   }
 }
 
-// Paths can stop: a thread whose path has ended takes the next from a queue. It does so only at a
-// test of the state, where the warp is together, so that the lanes' groups of steps stay in line.
+// Paths can stop: a thread whose path has ended takes the next from a queue. It does so only
+// after a multiple of 8 steps, where the warp is together, so that the lanes' groups of steps stay
+// in line.
 template <class Walk>
 MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
   const unsigned warp_lanes = ::min(32U, blockDim.x - threadIdx.x / 32 * 32);
@@ -44,7 +45,8 @@ MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
   }
 }
 
-// A block's copy of the constants, then the table of normals, then any states.
+// A block's copy of the constants, then the table of normals, then any states, then a calendar's
+// sets of constants.
 extern __shared__ uint4 shared_memory[];
 
 template <class Model, class Shape>
@@ -98,6 +100,13 @@ MP_KERNEL paths_by_pointer(const __grid_constant__ typename Shape::Arguments arg
     }
     walk<Model, Shape>(arguments, arguments.job.tables,
                        *reinterpret_cast<const Constants*>(shared_memory));
+  } else if constexpr (Shape::sets_in_shared) {
+    uint4* sets = shared_memory + arguments.first_set_piece;
+    for (unsigned i = threadIdx.x; i < Shape::row_pieces * arguments.job.calendar.constant_sets;
+         i += blockDim.x) {
+      sets[i] = source[i];
+    }
+    walk<Model, Shape>(arguments, arguments.job.tables, *reinterpret_cast<const Constants*>(sets));
   } else {
     walk<Model, Shape>(arguments, arguments.job.tables,
                        *reinterpret_cast<const Constants*>(source));

@@ -22,6 +22,7 @@ struct SharedNeeds {
   unsigned table_bytes;  // of one copy
   bool wants_copies;     // of the table
   unsigned state_bytes;  // a thread
+  unsigned set_bytes;    // of all of a calendar's sets of constants
 };
 
 // One of a model's kernels, set up for one device and block size.
@@ -99,8 +100,14 @@ class Kernel {
       return number;
     });
     KernelArguments<Settings> arguments{
-        job,         settings, launch.normals, reinterpret_cast<unsigned long long*>(launch.queue),
-        copies_log2, 0};
+        job,
+        settings,
+        launch.normals,
+        reinterpret_cast<unsigned long long*>(launch.queue),
+        copies_log2,
+        first_set_piece(block_size, copies_log2),
+        (launch.refill_steps != 0 ? launch.refill_steps : MP_FINITE_CHECK_STEPS) - 1,
+        0};
     double bank[MP_BANK_TABLE_NUMBERS]{};
     if ((job.features & MP_FEATURE_CONSTANT_BANK) != 0 && job.table_numbers > 0) {
       if (job.table_numbers > MP_BANK_TABLE_NUMBERS) {
@@ -116,8 +123,13 @@ class Kernel {
 
  private:
   [[nodiscard]] unsigned dynamic_bytes(unsigned block_size, unsigned table_copies_log2) const {
-    return needs_.constant_bytes + (needs_.table_bytes << table_copies_log2) +
-           block_size * needs_.state_bytes;
+    return first_set_piece(block_size, table_copies_log2) * sizeof(uint4) + needs_.set_bytes;
+  }
+
+  [[nodiscard]] unsigned first_set_piece(unsigned block_size, unsigned table_copies_log2) const {
+    return (needs_.constant_bytes + (needs_.table_bytes << table_copies_log2) +
+            block_size * needs_.state_bytes + 15) /
+           16;
   }
 
   [[nodiscard]] int blocks_that_fit(unsigned block_size, unsigned table_copies_log2) const {

@@ -13,7 +13,9 @@ struct KernelArguments {
   const double* normals;
   unsigned long long* queue;
   unsigned table_copies_log2;
-  unsigned zero;  // that the compiler cannot know to be 0
+  unsigned first_set_piece;  // where a calendar's sets of constants lie in shared memory
+  unsigned refill_mask;      // one less than the steps between two visits to the queue
+  unsigned zero;             // that the compiler cannot know to be 0
 };
 
 // One kernel can be compiled in up to three ways, which give the same bits.
@@ -103,12 +105,15 @@ struct KernelShape {
                                     : is_tiny                              ? 8
                                                                            : 4;
 
-  // A step that draws on demand is mostly long, and then not worth a copy for each of a group.
-  static constexpr bool unrolls_group = !Traits<Model>::on_demand || numbers <= 4;
+  // A step that draws on demand, reads a field or scores is mostly long, and then not worth a copy
+  // for each of a group.
+  static constexpr bool unrolls_group =
+      (!on_demand || numbers <= 4) && !has_fields<Model>() && !HasTallies<Model>;
   static constexpr int group = !fast ? philox_group : unrolls_group ? fast_group : 1;
-  // A step that is taken again would score twice, or have to go back in the calendar.
-  static constexpr bool speculates = on_demand && !HasTallies<Model> && !calendar &&
-                                     unrolls_group && group > 1 && normals + uniforms > 0;
+  // A step that is taken again might have to go back in the calendar. Steps that score are not
+  // unrolled, and so are never taken twice.
+  static constexpr bool speculates =
+      on_demand && !calendar && unrolls_group && group > 1 && normals + uniforms > 0;
 
   // On a calendar, a thread's constants can change from one segment to the next.
   static constexpr bool constants_change = calendar && (HasPrepare<Model> || path_rows);
@@ -120,8 +125,11 @@ struct KernelShape {
   static constexpr bool constants_in_registers = block_has_one_row && is_small;
   static constexpr bool constants_in_shared =
       block_has_one_row && !is_small && sizeof(Constants) <= SharedConstantBytes;
+  // The sets for all step sizes then lie there, behind everything else.
+  static constexpr bool sets_in_shared =
+      constants_change && !path_rows && (!is_small || HasEvents<Model>);
   static constexpr bool constants_in_global =
-      !by_value && !constants_in_registers && !constants_in_shared;
+      !by_value && !constants_in_registers && !constants_in_shared && !sets_in_shared;
 
   // A model with events is likely to index its constants by them, which registers do not allow.
   static constexpr unsigned row_bytes = row_pieces * sizeof(uint4);
@@ -129,10 +137,14 @@ struct KernelShape {
       constants_change
           ? !HasEvents<Model>
           : constants_in_shared || (constants_in_global && !path_rows && normals + uniforms == 0);
-  static constexpr unsigned kept_bytes = !keeps_constants ? 0
-                                         : (is_small && constants_change) || row_bytes < KeptBytes
-                                             ? row_bytes
-                                             : KeptBytes;
+  // Following a calendar takes about as many registers as these bytes do.
+  static constexpr unsigned calendar_bytes = calendar ? 144 : 0;
+  static constexpr unsigned most_kept_bytes =
+      KeptBytes > calendar_bytes ? KeptBytes - calendar_bytes : KeptBytes;
+  static constexpr unsigned kept_bytes =
+      !keeps_constants                                                ? 0
+      : (is_small && constants_change) || row_bytes < most_kept_bytes ? row_bytes
+                                                                      : most_kept_bytes;
   static constexpr int max_registers = Registers;
   static constexpr bool needs_tame_tables = NeedsTameTables;
 

@@ -65,15 +65,24 @@ class Walker {
     return status_ == MP_RUNNING && step_ < static_cast<std::uint32_t>(job_.end_step);
   }
 
-  // Steps as far as the next test of the state or the next observation.
+  // Steps as far as the next test of the state, observation or visit to the queue.
   MP_DEVICE void advance() {
-    const std::uint32_t next_check = (step_ | (MP_FINITE_CHECK_STEPS - 1)) + 1;
+    const std::uint32_t next_check =
+        (step_ | (can_stop<Model> ? arguments_.refill_mask : MP_FINITE_CHECK_STEPS - 1)) + 1;
     const auto every = static_cast<std::uint32_t>(job_.observe_every);
     std::uint32_t end = ::min(next_check, static_cast<std::uint32_t>(job_.end_step));
     if (every != 0) {
       end = step_ + ::min(end - step_, every - step_ % every);
     }
-    step_to(end);
+    if constexpr (steps_by_segment) {
+      MP_KEEP_LOOP
+      while (status_ == MP_RUNNING && step_ < end) {
+        leave_ended_segment();
+        step_to(::min(end, segment_.end_step));
+      }
+    } else {
+      step_to(end);
+    }
     if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
       status_ = MP_FAILED;
     }
@@ -100,6 +109,10 @@ class Walker {
 
  private:
   static constexpr int group = Shape::group;
+
+  // The loop of steps is leanest within one segment. But steps that share their draws would make
+  // them again for each short segment, so those test for its end at every step.
+  static constexpr bool steps_by_segment = Shape::calendar && group == 1;
 
   using Scalar = typename Shape::Scalar;
   using Lookup = QuickLookup<Scalar, Shape::needs_tame_tables>;
@@ -128,6 +141,12 @@ class Walker {
   MP_DEVICE void seek([[maybe_unused]] std::uint32_t steps) {
     if constexpr (Shape::calendar) {
       enter(segment_after(job_.calendar, steps));
+    }
+  }
+
+  MP_DEVICE void leave_ended_segment() {
+    if (__builtin_expect(step_ == segment_.end_step, 0)) {
+      enter(segment_number_ + 1);
     }
   }
 
@@ -299,8 +318,8 @@ class Walker {
                       const AsContext& as_context) {
     Clock<Scalar> clock{step_ * step_size_.dt, step_size_};
     if constexpr (Shape::calendar) {
-      if (__builtin_expect(step_ == segment_.end_step, 0)) {
-        enter(segment_number_ + 1);
+      if constexpr (!steps_by_segment) {
+        leave_ended_segment();
       }
       clock = segment_.during(step_);
     }

@@ -101,14 +101,27 @@ MP_FN Number blend_from(const Stored* values, const GridPlace<Number> (&places)[
   }
 }
 
+template <class Number, int Axes>
+struct GridPoint {
+  Number at[Axes];
+};
+
+// Copies of this in each step would take nvcc minutes to compile. The CPU inlines it, to have the
+// instructions of its caller.
+#ifdef __CUDACC__
+#define MP_GRID_FN MP_OUTLINED_FN
+#else
+#define MP_GRID_FN MP_FN
+#endif
+
 template <std::uint32_t Rules, class Number, int Axes>
-MP_FN Number grid_value(const mp_grid& grid, const Number (&point)[Axes]) {
+MP_GRID_FN Number grid_value(const mp_grid& grid, GridPoint<Number, Axes> point) {
   GridPlace<Number> places[Axes];
   MP_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
     places[axis] = (Rules & MP_TABLE_PERIODIC << axis) != 0
-                       ? place_on<true>(grid.axes[axis], point[axis])
-                       : place_on<false>(grid.axes[axis], point[axis]);
+                       ? place_on<true>(grid.axes[axis], point.at[axis])
+                       : place_on<false>(grid.axes[axis], point.at[axis]);
   }
   return grid.is_float != 0
              ? blend_from<0, Axes, Rules>(static_cast<const float*>(grid.values), places)
@@ -117,12 +130,10 @@ MP_FN Number grid_value(const mp_grid& grid, const Number (&point)[Axes]) {
 
 // For a curve or surface that came as a grid because of its size.
 template <int Axes, class Number>
-MP_OUTLINED_FN Number large_table_value(const mp_grid* grid, Number x, [[maybe_unused]] Number y) {
-  if constexpr (Axes == 1) {
-    return grid_value<0>(*grid, {x});
-  } else {
-    return grid_value<0>(*grid, {x, y});
-  }
+MP_OUTLINED_FN Number large_table_value(const mp_grid* grid, Number x, Number y) {
+  GridPoint<Number, Axes> point{{x}};
+  point.at[Axes - 1] = Axes == 1 ? x : y;
+  return grid_value<0>(*grid, point);
 }
 
 }  // namespace mp::detail

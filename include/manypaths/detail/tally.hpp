@@ -30,16 +30,6 @@ MP_FN std::uint64_t* tally_words(const mp_tallies& tallies, std::uint64_t scenar
   return tallies.words + (scenario * MP_TALLY_GROUPS + group) * 2 * tallies.sums;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes to it.
-MP_FN std::uint64_t fetch_add(std::uint64_t* word, std::uint64_t amount) {
-#ifdef __CUDA_ARCH__
-  __builtin_assume(__isGlobal(word));
-  return atomicAdd(reinterpret_cast<unsigned long long*>(word), amount);
-#else
-  return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
-#endif
-}
-
 MP_FN std::int64_t nearest_integer(double x) {
 #ifdef __CUDA_ARCH__
   return __double2ll_rn(x);
@@ -70,6 +60,17 @@ MP_FN std::uint32_t bin_of(const mp_mesh_axis& axis, double x) {
 
 // One tally's sums for one group. Each sum's high word lies `half` words beyond its low one.
 struct TallySums {
+  // NOLINTNEXTLINE(readability-non-const-parameter): the built-in writes to it.
+  MP_FN std::uint64_t fetch_add(std::uint64_t* word, std::uint64_t amount) const {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(word));
+    return atomicAdd(reinterpret_cast<unsigned long long*>(word), amount);
+#else
+    return is_exclusive ? (*word += amount) - amount
+                        : __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+  }
+
   MP_FN void count(int which) const { fetch_add(words + cells + which, 1); }
 
   // The high word changes only at a carry, so a score is mostly one atomic addition.
@@ -100,6 +101,7 @@ struct TallySums {
   std::uint64_t* words;
   std::uint32_t half;
   std::uint32_t cells;
+  bool is_exclusive = false;
 };
 
 template <int Axes>
