@@ -4,7 +4,9 @@
 #include <array>
 #include <cmath>
 #include <fstream>
+#include <functional>
 #include <iostream>
+#include <iterator>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -105,9 +107,11 @@ std::vector<std::string> column_names(std::vector<std::string> names,
   return names;
 }
 
-std::vector<Figure> with_additions_last(std::vector<Figure> figures) {
-  std::ranges::stable_sort(figures, {}, &Figure::is_added);
-  return figures;
+std::vector<Figure> with_additions_last(const std::vector<Figure>& figures) {
+  std::vector<Figure> ordered;
+  std::ranges::copy_if(figures, std::back_inserter(ordered), std::not_fn(&Figure::is_added));
+  std::ranges::copy_if(figures, std::back_inserter(ordered), &Figure::is_added);
+  return ordered;
 }
 
 void write_figures(CsvWriter& csv, const std::vector<Figure>& figures) {

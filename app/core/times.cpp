@@ -66,6 +66,13 @@ double TimeScale::time_of(double seconds, std::string_view what) const {
   return (seconds - *start) / unit();
 }
 
+bool TimeScale::may_be_serial_date(double number) const {
+  constexpr double serial_of_1970 = 25569;
+  const std::optional<double> start = read_date(today);
+  const double years = (number - serial_of_1970 - start.value_or(0) / day_seconds) / 365;
+  return start && unit() >= day_seconds && years > -10 && years < 100;
+}
+
 std::optional<double> read_date(std::string_view text) {
   unsigned year = 0;
   unsigned month = 0;

@@ -11,6 +11,7 @@ namespace manypaths {
 namespace {
 
 constexpr std::size_t most_bytes = 256'000'000;
+constexpr const char* other_times = ", tenors such as 3M or dates such as 2027-03-19";
 
 std::string name_lines(const std::vector<std::string>& lines) {
   return (lines.size() == 1 ? "line " : "lines ") + first_few(lines);
@@ -37,7 +38,7 @@ CsvTable::CsvTable(const std::filesystem::path& file, const CsvExpectation& expe
            (expected.takes_times && std::ranges::any_of(row.cells, is_written_time));
   };
   if (std::ranges::none_of(rows_, has_data)) {
-    refuse("{} has no rows of numbers", quote(file_));
+    refuse("{} has no rows of numbers{}", quote(file_), expected.takes_times ? other_times : "");
   }
   // R quotes its row names, and gives them no header.
   if (header_.size() + 1 == columns_ && layout.header &&
@@ -175,9 +176,22 @@ double CsvTable::number(std::size_t row, std::size_t column) const {
 
 double CsvTable::time(const std::string& cell, std::size_t line, std::size_t column,
                       const TimeScale& scale) const {
-  return is_written_time(cell)
-             ? parse_time(cell, fmt::format("{}:{}: column {}", file_, line, column + 1), scale)
-             : number(cell, line, column);
+  const auto place = [&] { return fmt::format("{}:{}: column {}", file_, line, column + 1); };
+  if (is_written_time(cell)) {
+    return parse_time(cell, place(), scale);
+  }
+  if (!cell.empty() && !read_number(cell).is_number()) {
+    refuse("{} is {}, but must be a finite number, a tenor such as 3M or a date such as 2027-03-19",
+           place(), quote(cell.substr(0, 60)));
+  }
+  const double value = number(cell, line, column);
+  if (scale.may_be_serial_date(value)) {
+    refuse(
+        "{} is {}, which looks like a spreadsheet's number for a date; save dates as 2027-03-19, "
+        "or write a tenor if so long a time is meant",
+        place(), quote(cell));
+  }
+  return value;
 }
 
 double CsvTable::number(const std::string& cell, std::size_t line, std::size_t column) const {

@@ -81,6 +81,7 @@ class NetcdfTable {
 
   [[noreturn]] void refuse_mismatch(const std::string& cause) const {
     std::vector<std::string> dimensions;
+    dimensions.reserve(variable_.dimension_names.size());
     for (const std::string& name : variable_.dimension_names) {
       dimensions.push_back(fmt::format("{} ({})", name.empty() ? "unnamed" : printable(name),
                                        variable_.shape[dimensions.size()]));

@@ -113,7 +113,8 @@ void weigh_grid(HistogramGrid& grid, std::span<const double> sample,
     };
     std::size_t rank = 0;
     for (double beyond = 0; rank + 1 < points.size(); ++rank) {
-      if ((beyond += from_end(rank).second) > tail_share(levels[i]) * total) {
+      beyond += from_end(rank).second;
+      if (beyond > tail_share(levels[i]) * total) {
         break;
       }
     }

@@ -254,6 +254,7 @@ class Tallies : public Statistic {
          {{"tally", "bins", "inside", "std error", "outside", "std error"}}}};
     for (const Mesh& mesh : results.design.tallies) {
       std::vector<std::string> bins;
+      bins.reserve(mesh.axes.size());
       for (const MeshAxis& axis : mesh.axes) {
         bins.push_back(fmt::format("{} {}", axis.bins(), axis.name));
       }

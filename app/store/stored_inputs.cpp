@@ -143,7 +143,8 @@ Calendar read_calendar(const h5::Reader& reader, std::uint64_t last_step) {
   }
   EventTimes events;
   for (const std::string& name : members_without_dot(reader, "events")) {
-    if (!strictly_rises(events[name] = reader.numbers<double>("events/" + name))) {
+    events[name] = reader.numbers<double>("events/" + name);
+    if (!strictly_rises(events[name])) {
       reader.damaged("events/" + name);
     }
   }

@@ -96,6 +96,7 @@ struct TableDeclaration {
 // which in.table(name, i, x, y) reads.
 #define MP_TABLES(...)                                                                          \
   MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                             \
+  /* NOLINTNEXTLINE(performance-enum-size): arrays of tables may need it */                     \
   enum class MpTableIndex : std::int16_t { MP_FOR_EACH(MP_TABLE_INDEX, __VA_ARGS__) mp_count }; \
   MP_FOR_EACH(MP_TABLE_NAME, __VA_ARGS__)                                                       \
   static constexpr mp::detail::TableDeclaration mp_tables[] = {                                 \

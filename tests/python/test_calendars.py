@@ -188,6 +188,20 @@ def test_times_come_from_files(text):
 
 
 @pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("fixing\n46492\n46583\n", "a spreadsheet's number for a date"),
+        ("fixing\n15/04/2027\n15/07/2027\n", "dates such as 2027-03-19"),
+        ("fixing\n2027-04-15\n15.07.2027\n", "'15.07.2027'.* a date such as 2027-03-19"),
+    ],
+)
+def test_dates_in_other_forms_are_refused(text, cause):
+    Path("t.csv").write_text(text)
+    with raises(manypaths.InputError, match=cause):
+        load_test_model("dated").run(events={"fixing": Path("t.csv")}, today="2027-01-01", paths=1)
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "time,price,volatility\n3M,90,.1\n3M,110,.2\n1Y,90,.3\n1Y,110,.4\n",

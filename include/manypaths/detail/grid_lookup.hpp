@@ -89,7 +89,7 @@ template <int Axis, int Axes, std::uint32_t Rules, class Stored, class Number>
 MP_FN Number blend_from(const Stored* values, const GridPlace<Number> (&places)[Axes]) {
   if constexpr (Axis == Axes) {
     return static_cast<double>(*values);
-  } else if constexpr ((Rules & MP_TABLE_NEAREST << Axis) != 0) {
+  } else if constexpr ((Rules >> Axis & MP_TABLE_NEAREST) != 0) {
     const double share = value_of(places[Axis].share);
     const Number found = blend_from<Axis + 1, Axes, Rules>(
         values + (share > 0.5 ? places[Axis].high : places[Axis].low), places);
