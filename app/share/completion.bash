@@ -13,8 +13,8 @@ _manypaths() {
       --generator) words="philox fast sobol curand" ;;
       --precision) words="double single" ;;
       --params-memory) words="global zero-copy constant" ;;
-      --what) words="summary paths time trajectories" ;;
-      --kind) words="histogram fan survival sweep" ;;
+      --what) words="summary paths time trajectories tallies" ;;
+      --kind) words="histogram fan survival sweep tally" ;;
       --simd) words="auto scalar avx2 avx512" ;;
       run | describe | check | trace)
         words=$("$program" list 2>/dev/null | cut -d ' ' -f 1)
