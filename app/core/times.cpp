@@ -66,11 +66,21 @@ double TimeScale::time_of(double seconds, std::string_view what) const {
   return (seconds - *start) / unit();
 }
 
-bool TimeScale::may_be_serial_date(double number) const {
-  constexpr double serial_of_1970 = 25569;
+double TimeScale::plain_time(double number, std::string_view what) const {
   const std::optional<double> start = read_date(today);
-  const double years = (number - serial_of_1970 - start.value_or(0) / day_seconds) / 365;
-  return start && unit() >= day_seconds && years > -10 && years < 100;
+  if (!start || unit() < day_seconds) {
+    return number;
+  }
+  const double this_year = 1970 + *start / day_seconds / 365.25;
+  for (const double year : {1900 + number / 365.25, number / 10000}) {
+    if (year > this_year - 10 && year < this_year + 100) {
+      refuse(
+          "{} is {}, which looks like a date that has become a number; write dates as 2027-03-19, "
+          "or a tenor if so long a time is meant",
+          what, number);
+    }
+  }
+  return number;
 }
 
 std::optional<double> read_date(std::string_view text) {
@@ -123,7 +133,7 @@ double parse_time(std::string_view text, std::string_view what, const TimeScale&
   std::string_view rest = text;
   take_word(rest, "+");
   if (double number = 0; take_number(rest, number) && rest.empty()) {
-    return number;
+    return scale.plain_time(number, what);
   }
   refuse("{} is {}, but must be a finite number, or a time such as 1/365, 3M or 2027-03-15", what,
          quote(text));

@@ -17,9 +17,9 @@ struct TimeScale {
   // The time of a moment in seconds since 1970. `what` names it if there is no date for time 0.
   [[nodiscard]] double time_of(double seconds, std::string_view what) const;
 
-  // Whether the number, as a spreadsheet's count of days, is a date in the decades around today.
-  // Where the unit is shorter than a day, such numbers are ordinary times.
-  [[nodiscard]] bool may_be_serial_date(double number) const;
+  // Returns the number, unless it is a date near today: as a spreadsheet's count of days, or as
+  // 20270315. Where the unit is shorter than a day, such numbers are ordinary times.
+  [[nodiscard]] double plain_time(double number, std::string_view what) const;
 };
 
 // Seconds since 1970 for 2027-03-15, which may go on as T06:30 or 06:30:15.5, in UTC.

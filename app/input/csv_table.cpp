@@ -184,14 +184,7 @@ double CsvTable::time(const std::string& cell, std::size_t line, std::size_t col
     refuse("{} is {}, but must be a finite number, a tenor such as 3M or a date such as 2027-03-19",
            place(), quote(cell.substr(0, 60)));
   }
-  const double value = number(cell, line, column);
-  if (scale.may_be_serial_date(value)) {
-    refuse(
-        "{} is {}, which looks like a spreadsheet's number for a date; save dates as 2027-03-19, "
-        "or write a tenor if so long a time is meant",
-        place(), quote(cell));
-  }
-  return value;
+  return scale.plain_time(number(cell, line, column), place());
 }
 
 double CsvTable::number(const std::string& cell, std::size_t line, std::size_t column) const {

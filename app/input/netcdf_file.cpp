@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <map>
 
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
@@ -206,15 +207,20 @@ BinaryArray NetcdfFile::read(const NetcdfVariable& variable) const {
 
 void NetcdfFile::decode(const NetcdfVariable& variable, const TableValues& values) const {
   std::vector<double> marks = attribute_numbers(variable, "_FillValue");
-  if (marks.empty() && (variable.type == NC_FLOAT || variable.type == NC_DOUBLE)) {
-    marks = {NC_FILL_DOUBLE};  // what was never written; a float has the same
+  const bool is_unsigned =
+      attribute_texts(variable, "_Unsigned") == std::vector<std::string>{"true"};
+  // Without the attribute, libnetcdf puts these where a value is masked or was never written.
+  static const std::map<int, double> default_fills{{NC_SHORT, NC_FILL_SHORT},
+                                                   {NC_INT, NC_FILL_INT},
+                                                   {NC_FLOAT, NC_FILL_FLOAT},
+                                                   {NC_DOUBLE, NC_FILL_DOUBLE}};
+  if (marks.empty() && !is_unsigned && default_fills.contains(variable.type)) {
+    marks = {default_fills.at(variable.type)};
   }
   std::ranges::copy(attribute_numbers(variable, "missing_value"), std::back_inserter(marks));
   std::erase_if(marks, [](double mark) { return std::isnan(mark); });
   const std::vector<double> scale = attribute_numbers(variable, "scale_factor");
   const std::vector<double> offset = attribute_numbers(variable, "add_offset");
-  const bool is_unsigned =
-      attribute_texts(variable, "_Unsigned") == std::vector<std::string>{"true"};
   values.visit([&]<class Number>(std::span<Number> all) {
     const auto change = [&](auto function) {
       with_wide_vectors([&] { std::ranges::transform(all, all.begin(), function); });

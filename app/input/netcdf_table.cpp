@@ -1,35 +1,15 @@
 // Matching a NetCDF or HDF5 variable's dimensions to a table's axes, and reading their coordinates.
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "core/errors.hpp"
+#include "input/cf_times.hpp"
 #include "input/csv_layout.hpp"
 #include "input/netcdf_file.hpp"
 #include "input/table_columns.hpp"
 
 namespace manypaths {
 namespace {
-
-std::optional<double> seconds_in(std::string unit) {
-  static const std::map<std::string, double> units{{"nanosecond", 1e-9},
-                                                   {"microsecond", 1e-6},
-                                                   {"millisecond", 1e-3},
-                                                   {"second", 1},
-                                                   {"sec", 1},
-                                                   {"s", 1},
-                                                   {"minute", 60},
-                                                   {"min", 60},
-                                                   {"hour", 3600},
-                                                   {"hr", 3600},
-                                                   {"h", 3600},
-                                                   {"day", 86400},
-                                                   {"d", 86400}};
-  unit = lower_case(trim(unit));
-  unit.resize(unit.size() - (unit.size() > 3 && unit.ends_with('s') ? 1 : 0));
-  const auto found = units.find(unit);
-  return found != units.end() ? std::optional(found->second) : std::nullopt;
-}
 
 class NetcdfTable {
  public:
@@ -181,46 +161,10 @@ class NetcdfTable {
     }
     nodes = file_.read(coordinate).as_table().in_order();
     if (const auto units = file_.attribute_texts(coordinate, "units"); is_time && !units.empty()) {
-      convert_times(nodes, coordinate, units[0], scale);
+      convert_cf_times(nodes, {units[0], join(file_.attribute_texts(coordinate, "calendar"))},
+                       table_name_, scale, notes_);
     }
     return nodes;
-  }
-
-  // CF writes dates as "hours since 2020-01-01", and durations as "hours". xarray chooses that unit
-  // by itself, so the raw numbers mean little.
-  void convert_times(std::vector<double>& nodes, const NetcdfVariable& coordinate,
-                     const std::string& units, const TimeScale& scale) const {
-    const std::size_t since = units.find(" since ");
-    const bool are_dates = since != std::string::npos;
-    const std::optional<double> unit = seconds_in(units.substr(0, since));
-    if (!are_dates && !unit) {
-      return;
-    }
-    if (scale.declared_unit == 0 && (!are_dates || scale.today.empty())) {
-      notes_.warn(
-          "table_time_units",
-          fmt::format("the times of the table {} are taken as they stand, in {}; to convert "
-                      "them, give the model a time_unit{}",
-                      table_name_, quote(units), are_dates ? ", and the run --today" : ""),
-          {table_name_});
-      return;
-    }
-    const std::optional<double> start = are_dates ? read_date(trim(units.substr(since + 7))) : 0;
-    const std::string calendar = lower_case(join(file_.attribute_texts(coordinate, "calendar")));
-    const bool is_gregorian = !are_dates || calendar == "proleptic_gregorian" ||
-                              ((calendar.empty() || is_one_of(calendar, "standard gregorian")) &&
-                               start >= read_date("1582-10-15"));
-    if (!unit || !start || !is_gregorian) {
-      refuse(
-          "{} is in {}{}, and only days or less since a Gregorian date in UTC can be converted; "
-          "save plain numbers",
-          describe(coordinate), quote(units),
-          calendar.empty() ? "" : " of the calendar " + quote(calendar));
-    }
-    const std::string what = "each node of " + describe(coordinate);
-    for (double& node : nodes) {
-      node = are_dates ? scale.time_of(*start + node * *unit, what) : node * *unit / scale.unit();
-    }
   }
 
   NetcdfFile file_;

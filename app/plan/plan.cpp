@@ -191,6 +191,11 @@ Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
   }
   const Design* earlier = initial.earlier ? &initial.earlier->design : nullptr;
   simulation.today = spec.today.empty() && earlier != nullptr ? earlier->today : spec.today;
+  if (earlier != nullptr && !earlier->today.empty() &&
+      read_date(simulation.today) != read_date(earlier->today)) {
+    refuse("--today is {}, but the saved states count their time from {}; leave --today out",
+           spec.today, earlier->today);
+  }
   read_inputs(spec, simulation);
   note_overridden_settings(spec, simulation);
 

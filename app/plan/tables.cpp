@@ -74,10 +74,23 @@ bool is_in_use(const Simulation& simulation, std::size_t slot) {
   return true;
 }
 
+// A missing value equals only another.
+bool are_alike(const InputTable& table, double a, double b) {
+  return std::abs(a - b) <= 1e-6 * (table.most - table.least) || (std::isnan(a) && std::isnan(b));
+}
+
 bool has_equal_ends(const InputTable& table, std::size_t axis) {
-  return std::ranges::equal(
-      table.slice(axis, 0), table.slice(axis, table.axes[axis].nodes.size() - 1),
-      [&](double a, double b) { return !(std::abs(a - b) > 1e-6 * (table.most - table.least)); });
+  return std::ranges::equal(table.slice(axis, 0),
+                            table.slice(axis, table.axes[axis].nodes.size() - 1),
+                            [&](double a, double b) { return are_alike(table, a, b); });
+}
+
+// Two ends that are all land, or all 0, are equal whether or not one repeats the other.
+bool has_blank_start(const InputTable& table, std::size_t axis) {
+  const std::vector<double> start = table.slice(axis, 0);
+  return start.size() > 1 && table.most > table.least &&
+         std::ranges::all_of(start,
+                             [&](double value) { return are_alike(table, value, start[0]); });
 }
 
 // If the model names no period, then either the last node repeats the first, or the nodes are even
@@ -111,7 +124,16 @@ double period_of(const NamedTable& named, std::size_t axis, double declared, Dia
         what);
   }
   const double period = is_closed ? range : range + step;
-  notes.note("table_period", fmt::format("{} repeats every {:.7g}", what, period), {named.name});
+  const std::string found = fmt::format("{} repeats every {:.7g}", what, period);
+  if (is_closed && is_even && has_blank_start(named.table, axis)) {
+    notes.warn("table_period_unclear",
+               fmt::format("{}, if its last node repeats its first, but the values there are too "
+                           "uniform to tell; if it should be {:.7g}, give the period in the model",
+                           found, range + step),
+               {named.name});
+  } else {
+    notes.note("table_period", found, {named.name});
+  }
   return period;
 }
 

@@ -34,6 +34,23 @@ double number_or_time(double number, const std::string& written, const char* opt
   return written.empty() ? number : parse_time(written, option, scale);
 }
 
+void warn_if_index_restarts(const std::string& name, const std::vector<double>& times,
+                            const Design* earlier, Diagnostics& notes) {
+  if (earlier == nullptr || !earlier->calendar.events().contains(name)) {
+    return;
+  }
+  const auto has_passed = [&](double time) { return time <= earlier->horizon() * (1 + 1e-9); };
+  const auto before = std::ranges::count_if(earlier->calendar.events().at(name), has_passed);
+  if (const auto now = std::ranges::count_if(times, has_passed); now != before) {
+    notes.warn(
+        "event_index",
+        fmt::format("the saved states have passed {} of the event {}, but the new list has {} "
+                    "before the start, so its index goes on from {}; list the past times too",
+                    counted(before, "time"), name, now, now),
+        {name});
+  }
+}
+
 EventTimes read_events(const RunSpec& spec, const Design* earlier, Simulation& simulation) {
   std::map<std::string, std::string> texts;
   std::vector<std::string> known;
@@ -65,6 +82,7 @@ EventTimes read_events(const RunSpec& spec, const Design* earlier, Simulation& s
             "{}",
             name, events[name][0]);
       }
+      warn_if_index_restarts(name, events[name], earlier, simulation.notes);
     } else if (!events.contains(name)) {
       simulation.notes.warn(
           "event_default",

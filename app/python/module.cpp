@@ -2,6 +2,7 @@
 #include "core/config.hpp"
 #include "core/errors.hpp"
 #include "core/times.hpp"
+#include "input/cf_times.hpp"
 #include "input/table_columns.hpp"
 #include "model/cache.hpp"
 #include "model/catalog.hpp"
@@ -60,6 +61,13 @@ void bind_specs(nb::module_& module) {
       .def("set_table", set_table<float>)
       .def("continue_from",
            [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); })
+      .def("convert_cf_times",
+           [](RunSpec& spec, std::vector<double> nodes, const std::string& units,
+              const std::string& calendar, const std::string& table, const std::string& today,
+              double unit) {
+             convert_cf_times(nodes, {units, calendar}, table, {today, unit}, spec.notes);
+             return nodes;
+           })
       .def("warn", [](RunSpec& spec, const std::string& code, const std::string& message,
                       const Names& subjects) { spec.notes.warn(code, message, subjects); });
 }

@@ -146,6 +146,17 @@ def test_rows_scenarios_and_derivatives_get_their_own_constants():
     np.testing.assert_allclose(result["sensitivity_mean"].ravel(), 2.5 * forwards)
 
 
+def test_saved_states_keep_their_date_and_their_count_of_events():
+    model = load_test_model("dated")
+    start = {"today": "2027-01-01", "times": [0.2], "events": {"fixing": [0.1, 0.3]}}
+    first = model.run(**start, save_state=True, paths=8)
+    with raises(manypaths.InputError, match="count their time from 2027-01-01"):
+        model.run(initial=first, today="2027-03-01", times=[1])
+    for fixings, is_warned in [([0.5], True), ([0.1, 0.5], False)]:
+        result = model.run(initial=first, times=[1], events={"fixing": fixings})
+        assert ("event_index" in codes(result)) == is_warned
+
+
 def test_a_dated_run_survives_an_interruption_and_shards():
     words = ["autocallable", "--max-dt", "1/3000", "--event", "fixing=0.1,0.45,1", "--paths", 4096]
     words += ["--observe-at", "0.1,0.45", "--set", "call_level=1.2"]
@@ -190,7 +201,8 @@ def test_times_come_from_files(text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("fixing\n46492\n46583\n", "a spreadsheet's number for a date"),
+        ("fixing\n46492\n46583\n", "a date that has become a number"),
+        ("fixing\n20270415\n", "a date that has become a number"),
         ("fixing\n15/04/2027\n15/07/2027\n", "dates such as 2027-03-19"),
         ("fixing\n2027-04-15\n15.07.2027\n", "'15.07.2027'.* a date such as 2027-03-19"),
     ],

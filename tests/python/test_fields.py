@@ -177,6 +177,37 @@ def test_dates_in_netcdf_count_from_today():
     assert "table_time_units" in codes(load_test_model("gridded").run(tables={"cube": "f.nc"}))
 
 
+@pytest.mark.parametrize("units", ["hours since 2027-03-01", "Hrs Since 2027-03-01", "hours"])
+def test_time_units_count_in_a_file_and_in_an_undecoded_array(units):
+    def current(times, units):
+        axes = {"time": ("time", times, {"units": units}), "lat": [-90, 90], "lon": [-180, 180]}
+        return xr.DataArray(np.ones((2, 2, 2)) * [[[0]], [[1]]], axes, list(axes), name="u")
+
+    def drift(table):
+        options = {"today": "2027-03-01", "horizon": "1D", "paths": 1}
+        return manypaths.load("drifter").run(tables={"u": table}, **options)
+
+    current([0, 48], units).to_netcdf("f.nc", engine="scipy")
+    for table in ("f.nc", current([0, 48], units)):
+        assert_same_bits(drift(table)["final"], drift(current([0, 172800], "s"))["final"])
+    assert "table_time_units" in codes(drift(current([0, 172800], "fortnights")))
+
+
+def test_masked_integers_without_a_fill_value_are_missing():
+    packed = CUBE.astype("int16")
+    packed[0, 0, 0] = -32767
+    packed.to_netcdf("f.nc", engine="scipy")
+    assert_same_bits(read("cube", "f.nc"), read("cube", packed.where(packed > -32767)))
+
+
+def test_land_at_the_ends_does_not_decide_a_period():
+    x, values = np.arange(8.0), np.array([[np.nan, *range(1, 8)]] * 2)
+    assert read("ring", ([0, 1], x, values), {"x": [10.0]}) == 2
+    values[:, -1] = np.nan
+    result = load_test_model("gridded").run(tables={"ring": ([0, 1], x, values)})
+    assert "table_period_unclear" in codes(result)
+
+
 def test_array_parameters_come_from_binary_files():
     matrix = np.arange(6.0).reshape(2, 3)
     np.save("c.npy", matrix)

@@ -5,6 +5,9 @@
 >>> result.mean("call"), result.std_error("call")
 """
 
+# Python must load its own libcrypto before libnetcdf brings in the system's, which may be too old
+# for the libssl of a conda environment.
+import hashlib  # noqa: F401
 import re
 
 from .errors import CompileError, Diagnostic, InputError, ManypathsWarning

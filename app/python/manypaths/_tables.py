@@ -113,6 +113,13 @@ def _nodes(given: Any, what: str, axis: str, scale: TimeScale) -> Numbers:
     return numbers(given, what)
 
 
+def _cf_units(nodes: Any) -> tuple[str, str] | None:
+    """The units and calendar of an xarray coordinate that has not been decoded."""
+    if is_a(nodes, "xarray", "DataArray") and nodes.dtype.kind in "iuf" and "units" in nodes.attrs:
+        return str(nodes.attrs["units"]), str(nodes.attrs.get("calendar", ""))
+    return None
+
+
 def _check_numbers(nodes: list[Numbers], grid: Any, axes: list[str], what: str) -> None:
     """The nodes are sorted. A field's values may be missing, and it gives no grid."""
     for axis, points in zip(axes, nodes, strict=True):
@@ -169,6 +176,8 @@ def set_table(
     grid, nodes = grid.transpose(places), []
     for axis, place in enumerate(places):
         points = _nodes(given[place][1], f"the nodes of {what}", axes[axis], scale)
+        if _engine.is_time_axis(axes[axis]) and (units := _cf_units(given[place][1])):
+            points = np.array(spec.convert_cf_times(points.tolist(), *units, name, *scale))
         if (np.diff(points) < 0).any():
             order = np.argsort(points)
             points, grid = points[order], grid.take(order, axis)
