@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(export_writes_exact_numbers_and_no_formulas) {
   BOOST_TEST(lines("summary")[1].starts_with(fmt::format("0,\"'=SUM(A1),x\",0.01,x,{},", mean)));
   BOOST_TEST(lines("paths")[0] == "scenario,label,hazard,path,status,stop_step,x,steps,stopped");
   BOOST_TEST(lines("summary")[0].ends_with(
-      ",tail_mean_0.9,failed,stopped,quantile_std_error_0.5,tail_mean_std_error_0.9"));
+      ",difference_std_error,failed,stopped,quantile_std_error_0.5,tail_mean_std_error_0.9"));
   BOOST_TEST(contains(call("export r.h5").err, "had not stopped"));
   BOOST_TEST(lines("paths").size() == 601U);
   BOOST_TEST(lines("time")[0].ends_with(
