@@ -129,7 +129,7 @@ void export_summary(const StoredResult& stored, CsvWriter& csv) {
     figures.push_back({{}, "failed", results.at("failed", {place[0]})});
     figures.push_back(
         {{}, results.design.can_stop ? "stopped" : "", results.at("stopped", {place[0]})});
-    return with_additions_last(std::move(figures));
+    return with_additions_last(figures);
   };
   csv.header(column_names({"output"}, figures_at({0, 0})));
   for_each_output(results, [&](const Place& place) {
@@ -147,7 +147,7 @@ void export_time(const StoredResult& stored, CsvWriter& csv) {
     if (results.design.can_stop) {
       figures.push_back({{}, "running", results.at("time_running", {place[0], place[2]})});
     }
-    return with_additions_last(std::move(figures));
+    return with_additions_last(figures);
   };
   csv.header(column_names({"output", "step", "time"}, figures_at({0, 0, 0})));
   for_each_output(results, [&](const Place& place) {
