@@ -13,6 +13,10 @@ namespace {
 constexpr std::size_t most_bytes = 256'000'000;
 constexpr const char* other_times = ", tenors such as 3M or dates such as 2027-03-19";
 
+std::string name_cell(const std::string& file, std::size_t line, std::size_t column) {
+  return fmt::format("{}:{}: column {}", file, line, column + 1);
+}
+
 std::string name_lines(const std::vector<std::string>& lines) {
   return (lines.size() == 1 ? "line " : "lines ") + first_few(lines);
 }
@@ -176,7 +180,7 @@ double CsvTable::number(std::size_t row, std::size_t column) const {
 
 double CsvTable::time(const std::string& cell, std::size_t line, std::size_t column,
                       const TimeScale& scale) const {
-  const auto place = [&] { return fmt::format("{}:{}: column {}", file_, line, column + 1); };
+  const auto place = [&] { return name_cell(file_, line, column); };
   if (is_written_time(cell)) {
     return parse_time(cell, place(), scale);
   }
@@ -191,7 +195,7 @@ double CsvTable::number(const std::string& cell, std::size_t line, std::size_t c
   const CellNumber read = read_number(cell);
   const std::optional<double> value =
       mark_ == DecimalMark::comma ? read.with_comma : read.with_point;
-  const auto place = [&] { return fmt::format("{}:{}: column {}", file_, line, column + 1); };
+  const auto place = [&] { return name_cell(file_, line, column); };
   if (!read.is_number()) {
     refuse("{} is {}, but must be a finite number", place(),
            cell.empty() ? "empty" : quote(cell.substr(0, 60)));

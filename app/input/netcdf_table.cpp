@@ -68,8 +68,7 @@ class NetcdfTable {
     }
     refuse(
         "{} has the dimensions {}, and the table has the axes {}, but {}; name a coordinate for "
-        "each "
-        "axis, in the table's order, as FILE:{},{}",
+        "each axis, in the table's order, as FILE:{},{}",
         describe(variable_), join(dimensions), join(axes_), cause,
         join(std::vector<std::string>(axes_.size(), "NAME"), ","), printable(variable_.name));
   }

@@ -14,7 +14,7 @@ namespace {
 using GroupSizes = std::array<double, MP_TALLY_GROUPS>;
 using GroupSums = std::array<WideSum, MP_TALLY_GROUPS>;
 
-// With fewer groups that scored, a cell's mean rests on some 20 paths or less.
+// If fewer groups than this have scored, a cell's mean rests on some 20 paths or less.
 constexpr double enough_groups = 16;
 
 GroupSizes group_sizes(const Results& results) {

@@ -150,7 +150,7 @@ class CudaWorker : public Worker {
   void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
 
   // A thread whose path has ended idles until the next refill, which should be a small part of a
-  // path's life.
+  // path's life. The longest interval is passed as 0, which stands for the default.
   void choose_refill_steps(const PathCounts& counts) {
     const std::uint64_t life =
         counts.path_steps / std::max<std::uint64_t>(1, counts.stopped + counts.failed);
