@@ -1,9 +1,9 @@
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANYPATHS_PLUGIN_FOLDER})
 add_custom_target(shipped_models)
 # The others' paths can jump as a parameter moves, so their sensitivities come from differences.
-set(differentiable basket gbm local_vol lorenz96)
-foreach(model autocallable barrier basket double_well drifter gbm heston local_vol lorenz96 merton
-              photon_slab reactions seir)
+set(differentiable american basket gbm local_vol lorenz96)
+foreach(model american autocallable barrier basket double_well drifter gbm heston influenza local_vol
+              lorenz96 merton photon_slab reactions seir)
   if(model IN_LIST differentiable)
     manypaths_add_plugin(${model} ${model}.cpp DERIVATIVES)
   else()

@@ -27,6 +27,9 @@ struct DoubleWell {
   MP_FN static Outputs observe(const State& s, const Parameters&, auto& at) {
     return {s.x, at.time()};
   }
+
+  // For manypaths split: the level 1 is the other minimum.
+  MP_FN static Real score(const State& s, const Parameters&, auto&) { return s.x; }
 };
 
 MP_EXPORT(DoubleWell, "double_well", "First passage between the minima of a double well");

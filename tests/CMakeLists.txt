@@ -26,8 +26,8 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers containers dated endings faulty gridded large_state last_draws lists
-              lookups rejection scored)
+foreach(model all_math all_samplers bermudan containers dated endings euler_chain faulty gridded
+              large_state last_draws lists lookups rejection scored)
   manypaths_add_plugin(${model} models/${model}.cpp)
   # To build quickly, these have machine code for one card, and PTX for the others.
   if(CMAKE_CUDA_ARCHITECTURES MATCHES "75-virtual.*90-real")

@@ -7,6 +7,7 @@
 #include "input/table_file.hpp"
 #include "methods/run.hpp"
 #include "model/catalog.hpp"
+#include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
 #include "plan/restore.hpp"
 #include "spec/fields.hpp"
@@ -25,7 +26,7 @@ std::array<std::int64_t, 3> stamp_of(const std::filesystem::path& file) {
 void check_is_no_input(const std::string& output, const std::string& model, const RunSpec& spec) {
   std::vector<std::string> inputs = spec.parameter_files;
   inputs.insert(inputs.end(), {find_shipped_plugin(model) ? "" : model, spec.scenario_file,
-                               spec.path_parameter_file});
+                               spec.path_parameter_file, spec.data_file});
   for (const std::string& table : spec.table_files) {
     inputs.push_back(TableSource(table.substr(table.find('=') + 1)).file);
   }
@@ -48,7 +49,8 @@ void check_is_no_input(const std::string& output, const std::string& model, cons
 
 // A search that met its tolerance has fewer paths than the cap that it was asked for.
 bool asks_for_no_more(const Design& design, std::optional<std::uint64_t> paths) {
-  return !paths || *paths == design.paths || *paths == design.tolerance_cap;
+  return !paths || *paths == (design.islands > 0 ? design.leaf() : design.paths) ||
+         *paths == design.tolerance_cap;
 }
 
 void check_can_resume(const StoredResult& stored, bool is_partial,
@@ -68,7 +70,8 @@ void check_can_resume(const StoredResult& stored, bool is_partial,
 void check_suits_population(const RunSpec& spec) {
   for (const SpecField& field : spec_fields()) {
     const bool is_of_runs = (field.role == FieldRole::results && field.name != "outputs") ||
-                            field.name == "tolerance" || field.name == "shard";
+                            field.name == "tolerance" || field.name == "shard" ||
+                            field.name == "train-paths";
     if (is_of_runs && spec.has(field.name)) {
       refuse("--{} applies to a whole run, and not to paths that are steered", field.name);
     }
@@ -141,8 +144,8 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   RunOptions options = options_for(call, spec, pools_);
   if (!call.file.empty() && ranks.leads()) {
     if (call.file == "-" || call.file.ends_with(".csv")) {
-      refuse("-o is {}, but run writes an HDF5 file; 'manypaths export' turns that into CSV",
-             quote(call.file));
+      refuse("-o is {}, but {} writes an HDF5 file; 'manypaths export' turns that into CSV",
+             quote(call.file), spec.method);
     }
     check_is_no_input(call.file, model, spec);
     OutputFile::check_name(call.file, call.replaces_file);
@@ -151,7 +154,7 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   const Plugin plugin = load(model, spec, call.events);
   RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
   with_stack_for(plugin, [&] {
-    Simulation simulation = plan_simulation(plugin, spec);
+    Simulation simulation = plan_simulation(plugin, spec, options.resources);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }
@@ -173,6 +176,7 @@ std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spe
                                            const Events& events) {
   const DefaultArithmetic arithmetic;
   check_suits_population(spec);
+  spec.train_paths = 0;
   complete_spec(spec);
   read_parameter_files(spec);
   const Plugin plugin = load(model, spec, events);
@@ -217,6 +221,7 @@ RunResult Session::resume(const std::optional<std::string>& model,
     if (!is_partial) {
       lengthen(simulation, paths.value());
     }
+    fit_exercise_rules(simulation, options.resources);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }

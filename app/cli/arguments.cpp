@@ -68,7 +68,11 @@ std::vector<po::option> parse(const std::vector<std::string>& words,
 
 }  // namespace
 
-std::string format_options(const std::vector<OptionGroup>& groups) {
+std::string format_options(std::vector<OptionGroup> groups) {
+  for (OptionGroup& group : groups) {
+    std::erase_if(group.options, std::mem_fn(&Option::is_hidden));
+  }
+  std::erase_if(groups, [](const OptionGroup& group) { return group.options.empty(); });
   std::ostringstream text;
   text << describe(groups);
   return text.str();

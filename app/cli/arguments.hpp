@@ -15,6 +15,7 @@ struct Option {
   std::string value;  // its name in the help; empty for a switch
   std::string help;
   bool repeats = false;
+  bool is_hidden = false;  // from the help, since the command only says why it cannot take it
 };
 
 struct OptionGroup {
@@ -22,7 +23,7 @@ struct OptionGroup {
   std::vector<Option> options;
 };
 
-std::string format_options(const std::vector<OptionGroup>& groups);
+std::string format_options(std::vector<OptionGroup> groups);
 
 class Arguments {
  public:

@@ -17,9 +17,10 @@ namespace {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{
-      run_command(),   list_command(),   describe_command(), devices_command(), new_command(),
-      build_command(), check_command(),  trace_command(),    show_command(),    export_command(),
-      plot_command(),  resume_command(), merge_command(),    verify_command()};
+      run_command(),      filter_command(),  split_command(), list_command(),
+      describe_command(), devices_command(), new_command(),   build_command(),
+      check_command(),    trace_command(),   show_command(),  export_command(),
+      plot_command(),     resume_command(),  merge_command(), verify_command()};
   for (Command& command : commands) {
     command.options.push_back({"Help", {{"help,h", "", "show this help"}}});
   }

@@ -16,7 +16,7 @@ enum class ExitStatus : std::uint8_t {
   failed = 1,
   bad_input = 2,
   some_paths_failed = 3,
-  tolerance_not_reached = 4
+  goal_not_reached = 4
 };
 
 struct Command {
@@ -29,6 +29,8 @@ struct Command {
 };
 
 Command run_command();
+Command filter_command();
+Command split_command();
 Command resume_command();
 Command merge_command();
 Command verify_command();

@@ -122,8 +122,50 @@ void write_figures(CsvWriter& csv, const std::vector<Figure>& figures) {
   }
 }
 
+// The columns of the arrays that have just these axes.
+std::vector<Figure> figures_along(const Results& results, const std::vector<std::string>& axes,
+                                  const Place& place) {
+  std::vector<Figure> figures;
+  for (const ArraySchema& array : results.schema.arrays) {
+    if (array.in_csv && array.axes == axes) {
+      figures.push_back({{},
+                         array.name.substr(array.name.starts_with("time_") ? 5 : 0),
+                         results.at(array.name, place)});
+    }
+  }
+  return figures;
+}
+
+// Islands give one estimate for each scenario.
+void export_island_summary(const Results& results, CsvWriter& csv) {
+  csv.header(column_names({"failed"}, figures_along(results, {"scenario"}, {0})));
+  for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+    csv.begin(scenario);
+    csv.cell(results.at("failed", {scenario}));
+    write_figures(csv, figures_along(results, {"scenario"}, {scenario}));
+    csv.end();
+  }
+}
+
+void export_levels(const StoredResult& stored, CsvWriter& csv) {
+  const Results& results = stored.results();
+  csv.header({"level", "probability", "std_error"});
+  for (std::size_t i = 0, levels = results.length("score_level"); i < results.scenarios() * levels;
+       ++i) {
+    csv.begin(i / levels);
+    csv.cell(results.at("score_level", {i % levels}));
+    csv.cell(results.arrays.at("level_probability_mean")[i]);
+    csv.cell(results.arrays.at("level_probability_std_error")[i]);
+    csv.end();
+  }
+}
+
 void export_summary(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
+  if (results.design.islands > 0) {
+    export_island_summary(results, csv);
+    return;
+  }
   const auto figures_at = [&, of_statistics = figures_of(results)](const Place& place) {
     std::vector<Figure> figures = of_statistics(place);
     figures.push_back({{}, "failed", results.at("failed", {place[0]})});
@@ -144,14 +186,16 @@ void export_time(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
   const auto figures_at = [&, of_statistics = figures_of(results)](const Place& place) {
     std::vector<Figure> figures = of_statistics(place);
-    if (results.design.can_stop) {
+    std::ranges::move(figures_along(results, {"scenario", "time"}, {place[0], place[2]}),
+                      std::back_inserter(figures));
+    if (results.design.counts_running()) {
       figures.push_back({{}, "running", results.at("time_running", {place[0], place[2]})});
     }
     return with_additions_last(figures);
   };
   csv.header(column_names({"output", "step", "time"}, figures_at({0, 0, 0})));
   for_each_output(results, [&](const Place& place) {
-    if (std::ranges::max(results.part("time_count", place)) == 0) {
+    if (results.has("time_count") && std::ranges::max(results.part("time_count", place)) == 0) {
       return;
     }
     for (std::size_t time = 0; time < results.length("time"); ++time) {
@@ -263,18 +307,23 @@ void export_tallies(const StoredResult& stored, CsvWriter& csv) {
 
 struct Part {
   const char* name;
-  const char* dataset;  // null for the tallies, which have several
+  const char* dataset;  // that it needs, or null if `has` tells
   const char* absent_because;
   void (*write)(const StoredResult&, CsvWriter&);
+  bool (*has)(const Design&) = nullptr;
 };
 
-constexpr std::array<Part, 5> parts{
-    {{"summary", "final_mean", "with --no-reduce", export_summary},
-     {"paths", "final", "with --no-paths", export_paths},
+constexpr std::array<Part, 6> parts{
+    {{"summary", nullptr, "with --no-reduce", export_summary,
+      [](const Design& design) { return design.reduces; }},
+     {"paths", "final", "with --no-paths, or by filter or split", export_paths},
      {"time", "time_mean", "without --observe-every or --observe-at, or with --no-reduce",
       export_time},
      {"trajectories", "trajectory", "without --keep-paths", export_trajectories},
-     {"tallies", nullptr, "without --bins", export_tallies}}};
+     {"tallies", nullptr, "without --bins", export_tallies,
+      [](const Design& design) { return !design.tallies.empty(); }},
+     {"levels", nullptr, "without split", export_levels,
+      [](const Design& design) { return design.splits(); }}}};
 
 ExitStatus export_csv(const Arguments& arguments) {
   std::vector<std::string> names(parts.size());
@@ -282,7 +331,7 @@ ExitStatus export_csv(const Arguments& arguments) {
   const Part& part = parts[arguments.choice("what", names)];
   const StoredResult stored = open_result(arguments.operands()[0]);
   if (part.dataset != nullptr ? !stored.reader().has(part.dataset)
-                              : stored.results().design.tallies.empty()) {
+                              : !part.has(stored.results().design)) {
     refuse("{} has no {} to export: it was run {}", quote(stored.reader().name()), part.name,
            part.absent_because);
   }
@@ -325,7 +374,7 @@ ExitStatus export_csv(const Arguments& arguments) {
 Command export_command() {
   const OptionGroup options{
       "The table",
-      {{"what", "PART", "summary (default), paths, time, trajectories or tallies"},
+      {{"what", "PART", "summary (default), paths, time, trajectories, tallies or levels"},
        {"output,o", "FILE", "write here, not to standard output"},
        {"force", "", "replace FILE"}}};
   return {"export",

@@ -69,12 +69,13 @@ Command plot_command() {
       {{"output,o", "FILE", "a .png, .svg or .pdf (default: the result's name, as .png)"},
        {"force", "", "replace FILE"},
        {"kind", "KIND,KIND",
-        "histogram, fan, survival, sweep or tally (default: what suits the file)"},
+        "histogram, fan, survival, sweep, tally, filter, split or exercise (default: what suits "
+        "the file)"},
        {"outputs", "NAME,NAME", "the outputs or tallies to draw (default: the last three)"},
        {"scenarios", "S,S", "the scenarios to draw, counted from 0 (default: up to eight)"}}};
   return {"plot",
           "FILE",
-          "Draw histograms, fan charts, survival curves, a sweep or tallies",
+          "Draw histograms, fan charts, survival curves, a sweep, tallies or a method's results",
           "manypaths plot basket.h5 --outputs call -o call.png",
           {options},
           plot};

@@ -8,10 +8,11 @@ namespace manypaths {
 std::string repeat_command_line(const Results& results) {
   RunSpec spec = spec_of(results.design);
   spec.given.insert("paths");
+  spec.paths /= std::max<std::uint64_t>(1, spec.islands);
   if (!results.design.searching) {
     spec.tolerances.clear();
   }
-  std::vector<std::string> words{"manypaths", "run"};
+  std::vector<std::string> words{"manypaths", spec.method};
   words.insert(words.end(), results.arguments.begin(), results.arguments.end());
   std::ranges::move(option_words(spec, FieldRole::extent), std::back_inserter(words));
   words.insert(words.end(), {"-o", "repeat.h5"});

@@ -10,6 +10,7 @@ namespace manypaths {
 
 OptionGroup options_of(FieldGroup group) {
   constexpr std::array titles{"What to simulate",
+                              "Islands",
                               "Input files",
                               "Uneven steps, events and dates",
                               "Scenarios",

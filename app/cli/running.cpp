@@ -75,8 +75,9 @@ Console::Console(const Arguments& arguments, const std::string& file, Communicat
 ExitStatus report_results(const Arguments& arguments, const Results& results,
                           const std::optional<std::string>& written) {
   fmt::print("{}", arguments.has("json") ? json_report(results) : text_report(results));
+  const Diagnostics diagnostics = find_diagnostics(results);
   if (!arguments.has("quiet")) {
-    tell_diagnostics(find_diagnostics(results));
+    tell_diagnostics(diagnostics);
     if (written) {
       tell("wrote " + *written);
     }
@@ -86,9 +87,13 @@ ExitStatus report_results(const Arguments& arguments, const Results& results,
     tell("replay the first with: " + trace_command_line(arguments.words()[0], results.arguments,
                                                         results.first_path() + failures[0].position,
                                                         failures[0].scenario));
+  }
+  if (total_of(results, "failed") > 0) {
     return ExitStatus::some_paths_failed;
   }
-  return results.design.tolerance_missed ? ExitStatus::tolerance_not_reached : ExitStatus::done;
+  return results.design.tolerance_missed || diagnostics.has(codes::zero_estimate)
+             ? ExitStatus::goal_not_reached
+             : ExitStatus::done;
 }
 
 }  // namespace manypaths

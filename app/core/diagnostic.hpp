@@ -29,6 +29,7 @@ inline constexpr std::string_view output_jumps = "output_jumps";
 inline constexpr std::string_view resampled_states = "resampled_states";
 inline constexpr std::string_view sobol_states = "sobol_states";
 inline constexpr std::string_view step_check_invalid = "step_check_invalid";
+inline constexpr std::string_view zero_estimate = "zero_estimate";
 }  // namespace codes
 
 // A list in which no entry stands twice.

@@ -64,6 +64,9 @@ std::vector<std::string> Design::observed_names() const {
 }
 
 std::uint64_t Design::leaf() const {
+  if (islands > 0) {
+    return paths / islands;
+  }
   std::uint64_t count = replicates;
   while (count < leaf_paths) {
     count *= 2;

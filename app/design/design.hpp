@@ -12,6 +12,7 @@
 #include "design/calendar.hpp"
 #include "design/controls.hpp"
 #include "design/mesh.hpp"
+#include "design/method_inputs.hpp"
 #include "design/settings.hpp"
 #include "design/table.hpp"
 #include "model/variation.hpp"
@@ -42,6 +43,9 @@ struct Design : Settings {
   std::vector<std::uint64_t> observed_steps;  // rising; in place of observe_every
   std::vector<Mesh> tallies;                  // those that are scored
   std::vector<ControlVariate> controls;
+  FilterData data;
+  std::vector<double> score_levels;  // at which splitting reports; the last is its goal
+  ExerciseRule exercise;
   std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all
   std::string initial_digest;
   std::uint64_t first_step = 0;
@@ -85,8 +89,11 @@ struct Design : Settings {
   [[nodiscard]] std::string estimator_name() const;
 
   // The paths of a leaf of the reduction: 1024, or with replicates a power of two of whole rows and
-  // about as many.
+  // about as many. An island is one leaf.
   [[nodiscard]] std::uint64_t leaf() const;
+
+  // Whether the paths that still run are counted at each observation.
+  [[nodiscard]] bool counts_running() const { return can_stop && islands == 0; }
 
   // This shard's paths. Shards divide whole leaves.
   [[nodiscard]] Range window() const;

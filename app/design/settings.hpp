@@ -35,7 +35,9 @@ inline constexpr std::uint64_t most_replicates = 1 << 20;
 // A file that lacks a setting gets its default, so a new setting's default must stand for what runs
 // did before it came.
 struct Settings {
-  std::uint64_t paths = 65536;  // of each scenario, over all shards
+  std::string method = "run";   // the command: run, filter or split
+  std::uint64_t paths = 65536;  // of each scenario, over all shards; in a RunSpec, of one island
+  std::uint64_t islands = 0;    // independent populations of a filter or of splitting
   std::uint64_t first_path = 0;
   std::uint64_t shard = 0;
   std::uint64_t shards = 1;
@@ -47,8 +49,9 @@ struct Settings {
   Precision precision = Precision::float64;
 
   bool antithetic = false;
-  bool independent = false;      // whether each scenario has its own noise
-  std::uint64_t replicates = 1;  // paths for each row of path parameters
+  bool independent = false;             // whether each scenario has its own noise
+  std::uint64_t replicates = 1;         // paths for each row of path parameters
+  std::uint64_t train_paths = 1 << 18;  // on which a model's exercise rule is fitted
 
   std::vector<std::string> sensitivities{};  // scalar parameters, and elements such as spots[0]
   bool differences = false;                  // or else pathwise derivatives
@@ -68,6 +71,9 @@ struct Settings {
   std::uint64_t kept_paths = 0;             // may be more than there are
   bool stores_paths = true;
   bool saves_state = false;
+
+  [[nodiscard]] bool filters() const { return method == "filter"; }
+  [[nodiscard]] bool splits() const { return method == "split"; }
 
   // The bit of a path's number that marks the mirrored one of a pair, or 0. Both paths of a pair
   // lie in one of Sobol's replicates.

@@ -73,8 +73,10 @@ struct Simulation : Design {
   [[nodiscard]] std::size_t state_rows() const {
     return total_capacity(plugin.state()) * plugin.doubles_per_number();
   }
+  // Splitting has no outputs, and keeps the rows of MP_CALL_CLIMB in their place.
   [[nodiscard]] std::size_t output_rows() const {
-    return total_capacity(plugin.outputs()) * plugin.doubles_per_number();
+    return splits() ? MP_CLIMB_ROWS + state_rows()
+                    : total_capacity(plugin.outputs()) * plugin.doubles_per_number();
   }
 
   // A row of constants has a set for each of a calendar's step sizes, if they depend on that.

@@ -16,6 +16,7 @@
 #include "design/resources.hpp"
 #include "design/simulation.hpp"
 #include "device/gather.hpp"
+#include "device/interaction.hpp"
 #include "device/launch_sizer.hpp"
 #include "stats/path_counts.hpp"
 #include "stats/series.hpp"
@@ -65,7 +66,15 @@ struct Copy {
   std::size_t from_pitch = 0;
 };
 
-// Works on one batch at a time. Every call returns when its work is done.
+// Copies of the first rows of a job's states, at some steps on its way.
+struct Recording {
+  std::span<const std::uint64_t> steps;  // rising, and the last is the job's end
+  std::size_t rows;
+  double* states;  // [step][row][path], with the job's stride; those of ended paths mean nothing
+};
+
+// Works on one batch at a time, in the order of the calls. What they give the host is complete when
+// they return.
 class Worker {
  public:
   Worker() = default;
@@ -84,6 +93,13 @@ class Worker {
   virtual std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) = 0;
   virtual void count(std::span<const HistogramTask> tasks, std::uint64_t paths) = 0;
   virtual void gather(const Gather& gather) = 0;
+
+  // Carries out a job of one scenario on plain noise.
+  virtual void record(const mp_job& job, const Recording& recording, Control& control) = 0;
+
+  // One of the model's functions that keeps its results in the job's own arrays.
+  virtual void call(const mp_job& job, std::uint64_t function, const double* given) = 0;
+  virtual void interact(const mp_job& job, const Interaction& interaction) = 0;
 
   // Waits for what other libraries in this process have queued on the processor.
   virtual void wait_for_others() {}

@@ -116,6 +116,7 @@ mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
   job.paths = count;
   job.scenarios = 1;
   move_on(job.tallies.words, scenario * MP_TALLY_GROUPS * 2 * job.tallies.sums);
+  move_on(job.exercise_rule, scenario * job.rule_numbers);
   move_on(job.state, entries);
   move_on(job.outputs, entries);
   move_on(job.status, entries);

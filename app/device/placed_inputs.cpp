@@ -36,6 +36,11 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
   // A plugin may have only the kernels for a calendar, and then needs one for even steps too.
   Rest& rest = rest_->packed;
   job_.calendar = rest.calendar.placed(rest_->placer(backend));
+  if (const ExerciseRule& rule = simulation.exercise; !rule.coefficients.empty()) {
+    job_.exercise_rule = static_cast<const double*>(
+        rest_->placer(backend)(std::as_bytes(std::span(rule.coefficients))));
+    job_.rule_numbers = rule.scenario_numbers();
+  }
   if (!simulation.tallies.empty()) {
     rest.meshes = pack_meshes(simulation, rest.edges, rest_->placer(backend));
     job_.tallies = simulation.tally_grouping();

@@ -14,7 +14,7 @@ BatchExecutor::BatchExecutor(Communicator& communicator, const Design& design, E
       engine_(engine),
       sink_(std::move(sink)),
       free_turns_(engine.concurrency()) {
-  engine.threads().reserve_threads(engine.runners().size());
+  engine.threads().reserve_threads(engine.runners());
   engine.send_trajectories_to(
       [this](const TrajectoryPiece& piece) { sink_({slice_of(design_, piece)}); });
 }
@@ -26,8 +26,7 @@ BatchExecutor::~BatchExecutor() {
 }
 
 RankCapacity BatchExecutor::capacity() const {
-  return {engine_.backend().name(), engine_.runners().size(), engine_.batch_size(),
-          engine_.capacity()};
+  return {engine_.backend().name(), engine_.runners(), engine_.batch_size(), engine_.capacity()};
 }
 
 // A runner's thread starts with a batch ready for it, which spares a short run one wait.
@@ -36,9 +35,9 @@ void BatchExecutor::assign(BatchState batch) {
   waiting_.push_back(std::move(batch));
   lock.unlock();
   changed_.notify_all();
-  if (tasks_.size() < engine_.runners().size()) {
+  if (tasks_.size() < engine_.runners()) {
     tasks_.emplace_back(engine_.threads(),
-                        [this, &runner = engine_.runners()[tasks_.size()]] { work(runner); });
+                        [this, &runner = engine_.runner(tasks_.size())] { work(runner); });
   }
 }
 
@@ -71,7 +70,7 @@ void BatchExecutor::end_turn() {
   changed_.notify_all();
 }
 
-void BatchExecutor::work(BatchRunner& runner) {
+void BatchExecutor::work(Runner& runner) {
   try {
     while (std::optional<BatchState> batch = take_turn()) {
       const Range paths = batch->paths;
@@ -87,7 +86,7 @@ void BatchExecutor::work(BatchRunner& runner) {
   }
 }
 
-Report BatchExecutor::finish_batch(BatchRunner& runner, Range paths) {
+Report BatchExecutor::finish_batch(Runner& runner, Range paths) {
   const Stopwatch writing;
   BatchResult result = runner.finish();
   if (const std::vector<DatasetSlice> slices = slices_of(design_, result.block); !slices.empty()) {
@@ -100,7 +99,7 @@ Report BatchExecutor::finish_batch(BatchRunner& runner, Range paths) {
 }
 
 // Gives a report only if the batch was halted.
-std::optional<Report> BatchExecutor::run_batch(BatchRunner& runner, BatchState batch) {
+std::optional<Report> BatchExecutor::run_batch(Runner& runner, BatchState batch) {
   const Range paths = batch.paths;
   auto [answered, request] = last_request();
   if (request.halt) {

@@ -29,11 +29,11 @@ class BatchExecutor {
   [[nodiscard]] std::uint64_t settled_steps() const { return control_.settled_steps; }
 
  private:
-  void work(BatchRunner& runner);
+  void work(Runner& runner);
   std::optional<BatchState> take_turn();
   void end_turn();
-  std::optional<Report> run_batch(BatchRunner& runner, BatchState batch);
-  Report finish_batch(BatchRunner& runner, Range paths);
+  std::optional<Report> run_batch(Runner& runner, BatchState batch);
+  Report finish_batch(Runner& runner, Range paths);
   std::pair<std::uint64_t, SnapshotRequest> last_request();
 
   Communicator& communicator_;

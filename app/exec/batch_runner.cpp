@@ -95,15 +95,6 @@ const double* BatchRunner::locate(const Snapshot& snapshot, std::size_t scenario
                              simulation_.columns[column]);
 }
 
-BatchResult BatchRunner::run(Range paths, const std::stop_token& stop) {
-  Control control;
-  for (begin({paths}); !is_done();) {
-    throw_if_stopped(stop);
-    advance(control);
-  }
-  return finish();
-}
-
 void BatchRunner::begin(BatchState batch) {
   std::vector<StateBlock> states = std::exchange(batch.states, {});
   const std::vector<std::uint64_t> cells = std::exchange(batch.so_far.cells, {});
@@ -152,11 +143,14 @@ void BatchRunner::advance(Control& control) {
   batch_.step = end;
   has_begun_ = true;
   const std::vector<Snapshot> seen = snapshots();
-  if (simulation_.reduces && !seen.empty()) {
+  if (context_.plan.size() > 0 && !seen.empty()) {
     measure(seen);
   }
   for (const Snapshot& snapshot : seen) {
     keep_paths(snapshot);
+    if (snapshot.stage != context_.plan.final_stage()) {
+      observed(snapshot.stage);
+    }
   }
   for (std::size_t scenario = 0; scenario < batch_.loaded_steps.size(); ++scenario) {
     path_counts[scenario].path_steps -= batch_.loaded_steps[scenario];
@@ -303,7 +297,7 @@ PathBlock BatchRunner::fetch_paths() {
     block.state_rows.push_back(fetch(job.state + row * job.stride));
   }
   if (simulation_.stores_paths || simulation_.saves_state ||
-      (simulation_.times() > 0 && simulation_.can_stop) ||
+      (simulation_.times() > 0 && simulation_.counts_running()) ||
       std::ranges::any_of(batch_.so_far.path_counts, &PathCounts::failed)) {
     host_status_.resize(entries);
     host_steps_taken_.resize(entries);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/backend.hpp"
+#include "exec/runner.hpp"
 #include "exec/variant.hpp"
 #include "stats/path_block.hpp"
 #include "stats/series_plan.hpp"
@@ -12,53 +13,25 @@
 
 namespace manypaths {
 
-// Gets the kept paths' values at one observation time, from any thread.
-using TrajectorySink = std::function<void(const TrajectoryPiece&)>;
-
-struct BatchResult {
-  Totals totals;
-  // In the runner's host memory, until its next batch. Status and steps are also there if a path
-  // failed.
-  PathBlock block;
-};
-
-// What all runners of a run share.
-struct RunContext {
-  RunContext(const Simulation& what, Backend& where)
-      : simulation(what), backend(where), plan(what), sizer(where.limits().launches) {}
-
-  const Simulation& simulation;
-  Backend& backend;
-  SeriesPlan plan;
-  mutable LaunchSizer sizer;
-  std::uint64_t capacity = 0;  // the most paths of a batch
-  std::size_t observations_per_job = 1;
-
-  std::vector<PlacedInputs> variants;
-  std::span<const HistogramGrid> grids;
-  Memory edges;  // [probe][most_edges]
-  TrajectorySink keep;
-};
-
-class BatchRunner {
+class BatchRunner : public Runner {
  public:
   explicit BatchRunner(const RunContext& context);
 
   // The processor's memory for each path, with this many observations a job.
   static std::uint64_t path_bytes(const Simulation& simulation, std::size_t observations_per_job);
 
-  // A batch begins, advances a job at a time until it is done, and finishes. Between two jobs it
-  // can be copied out. After a cancelled job, only a new beginning makes sense.
-  void begin(BatchState batch);
-  void advance(Control& control);
-  [[nodiscard]] bool is_done() const { return batch_.step == simulation_.last_step(); }
-  [[nodiscard]] BatchState copy_out();
-  BatchResult finish();
+  void begin(BatchState batch) override;
+  void advance(Control& control) override;
+  [[nodiscard]] bool is_done() const override { return batch_.step == simulation_.last_step(); }
+  [[nodiscard]] BatchState copy_out() override;
+  BatchResult finish() override;
+  Worker& worker() override { return variants_[0].worker(); }
 
-  // Does all of that in one go.
-  BatchResult run(Range paths, const std::stop_token& stop);
+ protected:
+  [[nodiscard]] const Variant& paths() const { return variants_[0]; }
 
-  Worker& worker() { return variants_[0].worker(); }
+  // Comes after the job that ends on this observation.
+  virtual void observed(std::size_t /*time*/) {}
 
  private:
   // One stage's [number][path] arrays.

@@ -31,8 +31,9 @@ Driver::Driver(Communicator& communicator, const Simulation& simulation, Engine&
     progress_.at_start +=
         scenarios * static_cast<double>(batch.paths.count * (batch.step - simulation.first_step));
   }
-  progress_.all =
-      simulation.searching ? 0 : path_steps * static_cast<double>(simulation.window().count);
+  progress_.all = simulation.searching || simulation.splits()
+                      ? 0
+                      : path_steps * static_cast<double>(simulation.window().count);
   earlier_seconds_ = checkpoint.simulate_seconds;
   since_start_ = {};
 }

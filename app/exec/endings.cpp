@@ -57,12 +57,12 @@ void note_endings(const Design& design, const PathBlock& block, Totals& totals) 
   }
   add_checksums(PathArray::final, block.columns);
   add_checksums(PathArray::state, block.state_rows);
-  if (std::ranges::any_of(totals.path_counts, &PathCounts::failed)) {
+  if (design.islands == 0 && std::ranges::any_of(totals.path_counts, &PathCounts::failed)) {
     totals.first_failures = first_failures(block, design.scenarios.rows);
   }
   for (std::size_t scenario = 0; scenario < design.scenarios.rows; ++scenario) {
     const std::uint64_t entry = scenario * block.scenario_stride;
-    if (design.times() > 0 && design.can_stop) {
+    if (design.times() > 0 && design.counts_running()) {
       count_running(design, block, entry, totals.running);
     }
     for (const double* row : block.state_rows) {

@@ -9,6 +9,7 @@
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "device/placement.hpp"
+#include "exec/batch_runner.hpp"
 
 namespace manypaths {
 namespace {
@@ -74,6 +75,16 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   }
   constexpr std::uint64_t most_paths = most_job_paths;
   if (least_paths > most_paths || least_paths * path_bytes() > limits.most_slot_bytes) {
+    if (simulation.islands > 0) {
+      refuse(
+          "an island of every scenario must be in memory at once: {} x {} x {} = {}, and there is "
+          "room for {} in {}; take fewer --paths and more --islands, or fewer scenarios",
+          counted(leaf, "path"), counted(scenarios, "scenario"), counted(path_bytes(), "byte"),
+          byte_size(static_cast<double>(leaf * scenarios) * static_cast<double>(path_bytes())),
+          counted(std::min(most_paths, limits.most_slot_bytes / path_bytes()), "path"),
+          byte_size(
+              static_cast<double>(std::min(limits.most_slot_bytes, most_paths * path_bytes()))));
+    }
     refuse(
         "the smallest batch of {} takes {}, and at most {} can be had; use fewer scenarios, "
         "replicates or threads",
@@ -110,12 +121,16 @@ Engine::Engine(const Simulation& simulation, const Resources& resources, Demands
   }
   const bool one_batch = !demands.shared_out && simulation.window().count <= batch_size();
   while (runners_.size() < (one_batch ? 1 : concurrency() + 1)) {
-    runners_.emplace_back(context_);
+    runners_.push_back(make_runner(context_));
   }
 }
 
 std::uint64_t Engine::batch_size() const {
   const Simulation& simulation = context_.simulation;
+  // Islands meet after every few steps, and small batches would spend their time on that.
+  if (simulation.islands > 0) {
+    return largest_batch_;
+  }
   const std::uint64_t leaves =
       context_.sizer.most_paths() / simulation.scenarios.rows / simulation.leaf();
   return std::min(largest_batch_,
@@ -125,7 +140,7 @@ std::uint64_t Engine::batch_size() const {
 void Engine::run_in_turn(Range paths, const std::function<void(const PathBlock&)>& use) {
   for (Range batch{paths.first, 0}; batch.end() < paths.end();) {
     batch = paths.overlap({batch.end(), batch_size()});
-    use(runners_[0].run(batch, stop()).block);
+    use(runner().run(batch, stop()).block);
   }
 }
 
@@ -136,7 +151,7 @@ void Engine::use_grids(std::span<const HistogramGrid> grids) {
     for (std::size_t probe = 0; probe < grids.size(); ++probe) {
       std::ranges::copy(grids[probe].edges, &edges[probe * most_edges]);
     }
-    runners_[0].worker().copy({context_.edges.get(), edges.data(), edges.size() * sizeof(double)});
+    runner().worker().copy({context_.edges.get(), edges.data(), edges.size() * sizeof(double)});
   }
 }
 

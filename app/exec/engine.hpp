@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "exec/batch_runner.hpp"
+#include "exec/runner.hpp"
 
 namespace manypaths {
 
@@ -40,7 +40,8 @@ class Engine {
 
   // This many runners may compute at once. One more holds the batch that is being written.
   [[nodiscard]] unsigned concurrency() const { return backend_->limits().concurrency; }
-  [[nodiscard]] std::span<BatchRunner> runners() { return runners_; }
+  [[nodiscard]] std::size_t runners() const { return runners_.size(); }
+  [[nodiscard]] Runner& runner(std::size_t index = 0) { return *runners_[index]; }
 
   // For small tasks, on the calling thread: hands over each batch of these paths.
   void run_in_turn(Range paths, const std::function<void(const PathBlock&)>& use);
@@ -51,7 +52,7 @@ class Engine {
   std::unique_ptr<Backend> backend_;
   RunContext context_;
   std::uint64_t largest_batch_;
-  std::vector<BatchRunner> runners_;
+  std::vector<std::unique_ptr<Runner>> runners_;
 };
 
 }  // namespace manypaths

@@ -113,6 +113,12 @@ Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario, st
       simulation.generator == Generator::sobol ? Generator::philox : simulation.generator;
   pilot.columns = simulation.columns;
   pilot.reduces = false;
+  if (const ExerciseRule& rule = simulation.exercise; !rule.coefficients.empty()) {
+    const auto own =
+        std::span(rule.coefficients)
+            .subspan(first_scenario * rule.scenario_numbers(), scenarios * rule.scenario_numbers());
+    pilot.exercise = {rule.basis, rule.dates, {own.begin(), own.end()}, {}};
+  }
   pilot.stores_paths = true;
 
   if (simulation.initial) {

@@ -31,7 +31,10 @@ Variant::Variant(Backend& backend, const PlacedInputs& inputs, std::uint64_t cap
                  std::size_t observations_per_job)
     : simulation_(inputs.simulation()),
       blank_(inputs.job()),
+      saved_rows_(simulation_.state_rows() +
+                  (simulation_.splits() ? simulation_.output_rows() : 0)),
       reads_state_(backend.uses_host_memory() || simulation_.saves_state ||
+                   simulation_.islands > 0 ||
                    std::ranges::any_of(simulation_.columns, &Column::from_state)) {
   blank_.scenario_stride = divide_up(std::min(capacity, simulation_.paths), 32) * 32;
   // Rows a power of two apart would share a few cache sets.
@@ -44,8 +47,8 @@ Variant::Variant(Backend& backend, const PlacedInputs& inputs, std::uint64_t cap
     }
   };
   const std::size_t inner = inner_observations(simulation_, observations_per_job);
-  allocate(blank_.state, simulation_.state_rows());
-  allocate(blank_.outputs, simulation_.output_rows());
+  allocate(blank_.state, simulation_.state_rows() + simulation_.output_rows());
+  blank_.outputs = blank_.state + simulation_.state_rows() * stride();
   allocate(blank_.status, 1);
   allocate(blank_.steps_taken, 1);
   allocate(blank_.observed_outputs, inner * simulation_.output_rows());
@@ -71,7 +74,7 @@ void Variant::begin(Range batch, std::uint64_t step, std::span<const StateBlock>
   for (std::size_t scenario = 0; scenario < states.size(); ++scenario) {
     const StateBlock& block = states[scenario];
     const mp_job part = part_of(simulation_, job_, scenario, 0, job_.paths);
-    worker_->copy({part.state, block.numbers.data(), row_bytes, simulation_.state_rows(),
+    worker_->copy({part.state, block.numbers.data(), row_bytes, saved_rows_,
                    stride() * sizeof(double), row_bytes});
     worker_->copy({part.status, block.status.data(), job_.paths});
     worker_->copy({part.steps_taken, block.steps_taken.data(), row_bytes});
@@ -99,10 +102,10 @@ void Variant::copy_out(std::vector<StateBlock>& states) {
   for (std::size_t scenario = 0; scenario < job_.scenarios; ++scenario) {
     const mp_job part = part_of(simulation_, job_, scenario, 0, job_.paths);
     StateBlock& block = states.emplace_back();
-    block.numbers.resize(simulation_.state_rows() * job_.paths);
+    block.numbers.resize(saved_rows_ * job_.paths);
     block.status.resize(job_.paths);
     block.steps_taken.resize(job_.paths);
-    worker_->copy({block.numbers.data(), part.state, row_bytes, simulation_.state_rows(), row_bytes,
+    worker_->copy({block.numbers.data(), part.state, row_bytes, saved_rows_, row_bytes,
                    stride() * sizeof(double)});
     worker_->copy({block.status.data(), part.status, job_.paths});
     worker_->copy({block.steps_taken.data(), part.steps_taken, row_bytes});
@@ -115,6 +118,14 @@ TallySums Variant::fetch_tallies() {
   }
   worker_->copy({host_tallies_.get(), job_.tallies.words, tally_bytes(simulation_)});
   return read_tally_words(simulation_, static_cast<const std::uint64_t*>(host_tallies_.get()));
+}
+
+std::vector<const double*> Variant::columns() const {
+  std::vector<const double*> rows(simulation_.columns.size());
+  std::ranges::transform(simulation_.columns, rows.begin(), [&](const Column& column) {
+    return locate(blank_.outputs, blank_.state, 0, column);
+  });
+  return rows;
 }
 
 const double* Variant::locate(const double* outputs, const double* state, std::size_t scenario,

@@ -31,6 +31,9 @@ class Variant {
   [[nodiscard]] std::uint64_t running() const { return running_; }
   Worker& worker() { return *worker_; }
 
+  // Where a job leaves each column of the first scenario.
+  [[nodiscard]] std::vector<const double*> columns() const;
+
   // Among these [number][path] arrays; the derivative, where the variant has them.
   [[nodiscard]] const double* locate(const double* outputs, const double* state,
                                      std::size_t scenario, const Column& column) const;
@@ -38,13 +41,14 @@ class Variant {
  private:
   const Simulation& simulation_;
 
-  std::unique_ptr<Worker> worker_;
   std::vector<Memory> memory_;
+  std::unique_ptr<Worker> worker_;
   Memory host_tallies_;  // unless the worker uses the host's memory
   mp_job blank_{};       // with the arrays, but no paths
   mp_job job_{};
 
   bool has_advanced_ = false;
+  std::size_t saved_rows_;  // of the state, and of the outputs that follow it
   bool reads_state_;
   std::uint64_t running_ = 0;
 };

@@ -79,7 +79,7 @@ Results Run::extend(const StoredResult& whole) {
         last.count < simulation_.leaf()) {
       engine.use_grids(checkpoint_.grids);
       engine.send_trajectories_to([](const TrajectoryPiece& /*piece*/) {});
-      checkpoint_.totals.take_back(engine.runners()[0].run(last, engine.stop()).totals);
+      checkpoint_.totals.take_back(engine.runner().run(last, engine.stop()).totals);
     }
     begin_file();
   });

@@ -6,6 +6,7 @@
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "exec/pilot.hpp"
+#include "plan/exercise.hpp"
 #include "stats/estimates.hpp"
 
 namespace manypaths {
@@ -82,13 +83,40 @@ class Verifier {
     Engine engine(simulation, resources);
     note_backend(engine);
     const Range paths = design_.window().overlap({design_.window().first, design_.leaf()});
-    if (pack(engine.runners()[0].run(paths, engine.stop()).totals.first_leaf) !=
+    if (pack(engine.runner().run(paths, engine.stop()).totals.first_leaf) !=
         pack(saved_.totals.first_leaf)) {
       differs("the moments of the first " + counted(paths.count, "path") +
               " are not those recomputed");
     }
     verdict_.paths = std::max(verdict_.paths, paths.count);
     verdict_.checked.push_back("the moments of the first " + counted(paths.count, "path"));
+  }
+
+  // The first islands, which have about `sample` paths.
+  void check_islands(const Simulation& simulation, Resources resources, std::uint64_t sample) {
+    const std::uint64_t size = resources.batch = design_.leaf();
+    Engine engine(simulation, resources);
+    note_backend(engine);
+    for (std::size_t i = 0; i * size < sample; ++i, verdict_.paths += size) {
+      const BatchResult found =
+          engine.runner().run({design_.window().first + i * size, size}, engine.stop());
+      compare(slices_of(design_, found.block));
+      if (pack(found.totals.islands[0]) != pack(saved_.totals.islands[i])) {
+        differs(fmt::format("the results of island {} are not those recomputed", i));
+      }
+    }
+    verdict_.checked.push_back("the results of the first " +
+                               counted(verdict_.paths / size, "island"));
+  }
+
+  void check_exercise_rule(Simulation& simulation, const Resources& resources) {
+    fit_exercise_rules(simulation, resources);
+    const auto numbers = [](const ExerciseRule& rule) {
+      return pack(rule.dates) + pack(rule.coefficients) + pack(rule.in_the_money);
+    };
+    if (numbers(simulation.exercise) != numbers(design_.exercise)) {
+      differs("the exercise rule is not the one that its training paths give");
+    }
   }
 
   void check_checksums() {
@@ -176,8 +204,15 @@ Verdict verify(const StoredResult& stored, Simulation simulation, const Resource
   Verdict verdict;
   Verifier verifier(stored, verdict);
   try {
+    verifier.check_exercise_rule(simulation, resources);
     if (sample > simulation.window().count / 2) {
       verifier.check_all(simulation, resources, show_progress);
+      verifier.check_checksums();
+      return verdict;
+    }
+    if (simulation.islands > 0) {
+      verifier.check_islands(simulation, resources, sample);
+      verifier.check_statistics_against_totals();
       verifier.check_checksums();
       return verdict;
     }
@@ -203,8 +238,9 @@ Verdict verify(const StoredResult& stored, Simulation simulation, const Resource
 }
 
 std::uint64_t default_sample(const Design& design) {
-  return std::max<std::uint64_t>(MP_TILE_LANES,
-                                 (std::uint64_t{1} << 28) / design.steps / design.scenarios.rows);
+  const std::uint64_t generations = design.splits() ? 16 : 1;
+  return std::max<std::uint64_t>(
+      MP_TILE_LANES, (std::uint64_t{1} << 28) / design.steps / design.scenarios.rows / generations);
 }
 
 }  // namespace manypaths

@@ -68,7 +68,8 @@ class Resolver {
   // One value means a length of 1 where the axis allows that, and otherwise fills all of it.
   [[nodiscard]] std::size_t implied_length(std::size_t dimension, const mp_axis& axis) const {
     const bool fills =
-        values_.size() == 1 && (setting_ == nullptr || (axis.min_length > 1 && !setting_->is_list));
+        values_.size() == 1 && (setting_ == nullptr ? (rule_.rules & MP_RULE_ONE_ELEMENT) == 0
+                                                    : axis.min_length > 1 && !setting_->is_list);
     if (values_.empty() || fills) {
       return axis.max_length;
     }

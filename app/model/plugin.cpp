@@ -92,6 +92,10 @@ std::vector<std::string> axis_names(const char* list, std::size_t count) {
 
 Plugin::Plugin(const std::filesystem::path& file)
     : file_(file), libm_calls_(inexact_math(check_plugin_file(file))), table_(load_table(file)) {
+  read_declarations();
+}
+
+void Plugin::read_declarations() {
   std::vector<mp_field> declared;
   for (const mp_parameter& parameter : std::span(table_->parameters, table_->parameter_count)) {
     declared.push_back(parameter.field);
@@ -144,6 +148,34 @@ std::span<const mp_table_rules> Plugin::table_rules() const {
 std::span<const mp_tally> Plugin::tallies() const {
   const auto* list = extension<mp_tally_list>(MP_EXTENSION_TALLIES);
   return list != nullptr ? std::span(list->tallies, list->count) : std::span<const mp_tally>();
+}
+
+const mp_methods& Plugin::methods() const {
+  static constexpr mp_methods none{};
+  const auto* offered = extension<mp_methods>(MP_EXTENSION_METHODS);
+  return offered != nullptr ? *offered : none;
+}
+
+std::vector<Field> Plugin::data() const {
+  return read_fields({methods().data, methods().data_count}, axes());
+}
+
+std::vector<Field> Plugin::basis() const {
+  return read_fields({methods().basis, methods().basis_count}, axes());
+}
+
+Plugin Plugin::narrowed_to(const AxisLengths& lengths) const {
+  Plugin twin = in_doubles();
+  const auto* narrow = twin.extension<mp_plugin>(MP_EXTENSION_NARROW);
+  if (narrow == nullptr ||
+      !std::ranges::equal(lengths, std::span(narrow->axes, narrow->axis_count),
+                          std::ranges::less_equal(), {},
+                          [](const mp_axis& axis) { return std::int64_t{axis.max_length}; })) {
+    return *this;
+  }
+  twin.table_ = std::make_shared<mp_plugin>(mp::detail::read_sized(narrow));
+  twin.read_declarations();
+  return is_single() ? twin.in_singles().value() : twin;
 }
 
 std::optional<std::vector<Header>> Plugin::headers() const {

@@ -85,6 +85,17 @@ class Plugin {
   }
   [[nodiscard]] std::span<const mp_tally> tallies() const;
 
+  // What the model offers to filters, splitting and early exercise. `function` is an MP_CALL_ bit.
+  [[nodiscard]] const mp_methods& methods() const;
+  [[nodiscard]] bool offers(std::uint64_t function) const {
+    return (methods().functions & function) != 0;
+  }
+  [[nodiscard]] std::vector<Field> data() const;
+  [[nodiscard]] std::vector<Field> basis() const;
+
+  // The model's narrow twin if it has one with room for these lengths, and otherwise itself.
+  [[nodiscard]] Plugin narrowed_to(const AxisLengths& lengths) const;
+
   [[nodiscard]] const std::vector<Field>& parameters() const { return parameters_; }
   [[nodiscard]] const std::vector<Field>& state() const { return state_; }
   [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }
@@ -97,6 +108,8 @@ class Plugin {
   void check(int code, const mp_message& message) const;
 
  private:
+  void read_declarations();
+
   std::filesystem::path file_;
   // Set first: finding them checks the file before it is loaded.
   std::vector<std::string> libm_calls_;

@@ -133,7 +133,8 @@ void start_from(const InitialFile& initial, const RunSpec& spec, Simulation& sim
            counted(initial.scenarios, "scenario"), simulation.scenarios.rows);
   }
   if (initial.resampled ||
-      (initial.earlier && initial.earlier->design.notes.has(codes::resampled_states))) {
+      (initial.earlier && (initial.earlier->design.filters() ||
+                           initial.earlier->design.notes.has(codes::resampled_states)))) {
     simulation.notes.warn(codes::resampled_states,
                           "the initial states were resampled or edited; copies of one state share "
                           "their past, so the error bars can be too small");

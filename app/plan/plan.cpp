@@ -9,7 +9,9 @@
 #include "core/text.hpp"
 #include "input/initial_file.hpp"
 #include "plan/continuation.hpp"
+#include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
+#include "plan/islands.hpp"
 #include "plan/jumps.hpp"
 #include "plan/kinks.hpp"
 #include "plan/probing.hpp"
@@ -170,10 +172,22 @@ void note_overridden_settings(const RunSpec& spec, Simulation& simulation) {
 }  // namespace
 
 Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
+  return plan_simulation(plugin, spec, Resources{spec});
+}
+
+Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resources& resources) {
+  if (spec.given.contains("train-paths") && !model.offers(MP_CALL_EXERCISE)) {
+    refuse("--train-paths is for early exercise, and {} has no MP_BASIS and exercise_value",
+           model.name());
+  }
+  const Plugin plugin = fits_exercise_rule(model, spec) && !spec.has_initial_states()
+                            ? model.narrowed_to(resolve_parameters(model, spec.parameters).lengths)
+                            : model;
   Simulation simulation(plugin);
   static_cast<Settings&>(simulation) = spec;
   simulation.precision = plugin.is_single() ? Precision::float32 : Precision::float64;
   simulation.notes = spec.notes;
+  check_model_suits_method(simulation);
   InitialFile initial;
   if (spec.saved_states) {
     initial = initial_from_saved(spec.saved_states, plugin, spec.restart_stopped);
@@ -201,10 +215,17 @@ Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
 
   choose_even_steps(spec, simulation);
   start_from(initial, spec, simulation);
-  choose_calendar(spec, earlier, simulation);
-  choose_observed_steps(spec, simulation);
+  if (simulation.filters()) {
+    plan_filter(spec, simulation);
+  } else {
+    choose_calendar(spec, earlier, simulation);
+    choose_observed_steps(spec, simulation);
+  }
   choose_meshes(simulation);
   choose_paths(spec, initial, simulation);
+  if (simulation.islands > 0) {
+    choose_islands(simulation);
+  }
   resolve_sensitivities(simulation);
   simulation.searching = !spec.tolerances.empty();
   simulation.tolerance_cap = simulation.searching ? simulation.paths : 0;
@@ -219,6 +240,11 @@ Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
     }
   }
   complete_plan(simulation, outputs, observed, spec.controls);
+  if (simulation.splits()) {
+    choose_score_levels(spec, simulation);
+  }
+  check_island_records(simulation);
+  fit_exercise_rules(simulation, resources);
   choose_tail_sums(simulation);
   check_control_means(simulation);
   note_near_exact_controls(simulation);

@@ -7,6 +7,8 @@
 #include "core/text.hpp"
 #include "exec/blank_results.hpp"
 #include "input/initial_file.hpp"
+#include "plan/exercise.hpp"
+#include "plan/islands.hpp"
 #include "plan/plan.hpp"
 #include "plan/tables.hpp"
 #include "plan/tally_bins.hpp"
@@ -68,8 +70,11 @@ void check_source(const StoredResult& stored, std::string_view source, const std
   }
 }
 
-Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) {
+Simulation restore_simulation(const StoredResult& stored, const Plugin& model) {
   const Results& results = stored.results();
+  const Plugin plugin = fits_exercise_rule(model, results.design)
+                            ? model.narrowed_to(restore_parameters(stored, model).lengths)
+                            : model;
   Simulation simulation(plugin);
   const Design of_model = simulation;
   static_cast<Design&>(simulation) = results.design;
@@ -85,6 +90,10 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin) 
     if (simulation.tables[i].table.axes.size() != plugin.tables()[i].rank) {
       stored.reader().damaged("tables");
     }
+  }
+  check_model_suits_method(simulation);
+  if (simulation.filters() && simulation.data.names != data_names(simulation)) {
+    stored.reader().damaged("data");
   }
   restore_tables(stored.reader().name(), simulation);
   choose_meshes(simulation);
@@ -117,6 +126,10 @@ void lengthen(Simulation& simulation, std::uint64_t paths) {
   if (paths < simulation.paths) {
     refuse("--paths is {}, but the run already has {}; it can only grow", with_commas(paths),
            with_commas(simulation.paths));
+  }
+  if (simulation.islands > 0) {
+    refuse("the paths of an island depend on each other, so {} cannot take more; run it again",
+           simulation.method);
   }
   if (simulation.shards > 1) {
     refuse("a shard cannot take more paths; merge the shards, and extend the merged file");

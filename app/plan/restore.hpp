@@ -11,7 +11,7 @@ namespace manypaths {
 void check_source(const StoredResult& stored, std::string_view source, const std::string& name);
 
 // Refuses a plugin that would not give the file's numbers.
-Simulation restore_simulation(const StoredResult& stored, const Plugin& plugin);
+Simulation restore_simulation(const StoredResult& stored, const Plugin& model);
 
 // Turns the simulation of a whole file into one of more paths. If it missed its tolerance, they are
 // the cap of a new search.

@@ -226,6 +226,68 @@ Calendar calendar_of(const std::vector<Stretch>& grid, const Design* earlier, Ev
   return {std::move(segments), std::move(events)};
 }
 
+// Adds the events and --max-dt to the grid, and makes it the simulation's.
+void set_grid(std::vector<Stretch> grid, EventTimes events, const RunSpec& spec,
+              const Design* earlier, Simulation& simulation) {
+  for (auto& [name, times] : events) {
+    grid = cut_at(grid, times);
+    if (const auto twin = std::ranges::adjacent_find(times); twin != times.end()) {
+      refuse("--event {}: two of its times are {} but for rounding", name, *twin);
+    }
+  }
+  if (!spec.saves_state) {
+    check_events_happen(events, grid.back().end);
+  }
+  if (!spec.max_dt.empty()) {
+    split_long_steps(grid, parse_time(spec.max_dt, "--max-dt", time_scale_of(simulation)));
+  }
+  double steps = 0;
+  for (const Stretch& stretch : grid) {
+    steps += stretch.steps;
+  }
+  if (steps + static_cast<double>(simulation.first_step) > MP_MAX_STEPS) {
+    refuse("the run would take {:.3g} steps, and the limit is {}", steps,
+           with_commas(MP_MAX_STEPS));
+  }
+  simulation.steps = static_cast<std::uint64_t>(steps);
+  simulation.dt = (grid.back().end - grid[0].start) / steps;
+  if (earlier == nullptr && events.empty() && is_even(grid, simulation.dt)) {
+    return;
+  }
+  if (simulation.plugin.calendar().prepare == nullptr) {
+    refuse("the plugin {} was built before uneven steps; give its source, or build it again",
+           simulation.plugin.name());
+  }
+  simulation.calendar = calendar_of(grid, earlier, std::move(events));
+}
+
+void observe_at(const std::vector<double>& times, Simulation& simulation) {
+  const auto steps = std::views::iota(static_cast<std::uint32_t>(simulation.first_step),
+                                      static_cast<std::uint32_t>(simulation.last_step()) - 1);
+  for (const double time : times) {
+    // The step that holds the time, or else the first or the last.
+    const std::uint64_t step = *std::ranges::partition_point(
+        steps, [&](std::uint64_t k) { return simulation.time_at(k + 1) < time; });
+    const double before = simulation.time_at(step);
+    const double after = simulation.time_at(step + 1);
+    const bool is_before = time - before < after - time;
+    if (!is_same_time(time, is_before ? before : after, after - before)) {
+      if (time < before || time > after) {
+        refuse("--observe-at: {} lies outside the run, which goes from {} to {}", time,
+               simulation.time_at(simulation.first_step), simulation.horizon());
+      }
+      refuse(
+          "--observe-at: no step ends at {}, and the nearest end at {} and {}; to make one, put it "
+          "in --times",
+          time, before, after);
+    }
+    if (const std::uint64_t nearest = is_before ? step : step + 1;
+        simulation.observed_steps.empty() || simulation.observed_steps.back() != nearest) {
+      simulation.observed_steps.push_back(nearest);
+    }
+  }
+}
+
 }  // namespace
 
 TimeScale time_scale_of(const Simulation& simulation) {
@@ -264,72 +326,56 @@ void choose_calendar(const RunSpec& spec, const Design* earlier, Simulation& sim
     return;
   }
   const double start = earlier != nullptr ? earlier->horizon() : 0;
+  // A filter's uneven steps come from its data, and a forecast need not know of them.
+  if (earlier != nullptr && earlier->filters() && spec.times.empty() && !spec.has("horizon")) {
+    const auto steps = static_cast<double>(simulation.steps);
+    const double dt =
+        spec.has("dt") ? number_or_time(spec.dt, spec.written_dt, "--dt", time_scale_of(simulation))
+        : follows_calendar ? earlier->calendar.step_sizes().back()
+                           : earlier->dt;
+    set_grid({{start, start + steps * dt, steps, dt}}, std::move(events), spec, earlier,
+             simulation);
+    return;
+  }
   if (earlier != nullptr && spec.times.empty()) {
     refuse(
         "to go on from saved states with uneven steps, events or --max-dt, give --times after {}",
         start);
   }
   std::vector<Stretch> grid = base_grid(spec, start, events, simulation);
-  for (auto& [name, times] : events) {
-    grid = cut_at(grid, times);
-    if (const auto twin = std::ranges::adjacent_find(times); twin != times.end()) {
-      refuse("--event {}: two of its times are {} but for rounding", name, *twin);
-    }
-  }
-  if (!spec.saves_state) {
-    check_events_happen(events, grid.back().end);
-  }
-  if (!spec.max_dt.empty()) {
-    split_long_steps(grid, parse_time(spec.max_dt, "--max-dt", time_scale_of(simulation)));
-  }
-  double steps = 0;
-  for (const Stretch& stretch : grid) {
-    steps += stretch.steps;
-  }
-  if (steps + static_cast<double>(simulation.first_step) > MP_MAX_STEPS) {
-    refuse("the run would take {:.3g} steps, and the limit is {}", steps,
-           with_commas(MP_MAX_STEPS));
-  }
-  simulation.steps = static_cast<std::uint64_t>(steps);
-  simulation.dt = (grid.back().end - start) / steps;
-  if (earlier == nullptr && events.empty() && is_even(grid, simulation.dt)) {
-    return;
-  }
-  if (simulation.plugin.calendar().prepare == nullptr) {
-    refuse("the plugin {} was built before uneven steps; give its source, or build it again",
-           simulation.plugin.name());
-  }
-  simulation.calendar = calendar_of(grid, earlier, std::move(events));
+  set_grid(std::move(grid), std::move(events), spec, earlier, simulation);
 }
 
 void choose_observed_steps(const RunSpec& spec, Simulation& simulation) {
-  if (spec.observe_at.empty()) {
-    return;
+  if (!spec.observe_at.empty()) {
+    observe_at(read_time_list(spec.observe_at, "--observe-at", time_scale_of(simulation),
+                              simulation.notes),
+               simulation);
   }
-  const auto steps = std::views::iota(static_cast<std::uint32_t>(simulation.first_step),
-                                      static_cast<std::uint32_t>(simulation.last_step()) - 1);
-  for (const double time : read_time_list(spec.observe_at, "--observe-at",
-                                          time_scale_of(simulation), simulation.notes)) {
-    // The step that holds the time, or else the first or the last.
-    const std::uint64_t step = *std::ranges::partition_point(
-        steps, [&](std::uint64_t k) { return simulation.time_at(k + 1) < time; });
-    const double before = simulation.time_at(step);
-    const double after = simulation.time_at(step + 1);
-    const bool is_before = time - before < after - time;
-    if (!is_same_time(time, is_before ? before : after, after - before)) {
-      if (time < before || time > after) {
-        refuse("--observe-at: {} lies outside the run, which goes from {} to {}", time,
-               simulation.time_at(simulation.first_step), simulation.horizon());
-      }
-      refuse(
-          "--observe-at: no step ends at {}, and the nearest end at {} and {}; to make one, put it "
-          "in --times",
-          time, before, after);
+}
+
+// An interval that is a whole number of steps but for the digits of dt takes that number.
+void choose_filter_steps(const RunSpec& spec, const std::vector<double>& times,
+                         Simulation& simulation) {
+  if (!spec.has("dt") && simulation.plugin.calendar().default_steps == 0) {
+    refuse(
+        "filter needs --dt, the longest step between two observations; for a model in discrete "
+        "time, give its period");
+  }
+  std::vector<Stretch> grid;
+  for (const double end : times) {
+    if (const double start = grid.empty() ? 0 : grid.back().end; end > start) {
+      const double steps = std::max(1.0, std::ceil((end - start) / simulation.dt - 0.01));
+      grid.push_back({start, end, steps, (end - start) / steps});
     }
-    if (const std::uint64_t nearest = is_before ? step : step + 1;
-        simulation.observed_steps.empty() || simulation.observed_steps.back() != nearest) {
-      simulation.observed_steps.push_back(nearest);
-    }
+  }
+  if (grid.empty()) {
+    refuse("--data needs a time after 0");
+  }
+  set_grid(std::move(grid), read_events(spec, nullptr, simulation), spec, nullptr, simulation);
+  observe_at(times, simulation);
+  if (simulation.observed_steps.size() != times.size()) {
+    refuse("--data: two of the times are the same but for rounding");
   }
 }
 

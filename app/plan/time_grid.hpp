@@ -19,4 +19,8 @@ void choose_calendar(const RunSpec& spec, const Design* earlier, Simulation& sim
 // Finds the steps that end at the times of --observe-at.
 void choose_observed_steps(const RunSpec& spec, Simulation& simulation);
 
+// Takes the place of the last two for a filter, with steps of at most dt that end on these times.
+void choose_filter_steps(const RunSpec& spec, const std::vector<double>& times,
+                         Simulation& simulation);
+
 }  // namespace manypaths

@@ -33,6 +33,7 @@ void set_rows(RunSpec& spec, const std::string& option, Names names,
               const GivenArray<double>& values, Names labels) {
   (option == "scenarios"     ? spec.scenarios
    : option == "path-params" ? spec.path_parameters
+   : option == "data"        ? spec.data
                              : spec.initial_states) = Variation{
       std::move(names), to_vector(values), values.shape(0), std::move(labels), "--" + option, {}};
 }
@@ -51,6 +52,7 @@ void bind_specs(nb::module_& module) {
       .def(nb::init<>())
       .def("set", [](RunSpec& spec, const std::string& option,
                      const nb::bytes& text) { spec.set(option, {text.c_str(), text.size()}); })
+      .def_rw("method", &RunSpec::method)
       .def("set_rows", set_rows)
       .def(
           "add_parameter",
@@ -78,7 +80,7 @@ struct Output {
   bool force;
   double checkpoint_seconds;
 
-  [[nodiscard]] RunCall call(const char* function, const Events& events,
+  [[nodiscard]] RunCall call(const std::string& function, const Events& events,
                              const std::stop_token& stop) const {
     return {file,   force, checkpoint_seconds, fmt::format("{}, from Python", function),
             events, stop};
@@ -89,7 +91,8 @@ std::shared_ptr<Call> run(const Engine& engine, const fs::path& model, RunSpec& 
                           const Output& output) {
   return Call::on(engine, [=, spec = std::move(spec)](Session& session, const Events& events,
                                                       const std::stop_token& stop) mutable {
-    RunResult done = session.run(model, std::move(spec), output.call("Model.run", events, stop));
+    const RunCall call = output.call("Model." + spec.method, events, stop);
+    RunResult done = session.run(model, std::move(spec), call);
     return answer_with(output.file.empty() ? std::make_shared<Result>(std::move(done))
                                            : std::make_shared<Result>(output.file));
   });

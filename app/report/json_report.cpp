@@ -70,7 +70,7 @@ Json scenario_json(const Results& results, const auto& figures_at, std::size_t s
     json["parameters"][parameter.name] =
         nested(std::span(parameter.values).subspan(scenario * size, size), parameter.shape);
   }
-  for (std::size_t output = 0; results.design.reduces && output < results.output_count();
+  for (std::size_t output = 0; results.has("final_mean") && output < results.output_count();
        ++output) {
     json["outputs"][results.output(output)] = output_json(figures_at(Place{scenario, output}));
   }
@@ -105,6 +105,19 @@ std::string json_report(const Results& results) {
             {"seed", design.seed},
             {"dt", design.dt},
             {"horizon", design.horizon()}};
+  if (design.islands > 0) {
+    json["method"] = design.method;
+    json["paths"] = design.leaf();
+    json["islands"] = results.length("island");
+  }
+  if (design.filters()) {
+    json["observation_times"] = results.arrays.at("time");
+  }
+  if (!design.exercise.dates.empty()) {
+    json["exercise"] = {{"dates", design.exercise.dates},
+                        {"train_paths", design.train_paths},
+                        {"is_lower_bound", true}};
+  }
   for (const auto& [name, times] : design.calendar.events()) {
     json["events"][name] = times;
   }

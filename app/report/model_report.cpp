@@ -107,6 +107,18 @@ std::string model_text(const Plugin& plugin) {
   }
   facts.add({"State", join(declarations(plugin.state(), plugin))});
   facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
+  if (plugin.offers(MP_CALL_LOG_LIKELIHOOD)) {
+    facts.add({"Data", join(declarations(plugin.data(), plugin)) + ", for manypaths filter"});
+  }
+  if (plugin.offers(MP_CALL_CLIMB)) {
+    facts.add({"Score", "for manypaths split"});
+  }
+  if (plugin.offers(MP_CALL_EXERCISE)) {
+    facts.add({"Exercise", fmt::format("at {}, on the basis {}",
+                                       plugin.methods().exercise_event < 0 ? "each step's end"
+                                                                           : "the event exercise",
+                                       join(declarations(plugin.basis(), plugin)))});
+  }
   facts.add({"Noise", noise_text(plugin)});
   if (plugin.calendar().time_unit > 0) {
     facts.add({"Time unit", fmt::format("{} s", plugin.calendar().time_unit)});
@@ -158,6 +170,9 @@ Json model_json(const Plugin& plugin) {
           {"tallies", tallies},
           {"state", fields_json(plugin.state(), plugin, defaults.lengths)},
           {"outputs", fields_json(plugin.outputs(), plugin, defaults.lengths)},
+          {"data", fields_json(plugin.data(), plugin, defaults.lengths)},
+          {"has_score", plugin.offers(MP_CALL_CLIMB)},
+          {"basis", fields_json(plugin.basis(), plugin, defaults.lengths)},
           {"normals_per_step", table.normals_per_step},
           {"uniforms_per_step", table.uniforms_per_step},
           {"draws_on_demand", plugin.draws_on_demand()},

@@ -44,7 +44,7 @@ std::vector<TextColumn> text_columns(const Results& results) {
   for (const Statistic* statistic : statistics_of(results.design)) {
     std::ranges::move(statistic->text(results), std::back_inserter(columns));
   }
-  if (results.design.reduces && results.design.can_stop && results.scenarios() > 1) {
+  if (results.design.reduces && results.design.counts_running() && results.scenarios() > 1) {
     columns.push_back({"unfinished", [&](const Place& place) {
                          const double ended =
                              results.at("stopped", {place[0]}) + results.at("failed", {place[0]});
@@ -135,7 +135,8 @@ std::string text_heading(const Results& results) {
   return fmt::format(
       "{}: {}{}{} of {} to time {:.6g}, seed {}{}{}\n", printable(results.texts.at("model")),
       results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
-      counted(results.paths(), "path"),
+      (design.islands > 0 ? counted(results.length("island"), "island") + " of " : "") +
+          counted(design.islands > 0 ? design.leaf() : results.paths(), "path"),
       design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
       counted(design.steps, "step"), design.horizon(), design.seed,
       design.precision == Precision::float32 ? ", in float32" : "",
@@ -154,9 +155,14 @@ std::string text_report(const Results& results) {
                       ? " and " + counted(results.counts.at("ranks") - 1, "more rank")
                       : "",
                   timing[0], timing[2] / timing[0]);
-  text +=
-      results.design.can_stop ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
+  text += results.design.counts_running()
+              ? counted(total_of(results, "stopped"), "path") + " stopped\n"
+              : "";
   text += calendar_lines(results.design.calendar);
+  if (const std::size_t dates = results.design.exercise.dates.size(); dates > 0) {
+    text += fmt::format("early exercise on {}, by a rule fitted on {}: value is a lower bound\n",
+                        counted(dates, "date"), counted(results.design.train_paths, "other path"));
+  }
   for (const NamedTable& table : results.design.tables) {
     text += table_line(table);
   }

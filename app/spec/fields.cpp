@@ -40,6 +40,18 @@ std::vector<SpecField> own_fields() {
       {"antithetic", "", "paths in pairs, with mirrored random numbers", simulation, path,
        flag(&RunSpec::antithetic), "antithetic"},
 
+      {"train-paths", "N",
+       "for a model with early exercise, the paths that its rule is fitted on (default 262144); 0 "
+       "for none",
+       simulation, path, count(&RunSpec::train_paths, 0, 1 << 26), "train_paths"},
+
+      {"data", "FILE", "a CSV with the column time, and one for each number of the model's MP_DATA",
+       islands, path, text(&RunSpec::data_file)},
+      {"level", "L", "the score to reach; in a rising list, the others are reported on the way",
+       islands, path, text(&RunSpec::levels)},
+      {"islands", "R", "independent populations, whose spread gives the error bar (default 16)",
+       islands, extent, count(&RunSpec::islands, 1, 1 << 20), "islands"},
+
       {"times", "TIMES",
        "uneven steps that end at these times, such as 1/12,3M,0.5,2027-06-30, or @FILE", calendar,
        path, times(&RunSpec::times)},
@@ -202,6 +214,7 @@ std::vector<std::string> repeatable_arguments(const std::string& model, RunSpec 
   const std::string no_file = "<an array that a program gave>";
   spec.scenario_file = spec.scenarios ? no_file : spec.scenario_file;
   spec.path_parameter_file = spec.path_parameters ? no_file : spec.path_parameter_file;
+  spec.data_file = spec.data ? no_file : spec.data_file;
   spec.initial_file = spec.initial_states || spec.saved_states ? no_file : spec.initial_file;
   for (const auto& [name, table] : spec.tables) {
     spec.table_files.push_back(fmt::format("{}={}", name, no_file));

@@ -11,6 +11,7 @@ namespace manypaths {
 // The headings of the help.
 enum class FieldGroup : std::uint8_t {
   simulation,
+  islands,
   inputs,
   calendar,
   scenarios,

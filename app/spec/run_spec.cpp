@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "core/errors.hpp"
 #include "spec/fields.hpp"
+#include "spec/method_options.hpp"
 #include "stats/statistic.hpp"
 
 namespace manypaths {
@@ -25,6 +26,7 @@ void complete_spec(RunSpec& spec) {
       field.codec.set(spec, field.codec.get(spec).front(), "--" + field.name);
     }
   }
+  complete_method(spec);
   const auto has_array = [&](const std::string& table) {
     return spec.tables.contains(table.substr(0, table.find('=')));
   };
@@ -32,6 +34,7 @@ void complete_spec(RunSpec& spec) {
        {std::pair("--scenarios", spec.scenarios && !spec.scenario_file.empty()),
         {"--path-params", spec.path_parameters && !spec.path_parameter_file.empty()},
         {"--initial", spec.initial_states && !spec.initial_file.empty()},
+        {"--data", spec.data && !spec.data_file.empty()},
         {"--table", std::ranges::any_of(spec.table_files, has_array)}}) {
     if (is_twice) {
       refuse("{} is given both as a file and as an array; keep one", option);
@@ -45,8 +48,9 @@ void complete_spec(RunSpec& spec) {
     refuse("--bump is {}, but must lie between 0 and 1", spec.bump);
   }
   for (const Statistic* statistic : all_statistics()) {
-    if (const auto option = statistic->option();
-        statistic->pilot() == Pilot::counts && option && spec.statistics.contains(option->name)) {
+    if (const auto option = statistic->option(); spec.islands == 0 &&
+                                                 statistic->pilot() == Pilot::counts && option &&
+                                                 spec.statistics.contains(option->name)) {
       spec.statistics["histograms"];
     }
   }

@@ -37,6 +37,7 @@ struct RunSpec : Settings, ResourceChoices {
   std::vector<std::string> controls;  // OUTPUT=CONTROL:MEAN
   std::vector<std::string> outputs;   // empty for all of the model's
   std::vector<std::string> observed;  // empty for all of those
+  std::string levels;                 // of splitting's score, with commas between
   bool restart_stopped = false;
   bool debug = false;  // these two are for a model that is compiled from its source
   bool fused = false;
@@ -46,6 +47,7 @@ struct RunSpec : Settings, ResourceChoices {
   std::optional<Variation> path_parameters;
   std::optional<Variation> initial_states;          // a column for each number of the state
   std::shared_ptr<const SavedStates> saved_states;  // instead of those
+  std::optional<Variation> data;                    // of a filter, with a column `time`
   std::map<std::string, InputTable> tables;
 
   // The same inputs as files, which planning reads once it knows the model's names.
@@ -53,6 +55,7 @@ struct RunSpec : Settings, ResourceChoices {
   std::string scenario_file;
   std::string path_parameter_file;
   std::string initial_file;
+  std::string data_file;
   std::vector<std::string> table_files;      // NAME=FILE
   std::vector<std::string> ignored_columns;  // of the scenarios and the path parameters
   Diagnostics notes;                         // from reading files

@@ -79,7 +79,7 @@ Diagnostics find_diagnostics(const Results& results) {
   }
   const std::uint64_t unfinished =
       all_paths(results) - total_of(results, "stopped") - total_of(results, "failed");
-  if (results.design.can_stop && unfinished > 0) {
+  if (results.design.counts_running() && unfinished > 0) {
     warnings.warn("paths_unfinished",
                   fmt::format("{} of {} ({:.3g}%) had not stopped by the last step; they count "
                               "with their outputs there",

@@ -25,6 +25,7 @@ Estimates::Estimates(const Design& design, const Totals& totals,
       grids_(grids),
       cells_(totals.cells),
       tallies_(totals.tallies),
+      islands_(totals.islands),
       contrasts_(contrasts_of(design)) {}
 
 std::size_t Estimates::contrast(std::size_t scenario, std::size_t column, std::size_t other) const {

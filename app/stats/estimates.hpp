@@ -37,6 +37,9 @@ class Estimates {
   }
   [[nodiscard]] const HistogramGrid& grid(std::size_t probe) const { return grids_[probe]; }
   [[nodiscard]] std::span<const WideSum> tallies() const { return tallies_; }
+  [[nodiscard]] std::vector<double> of_islands(std::size_t scenario, std::size_t place) const {
+    return across_islands(design_, islands_, scenario, place);
+  }
   [[nodiscard]] Distribution distribution(std::size_t probe) const;
 
   // A final output's plain mean, less the pilot's.
@@ -75,6 +78,7 @@ class Estimates {
   std::span<const HistogramGrid> grids_;
   std::span<const std::uint64_t> cells_;
   std::span<const WideSum> tallies_;
+  std::span<const IslandRecord> islands_;
   Contrasts contrasts_;
 };
 

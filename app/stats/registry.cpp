@@ -15,6 +15,8 @@ const Statistic* step_check_statistic();
 const Statistic* skewness_statistic();
 const Statistic* tail_errors_statistic();
 const Statistic* tallies_statistic();
+const Statistic* filter_statistic();
+const Statistic* splitting_statistic();
 
 const std::vector<const Statistic*>& all_statistics() {
   static const std::vector<const Statistic*> all{
@@ -30,6 +32,8 @@ const std::vector<const Statistic*>& all_statistics() {
       skewness_statistic(),
       tail_errors_statistic(),
       tallies_statistic(),
+      filter_statistic(),
+      splitting_statistic(),
   };
   return all;
 }

@@ -31,7 +31,7 @@ Schema basic_schema(const Design& design) {
         .axes = {"scenario", "time"},
         .description = "paths that have neither stopped nor failed",
         .is_count = true,
-        .is_present = design.can_stop}},
+        .is_present = design.counts_running()}},
       {{"scenario", {design.scenarios.rows}},
        {"output", {design.columns.size(), design.column_names()}},
        {"time", {design.times()}},

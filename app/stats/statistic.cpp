@@ -47,7 +47,7 @@ std::vector<Figure> Statistic::figures(const Results& results, std::span<const A
   for (const ArraySchema& array : arrays) {
     const bool is_over_time = std::ranges::count(array.axes, "time") > 0;
     if ((array.key.empty() && !array.in_csv) || !results.has(array.name) ||
-        is_over_time != (place.size() == 3)) {
+        is_over_time != (place.size() == 3) || std::ranges::count(array.axes, "output") == 0) {
       continue;
     }
     const std::string kind = replace_all(array.name, "_std_error", "");
@@ -57,7 +57,7 @@ std::vector<Figure> Statistic::figures(const Results& results, std::span<const A
       found.push_back(
           figure_of(array, has_labels ? label_at(results.schema.axes.at(array.axes.back()), i) : "",
                     values[i]));
-      if (kind != array.name && results.has(kind + "_units")) {
+      if (kind != array.name && !array.key.empty() && results.has(kind + "_units")) {
         const double mean = results.part(kind + "_mean", place)[i];
         const double margin = margin_95(values[i], results.part(kind + "_units", place)[i]);
         Figure interval{found.back().key, kind == "final" ? "ci95" : "",
@@ -86,8 +86,10 @@ std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most) {
 std::vector<const Statistic*> statistics_of(const Design& design) {
   std::vector<const Statistic*> wanted;
   std::ranges::copy_if(
-      all_statistics(), std::back_inserter(wanted),
-      [&](const Statistic* statistic) { return design.reduces && statistic->is_wanted(design); });
+      all_statistics(), std::back_inserter(wanted), [&](const Statistic* statistic) {
+        return design.reduces && statistic->reads_islands() == (design.islands > 0) &&
+               statistic->is_wanted(design);
+      });
   return wanted;
 }
 

@@ -92,6 +92,9 @@ class Statistic {
   // By default, whether its option was given.
   [[nodiscard]] virtual bool is_wanted(const Design& design) const;
 
+  // Islands have statistics of their own, since their paths are not independent.
+  [[nodiscard]] virtual bool reads_islands() const { return false; }
+
   [[nodiscard]] virtual Pilot pilot() const { return Pilot::none; }
 
   // The levels at which it wants the pilot's quantiles, in HistogramGrid::quantiles.

@@ -75,6 +75,9 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(running, more.running);
   add_each(cells, more.cells);
   add_tallies(tallies, std::move(more.tallies));
+  const auto later = islands.insert(islands.end(), std::move_iterator(more.islands.begin()),
+                                    std::move_iterator(more.islands.end()));
+  std::ranges::inplace_merge(islands, later, {}, &IslandRecord::number);
   state_checksum += more.state_checksum;
   checksums += more.checksums;
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/range.hpp"
+#include "stats/islands.hpp"
 #include "stats/moments.hpp"
 #include "stats/path_checksums.hpp"
 #include "stats/path_counts.hpp"
@@ -34,6 +35,7 @@ struct Totals {
   std::uint64_t state_checksum = 0;    // does not depend on the order of the paths
   PathChecksums checksums;
   TallySums tallies;
+  std::vector<IslandRecord> islands;  // in order
 
   // The two must not share a path.
   void add(Totals more, std::uint64_t leaf);
@@ -56,7 +58,8 @@ struct Totals {
 
   static auto fields(auto& self) {
     return std::tie(self.subtrees, self.path_counts, self.first_failures, self.running, self.cells,
-                    self.first_leaf, self.state_checksum, self.checksums, self.tallies);
+                    self.first_leaf, self.state_checksum, self.checksums, self.tallies,
+                    self.islands);
   }
 };
 

@@ -31,7 +31,9 @@ std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool wi
   const std::uint64_t count = packed_bytes(design.paths);
   const std::uint64_t moments = 2 * count + 6 * sizeof(double);
   const std::uint64_t grid = 8 * (most_edges + histogram_bins + pilot_numbers(design, plan) + 4);
-  return 768 + tally_bytes(design) + (design.tallies.empty() ? 0 : 64) +
+  const std::uint64_t islands = design.islands > 0 ? design.window().count / design.leaf() : 0;
+  return 768 + islands * (8 * scenarios * record_width(design) + 4 * most_number_bytes) +
+         tally_bytes(design) + (design.tallies.empty() ? 0 : 64) +
          subtrees * (3 * most_number_bytes + plan.size() * moments) +
          scenarios *
              (3 * most_number_bytes + design.times() * count + design.columns.size() * moments) +
@@ -74,7 +76,8 @@ class Fit {
            totals.tallies.size() == design_.tally_sums() && totals.cells.size() == plan_.cells() &&
            totals.first_failures.size() <= named_failures &&
            totals.running.size() ==
-               (design_.can_stop ? design_.scenarios.rows * design_.times() : 0);
+               (design_.counts_running() ? design_.scenarios.rows * design_.times() : 0) &&
+           has_its_islands(totals);
   }
 
   bool operator()(const BatchState& batch) const {
@@ -83,8 +86,11 @@ class Fit {
     const auto fits = [&](const StateBlock& block) {
       const bool is_paired =
           design_.carries_derivatives((&block - batch.states.data()) / scenarios);
-      return block.numbers.size() == paths * design_.state_names.size() * (is_paired ? 2 : 1) &&
-             block.status.size() == paths && block.steps_taken.size() == paths;
+      const std::size_t rows =
+          design_.state_names.size() * (is_paired || design_.splits() ? 2 : 1) +
+          (design_.splits() ? MP_CLIMB_ROWS : 0);
+      return block.numbers.size() == paths * rows && block.status.size() == paths &&
+             block.steps_taken.size() == paths;
     };
     return design_.window().holds(batch.paths) && batch.step >= design_.first_step &&
            batch.step < design_.last_step() &&
@@ -93,11 +99,27 @@ class Fit {
            batch.so_far.tallies.size() == design_.tally_sums() &&
            std::ranges::equal(batch.so_far.subtrees, subtrees_of(batch.paths, design_.leaf()), {},
                               &Subtree::paths) &&
+           has_its_islands(batch.so_far) &&
            batch.loaded_steps.size() ==
                (design_.initial_scenarios > 0 ? design_.scenarios.rows : 0);
   }
 
  private:
+  [[nodiscard]] bool has_its_islands(const Totals& totals) const {
+    const std::uint64_t size = design_.leaf();
+    std::vector<std::uint64_t> numbers;
+    for (const Subtree& subtree : totals.subtrees) {
+      for (std::uint64_t first = subtree.paths.first;
+           design_.islands > 0 && first < subtree.paths.end(); first += size) {
+        numbers.push_back(first / size);
+      }
+    }
+    return std::ranges::equal(totals.islands, numbers, {}, &IslandRecord::number) &&
+           std::ranges::all_of(totals.islands, [&](const IslandRecord& island) {
+             return island.values.size() == design_.scenarios.rows * record_width(design_);
+           });
+  }
+
   const Design& design_;
   SeriesPlan plan_;
 };

@@ -45,26 +45,34 @@ struct Section {
   static auto fields(auto& self) { return std::tie(self.tag, self.is_essential, self.bytes); }
 };
 
-// Holds the checksums of the totals, and then those of each batch.
+// These sections hold one member of the totals, and then that of each batch.
 constexpr const char* checksums_tag = "path_checksums";
+constexpr const char* islands_tag = "islands";
 
-Section checksums_section(const Checkpoint& checkpoint) {
-  std::vector<PathChecksums> all{checkpoint.totals.checksums};
+template <class Member>
+std::string pack_member(const Checkpoint& checkpoint, Member Totals::* member) {
+  std::vector<Member> all{checkpoint.totals.*member};
   for (const BatchState& batch : checkpoint.in_flight) {
-    all.push_back(batch.so_far.checksums);
+    all.push_back(batch.so_far.*member);
   }
-  return {checksums_tag, false, pack(all)};
+  return pack(all);
 }
 
-void read_checksums(const Section& section, Checkpoint& checkpoint) {
-  const auto all = unpack<std::vector<PathChecksums>>(section.bytes);
+template <class Member>
+void read_member(const Section& section, Checkpoint& checkpoint, Member Totals::* member) {
+  auto all = unpack<std::vector<Member>>(section.bytes);
   if (all.size() != 1 + checkpoint.in_flight.size()) {
     throw MalformedBytes();
   }
-  checkpoint.totals.checksums = all[0];
+  checkpoint.totals.*member = std::move(all[0]);
   for (std::size_t i = 0; i < checkpoint.in_flight.size(); ++i) {
-    checkpoint.in_flight[i].so_far.checksums = all[i + 1];
+    checkpoint.in_flight[i].so_far.*member = std::move(all[i + 1]);
   }
+}
+
+bool has_any(const Checkpoint& checkpoint, auto member) {
+  return !(checkpoint.totals.*member).empty() ||
+         (!checkpoint.in_flight.empty() && !(checkpoint.in_flight[0].so_far.*member).empty());
 }
 
 // Holds the tallies of the totals, and then those of each batch, as their bytes in memory.
@@ -104,9 +112,12 @@ void read_tallies(std::string_view bytes, Checkpoint& checkpoint) {
 std::string encode_checkpoint(const Checkpoint& checkpoint) {
   Packer<Format10> packer;
   packer.put(checkpoint);
-  std::vector sections{checksums_section(checkpoint)};
-  if (!checkpoint.totals.tallies.empty() ||
-      (!checkpoint.in_flight.empty() && !checkpoint.in_flight[0].so_far.tallies.empty())) {
+  std::vector<Section> sections{
+      {checksums_tag, false, pack_member(checkpoint, &Totals::checksums)}};
+  if (has_any(checkpoint, &Totals::islands)) {
+    sections.push_back({islands_tag, true, pack_member(checkpoint, &Totals::islands)});
+  }
+  if (has_any(checkpoint, &Totals::tallies)) {
     sections.push_back(tallies_section(checkpoint));
   }
   packer.put(pack(sections));
@@ -124,7 +135,9 @@ Checkpoint decode_checkpoint(std::string_view record) {
   unpacker.get(sections);
   for (const Section& section : unpack<std::vector<Section>>(sections)) {
     if (section.tag == checksums_tag) {
-      read_checksums(section, checkpoint);
+      read_member(section, checkpoint, &Totals::checksums);
+    } else if (section.tag == islands_tag) {
+      read_member(section, checkpoint, &Totals::islands);
     } else if (section.tag == tallies_tag) {
       read_tallies(section.bytes, checkpoint);
     } else if (section.is_essential) {

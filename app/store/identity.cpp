@@ -95,6 +95,9 @@ Identity identity_of(const Results& results) {
                      table.is_copied() ? in_words(table.in_order()) : "the hash " + table.hash,
                      join(nodes, " by "))});
   }
+  entries.push_back({"the data", in_words(design.data.values)});
+  entries.push_back({"the list of levels", in_words(design.score_levels)});
+  entries.push_back({"the exercise rule", in_words(design.exercise.coefficients)});
   entries.push_back({"the calendar", in_words(design.calendar)});
   entries.push_back(
       {"the list of observed steps",

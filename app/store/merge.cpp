@@ -108,7 +108,11 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   // again.
   Results blank = results;
   blank.reset_arrays();
-  results.arrays.insert(blank.arrays.begin(), blank.arrays.end());  // those that format 1.0 lacks
+  for (const auto& [name, values] : blank.arrays) {
+    // Format 1.0 lacks some, and those along the islands grow.
+    results.arrays[name] =
+        results.arrays[name].size() == values.size() ? results.arrays[name] : values;
+  }
   results.schema = blank.schema;
   ResultFile file(output, blank, record_sizes(results.design));
   sum.totals.checksums = {};

@@ -150,6 +150,12 @@ void write_scenario_coordinates(LayoutWriter& writer, const Results& results) {
   if (!results.design.calendar.empty()) {
     taken.insert({"calendar", "events"});
   }
+  if (results.design.filters()) {
+    taken.insert("data");
+  }
+  if (!results.design.exercise.dates.empty()) {
+    taken.insert("exercise");
+  }
   for (const ArraySchema& schema : schema_for(results.design, false).arrays) {
     taken.insert(schema.name);
     taken.insert(schema.axes.begin(), schema.axes.end());
@@ -192,6 +198,7 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
   }
   write_tables(writer, design.tables);
   write_calendar(writer, design.calendar);
+  write_method_inputs(writer, design);
 }
 
 }  // namespace

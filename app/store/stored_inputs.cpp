@@ -171,4 +171,56 @@ std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const D
   return steps;
 }
 
+void write_method_inputs(LayoutWriter& writer, const Design& design) {
+  if (design.filters()) {
+    writer.group("data");
+    writer.coordinate("data/name", design.data.names);
+    writer.dataset("data/values", h5::Type::float64, {"time", "data/name"},
+                   "the observations; NaN where one is missing", design.data.values.data());
+  }
+  if (const ExerciseRule& rule = design.exercise; !rule.dates.empty()) {
+    std::vector<std::string> terms = rule.basis;
+    terms.insert(terms.begin(), "offset");
+    writer.group("exercise");
+    writer.coordinate("exercise/date", h5::Type::float64, rule.dates.size(), rule.dates.data());
+    writer.coordinate("exercise/term", terms);
+    writer.dataset("exercise/coefficients", h5::Type::float64,
+                   {"scenario", "exercise/date", "exercise/term"},
+                   "the value of waiting is the offset plus the basis functions times the others",
+                   rule.coefficients.data());
+    writer.dataset("exercise/in_the_money", h5::Type::float64, {"scenario", "exercise/date"},
+                   "share of the training paths to which exercising would pay",
+                   rule.in_the_money.data());
+  }
+}
+
+void read_method_inputs(const h5::Reader& reader, Design& design) {
+  if (design.filters()) {
+    design.data = {reader.labels("data/name"), reader.numbers<double>("data/values")};
+    if (design.data.values.empty() ||
+        design.data.values.size() != design.data.names.size() * design.observed_steps.size()) {
+      reader.damaged("data");
+    }
+  }
+  if (design.splits()) {
+    design.score_levels = reader.numbers<double>("score_level");
+    if (!strictly_rises(design.score_levels)) {
+      reader.damaged("score_level");
+    }
+  }
+  // A swept parameter may have the group's name, in a file without the group.
+  if (reader.has("exercise") && !reader.has_attribute("parameter", "exercise")) {
+    ExerciseRule& rule =
+        design.exercise = {reader.labels("exercise/term"), reader.numbers<double>("exercise/date"),
+                           reader.numbers<double>("exercise/coefficients"),
+                           reader.numbers<double>("exercise/in_the_money")};
+    if (rule.basis.empty() ||
+        rule.in_the_money.size() != design.scenarios.rows * rule.dates.size() ||
+        rule.coefficients.size() != rule.in_the_money.size() * rule.basis.size()) {
+      reader.damaged("exercise");
+    }
+    rule.basis.erase(rule.basis.begin());
+  }
+}
+
 }  // namespace manypaths

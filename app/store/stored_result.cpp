@@ -103,7 +103,10 @@ void StoredResult::read_design() {
   if (design.saves_state || design.initial_scenarios > 0) {
     design.state_names = reader_.labels("state_name");
   }
-  if (design.first_step > MP_MAX_STEPS || design.shard >= design.shards ||
+  const bool has_islands = design.islands > 0 && design.paths % design.islands == 0;
+  if ((design.filters() || design.splits() ? !has_islands
+                                           : design.method != "run" || design.islands > 0) ||
+      design.first_step > MP_MAX_STEPS || design.shard >= design.shards ||
       design.shards > divide_up(design.paths, design.leaf()) ||
       results_.paths() != reader_.count("paths") ||
       results_.first_path() != reader_.count("first_path")) {
@@ -112,6 +115,7 @@ void StoredResult::read_design() {
   design.calendar = read_calendar(reader_, design.last_step());
   design.observed_steps = read_observed_steps(reader_, design);
   design.tallies = meshes_of(design);
+  read_method_inputs(reader_, design);
 }
 
 void StoredResult::read_arrays() {

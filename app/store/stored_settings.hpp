@@ -17,6 +17,7 @@ void visit_facts(auto& design, const auto& visit) {
   visit("searching", design.searching);
   visit("tolerance_missed", design.tolerance_missed);
   visit("shards", design.shards);
+  visit("method", design.method);
 }
 
 void write_settings(LayoutWriter& writer, const Design& design);

@@ -67,6 +67,7 @@ typedef struct mp_field {
 #define MP_RULE_ABOVE_MIN 1U   /* the minimum itself is not allowed */
 #define MP_RULE_WHOLE 2U       /* whole numbers only */
 #define MP_RULE_CORRELATION 4U /* symmetric with a unit diagonal; one value fills the rest */
+#define MP_RULE_ONE_ELEMENT 8U /* since 1.1: a default of one value has the length 1 */
 
 typedef struct mp_parameter {
   mp_field field;
@@ -263,7 +264,22 @@ typedef struct mp_job {
   const mp_grid* grids;
   mp_calendar calendar;
   mp_tallies tallies;
+
+  /* Since 1.1, for a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
+   * is exercised if that pays more than 0, and at least the first number plus the basis functions
+   * times the others. Without a rule, a path takes what its latest date pays. */
+  const double* exercise_rule;
+  uint64_t rule_numbers; /* of one scenario */
 } mp_job;
+
+/* Since 1.1: one of a model's optional functions, for each path of a job. extensions.h has them. */
+typedef struct mp_call {
+  uint64_t size;
+  uint64_t function;
+  const double* given; /* in the processor's memory, as are the results */
+  double* results;     /* [number][path], with the job's entries */
+  uint64_t stride;     /* of those */
+} mp_call;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
  * aligned to 64 bytes. Lanes that are not MP_RUNNING are left as they are. */
@@ -298,6 +314,8 @@ typedef struct mp_cpu_code {
    * tile's state is [lane][number]. */
   void (*step_by_path)(const mp_job* job, const mp_tile* tile);
   uint64_t is_scalar; /* 1 if `step` only rearranges the state and calls step_by_path */
+
+  void (*call)(const mp_job* job, const mp_call* call); /* with MP_EXTENSION_METHODS */
 } mp_cpu_code;
 
 typedef struct mp_launch {
@@ -331,6 +349,10 @@ typedef struct mp_cuda_code {
                      mp_message* error);
   /* Queues the job on the stream, and returns without waiting. */
   int32_t (*launch)(const mp_job* job, const mp_launch* launch, mp_message* error);
+
+  /* With MP_EXTENSION_METHODS. It queues the call in the same way. */
+  int32_t (*call)(const mp_job* job, const mp_call* call, const mp_launch* launch,
+                  mp_message* error);
 } mp_cuda_code;
 
 /* ---- The table ---- */

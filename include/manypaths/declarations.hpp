@@ -58,6 +58,11 @@ constexpr List<sizeof...(Numbers)> list(Numbers... numbers) {
 struct EqualShares {};
 inline constexpr EqualShares equal_shares;
 
+// One number fills an array; mp::OneElement{x} gives it the length 1 instead.
+struct OneElement {
+  double value;
+};
+
 // A model may declare `static constexpr mp::TimeUnit time_unit = mp::TimeUnit::second;`. It sets
 // what tenors and dates come to. Without one, the unit is a year of 365 days.
 enum class TimeUnit : std::uint32_t {
@@ -122,6 +127,12 @@ struct MpAxes {
 #define MP_STATE(...) MP_FIELDS(State, mp_visit_state, __VA_ARGS__)
 #define MP_OUTPUTS(...) MP_FIELDS(Outputs, mp_visit_outputs, __VA_ARGS__)
 
+// MP_DATA(cases, y[3], ...) defines Data, which is one row of a filter's --data.
+#define MP_DATA(...) MP_FIELDS(Data, mp_visit_data, __VA_ARGS__)
+
+// MP_BASIS(f[6], ...) defines Basis, the functions on which early exercise is decided.
+#define MP_BASIS(...) MP_FIELDS(Basis, mp_visit_basis, __VA_ARGS__)
+
 // MP_EVENTS((name, "help"), (name, "help", "3M,6M"), ...) declares times that the user sets, with
 // any defaults. A step learns from in.at(name) that it ends on one.
 #define MP_EVENTS(...)                                                                    \
@@ -166,6 +177,7 @@ struct MpAxes {
   MP_REQUIRE_DISTINCT(__VA_ARGS__);                                              \
   static void visitor(auto&& visit) { MP_FOR_EACH(MP_FIELD_VISIT, __VA_ARGS__) } \
   struct Type {                                                                  \
+    using MpReal = Real;                                                         \
     using MpScalar = mp::detail::ScalarFor<Real>;                                \
     MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                    \
   }

@@ -149,6 +149,47 @@ typedef struct mp_tally_list {
   uint64_t count;
 } mp_tally_list;
 
+/* ---- What particle filters, splitting and early exercise ask of a model ---- */
+
+#define MP_EXTENSION_METHODS "manypaths.methods/1"
+
+/* The functions of mp_call. The first three see the paths' states as of the job's end_step.
+ *
+ * Given one row of data, the result is its log-likelihood; NaN for a path that has failed. */
+#define MP_CALL_LOG_LIKELIHOOD 1U
+/* The job's first row of outputs holds what each path is paid later on. The results are the basis
+ * functions, that payment, and 1; or all 0 if exercising is impossible or pays nothing. */
+#define MP_CALL_REGRESSORS 2U
+/* Given one date's part of mp_job.exercise_rule, it updates that row. */
+#define MP_CALL_EXERCISE 4U
+/* Given the level to reach, each running path goes on from its own steps_taken, by at most
+ * end_step - first_step steps. It ends at that level, and at last_step. The job's outputs are the
+ * rows below, and then a second state: that at the path's branching point. */
+#define MP_CALL_CLIMB 8U
+
+#define MP_CLIMB_BEST 0       /* the highest score so far */
+#define MP_CLIMB_GENERATION 1 /* its noise is that of the path 2^32 times this further on */
+#define MP_CLIMB_PARENT 2     /* 0, or how many paths further on lies the one that it retraces */
+#define MP_CLIMB_LEVEL 3      /* it branches from that one once its score is above this */
+#define MP_CLIMB_BRANCH_STEP 4
+#define MP_CLIMB_BRANCH_SCORE 5
+#define MP_CLIMB_WORK 6 /* all steps that were taken in this entry */
+#define MP_CLIMB_ROWS 7
+
+typedef struct mp_methods {
+  uint64_t functions; /* the MP_CALL_ bits that it has */
+  const mp_field* data;
+  uint64_t data_count;
+
+  /* With early exercise, the state and the outputs each end in two numbers of the SDK's. */
+  const mp_field* basis;
+  uint64_t basis_count;
+  int64_t exercise_event; /* -1 if every step ends on an exercise date */
+} mp_methods;
+
+/* An mp_plugin: the same model with shorter axes, which is quicker where they are long enough. */
+#define MP_EXTENSION_NARROW "manypaths.narrow/1"
+
 /* ---- The same model in float32 ---- */
 
 /* An mp_plugin. Its parameters and its jobs' arrays are doubles as usual, but a tile's state is

@@ -32,8 +32,12 @@ def command(*words, statuses=(0,)):
     return done.stdout
 
 
+def plugin_of(name):
+    return Path(os.environ["MANYPATHS_TEST_PLUGINS"], name + ".so")
+
+
 def load_test_model(name):
-    return manypaths.load(Path(os.environ["MANYPATHS_TEST_PLUGINS"], name + ".so"))
+    return manypaths.load(plugin_of(name))
 
 
 def examples(page, language):
@@ -51,15 +55,15 @@ def run_shell(script):
     return done.stdout
 
 
-def interrupt(*words):
+def interrupt(*words, method="run", how=signal.SIGTERM):
     """Start a long run on one core, and stop it once its checkpoint has some work."""
     options = ["-o", "cut.h5", "--backend", "cpu", "--threads", "1", "--checkpoint", "0.05"]
-    with subprocess.Popen([PROGRAM, "run", *map(str, words), *options]) as process:
+    with subprocess.Popen([PROGRAM, method, *map(str, words), *options]) as process:
         partial, writes = Path("cut.h5.partial"), set()
         while len(writes) < 3 and process.poll() is None:
             writes |= {partial.stat().st_mtime_ns} if partial.exists() else set()
             time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(how)
     assert partial.exists()
 
 

@@ -8,7 +8,9 @@
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "core/thread_pool.hpp"
+#include "core/wide_vectors.hpp"
 #include "device/cpu/processor.hpp"
+#include "device/cpu/solo_team.hpp"
 #include "device/cpu/thread_tallies.hpp"
 #include "device/cpu/tile_walker.hpp"
 #include "device/jobs.hpp"
@@ -108,7 +110,61 @@ class CpuWorker : public Worker {
     }
   }
 
+  void record(const mp_job& job, const Recording& recording, Control& control) override {
+    share_paths(job, [&](TileWalker& walker, const mp_job& part) {
+      walker.record(part,
+                    {recording.steps, recording.rows, recording.states + (part.state - job.state)},
+                    control);
+    });
+  }
+
+  void call(const mp_job& job, std::uint64_t function, const double* given) override {
+    share_paths(job, [&](const TileWalker& walker, const mp_job& part) {
+      walker.call(part, {sizeof(mp_call), function, given, nullptr, 0});
+    });
+  }
+
+  // An island's scratch stays in its thread's cache.
+  void interact(const mp_job& job, const Interaction& interaction) override {
+    const std::uint64_t size = interaction.island_size;
+    const std::uint64_t stride = (divide_up(size, 8) | 1) * 8;
+    scratch_.resize(walkers_.size());
+    pool_.share_out(
+        walkers_.size(), job.scenarios * divide_up(job.paths, size),
+        [&](std::size_t thread, std::uint64_t i) {
+          const std::uint64_t scenario = i % job.scenarios;
+          Island island = island_of(job, size, scenario, i / job.scenarios);
+          scratch_[thread].resize(interaction.scratch_rows * stride);
+          island.scratch = scratch_[thread].data();
+          island.scratch_stride = stride;
+          if (interaction.function != 0) {
+            walkers_[thread].call(
+                part_of(simulation_, job, scenario, i / job.scenarios * size, island.size),
+                {sizeof(mp_call), interaction.function, interaction.given, island.scratch, stride});
+          }
+          std::visit(
+              [&](const auto& task) {
+                with_wide_vectors([&] { task(SoloTeam{interaction.lanes}, job, island); });
+              },
+              interaction.task);
+        });
+  }
+
  private:
+  void share_paths(const mp_job& job, const auto& work) {
+    const std::uint64_t share =
+        MP_TILE_LANES *
+        std::clamp<std::uint64_t>(job.scenarios * job.paths / MP_TILE_LANES / (8 * walkers_.size()),
+                                  1, 32);
+    const std::uint64_t shares = divide_up(job.paths, share);
+    pool_.share_out(
+        walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
+          const std::uint64_t first = i % shares * share;
+          work(walkers_[thread],
+               part_of(simulation_, job, i / shares, first, std::min(share, job.paths - first)));
+        });
+  }
+
   // Small shares balance the threads. Paths that stop need large ones, to keep their tiles full.
   [[nodiscard]] std::uint64_t paths_per_share(std::uint64_t paths) const {
     const std::uint64_t tiles = divide_up(paths, MP_TILE_LANES * walkers_.size());
@@ -121,6 +177,7 @@ class CpuWorker : public Worker {
   ThreadPool& pool_;
   std::vector<TileWalker> walkers_;
   ThreadTallies tallies_;
+  std::vector<std::vector<double>> scratch_;  // of each thread
 };
 
 class CpuBackend : public Backend {
@@ -148,7 +205,8 @@ class CpuBackend : public Backend {
     // A step that draws on demand may take any time.
     const double opening = simulation_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
     return {1,
-            threads_ * std::max<std::uint64_t>(thread_paths, simulation_.tally_sums()),
+            threads_ * std::max<std::uint64_t>({thread_paths, simulation_.tally_sums(),
+                                                simulation_.islands > 0 ? simulation_.leaf() : 0}),
             std::uint64_t{256} << 20,
             memory_ / 4,
             0,

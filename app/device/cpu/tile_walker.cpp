@@ -40,6 +40,12 @@ void TileWalker::run(const mp_job& job, Control& control) {
   finish(job);
 }
 
+void TileWalker::record(const mp_job& job, const Recording& recording, Control& control) {
+  recording_ = recording;
+  run(job, control);
+  recording_ = {};
+}
+
 void TileWalker::start(const mp_job& job) {
   mp_message message{};
   plugin_.check(code_.start(&job, &message), message);
@@ -93,22 +99,44 @@ void TileWalker::step_tile(const mp_job& job, std::span<const std::uint32_t> mem
   }
 }
 
+void TileWalker::step_and_record(const mp_job& job, mp_tile tile, TileLayout layout,
+                                 const auto& keep) const {
+  const std::uint64_t end = tile.first_step + tile.steps;
+  const std::span<const std::uint64_t> stops = recording_.steps;
+  for (auto next = std::ranges::upper_bound(stops, tile.first_step); tile.first_step < end;
+       ++next) {
+    const bool is_kept = next != stops.end() && *next <= end;
+    tile.steps = (is_kept ? *next : end) - tile.first_step;
+    (layout == TileLayout::by_path ? code_.step_by_path : code_.step)(&job, &tile);
+    if (!is_kept) {
+      return;
+    }
+    keep(recording_.states + (next - stops.begin()) * recording_.rows * job.stride);
+    tile.first_step += tile.steps;
+    tile.normals += tile.steps * plugin_.table().normals_per_step * MP_TILE_LANES;
+    tile.uniforms += tile.steps * plugin_.table().uniforms_per_step * MP_TILE_LANES;
+    tile.demand += tile.demand != nullptr ? tile.steps * 2 * MP_TILE_LANES : 0;
+  }
+}
+
 template <class Number>
 void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
                       TileLayout layout, const Control* control) {
   const bool by_path = layout == TileLayout::by_path;
   auto* states = reinterpret_cast<Number*>(state_.data());
-  const auto for_each_number = [&](const auto& visit) {
+  const auto for_rows_of = [&](double* array, std::size_t rows, const auto& visit) {
     const std::size_t lane_stride = by_path ? state_rows_ : 1;
-    for (std::size_t row = 0; row < state_rows_; ++row) {
+    for (std::size_t row = 0; row < rows; ++row) {
       Number* in_tile = states + row * (by_path ? 1 : MP_TILE_LANES);
-      double* in_job = job.state + row * job.stride;
+      double* in_job = array + row * job.stride;
       for (std::size_t lane = 0; lane < members.size(); ++lane) {
         visit(in_tile[lane * lane_stride], in_job[members[lane]]);
       }
     }
   };
-  for_each_number([](Number& in_tile, double in_job) { in_tile = static_cast<Number>(in_job); });
+  const auto copy_out = [](Number in_tile, double& in_job) { in_job = in_tile; };
+  for_rows_of(job.state, state_rows_,
+              [](Number& in_tile, double in_job) { in_tile = static_cast<Number>(in_job); });
   std::fill_n(status_.data(), MP_TILE_LANES, MP_STOPPED);
   for (std::size_t lane = 0; lane < members.size(); ++lane) {
     path_[lane] = job.first_path + members[lane];
@@ -132,14 +160,15 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
     for (; tile.first_step < end; tile.first_step += tile.steps) {
       tile.steps = std::min(noise_.most_steps(), end - tile.first_step);
       noise_.fill(tile, static_cast<int>(members.size()));
-      (by_path ? code_.step_by_path : code_.step)(&job, &tile);
+      step_and_record(job, tile, layout,
+                      [&](double* kept) { for_rows_of(kept, recording_.rows, copy_out); });
     }
     if (end % MP_FINITE_CHECK_STEPS == 0) {
       with_wide_vectors([&] { test_states(states, layout, end); });
     }
   }
 
-  for_each_number([](Number in_tile, double& in_job) { in_job = in_tile; });
+  for_rows_of(job.state, state_rows_, copy_out);
   for (std::size_t lane = 0; lane < members.size(); ++lane) {
     job.status[members[lane]] = status_[lane];
     job.steps_taken[members[lane]] =

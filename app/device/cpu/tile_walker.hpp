@@ -22,7 +22,10 @@ class TileWalker {
   // Takes a job from start to finish.
   void run(const mp_job& job, Control& control);
 
-  // The same in stages.
+  void record(const mp_job& job, const Recording& recording, Control& control);
+  void call(const mp_job& job, const mp_call& call) const { code_.call(&job, &call); }
+
+  // A run in stages.
   void start(const mp_job& job);
   void advance(const mp_job& job, Range steps, const Control* control = nullptr);
   void finish(const mp_job& job) const { code_.finish(&job); }
@@ -37,6 +40,9 @@ class TileWalker {
   template <class Number>
   void walk(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
             TileLayout layout, const Control* control);
+  // Takes the tile's steps, and calls keep(states) at each of the recording's.
+  void step_and_record(const mp_job& job, mp_tile tile, TileLayout layout, const auto& keep) const;
+
   template <class Number>
   void test_states(const Number* states, TileLayout layout, std::uint64_t step);
   [[nodiscard]] bool any_running() const;
@@ -44,6 +50,7 @@ class TileWalker {
   const Plugin& plugin_;
   mp_cpu_code code_;
   std::size_t state_rows_;
+  Recording recording_{};  // of the job in hand
   LayoutTrial trial_;
   TileNoise noise_;
   std::vector<std::uint32_t> running_;

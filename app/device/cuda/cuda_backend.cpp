@@ -35,7 +35,8 @@ class CudaBackend : public Backend {
 
   [[nodiscard]] DeviceLimits limits() const override {
     // A queue of paths that stop needs many for each thread. Pinning host memory takes time.
-    std::uint64_t paths = simulation_.plugin.can_stop() ? 1 << 22 : 1 << 20;
+    std::uint64_t paths =
+        simulation_.plugin.can_stop() || simulation_.islands > 0 ? 1 << 22 : 1 << 20;
     // The host adds up each batch's tallies, which must take less time than the batch.
     const std::uint64_t paths_for_tallies =
         std::min<std::uint64_t>(32 * simulation_.tally_sums(), 1 << 24);
@@ -64,7 +65,8 @@ class CudaBackend : public Backend {
             paths,
             std::min(slot_bytes, std::uint64_t{4} << 30),
             slot_bytes,
-            8 * buffer.numbers * simulation_.variants(),
+            8 * (buffer.numbers * simulation_.variants() +
+                 (simulation_.islands > 0 ? Resampling::scratch_rows : 0)),
             16,
             {0.1, opening, full_card_paths, buffer.steps}};
   }
@@ -126,6 +128,11 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
   if (simulation.path_parameters && constant) {
     refuse(
         "--params-memory constant holds one set of parameters, not the rows of --path-params; use "
+        "global");
+  }
+  if (constant && (simulation.islands > 0 || simulation.plugin.offers(MP_CALL_EXERCISE))) {
+    refuse(
+        "--params-memory constant has no kernels for filters, splitting or early exercise; use "
         "global");
   }
   if (simulation.path_parameters && simulation.generator == Generator::curand) {

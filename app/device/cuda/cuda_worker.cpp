@@ -71,6 +71,12 @@ class CudaWorker : public Worker {
     }
   }
 
+  CudaWorker(const CudaWorker&) = delete;
+  CudaWorker& operator=(const CudaWorker&) = delete;
+
+  // Its memory goes back to the pool, so nothing may still be queued on it.
+  ~CudaWorker() override { cudaStreamSynchronize(stream_->get()); }
+
   void copy(const Copy& copy) override {
     select_device();
     check_cuda(
@@ -141,6 +147,40 @@ class CudaWorker : public Worker {
     stream_->wait();
   }
 
+  void record(const mp_job& job, const Recording& recording, Control& control) override {
+    select_device();
+    const std::size_t numbers = recording.rows * job.stride;
+    mp_job part = job;
+    for (std::size_t i = 0; i < recording.steps.size() && !control.cancelled; ++i) {
+      // Long stretches go in pieces, between which a request to stop is seen.
+      const std::uint64_t most_steps = std::max<std::uint64_t>(64, (1 << 28) / job.paths);
+      while (part.first_step < recording.steps[i] && !control.cancelled) {
+        part.end_step = std::min(recording.steps[i], part.first_step + most_steps);
+        launch(part, job.paths, 0);
+        if (part.end_step / most_steps != part.first_step / most_steps) {
+          stream_->wait();
+        }
+        part.start = MP_START_CONTINUE;
+        part.first_step = part.end_step;
+      }
+      stream_->copy(recording.states + i * numbers, job.state, numbers);
+    }
+  }
+
+  void call(const mp_job& job, std::uint64_t function, const double* given) override {
+    queue_call(job, {sizeof(mp_call), function, given, nullptr, 0});
+  }
+
+  void interact(const mp_job& job, const Interaction& interaction) override {
+    select_device();
+    double* scratch = island_scratch_.reserve(interaction.scratch_rows * job.stride);
+    if (interaction.function != 0) {
+      queue_call(job,
+                 {sizeof(mp_call), interaction.function, interaction.given, scratch, job.stride});
+    }
+    check_cuda(queue_interaction(job, interaction, scratch, stream_->get()), "work on the islands");
+  }
+
   void wait_for_others() override {
     select_device();
     check_cuda(cudaDeviceSynchronize(), "wait for the GPU");
@@ -156,6 +196,14 @@ class CudaWorker : public Worker {
         counts.path_steps / std::max<std::uint64_t>(1, counts.stopped + counts.failed);
     refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(life / 4, 8, MP_FINITE_CHECK_STEPS)) %
                     MP_FINITE_CHECK_STEPS;
+  }
+
+  void queue_call(const mp_job& job, const mp_call& call) const {
+    mp_launch launch = make_launch(resources_);
+    launch.stream = stream_->get();
+    mp_message message{};
+    simulation_.plugin.check(simulation_.plugin.table().cuda->call(&job, &call, &launch, &message),
+                             message);
   }
 
   void launch(mp_job job, std::uint64_t running, std::uint64_t first_entry) const {
@@ -187,6 +235,7 @@ class CudaWorker : public Worker {
   Scratch<Moments> subtrees_{pool_};
   Scratch<Moments> roots_{pool_};
   Scratch<HistogramTask> tasks_{pool_};
+  Scratch<double> island_scratch_{pool_};
 };
 
 }  // namespace

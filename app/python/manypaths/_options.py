@@ -12,7 +12,7 @@ from ._arrays import file_name, is_a, is_name, named_items, numbers, on_host
 from ._calls import refusal
 from ._fields import ALIASES, FIELDS, Field, in_python_terms
 from ._labels import matrix_by_labels, require_one_order
-from ._rows import IsKnown, element_labels, read_rows
+from ._rows import IsKnown, element_labels, read_data, read_rows
 from ._tables import set_table
 from ._times import TimeScale, written_time
 from .errors import InputError
@@ -96,6 +96,8 @@ def _texts(field: Field, value: Any, keyword: str) -> list[str]:
     if field.form == "TIMES":
         prefix = "@" if isinstance(value, os.PathLike) else ""
         return [prefix + ",".join(_list_texts(field, value, keyword))]
+    if field.option == "level":
+        return [_joined(value, keyword)]
     if field.kind == "list":
         return _list_texts(field, value, keyword)
     if "/" in field.form and isinstance(value, tuple):
@@ -136,10 +138,13 @@ def _is_among(names: Callable[[], Iterable[str]]) -> IsKnown:
     return lambda name: stem(name) in map(stem, names())
 
 
+def _time_scale(facts: Mapping[str, Any], today: Any) -> TimeScale:
+    return TimeScale("" if today is None else _text(today, "today"), facts["time_unit_seconds"])
+
+
 def _set_tables(spec: _engine.Spec, value: Any, model: "Model", today: Any) -> None:
     facts = model.describe()
-    declared = facts["tables"]
-    scale = TimeScale("" if today is None else _text(today, "today"), facts["time_unit_seconds"])
+    declared, scale = facts["tables"], _time_scale(facts, today)
     for name, entry in named_items(value, "tables"):
         table = declared.get(name, declared.get(f"{name}[0]"))
         if table is None:
@@ -186,6 +191,10 @@ def _set_option(
         spec.set_rows(field.option, *rows)
     elif keyword == "tables" and not is_text and model is not None:
         _set_tables(spec, value, model, options.get("today"))
+    elif keyword == "data" and not is_name(value) and model is not None:
+        facts = model.describe()
+        is_known = _is_among(lambda: ["time", *facts["data"]])
+        spec.set_rows("data", *read_data(value, is_known, _time_scale(facts, options.get("today"))))
     elif keyword == "initial" and not is_name(value) and model is not None:
         _set_initial(spec, value, model)
     else:
@@ -223,6 +232,8 @@ def make_output(file: Any, force: bool, checkpoint: Any) -> _engine.Output:
 def list_options(function: Callable[..., Any]) -> None:
     """End the function's docstring with the field table's options."""
     lines = [
-        f"        {keyword}: {in_python_terms(field.help)}" for keyword, field in FIELDS.items()
+        f"        {keyword}: {in_python_terms(field.help)}"
+        for keyword, field in FIELDS.items()
+        if keyword not in ("data", "level", "islands")
     ]
     function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), "", *lines])

@@ -7,6 +7,7 @@ import numpy as np
 
 from ._arrays import Numbers, is_a, named_items, numbers, on_host
 from ._labels import indexes
+from ._times import TimeScale
 from .errors import InputError
 
 Columns = list[tuple[str, Any]]
@@ -147,6 +148,27 @@ def read_rows(value: Any, what: str, is_known: IsKnown, ignored: Sequence[str] =
     for i, part in enumerate(parts):
         values[:, i] = part
     return Rows(names, values, labels)
+
+
+def read_data(value: Any, is_known: IsKnown, scale: TimeScale) -> Rows:
+    """A filter's observations. Their times may be dates, and may be an index that is named time."""
+    columns, index = _columns(value, "data", is_known)
+    if index is not None and index.name == "time" and "time" not in dict(columns):
+        columns.insert(0, ("time", index))
+    for name, column in columns:
+        if is_known(name) and np.ndim(column) == 0:
+            raise InputError(f"the column {name!r} of data must be an array, with a value a row")
+    kept = {
+        name: scale.convert(column, "a time of data") if name.lower() == "time" else column
+        for name, column in columns
+    }
+    if len(kept) < len(columns):
+        raise InputError("data has two columns of one name")
+    plain = {
+        name: column.to_numpy(na_value=np.nan) if is_a(column, "pandas", "Series") else column
+        for name, column in kept.items()
+    }
+    return read_rows(plain, "data", is_known, [name for name in kept if not is_known(name)])
 
 
 def element_labels(value: Any) -> list[tuple[str, list[str]]]:

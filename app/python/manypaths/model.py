@@ -95,7 +95,39 @@ class Model:
         Every other option of `manypaths run` is a keyword. A flag takes True, NAME,NAME a list, and
         NAME=VALUE a dict. Inputs take NumPy, pandas and xarray values as well as files' names.
         """
+        return self._run("run", output, force, checkpoint, progress, quiet, **options)
+
+    def filter(self, data: Any, **options: Any) -> Result:
+        """Find the log-likelihood of data, and the filtered outputs, by a particle filter.
+
+        data: a CSV file, DataFrame, Dataset or dict, with `time` and the model's MP_DATA
+
+        The keywords are those of `manypaths filter`, in the form that run takes, such as dt, paths
+        and islands. The estimate is result["log_likelihood_mean"], with one for each scenario.
+        """
+        return self._run("filter", data=data, **options)
+
+    def split(self, level: Any, **options: Any) -> Result:
+        """Find the chance that the model's score reaches a level, by multilevel splitting.
+
+        The keywords are those of `manypaths split`, in the form that run takes. The estimate is
+        result["probability_mean"], with one for each scenario.
+        """
+        return self._run("split", level=level, **options)
+
+    def _run(
+        self,
+        method: str,
+        /,
+        output: Name | None = None,
+        force: bool = False,
+        checkpoint: float = 10,
+        progress: Progress = None,
+        quiet: bool = False,
+        **options: Any,
+    ) -> Result:
         spec, file = make_spec(options, self), make_output(output, force, checkpoint)
+        spec.method = method
         shown = False if quiet and progress is None else progress
         handle = self._call(_engine.Session.run, spec, file, progress=shown, quiet=quiet)
         return Result(handle, output, quiet)

@@ -1,4 +1,4 @@
-"""Draw a manypaths result: histograms, fan charts, survival curves, sweeps and tallies.
+"""Draw a manypaths result: histograms, fan charts, survival curves, sweeps, tallies and methods.
 
 `Result.plot` calls this module, and `manypaths plot` runs it as a script. To change a picture, copy
 it and run it yourself:
@@ -89,6 +89,12 @@ class Source:
             found.setdefault(line.partition(".")[0], []).append(line.partition("=")[0])
         return found
 
+    def island_estimate(self) -> str:
+        """What a filter or splitting estimates; empty for a run."""
+        return {"filter": "log_likelihood", "split": "probability"}.get(
+            self.attrs.get("method", ""), ""
+        )
+
     def curves(self) -> list[tuple[int, Any, str]]:
         """Each chosen scenario with its colour and its label."""
         pairs = zip(self.scenarios, colours(len(self.scenarios)), strict=True)
@@ -141,7 +147,8 @@ def draw_fan(axes: Axes, result: Source, output: int) -> None:
             paths = file["trajectory"][scenario, output, :, ::stride]
             axes.plot(time, paths, color=colour, alpha=0.4, linewidth=0.5)
         axes.plot(time, middle, color=colour, linewidth=2, label=label)
-    axes.set(xlabel="time", ylabel=literal(result.outputs[output]), xlim=(time[0], time[-1]))
+    axes.set(xlabel="time", ylabel=literal(result.outputs[output]))
+    axes.margins(x=0)
     axes.set_title(meaning, fontsize="small")
 
 
@@ -174,9 +181,14 @@ def draw_sweep(axes: Axes, result: Source, output: int) -> None:
     for scenario in np.argsort(swept[along], kind="stable"):
         others = [f"{name} {values[scenario]:g}" for name, values in swept.items() if name != along]
         groups.setdefault(literal(", ".join(others)), []).append(scenario)
-    mean, error = file["final_mean"][:, output], 1.96 * file["final_std_error"][:, output]
-    ended = file["stopped"][:] + file["failed"][:]
-    unfinished = (1 - ended / result.attrs["paths"]) * result.attrs["can_stop"]
+    if estimate := result.island_estimate():
+        mean, meaning = file[f"{estimate}_mean"][:], estimate.replace("_", "-")
+        error, unfinished = file[f"{estimate}_ci95"][:, 1] - mean, np.zeros(len(mean))
+        axes.set_yscale("log" if estimate == "probability" and mean.max() > 0 else "linear")
+    else:
+        mean, error = file["final_mean"][:, output], 1.96 * file["final_std_error"][:, output]
+        ended, meaning = file["stopped"][:] + file["failed"][:], f"mean {result.outputs[output]}"
+        unfinished = (1 - ended / result.attrs["paths"]) * result.attrs["can_stop"]
     for (label, members), colour in zip(groups.items(), colours(len(groups)), strict=True):
         x = swept[along][members]
         axes.errorbar(
@@ -189,7 +201,7 @@ def draw_sweep(axes: Axes, result: Source, output: int) -> None:
             axes.annotate(
                 note, point, (7, 0), textcoords="offset points", fontsize="small", va="center"
             )
-    axes.set(xlabel=literal(along), ylabel=literal(f"mean {result.outputs[output]}"))
+    axes.set(xlabel=literal(along), ylabel=literal(meaning))
     axes.set_title("bars are 95% intervals", fontsize="small")
 
 
@@ -222,6 +234,49 @@ def draw_tally(axes: Axes, result: Source, tally: int) -> None:
     axes.set_title("; ".join(filter(None, [result.label(scenario), summed])), fontsize="small")
 
 
+def draw_filter(axes: Axes, result: Source, panel: int) -> None:
+    """Where the data surprise the model, and how many particles are left there."""
+    name = ("time_log_likelihood", "time_effective_sample_size")[panel]
+    time = result.file["time"][:]
+    for scenario, colour, label in result.curves():
+        axes.plot(time, result.file[name][scenario], "o-", ms=3, color=colour, label=label)
+        collapsed = np.flatnonzero(result.file["time_collapsed"][scenario])
+        if collapsed.size > 0:
+            axes.axvline(time[collapsed[0]], color=colour, linestyle=":", label="first collapse")
+    meaning = ("log-likelihood of each observation", "effective particles an island")[panel]
+    axes.set(xlabel="time", ylabel=meaning, yscale="symlog" if panel == 1 else "linear")
+
+
+def draw_split(axes: Axes, result: Source, _output: int) -> None:
+    level = result.file["score_level"][:]
+    for scenario, colour, label in result.curves():
+        mean = result.file["level_probability_mean"][scenario]
+        error = 2 * result.file["level_probability_std_error"][scenario]
+        seen = mean > 0
+        style = {"fmt": "o-", "ms": 4, "capsize": 2, "color": colour, "label": label}
+        axes.errorbar(level[seen], mean[seen], error[seen], **style)
+    axes.set(xlabel="level of the score", ylabel="probability of reaching it", yscale="log")
+    axes.set_title("bars are two standard errors", fontsize="small")
+
+
+def draw_exercise(axes: Axes, result: Source, _output: int) -> None:
+    file, dates = result.file, result.file["exercise/date"][:]
+    has_times = "final" in file and {"value", "exercise_time"} <= set(result.outputs)
+    for scenario, colour, label in result.curves():
+        share = file["exercise/in_the_money"][scenario]
+        axes.plot(dates, share, "--", color=colour, label="" if has_times else label)
+        if has_times:
+            value, time = (
+                file["final"][scenario, result.outputs.index(name), :MOST_PATHS]
+                for name in ("value", "exercise_time")
+            )
+            counts = np.searchsorted(np.sort(time[value > 0]), dates * (1 + 1e-6))
+            axes.step(dates, counts / len(time), where="post", color=colour, label=label)
+    axes.set(xlabel="time", ylabel="share of paths", ylim=(0, 1.02))
+    solid = "solid: exercised by then; " if has_times else ""
+    axes.set_title(f"{solid}dashed: in the money", fontsize="small")
+
+
 def drawable(edges: Array) -> Array:
     """A bin that reaches to infinity is drawn a tenth as wide as the others together."""
     finite = edges[np.isfinite(edges)] if np.isfinite(edges).any() else np.zeros(1)
@@ -231,6 +286,9 @@ def drawable(edges: Array) -> Array:
 
 KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
     "tally": (draw_tally, [], "--bins"),
+    "filter": (draw_filter, ["time_log_likelihood"], "filter"),
+    "split": (draw_split, ["score_level"], "split"),
+    "exercise": (draw_exercise, ["exercise/date"], "early exercise"),
     "survival": (
         draw_survival,
         ["time_running", "stop_step"],
@@ -245,6 +303,11 @@ KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
 def choose_kinds(result: Source, asked: str | None) -> list[str]:
     possible = ["tally"] if result.tallies() else []
     possible += [kind for kind in KINDS if any(need in result.file for need in KINDS[kind][1])]
+    if result.island_estimate():
+        possible = [kind for kind in possible if kind != "survival"]
+        possible += ["sweep"] if result.swept else []
+    if asked is None and result.island_estimate():
+        return ["sweep"] if len(result.file["scenario"]) > 8 and result.swept else possible[:2]
     if asked is None:
         return possible[:1] or refuse("the result holds nothing to draw")
     for kind in asked.split(","):
@@ -256,10 +319,11 @@ def choose_kinds(result: Source, asked: str | None) -> list[str]:
 
 
 def choose_outputs(result: Source, asked: str | None, kind: str) -> list[int]:
+    if kind in ("filter", "split", "exercise") or (kind == "sweep" and result.island_estimate()):
+        return [0, 1] if kind == "filter" else [0]
+    counts = "time_units" if result.island_estimate() else "time_count"
     names = list(result.tallies()) if kind == "tally" else result.outputs
-    usable = [
-        i for i in range(len(names)) if kind != "fan" or result.file["time_count"][0, i].any()
-    ]
+    usable = [i for i in range(len(names)) if kind != "fan" or result.file[counts][0, i].any()]
     if asked is None or kind == "survival":
         return usable[-1:] if kind == "survival" else usable[-3:]
     chosen = []

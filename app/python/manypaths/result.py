@@ -108,6 +108,8 @@ class Result(Mapping[str, NDArray[Any]]):
     __hash__ = object.__hash__
 
     def _of_output(self, dataset: str, output: str) -> NDArray[np.float64]:
+        if self.attrs.get("method") == "split":
+            raise InputError("splitting has no outputs; see result['probability_mean']")
         if output not in self.outputs:
             raise InputError(f"there is no output {output!r}; there are {', '.join(self.outputs)}")
         return self[dataset][:, self.outputs.index(output)]
@@ -157,9 +159,18 @@ class Result(Mapping[str, NDArray[Any]]):
         return xarray.Dataset(variables, attrs=attributes).set_coords(coordinates)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row for each output of each scenario, and a column for each statistic of one number."""
+        """A row for each output of each scenario, and a column for each statistic of one number.
+
+        A filter and splitting have a row for each scenario, with their estimate.
+        """
         import pandas
 
+        if self.attrs.get("islands"):
+            kind = "probability" if self.attrs["method"] == "split" else "log_likelihood"
+            return pandas.DataFrame(
+                {name: self[name] for name in (f"{kind}_mean", f"{kind}_std_error")},
+                index=pandas.Index(self._scenario_names, name="scenario"),
+            )
         columns = {
             name.removeprefix("final_"): self[name].ravel()
             for name, entry in self._contents[1].items()
@@ -176,7 +187,7 @@ class Result(Mapping[str, NDArray[Any]]):
         outputs: str | Sequence[str] | None = None,
         scenarios: int | Sequence[int] | None = None,
     ) -> "Figure":
-        """Draw what `manypaths plot` does: a "histogram", "fan", "survival" or "sweep".
+        """Draw what `manypaths plot` does: a "histogram", "fan", "sweep" or one of its other kinds.
 
         By default it takes the kind that suits the run, the last three outputs, and up to eight
         scenarios.
@@ -210,7 +221,7 @@ class Result(Mapping[str, NDArray[Any]]):
     def _repr_html_(self) -> str:
         heading = "<br>".join(map(html.escape, self._text.partition("\n\n")[0].splitlines()))
         table = ""
-        if self.is_whole and "final_mean" in self:
+        if self.is_whole and self.attrs.get("reduces", True):
             frame = self.to_pandas()
             shown = [
                 name for name in frame if not name.endswith(("units", "nonzero", "hits", "count"))

@@ -19,6 +19,7 @@ struct Clock {
   StepSize<Scalar> step_size;
   std::uint32_t events = 0;                     // a bit for each that happens
   const std::uint32_t* event_counts = nullptr;  // how often each has happened before
+  Scalar end_time{};                            // of the step that is being taken
 };
 
 // One of a calendar's segments, in a model's own precision.
@@ -37,7 +38,8 @@ struct TimeSegment {
 
   // The clock of one of its steps, which shows the events at that step's end.
   [[nodiscard]] MP_FN Clock<Scalar> during(std::uint32_t step) const {
-    return {time_of(step), step_size, step + 1 == end_step ? events : 0, event_counts};
+    return {time_of(step), step_size, step + 1 == end_step ? events : 0, event_counts,
+            after(step + 1).time};
   }
 
   // The clock of a path that has taken this many steps, the last of them in this segment.

@@ -18,7 +18,11 @@ struct JobSettings {
   using Scalar = ScalarType;
 
   JobSettings(const mp_job& job, [[maybe_unused]] const auto& read)
-      : step_size{job.dt, sqrt(job.dt)}, philox(job.seed), mirror(job.mirror) {
+      : step_size{job.dt, sqrt(job.dt)},
+        philox(job.seed),
+        mirror(job.mirror),
+        rule_numbers(job.rule_numbers),
+        exercise_rule(job.exercise_rule) {
     if constexpr (TableCount > 0) {
       if (job.table_index != nullptr) {
         std::memcpy(static_cast<void*>(layouts), layouts_in(job.table_index), sizeof layouts);
@@ -47,6 +51,8 @@ struct JobSettings {
   std::uint32_t mirror;
   std::uint32_t tally_sums = 0;
   bool owns_tallies = false;
+  std::uint32_t rule_numbers;
+  const double* exercise_rule;
   TableLayout<Scalar> layouts[TableCount > 0 ? TableCount : 1]{};
   // These are set only where they are in use.
   mp_grid grids[TableCount > 0 ? TableCount : 1];
@@ -121,8 +127,17 @@ class Position {
     return exists ? found : decltype(found)(not_a_number());
   }
 
- protected:
+  // The next two are for the SDK, and not for models. This is where a step will leave the path.
+  [[nodiscard]] MP_FN Position<Settings> after_step() const {
+    Clock<Scalar> clock = clock_;
+    clock.time = clock.end_time;
+    return {*settings_,
+            reinterpret_cast<const double*>(tables_),
+            {path_, step_ + 1, clock, mirror_, tally_words_}};
+  }
   [[nodiscard]] MP_FN const Settings& settings() const { return *settings_; }
+
+ protected:
   [[nodiscard]] MP_FN std::uint32_t mirror() const { return mirror_; }
   [[nodiscard]] MP_FN std::uint64_t* tally_words() const { return tally_words_; }
   [[nodiscard]] MP_FN bool has_left_table() const { return has_left_table_; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <manypaths/detail/cpu_calendar.hpp>
+#include <manypaths/detail/cpu_calls.hpp>
 #include <manypaths/detail/cpu_step_loop.hpp>
 #include <manypaths/detail/message.hpp>
 #include <manypaths/detail/sized.hpp>
@@ -132,9 +133,15 @@ struct CpuEntries {
     }
   }
 
-  static constexpr mp_cpu_code code{sizeof(mp_cpu_code),       start,
-                                    step<step_in_vectors>,     finish,
-                                    step<Loops::step_by_path>, Loops::may_vectorise ? 0 : 1};
+  static void call(const mp_job* job, const mp_call* given) {
+    if constexpr (requires { Loops::call(*job, *given); }) {
+      Loops::call(read_sized(job), read_sized(given));
+    }
+  }
+
+  static constexpr mp_cpu_code code{
+      sizeof(mp_cpu_code),          start, step<step_in_vectors>, finish, step<Loops::step_by_path>,
+      Loops::may_vectorise ? 0 : 1, call};
 };
 
 // The file is compiled for the baseline processor, and only these flattened wrappers for a wider
@@ -154,11 +161,18 @@ struct CpuEntries {
     CpuLoops<Model>::finish(job);                                                \
   }
 
+#define MP_CALL_CODE(...)                                                         \
+  __attribute__((noinline, __VA_ARGS__)) static void call(const mp_job& job,      \
+                                                          const mp_call& given) { \
+    call_on_cpu<Model>(job, given, CpuLoops<Model>::sizes);                       \
+  }
+
 template <class Model>
 struct ScalarCode : CpuLoops<Model> {
   static constexpr bool may_vectorise = false;
   MP_BY_PATH_CODE(flatten)
   MP_FINISH_CODE(flatten)
+  MP_CALL_CODE(flatten)
 };
 
 // The vector widths to compile, as bits numbered by MP_SIMD_ level. A build for one run names one.
@@ -179,6 +193,7 @@ struct Avx2Code : CpuLoops<Model> {
   MP_BY_PATH_CODE(MP_AVX2)
   MP_VECTOR_CODE(MP_AVX2)
   MP_FINISH_CODE(MP_AVX2)
+  MP_CALL_CODE(MP_AVX2)
 };
 
 // One path at a time gains only the fused multiply-add, which AVX2 has too.

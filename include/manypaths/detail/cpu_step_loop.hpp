@@ -24,7 +24,13 @@ struct JobInputs {
                 job.calendar.event_counts),
         tallies(job.tallies),
         tables(job.tables),
-        is_fast((job.features & MP_FEATURE_FAST_NOISE) != 0) {}
+        is_fast((job.features & MP_FEATURE_FAST_NOISE) != 0) {
+    // A step reads a rule for early exercise whether or not there is one.
+    if constexpr (HasBasis<Model>) {
+      static constexpr double no_rule[1 + number_count<typename Model::Basis>]{};
+      settings.exercise_rule = job.rule_numbers != 0 ? job.exercise_rule : no_rule;
+    }
+  }
 
   [[nodiscard]] typename Path<Model>::Place place(std::uint64_t path, std::uint32_t step) const {
     return {settings, tables, facts(path, step, segment.after(step))};

@@ -1,6 +1,7 @@
 // MP_EXPORT as nvcc sees it: choosing among a model's kernels.
 #pragma once
 
+#include <manypaths/detail/cuda_calls.cuh>
 #include <manypaths/detail/cuda_kernel.cuh>
 #include <manypaths/detail/cuda_launch.cuh>
 #include <manypaths/detail/message.hpp>
@@ -191,27 +192,42 @@ struct CudaCode {
                        });
   }
 
-  static constexpr mp_cuda_code code{sizeof(mp_cuda_code), features, inspect, launch};
+  static int call(const mp_job* job, const mp_call* given, const mp_launch* launch,
+                  mp_message* error) {
+    try {
+      queue_call<Model>(read_sized(job), read_sized(given), read_sized(launch));
+      return MP_OK;
+    } catch (const CudaFailure& failure) {
+      return report(MP_FAULT, cudaGetErrorString(failure.code), error);
+    }
+  }
+
+  static constexpr mp_cuda_code code{sizeof(mp_cuda_code), features, inspect, launch, call};
 };
 
-template <template <class> class Model>
-const mp_cuda_code* cuda_code(Numbers numbers) {
+template <class Models>
+const mp_cuda_code* cuda_code(Numbers numbers, [[maybe_unused]] bool is_narrow) {
+  if constexpr (Models::has_narrow) {
+    if (is_narrow) {
+      return cuda_code<typename Models::Narrow>(numbers, true);
+    }
+  }
   constexpr std::uint64_t kernels = MP_ONLY_KERNEL != 0 ? MP_ONLY_KERNEL : all_kernels;
 #ifdef MP_DERIVATIVES
-  if constexpr (is_differentiable<Model<double>>) {
+  if constexpr (is_differentiable<typename Models::template With<double>>) {
     if (numbers == Numbers::duals) {
-      return &CudaCode<Model<Dual>, derivative_kernels>::code;
+      return &CudaCode<typename Models::template With<Dual>, derivative_kernels>::code;
     }
   }
 #endif
 #ifdef MP_SINGLE
   if (numbers == Numbers::singles) {
-    return &CudaCode<Model<Single>, kernels>::code;
+    return &CudaCode<typename Models::template With<Single>, kernels>::code;
   }
 #endif
 #ifndef MP_ONLY_SINGLE
   if (numbers == Numbers::doubles) {
-    return &CudaCode<Model<double>, kernels>::code;
+    return &CudaCode<typename Models::template With<double>, kernels>::code;
   }
 #endif
   return nullptr;
@@ -219,8 +235,8 @@ const mp_cuda_code* cuda_code(Numbers numbers) {
 
 }  // namespace mp::detail
 
-#define MP_EXPORT(Model, ...)                                                      \
-  extern "C" const mp_cuda_code* mp_model_cuda_code(mp::detail::Numbers numbers) { \
-    return mp::detail::cuda_code<Model>(numbers);                                  \
-  }                                                                                \
+#define MP_EXPORT(Model, ...)                                                                      \
+  extern "C" const mp_cuda_code* mp_model_cuda_code(mp::detail::Numbers numbers, bool is_narrow) { \
+    return mp::detail::cuda_code<mp::detail::Family<Model>>(numbers, is_narrow);                   \
+  }                                                                                                \
   static_assert(true)

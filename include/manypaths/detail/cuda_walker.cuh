@@ -316,7 +316,7 @@ class Walker {
   template <class AsContext>
   MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, Lookup lookup,
                       const AsContext& as_context) {
-    Clock<Scalar> clock{step_ * step_size_.dt, step_size_};
+    Clock<Scalar> clock{step_ * step_size_.dt, step_size_, 0, nullptr, (step_ + 1) * step_size_.dt};
     if constexpr (Shape::calendar) {
       if constexpr (!steps_by_segment) {
         leave_ended_segment();

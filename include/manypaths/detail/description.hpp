@@ -24,6 +24,7 @@ mp_field field_of(const char* declaration) {
 }
 
 inline std::vector<double> default_values(double value) { return {value}; }
+inline std::vector<double> default_values(OneElement one) { return {one.value}; }
 inline std::vector<double> default_values(EqualShares /*unused*/) { return {}; }
 template <std::size_t Count>
 std::vector<double> default_values(const List<Count>& list) {
@@ -55,12 +56,19 @@ struct Description {
     } else {
       outputs = state;
     }
+    if constexpr (HasData<Model>) {
+      Model::mp_visit_data(collect_into(data));
+    }
+    if constexpr (HasBasis<Model>) {
+      Model::mp_visit_basis(collect_into(basis));
+    }
   }
 
   template <class Alone>
   void add_parameter(const char* declaration, Alone* /*type*/, const auto& value, Rule rule,
                      const char* help) {
     const std::vector<double>& values = defaults.emplace_back(default_values(value));
+    rule.flags |= std::is_same_v<decltype(value), const OneElement&> ? MP_RULE_ONE_ELEMENT : 0;
     parameters.push_back({field_of<Alone>(declaration), help, rule.min, rule.max, rule.flags,
                           static_cast<std::uint32_t>(values.size()), values.data()});
   }
@@ -104,6 +112,8 @@ struct Description {
   std::vector<mp_table_rules> table_rules;
   std::vector<mp_field> state;
   std::vector<mp_field> outputs;
+  std::vector<mp_field> data;
+  std::vector<mp_field> basis;
 };
 
 }  // namespace mp::detail

@@ -14,7 +14,7 @@
 
 // Defined by the same model's nvcc object, where there is one.
 extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code(
-    mp::detail::Numbers numbers);
+    mp::detail::Numbers numbers, bool is_narrow);
 extern "C" [[gnu::visibility("hidden")]] const char mp_model_source[], mp_model_source_end[];
 
 // Defined by a file that manypaths build and manypaths_add_plugin generate.
@@ -28,8 +28,11 @@ inline constexpr std::uint32_t build_traits = MP_TRAIT_FUSED;
 inline constexpr std::uint32_t build_traits = 0;
 #endif
 
-// The table of the model in float32, once the plugin's own has been asked for.
+// The tables of a model in float32 and of its narrow twin, once its own has been asked for.
+template <class Model>
 [[gnu::visibility("hidden")]] inline const mp_plugin* single_table = nullptr;
+template <class Model>
+[[gnu::visibility("hidden")]] inline const mp_plugin* narrow_table = nullptr;
 
 template <class Model>
 std::uint64_t index_tables(const double* tables, std::uint64_t numbers, const mp_job* gpu_job,
@@ -87,7 +90,19 @@ const void* find_extension(const char* name) {
     return &notices;
   }
   if (std::strcmp(name, MP_EXTENSION_SINGLE) == 0) {
-    return single_table;
+    return single_table<Model>;
+  }
+  if (std::strcmp(name, MP_EXTENSION_NARROW) == 0) {
+    return narrow_table<Model>;
+  }
+  if constexpr (functions_of<Model>() != 0) {
+    const Description<Model>& fields = description_of<Model>();
+    static const mp_methods methods{functions_of<Model>(), fields.data.data(),
+                                    fields.data.size(),    fields.basis.data(),
+                                    fields.basis.size(),   exercise_event<Model>};
+    if (std::strcmp(name, MP_EXTENSION_METHODS) == 0) {
+      return &methods;
+    }
   }
   if constexpr (HasTallies<Model>) {
     static constexpr mp_tally_list tallies{Model::mp_tally_entries, tally_count<Model>};
@@ -99,8 +114,8 @@ const void* find_extension(const char* name) {
                                                     : find_input_extension<Model>(name);
 }
 
-inline const mp_cuda_code* find_cuda_code(Numbers numbers) {
-  return mp_model_cuda_code != nullptr ? mp_model_cuda_code(numbers) : nullptr;
+inline const mp_cuda_code* find_cuda_code(Numbers numbers, bool is_narrow) {
+  return mp_model_cuda_code != nullptr ? mp_model_cuda_code(numbers, is_narrow) : nullptr;
 }
 
 // A build for one run in float32 needs doubles only for trials, which scalar code serves.
@@ -117,7 +132,7 @@ constexpr auto cpu_code_of() {
 }
 
 template <class Model>
-mp_plugin plugin_table(const char* name, const char* description, Numbers numbers) {
+mp_plugin plugin_table(const char* name, const char* description, const mp_cuda_code* cuda) {
   const Description<Model>& fields = description_of<Model>();
   return {
       .size = sizeof(mp_plugin),
@@ -147,26 +162,44 @@ mp_plugin plugin_table(const char* name, const char* description, Numbers number
       .constants_bytes = sizeof(typename Traits<Model>::Constants),
       .prepare = prepare_without_run<Model>,
       .cpu = cpu_code_of<Model>(),
-      .cuda = find_cuda_code(numbers),
+      .cuda = cuda,
       .derivatives = nullptr,
       .extension = find_extension<Model>,
   };
 }
 
-template <template <class> class Model>
+template <class Models>
 mp_plugin with_derivatives(mp_plugin table) {
 #ifdef MP_DERIVATIVES
-  if constexpr (is_differentiable<Model<double>>) {
+  using Plain = typename Models::template With<double>;
+  if constexpr (is_differentiable<Plain>) {
+    using Model = typename Models::template With<Dual>;
     static mp_plugin derivatives = table;
-    derivatives.constants_bytes = sizeof(typename Traits<Model<Dual>>::Constants);
-    derivatives.prepare = prepare_without_run<Model<Dual>>;
-    derivatives.cpu = cpu_code<Model<Dual>>;
-    derivatives.cuda = find_cuda_code(Numbers::duals);
-    derivatives.extension = find_input_extension<Model<Dual>, Model<double>>;
+    derivatives.constants_bytes = sizeof(typename Traits<Model>::Constants);
+    derivatives.prepare = prepare_without_run<Model>;
+    derivatives.cpu = cpu_code<Model>;
+    derivatives.cuda = find_cuda_code(Numbers::duals, Models::is_narrow);
+    derivatives.extension = find_input_extension<Model, Plain>;
     table.derivatives = &derivatives;
   }
 #endif
   return table;
+}
+
+template <class Models>
+const mp_plugin* publish_tables(const char* name, const char* description) {
+  using Model = typename Models::template With<double>;
+  static const mp_plugin table = with_derivatives<Models>(
+      plugin_table<Model>(name, description, find_cuda_code(Numbers::doubles, Models::is_narrow)));
+#ifdef MP_SINGLE
+  static const mp_plugin single = plugin_table<typename Models::template With<Single>>(
+      name, description, find_cuda_code(Numbers::singles, Models::is_narrow));
+  single_table<Model> = &single;
+#endif
+  if constexpr (Models::has_narrow) {
+    narrow_table<Model> = publish_tables<typename Models::Narrow>(name, description);
+  }
+  return &table;
 }
 
 // A model with a mistake gets that one error, and none that follow from it.
@@ -174,14 +207,8 @@ template <template <class> class Model>
 const mp_plugin* checked_table([[maybe_unused]] const char* name,
                                [[maybe_unused]] const char* description = "") {
   if constexpr (is_well_formed<Model<double>>()) {
-    static const mp_plugin table =
-        with_derivatives<Model>(plugin_table<Model<double>>(name, description, Numbers::doubles));
-#ifdef MP_SINGLE
-    static const mp_plugin single =
-        plugin_table<Model<Single>>(name, description, Numbers::singles);
-    [[maybe_unused]] static const auto* const published = single_table = &single;
-#endif
-    return &table;
+    static const mp_plugin* const table = publish_tables<Family<Model>>(name, description);
+    return table;
   } else {
     return nullptr;
   }

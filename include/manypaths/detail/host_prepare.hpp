@@ -96,7 +96,7 @@ template <class Model>
 int prepare_without_run(const std::int64_t* axis_lengths, const double* values, double dt,
                         void* constants, mp_message* error) {
   if constexpr (HasEvents<Model> || HasTallies<Model> || PreparesWithRun<Model> ||
-                has_fields<Model>()) {
+                has_fields<Model>() || HasBasis<Model>) {
     return report(MP_REFUSED, "the model needs a newer manypaths", error);
   } else {
     return prepare_constants<Model>(axis_lengths, values, dt, nullptr, constants, error);

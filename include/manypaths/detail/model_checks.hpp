@@ -89,6 +89,16 @@ constexpr bool is_well_formed() {
         mistake,
         "declare observe as: MP_FN static Outputs observe(const State& s, const Parameters& p, "
         "auto& at); with prepare it takes what that returns as p");
+  } else if constexpr (HasData<Model> && !HasLikelihood<Model>) {
+    static_assert(mistake,
+                  "with MP_DATA, declare: MP_FN static Real log_likelihood(const State& s, const "
+                  "Parameters& p, const Data& data, auto& at); with prepare it takes what that "
+                  "returns as p");
+  } else if constexpr (HasBasis<Model> && !HasExercise<Model>) {
+    static_assert(mistake,
+                  "with MP_BASIS, declare MP_FN static Real exercise_value and MP_FN static Basis "
+                  "basis, both of (const State& s, const Parameters& p, auto& at); with prepare "
+                  "they take what that returns as p");
   } else if constexpr (!std::is_trivially_copyable_v<typename Traits<Model>::Constants>) {
     static_assert(
         mistake,

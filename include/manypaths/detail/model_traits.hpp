@@ -20,6 +20,13 @@ concept HasEvents = requires { typename Model::MpEventIndex; };
 template <class Model>
 concept HasTallies = requires { typename Model::MpTallyIndex; };
 
+// A model may have other uses for the names Data and Basis, so these look for the macros.
+template <class Model>
+concept HasData = requires { Model::mp_visit_data(0); };
+
+template <class Model>
+concept HasBasis = requires { Model::mp_visit_basis(0); };
+
 // Each element of an array of tables counts. nvcc 12.0 does not yet know the size of mp_tables
 // here.
 template <class Model>
@@ -185,6 +192,35 @@ inline constexpr bool can_stop =
     !std::is_void_v<decltype(Model::step(std::declval<typename Model::State&>(),
                                          std::declval<const typename Traits<Model>::Constants&>(),
                                          std::declval<typename Traits<Model>::TileInput&>()))>;
+
+// The arguments that a model's optional functions take, for unevaluated use.
+template <class Model>
+struct Arguments {
+  static const typename Model::State& state();
+  static const typename Traits<Model>::Constants& constants();
+  static const typename Traits<Model>::ObserveInput& at();
+};
+
+template <class Result, class Model>
+concept IsRealOf = std::is_convertible_v<Result, typename Model::State::MpReal>;
+
+template <class Model, class Given = Arguments<Model>>
+concept HasLikelihood = HasData<Model> && requires(const typename Model::Data& data) {
+  {
+    Model::log_likelihood(Given::state(), Given::constants(), data, Given::at())
+  } -> IsRealOf<Model>;
+};
+
+template <class Model, class Given = Arguments<Model>>
+concept HasScore = requires {
+  { Model::score(Given::state(), Given::constants(), Given::at()) } -> IsRealOf<Model>;
+};
+
+template <class Model, class Given = Arguments<Model>>
+concept HasExercise = HasBasis<Model> && requires(typename Model::Basis basis) {
+  { Model::exercise_value(Given::state(), Given::constants(), Given::at()) } -> IsRealOf<Model>;
+  basis = Model::basis(Given::state(), Given::constants(), Given::at());
+};
 
 // A path that can stop, or draw a discrete value, jumps as its parameters move, and the derivative
 // along it misses that.

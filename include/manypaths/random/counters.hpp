@@ -22,6 +22,7 @@ enum class Purpose : std::uint8_t {
   bridge = 5,        // word 0: a node of the Brownian bridge; detail: the slot
   scramble = 6,      // word 0: a Sobol dimension; the path stands for a replicate
   fast_seed = 7,     // word 0: the step / 64; detail: the purpose that the seeded words serve
+  resampling = 8,    // word 0: a filter's observation, or a generation of splitting
 
 };
 

@@ -35,7 +35,7 @@ MP_FN double log_binomial_shape(double k, double trials, double mean) {
 #ifdef __CUDA_ARCH__
 // Whether log(level) <= log_binomial_shape(k) - log_binomial_shape(mode): 1 for yes, -1 for no, and
 // 0 if floats cannot tell. The margin is ten times their error and more, so the answers are those
-// of the exact test, which is all that the CPU uses.
+// of the exact test.
 MP_DEVICE int rough_binomial_test(double level, double k, double mode, double trials, double mean) {
   if (k < 4 || trials - k < 4 || level < 1e-30) {
     return 0;
@@ -55,6 +55,24 @@ MP_DEVICE int rough_binomial_test(double level, double k, double mode, double tr
                      term(trials - mode, trials - mean) + 0.5F * __logf(spread) -
                      __logf(static_cast<float>(level));
   return room > margin ? 1 : room < -margin ? -1 : 0;
+}
+#else
+// The same for a CPU, near the mode, by the ratios of neighbouring masses. With up to 10^7 trials,
+// the margin is far above the error of either test.
+inline int rough_binomial_test(double level, double k, double mode, double trials, double mean) {
+  const double low = min(k, mode);
+  const double distance = abs(k - mode);
+  if (distance > 16 || trials > 1e7) {
+    return 0;
+  }
+  double rising = 1;
+  double falling = 1;
+  for (double i = low; i < low + distance; i += 1) {
+    rising *= (trials - i) * mean;
+    falling *= (i + 1) * (trials - mean);
+  }
+  const double share = k > mode ? level * falling / rising : level * rising / falling;
+  return share < 1 - 1e-6 ? 1 : share > 1 + 1e-6 ? -1 : 0;
 }
 #endif
 
@@ -114,11 +132,12 @@ MP_FN Hat binomial_hat(double mean, double p) {
 }
 
 // Inversion, from the mass at 0 and mass(k + 1) / mass(k) = (base - slope k) / (k + 1). If rounding
-// leaves the uniform beyond all of the mass, another is drawn.
-MP_FN double search_count(auto& in, double mass_at_zero, double base, double slope, double most) {
+// leaves the uniform beyond all of the mass, another is drawn. `drawn` is the first, or else 0.
+MP_FN double search_count(auto& in, double mass_at_zero, double base, double slope, double most,
+                          double drawn) {
   for (int tries = 0; tries < most_tries; ++tries) {
     // Both are carried times k!, which saves a division a count.
-    double rest = fine_uniform(in);
+    double rest = tries == 0 && drawn > 0 ? drawn : fine_uniform(in);
     double mass = mass_at_zero;
     for (double k = 0; k <= most && k < 100; k += 1) {
       if (rest <= mass) {
@@ -129,6 +148,46 @@ MP_FN double search_count(auto& in, double mass_at_zero, double base, double slo
     }
   }
   return fail_draw(in);
+}
+
+// The count that search_count gives for a binomial's uniform, or -1 if that is not sure. A CPU
+// spends most of a search waiting for exp and log1p, and on a mispredicted branch. This takes the
+// mass at 0 from short series, to 1e-6, and counts eight sums at a time without a branch.
+inline double rough_binomial_search(double uniform, double trials, double p) {
+  constexpr double margin = 1e-5;
+  if (p > 0.25) {
+    return -1;
+  }
+  const double s = p / (2 - p);
+  const double x = -2 * trials * s * horner(s * s, 1, 1.0 / 3, 1.0 / 5, 1.0 / 7);
+  const double twos = mp::fma(x, log2_e, integer_shift) - integer_shift;
+  const double r = mp::fma(twos, -0.6931471805599453, x);
+  double mass =
+      power_of_two(twos) *
+      mp::fma(r * r * r, horner(r, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720), horner(r, 1, 1, 0.5));
+  static constexpr auto inverses = [] {
+    struct {
+      double of[32];
+    } table{};
+    for (int k = 0; k < 32; ++k) {
+      table.of[k] = 1.0 / (k + 1);
+    }
+    return table;
+  }();
+  const double odds = p / (1 - p);
+  double sum = 0;
+  int below = 0;
+  int not_above = 0;
+  for (int first = 0; first < 32 && below == first; first += 8) {
+    MP_UNROLL
+    for (int k = first; k < first + 8; ++k) {
+      sum += mass;
+      below += sum < uniform - margin ? 1 : 0;
+      not_above += sum < uniform + margin ? 1 : 0;
+      mass *= (trials - k) * odds * inverses.of[k];
+    }
+  }
+  return below == not_above && below < 32 ? below : -1;
 }
 
 // A Poisson or binomial count is 0 with a chance of at least 1 - mean. If the next uniform is
@@ -169,7 +228,7 @@ struct Poisson {
       return fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
     }
     if (mean < rejection_mean) {
-      return search_count(in, exp(-mean), mean, 0, infinity);
+      return search_count(in, exp(-mean), mean, 0, infinity, 0);
     }
     return poisson_hat(mean).draw(in, infinity, [&](double k, double level) {
       return log(level) <= log_poisson_mass(k, mean);
@@ -187,17 +246,24 @@ struct Binomial {
     if (mean >= rejection_mean) {
       rarer = binomial_hat(mean, p).draw(in, trials, [&](double k, double level) {
         const double mode = floor(mean + p);
-#ifdef __CUDA_ARCH__
         if (const int verdict = rough_binomial_test(level, k, mode, trials, mean); verdict != 0) {
           return verdict > 0;
         }
-#endif
         return log(level) <=
                log_binomial_shape(k, trials, mean) - log_binomial_shape(mode, trials, mean);
       });
     } else if (mean > 0 && !draws_zero(in, mean)) {
-      const double odds = p / (1 - p);
-      rarer = search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials);
+#ifdef __CUDA_ARCH__
+      const double drawn = 0;
+      rarer = -1;
+#else
+      const double drawn = fine_uniform(in);
+      rarer = rough_binomial_search(drawn, trials, p);
+#endif
+      if (rarer < 0) {
+        const double odds = p / (1 - p);
+        rarer = search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials, drawn);
+      }
     }
     return chance > 0.5 ? trials - rarer : rarer;
   }

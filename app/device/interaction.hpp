@@ -1,0 +1,40 @@
+// Work in which the paths of an island meet, between two launches of the model.
+#pragma once
+
+#include <variant>
+
+#include "device/resampling.hpp"
+#include "device/selection.hpp"
+
+namespace manypaths {
+
+// The sums of products of an island's scratch rows, for the normal equations of a regression.
+struct Products {
+  double* sums;  // [island][row][column up to the row]
+  std::uint64_t rows;
+
+  [[nodiscard]] MP_FN std::uint64_t pairs() const { return rows * (rows + 1) / 2; }
+
+  MP_FN void operator()(const auto& team, const mp_job& /*job*/, const Island& island) const {
+    double* next = sums + island.place * pairs();
+    for (std::uint64_t row = 0; row < rows; ++row) {
+      for (std::uint64_t column = 0; column <= row; ++column, ++next) {
+        const double* const a = island.row(row);
+        const double* const b = island.row(column);
+        const double sum = team.sum(island.size, [=](std::size_t i) { return a[i] * b[i]; });
+        team.once([&] { *next = sum; });
+      }
+    }
+  }
+};
+
+struct Interaction {
+  std::uint64_t island_size;
+  std::uint32_t lanes;  // of each island's team
+  std::size_t scratch_rows;
+  std::uint64_t function;  // an MP_CALL_ whose results start the scratch, or 0
+  const double* given;     // to that function
+  std::variant<Resampling, Selection, Products> task;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,61 @@
+// Runners whose batches are whole islands, and what they share.
+#pragma once
+
+#include <utility>
+#include "exec/runner.hpp"
+
+namespace manypaths {
+
+std::unique_ptr<Runner> make_filter_runner(const RunContext& context);
+std::unique_ptr<Runner> make_split_runner(const RunContext& context);
+
+// A copy in the processor's memory.
+template <class Item>
+std::shared_ptr<const Item> upload(Backend& backend, Worker& worker, std::span<const Item> items) {
+  if (items.empty()) {
+    return nullptr;
+  }
+  const Memory memory = backend.allocate(items.size_bytes());
+  worker.copy({memory.get(), items.data(), items.size_bytes()});
+  return std::static_pointer_cast<const Item>(memory);
+}
+
+// The records of a batch's islands, in the processor's memory.
+class RecordBuffer {
+ public:
+  explicit RecordBuffer(const RunContext& context)
+      : size_(context.simulation.leaf()),
+        width_(context.simulation.scenarios.rows * record_width(context.simulation)),
+        memory_(context.backend.allocate(context.capacity / size_ * width_ * sizeof(double))) {}
+
+  [[nodiscard]] double* data() const { return static_cast<double*>(memory_.get()); }
+
+  // Takes over any records that the batch has so far.
+  void begin(Worker& worker, BatchState& batch) {
+    islands_ = {batch.paths.first / size_, batch.paths.count / size_};
+    worker.clear(data(), islands_.count * width_ * sizeof(double));
+    for (const IslandRecord& record : std::exchange(batch.so_far.islands, {})) {
+      worker.copy({data() + (record.number - islands_.first) * width_, record.values.data(),
+                   width_ * sizeof(double)});
+    }
+  }
+
+  [[nodiscard]] std::vector<IslandRecord> fetch(Worker& worker) const {
+    std::vector<double> values(islands_.count * width_);
+    worker.copy({values.data(), data(), values.size() * sizeof(double)});
+    std::vector<IslandRecord> records(islands_.count);
+    for (std::uint64_t i = 0; i < islands_.count; ++i) {
+      const auto own = std::span(values).subspan(i * width_, width_);
+      records[i] = {islands_.first + i, {own.begin(), own.end()}};
+    }
+    return records;
+  }
+
+ private:
+  std::uint64_t size_;  // of an island
+  std::size_t width_;   // of its records, over all scenarios
+  Memory memory_;
+  Range islands_;
+};
+
+}  // namespace manypaths

@@ -1,0 +1,82 @@
+#include "spec/method_options.hpp"
+
+#include <array>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+
+namespace manypaths {
+namespace {
+
+struct Exclusion {
+  std::string_view methods;
+  std::string_view options;
+  const char* reason;
+};
+
+constexpr std::array<Exclusion, 16> exclusions{
+    {{"run split", "data", "it belongs to filter"},
+     {"run filter", "level", "it belongs to split"},
+     {"run", "islands", "it belongs to filter and split"},
+     {"filter", "steps horizon times max-dt", "the data's times and --dt fix the steps"},
+     {"filter", "observe-every observe-at observe", "it observes all outputs at the data's times"},
+     {"filter split", "first-path", "paths are numbered by their islands; use --seed or --shard"},
+     {"filter split", "antithetic", "copying paths would break up the pairs"},
+     {"filter split", "path-params replicates",
+      "a copy of a path would not take its parameters along; draw them in init, into the state"},
+     {"filter split", "initial restart-stopped", "each island starts from the model's init"},
+     {"filter split", "tolerance", "its error comes from a fixed count of --islands"},
+     {"filter split", "sensitivity differences bump second-order check-step total-error",
+      "which paths are copied jumps as a parameter or the step moves; compare runs with --sweep"},
+     {"filter split", "keep-paths", "a path is replaced by a copy of another on the way"},
+     {"filter split", "bins tally-scale", "the scores of copied paths would lack their weights"},
+     {"filter split", "train-paths", "it applies no rule for early exercise"},
+     {"split", "outputs save-state quantiles", "it gives probabilities, and no outputs or states"},
+     {"split", "generator precision", "a copy retraces its parent on Philox's float64 numbers"}}};
+
+bool lists(std::string_view words, std::string_view word) {
+  return std::ranges::count(split(words, ' '), word) > 0;
+}
+
+}  // namespace
+
+std::string why_method_refuses(const std::string& method, const SpecField& field) {
+  for (const auto& [methods, options, reason] : exclusions) {
+    if (lists(methods, method) && lists(options, field.name)) {
+      return reason;
+    }
+  }
+  const bool is_of_paths =
+      (field.group == FieldGroup::statistics || field.group == FieldGroup::estimators) &&
+      field.name != "quantiles";
+  return method != "run" && is_of_paths ? "that statistic needs independent paths" : "";
+}
+
+void complete_method(RunSpec& spec) {
+  for (const SpecField& field : spec_fields()) {
+    const bool only_names_default = !field.codec.choices.empty() && field.is_default(spec);
+    if (const std::string reason = why_method_refuses(spec.method, field);
+        !reason.empty() && spec.has(field.name) && !only_names_default) {
+      refuse("{} cannot take --{}: {}", spec.method, field.name, reason);
+    }
+  }
+  if (spec.method == "run") {
+    return;
+  }
+  if (spec.filters() && !spec.data && spec.data_file.empty()) {
+    refuse("filter needs --data, with the observations to fit");
+  }
+  if (spec.splits() && spec.levels.empty()) {
+    refuse("split needs --level, the score whose chance it is to find");
+  }
+  if (spec.generator == Generator::sobol || spec.generator == Generator::curand) {
+    refuse("filter cannot take --generator {}: {}; use philox or fast", name_of(spec.generator),
+           spec.generator == Generator::sobol
+               ? "its points span whole paths, which resampling cuts up"
+               : "that only serves to compare plain runs with cuRAND");
+  }
+  spec.islands = spec.islands != 0 ? spec.islands : 16;
+  spec.default_paths = 4096;
+}
+
+}  // namespace manypaths

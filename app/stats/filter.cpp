@@ -1,0 +1,275 @@
+// A particle filter's log-likelihood, and what it has learnt of the outputs at each observation.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <numeric>
+#include <utility>
+
+#include "core/text.hpp"
+#include "stats/island_estimates.hpp"
+#include "stats/rounding.hpp"
+
+namespace manypaths {
+namespace {
+
+// Below this effective sample size, an island's estimates rest on a handful of particles.
+constexpr double enough_particles = 10;
+
+// Beyond this spread of the islands' log-likelihoods, their mean is too skewed for its error bar.
+constexpr double widest_log_spread = 1.2;
+
+// Such as "observation 5 (time 5, cases=222)".
+std::string name_observation(const Results& results, std::size_t time) {
+  const FilterData& data = results.design.data;
+  std::vector<std::string> cells{fmt::format("time {:.6g}", results.at("time", {time}))};
+  for (std::size_t i = 0; i < data.names.size(); ++i) {
+    const double value = data.values[time * data.names.size() + i];
+    cells.push_back(data.names[i] + (std::isnan(value) ? " missing" : fmt::format("={}", value)));
+  }
+  return fmt::format("observation {} ({})", time + 1, first_few(cells));
+}
+
+// The islands count equally, as do the particles that are saved for a forecast.
+void finish_outputs(const Estimates& estimates, std::size_t scenario, std::size_t time,
+                    Results& results) {
+  const std::size_t levels = quantile_levels(results.design).size();
+  std::size_t place = time * observation_width(results.design) + filter_record::columns;
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    const auto store = [&](const char* name, std::size_t i, double value) {
+      results.part(std::string("time_") + name, {scenario, output, time})[i] = value;
+      if (time + 1 == results.design.times()) {
+        results.part(std::string("final_") + name, {scenario, output})[i] = value;
+      }
+    };
+    const auto next = [&] { return mean_of_islands(estimates.of_islands(scenario, place++)); };
+    const IslandMean mean = next();
+    const double within = next().mean;
+    const double between = mean.count > 1 ? mean.std_error * mean.std_error * (mean.count - 1) : 0;
+    store("mean", 0, mean.mean);
+    store("std_error", 0, mean.std_error);
+    store("variance", 0, mean.count > 0 ? within + between : mp::not_a_number());
+    store("units", 0, mean.count);
+    for (std::size_t level = 0; level < levels; ++level) {
+      const IslandMean quantile = next();
+      store("quantile", level, quantile.mean);
+      store("quantile_std_error", level, quantile.std_error);
+    }
+  }
+}
+
+// An observation's share is what it adds to the logarithm of the islands' mean likelihood.
+void finish_scenario(const Estimates& estimates, std::size_t scenario, Results& results) {
+  std::vector<double> logs(results.length("island"));
+  IslandMean so_far{};
+  double failed = 0;
+  for (std::size_t time = 0; time < results.design.times(); ++time) {
+    const auto of_islands = [&, first = time * observation_width(results.design)](std::size_t i) {
+      return estimates.of_islands(scenario, first + i);
+    };
+    std::ranges::transform(logs, of_islands(filter_record::log_likelihood), logs.begin(),
+                           std::plus());
+    const double before = std::exchange(so_far, log_mean_of_islands(logs)).mean;
+    const std::vector<double> lost = of_islands(filter_record::lost);
+    const Place place{scenario, time};
+    results.set("time_log_likelihood", place,
+                before > -mp::infinity ? so_far.mean - before : before);
+    results.set("time_effective_sample_size", place,
+                mean_of_islands(of_islands(filter_record::effective_size)).mean);
+    results.set("time_collapsed", place,
+                static_cast<double>(std::ranges::count(logs, -mp::infinity)));
+    results.set("time_failed", place, std::accumulate(lost.begin(), lost.end(), 0.0));
+    failed += results.at("time_failed", place);
+    finish_outputs(estimates, scenario, time, results);
+  }
+  store_island_estimate(results, "log_likelihood", scenario, logs, so_far);
+  results.set("failed", {scenario}, failed);
+}
+
+// The first observation at which an array of counts reaches `least`; none past the last.
+std::size_t first_with(const Results& results, const char* array, std::size_t scenario,
+                       std::size_t least) {
+  const std::span<const double> counts = results.part(array, {scenario});
+  return std::ranges::find_if(counts, [&](double n) { return n >= static_cast<double>(least); }) -
+         counts.begin();
+}
+
+void warn_of_weights(const Results& results, Diagnostics& warnings) {
+  const std::size_t times = results.design.times();
+  const std::size_t islands = results.length("island");
+  warn_of_scenarios(results, warnings, "failed_particles", [&](std::size_t scenario) {
+    const std::size_t time = first_with(results, "time_failed", scenario, 1);
+    return time == times
+               ? ""
+               : fmt::format(
+                     "{} failed, or had a log-likelihood of NaN or +infinity, first at {}; they "
+                     "got "
+                     "no weight. A model must test a cell that may be missing with mp::is_nan",
+                     counted(static_cast<std::uint64_t>(results.at("failed", {scenario})),
+                             "particle"),
+                     name_observation(results, time));
+  });
+  warn_of_scenarios(results, warnings, "weights_collapsed", [&](std::size_t scenario) {
+    const std::size_t time = first_with(results, "time_collapsed", scenario, 1);
+    return time == times
+               ? ""
+               : fmt::format(
+                     "the weights of {} of {} collapsed, first at {}, which none of an "
+                     "island's particles could explain; check that row, or take more --paths",
+                     results.at("time_collapsed", {scenario, times - 1}),
+                     counted(islands, "island"), name_observation(results, time));
+  });
+  warn_of_scenarios(results, warnings, codes::zero_estimate, [&](std::size_t scenario) {
+    const std::size_t time = first_with(results, "time_collapsed", scenario, islands);
+    return time == times
+               ? ""
+               : fmt::format("no island is left after {}, so the log-likelihood is -infinity",
+                             name_observation(results, time));
+  });
+  warn_of_scenarios(results, warnings, "few_particles", [&](std::size_t scenario) {
+    const std::span<const double> sizes =
+        results.part("time_effective_sample_size", {scenario})
+            .first(first_with(results, "time_collapsed", scenario, islands));
+    const auto least = std::ranges::min_element(sizes);
+    return least == sizes.end() || *least >= enough_particles
+               ? ""
+               : fmt::format(
+                     "the weights all but collapse at {}, onto {:.2g} particles an island, so the "
+                     "estimates can be far off; check that row, or take more --paths",
+                     name_observation(results, least - sizes.begin()), *least);
+  });
+  warn_of_scenarios(results, warnings, "islands_disagree", [&](std::size_t scenario) {
+    const IslandMean logs = mean_of_islands(results.part("island_log_likelihood", {scenario}));
+    const double spread = logs.std_error * std::sqrt(logs.count);
+    return !(spread > widest_log_spread)
+               ? ""
+               : fmt::format(
+                     "the islands' log-likelihoods have a standard deviation of {:.2g}, so the "
+                     "estimate is likely too low, and its error bar may not hold; take more "
+                     "--paths",
+                     spread);
+  });
+}
+
+TextTable observation_table(const Results& results) {
+  constexpr std::size_t most_rows = 20;
+  const std::size_t outputs = std::min<std::size_t>(results.output_count(), 6);
+  const std::vector<std::size_t> times = spread_evenly(results.design.times(), most_rows);
+  TextTable table{times.size() < results.design.times()
+                      ? fmt::format("Filtered means at {} of the observations", times.size())
+                      : "Filtered means at each observation",
+                  std::string(3 + outputs, 'r'),
+                  {{"time", "log-likelihood", "effective particles"}}};
+  for (std::size_t output = 0; output < outputs; ++output) {
+    table.rows[0].push_back(results.output(output));
+  }
+  for (const std::size_t time : times) {
+    std::vector<std::string>& row = table.rows.emplace_back(
+        std::vector{fmt::format("{:.6g}", results.at("time", {time})),
+                    fmt::format("{:.3f}", results.at("time_log_likelihood", {0, time})),
+                    fmt::format("{:.0f}", results.at("time_effective_sample_size", {0, time}))});
+    for (std::size_t output = 0; output < outputs; ++output) {
+      row.push_back(rounded(results.at("time_mean", {0, output, time}),
+                            results.at("time_std_error", {0, output, time}), 2));
+    }
+  }
+  return table;
+}
+
+TextTable quantile_table(const Results& results) {
+  TextTable table{"Filtered quantiles at the last observation", "l", {{"output"}}};
+  for (const double level : quantile_levels(results.design)) {
+    table.alignments += 'r';
+    table.rows[0].push_back(fmt::format("q{}", level));
+  }
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    std::vector<std::string>& row = table.rows.emplace_back(1, results.output(output));
+    for (const double quantile : results.part("final_quantile", {0, output})) {
+      row.push_back(to_spread(quantile, results, {0, output}));
+    }
+  }
+  return table;
+}
+
+class Filter : public Statistic {
+ public:
+  [[nodiscard]] bool is_wanted(const Design& design) const override { return design.filters(); }
+  [[nodiscard]] bool reads_islands() const override { return true; }
+
+  [[nodiscard]] Schema schema(const Design& design) const override {
+    if (!design.filters()) {
+      return {};
+    }
+    Schema schema = island_estimate_schema(design, "log_likelihood",
+                                           "logarithm of the islands' mean likelihood");
+    for (const auto& [name, description, is_count] :
+         {std::tuple("log_likelihood", "each observation's share of the log-likelihood", false),
+          {"effective_sample_size", "of an island's weights, averaged over the islands", false},
+          {"collapsed", "islands whose weights have all been 0 by then", true},
+          {"failed", "particles that failed, or had no log-likelihood", true}}) {
+      schema.arrays.push_back({.name = std::string("time_") + name,
+                               .axes = {"scenario", "time"},
+                               .description = description,
+                               .is_count = is_count,
+                               .in_csv = true,
+                               .scenario_key = std::string("observations/") + name});
+    }
+    const std::vector<double> levels = quantile_levels(design);
+    for (const auto& [name, description, key] :
+         {std::tuple<std::string, std::string, std::string>("mean", "filtered mean", "mean"),
+          {"std_error", "its standard error", "std_error"},
+          {"variance", "filtered variance", "variance"},
+          {"units", "islands behind it", "units"},
+          {"quantile", "filtered quantile, averaged over the islands", "quantiles/*"},
+          {"quantile_std_error", "its standard error", "quantile_std_errors/*"}}) {
+      for (const bool is_final : {true, false}) {
+        ArraySchema array{(is_final ? "final_" : "time_") + name,
+                          is_final ? by_output() : by_output({"time"}),
+                          description + (is_final ? ", at the last observation" : ""),
+                          name == "units",
+                          is_final ? key : "",
+                          true};
+        if (key.ends_with('*')) {
+          array.axes.emplace_back("level");
+          array.is_present = !levels.empty();
+        }
+        schema.arrays.push_back(std::move(array));
+      }
+    }
+    if (!levels.empty()) {
+      schema.arrays.insert(schema.arrays.begin(), {"level", {"level"}, "level of each quantile"});
+      schema.axes["level"] = {levels.size(), {}, levels};
+    }
+    return schema;
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+      finish_scenario(estimates, scenario, results);
+    }
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    warn_of_weights(results, warnings);
+    warn_of_few_islands(results, warnings);
+  }
+
+  [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
+    std::vector all{island_estimate_table(results, "log_likelihood", "Log-likelihood")};
+    if (results.scenarios() == 1) {
+      all.push_back(observation_table(results));
+    }
+    if (results.scenarios() == 1 && results.has("final_quantile")) {
+      all.push_back(quantile_table(results));
+    }
+    return all;
+  }
+};
+
+}  // namespace
+
+const Statistic* filter_statistic() {
+  static const Filter statistic;
+  return &statistic;
+}
+
+}  // namespace manypaths

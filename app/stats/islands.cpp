@@ -1,0 +1,87 @@
+#include "stats/islands.hpp"
+
+#include <algorithm>
+#include <manypaths/math.hpp>
+
+namespace manypaths {
+
+std::vector<double> quantile_levels(const Design& design) {
+  const auto found = design.statistics.find("quantiles");
+  return found != design.statistics.end() ? found->second : std::vector<double>{};
+}
+
+std::size_t observation_width(const Design& design) {
+  return filter_record::columns + design.columns.size() * (2 + quantile_levels(design).size());
+}
+
+std::size_t record_width(const Design& design) {
+  return design.splits()    ? split_record::probabilities + design.score_levels.size()
+         : design.filters() ? design.times() * observation_width(design)
+                            : 0;
+}
+
+std::vector<double> across_islands(const Design& design, std::span<const IslandRecord> records,
+                                   std::size_t scenario, std::size_t place) {
+  std::vector<double> values(records.size());
+  std::ranges::transform(records, values.begin(), [&](const IslandRecord& record) {
+    return record.values[record.values.size() / design.scenarios.rows * scenario + place];
+  });
+  return values;
+}
+
+// The deviations are scaled, since the squares of small probabilities would underflow.
+IslandMean mean_of_islands(std::span<const double> values) {
+  std::vector<double> known;
+  std::ranges::copy_if(values, std::back_inserter(known), mp::is_finite);
+  if (known.empty()) {
+    return {mp::not_a_number(), mp::not_a_number(), 0};
+  }
+  const auto count = static_cast<double>(known.size());
+  double shift = 0;
+  for (const double value : known) {
+    shift += (value - known[0]) / count;
+  }
+  const double mean = known[0] + shift;
+  const double range = std::ranges::max(known) - std::ranges::min(known);
+  double squares = 0;
+  for (const double value : known) {
+    const double deviation = range > 0 ? (value - mean) / range : 0;
+    squares += deviation * deviation;
+  }
+  return {mean, count > 1 ? range * mp::sqrt(squares / count / (count - 1)) : mp::not_a_number(),
+          count};
+}
+
+// A small sample of skewed numbers mostly misses its large ones, and then understates its spread.
+// An island's likelihood is close to lognormal (Bérard, Del Moral and Doucet, 2014), so the
+// variance v of the logarithms tells more: the mean of n has the log-variance log(1 + (e^v - 1) /
+// n), as in Fenton (1960). The error is the larger of that and the sample's own.
+IslandMean log_mean_of_islands(std::span<const double> logs) {
+  const double top = std::ranges::max(logs);
+  if (top == -mp::infinity) {
+    return {top, mp::not_a_number(), static_cast<double>(logs.size())};
+  }
+  std::vector<double> shares(logs.size());
+  std::ranges::transform(logs, shares.begin(), [&](double log) { return mp::exp(log - top); });
+  const IslandMean share = mean_of_islands(shares);
+  const IslandMean finite = mean_of_islands(logs);
+  const double v = finite.count > 1 ? finite.std_error * finite.std_error * finite.count : 0;
+  const double lognormal =
+      mp::sqrt(v < 700 ? mp::log1p(mp::expm1(v) / share.count) : v - mp::log(share.count));
+  return {top + mp::log(share.mean),
+          share.count > 1 ? std::max(share.std_error / share.mean, lognormal) : mp::not_a_number(),
+          share.count};
+}
+
+double effective_islands(std::span<const double> values) {
+  const double top = std::ranges::max(values);
+  double sum = 0;
+  double squares = 0;
+  for (const double value : values) {
+    sum += value / top;
+    squares += value / top * (value / top);
+  }
+  return top > 0 ? sum * sum / squares : 0;
+}
+
+}  // namespace manypaths

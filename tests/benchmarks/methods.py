@@ -1,0 +1,168 @@
+"""Times filters, splitting and early exercise in a warm session, beside NumPy, CuPy, JAX and QuantLib.
+
+    PYTHONPATH=build/python python3 tests/benchmarks/methods.py cuda|cpu
+
+On the CPU everything gets one core. A peer that is not installed is left out, and named.
+"""
+
+import importlib.util
+import statistics
+import sys
+import time
+
+import manypaths
+import numpy as np
+
+CASES = [1, 6, 26, 73, 222, 293, 258, 236, 191, 124, 69, 26, 11, 4]
+DATA = {"time": np.arange(1, 15), "cases": CASES}
+STEPS = 12 * len(CASES)
+CONFINE, RECOVER = -np.expm1(-1 / 12), -np.expm1(-512 / 1540 / 12)
+
+
+def timed(work, repeats=5):
+    """The median seconds after one call to warm up, and the last answer."""
+    work()
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        answer = work()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), answer
+
+
+def array_filters(xp, betas, particles):
+    """One filter for each beta, side by side, in NumPy or CuPy."""
+    random, shape = xp.random.default_rng(0), (len(betas), particles)
+    hazard, rows = xp.asarray(betas)[:, None] / 763 / 12, xp.arange(len(betas))[:, None]
+    s, i, r = (xp.full(shape, count) for count in (762, 1, 0))
+    total = 0
+    for cases in CASES:
+        for _ in range(12):
+            infected = random.binomial(s, -xp.expm1(-hazard * i))
+            confined, recovered = random.binomial(i, CONFINE), random.binomial(r, RECOVER)
+            s, i, r = s - infected, i + infected - confined, r + confined - recovered
+        mean = 0.9 * r + 1e-6
+        logs = cases * xp.log(mean) - mean
+        top = logs.max(axis=1, keepdims=True)
+        sums = xp.exp(logs - top).cumsum(axis=1)
+        total += top[:, 0] + xp.log(sums[:, -1] / particles)
+        points = (xp.arange(particles) + random.random((len(betas), 1))) / particles
+        chosen = xp.searchsorted((sums / sums[:, -1:] + rows).ravel(), (points + rows).ravel())
+        s, i, r = (x.ravel()[chosen].reshape(shape) for x in (s, i, r))
+    return float(total.mean())
+
+
+def jax_filters(betas, particles):
+    """Gives a compiled function for the same, in float32."""
+    import jax
+    from jax import numpy as jnp
+
+    def one_filter(key, beta):
+        def step(state, key):
+            s, i, _ = state
+            chances = jnp.stack(
+                [-jnp.expm1(-beta / 763 / 12 * i), 0 * s + CONFINE, 0 * s + RECOVER]
+            )
+            moved = jax.random.binomial(key, state, chances)
+            return state - moved + jnp.concatenate([0 * moved[:1], moved[:2]]), None
+
+        def day(state, given):
+            keys = jax.random.split(given[0], 13)
+            state = jax.lax.scan(step, state, keys[1:])[0]
+            mean = 0.9 * state[2] + 1e-6
+            logs = given[1] * jnp.log(mean) - mean
+            points = (jnp.arange(particles) + jax.random.uniform(keys[0])) / particles
+            chosen = jnp.searchsorted(jax.nn.softmax(logs).cumsum(), points)
+            return state[:, chosen], jax.nn.logsumexp(logs) - jnp.log(particles)
+
+        start = jnp.array([762.0, 1, 0])[:, None] * jnp.ones(particles)
+        return jax.lax.scan(day, start, (jax.random.split(key, 14), jnp.array(CASES)))[1].sum()
+
+    compiled = jax.jit(jax.vmap(one_filter))
+    keys = jax.random.split(jax.random.key(0), len(betas))
+    return lambda: float(compiled(keys, jnp.asarray(betas)).mean())
+
+
+def quantlib_put(paths):
+    import QuantLib as ql  # noqa: N813
+
+    today, days = ql.Date(1, 1, 2027), ql.Actual365Fixed()
+    ql.Settings.instance().evaluationDate = today
+    process = ql.BlackScholesProcess(
+        ql.QuoteHandle(ql.SimpleQuote(36)),
+        ql.YieldTermStructureHandle(ql.FlatForward(today, 0.06, days)),
+        ql.BlackVolTermStructureHandle(ql.BlackConstantVol(today, ql.NullCalendar(), 0.2, days)),
+    )
+    option = ql.VanillaOption(
+        ql.PlainVanillaPayoff(ql.Option.Put, 40), ql.AmericanExercise(today, today + 365)
+    )
+    sizes = {"timeSteps": 50, "requiredSamples": paths, "nCalibrationSamples": paths}
+    option.setPricingEngine(ql.MCAmericanEngine(process, "pseudorandom", seed=1, **sizes))
+    return option.NPV()
+
+
+def has(package):
+    found = importlib.util.find_spec(package) is not None
+    if not found:
+        print(f"  {package} is not installed")
+    return found
+
+
+def time_filters(where, filters, particles):
+    model, betas = manypaths.load("influenza"), np.linspace(2, 3, filters)
+    sizes = {"paths": particles, "scenarios": {"beta": betas}, "independent": True, **where}
+
+    def report(name, work, repeats=5):
+        seconds, answer = timed(work, repeats)
+        rate = filters * particles * STEPS / seconds
+        print(f"  {name}: {1e3 * seconds:.3g} ms, {rate:.3g} path-steps a second")
+        return answer
+
+    print(f"{filters} influenza filters of {particles} particles")
+    report("plain run of as many paths", lambda: model.run(no_paths=True, **sizes))
+    report("filter", lambda: model.filter(DATA, islands=1, **sizes))
+    if filters == 1:
+        report("filter with 16 islands", lambda: model.filter(DATA, **sizes))
+    if where["backend"] == "cpu":
+        report("NumPy", lambda: array_filters(np, betas, particles))
+        return
+    if has("cupy"):
+        report("CuPy", lambda: array_filters(importlib.import_module("cupy"), betas, particles), 1)
+    if has("jax"):
+        report("JAX", jax_filters(betas, particles), 1)
+
+
+def time_splitting(where):
+    model = manypaths.load("double_well")
+    options = {
+        "parameters": {"diffusion": 0.05},
+        "horizon": 2,
+        "steps": 200,
+        "paths": 8192,
+        **where,
+    }
+    seconds, result = timed(lambda: model.split(1, **options), 3)
+    mean, error = result["probability_mean"][0], result["probability_std_error"][0]
+    print(f"splitting: {mean:.3g} with an error of {error / mean:.1%}, in {1e3 * seconds:.3g} ms")
+
+
+def time_exercise(where):
+    model, paths = manypaths.load("american"), 10**6
+    options = {"parameters": {"spots": 36, "strike": 40, "rate": 0.06}, "no_paths": True, **where}
+    seconds, result = timed(lambda: model.run(paths=paths, train_paths=paths, **options), 3)
+    print(f"a put with 50 dates: {result.mean('value')[0]:.4f} in {1e3 * seconds:.3g} ms")
+    if where["backend"] == "cpu" and has("QuantLib"):
+        start = time.perf_counter()
+        print(f"  QuantLib: {quantlib_put(paths):.4f} in {time.perf_counter() - start:.3g} s")
+
+
+def main():
+    where = {"backend": sys.argv[1], "threads": 1, "quiet": True}
+    time_splitting(where)
+    time_exercise(where)
+    time_filters(where, 1, 2000)
+    time_filters(where, 1024 if where["backend"] == "cuda" else 8, 4096)
+
+
+if __name__ == "__main__":
+    main()
