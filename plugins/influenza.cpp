@@ -1,4 +1,4 @@
-// Influenza in an English boarding school in 1978 (British Medical Journal 1, 587), as the
+// Influenza in an English boarding school in 1978 (British Medical Journal, 1978), as the
 // chain-binomial model of King and Ionides's course on simulation-based inference. Time is in days.
 // A boy is susceptible, then infectious, then confined to bed, and those in bed are counted.
 #include <manypaths/model.hpp>

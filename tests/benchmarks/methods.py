@@ -1,4 +1,4 @@
-"""Times filters, splitting and early exercise in a warm session, beside NumPy, CuPy, JAX and QuantLib.
+"""Times filters, splitting and early exercise, warm, beside NumPy, CuPy, JAX and QuantLib.
 
     PYTHONPATH=build/python python3 tests/benchmarks/methods.py cuda|cpu
 
@@ -6,6 +6,7 @@ On the CPU everything gets one core. A peer that is not installed is left out, a
 """
 
 import importlib.util
+import math
 import statistics
 import sys
 import time
@@ -16,7 +17,7 @@ import numpy as np
 CASES = [1, 6, 26, 73, 222, 293, 258, 236, 191, 124, 69, 26, 11, 4]
 DATA = {"time": np.arange(1, 15), "cases": CASES}
 STEPS = 12 * len(CASES)
-CONFINE, RECOVER = -np.expm1(-1 / 12), -np.expm1(-512 / 1540 / 12)
+CONFINE, RECOVER = -math.expm1(-1 / 12), -math.expm1(-512 / 1540 / 12)
 
 
 def timed(work, repeats=5):
@@ -84,7 +85,7 @@ def jax_filters(betas, particles):
 
 
 def quantlib_put(paths):
-    import QuantLib as ql  # noqa: N813
+    import QuantLib as ql
 
     today, days = ql.Date(1, 1, 2027), ql.Actual365Fixed()
     ql.Settings.instance().evaluationDate = today

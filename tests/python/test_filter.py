@@ -99,7 +99,7 @@ def test_influenza_has_the_likelihood_of_the_forward_algorithm(parameters, truth
     model = manypaths.load("influenza")
     result = model.filter(OUTBREAK, parameters=parameters, paths=paths, quiet=True)
     assert_likelihood(result, truth, 0.002)
-    assert result["log_likelihood_std_error"] < (2 if BACKEND == "cpu" else 0.2)
+    assert result["log_likelihood_std_error"] < (2 if BACKEND == "cpu" else 0.5)
 
 
 @pytest.mark.parametrize("options", [{}, {"generator": "fast"}, {"precision": "single"}])

@@ -1,10 +1,10 @@
-"""Runs the examples of docs/python.md."""
+"""Runs the examples of docs/python.md, and of the pages on methods."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import examples
+from support import examples, run_shell
 
 FIRST_RUN, CALIBRATION, SWAPPING = examples("python.md", "python")
 
@@ -68,3 +68,25 @@ def test_swapping_loses_no_job_and_ends_sooner():
     alone = names["model"].start(paths=1024, dt=1, seed=1)
     alone.advance(2 * paths.step)
     assert alone.state["jobs.size"].any()
+
+
+@pytest.mark.parametrize(
+    "page, sign",
+    [
+        ("filtering.md", "Means at each observation time"),
+        ("splitting.md", "5.32e-10"),
+        ("early-exercise.md", "value is a lower bound"),
+    ],
+)
+def test_the_commands_of_a_method(page, sign):
+    pytest.importorskip("matplotlib")
+    assert sign in run_shell(examples(page, "sh")[0])
+
+
+def test_the_outbreak_is_fitted_and_forecast():
+    pytest.importorskip("matplotlib")
+    run_shell("true")
+    names = execute(examples("example-outbreak.md", "python")[0])
+    assert names["fit"]["log_likelihood_mean"] > names["grid"]["log_likelihood_mean"].max() - 1.5
+    assert names["low"][4] < names["cases"][8] < names["high"][4]
+    assert names["cases"][-1] < names["low"][-1]

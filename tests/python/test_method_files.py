@@ -49,8 +49,8 @@ def test_ranks_give_the_bits_of_one_process(method):
         pytest.skip("this build has no MPI")
     words = [PROGRAM, method, *shlex.split(RUNS[method]), "-o", "ranks.h5", "--batch", "1"]
     launch = (
-        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1 "
-        "--mca btl self,vader --mca oob_tcp_if_include lo -n 3"
+        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated "
+        "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 3"
     )
     subprocess.run(launch.split() + words, check=True, timeout=200)
     shared = manypaths.open("ranks.h5", quiet=True)
