@@ -7,6 +7,7 @@
 #include "model/cache.hpp"
 #include "model/catalog.hpp"
 #include "model/toolchain.hpp"
+#include "plan/adjoint.hpp"
 #include "plan/restore.hpp"
 
 namespace manypaths {
@@ -26,7 +27,18 @@ BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
   return options;
 }
 
-// Another plugin may have been built with definitions that its source does not show.
+namespace {
+
+// Nothing for any other plugin, which may have been built with definitions that its source does not
+// show.
+std::optional<std::string> shipped_source_of(const Plugin& plugin) {
+  const std::filesystem::path source =
+      installation_folder() / "share/manypaths/models" / (plugin.name() + ".cpp");
+  return try_read_file(source) == plugin.source() ? std::optional(source.string()) : std::nullopt;
+}
+
+}  // namespace
+
 std::string with_singles_if_asked(const std::string& model, const BuildOptions& options) {
   if (options.single == 0 || is_source(model)) {
     return model;
@@ -35,13 +47,17 @@ std::string with_singles_if_asked(const std::string& model, const BuildOptions& 
   if (plugin.in_singles()) {
     return model;
   }
-  const std::filesystem::path source =
-      installation_folder() / "share/manypaths/models" / (plugin.name() + ".cpp");
-  if (try_read_file(source) != plugin.source()) {
+  const std::optional<std::string> source = shipped_source_of(plugin);
+  if (!source) {
     refuse("the plugin {} has no float32 code; give its source, or build it with --single",
            quote(plugin.file().string()));
   }
-  return source;
+  return *source;
+}
+
+std::uint64_t kernel_for(const RunSpec& spec) {
+  return kernel_features(spec, spec, spec.has_path_parameters(),
+                         !spec.times.empty() || spec.needs_calendar);
 }
 
 std::string architecture_of(const Gpu& gpu) {
@@ -114,7 +130,10 @@ Plugin find_or_compile(const std::string& model, BuildOptions options,
       events.note(fmt::format("compiling for the CPU only, since {}", no_nvcc));
     }
   }
-  const auto starting = [&] { events.note("compiling " + model); };
+  const auto starting = [&] {
+    events.note((options.adjoint.empty() ? "compiling " : "compiling the adjoint pass of ") +
+                model);
+  };
 
   try {
     return compile_through_cache(model, options, {starting, events.compiler_output});
@@ -142,8 +161,7 @@ Plugin load(const std::string& model, const BuildOptions& options, const Resourc
 }  // namespace
 
 Plugin load_model(const std::string& model, const RunSpec& spec, const Events& events) {
-  const std::uint64_t kernel =
-      kernel_features(spec, spec, spec.has_path_parameters(), !spec.times.empty());
+  const std::uint64_t kernel = kernel_for(spec);
   BuildOptions options = build_options_for(model, spec);
   options.single = spec.precision == Precision::float32 ? 1 : 0;
   options.derivatives =
@@ -194,7 +212,7 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
   BuildOptions options;
   options.fused = results.counts.at("fused") != 0;
   const Design& design = results.design;
-  options.derivatives = design.carries_derivatives(1);
+  options.derivatives = design.carries_derivatives(1) || design.has_adjoint_pass();
   options.single = design.precision == Precision::float32 ? 1 : 0;
   Plugin plugin = load(named.value_or(shipped.value_or("")), options, resources,
                        kernel_features(resources, design, design.path_parameters.has_value(),
@@ -202,6 +220,33 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
                        events);
   check_source(stored, plugin.source(), named.value_or(name));
   return plugin;
+}
+
+void add_adjoint_code(Simulation& simulation, const std::string& model,
+                      const ResourceChoices& resources, const Events& events) {
+  if (!simulation.has_adjoint_pass()) {
+    return;
+  }
+  const std::optional<std::string> source =
+      is_source(model) ? model : shipped_source_of(simulation.plugin);
+  if (!source) {
+    refuse(
+        "an adjoint pass is compiled for the run, and needs the model's source in place of the "
+        "plugin {}",
+        quote(simulation.plugin.file().string()));
+  }
+  BuildOptions options;
+  options.fused = simulation.plugin.is_fused();
+  const std::uint64_t kernel =
+      kernel_features(resources, simulation, false, !simulation.calendar.empty());
+  plan_adjoint(simulation, [&](const std::string& flags) {
+    options.adjoint = flags;
+    Plugin plugin = find_or_compile(*source, options, resources, kernel, events);
+    if (plugin.source() != simulation.plugin.source()) {
+      refuse("{} changed while it was being compiled; run it again", quote(*source));
+    }
+    return plugin;
+  });
 }
 
 Built build_as_far_as_possible(const std::filesystem::path& source, BuildOptions options,

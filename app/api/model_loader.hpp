@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/events.hpp"
+#include "design/simulation.hpp"
 #include "device/cuda/gpu.hpp"
 #include "model/compiler.hpp"
 #include "spec/run_spec.hpp"
@@ -18,6 +19,9 @@ BuildOptions build_options_for(const std::string& model, const RunSpec& spec);
 // from a shipped model's source, which this gives; any other plugin is refused.
 std::string with_singles_if_asked(const std::string& model, const BuildOptions& options);
 
+// The features of the kernel that a source is compiled with for this spec.
+std::uint64_t kernel_for(const RunSpec& spec);
+
 // Machine code for this card, as BuildOptions writes it.
 std::string architecture_of(const Gpu& gpu);
 
@@ -30,6 +34,11 @@ Plugin load_model(const std::string& model, const RunSpec& spec, const Events& e
 // own back end.
 Plugin load_stored_model(const StoredResult& stored, const std::optional<std::string>& named,
                          ResourceChoices& resources, const Events& events);
+
+// Gives a simulation with an adjoint pass its code, which is compiled from the model's source or
+// from that of a shipped model. `model` is its name, plugin or source.
+void add_adjoint_code(Simulation& simulation, const std::string& model,
+                      const ResourceChoices& resources, const Events& events);
 
 // Builds in a new folder under `work`. If nvcc cannot be used, it warns and builds for the CPU.
 Built build_as_far_as_possible(const std::filesystem::path& source, BuildOptions options,

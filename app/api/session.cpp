@@ -4,9 +4,11 @@
 
 #include "api/model_loader.hpp"
 #include "core/arithmetic.hpp"
+#include "device/cuda/gpu.hpp"
 #include "input/table_file.hpp"
 #include "methods/run.hpp"
 #include "model/catalog.hpp"
+#include "model/toolchain.hpp"
 #include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
 #include "plan/restore.hpp"
@@ -98,9 +100,8 @@ RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
 // A source with headers of its own is left to the cache on the disk, which follows those too.
 Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
   const std::string key =
-      fmt::format("{} {} {} {} {} {} {}", model,
-                  kernel_features(spec, spec, spec.has_path_parameters(), !spec.times.empty()),
-                  name_of(spec.precision), spec.fused, spec.carries_derivatives(1), spec.block_size,
+      fmt::format("{} {} {} {} {} {} {}", model, kernel_for(spec), name_of(spec.precision),
+                  spec.fused, !spec.sensitivities.empty() && !spec.differences, spec.block_size,
                   join(option_words(spec, FieldRole::nothing)));
   if (const auto found = models_.find(key);
       found != models_.end() && found->second.stamp == stamp_of(found->second.file)) {
@@ -123,6 +124,35 @@ Plugin Session::load(const std::string& model, const RunSpec& spec, const Events
     models_.insert_or_assign(key, LoadedModel{plugin, file, stamp});
   }
   return plugin;
+}
+
+Simulation Session::plan(const std::string& model, RunSpec spec, const Resources& resources,
+                         const Events& events) {
+  Simulation simulation = plan_simulation(load(model, spec, events), spec, resources);
+  const mp_cuda_code* kernels = simulation.plugin.table().cuda;
+  if (is_source(model) && kernels != nullptr && (kernels->features & MP_FEATURE_CALENDAR) == 0 &&
+      !simulation.calendar.empty() && !std::exchange(spec.needs_calendar, true)) {
+    return plan(model, spec, resources, events);
+  }
+  const bool could_go_forwards =
+      simulation.adjoint && !spec.adjoint && simulation.table_sensitivities.empty();
+  try {
+    // The GPU is worth more than the pass.
+    if (could_go_forwards && resources.kind != BackendKind::cpu && !find_nvcc() &&
+        gpu_obstacle(simulation.plugin, resources).empty()) {
+      refuse("{}", no_nvcc);
+    }
+    add_adjoint_code(simulation, model, resources, events);
+    return simulation;
+  } catch (const InputError& error) {
+    if (!could_go_forwards) {
+      throw;
+    }
+    events.note(fmt::format("taking pathwise derivatives, since there can be no adjoint pass: {}",
+                            error.what()));
+  }
+  spec.pathwise = true;
+  return plan(model, spec, resources, events);
 }
 
 // The caller's own stack does for a small model, which saves handing the work over.
@@ -154,7 +184,7 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   const Plugin plugin = load(model, spec, call.events);
   RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
   with_stack_for(plugin, [&] {
-    Simulation simulation = plan_simulation(plugin, spec, options.resources);
+    Simulation simulation = plan(model, spec, options.resources, call.events);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }
@@ -182,7 +212,7 @@ std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spe
   const Plugin plugin = load(model, spec, events);
   std::unique_ptr<Population> population;
   with_stack_for(plugin, [&] {
-    population = std::make_unique<Population>(plan_simulation(plugin, spec), spec);
+    population = std::make_unique<Population>(plan(model, spec, Resources{spec}, events), spec);
   });
   if (!population->why_not_gpu().empty()) {
     events.note("running on the CPU, since " + population->why_not_gpu());
@@ -222,6 +252,7 @@ RunResult Session::resume(const std::optional<std::string>& model,
       lengthen(simulation, paths.value());
     }
     fit_exercise_rules(simulation, options.resources);
+    add_adjoint_code(simulation, model.value_or(""), options.resources, call.events);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }

@@ -52,6 +52,10 @@ class Session {
     std::array<std::int64_t, 3> stamp;
   };
 
+  // Planning can show that a source needs another build, and this goes back for that.
+  Simulation plan(const std::string& model, RunSpec spec, const Resources& resources,
+                  const Events& events);
+
   // Does the work on a thread whose stack has room for the model.
   void with_stack_for(const Plugin& plugin, const std::function<void()>& work);
 

@@ -84,9 +84,12 @@ ExitStatus report_results(const Arguments& arguments, const Results& results,
   }
   if (const std::vector<FailedPath> failures = first_failures(results); !failures.empty()) {
     tell(describe_failures(results));
-    tell("replay the first with: " + trace_command_line(arguments.words()[0], results.arguments,
-                                                        results.first_path() + failures[0].position,
-                                                        failures[0].scenario));
+    // The arguments of a multilevel run do not give a path's steps.
+    if (!results.design.is_multilevel()) {
+      tell("replay the first with: " +
+           trace_command_line(arguments.words()[0], results.arguments,
+                              results.first_path() + failures[0].position, failures[0].scenario));
+    }
   }
   if (total_of(results, "failed") > 0) {
     return ExitStatus::some_paths_failed;

@@ -25,6 +25,8 @@ Verdict find_verdict(const Arguments& arguments, const StoredResult& stored) {
                                           printed_events(arguments.has("quiet")));
   reserve_stacks(plugin.stack_bytes());
   Simulation simulation = restore_simulation(stored, plugin);
+  add_adjoint_code(simulation, arguments.text("model").value_or(""), resources,
+                   printed_events(arguments.has("quiet")));
   ProgressBar bar(!arguments.has("quiet"));
   return verify(stored, std::move(simulation), resources, sample,
                 [&](const Progress& progress) { bar.draw(progress); });

@@ -24,6 +24,7 @@ struct Diagnostic {
 // The codes that the program itself looks for.
 namespace codes {
 inline constexpr std::string_view absolute_bump = "absolute_bump";
+inline constexpr std::string_view levels_uncoupled = "levels_uncoupled";
 inline constexpr std::string_view near_exact_control = "near_exact_control";
 inline constexpr std::string_view output_jumps = "output_jumps";
 inline constexpr std::string_view resampled_states = "resampled_states";

@@ -72,7 +72,8 @@ double TimeScale::plain_time(double number, std::string_view what) const {
     return number;
   }
   const double this_year = 1970 + *start / day_seconds / 365.25;
-  for (const double year : {1900 + number / 365.25, number / 10000}) {
+  for (const double year :
+       {1900 + number / 365.25, number / 10000, unit() > 7 * day_seconds ? number : 0}) {
     if (year > this_year - 10 && year < this_year + 100) {
       refuse(
           "{} is {}, which looks like a date that has become a number; write dates as 2027-03-19, "
@@ -111,6 +112,17 @@ std::optional<double> read_date(std::string_view text) {
   return days * day_seconds + 3600.0 * hour + 60.0 * minute + second;
 }
 
+bool is_month_and_year(std::string_view text) {
+  unsigned first = 0;
+  unsigned second = 0;
+  if (!(take_number(text, first) && take_word(text, "/") && take_number(text, second) &&
+        text.empty())) {
+    return false;
+  }
+  const auto [month, year] = std::minmax(first, second);
+  return month >= 1 && month <= 12 && year >= 1800 && year <= 2200;
+}
+
 bool is_written_time(std::string_view text) {
   return read_fraction(text) || read_tenor(text) || read_date(text);
 }
@@ -135,8 +147,10 @@ double parse_time(std::string_view text, std::string_view what, const TimeScale&
   if (double number = 0; take_number(rest, number) && rest.empty()) {
     return scale.plain_time(number, what);
   }
-  refuse("{} is {}, but must be a finite number, or a time such as 1/365, 3M or 2027-03-15", what,
-         quote(text));
+  refuse(
+      "{} is {}, but must be a finite number, or a time such as 1/365, 3M or 2027-03-15, with any "
+      "hour in UTC",
+      what, quote(text));
 }
 
 }  // namespace manypaths

@@ -31,4 +31,7 @@ bool is_written_time(std::string_view text);
 // `what` names the value in an error.
 double parse_time(std::string_view text, std::string_view what, const TimeScale& scale);
 
+// Whether a fraction could as well be one, such as 1/2024 or 2024/01.
+bool is_month_and_year(std::string_view text);
+
 }  // namespace manypaths

@@ -30,10 +30,10 @@ std::vector<std::size_t> select(const std::vector<Column>& columns, const std::s
 
 std::string Design::estimator_name() const {
   const std::string sampling = sampling_name();
-  if (controls.empty()) {
+  if (controls.empty() && !is_multilevel()) {
     return sampling.empty() ? "plain" : sampling;
   }
-  return sampling.empty() ? "control" : sampling + "+control";
+  return sampling + (sampling.empty() ? "" : "+") + (is_multilevel() ? "multilevel" : "control");
 }
 
 std::optional<std::size_t> Design::weight_column() const {
@@ -80,6 +80,27 @@ Range Design::window() const {
     return k == shards ? paths : leaf() * (k * (leaves / shards) + std::min(k, leaves % shards));
   };
   return {start(shard), start(shard + 1) - start(shard)};
+}
+
+std::vector<NodeSums> Design::node_sums() const {
+  std::vector<NodeSums> all;
+  std::size_t first_sum = tallies.empty() ? 0 : tallies.back().end_sum();
+  for (const std::string& name : table_sensitivities) {
+    const std::size_t table = std::ranges::find(tables, name, &NamedTable::name) - tables.begin();
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      const std::size_t nodes = tables[table].table.size();
+      all.push_back({table, column, nodes, first_sum, node_quanta[all.size()]});
+      first_sum += nodes + MP_EXTRA_SUMS;
+    }
+  }
+  return all;
+}
+
+std::size_t Design::group_sums() const {
+  if (const std::vector<NodeSums> all = node_sums(); !all.empty()) {
+    return all.back().first_sum + all.back().nodes + MP_EXTRA_SUMS;
+  }
+  return tallies.empty() ? 0 : tallies.back().end_sum();
 }
 
 // Rows and initial states may come sorted, and dealing those out in turn would make the groups more

@@ -35,6 +35,19 @@ struct Column {
 std::vector<std::size_t> select(const std::vector<Column>& columns, const std::string& name,
                                 const std::string& option);
 
+// The levels that a multilevel run has sums for.
+inline constexpr std::size_t most_step_levels = 16;
+
+// The sums of one output's derivatives by the nodes of one table. They are laid out like a tally's,
+// and follow those.
+struct NodeSums {
+  std::size_t table;
+  std::size_t column;
+  std::size_t nodes;
+  std::size_t first_sum;
+  double quantum;  // the derivative of one unit
+};
+
 struct Design : Settings {
   Variation scenarios;
   std::optional<Variation> path_parameters;  // path k takes row k / replicates
@@ -46,7 +59,13 @@ struct Design : Settings {
   FilterData data;
   std::vector<double> score_levels;  // at which splitting reports; the last is its goal
   ExerciseRule exercise;
-  std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all
+  std::vector<double> node_quanta;  // [table sensitivity][column]
+
+  // Level l of a multilevel run has 2^l times the run's steps.
+  std::uint64_t step_levels = 0;          // that it has used, once it is finished
+  std::size_t possible_step_levels = 0;   // for its model
+  std::optional<std::size_t> step_level;  // in the design of one level
+  std::uint64_t initial_scenarios = 0;    // that have initial states of their own: none, one or all
   std::string initial_digest;
   std::uint64_t first_step = 0;
   Diagnostics notes;  // those known before the run
@@ -98,10 +117,10 @@ struct Design : Settings {
   // This shard's paths. Shards divide whole leaves.
   [[nodiscard]] Range window() const;
 
-  // The sums of all tallies, for one group of paths of one scenario; and for all of them.
-  [[nodiscard]] std::size_t group_sums() const {
-    return tallies.empty() ? 0 : tallies.back().end_sum();
-  }
+  [[nodiscard]] std::vector<NodeSums> node_sums() const;  // [table sensitivity][column]
+
+  // The sums of all tallies and nodes, for one group of paths of one scenario; and for all of them.
+  [[nodiscard]] std::size_t group_sums() const;
   [[nodiscard]] std::size_t tally_sums() const {
     return scenarios.rows * MP_TALLY_GROUPS * group_sums();
   }

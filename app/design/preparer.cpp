@@ -1,4 +1,5 @@
 #include "design/preparer.hpp"
+#include "core/numbers.hpp"
 
 #include <algorithm>
 
@@ -26,6 +27,16 @@ Preparer::Preparer(const Simulation& simulation, const Plugin& plugin)
                           : mp_event_times{found->second.data(), found->second.size()});
   }
   run_ = {simulation.horizon(), simulation.last_step(), events_.data(), &job_};
+}
+
+std::string Preparer::find_layout(const Parameters& parameters) const {
+  std::string layout(divide_up(plugin_.table().constants_bytes, sizeof(double)), 'o');
+  mp_message message{};
+  plugin_.check(plugin_.extension<mp_adjoint>(MP_EXTENSION_ADJOINT)
+                    ->find_layout(parameters.lengths.data(), parameters.values.data(),
+                                  step_sizes_[0], &run_, layout.data(), &message),
+                message);
+  return layout;
 }
 
 Constants Preparer::operator()(const Parameters& parameters, Notices* notices) const {

@@ -17,6 +17,9 @@ class Preparer {
   // One row of constants.
   Constants operator()(const Parameters& parameters, Notices* notices = nullptr) const;
 
+  // For a plugin with MP_EXTENSION_ADJOINT: a letter for each 8 bytes of the constants.
+  [[nodiscard]] std::string find_layout(const Parameters& parameters) const;
+
  private:
   const Plugin& plugin_;
   std::vector<double> step_sizes_;

@@ -53,9 +53,16 @@ struct Settings {
   std::uint64_t replicates = 1;         // paths for each row of path parameters
   std::uint64_t train_paths = 1 << 18;  // on which a model's exercise rule is fitted
 
-  std::vector<std::string> sensitivities{};  // scalar parameters, and elements such as spots[0]
-  bool differences = false;                  // or else pathwise derivatives
-  double bump = 0.01;                        // of a difference, as a share of the parameter
+  // Scalar parameters, and elements such as spots[0]. In a RunSpec, also arrays and tables.
+  std::vector<std::string> sensitivities{};
+  std::vector<std::string> table_sensitivities{};  // by every node, in an adjoint pass
+  std::vector<std::string> second_order{};         // parameters and elements, by second differences
+  bool differences = false;                        // or else pathwise derivatives,
+  bool adjoint = false;                            // which an adjoint pass may take
+  bool time_sensitivities = false;            // whether they are also taken at each observation
+  double bump = 0.01;                         // of a difference, as a share of the parameter
+  std::vector<std::string> absolute_bumps{};  // NAME=AMOUNT, in its place
+  std::vector<std::string> total_errors{};    // OUTPUT=RMS, as the user wrote them
   bool check_step = false;
 
   bool reduces = true;  // whether there are any statistics
@@ -74,6 +81,8 @@ struct Settings {
 
   [[nodiscard]] bool filters() const { return method == "filter"; }
   [[nodiscard]] bool splits() const { return method == "split"; }
+  [[nodiscard]] bool is_multilevel() const { return !total_errors.empty(); }
+  [[nodiscard]] bool has_adjoint_pass() const { return adjoint || !table_sensitivities.empty(); }
 
   // The bit of a path's number that marks the mirrored one of a pair, or 0. Both paths of a pair
   // lie in one of Sobol's replicates.
@@ -88,19 +97,32 @@ struct Settings {
   }
 
   // A path has coupled variants, which step beside it on the same noise. Variant 0 is the path
-  // itself. Each sensitivity adds its derivative, or its parameter moved up and then down. Last
-  // comes one variant for each halving of the step.
+  // itself. Unless an adjoint pass takes it, each sensitivity adds its derivative, or its parameter
+  // moved up and then down. Each second derivative adds such a pair. Last comes one variant for
+  // each halving of the step.
   [[nodiscard]] std::size_t halvings() const { return check_step ? 1 : 0; }
   [[nodiscard]] std::size_t variant_of(std::size_t sensitivity) const {
-    return 1 + sensitivity * (differences ? 2 : 1);
+    return 1 + sensitivity * (adjoint ? 0 : differences ? 2 : 1);
   }
-  [[nodiscard]] std::size_t half_step_variant() const { return variant_of(sensitivities.size()); }
+  [[nodiscard]] std::size_t second_order_variant(std::size_t index) const {
+    return variant_of(sensitivities.size()) + 2 * index;
+  }
+  [[nodiscard]] std::size_t half_step_variant() const {
+    return second_order_variant(second_order.size());
+  }
   [[nodiscard]] std::size_t variant_count() const { return half_step_variant() + halvings(); }
   [[nodiscard]] bool carries_derivatives(std::size_t variant) const {
-    return !differences && variant > 0 && variant < half_step_variant();
+    return !differences && variant > 0 && variant < second_order_variant(0);
   }
   [[nodiscard]] const char* sensitivity_method() const {
-    return differences ? "differences" : "pathwise";
+    return differences ? "differences" : adjoint ? "adjoint" : "pathwise";
+  }
+
+  // The parameters that differences move: any of the sensitivities, and then those of second order.
+  [[nodiscard]] std::vector<std::string> moved_parameters() const {
+    std::vector<std::string> names = differences ? sensitivities : std::vector<std::string>{};
+    names.insert(names.end(), second_order.begin(), second_order.end());
+    return names;
   }
 };
 

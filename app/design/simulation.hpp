@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "design/adjoint_plan.hpp"
 #include "design/design.hpp"
 #include "model/notices.hpp"
 #include "model/parameters.hpp"
@@ -62,8 +63,10 @@ struct Simulation : Design {
   std::shared_ptr<const InitialStates> initial;
 
   std::vector<Simulation> further_variants;  // in the order of Settings
-  std::vector<double> difference_spans;  // [sensitivity][scenario], from the parameter down to up
-  std::uint64_t level = 0;               // a variant's steps are the run's, halved this many times
+  std::vector<double> difference_spans;      // [moved parameter][scenario], from down to up
+  std::uint64_t level = 0;         // a variant's steps are the run's, halved this many times
+  std::vector<Simulation> levels;  // of a multilevel run
+  AdjointPlan adjoint_plan;
 
   [[nodiscard]] const Simulation& variant(std::size_t index) const {
     return index == 0 ? *this : further_variants[index - 1];

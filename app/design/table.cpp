@@ -136,6 +136,17 @@ void InputTable::survey() {
   hash = is_hashed ? fmt::format("{:016x}{:016x}", digest.high64, digest.low64) : "";
 }
 
+InputTable InputTable::scaled(double share) const {
+  std::vector<double> moved;
+  values.visit([&](const auto own) { moved.assign(own.begin(), own.end()); });
+  for (double& value : moved) {
+    value += least == 0 && most == 0 ? share : share * value;
+  }
+  InputTable table = *this;
+  table.values = TableValues(std::move(moved));
+  return table;
+}
+
 std::uint64_t InputTable::size() const {
   std::uint64_t count = 1;
   for (const Axis& axis : axes) {

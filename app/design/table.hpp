@@ -78,6 +78,9 @@ struct InputTable {
   void survey();
 
   [[nodiscard]] std::uint64_t size() const;
+
+  // The same with each value larger by this share of itself; or by the share, if all are 0.
+  [[nodiscard]] InputTable scaled(double share) const;
   [[nodiscard]] bool is_copied() const { return hash.empty(); }
 
   // Row by row; and the same where one axis is held at a node.

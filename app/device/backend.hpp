@@ -85,8 +85,8 @@ class Worker {
   virtual void copy(const Copy& copy) = 0;
   virtual void clear(void* memory, std::size_t bytes) = 0;
 
-  // Carries out the job, and fills in its observations of paths that have ended. `running` of its
-  // paths have not. Returns one set of counts a scenario.
+  // Carries out the job, and fills in any tape, and its observations of paths that have ended.
+  // `running` of its paths have not. Returns one set of counts a scenario.
   virtual std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
                                           Control& control) = 0;
 
@@ -97,8 +97,10 @@ class Worker {
   // Carries out a job of one scenario on plain noise.
   virtual void record(const mp_job& job, const Recording& recording, Control& control) = 0;
 
-  // One of the model's functions that keeps its results in the job's own arrays.
-  virtual void call(const mp_job& job, std::uint64_t function, const double* given) = 0;
+  // One of the model's functions that keeps its results in the job's own arrays. What each
+  // scenario is given lies `given_step` numbers beyond the last one's.
+  virtual void call(const mp_job& job, std::uint64_t function, const double* given,
+                    std::uint64_t given_step) = 0;
   virtual void interact(const mp_job& job, const Interaction& interaction) = 0;
 
   // Waits for what other libraries in this process have queued on the processor.

@@ -21,8 +21,8 @@ std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& 
                               bool path_rows, bool calendar) {
   const Generator generator = settings.generator;
   const std::uint64_t of_any = noise_feature(generator) | (calendar ? MP_FEATURE_CALENDAR : 0);
-  if (!path_rows &&
-      (generator == Generator::sobol || settings.mirror() != 0 || settings.halvings() > 0)) {
+  if (!path_rows && (generator == Generator::sobol || settings.mirror() != 0 ||
+                     settings.halvings() > 0 || settings.is_multilevel())) {
     return MP_FEATURE_SHAPED_NOISE | of_any;
   }
   const bool by_value = resources.params_memory == ParamsMemory::constant;
@@ -123,6 +123,7 @@ mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
   move_on(job.steps_taken, entries);
   move_on(job.observed_outputs, entries);
   move_on(job.observed_state, entries);
+  move_on(job.tape, entries);
   return job;
 }
 

@@ -41,7 +41,7 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
         rest_->placer(backend)(std::as_bytes(std::span(rule.coefficients))));
     job_.rule_numbers = rule.scenario_numbers();
   }
-  if (!simulation.tallies.empty()) {
+  if (simulation.group_sums() > 0) {
     rest.meshes = pack_meshes(simulation, rest.edges, rest_->placer(backend));
     job_.tallies = simulation.tally_grouping();
     job_.tallies.meshes = rest.meshes.data();

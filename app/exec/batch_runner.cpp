@@ -22,7 +22,7 @@ Item* as(const Memory& memory) {
 
 std::uint64_t BatchRunner::path_bytes(const Simulation& simulation,
                                       std::size_t observations_per_job) {
-  std::uint64_t bytes = 0;
+  std::uint64_t bytes = AdjointPass::path_bytes(simulation);
   for (std::size_t variant = 0; variant < simulation.variants(); ++variant) {
     bytes += Variant::path_bytes(simulation.variant(variant), observations_per_job);
   }
@@ -34,6 +34,9 @@ BatchRunner::BatchRunner(const RunContext& context)
   Backend& backend = context.backend;
   for (const PlacedInputs& placed : context.variants) {
     variants_.emplace_back(backend, placed, context.capacity, context.observations_per_job);
+  }
+  if (simulation_.has_adjoint_pass()) {
+    adjoint_ = std::make_unique<AdjointPass>(context, variants_[0]);
   }
   if (context.plan.cells() > 0) {
     cells_ = backend.allocate(context.plan.cells() * sizeof(std::uint64_t));
@@ -72,27 +75,22 @@ std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
   std::vector<Snapshot> snapshots;
   if (simulation_.times() > 0) {
     for (std::uint64_t i = 0; i < inner_times(job); ++i) {
-      snapshots.push_back({simulation_.time_index(job.first_step + 1) + i,
-                           job.observed_outputs + i * simulation_.output_rows() * job.stride,
-                           job.observed_state == nullptr
-                               ? nullptr
-                               : job.observed_state + i * simulation_.state_rows() * job.stride});
+      snapshots.push_back({simulation_.time_index(job.first_step + 1) + i, i});
     }
     if (const std::size_t time = simulation_.time_index(job.end_step);
         time < simulation_.times() && simulation_.step_at(time) == job.end_step) {
-      snapshots.push_back({time, job.outputs, job.state});
+      snapshots.push_back({time});
     }
   }
   if (job.end_step == job.last_step) {
-    snapshots.push_back({context_.plan.final_stage(), job.outputs, job.state});
+    snapshots.push_back({context_.plan.final_stage()});
   }
   return snapshots;
 }
 
 const double* BatchRunner::locate(const Snapshot& snapshot, std::size_t scenario,
                                   std::size_t column) const {
-  return variants_[0].locate(snapshot.outputs, snapshot.state, scenario,
-                             simulation_.columns[column]);
+  return variants_[0].locate(snapshot.inner, scenario, simulation_.columns[column]);
 }
 
 void BatchRunner::begin(BatchState batch) {
@@ -129,13 +127,21 @@ void BatchRunner::advance(Control& control) {
   std::vector<PathCounts> path_counts = variants_[0].advance_to(end, control);
   for (std::size_t variant = 1; variant < variants_.size() && !control.cancelled; ++variant) {
     Control uncounted;
-    variants_[variant].advance_to(end, uncounted);
+    const std::vector<PathCounts> own = variants_[variant].advance_to(end, uncounted);
+    // The cost of a level is that of its coarse and its fine paths.
+    for (std::size_t scenario = 0; simulation_.step_level && scenario < own.size(); ++scenario) {
+      path_counts[scenario].path_steps += own[scenario].path_steps;
+    }
+  }
+  const double seconds = watch.seconds();
+  if (adjoint_ && end == simulation_.last_step() && !control.cancelled) {
+    adjoint_->run(control);
   }
   if (control.cancelled) {
     return;
   }
   if (end > batch_.step) {
-    job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, watch.seconds());
+    job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, seconds);
     if (all_run) {
       context_.sizer.learn(entries, job_steps_);
     }
@@ -192,18 +198,19 @@ std::vector<StateBlock> BatchRunner::initial_states() {
 
 void BatchRunner::measure(const std::vector<Snapshot>& snapshots) {
   for (Subtree& subtree : batch_.so_far.subtrees) {
+    const std::uint64_t offset = subtree.paths.first - batch_.paths.first;
+    const auto by_adjoint = [&](std::size_t sensitivity, std::size_t scenario, std::size_t column) {
+      return adjoint_->locate(sensitivity, scenario, column) + offset;
+    };
     std::vector<Series> series;
     for (const Snapshot& snapshot : snapshots) {
-      const auto place = [&](std::size_t index, std::size_t scenario, std::size_t column) {
-        const Variant& variant = variants_[index];
-        return (index == 0 ? locate(snapshot, scenario, column)
-                           : variant.locate(variant.job().outputs, variant.job().state, scenario,
-                                            simulation_.columns[column])) +
-               (subtree.paths.first - batch_.paths.first);
+      const auto place = [&](std::size_t variant, std::size_t scenario, std::size_t column) {
+        return variants_[variant].locate(snapshot.inner, scenario, simulation_.columns[column]) +
+               offset;
       };
-      context_.plan.add_series(snapshot.stage,
-                               {simulation_, place, context_.grids, simulation_.difference_spans},
-                               series);
+      context_.plan.add_series(
+          snapshot.stage,
+          {simulation_, place, context_.grids, simulation_.difference_spans, by_adjoint}, series);
     }
     std::ranges::copy(worker().reduce(series, subtree.paths.count),
                       std::back_inserter(subtree.moments));
@@ -291,7 +298,7 @@ PathBlock BatchRunner::fetch_paths() {
   };
   for (std::size_t column = 0; simulation_.stores_paths && column < simulation_.columns.size();
        ++column) {
-    block.columns.push_back(fetch(locate({0, job.outputs, job.state}, 0, column)));
+    block.columns.push_back(fetch(locate({0}, 0, column)));
   }
   for (std::size_t row = 0; simulation_.saves_state && row < simulation_.state_rows(); ++row) {
     block.state_rows.push_back(fetch(job.state + row * job.stride));

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/backend.hpp"
+#include "exec/adjoint_pass.hpp"
 #include "exec/runner.hpp"
 #include "exec/variant.hpp"
 #include "stats/path_block.hpp"
@@ -34,11 +35,10 @@ class BatchRunner : public Runner {
   virtual void observed(std::size_t /*time*/) {}
 
  private:
-  // One stage's [number][path] arrays.
+  // A stage that the last job has passed: at one of its inner observations, or else at its end.
   struct Snapshot {
     std::size_t stage;
-    const double* outputs;
-    const double* state;
+    std::optional<std::uint64_t> inner{};
   };
 
   [[nodiscard]] std::uint64_t running() const;
@@ -58,6 +58,7 @@ class BatchRunner : public Runner {
   const RunContext& context_;
   const Simulation& simulation_;
   std::vector<Variant> variants_;
+  std::unique_ptr<AdjointPass> adjoint_;
   Memory cells_;  // [probe][SeriesPlan::probe_cells()]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;

@@ -63,7 +63,13 @@ void Driver::start_stage() {
 }
 
 void Driver::run_to(std::uint64_t end) {
-  list_work(simulation_.window().overlap({0, end}));
+  // No batch reaches across the end of a stretch.
+  std::uint64_t first = 0;
+  for (const Stretch& stretch : stretches()) {
+    list_work(Range{first, stretch.end - first}.overlap({0, end}));
+    first = stretch.end;
+  }
+  list_work(simulation_.window().overlap({first, std::max(first, end) - first}));
   try {
     for (hand_out(); busy_ > 0 && !stop_.stop_requested(); hand_out()) {
       take_envelope();
@@ -77,6 +83,10 @@ void Driver::run_to(std::uint64_t end) {
     try_to_save();
     throw;
   }
+}
+
+void Driver::add_stretches(const std::vector<Stretch>& more) {
+  std::ranges::copy(more, std::back_inserter(checkpoint_.stretches));
 }
 
 void Driver::list_work(Range wanted) {
@@ -139,7 +149,7 @@ std::optional<BatchState> Driver::next_batch(const RankCapacity& rank) {
   if (gap.count == 0) {
     fresh_.pop_front();
   }
-  return BatchState{paths};
+  return BatchState{.paths = paths, .step_level = checkpoint_.step_level_at(paths.first)};
 }
 
 void Driver::take_envelope() {

@@ -63,7 +63,9 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   const std::uint64_t least_paths =
       scenarios * divide_up(std::min(leaf, simulation.paths), 32) * 32;
   const auto path_bytes = [&] {
-    return BatchRunner::path_bytes(simulation, context.observations_per_job) +
+    return BatchRunner::path_bytes(
+               simulation.levels.empty() ? simulation : simulation.levels.back(),
+               context.observations_per_job) +
            limits.extra_path_bytes;
   };
   const std::uint64_t wished_paths =
@@ -111,11 +113,7 @@ Engine::Engine(const Simulation& simulation, const Resources& resources, Demands
       backend_(choose_backend(simulation, resources_, why_not_gpu_)),
       context_(simulation, *backend_),
       largest_batch_(size_batches(context_, resources.batch, demands)) {
-  for (std::size_t index = 0; index < simulation.variants(); ++index) {
-    PlacedInputs inputs(simulation.variant(index), backend_.get(),
-                        index > 0 ? &context_.variants.back() : nullptr);
-    context_.variants.push_back(std::move(inputs));
-  }
+  context_.place_inputs();
   if (plan().cells() > 0) {
     context_.edges = backend_->allocate(plan().probes() * most_edges * sizeof(double));
   }

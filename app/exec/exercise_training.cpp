@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/errors.hpp"
+#include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "device/placement.hpp"
 #include "exec/pilot.hpp"
@@ -108,7 +109,7 @@ class Trainer {
       dependent = count > 0 ? std::min(dependent, fit.dependent) : dependent;
       paths_.worker().copy({rule_, own.data(), own.size_bytes()});
       if (date > 0) {
-        paths_.worker().call(job_at(date), MP_CALL_EXERCISE, rule_);
+        paths_.worker().call(job_at(date), MP_CALL_EXERCISE, rule_, 0);
       }
     }
     return dependent < functions_ ? dependent : 0;

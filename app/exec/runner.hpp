@@ -28,6 +28,9 @@ struct RunContext {
   RunContext(const Simulation& what, Backend& where)
       : simulation(what), backend(where), plan(what), sizer(where.limits().launches) {}
 
+  // Gives the processor the read-only data, less any that `earlier` has placed.
+  void place_inputs(const PlacedInputs* earlier = nullptr);
+
   const Simulation& simulation;
   Backend& backend;
   SeriesPlan plan;
@@ -39,6 +42,8 @@ struct RunContext {
   std::span<const HistogramGrid> grids;
   Memory edges;  // [probe][most_edges]
   TrajectorySink keep;
+  std::vector<double> adjoint_inputs;
+  std::shared_ptr<const void> placed_adjoint_inputs;
 };
 
 class Runner {

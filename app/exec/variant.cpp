@@ -122,16 +122,21 @@ TallySums Variant::fetch_tallies() {
 
 std::vector<const double*> Variant::columns() const {
   std::vector<const double*> rows(simulation_.columns.size());
-  std::ranges::transform(simulation_.columns, rows.begin(), [&](const Column& column) {
-    return locate(blank_.outputs, blank_.state, 0, column);
-  });
+  std::ranges::transform(simulation_.columns, rows.begin(),
+                         [&](const Column& column) { return locate(std::nullopt, 0, column); });
   return rows;
 }
 
-const double* Variant::locate(const double* outputs, const double* state, std::size_t scenario,
+const double* Variant::locate(std::optional<std::uint64_t> inner, std::size_t scenario,
                               const Column& column) const {
+  const double* rows = column.from_state ? blank_.state : blank_.outputs;
+  if (inner) {
+    rows = column.from_state
+               ? blank_.observed_state + *inner * simulation_.state_rows() * stride()
+               : blank_.observed_outputs + *inner * simulation_.output_rows() * stride();
+  }
   const std::size_t row = (column.row + 1) * simulation_.plugin.doubles_per_number() - 1;
-  return (column.from_state ? state : outputs) + row * stride() + scenario * blank_.scenario_stride;
+  return rows + row * stride() + scenario * blank_.scenario_stride;
 }
 
 }  // namespace manypaths

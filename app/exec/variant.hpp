@@ -34,9 +34,10 @@ class Variant {
   // Where a job leaves each column of the first scenario.
   [[nodiscard]] std::vector<const double*> columns() const;
 
-  // Among these [number][path] arrays; the derivative, where the variant has them.
-  [[nodiscard]] const double* locate(const double* outputs, const double* state,
-                                     std::size_t scenario, const Column& column) const;
+  // At one of the last job's inner observations, or else at its end. Where the variant has
+  // derivatives, it gives those.
+  [[nodiscard]] const double* locate(std::optional<std::uint64_t> inner, std::size_t scenario,
+                                     const Column& column) const;
 
  private:
   const Simulation& simulation_;

@@ -181,6 +181,12 @@ double CsvTable::number(std::size_t row, std::size_t column) const {
 double CsvTable::time(const std::string& cell, std::size_t line, std::size_t column,
                       const TimeScale& scale) const {
   const auto place = [&] { return name_cell(file_, line, column); };
+  if (is_month_and_year(cell)) {
+    refuse(
+        "{} is {}, which could be a month or a fraction; write a date such as 2027-03-01, or a "
+        "decimal",
+        place(), quote(cell));
+  }
   if (is_written_time(cell)) {
     return parse_time(cell, place(), scale);
   }

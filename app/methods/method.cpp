@@ -20,7 +20,7 @@ class Plain : public Method {
 }  // namespace
 
 std::unique_ptr<Method> method_for(const Design& design) {
-  for (const auto make : {tolerance_method}) {
+  for (const auto make : {multilevel_method, tolerance_method}) {
     if (std::unique_ptr<Method> method = make(design)) {
       return method;
     }

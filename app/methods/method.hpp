@@ -24,6 +24,7 @@ class Method {
 std::unique_ptr<Method> method_for(const Design& design);
 
 // Each method's own file has one of these, which gives null unless the design asks for that method.
+std::unique_ptr<Method> multilevel_method(const Design& design);
 std::unique_ptr<Method> tolerance_method(const Design& design);
 
 }  // namespace manypaths

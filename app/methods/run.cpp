@@ -178,6 +178,11 @@ Results Run::finish() {
   if (Design& design = results_.design; design.searching) {
     design.searching = false;
     design.paths = checkpoint_.totals.paths();
+    if (design.is_multilevel()) {
+      design.step_levels =
+          1 + std::ranges::max(checkpoint_.stretches, {}, &Stretch::step_level).step_level;
+      results_.reset_arrays();
+    }
     if (design.stores_any_path()) {
       checkpoint_ = {};
       return start();
@@ -187,8 +192,13 @@ Results Run::finish() {
       begin_file();
     }
   }
+  const auto simulation_of = [&](const FailedPath& failure) -> const Simulation& {
+    return simulation_.levels.empty()
+               ? simulation_
+               : simulation_.levels[checkpoint_.step_level_at(failure.position)];
+  };
   results_.failure_reasons =
-      explain_failures(simulation_, checkpoint_.totals.first_failures, options_.resources.stop);
+      explain_failures(simulation_of, checkpoint_.totals.first_failures, options_.resources.stop);
   checkpoint_.wall_seconds = earlier_wall_seconds_ + options_.started.seconds();
   conclude(std::move(checkpoint_), results_, file_ ? &*file_ : nullptr);
   options_.events.resumable(false);

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "design/goals.hpp"
 #include "methods/method.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
@@ -15,41 +16,19 @@ namespace {
 
 class Tolerance : public Method {
  public:
-  // Each of the design's tolerances is OUTPUT=ERROR or OUTPUT=PERCENT%.
-  explicit Tolerance(const Design& design);
+  explicit Tolerance(const Design& design)
+      : design_(design), goals_(goals_of(design, design.tolerances, "--tolerance")) {}
 
   // Runs to the first of 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, ... leaves at which every scenario
   // meets every goal, or else to the design's last path. Returns whether they were met.
   bool run(Driver& driver) const override;
 
  private:
-  struct Goal {
-    std::size_t column;
-    double error;
-    bool is_relative;
-  };
-
   [[nodiscard]] bool is_met(const Totals& totals) const;
 
   const Design& design_;
   std::vector<Goal> goals_;
 };
-
-Tolerance::Tolerance(const Design& design) : design_(design) {
-  for (const std::string& text : design.tolerances) {
-    const auto [name, value] =
-        split_assignment(text, "--tolerance", "OUTPUT=ERROR, such as call=0.01 or call=0.1%");
-    const bool is_relative = value.ends_with('%');
-    const double error =
-        parse_real(value.substr(0, value.size() - (is_relative ? 1 : 0)), "--tolerance");
-    if (!(error > 0)) {
-      refuse("--tolerance is {}, but must be above 0", quote(value));
-    }
-    for (const std::size_t column : select(design.columns, name, "--tolerance")) {
-      goals_.push_back({column, is_relative ? error / 100 : error, is_relative});
-    }
-  }
-}
 
 // An output that has not varied, before or after its estimator, or has had few hits, has not
 // converged.
@@ -65,7 +44,7 @@ bool Tolerance::is_met(const Totals& totals) const {
           2 * moments.nonzero < moments.count && estimate.coefficients.empty();
       if (!(estimate.std_error > least_error && moments.nonzero >= enough_values &&
             (is_mostly_zero || estimate.hits >= enough_values) &&
-            estimate.std_error <= goal.error * (goal.is_relative ? std::abs(estimate.mean) : 1))) {
+            estimate.std_error <= goal.for_mean(estimate.mean))) {
         return false;
       }
     }

@@ -35,6 +35,7 @@ class Verifier {
     Engine engine(simulation, resources);
     note_backend(engine);
     Checkpoint found;
+    found.stretches = saved_.stretches;
     // A shard lacks the initial states of the others, which its pilot drew on.
     found.grids = simulation.initial && simulation.shards > 1 ? saved_.grids
                                                               : run_pilot(simulation, resources);
@@ -60,7 +61,8 @@ class Verifier {
     length -= length > unit ? length % unit : 0;
     const std::uint64_t last_start = (window.count - length) / unit;
     simulation.statistics = {};
-    simulation.reduces = false;
+    simulation.reduces = simulation.adjoint = false;
+    simulation.table_sensitivities.clear();
     resources.batch = length;
     Engine engine(simulation, resources);
     note_backend(engine);
@@ -79,6 +81,7 @@ class Verifier {
   void check_first_leaf(Simulation simulation, Resources resources) {
     simulation.statistics = {};
     simulation.observe_nothing();
+    simulation.time_sensitivities = false;
     resources.batch = design_.leaf();
     Engine engine(simulation, resources);
     note_backend(engine);
@@ -238,7 +241,7 @@ Verdict verify(const StoredResult& stored, Simulation simulation, const Resource
 }
 
 std::uint64_t default_sample(const Design& design) {
-  const std::uint64_t generations = design.splits() ? 16 : 1;
+  const std::uint64_t generations = design.splits() || design.is_multilevel() ? 16 : 1;
   return std::max<std::uint64_t>(
       MP_TILE_LANES, (std::uint64_t{1} << 28) / design.steps / design.scenarios.rows / generations);
 }

@@ -40,6 +40,9 @@ void add_kinds_of_real(Command& command, const BuildOptions& options) {
   if (options.derivatives) {
     add(command, "-DMP_DERIVATIVES");
   }
+  if (!options.adjoint.empty()) {
+    add(command, options.adjoint);
+  }
   if (options.single > 0) {
     add(command, fmt::format("-DMP_SINGLE={}", options.single));
   }

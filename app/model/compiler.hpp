@@ -14,8 +14,9 @@ struct BuildOptions {
   bool debug = false;
   bool fused = false;
   bool derivatives = false;
-  int single = 0;                // 0 for no float32 code, or else the SDK's MP_SINGLE
-  bool only_single = false;      // with no float64 code but the scalar one
+  std::string adjoint;       // the flags that define the macros of jet.hpp, with semicolons between
+  int single = 0;            // 0 for no float32 code, or else the SDK's MP_SINGLE
+  bool only_single = false;  // with no float64 code but the scalar one
   bool large_blocks = false;     // also the one kernel for blocks of 1,024 threads
   bool reports = false;          // ask the compilers about vectorisation and registers
   std::vector<int> simd_levels;  // beside scalar code

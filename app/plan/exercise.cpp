@@ -78,11 +78,18 @@ void fit_exercise_rules(Simulation& simulation, const Resources& resources) {
   }
   if (!fits_exercise_rule(plugin, simulation)) {
     simulation.notes.warn("no_exercise_rule",
-                          "no exercise rule was fitted, so value is what the latest date pays",
+                          "no exercise rule was fitted, so value is what the last date pays, or 0 "
+                          "on a path that stopped",
                           {"value"});
     return;
   }
   check_suits_training(simulation);
+  if (plugin.methods().exercise_event < 0 && !plugin.events().empty()) {
+    simulation.notes.note(
+        "exercise_at_every_step",
+        "none of the model's events is named exercise, so every step ends on an exercise date",
+        {"value"});
+  }
   simulation.exercise = train_exercise_rule(simulation, resources, simulation.notes);
   note_thin_dates(simulation);
   for (std::size_t index = 1; index < simulation.variants(); ++index) {

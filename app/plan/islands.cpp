@@ -28,7 +28,7 @@ double ordinary_score(const Simulation& simulation, double goal) {
   paths.begin({0, trial.paths}, 0, {});
   mp_job job = paths.job();
   job.end_step = job.last_step;
-  paths.worker().call(job, MP_CALL_CLIMB, &goal);
+  paths.worker().call(job, MP_CALL_CLIMB, &goal, 0);
   double lowest = mp::infinity;
   for (const double best : std::span(job.outputs + MP_CLIMB_BEST * job.stride, job.paths)) {
     lowest = std::isfinite(best) ? std::min(lowest, best) : lowest;
@@ -72,7 +72,7 @@ void check_model_suits_method(const Simulation& simulation) {
   }
   if (simulation.splits() && !plugin.offers(MP_CALL_CLIMB)) {
     refuse(
-        "{} has no score to split on; add MP_FN static Real score(const State& s, const "
+        "{} has no score of this form to split on: MP_FN static Real score(const State& s, const "
         "Parameters& "
         "p, auto& at), where p is what any prepare returns",
         plugin.name());

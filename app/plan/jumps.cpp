@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/limits.hpp"
@@ -11,6 +12,7 @@
 #include "exec/path_sample.hpp"
 #include "plan/variants.hpp"
 #include "stats/doubts.hpp"
+#include "stats/statistic.hpp"
 
 namespace manypaths {
 namespace {
@@ -18,10 +20,12 @@ namespace {
 // Trial paths, as the parameters move from one end of their span, at 0, to the other, at 1.
 class MovingTrial {
  public:
-  MovingTrial(const Simulation& simulation, std::size_t scenario, double span)
-      : prepare_(simulation, simulation.plugin),
+  MovingTrial(const Simulation& simulation, std::size_t scenario, double span, std::uint64_t steps)
+      : tables_(simulation.table_sensitivities),
+        span_(span),
+        prepare_(simulation, simulation.plugin),
         ends_(span_of_sensitivities(simulation, scenario, span)),
-        trial_(trial_of(simulation, 1, 0, std::min(simulation.steps, most_trial_steps))) {}
+        trial_(trial_of(simulation, 1, 0, steps)) {}
 
   // Few enough to take a moment.
   [[nodiscard]] Range all_paths() const {
@@ -31,12 +35,19 @@ class MovingTrial {
   [[nodiscard]] std::vector<SampledPath> at(double position, Range paths) const {
     Simulation moved = trial_;
     moved.constants = prepare_(interpolate(ends_[0], ends_[1], position));
+    for (NamedTable& named : moved.tables) {
+      if (std::ranges::count(tables_, named.name) > 0) {
+        named.table = named.table.scaled(span_ * (position - 0.5));
+      }
+    }
     moved.first_path = paths.first;
     moved.paths = paths.count;
     return sample_paths(moved, one_core()).paths;
   }
 
  private:
+  std::vector<std::string> tables_;  // that move too
+  double span_;
   Preparer prepare_;
   std::array<Parameters, 2> ends_;
   Simulation trial_;
@@ -108,8 +119,8 @@ bool has_jump(const MovingTrial& trial, const Suspect& suspect) {
 // Sets a flag for each column that jumps. False if the model's prepare refuses the moved
 // parameters.
 bool mark_jumps(const Simulation& simulation, std::size_t scenario, double span,
-                std::span<std::uint8_t> jumps) {
-  const MovingTrial trial(simulation, scenario, span);
+                std::uint64_t steps, std::span<std::uint8_t> jumps) {
+  const MovingTrial trial(simulation, scenario, span, steps);
   try {
     const std::vector<Suspect> suspects = find_suspects(trial, simulation.columns.size());
     ThreadPool(simulation.plugin.stack_bytes())
@@ -124,18 +135,32 @@ bool mark_jumps(const Simulation& simulation, std::size_t scenario, double span,
   }
 }
 
+// The last step, and a few of the observations at which derivatives are taken too.
+std::set<std::uint64_t> steps_to_search(const Simulation& simulation) {
+  std::set steps{std::min(simulation.steps, most_trial_steps)};
+  for (const std::size_t time :
+       spread_evenly(simulation.time_sensitivities ? simulation.times() : 0, 6)) {
+    steps.insert(std::min(simulation.step_at(time), most_trial_steps));
+  }
+  steps.erase(0);
+  return steps;
+}
+
 }  // namespace
 
 void note_jumps(Simulation& simulation) {
-  if (simulation.sensitivities.empty() || simulation.differences) {
+  if ((simulation.sensitivities.empty() && simulation.table_sensitivities.empty()) ||
+      simulation.differences) {
     return;
   }
   std::vector<std::uint8_t> jumps(simulation.columns.size());
   bool all_searched = true;
   for (const std::size_t scenario : spread_scenarios(simulation, 3)) {
-    all_searched &= std::ranges::any_of(std::array{0.1, 0.01, 0.001}, [&](double span) {
-      return mark_jumps(simulation, scenario, span, jumps);
-    });
+    for (const std::uint64_t steps : steps_to_search(simulation)) {
+      all_searched &= std::ranges::any_of(std::array{0.1, 0.01, 0.001}, [&](double span) {
+        return mark_jumps(simulation, scenario, span, steps, jumps);
+      });
+    }
   }
   std::vector<std::string> names;
   for (std::size_t column = 0; column < jumps.size(); ++column) {

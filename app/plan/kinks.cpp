@@ -27,6 +27,11 @@ constexpr Weights central{-1, 0, 0, 0, 1};
 constexpr Weights forward_less_central{1, 0, -6, 8, -3};
 constexpr Weights backward_less_central{3, -8, 6, 0, -1};
 
+// These give the second difference over the whole span, and its excess over four times that over
+// half of it. For a smooth mean, the excess is of fourth order.
+constexpr Weights second{1, 0, -2, 0, 1};
+constexpr Weights second_less_narrow{1, -4, 6, -4, 1};
+
 Summary combine(const Samples& samples, std::size_t column, const Weights& weights) {
   std::vector<double> values(samples[0].size());
   for (std::size_t path = 0; path < values.size(); ++path) {
@@ -42,27 +47,28 @@ Summary combine(const Samples& samples, std::size_t column, const Weights& weigh
 // The gap must be beyond the trial's own noise, and large enough to matter: over 5% of the
 // difference, and over the standard error of 10,000 paths. The run's own count plays no part, since
 // it can be extended.
-bool disagree(const Samples& samples, std::size_t column) {
-  const Summary difference = combine(samples, column, central);
+bool disagree(const Samples& samples, std::size_t column, bool is_second) {
+  const Summary difference = combine(samples, column, is_second ? second : central);
   double rounding = 0;
   for (const SampledPath& path : samples[2]) {
     rounding = std::fmax(rounding, 1e-9 * std::abs(path.values[column]));
   }
   const double tolerable =
       std::max({0.05 * std::abs(difference.mean), rounding, 0.01 * std::sqrt(difference.variance)});
-  return std::ranges::any_of(std::array{forward_less_central, backward_less_central},
+  return std::ranges::any_of(is_second ? std::vector{second_less_narrow}
+                                       : std::vector{forward_less_central, backward_less_central},
                              [&](const Weights& weights) {
                                const Summary gap = combine(samples, column, weights);
                                return std::abs(gap.mean) > std::max(tolerable, 4.5 * gap.std_error);
                              });
 }
 
-// Whether moving the parameter changes any number by more than that number's rounding.
-bool moves_beyond_rounding(const Samples& samples) {
+// Whether moving the parameter changes any number by more than this share of itself.
+bool moves_beyond_rounding(const Samples& samples, double share) {
   return !std::ranges::equal(
-      samples.front(), samples.back(), [](const SampledPath& down, const SampledPath& up) {
-        return std::ranges::equal(down.values, up.values, [](double a, double b) {
-          return std::abs(a - b) <= 1e-12 * std::abs(a);
+      samples.front(), samples.back(), [&](const SampledPath& down, const SampledPath& up) {
+        return std::ranges::equal(down.values, up.values, [&](double a, double b) {
+          return std::abs(a - b) <= share * std::abs(a);
         });
       });
 }
@@ -89,13 +95,13 @@ std::optional<Samples> sample_difference(const Simulation& simulation, std::size
   return samples;
 }
 
-void note_disagreement(Simulation& simulation, const std::string& name,
+void note_disagreement(Simulation& simulation, const std::string& name, bool is_second,
                        const std::vector<std::size_t>& scenarios, std::uint64_t paths) {
   std::vector<bool> marks(simulation.columns.size());
   for (const std::size_t scenario : scenarios) {
     const std::optional<Samples> samples = sample_difference(simulation, scenario, name, paths);
     for (std::size_t column = 0; column < marks.size(); ++column) {
-      marks[column] = marks[column] || !samples || disagree(*samples, column);
+      marks[column] = marks[column] || !samples || disagree(*samples, column, is_second);
     }
   }
   std::vector<std::string> outputs;
@@ -107,26 +113,26 @@ void note_disagreement(Simulation& simulation, const std::string& name,
   if (!outputs.empty()) {
     simulation.notes.warn(
         "difference_biased",
-        fmt::format("the one-sided differences by {} disagree for {}, so a kink or a jump lies "
+        fmt::format("the {} differences by {} disagree for {}, so a kink or a jump lies "
                     "within the move and the derivative is biased; take a smaller --bump",
-                    name, first_few(outputs)),
+                    is_second ? "wide and narrow second" : "one-sided", name, first_few(outputs)),
         outputs);
   }
 }
 
 // A parameter that is 0 but for rounding, such as 1e-17, is moved by next to nothing. One that is
 // tiny in its own units moves the outputs all the same.
-void note_lost_move(Simulation& simulation, std::size_t sensitivity, std::uint64_t paths) {
-  const std::string& name = simulation.sensitivities[sensitivity];
+void note_lost_move(Simulation& simulation, std::size_t index, bool is_second,
+                    std::uint64_t paths) {
+  const std::string name = simulation.moved_parameters()[index];
   const std::size_t scenarios = simulation.scenarios.rows;
-  const auto spans =
-      std::span(simulation.difference_spans).subspan(sensitivity * scenarios, scenarios);
+  const auto spans = std::span(simulation.difference_spans).subspan(index * scenarios, scenarios);
   const auto least = std::ranges::min_element(spans);
-  if (*least > 1e-9) {
+  if (*least > (is_second ? 1e-4 : 1e-9)) {
     return;
   }
   if (const auto samples = sample_difference(simulation, least - spans.begin(), name, paths);
-      samples && !moves_beyond_rounding(*samples)) {
+      samples && !moves_beyond_rounding(*samples, is_second ? 1e-7 : 1e-12)) {
     simulation.notes.warn(
         "move_lost_in_rounding",
         fmt::format("the difference by {} spans only {:.2g}, which is lost in the outputs' "
@@ -139,18 +145,20 @@ void note_lost_move(Simulation& simulation, std::size_t sensitivity, std::uint64
 }  // namespace
 
 void note_kinks(Simulation& simulation) {
-  if (!simulation.differences || simulation.sensitivities.empty()) {
+  const std::vector<std::string> moved = simulation.moved_parameters();
+  if (moved.empty()) {
     return;
   }
   // A step that draws on demand takes some tens of times as long as another.
   const std::uint64_t path_steps = simulation.plugin.draws_on_demand() ? 1 << 18 : 1 << 22;
-  const std::uint64_t all_paths = path_steps / simulation.sensitivities.size() / simulation.steps;
+  const std::uint64_t all_paths = path_steps / moved.size() / simulation.steps;
   const std::vector<std::size_t> scenarios =
       spread_scenarios(simulation, std::clamp<std::uint64_t>(all_paths / 2048, 16, 256));
   const std::uint64_t paths = std::clamp<std::uint64_t>(all_paths / scenarios.size(), 128, 16384);
-  for (std::size_t i = 0; i < simulation.sensitivities.size(); ++i) {
-    note_disagreement(simulation, simulation.sensitivities[i], scenarios, paths);
-    note_lost_move(simulation, i, paths);
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    const bool is_second = moved.size() - i <= simulation.second_order.size();
+    note_disagreement(simulation, moved[i], is_second, scenarios, paths);
+    note_lost_move(simulation, i, is_second, paths);
   }
   if (scenarios.size() < simulation.scenarios.rows) {
     simulation.notes.note(

@@ -8,6 +8,7 @@
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "input/initial_file.hpp"
+#include "plan/adjoint.hpp"
 #include "plan/continuation.hpp"
 #include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
@@ -169,6 +170,34 @@ void note_overridden_settings(const RunSpec& spec, Simulation& simulation) {
   }
 }
 
+void choose_time_sensitivities(Simulation& simulation) {
+  simulation.time_sensitivities =
+      simulation.times() > 0 && !simulation.sensitivities.empty() && !simulation.adjoint;
+  if (simulation.time_sensitivities && SeriesPlan(simulation).size() > most_series) {
+    simulation.time_sensitivities = false;
+    simulation.notes.note("final_sensitivities",
+                          "derivatives at every observation would take too many sums, so they are "
+                          "at the last step alone; use --observe");
+  }
+}
+
+void prepare_plan(Simulation& simulation, const std::vector<std::string>& outputs,
+                  const std::vector<std::string>& observed,
+                  const std::vector<std::string>& controls) {
+  check_estimator(simulation);
+  check_counts(simulation);
+  simulation.columns = choose_columns(simulation, outputs, observed);
+  set_controls(simulation, controls);
+  check_statistics(simulation);
+  simulation.notices = {};
+  prepare_all_constants(simulation, simulation.notices);
+}
+
+void add_variants_and_notices(Simulation& simulation) {
+  add_variants(simulation);
+  simulation.notices.add_warnings_to(simulation.notes, simulation.plugin.name());
+}
+
 }  // namespace
 
 Simulation plan_simulation(const Plugin& plugin, const RunSpec& spec) {
@@ -227,7 +256,7 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
     choose_islands(simulation);
   }
   resolve_sensitivities(simulation);
-  simulation.searching = !spec.tolerances.empty();
+  simulation.searching = !spec.tolerances.empty() || spec.is_multilevel();
   simulation.tolerance_cap = simulation.searching ? simulation.paths : 0;
   std::vector<std::string> outputs = spec.outputs;
   for (const std::string& text : outputs.empty() ? std::vector<std::string>{} : spec.controls) {
@@ -239,7 +268,10 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
       names->push_back(spec.weight);
     }
   }
-  complete_plan(simulation, outputs, observed, spec.controls);
+  prepare_plan(simulation, outputs, observed, spec.controls);
+  choose_adjoint(spec, simulation);
+  choose_time_sensitivities(simulation);
+  add_variants_and_notices(simulation);
   if (simulation.splits()) {
     choose_score_levels(spec, simulation);
   }
@@ -250,6 +282,7 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
   note_near_exact_controls(simulation);
   note_jumps(simulation);
   note_kinks(simulation);
+  note_uncoupled_draws(simulation);
   note_model_behaviour(simulation);
   note_rounding(simulation);
   return simulation;
@@ -258,15 +291,8 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
 void complete_plan(Simulation& simulation, const std::vector<std::string>& outputs,
                    const std::vector<std::string>& observed,
                    const std::vector<std::string>& controls) {
-  check_estimator(simulation);
-  check_counts(simulation);
-  simulation.columns = choose_columns(simulation, outputs, observed);
-  set_controls(simulation, controls);
-  check_statistics(simulation);
-  simulation.notices = {};
-  prepare_all_constants(simulation, simulation.notices);
-  add_variants(simulation);
-  simulation.notices.add_warnings_to(simulation.notes, simulation.plugin.name());
+  prepare_plan(simulation, outputs, observed, controls);
+  add_variants_and_notices(simulation);
 }
 
 }  // namespace manypaths

@@ -41,7 +41,8 @@ void warn_of_edges(const EdgeShares& shares, Simulation& simulation) {
 }
 
 void warn_of_step_check(const mp_probe_record& record, Simulation& simulation) {
-  const Constants& halved = simulation.variant(simulation.half_step_variant()).constants;
+  const Simulation& paired = simulation.is_multilevel() ? simulation.levels[1] : simulation;
+  const Constants& halved = paired.variant(paired.half_step_variant()).constants;
   const bool prepare_ignores_dt = std::ranges::equal(
       simulation.constants, halved, {}, &ConstantsPiece::bytes, &ConstantsPiece::bytes);
   const char* cause = record.step_number_reads > 0
@@ -51,9 +52,9 @@ void warn_of_step_check(const mp_probe_record& record, Simulation& simulation) {
   if (cause != nullptr) {
     simulation.notes.warn(
         codes::step_check_invalid,
-        fmt::format("--check-step compares two different models, so its verdict means nothing: the "
+        fmt::format("{} compares two different models, so its verdict means nothing: the "
                     "step {}; write it in terms of time(), dt() and events",
-                    cause));
+                    simulation.is_multilevel() ? "--total-error" : "--check-step", cause));
   }
 }
 
@@ -105,7 +106,8 @@ Probe::~Probe() {
 }
 
 void note_model_behaviour(Simulation& simulation) {
-  if (!simulation.plugin.probed() || !(simulation.check_step || has_given_table(simulation))) {
+  const bool halves_step = simulation.check_step || simulation.is_multilevel();
+  if (!simulation.plugin.probed() || !(halves_step || has_given_table(simulation))) {
     return;
   }
   const std::vector<std::size_t> scenarios = spread_scenarios(simulation, 8);
@@ -133,7 +135,7 @@ void note_model_behaviour(Simulation& simulation) {
     }
   }
   warn_of_edges(shares, simulation);
-  if (simulation.check_step) {
+  if (halves_step) {
     warn_of_step_check(reads, simulation);
   }
 }
@@ -150,6 +152,9 @@ std::string flaw_in_state(const Simulation& simulation, std::span<const double> 
           "that it did not have, as by a pop when it was empty",
           list.name, list.capacity);
     }
+  }
+  if (simulation.plugin.offers(MP_CALL_EXERCISE) && bad == state.end() - 2) {
+    return "exercise_value or basis gave a number that is not finite";
   }
   return fmt::format("{} became {}", simulation.state_names[bad - state.begin()],
                      std::isnan(*bad) ? mp::not_a_number() : *bad);
@@ -168,13 +173,13 @@ std::string recorded_reason(const Probe& probe, bool failed_in_step) {
               : "");
 }
 
-std::vector<std::string> explain_failures(const Simulation& simulation,
-                                          const std::vector<FailedPath>& failures,
-                                          const std::stop_token& stop) {
+std::vector<std::string> explain_failures(
+    const std::function<const Simulation&(const FailedPath&)>& simulation_of,
+    const std::vector<FailedPath>& failures, const std::stop_token& stop) {
   const Stopwatch spent;
   std::vector<std::string> reasons(failures.size());
   std::ranges::transform(failures, reasons.begin(), [&](const FailedPath& failure) {
-    return explain_failure(simulation, failure, spent, stop);
+    return explain_failure(simulation_of(failure), failure, spent, stop);
   });
   return reasons;
 }

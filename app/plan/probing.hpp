@@ -41,8 +41,8 @@ std::string flaw_in_state(const Simulation& simulation, std::span<const double> 
 std::string recorded_reason(const Probe& probe, bool failed_in_step);
 
 // Follows these paths again to learn why each failed. A reason is empty if that takes too long.
-std::vector<std::string> explain_failures(const Simulation& simulation,
-                                          const std::vector<FailedPath>& failures,
-                                          const std::stop_token& stop);
+std::vector<std::string> explain_failures(
+    const std::function<const Simulation&(const FailedPath&)>& simulation_of,
+    const std::vector<FailedPath>& failures, const std::stop_token& stop);
 
 }  // namespace manypaths

@@ -123,13 +123,18 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& model) {
 }
 
 void lengthen(Simulation& simulation, std::uint64_t paths) {
+  if (simulation.islands > 0) {
+    refuse("the paths of an island depend on each other, so {} cannot take more; run it again",
+           simulation.method);
+  }
   if (paths < simulation.paths) {
     refuse("--paths is {}, but the run already has {}; it can only grow", with_commas(paths),
            with_commas(simulation.paths));
   }
-  if (simulation.islands > 0) {
-    refuse("the paths of an island depend on each other, so {} cannot take more; run it again",
-           simulation.method);
+  if (simulation.is_multilevel() && !simulation.tolerance_missed) {
+    refuse(
+        "the run has reached its --total-error, which chose its paths; run it again with a smaller "
+        "one");
   }
   if (simulation.shards > 1) {
     refuse("a shard cannot take more paths; merge the shards, and extend the merged file");

@@ -119,6 +119,16 @@ void check_estimator(const Simulation& simulation) {
         "0.001, or --precision double",
         simulation.bump);
   }
+  if (simulation.plugin.is_single() && !simulation.second_order.empty()) {
+    refuse(
+        "float32 would lose the differences of --second-order in its rounding; use --precision "
+        "double");
+  }
+  if (simulation.is_multilevel() && simulation.plugin.offers(MP_CALL_EXERCISE)) {
+    refuse(
+        "--total-error cannot go with early exercise, whose rule has a bias of its own; use "
+        "--check-step");
+  }
   if (simulation.antithetic && !simulation.is_random) {
     refuse("--antithetic mirrors random numbers, and {} draws none", simulation.plugin.name());
   }
@@ -127,7 +137,8 @@ void check_estimator(const Simulation& simulation) {
         "--antithetic needs both paths of a pair in one row of --path-params; make --replicates "
         "even");
   }
-  if (simulation.initial && !simulation.sensitivities.empty()) {
+  if (simulation.initial &&
+      !(simulation.sensitivities.empty() && simulation.second_order.empty())) {
     refuse(
         "--sensitivity cannot go with --initial: how the given states depend on the parameters is "
         "not known");
@@ -135,6 +146,17 @@ void check_estimator(const Simulation& simulation) {
   if (simulation.initial && simulation.check_step) {
     refuse(
         "--check-step cannot go with --initial: the given states were not made at both step sizes");
+  }
+}
+
+void note_uncoupled_draws(Simulation& simulation) {
+  const Plugin& plugin = simulation.plugin;
+  if (simulation.is_multilevel() &&
+      (plugin.draws_on_demand() || plugin.table().uniforms_per_step > 0)) {
+    simulation.notes.warn(codes::levels_uncoupled,
+                          "the model draws uniforms or on demand, and the two step sizes of a "
+                          "level share only Brownian "
+                          "increments; the result holds, but may cost more than plain sampling");
   }
 }
 

@@ -15,4 +15,7 @@ void check_control_means(const Simulation& simulation);
 // variance rests on the few other paths.
 void note_near_exact_controls(Simulation& simulation);
 
+// Warns a multilevel run of random numbers that its step sizes do not share.
+void note_uncoupled_draws(Simulation& simulation);
+
 }  // namespace manypaths

@@ -261,6 +261,10 @@ void set_grid(std::vector<Stretch> grid, EventTimes events, const RunSpec& spec,
   simulation.calendar = calendar_of(grid, earlier, std::move(events));
 }
 
+double longest_step(const Design& design) {
+  return design.calendar.empty() ? design.dt : design.calendar.step_sizes().back();
+}
+
 void observe_at(const std::vector<double>& times, Simulation& simulation) {
   const auto steps = std::views::iota(static_cast<std::uint32_t>(simulation.first_step),
                                       static_cast<std::uint32_t>(simulation.last_step()) - 1);
@@ -295,7 +299,12 @@ TimeScale time_scale_of(const Simulation& simulation) {
 }
 
 void choose_even_steps(const RunSpec& spec, Simulation& simulation) {
-  simulation.steps = spec.has("steps") ? spec.steps : default_steps(simulation.plugin);
+  constexpr std::uint64_t coarsest_steps = 4;
+  const bool starts_coarse =
+      spec.is_multilevel() && simulation.plugin.calendar().default_steps == 0;
+  simulation.steps = spec.has("steps") ? spec.steps
+                     : starts_coarse   ? coarsest_steps
+                                       : default_steps(simulation.plugin);
   const TimeScale scale = time_scale_of(simulation);
   const double given_dt = number_or_time(spec.dt, spec.written_dt, "--dt", scale);
   const double horizon = number_or_time(spec.horizon, spec.written_horizon, "--horizon", scale);
@@ -326,13 +335,18 @@ void choose_calendar(const RunSpec& spec, const Design* earlier, Simulation& sim
     return;
   }
   const double start = earlier != nullptr ? earlier->horizon() : 0;
+  if (earlier != nullptr && earlier->filters() && !spec.times.empty() && spec.max_dt.empty()) {
+    RunSpec in_short_steps = spec;
+    in_short_steps.max_dt = fmt::format("{}", longest_step(*earlier));
+    choose_calendar(in_short_steps, earlier, simulation);
+    return;
+  }
   // A filter's uneven steps come from its data, and a forecast need not know of them.
   if (earlier != nullptr && earlier->filters() && spec.times.empty() && !spec.has("horizon")) {
     const auto steps = static_cast<double>(simulation.steps);
     const double dt =
         spec.has("dt") ? number_or_time(spec.dt, spec.written_dt, "--dt", time_scale_of(simulation))
-        : follows_calendar ? earlier->calendar.step_sizes().back()
-                           : earlier->dt;
+                       : longest_step(*earlier);
     set_grid({{start, start + steps * dt, steps, dt}}, std::move(events), spec, earlier,
              simulation);
     return;

@@ -1,4 +1,4 @@
-// The further variants of a simulation: for its sensitivities, and for its step-size check.
+// The further variants of a simulation: for its sensitivities, its step-size check and its levels.
 #pragma once
 
 #include "design/simulation.hpp"
@@ -18,7 +18,11 @@ std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, st
 std::array<Parameters, 2> ends_of_difference(const Simulation& simulation, std::size_t scenario,
                                              const std::string& name);
 
-// Builds the bumped, derivative and half-step variants. Call it after the constants are prepared.
+// The constants of all scenarios, with each Real followed by its derivative by this parameter.
+Constants derivatives_of_constants(Simulation& simulation, const std::string& name);
+
+// Builds the bumped, derivative and half-step variants, and any levels. Call it after the constants
+// are prepared.
 void add_variants(Simulation& simulation);
 
 }  // namespace manypaths

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "report/json.hpp"
 #include "report/report.hpp"
 #include "stats/doubts.hpp"
@@ -52,12 +53,27 @@ void add_diagnostics(const Results& results, Json& json) {
   }
 }
 
-Json array_json(const Results& results, const ArraySchema& array, std::size_t scenario) {
-  const Place place(array.axes[0] == "scenario" ? 1 : 0, scenario);
+Json array_json(const Results& results, const ArraySchema& array, const Place& place) {
   const std::span<const double> values = results.part(array.name, place);
-  return array.is_count && array.axes.size() == place.size()
-             ? Json(static_cast<std::uint64_t>(values[0]))
-             : nested(values, std::span(results.shape(array)).subspan(place.size()));
+  const auto shape = std::span(results.shape(array)).subspan(place.size());
+  if (!array.is_count || shape.size() > 1) {
+    return nested(values, shape);
+  }
+  const std::vector<std::uint64_t> counts(values.begin(), values.end());
+  return shape.empty() ? Json(counts[0]) : Json(counts);
+}
+
+void add_array(const Results& results, const ArraySchema& array, std::size_t scenario, Json& json) {
+  const auto entry = [&](const std::string& output) -> Json& {
+    return json[Json::json_pointer("/" + replace_all(array.scenario_key, "*", output))];
+  };
+  if (array.scenario_key.find('*') == std::string::npos) {
+    entry("") = array_json(results, array, Place(array.axes[0] == "scenario" ? 1 : 0, scenario));
+    return;
+  }
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    entry(results.output(output)) = array_json(results, array, {scenario, output});
+  }
 }
 
 Json scenario_json(const Results& results, const auto& figures_at, std::size_t scenario) {
@@ -76,7 +92,7 @@ Json scenario_json(const Results& results, const auto& figures_at, std::size_t s
   }
   for (const ArraySchema& array : results.schema.arrays) {
     if (!array.scenario_key.empty()) {
-      json[Json::json_pointer("/" + array.scenario_key)] = array_json(results, array, scenario);
+      add_array(results, array, scenario, json);
     }
   }
   for (const char* name : {"stopped", "failed"}) {
@@ -109,6 +125,9 @@ std::string json_report(const Results& results) {
     json["method"] = design.method;
     json["paths"] = design.leaf();
     json["islands"] = results.length("island");
+  }
+  for (std::size_t level = 0; level < design.step_levels; ++level) {
+    json["level_steps"].push_back(design.steps << level);
   }
   if (design.filters()) {
     json["observation_times"] = results.arrays.at("time");
@@ -146,6 +165,7 @@ std::string json_report(const Results& results) {
   const std::vector<double>& timing = results.arrays.at("timing");
   json["simulate_seconds"] = timing[0];
   json["wall_seconds"] = timing[1];
+  json["path_steps"] = static_cast<std::uint64_t>(timing[2]);
   json["path_steps_per_second"] = timing[2] / timing[0];
   const auto figures_at = figures_of(results);
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {

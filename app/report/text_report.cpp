@@ -138,8 +138,9 @@ std::string text_heading(const Results& results) {
       (design.islands > 0 ? counted(results.length("island"), "island") + " of " : "") +
           counted(design.islands > 0 ? design.leaf() : results.paths(), "path"),
       design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
-      counted(design.steps, "step"), design.horizon(), design.seed,
-      design.precision == Precision::float32 ? ", in float32" : "",
+      (design.step_levels > 0 ? with_commas(design.steps) + " to " : "") +
+          counted(design.steps << (std::max<std::uint64_t>(1, design.step_levels) - 1), "step"),
+      design.horizon(), design.seed, design.precision == Precision::float32 ? ", in float32" : "",
       design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
 }
 

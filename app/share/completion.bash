@@ -13,10 +13,10 @@ _manypaths() {
       --generator) words="philox fast sobol curand" ;;
       --precision) words="double single" ;;
       --params-memory) words="global zero-copy constant" ;;
-      --what) words="summary paths time trajectories tallies" ;;
-      --kind) words="histogram fan survival sweep tally" ;;
+      --what) words="summary paths time trajectories tallies levels nodes" ;;
+      --kind) words="histogram fan survival sweep tally nodes levels filter split exercise" ;;
       --simd) words="auto scalar avx2 avx512" ;;
-      run | describe | check | trace)
+      run | filter | split | describe | check | trace)
         words=$("$program" list 2>/dev/null | cut -d ' ' -f 1)
         compopt -o filenames 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -o plusdirs -f -- "$current" | grep -E '\.(cpp|so)$|^[^.]+$')

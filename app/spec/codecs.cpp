@@ -98,6 +98,24 @@ FieldCodec seed() {
   return codec;
 }
 
+FieldCodec bump() {
+  return {Kind::list,
+          [](RunSpec& spec, Text given, Text what) {
+            if (given.find('=') == std::string::npos) {
+              spec.bump = parse_real(given, what);
+            } else {
+              spec.absolute_bumps.push_back(given);
+            }
+          },
+          [](const RunSpec& spec) {
+            Texts texts = spec.absolute_bumps;
+            if (texts.empty() || spec.bump != Settings().bump) {
+              texts.insert(texts.begin(), fmt::format("{}", spec.bump));
+            }
+            return texts;
+          }};
+}
+
 FieldCodec shard() {
   const auto set = [](RunSpec& spec, Text given, Text what) {
     const std::vector<std::string_view> parts = split(given, '/');

@@ -26,6 +26,7 @@ FieldCodec times(std::string RunSpec::* member);
 FieldCodec date(std::string RunSpec::* member);
 FieldCodec seed();
 FieldCodec shard();
+FieldCodec bump();
 FieldCodec parameters();
 FieldCodec statistic(const std::string& name, bool has_levels);
 

@@ -14,7 +14,7 @@ struct Exclusion {
   const char* reason;
 };
 
-constexpr std::array<Exclusion, 16> exclusions{
+constexpr std::array<Exclusion, 20> exclusions{
     {{"run split", "data", "it belongs to filter"},
      {"run filter", "level", "it belongs to split"},
      {"run", "islands", "it belongs to filter and split"},
@@ -26,16 +26,38 @@ constexpr std::array<Exclusion, 16> exclusions{
       "a copy of a path would not take its parameters along; draw them in init, into the state"},
      {"filter split", "initial restart-stopped", "each island starts from the model's init"},
      {"filter split", "tolerance", "its error comes from a fixed count of --islands"},
-     {"filter split", "sensitivity differences bump second-order check-step total-error",
+     {"filter split",
+      "sensitivity adjoint pathwise differences bump second-order check-step total-error",
       "which paths are copied jumps as a parameter or the step moves; compare runs with --sweep"},
      {"filter split", "keep-paths", "a path is replaced by a copy of another on the way"},
      {"filter split", "bins tally-scale", "the scores of copied paths would lack their weights"},
      {"filter split", "train-paths", "it applies no rule for early exercise"},
+     {"multilevel", "tolerance", "it holds the standard error to a share of the total one"},
+     {"multilevel", "shard", "it needs all paths to choose the next ones; use mpirun"},
+     {"multilevel", "initial restart-stopped path-params replicates",
+      "it chooses the count of paths, and starts them from init at each step size"},
+     {"multilevel", "save-state", "its paths have different step sizes"},
      {"split", "outputs save-state quantiles", "it gives probabilities, and no outputs or states"},
      {"split", "generator precision", "a copy retraces its parent on Philox's float64 numbers"}}};
 
 bool lists(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, ' '), word) > 0;
+}
+
+// A path of one level says nothing by itself, so none is stored.
+void complete_multilevel(RunSpec& spec) {
+  for (const SpecField& field : spec_fields()) {
+    if (const std::string reason = why_method_refuses("multilevel", field);
+        !reason.empty() && spec.has(field.name)) {
+      refuse("--total-error cannot go with --{}: {}", field.name, reason);
+    }
+  }
+  if (spec.generator == Generator::sobol || spec.generator == Generator::curand) {
+    refuse("--total-error cannot go with --generator {}; use philox or fast",
+           name_of(spec.generator));
+  }
+  spec.stores_paths = false;
+  spec.default_paths = default_cap;
 }
 
 }  // namespace
@@ -46,10 +68,13 @@ std::string why_method_refuses(const std::string& method, const SpecField& field
       return reason;
     }
   }
-  const bool is_of_paths =
-      (field.group == FieldGroup::statistics || field.group == FieldGroup::estimators) &&
-      field.name != "quantiles";
-  return method != "run" && is_of_paths ? "that statistic needs independent paths" : "";
+  const bool is_multilevel = method == "multilevel";
+  if (method == "run" || field.name == (is_multilevel ? "total-error" : "quantiles") ||
+      (field.group != FieldGroup::statistics && field.group != FieldGroup::estimators)) {
+    return "";
+  }
+  return is_multilevel ? "it estimates the final means alone"
+                       : "that statistic needs independent paths";
 }
 
 void complete_method(RunSpec& spec) {
@@ -59,6 +84,9 @@ void complete_method(RunSpec& spec) {
         !reason.empty() && spec.has(field.name) && !only_names_default) {
       refuse("{} cannot take --{}: {}", spec.method, field.name, reason);
     }
+  }
+  if (spec.is_multilevel()) {
+    complete_multilevel(spec);
   }
   if (spec.method == "run") {
     return;

@@ -8,6 +8,29 @@
 
 namespace manypaths {
 
+namespace {
+
+// Beside --second-order, --bump may be meant for that alone.
+void complete_derivatives(RunSpec& spec) {
+  spec.differences |= spec.has("bump") && spec.second_order.empty();
+  if (spec.differences && spec.sensitivities.empty()) {
+    refuse("--differences and --bump say how to take a --sensitivity, which is missing");
+  }
+  if ((spec.adjoint || spec.pathwise) && spec.sensitivities.empty()) {
+    refuse("--adjoint and --pathwise say how to take a --sensitivity, which is missing");
+  }
+  if (std::ranges::count(std::array{spec.differences, spec.adjoint, spec.pathwise}, true) > 1) {
+    refuse(
+        "--differences or --bump, --adjoint and --pathwise are three ways to take a --sensitivity; "
+        "keep one");
+  }
+  if (!(spec.bump > 0 && spec.bump < 1)) {
+    refuse("--bump is {}, but must lie between 0 and 1", spec.bump);
+  }
+}
+
+}  // namespace
+
 RunSpec& RunSpec::set(std::string_view option, const std::string& text) {
   const SpecField& field = spec_field(option);
   field.codec.set(*this, text, "--" + field.name);
@@ -40,13 +63,7 @@ void complete_spec(RunSpec& spec) {
       refuse("{} is given both as a file and as an array; keep one", option);
     }
   }
-  spec.differences |= spec.has("bump");
-  if (spec.differences && spec.sensitivities.empty()) {
-    refuse("--differences and --bump say how to take a --sensitivity, which is missing");
-  }
-  if (!(spec.bump > 0 && spec.bump < 1)) {
-    refuse("--bump is {}, but must lie between 0 and 1", spec.bump);
-  }
+  complete_derivatives(spec);
   for (const Statistic* statistic : all_statistics()) {
     if (const auto option = statistic->option(); spec.islands == 0 &&
                                                  statistic->pilot() == Pilot::counts && option &&
@@ -62,8 +79,9 @@ void complete_spec(RunSpec& spec) {
   if (spec.likelihood_ratio && spec.weight.empty()) {
     refuse("--likelihood-ratio describes the output of --weight, which is missing");
   }
-  if (!spec.reduces && (!spec.statistics.empty() || !spec.tolerances.empty() ||
-                        !spec.bins.empty() || !spec.controls.empty() || spec.variant_count() > 1)) {
+  if (!spec.reduces &&
+      (!spec.statistics.empty() || !spec.tolerances.empty() || !spec.sensitivities.empty() ||
+       !spec.bins.empty() || !spec.controls.empty() || spec.variant_count() > 1)) {
     refuse(
         "--no-reduce leaves out the statistics that the other options ask for; drop one or the "
         "other");
@@ -100,7 +118,7 @@ void complete_spec(RunSpec& spec) {
           "--tolerance chooses the number of paths, which --path-params and --initial fix; drop "
           "one");
     }
-    spec.default_paths = 10'000'000'000;
+    spec.default_paths = default_cap;
   }
 }
 
@@ -110,6 +128,7 @@ RunSpec spec_of(const Design& design) {
   spec.outputs = design.column_names();
   spec.observed = design.observed_names();
   spec.controls = control_texts(design);
+  std::ranges::copy(design.table_sensitivities, std::back_inserter(spec.sensitivities));
   return spec;
 }
 

@@ -19,6 +19,9 @@ struct SavedStates {
   std::vector<double> stop_step;
 };
 
+// The most paths of a run that chooses their count, unless --paths says otherwise.
+inline constexpr std::uint64_t default_cap = 10'000'000'000;
+
 // What is not given takes its default, or what the inputs imply.
 struct RunSpec : Settings, ResourceChoices {
   double horizon = 0;  // instead of dt
@@ -38,6 +41,8 @@ struct RunSpec : Settings, ResourceChoices {
   std::vector<std::string> outputs;   // empty for all of the model's
   std::vector<std::string> observed;  // empty for all of those
   std::string levels;                 // of splitting's score, with commas between
+  bool pathwise = false;              // even where an adjoint pass would be cheaper
+  bool needs_calendar = false;        // as planning has found, though the options do not show it
   bool restart_stopped = false;
   bool debug = false;  // these two are for a model that is compiled from its source
   bool fused = false;

@@ -60,14 +60,22 @@ bool change_rests_on_few_paths(const Results& results, const std::string& kind,
 }
 
 std::string jump_warning(const std::string& outputs) {
-  return "a pathwise derivative is wrong, so use --differences, where an output is chaotic or "
+  return "a pathwise derivative is wrong, so use --differences or mp::smooth_step, where an output "
+         "is chaotic or "
          "jumps as the parameters move: " +
          outputs;
 }
 
+void warn_of_rare_jumps(const Results& results, Diagnostics& warnings) {
+  Warner{results, warnings}(codes::output_jumps, jump_warning("{}"), [&](const Place& place) {
+    return Spread(results, place).has_two_values() &&
+           !results.design.notes.has(codes::output_jumps, results.output(place[1]));
+  });
+}
+
 Diagnostics find_diagnostics(const Results& results) {
   Diagnostics warnings = results.design.notes;
-  if (results.design.tolerance_missed) {
+  if (results.design.tolerance_missed && !results.design.is_multilevel()) {
     warnings.warn("tolerance_missed",
                   "the tolerance was not reached within " + counted(results.paths(), "path"));
   }
@@ -91,7 +99,8 @@ Diagnostics find_diagnostics(const Results& results) {
   for (const Statistic* statistic : statistics_of(results.design)) {
     statistic->warn(results, warnings);
   }
-  if (total_of(results, "failed") > 0 && results.design.variant_count() > 1) {
+  if (total_of(results, "failed") > 0 &&
+      (results.design.variant_count() > 1 || results.design.has_adjoint_pass())) {
     warnings.warn("failures_bias",
                   "sensitivities and the step-size check miss any change in which paths fail");
   }

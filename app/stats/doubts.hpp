@@ -23,7 +23,8 @@ struct Spread {
 
   // Only values at the two extremes reach this variance.
   [[nodiscard]] bool has_two_values() const {
-    return min < max && variance * (1 - 1 / count) > (1 - 1e-9) * (max - mean) * (mean - min);
+    return count >= enough_values && min < max &&
+           variance * (1 - 1 / count) > (1 - 1e-9) * (max - mean) * (mean - min);
   }
 
   double count, nonzero, mean, variance, min, max;
@@ -49,6 +50,9 @@ bool change_rests_on_few_paths(const Results& results, const std::string& kind, 
 
 // The warning of an output that a pathwise derivative gets wrong.
 std::string jump_warning(const std::string& outputs);
+
+// Gives that warning for outputs of two values, whose jumps were too rare for the trial paths.
+void warn_of_rare_jumps(const Results& results, Diagnostics& warnings);
 
 // The run's notes, and all reasons to doubt its error bars or its repeatability.
 Diagnostics find_diagnostics(const Results& results);

@@ -20,6 +20,7 @@ struct Estimate {
 using Contrasts = std::vector<std::pair<std::size_t, std::size_t>>;
 Contrasts contrasts_of(const Design& design);
 const Statistic* variance_reduction_statistic();
+const Statistic* means_statistic();
 
 class Estimates {
  public:

@@ -103,7 +103,8 @@ void warn_of_weights(const Results& results, Diagnostics& warnings) {
                : fmt::format(
                      "{} failed, or had a log-likelihood of NaN or +infinity, first at {}; they "
                      "got "
-                     "no weight. A model must test a cell that may be missing with mp::is_nan",
+                     "no weight. Check the density's arguments, and test a cell that may be "
+                     "missing with mp::is_nan",
                      counted(static_cast<std::uint64_t>(results.at("failed", {scenario})),
                              "particle"),
                      name_observation(results, time));
@@ -193,7 +194,7 @@ TextTable quantile_table(const Results& results) {
 class Filter : public Statistic {
  public:
   [[nodiscard]] bool is_wanted(const Design& design) const override { return design.filters(); }
-  [[nodiscard]] bool reads_islands() const override { return true; }
+  [[nodiscard]] Sampling sampling() const override { return Sampling::islands; }
 
   [[nodiscard]] Schema schema(const Design& design) const override {
     if (!design.filters()) {

@@ -1,9 +1,9 @@
 // The list of all statistics. Stored totals follow its order, so a new one goes last.
 #include "stats/estimates.hpp"
+#include "stats/step_levels.hpp"
 
 namespace manypaths {
 
-const Statistic* means_statistic();
 const Statistic* histograms_statistic();
 const Statistic* quantiles_statistic();
 const Statistic* tail_means_statistic();
@@ -17,6 +17,9 @@ const Statistic* tail_errors_statistic();
 const Statistic* tallies_statistic();
 const Statistic* filter_statistic();
 const Statistic* splitting_statistic();
+const Statistic* time_sensitivities_statistic();
+const Statistic* table_sensitivities_statistic();
+const Statistic* second_order_statistic();
 
 const std::vector<const Statistic*>& all_statistics() {
   static const std::vector<const Statistic*> all{
@@ -34,6 +37,10 @@ const std::vector<const Statistic*>& all_statistics() {
       tallies_statistic(),
       filter_statistic(),
       splitting_statistic(),
+      time_sensitivities_statistic(),
+      table_sensitivities_statistic(),
+      second_order_statistic(),
+      multilevel_statistic(),
   };
   return all;
 }

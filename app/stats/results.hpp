@@ -35,7 +35,8 @@ struct ArraySchema {
   bool is_present = true;    // in this run; its name is taken all the same
   bool is_optional = false;  // it came after format 1.0, so a file may lack it
   bool needs_pilot = false;  // so it does not follow from the stored totals alone
-  // Where the whole array, or a scenario's part of it, stands in each scenario's JSON.
+  // Where the whole array, or a scenario's part of it, stands in each scenario's JSON. With a star
+  // for an output's name, each output has its own part.
   std::string scenario_key{};
 };
 

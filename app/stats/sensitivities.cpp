@@ -1,5 +1,6 @@
 // The derivatives of the means by parameters: pathwise, or by central differences.
 #include <fmt/format.h>
+#include "design/bumps.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
@@ -7,25 +8,27 @@
 namespace manypaths {
 namespace {
 
-std::string sensitivity_title(const Results& results) {
-  const Design& design = results.design;
-  const bool all_from_zero =
-      results.scenarios() == 1 &&
-      std::ranges::all_of(design.sensitivities, [&](const std::string& name) {
-        return results.design.notes.has(codes::absolute_bump, name);
-      });
-  std::string title =
-      "Derivatives of the means, " +
-      (design.differences
-           ? fmt::format("by central differences{} on shared random numbers",
-                         all_from_zero ? "" : fmt::format(" of {:.3g}%", 100 * design.bump))
-           : "pathwise");
-  for (const std::string& name : design.sensitivities) {
-    if (results.design.notes.has(codes::absolute_bump, name)) {
-      title += fmt::format("; where {} is 0, it moves by {:.3g}", name, design.bump);
-    }
+std::string sensitivity_title(const Design& design) {
+  return "Derivatives of the means, " +
+         (design.differences
+              ? "by central differences" + describe_moves(design, design.sensitivities)
+          : design.adjoint ? "by an adjoint pass"
+                           : "pathwise");
+}
+
+Series derivative_series(const BatchValues& batch, std::size_t sensitivity, std::size_t scenario,
+                         std::size_t column) {
+  const Design& design = batch.design;
+  if (design.adjoint) {
+    return {.a = batch.by_adjoint(sensitivity, scenario, column)};
   }
-  return title;
+  Series series{.a = batch.at(design.variant_of(sensitivity), scenario, column)};
+  if (design.differences) {
+    series.b = batch.at(design.variant_of(sensitivity) + 1, scenario, column);
+    series.scale = 1 / batch.difference_spans[sensitivity * design.scenarios.rows + scenario];
+    series.kind = Series::Kind::difference;
+  }
+  return series;
 }
 
 class Sensitivities : public Statistic {
@@ -43,13 +46,7 @@ class Sensitivities : public Statistic {
     std::vector<Series> all;
     for (std::size_t i = 0; i < design.sensitivities.size(); ++i) {
       for (std::size_t column = 0; column < design.columns.size(); ++column) {
-        Series& one =
-            all.emplace_back(Series{.a = batch.at(design.variant_of(i), site.scenario, column)});
-        if (design.differences) {
-          one.b = batch.at(design.variant_of(i) + 1, site.scenario, column);
-          one.scale = 1 / batch.difference_spans[i * design.scenarios.rows + site.scenario];
-          one.kind = Series::Kind::difference;
-        }
+        all.push_back(derivative_series(batch, i, site.scenario, column));
       }
     }
     return all;
@@ -81,15 +78,9 @@ class Sensitivities : public Statistic {
   void warn(const Results& results, Diagnostics& warnings) const override {
     const Warner warn{results, warnings};
     const Design& design = results.design;
-    const auto jumps = [&](const Place& place) {
-      return results.at("final_count", place) >= enough_values &&
-             Spread(results, place).has_two_values();
-    };
-    // This catches jumps that were too rare for the trial paths.
-    warn(codes::output_jumps, jump_warning("{}"), [&](const Place& place) {
-      return !design.differences && jumps(place) &&
-             !results.design.notes.has(codes::output_jumps, results.output(place[1]));
-    });
+    if (!design.differences) {
+      warn_of_rare_jumps(results, warnings);
+    }
     for (std::size_t i = 0; i < design.sensitivities.size(); ++i) {
       const auto at = [&](const char* array, const Place& place) {
         return results.at(array, {place[0], place[1], i});
@@ -104,7 +95,8 @@ class Sensitivities : public Statistic {
       const auto is_seldom_moved = [&](const Place& place) {
         const double hits = at("sensitivity_nonzero", place);
         return design.differences && hits < enough_values &&
-               2 * hits < at("sensitivity_count", place) && (hits > 0 || jumps(place));
+               2 * hits < at("sensitivity_count", place) &&
+               (hits > 0 || Spread(results, place).has_two_values());
       };
       warn("few_hits",
            "few hits: moving " + name +
@@ -133,7 +125,7 @@ class Sensitivities : public Statistic {
   }
 
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
-    const std::string title = sensitivity_title(results);
+    const std::string title = sensitivity_title(results.design);
     std::vector<TextColumn> columns;
     for (const std::string& name : results.design.sensitivities) {
       const auto cell = [&results, i = columns.size()](const Place& place) {
@@ -145,7 +137,66 @@ class Sensitivities : public Statistic {
   }
 };
 
+// The same derivatives at each observation.
+class TimeSensitivities : public Statistic {
+ public:
+  [[nodiscard]] bool is_wanted(const Design& design) const override {
+    return design.time_sensitivities;
+  }
+
+  [[nodiscard]] Sums sums(const Design& design) const override {
+    return {Sums::Site::probe, design.sensitivities.size(), true};
+  }
+
+  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
+    std::vector<Series> all(batch.design.sensitivities.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i] = derivative_series(batch, i, site.scenario, site.column);
+    }
+    return all;
+  }
+
+  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
+    const std::vector<std::string> axes = by_output({"time", "sensitivity"});
+    return {
+        {{"time_sensitivity_mean", axes, "derivative of the mean at each time", false, "", true},
+         {"time_sensitivity_std_error", axes, "its standard error", false, "", true},
+         {"time_sensitivity_count", axes, "paths behind it", true},
+         effective_hits_schema("time_sensitivity", axes)}};
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+      for (std::size_t i = 0; stage == "time" && i < results.design.sensitivities.size(); ++i) {
+        estimates.store(results, "time_sensitivity", {place[0], place[1], place[2], i},
+                        estimates.plan().index(*this, probe, i));
+      }
+    });
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    Warner{results, warnings}(
+        "derivative_not_finite",
+        "at some times, paths with no finite derivative are left out of those of {}",
+        [&](const Place& place) {
+          const std::span<const double> values = results.part("time_count", place);
+          for (std::size_t time = 0; time < values.size(); ++time) {
+            if (std::ranges::min(results.part("time_sensitivity_count",
+                                              {place[0], place[1], time})) < values[time]) {
+              return true;
+            }
+          }
+          return false;
+        });
+  }
+};
+
 }  // namespace
+
+const Statistic* time_sensitivities_statistic() {
+  static const TimeSensitivities statistic;
+  return &statistic;
+}
 
 const Statistic* sensitivities_statistic() {
   static const Sensitivities statistic;

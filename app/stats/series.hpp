@@ -19,6 +19,7 @@ struct Series {
   enum class Kind : std::uint8_t {
     value,       // a
     difference,  // (a - b) scale
+    bend,        // (a - 2 middle + b) scale
     product,     // (a - centre_a) (b - centre_b)
     above,       // max(a - centre_a, 0)
     below,       // max(centre_a - a, 0)
@@ -28,6 +29,7 @@ struct Series {
 
   const double* a;
   const double* b = nullptr;
+  const double* middle = nullptr;
   const double* weight = nullptr;  // turns each of the last four kinds x into (x - centre_b) weight
   double centre_a = 0;
   double centre_b = 0;
@@ -47,6 +49,8 @@ struct Series {
     switch (kind) {
       case Kind::difference:
         return (a[path] - b[path]) * scale;
+      case Kind::bend:
+        return ((a[path] - middle[path]) + (b[path] - middle[path])) * scale;
       case Kind::product:
         return (a[path] - centre_a) * (b[path] - centre_b);
       case Kind::above:

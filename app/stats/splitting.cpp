@@ -13,7 +13,7 @@ namespace {
 class Splitting : public Statistic {
  public:
   [[nodiscard]] bool is_wanted(const Design& design) const override { return design.splits(); }
-  [[nodiscard]] bool reads_islands() const override { return true; }
+  [[nodiscard]] Sampling sampling() const override { return Sampling::islands; }
 
   [[nodiscard]] Schema schema(const Design& design) const override {
     if (!design.splits()) {

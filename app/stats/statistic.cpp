@@ -84,11 +84,13 @@ std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most) {
 }
 
 std::vector<const Statistic*> statistics_of(const Design& design) {
+  const Sampling sampling = design.islands > 0       ? Sampling::islands
+                            : design.is_multilevel() ? Sampling::levels
+                                                     : Sampling::paths;
   std::vector<const Statistic*> wanted;
   std::ranges::copy_if(
       all_statistics(), std::back_inserter(wanted), [&](const Statistic* statistic) {
-        return design.reduces && statistic->reads_islands() == (design.islands > 0) &&
-               statistic->is_wanted(design);
+        return design.reduces && statistic->sampling() == sampling && statistic->is_wanted(design);
       });
   return wanted;
 }

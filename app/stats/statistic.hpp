@@ -22,6 +22,10 @@ struct StatisticOption {
   std::string axis{};  // of its levels between 0 and 1; empty for a plain flag
 };
 
+// What a run's sample is made of. Islands and levels have statistics of their own, since their
+// paths are not independent, or not alike.
+enum class Sampling : std::uint8_t { paths, islands, levels };
+
 // What a statistic needs of the pilot run: nothing, the grids' centres, or counts over their edges.
 enum class Pilot : std::uint8_t { none, centres, counts };
 
@@ -42,6 +46,10 @@ struct BatchValues {
   std::function<const double*(std::size_t variant, std::size_t scenario, std::size_t column)> at;
   std::span<const HistogramGrid> grids;  // [scenario][column] of the stage, if there was a pilot
   std::span<const double> difference_spans;  // as Simulation has them
+
+  // The derivative that an adjoint pass has found.
+  std::function<const double*(std::size_t sensitivity, std::size_t scenario, std::size_t column)>
+      by_adjoint;
 
   // Those of --weight, or null.
   [[nodiscard]] const double* weights(std::size_t scenario) const {
@@ -92,8 +100,7 @@ class Statistic {
   // By default, whether its option was given.
   [[nodiscard]] virtual bool is_wanted(const Design& design) const;
 
-  // Islands have statistics of their own, since their paths are not independent.
-  [[nodiscard]] virtual bool reads_islands() const { return false; }
+  [[nodiscard]] virtual Sampling sampling() const { return Sampling::paths; }
 
   [[nodiscard]] virtual Pilot pilot() const { return Pilot::none; }
 

@@ -169,23 +169,4 @@ const Statistic* tail_errors_statistic() {
 }
 
 // They come last among each probe's series, and among the pilot's levels.
-void drop_tail_sums(const Design& design, Totals& totals, std::vector<HistogramGrid>& grids) {
-  Design plainer = design;
-  plainer.tail_sums = false;
-  const SeriesPlan with(design);
-  const SeriesPlan without(plainer);
-  for (Subtree& subtree : totals.subtrees) {
-    std::vector<Moments> kept;
-    for (std::size_t i = 0; i < subtree.moments.size(); ++i) {
-      if (i >= with.values(with.probes()) || i % with.values(1) < without.values(1)) {
-        kept.push_back(subtree.moments[i]);
-      }
-    }
-    subtree.moments = std::move(kept);
-  }
-  for (HistogramGrid& grid : grids) {
-    grid.quantiles.resize(without.pilot_levels().size());
-  }
-}
-
 }  // namespace manypaths

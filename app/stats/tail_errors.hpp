@@ -14,7 +14,4 @@ inline bool has_plain_tails(const Design& design) {
   return design.unit() == 1 && design.generator != Generator::sobol && design.weight.empty();
 }
 
-// Takes those sums out, for totals that are to join others of format 1.0, which lack them.
-void drop_tail_sums(const Design& design, Totals& totals, std::vector<HistogramGrid>& grids);
-
 }  // namespace manypaths

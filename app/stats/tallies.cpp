@@ -2,63 +2,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <manypaths/detail/tally.hpp>
 
 #include "core/text.hpp"
 #include "stats/estimates.hpp"
+#include "stats/group_estimates.hpp"
 #include "stats/rounding.hpp"
 
 namespace manypaths {
 namespace {
-
-using GroupSizes = std::array<double, MP_TALLY_GROUPS>;
-using GroupSums = std::array<WideSum, MP_TALLY_GROUPS>;
-
-// If fewer groups than this have scored, a cell's mean rests on some 20 paths or less.
-constexpr double enough_groups = 16;
-
-GroupSizes group_sizes(const Results& results) {
-  const mp_tallies grouping = results.design.tally_grouping();
-  const std::uint64_t unit = grouping.unit;
-  const std::uint64_t cycle = unit * MP_TALLY_GROUPS;
-  // Whole cycles give each group the same, unless they are shuffled.
-  const std::uint64_t cycles = grouping.is_shuffled != 0 ? 0 : results.paths() / cycle;
-  GroupSizes sizes{};
-  sizes.fill(static_cast<double>(cycles * unit));
-  for (std::uint64_t done = cycles * cycle; done < results.paths();) {
-    const std::uint64_t path = results.first_path() + done;
-    const std::uint64_t count = std::min(unit - path % unit, results.paths() - done);
-    sizes.at(mp::detail::tally_group(path, grouping.unit, grouping.is_shuffled != 0)) +=
-        static_cast<double>(count);
-    done += count;
-  }
-  return sizes;
-}
-
-// A group of n paths has a mean of variance s^2 / n, so s^2 is the sum of n (its mean - the mean)^2
-// over the groups, divided by one less than their count. `hits` counts the groups that scored.
-Estimate estimate_from(const GroupSums& sums, const GroupSizes& sizes, double quantum) {
-  WideSum total;
-  double paths = 0;
-  Estimate estimate{0, 0, 0};
-  for (std::size_t group = 0; group < sums.size(); ++group) {
-    total += sums[group];
-    paths += sizes[group];
-    estimate.units += sizes[group] > 0 ? 1 : 0;
-    estimate.hits += sums[group] != WideSum{} ? 1 : 0;
-  }
-  const double mean = total.value() / paths;
-  double squares = 0;
-  for (std::size_t group = 0; group < sums.size(); ++group) {
-    const double gap = sizes[group] > 0 ? sums[group].value() / sizes[group] - mean : 0;
-    squares += sizes[group] * gap * gap;
-  }
-  estimate.mean = mean * quantum;
-  estimate.std_error = estimate.units > 1
-                           ? std::sqrt(squares / (estimate.units - 1) / paths) * quantum
-                           : mp::not_a_number();
-  return estimate;
-}
 
 std::string array_of(const Mesh& mesh, const char* suffix) { return "tally_" + mesh.name + suffix; }
 
@@ -105,43 +56,27 @@ void add_mesh_schema(const Mesh& mesh, Schema& schema) {
 
 void finish_mesh(const Mesh& mesh, std::size_t scenario, std::span<const WideSum> all,
                  const GroupSizes& sizes, Results& results) {
-  const std::size_t width = results.design.group_sums();
-  const auto sums_at = [&](std::size_t index) {
-    GroupSums sums;
-    for (std::size_t group = 0; group < sums.size(); ++group) {
-      sums[group] = all[(scenario * sums.size() + group) * width + mesh.first_sum + index];
-    }
-    return sums;
-  };
+  const ScenarioSums sums(results.design, all, scenario);
   const auto part = [&](const char* suffix) {
     return results.part(array_of(mesh, suffix), {scenario});
   };
   const std::array arrays{part("_mean"), part("_std_error"), part("_hits")};
-  GroupSums inside{};
   for (std::size_t cell = 0; cell < mesh.cells(); ++cell) {
-    const GroupSums sums = sums_at(cell);
-    const Estimate estimate = estimate_from(sums, sizes, mesh.quantum);
+    const Estimate estimate = estimate_from(sums.at(mesh.first_sum + cell), sizes, mesh.quantum);
     arrays[0][cell] = estimate.mean;
     arrays[1][cell] = estimate.std_error;
     arrays[2][cell] = estimate.hits;
-    for (std::size_t group = 0; group < sums.size(); ++group) {
-      inside[group] += sums[group];
-    }
   }
-  const Estimate total = estimate_from(inside, sizes, mesh.quantum);
-  const Estimate outside =
-      estimate_from(sums_at(mesh.cells() + MP_SUM_OUTSIDE), sizes, mesh.quantum);
+  const std::size_t extra = mesh.first_sum + mesh.cells();
+  const Estimate total = estimate_from(sums.at(mesh.first_sum, mesh.cells()), sizes, mesh.quantum);
+  const Estimate outside = estimate_from(sums.at(extra + MP_SUM_OUTSIDE), sizes, mesh.quantum);
   part("_total")[0] = total.mean;
   part("_total_std_error")[0] = total.std_error;
   part("_outside")[0] = outside.mean;
   part("_outside_std_error")[0] = outside.std_error;
   part("_units")[0] = total.units;
-  for (const auto& [suffix, which] :
-       {std::pair("_rounded", MP_SUM_ROUNDED), {"_not_finite", MP_SUM_NOT_FINITE}}) {
-    WideSum count;
-    std::ranges::for_each(sums_at(mesh.cells() + which), [&](const WideSum& sum) { count += sum; });
-    part(suffix)[0] = count.value();
-  }
+  part("_rounded")[0] = sums.total(extra + MP_SUM_ROUNDED);
+  part("_not_finite")[0] = sums.total(extra + MP_SUM_NOT_FINITE);
 }
 
 // Each warning is given once, for the first scenario that needs it.

@@ -6,6 +6,7 @@ namespace manypaths {
 
 TallySums read_tally_words(const Design& design, const std::uint64_t* words) {
   const std::size_t count = design.group_sums();
+  const std::vector<NodeSums> of_nodes = design.node_sums();
   TallySums sums;
   sums.reserve(design.tally_sums());
   for (; sums.size() < design.tally_sums(); words += 2 * count) {
@@ -15,6 +16,14 @@ TallySums read_tally_words(const Design& design, const std::uint64_t* words) {
             "the tally {0} would overflow: it takes weights below {1:.2g}, and sums below {2:.2g}; "
             "give the size of its weights as --tally-scale {0}=WEIGHT",
             mesh.name, 0x1p96 * mesh.quantum, 0x1p115 * mesh.quantum);
+      }
+    }
+    for (const NodeSums& own : of_nodes) {
+      if (words[own.first_sum + own.nodes + MP_SUM_TOO_LARGE] != 0) {
+        refuse(
+            "a derivative of {} by a node of {} is above {:.2g}, far beyond what the sizes of the "
+            "two let one expect; the model may be chaotic",
+            design.columns[own.column].name, design.tables[own.table].name, 0x1p96 * own.quantum);
       }
     }
     for (std::size_t i = 0; i < count; ++i) {

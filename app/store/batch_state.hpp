@@ -14,9 +14,11 @@ struct BatchState {
   std::vector<StateBlock> states{};           // [variant][scenario]; none if it has not begun
   Totals so_far{};                            // with the series of the stages that it has passed
   std::vector<std::uint64_t> loaded_steps{};  // that each scenario's initial states had behind them
+  std::uint64_t step_level = 0;               // in a multilevel run
 
   static auto fields(auto& self) {
-    return std::tie(self.paths, self.step, self.states, self.so_far, self.loaded_steps);
+    return std::tie(self.paths, self.step, self.states, self.so_far, self.loaded_steps,
+                    self.step_level);
   }
 };
 

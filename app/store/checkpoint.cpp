@@ -33,7 +33,8 @@ std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool wi
   const std::uint64_t grid = 8 * (most_edges + histogram_bins + pilot_numbers(design, plan) + 4);
   const std::uint64_t islands = design.islands > 0 ? design.window().count / design.leaf() : 0;
   return 768 + islands * (8 * scenarios * record_width(design) + 4 * most_number_bytes) +
-         tally_bytes(design) + (design.tallies.empty() ? 0 : 64) +
+         tally_bytes(design) + (design.group_sums() == 0 ? 0 : 64) +
+         (design.is_multilevel() ? most_stretches * (most_number_bytes + 2) : 0) +
          subtrees * (3 * most_number_bytes + plan.size() * moments) +
          scenarios *
              (3 * most_number_bytes + design.times() * count + design.columns.size() * moments) +
@@ -48,7 +49,12 @@ class Fit {
   explicit Fit(const Design& design) : design_(design), plan_(design) {}
 
   bool operator()(const Checkpoint& checkpoint) const {
-    return (checkpoint.grids.empty() || (*this)(checkpoint.grids)) &&
+    const auto fits = [&](const Stretch& stretch) {
+      return stretch.end <= design_.paths && stretch.step_level < most_step_levels;
+    };
+    return std::ranges::all_of(checkpoint.stretches, fits) &&
+           std::ranges::is_sorted(checkpoint.stretches, {}, &Stretch::end) &&
+           (checkpoint.grids.empty() || (*this)(checkpoint.grids)) &&
            std::ranges::all_of(checkpoint.in_flight, std::cref(*this)) &&
            (checkpoint.totals.subtrees.empty() || (*this)(checkpoint.totals));
   }
@@ -92,9 +98,11 @@ class Fit {
       return block.numbers.size() == paths * rows && block.status.size() == paths &&
              block.steps_taken.size() == paths;
     };
+    // A level above 0 counts the steps of its coarse paths, and has the fine ones as a variant.
+    const std::uint64_t halvings = batch.step_level > 0 ? 1 : 0;
     return design_.window().holds(batch.paths) && batch.step >= design_.first_step &&
-           batch.step < design_.last_step() &&
-           batch.states.size() == design_.variant_count() * scenarios &&
+           batch.step < design_.last_step() << (batch.step_level - halvings) &&
+           batch.states.size() == (design_.variant_count() + halvings) * scenarios &&
            std::ranges::all_of(batch.states, fits) && batch.so_far.cells.size() == plan_.cells() &&
            batch.so_far.tallies.size() == design_.tally_sums() &&
            std::ranges::equal(batch.so_far.subtrees, subtrees_of(batch.paths, design_.leaf()), {},
@@ -151,12 +159,19 @@ std::uint64_t Checkpoint::largest_in_flight() const {
   return largest;
 }
 
+std::uint64_t Checkpoint::step_level_at(std::uint64_t position) const {
+  const auto stretch = std::ranges::upper_bound(stretches, position, {}, &Stretch::end);
+  return stretch != stretches.end() ? stretch->step_level : 0;
+}
+
 Design as_computed(Design design) {
   if (design.searching && design.stores_any_path()) {
     design.stores_paths = design.saves_state = false;
     design.observe_nothing();
     design.statistics = {};
     design.tallies.clear();
+    design.table_sensitivities.clear();
+    design.time_sensitivities = false;
   }
   return design;
 }
@@ -185,7 +200,8 @@ bool save_checkpoint(ResultFile& file, const Design& design, const Checkpoint& c
                                          checkpoint.grids,
                                          {},
                                          checkpoint.simulate_seconds,
-                                         checkpoint.wall_seconds}),
+                                         checkpoint.wall_seconds,
+                                         checkpoint.stretches}),
             paths_done);
   return false;
 }

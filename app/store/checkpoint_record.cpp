@@ -45,6 +45,8 @@ struct Section {
   static auto fields(auto& self) { return std::tie(self.tag, self.is_essential, self.bytes); }
 };
 
+constexpr const char* stretches_tag = "stretches";
+
 // These sections hold one member of the totals, and then that of each batch.
 constexpr const char* checksums_tag = "path_checksums";
 constexpr const char* islands_tag = "islands";
@@ -120,6 +122,9 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
   if (has_any(checkpoint, &Totals::tallies)) {
     sections.push_back(tallies_section(checkpoint));
   }
+  if (!checkpoint.stretches.empty()) {
+    sections.push_back({stretches_tag, true, pack(checkpoint.stretches)});
+  }
   packer.put(pack(sections));
   return packer.take();
 }
@@ -140,6 +145,11 @@ Checkpoint decode_checkpoint(std::string_view record) {
       read_member(section, checkpoint, &Totals::islands);
     } else if (section.tag == tallies_tag) {
       read_tallies(section.bytes, checkpoint);
+    } else if (section.tag == stretches_tag) {
+      checkpoint.stretches = unpack<std::vector<Stretch>>(section.bytes);
+      for (BatchState& batch : checkpoint.in_flight) {
+        batch.step_level = checkpoint.step_level_at(batch.paths.first);
+      }
     } else if (section.is_essential) {
       refuse("the file's totals have a section {}, which needs a newer manypaths",
              quote(section.tag));

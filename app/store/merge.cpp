@@ -5,7 +5,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "stats/failures.hpp"
-#include "stats/tail_errors.hpp"
+#include "stats/series_plan.hpp"
 #include "store/checkpoint.hpp"
 #include "store/identity.hpp"
 
@@ -41,6 +41,27 @@ void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_
   }
 }
 
+// Takes out the sums that format 1.0 lacks, for totals that are to join some of that format. They
+// are the last of each probe.
+void drop_added_sums(const Design& design, Totals& totals, std::vector<HistogramGrid>& grids) {
+  Design plainer = design;
+  plainer.tail_sums = plainer.time_sensitivities = false;
+  const SeriesPlan with(design);
+  const SeriesPlan without(plainer);
+  for (Subtree& subtree : totals.subtrees) {
+    std::vector<Moments> kept;
+    for (std::size_t i = 0; i < subtree.moments.size(); ++i) {
+      if (i >= with.values(with.probes()) || i % with.values(1) < without.values(1)) {
+        kept.push_back(subtree.moments[i]);
+      }
+    }
+    subtree.moments = std::move(kept);
+  }
+  for (HistogramGrid& grid : grids) {
+    grid.quantiles.resize(without.pilot_levels().size());
+  }
+}
+
 }  // namespace
 
 Results merge_shards(const std::vector<std::string>& files, const ResultOpener& open,
@@ -53,8 +74,12 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       reasons;  // by position and scenario
   std::map<std::uint64_t, std::string> given;
   Checkpoint sum;
-  const bool tail_sums = std::ranges::all_of(
-      files, [&](const std::string& name) { return open(name).results().design.tail_sums; });
+  const auto all_have = [&](bool Settings::* sums) {
+    return std::ranges::all_of(
+        files, [&](const std::string& name) { return open(name).results().design.*sums; });
+  };
+  const bool tail_sums = all_have(&Settings::tail_sums);
+  const bool time_sensitivities = all_have(&Settings::time_sensitivities);
   for (const std::string& name : files) {
     const StoredResult shard = open(name);
     const Design& design = shard.results().design;
@@ -79,8 +104,8 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       refuse("{} is one of the shards; choose another name", quote(output.name().string()));
     }
     Checkpoint part = read_conclusion(shard);
-    if (design.tail_sums && !tail_sums) {
-      drop_tail_sums(design, part.totals, part.grids);
+    if (design.tail_sums != tail_sums || design.time_sensitivities != time_sensitivities) {
+      drop_added_sums(design, part.totals, part.grids);
     }
     for (std::size_t i = 0; i < part.totals.first_failures.size(); ++i) {
       const FailedPath& failure = part.totals.first_failures[i];
@@ -100,6 +125,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
     results.failure_reasons.push_back(reasons.at({failure.position, failure.scenario}));
   }
   results.design.tail_sums = tail_sums;
+  results.design.time_sensitivities = time_sensitivities;
   results.design.shard = 0;
   results.design.shards = 1;
   results.texts["command_line"] = command_line;
@@ -113,6 +139,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
     results.arrays[name] =
         results.arrays[name].size() == values.size() ? results.arrays[name] : values;
   }
+  std::erase_if(results.arrays, [&](const auto& array) { return !blank.has(array.first); });
   results.schema = blank.schema;
   ResultFile file(output, blank, record_sizes(results.design));
   sum.totals.checksums = {};

@@ -212,6 +212,7 @@ void lay_out(LayoutWriter& writer, const Results& results, std::uint64_t totals_
   write_inputs(writer, results);
   lay_out_resume(writer, results, totals_bytes);
   write_observed_steps(writer, results.design);
+  write_node_quanta(writer, results.design);
   if (results.headers) {
     write_headers(writer, *results.headers);
   }

@@ -171,6 +171,28 @@ std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const D
   return steps;
 }
 
+void write_node_quanta(LayoutWriter& writer, const Design& design) {
+  if (!design.node_quanta.empty()) {
+    writer.coordinate("resume/node_quantum", h5::Type::float64, design.node_quanta.size(),
+                      design.node_quanta.data());
+  }
+}
+
+std::vector<double> read_node_quanta(const h5::Reader& reader, const Design& design) {
+  if (design.table_sensitivities.empty()) {
+    return {};
+  }
+  std::vector<double> quanta = reader.numbers<double>("resume/node_quantum");
+  const auto is_table = [&](const std::string& name) {
+    return std::ranges::count(design.tables, name, &NamedTable::name) > 0;
+  };
+  if (quanta.size() != design.table_sensitivities.size() * design.columns.size() ||
+      !std::ranges::all_of(design.table_sensitivities, is_table)) {
+    reader.damaged("resume/node_quantum");
+  }
+  return quanta;
+}
+
 void write_method_inputs(LayoutWriter& writer, const Design& design) {
   if (design.filters()) {
     writer.group("data");

@@ -17,6 +17,10 @@ Calendar read_calendar(const h5::Reader& reader, std::uint64_t last_step);
 void write_observed_steps(LayoutWriter& writer, const Design& design);
 std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const Design& design);
 
+// The design must have its tables.
+void write_node_quanta(LayoutWriter& writer, const Design& design);
+std::vector<double> read_node_quanta(const h5::Reader& reader, const Design& design);
+
 // A filter's data, and a rule for early exercise. The reader also takes the levels of splitting.
 void write_method_inputs(LayoutWriter& writer, const Design& design);
 void read_method_inputs(const h5::Reader& reader, Design& design);

@@ -168,6 +168,7 @@ void StoredResult::read_inputs() {
     rows.rows = rows.values.size() / rows.names.size();
   }
   design.tables = read_stored_tables(reader_);
+  design.node_quanta = read_node_quanta(reader_, design);
 }
 
 // What format 1.1 added.

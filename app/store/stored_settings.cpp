@@ -45,6 +45,10 @@ void write_settings(LayoutWriter& writer, const Design& design) {
   });
   writer.attribute("shard", design.shard);
   writer.attribute("tail_sums", std::uint64_t{design.tail_sums});
+  writer.attribute("time_sensitivities", std::uint64_t{design.time_sensitivities});
+  writer.attribute("bump", design.bump);
+  writer.attribute("absolute_bumps", join(design.absolute_bumps, "\n"));
+  writer.attribute("table_sensitivities", join(design.table_sensitivities, "\n"));
 }
 
 Design read_settings(const h5::Reader& reader) {
@@ -75,6 +79,14 @@ Design read_settings(const h5::Reader& reader) {
   });
   design.shard = reader.has_attribute("shard") ? reader.count("shard") : 0;
   design.tail_sums = reader.has_attribute("tail_sums") && reader.count("tail_sums") != 0;
+  design.time_sensitivities =
+      reader.has_attribute("time_sensitivities") && reader.count("time_sensitivities") != 0;
+  design.bump = reader.has_attribute("bump") ? reader.real("bump") : design.bump;
+  design.absolute_bumps = reader.lines("absolute_bumps");
+  design.table_sensitivities = reader.lines("table_sensitivities");
+  if (!(design.bump > 0 && design.bump < 1) || design.step_levels > most_step_levels) {
+    reader.damaged("one of its settings");
+  }
   return design;
 }
 

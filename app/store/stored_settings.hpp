@@ -18,6 +18,7 @@ void visit_facts(auto& design, const auto& visit) {
   visit("tolerance_missed", design.tolerance_missed);
   visit("shards", design.shards);
   visit("method", design.method);
+  visit("step_levels", design.step_levels);
 }
 
 void write_settings(LayoutWriter& writer, const Design& design);

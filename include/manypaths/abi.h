@@ -194,6 +194,8 @@ typedef struct mp_tallies {
 /* Since 1.1, beside any but MP_FEATURE_CONSTANT_BANK and MP_FEATURE_NORMAL_BUFFER: the job's
  * calendar gives the steps, and its dt does not. */
 #define MP_FEATURE_CALENDAR 128U
+/* With MP_EXTENSION_ADJOINT: a kernel of MP_FEATURE_SHAPED_NOISE that also fills the job's tape. */
+#define MP_FEATURE_TAPE 256U
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */
@@ -270,6 +272,10 @@ typedef struct mp_job {
    * times the others. Without a rule, a path takes what its latest date pays. */
   const double* exercise_rule;
   uint64_t rule_numbers; /* of one scenario */
+
+  /* Since 1.1. Entry k has a path's state after the step first_step + k, and then the normals of
+   * that step, as [entry][number][path]. */
+  double* tape;
 } mp_job;
 
 /* Since 1.1: one of a model's optional functions, for each path of a job. extensions.h has them. */
@@ -279,6 +285,7 @@ typedef struct mp_call {
   const double* given; /* in the processor's memory, as are the results */
   double* results;     /* [number][path], with the job's entries */
   uint64_t stride;     /* of those */
+  uint64_t given_step; /* from what one of a kernel's scenarios is given to what the next is */
 } mp_call;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is

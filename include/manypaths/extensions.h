@@ -187,6 +187,41 @@ typedef struct mp_methods {
   int64_t exercise_event; /* -1 if every step ends on an exercise date */
 } mp_methods;
 
+/* ---- Derivatives by an adjoint pass ---- */
+
+/* Only a plugin that was built for one run has this; detail/jet.hpp lists what that build is told.
+ */
+#define MP_EXTENSION_ADJOINT "manypaths.adjoint/1"
+
+typedef struct mp_adjoint {
+  /* In a build that was not told the layout of the constants, this finds it. It prepares them, and
+   * writes 'r' for each 8 bytes that hold a Real, and 'o' for the others. */
+  int32_t (*find_layout)(const int64_t* axis_lengths, const double* values, double dt,
+                         const mp_run* run, void* layout, mp_message* error);
+} mp_adjoint;
+
+/* These functions of mp_call take the derivatives of a few outputs back through observe, through
+ * the steps from end_step to first_step, which lie in one segment, and through init.
+ *
+ * The job's state is the derivative by the state, as [output][number][path]. Its outputs gain the
+ * derivatives by the parameters, as [output][parameter][path], and its tallies those by the tables'
+ * nodes. Its tape also has an entry -1, with the state at first_step. Failed paths are passed over.
+ *
+ * The call is given the count of parameters; each output's row, where the state's follow those of
+ * observe, or -1; MP_PULL_TABLE_NUMBERS for each [table][output]; the rate at which each seeded
+ * constant moves in its direction; and each direction's derivative by each parameter, as
+ * [parameter][direction]. */
+#define MP_CALL_PULL_OUTPUTS 16U
+#define MP_CALL_PULL_STEPS 32U
+#define MP_CALL_PULL_INIT 64U
+
+#define MP_PULL_FIRST_SUM 0
+#define MP_PULL_NODES 1 /* 0 for a table that is not wanted */
+#define MP_PULL_UNITS 2 /* in a derivative of 1 */
+#define MP_PULL_TABLE_NUMBERS 3
+
+/* ---- A narrow twin ---- */
+
 /* An mp_plugin: the same model with shorter axes, which is quicker where they are long enough. */
 #define MP_EXTENSION_NARROW "manypaths.narrow/1"
 

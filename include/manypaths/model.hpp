@@ -8,6 +8,9 @@
 #ifdef MP_DERIVATIVES
 #include <manypaths/detail/dual_functions.hpp>
 #endif
+#ifdef MP_ADJOINT_WIDTH
+#include <manypaths/detail/jet.hpp>
+#endif
 
 #include <manypaths/containers.hpp>
 #include <manypaths/correlation.hpp>

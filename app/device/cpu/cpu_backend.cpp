@@ -111,16 +111,17 @@ class CpuWorker : public Worker {
   }
 
   void record(const mp_job& job, const Recording& recording, Control& control) override {
-    share_paths(job, [&](TileWalker& walker, const mp_job& part) {
+    share_paths(job, [&](TileWalker& walker, const mp_job& part, std::uint64_t /*scenario*/) {
       walker.record(part,
                     {recording.steps, recording.rows, recording.states + (part.state - job.state)},
                     control);
     });
   }
 
-  void call(const mp_job& job, std::uint64_t function, const double* given) override {
-    share_paths(job, [&](const TileWalker& walker, const mp_job& part) {
-      walker.call(part, {sizeof(mp_call), function, given, nullptr, 0});
+  void call(const mp_job& job, std::uint64_t function, const double* given,
+            std::uint64_t given_step) override {
+    share_paths(job, [&](const TileWalker& walker, const mp_job& part, std::uint64_t scenario) {
+      walker.call(part, {sizeof(mp_call), function, given + scenario * given_step, nullptr, 0, 0});
     });
   }
 
@@ -140,7 +141,8 @@ class CpuWorker : public Worker {
           if (interaction.function != 0) {
             walkers_[thread].call(
                 part_of(simulation_, job, scenario, i / job.scenarios * size, island.size),
-                {sizeof(mp_call), interaction.function, interaction.given, island.scratch, stride});
+                {sizeof(mp_call), interaction.function, interaction.given, island.scratch, stride,
+                 0});
           }
           std::visit(
               [&](const auto& task) {
@@ -157,12 +159,15 @@ class CpuWorker : public Worker {
         std::clamp<std::uint64_t>(job.scenarios * job.paths / MP_TILE_LANES / (8 * walkers_.size()),
                                   1, 32);
     const std::uint64_t shares = divide_up(job.paths, share);
-    pool_.share_out(
-        walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
-          const std::uint64_t first = i % shares * share;
-          work(walkers_[thread],
-               part_of(simulation_, job, i / shares, first, std::min(share, job.paths - first)));
-        });
+    pool_.share_out(walkers_.size(), job.scenarios * shares,
+                    [&](std::size_t thread, std::uint64_t i) {
+                      const std::uint64_t first = i % shares * share;
+                      work(walkers_[thread],
+                           part_of(simulation_, tallies_.for_thread(job, thread), i / shares, first,
+                                   std::min(share, job.paths - first)),
+                           i / shares);
+                    });
+    tallies_.add_to(job, pool_);
   }
 
   // Small shares balance the threads. Paths that stop need large ones, to keep their tiles full.

@@ -111,12 +111,36 @@ void TileWalker::step_and_record(const mp_job& job, mp_tile tile, TileLayout lay
     if (!is_kept) {
       return;
     }
-    keep(recording_.states + (next - stops.begin()) * recording_.rows * job.stride);
-    tile.first_step += tile.steps;
-    tile.normals += tile.steps * plugin_.table().normals_per_step * MP_TILE_LANES;
-    tile.uniforms += tile.steps * plugin_.table().uniforms_per_step * MP_TILE_LANES;
-    tile.demand += tile.demand != nullptr ? tile.steps * 2 * MP_TILE_LANES : 0;
+    keep(recording_.states + (next - stops.begin()) * recording_.rows * job.stride,
+         recording_.rows);
+    skip_noise(tile);
   }
+}
+
+void TileWalker::step_and_tape(const mp_job& job, mp_tile tile, TileLayout layout,
+                               std::span<const std::uint32_t> members, const auto& keep) const {
+  const std::uint64_t end = tile.first_step + tile.steps;
+  const std::size_t normals = plugin_.table().normals_per_step;
+  for (tile.steps = 1; tile.first_step < end; skip_noise(tile)) {
+    (layout == TileLayout::by_path ? code_.step_by_path : code_.step)(&job, &tile);
+    double* entry =
+        job.tape + (tile.first_step - job.first_step) * (state_rows_ + normals) * job.stride;
+    keep(entry, state_rows_);
+    for (std::size_t slot = 0; slot < normals; ++slot) {
+      double* row = entry + (state_rows_ + slot) * job.stride;
+      for (std::size_t lane = 0; lane < members.size(); ++lane) {
+        row[members[lane]] = tile.normals[slot * MP_TILE_LANES + lane];
+      }
+    }
+  }
+}
+
+// Moves the tile past the steps that it has just taken.
+void TileWalker::skip_noise(mp_tile& tile) const {
+  tile.first_step += tile.steps;
+  tile.normals += tile.steps * plugin_.table().normals_per_step * MP_TILE_LANES;
+  tile.uniforms += tile.steps * plugin_.table().uniforms_per_step * MP_TILE_LANES;
+  tile.demand += tile.demand != nullptr ? tile.steps * 2 * MP_TILE_LANES : 0;
 }
 
 template <class Number>
@@ -160,8 +184,12 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
     for (; tile.first_step < end; tile.first_step += tile.steps) {
       tile.steps = std::min(noise_.most_steps(), end - tile.first_step);
       noise_.fill(tile, static_cast<int>(members.size()));
-      step_and_record(job, tile, layout,
-                      [&](double* kept) { for_rows_of(kept, recording_.rows, copy_out); });
+      const auto keep = [&](double* kept, std::size_t rows) { for_rows_of(kept, rows, copy_out); };
+      if (job.tape != nullptr) {
+        step_and_tape(job, tile, layout, members, keep);
+      } else {
+        step_and_record(job, tile, layout, keep);
+      }
     }
     if (end % MP_FINITE_CHECK_STEPS == 0) {
       with_wide_vectors([&] { test_states(states, layout, end); });

@@ -40,8 +40,13 @@ class TileWalker {
   template <class Number>
   void walk(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
             TileLayout layout, const Control* control);
-  // Takes the tile's steps, and calls keep(states) at each of the recording's.
+  // Takes the tile's steps, and calls keep(array, rows) at each of the recording's.
   void step_and_record(const mp_job& job, mp_tile tile, TileLayout layout, const auto& keep) const;
+
+  // The same at every step, for a job with a tape.
+  void step_and_tape(const mp_job& job, mp_tile tile, TileLayout layout,
+                     std::span<const std::uint32_t> members, const auto& keep) const;
+  void skip_noise(mp_tile& tile) const;
 
   template <class Number>
   void test_states(const Number* states, TileLayout layout, std::uint64_t step);

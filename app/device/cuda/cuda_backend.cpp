@@ -55,7 +55,8 @@ class CudaBackend : public Backend {
     }
     paths = std::min(paths, std::min(saved_bytes, host_bytes_ / 8) / state_bytes);
     const NoiseBuffer buffer = noise_buffer(simulation_);
-    if (buffer.numbers != 0 || (simulation_.steps >= 10'000 && !simulation_.can_stop)) {
+    if (buffer.numbers != 0 || simulation_.has_adjoint_pass() ||
+        (simulation_.steps >= 10'000 && !simulation_.can_stop)) {
       paths = std::min(paths, 2 * full_card_paths);
     }
     // A step that draws on demand may take any time.
@@ -130,9 +131,11 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
         "--params-memory constant holds one set of parameters, not the rows of --path-params; use "
         "global");
   }
-  if (constant && (simulation.islands > 0 || simulation.plugin.offers(MP_CALL_EXERCISE))) {
+  if (constant && (simulation.islands > 0 || simulation.has_adjoint_pass() ||
+                   simulation.plugin.offers(MP_CALL_EXERCISE))) {
     refuse(
-        "--params-memory constant has no kernels for filters, splitting or early exercise; use "
+        "--params-memory constant has no kernels for filters, splitting, early exercise or an "
+        "adjoint pass; use "
         "global");
   }
   if (simulation.path_parameters && simulation.generator == Generator::curand) {

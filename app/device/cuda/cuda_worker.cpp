@@ -167,16 +167,17 @@ class CudaWorker : public Worker {
     }
   }
 
-  void call(const mp_job& job, std::uint64_t function, const double* given) override {
-    queue_call(job, {sizeof(mp_call), function, given, nullptr, 0});
+  void call(const mp_job& job, std::uint64_t function, const double* given,
+            std::uint64_t given_step) override {
+    queue_call(job, {sizeof(mp_call), function, given, nullptr, 0, given_step});
   }
 
   void interact(const mp_job& job, const Interaction& interaction) override {
     select_device();
     double* scratch = island_scratch_.reserve(interaction.scratch_rows * job.stride);
     if (interaction.function != 0) {
-      queue_call(job,
-                 {sizeof(mp_call), interaction.function, interaction.given, scratch, job.stride});
+      queue_call(
+          job, {sizeof(mp_call), interaction.function, interaction.given, scratch, job.stride, 0});
     }
     check_cuda(queue_interaction(job, interaction, scratch, stream_->get()), "work on the islands");
   }
@@ -207,6 +208,7 @@ class CudaWorker : public Worker {
   }
 
   void launch(mp_job job, std::uint64_t running, std::uint64_t first_entry) const {
+    job.features |= job.tape != nullptr ? MP_FEATURE_TAPE : 0;
     job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
     mp_launch launch = make_launch(resources_);
     launch.stream = stream_->get();

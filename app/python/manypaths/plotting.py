@@ -45,6 +45,11 @@ DISTINCT = [
     "#009E73",
     "#CC79A7",
 ]  # Okabe and Ito's, safe for colour blindness
+LEVEL_PANELS = [
+    ("level_mean", "size of the correction, ± two standard errors"),
+    ("level_variance", "its variance; dashed, that of the value"),
+    ("level_count", "paths"),
+]
 
 
 class PlotError(ValueError):
@@ -75,6 +80,7 @@ class Source:
     outputs: list[str]
     swept: dict[str, Array]
     labels: list[str]
+    table_axes: dict[str, list[str]]
     scenarios: list[int] = field(default_factory=list)  # those to draw
 
     def label(self, scenario: int) -> str:
@@ -88,6 +94,11 @@ class Source:
         for line in self.attrs.get("bins", "").splitlines():
             found.setdefault(line.partition(".")[0], []).append(line.partition("=")[0])
         return found
+
+    def node_panels(self) -> list[tuple[str, int]]:
+        """Each table that has derivatives, with each output."""
+        tables = self.attrs.get("table_sensitivities", "").splitlines()
+        return [(table, output) for output in range(len(self.outputs)) for table in tables]
 
     def island_estimate(self) -> str:
         """What a filter or splitting estimates; empty for a run."""
@@ -234,6 +245,52 @@ def draw_tally(axes: Axes, result: Source, tally: int) -> None:
     axes.set_title("; ".join(filter(None, [result.label(scenario), summed])), fontsize="small")
 
 
+def draw_nodes(axes: Axes, result: Source, panel: int) -> None:
+    """A curve or a heat map over the last axes that have several nodes, summed over any others."""
+    file = result.file
+    table, output = result.node_panels()[panel]
+    names = [f"{table}.{axis}" for axis in result.table_axes[table]]
+    varied = [axis for axis in names if len(file[axis]) > 1] or names[-1:]
+    nodes = [file[axis][:] for axis in varied[-2:]]
+    labels = [literal(axis.rpartition(".")[2]) for axis in varied]
+    meaning = literal(f"derivative of {result.outputs[output]} by each node of {table}")
+    means = file[f"sensitivity_{table}_mean"]
+    if len(nodes) == 1:
+        for scenario, colour, label in result.curves():
+            error = 2.04 * file[f"sensitivity_{table}_std_error"][scenario, output].ravel()
+            style = {"fmt": "o-", "ms": 4, "capsize": 2, "color": colour, "label": label}
+            axes.errorbar(nodes[0], means[scenario, output].ravel(), error, **style)
+        axes.set(xlabel=labels[0])
+        axes.set_title(f"{meaning}; bars are 95% intervals", fontsize="small")
+        return
+    scenario = result.scenarios[0]
+    mean = means[scenario, output].reshape(-1, *map(len, nodes)).sum(axis=0)
+    top = np.abs(mean).max() or 1
+    style = {"cmap": "RdBu_r", "vmin": -top, "vmax": top, "shading": "nearest", "rasterized": True}
+    axes.figure.colorbar(axes.pcolormesh(nodes[1], nodes[0], mean, **style), ax=axes)
+    axes.set(xlabel=labels[-1], ylabel=labels[-2])
+    summed = f"summed over {', '.join(labels[:-2])}" if labels[:-2] else ""
+    axes.set_title(
+        "; ".join(filter(None, [meaning, result.label(scenario), summed])), fontsize="small"
+    )
+
+
+def draw_levels(axes: Axes, result: Source, panel: int) -> None:
+    """Three panels for each output: the size of each level's correction, its variance, its paths."""
+    file, (output, which) = result.file, divmod(panel, len(LEVEL_PANELS))
+    name, meaning = LEVEL_PANELS[which]
+    steps = result.attrs["steps"] * 2 ** file["step_level"][:]
+    for scenario, colour, label in result.curves():
+        values = np.abs(file[name][scenario, output])
+        error = 2 * file["level_std_error"][scenario, output] if name == "level_mean" else None
+        axes.errorbar(steps, values, error, fmt="o-", ms=4, capsize=2, color=colour, label=label)
+        if name == "level_variance":
+            axes.plot(steps, file["level_value_variance"][scenario, output], "--", color=colour)
+    axes.set_xscale("log", base=2)
+    axes.set(xlabel="steps", yscale="log" if values.max() > 0 else "linear")
+    axes.set_title(literal(f"{result.outputs[output]}: {meaning}"), fontsize="small")
+
+
 def draw_filter(axes: Axes, result: Source, panel: int) -> None:
     """Where the data surprise the model, and how many particles are left there."""
     name = ("time_log_likelihood", "time_effective_sample_size")[panel]
@@ -244,7 +301,9 @@ def draw_filter(axes: Axes, result: Source, panel: int) -> None:
         if collapsed.size > 0:
             axes.axvline(time[collapsed[0]], color=colour, linestyle=":", label="first collapse")
     meaning = ("log-likelihood of each observation", "effective particles an island")[panel]
-    axes.set(xlabel="time", ylabel=meaning, yscale="symlog" if panel == 1 else "linear")
+    axes.set(xlabel="time", ylabel=meaning)
+    if panel == 1:
+        axes.set_ylim(bottom=0)
 
 
 def draw_split(axes: Axes, result: Source, _output: int) -> None:
@@ -286,6 +345,8 @@ def drawable(edges: Array) -> Array:
 
 KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
     "tally": (draw_tally, [], "--bins"),
+    "nodes": (draw_nodes, ["resume/node_quantum"], "--sensitivity TABLE"),
+    "levels": (draw_levels, ["level_variance"], "--total-error"),
     "filter": (draw_filter, ["time_log_likelihood"], "filter"),
     "split": (draw_split, ["score_level"], "split"),
     "exercise": (draw_exercise, ["exercise/date"], "early exercise"),
@@ -321,6 +382,15 @@ def choose_kinds(result: Source, asked: str | None) -> list[str]:
 def choose_outputs(result: Source, asked: str | None, kind: str) -> list[int]:
     if kind in ("filter", "split", "exercise") or (kind == "sweep" and result.island_estimate()):
         return [0, 1] if kind == "filter" else [0]
+    if kind == "nodes":
+        chosen = choose_outputs(result, asked, "histogram")
+        return [i for i, (_, output) in enumerate(result.node_panels()) if output in chosen]
+    if kind == "levels":
+        goal = result.attrs["total_error"].partition("=")[0]
+        chosen = choose_outputs(result, asked or goal, "histogram")[: None if asked else 1]
+        return [
+            output * len(LEVEL_PANELS) + i for output in chosen for i in range(len(LEVEL_PANELS))
+        ]
     counts = "time_units" if result.island_estimate() else "time_count"
     names = list(result.tallies()) if kind == "tally" else result.outputs
     usable = [i for i in range(len(names)) if kind != "fan" or result.file[counts][0, i].any()]
@@ -388,7 +458,9 @@ def source_of(file: Any) -> Source:
     names = file.attrs.get("coordinates", "").split()
     swept = {file[n].attrs["parameter"]: file[n][:] for n in names if n != "scenario_label"}
     labels = list(file["scenario_label"].asstr()) if "scenario_label" in file else []
-    return Source(file, file.attrs, list(file["output"].asstr()), swept, labels)
+    tables = file.attrs.get("table_sensitivities", "").splitlines()
+    axes = {name: file[f"tables/{name}"].attrs["axis_names"].splitlines() for name in tables}
+    return Source(file, file.attrs, list(file["output"].asstr()), swept, labels, axes)
 
 
 def main() -> None:

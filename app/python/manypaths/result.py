@@ -204,7 +204,12 @@ class Result(Mapping[str, NDArray[Any]]):
             if "parameter" in entry.attributes
         }
         labels = self["scenario_label"].tolist() if "scenario_label" in self else []
-        source = plotting.Source(self, self.attrs, self.outputs, swept, labels)
+        axes = {
+            name.removeprefix("tables/"): entry.attributes["axis_names"].splitlines()
+            for name, entry in self._contents[1].items()
+            if "axis_names" in entry.attributes
+        }
+        source = plotting.Source(self, self.attrs, self.outputs, swept, labels, axes)
         kinds, names, numbers = (
             None if x is None else ",".join(map(str, np.atleast_1d(x)))
             for x in (kind, outputs, scenarios)

@@ -7,13 +7,26 @@
 
 namespace mp::detail {
 
+#ifdef MP_ADJOINT_LAYOUT
+inline constexpr std::uint64_t adjoint_functions =
+    MP_CALL_PULL_OUTPUTS | MP_CALL_PULL_STEPS | MP_CALL_PULL_INIT;
+#else
+inline constexpr std::uint64_t adjoint_functions = 0;
+#endif
+
+// pullback.hpp defines this, in a build that has those functions.
+template <class Plain, std::uint64_t Function>
+MP_FN void pull_back(const mp_job& job, const typename Traits<Plain>::Settings& settings,
+                     const void* constants, const TimeSegment<double>& segment, const double* given,
+                     std::uint64_t scenario, std::uint64_t path, std::uint64_t i);
+
 // The MP_CALL_ bits of a model's code. Derivatives need none, and splitting is in float64.
 template <class Model>
 constexpr std::uint64_t functions_of() {
   using Written = typename WrittenOf<Model>::Type;
   using Real = typename Model::State::MpReal;
   if constexpr (std::is_same_v<Real, double> || is_single<Real>) {
-    return (HasLikelihood<Written> ? MP_CALL_LOG_LIKELIHOOD : 0) |
+    return adjoint_functions | (HasLikelihood<Written> ? MP_CALL_LOG_LIKELIHOOD : 0) |
            (IsExercised<Model> ? MP_CALL_REGRESSORS | MP_CALL_EXERCISE : 0) |
            (HasScore<Written> && !is_single<Real> ? MP_CALL_CLIMB : 0);
   } else {
@@ -22,7 +35,7 @@ constexpr std::uint64_t functions_of() {
 }
 
 // Calls use(function) with the function as a type, if the model has it among those `Wanted`.
-template <class Model, std::uint64_t Wanted>
+template <class Model, std::uint64_t Wanted = ~0U>
 void with_function([[maybe_unused]] std::uint64_t function, [[maybe_unused]] const auto& use) {
   if constexpr (constexpr std::uint64_t left = functions_of<Model>() & Wanted; left != 0) {
     constexpr std::uint64_t lowest = left & ~(left - 1);

@@ -29,6 +29,9 @@
 #define MP_KEEP_LOOP
 #endif
 
+#define MP_STRING(text) MP_STRING_OF(text)
+#define MP_STRING_OF(text) #text
+
 #ifdef __FAST_MATH__
 #error "manypaths needs IEEE arithmetic: remove -ffast-math or -Ofast"
 #endif

@@ -138,6 +138,7 @@ class Position {
   [[nodiscard]] MP_FN const Settings& settings() const { return *settings_; }
 
  protected:
+  [[nodiscard]] MP_FN const Scalar* tables() const { return tables_; }
   [[nodiscard]] MP_FN std::uint32_t mirror() const { return mirror_; }
   [[nodiscard]] MP_FN std::uint64_t* tally_words() const { return tally_words_; }
   [[nodiscard]] MP_FN bool has_left_table() const { return has_left_table_; }

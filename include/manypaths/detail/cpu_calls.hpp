@@ -36,14 +36,21 @@ void call_on_paths(const mp_job job, const mp_call call) {
   }
 }
 
-template <class Model>
+template <class Model, std::uint64_t Wanted>
 void call_on_cpu(const mp_job& job, const mp_call& call, const CpuSizes& sizes) {
-  with_function<Model, ~0U>(call.function, [&](auto function) {
+  with_function<Model, Wanted>(call.function, [&](auto function) {
     if constexpr (function == MP_CALL_CLIMB) {
       const JobInputs<Model> inputs(job);
       for (std::uint64_t i = 0; i < job.paths; ++i) {
         climb<typename WrittenOf<Model>::Type>(job, inputs.settings, job.constants, normal_rows,
                                                *call.given, job.first_path + i, i);
+      }
+    } else if constexpr ((function & adjoint_functions) != 0) {
+      const mp_job own = in_segment(job, segment_after(job.calendar, job.end_step), sizes);
+      const JobInputs<Model> inputs(own);
+      for (std::uint64_t i = 0; i < job.paths; ++i) {
+        pull_back<Model, function>(own, inputs.settings, own.constants, inputs.segment, call.given,
+                                   0, job.first_path + i, i);
       }
     } else {
       call_on_paths<Model, function>(

@@ -161,20 +161,6 @@ struct CpuEntries {
     CpuLoops<Model>::finish(job);                                                \
   }
 
-#define MP_CALL_CODE(...)                                                         \
-  __attribute__((noinline, __VA_ARGS__)) static void call(const mp_job& job,      \
-                                                          const mp_call& given) { \
-    call_on_cpu<Model>(job, given, CpuLoops<Model>::sizes);                       \
-  }
-
-template <class Model>
-struct ScalarCode : CpuLoops<Model> {
-  static constexpr bool may_vectorise = false;
-  MP_BY_PATH_CODE(flatten)
-  MP_FINISH_CODE(flatten)
-  MP_CALL_CODE(flatten)
-};
-
 // The vector widths to compile, as bits numbered by MP_SIMD_ level. A build for one run names one.
 #if !defined(__x86_64__) || defined(__clang__)
 #undef MP_VECTOR_LEVELS
@@ -182,6 +168,21 @@ struct ScalarCode : CpuLoops<Model> {
 #elif !defined(MP_VECTOR_LEVELS)
 #define MP_VECTOR_LEVELS (1 << MP_SIMD_AVX2 | 1 << MP_SIMD_AVX512)
 #endif
+
+#define MP_CALL_CODE(wanted, ...)                                                 \
+  __attribute__((noinline, __VA_ARGS__)) static void call(const mp_job& job,      \
+                                                          const mp_call& given) { \
+    call_on_cpu<Model, wanted>(job, given, CpuLoops<Model>::sizes);               \
+  }
+
+template <class Model>
+struct ScalarCode : CpuLoops<Model> {
+  static constexpr bool may_vectorise = false;
+  MP_BY_PATH_CODE(flatten)
+  MP_FINISH_CODE(flatten)
+  // Adjoint code is slow to compile, and is built for one run, which takes the widest level.
+  MP_CALL_CODE((MP_VECTOR_LEVELS >> MP_SIMD_AVX2 != 0 ? ~adjoint_functions : ~0U), flatten)
+};
 
 #if MP_VECTOR_LEVELS != 0
 #define MP_AVX2 flatten, target("avx2,fma,bmi2")
@@ -193,7 +194,7 @@ struct Avx2Code : CpuLoops<Model> {
   MP_BY_PATH_CODE(MP_AVX2)
   MP_VECTOR_CODE(MP_AVX2)
   MP_FINISH_CODE(MP_AVX2)
-  MP_CALL_CODE(MP_AVX2)
+  MP_CALL_CODE(~0U, MP_AVX2)
 };
 
 // One path at a time gains only the fused multiply-add, which AVX2 has too.

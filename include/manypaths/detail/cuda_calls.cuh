@@ -5,6 +5,10 @@
 #include <manypaths/detail/cuda_launch.cuh>
 #include <manypaths/detail/cuda_noise.cuh>
 
+#ifdef MP_ADJOINT_LAYOUT
+#include <manypaths/detail/pullback.hpp>
+#endif
+
 namespace mp::detail {
 
 inline constexpr unsigned call_threads = 128;
@@ -30,17 +34,22 @@ __global__ void __launch_bounds__(call_threads)
     const std::uint32_t last = segment_after(job.calendar, steps);
     const TimeSegment<typename Traits<Model>::Scalar> segment(
         job.calendar.segments[last], job.calendar.event_counts + last * event_count<Model>);
-    call_on_path<Model, Function>(
-        constants_in<Constants>(row, job.calendar.segments[last]),
-        {settings, job.tables, {path, steps, segment.after(steps), 0, nullptr}}, job, call,
-        call.given, i, status_at_end_step(job, i));
+    const Constants& constants = constants_in<Constants>(row, job.calendar.segments[last]);
+    const double* given = call.given + blockIdx.y * call.given_step;
+    if constexpr ((Function & adjoint_functions) != 0) {
+      pull_back<Model, Function>(job, settings, &constants, segment, given, blockIdx.y, path, i);
+    } else {
+      call_on_path<Model, Function>(
+          constants, {settings, job.tables, {path, steps, segment.after(steps), 0, nullptr}}, job,
+          call, given, i, status_at_end_step(job, i));
+    }
   }
 }
 
 // A program that makes calls also gives an index of the tables, so none of them is read back.
 template <class Model>
 void queue_call(const mp_job& job, const mp_call& call, const mp_launch& launch) {
-  with_function<Model, ~0U>(call.function, [&](auto function) {
+  with_function<Model>(call.function, [&](auto function) {
     check(cudaSetDevice(launch.device));
     const typename Traits<Model>::Settings settings(job, [](int /*offset*/) { return 0.0; });
     const void* entries[] = {&job, &call, &settings};

@@ -141,6 +141,14 @@ struct CudaCode {
 
   static int with_kernel(const KernelRequest& request, mp_message* error, const auto& use) {
     try {
+#ifdef MP_ADJOINT_LAYOUT
+      if ((request.features & MP_FEATURE_TAPE) != 0) {
+        constexpr std::uint64_t taping = MP_FEATURE_TAPE | MP_FEATURE_SHAPED_NOISE |
+                                         (features & (MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR));
+        use(kernel_of<taping, Tuning::safe>(request));
+        return MP_OK;
+      }
+#endif
       const bool found =
           try_all_steps<MP_FEATURE_CUDA>(request, use) ||
           try_both_generators<MP_FEATURE_CONSTANT_BANK>(request, use) ||

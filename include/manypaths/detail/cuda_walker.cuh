@@ -335,6 +335,16 @@ class Walker {
     status_ = reader_.at_step(*constants_, step_, [&](const Constants& constants) {
       return Path<Model>::step(state_, constants, context);
     });
+    if constexpr (Shape::tapes) {
+      double* entry = job_.tape +
+                      (step_ - job_.first_step) * (Shape::numbers + Shape::normals) * job_.stride +
+                      index();
+      store_column(state_, entry, job_.stride);
+      MP_UNROLL
+      for (int slot = 0; slot < Shape::normals; ++slot) {
+        entry[(Shape::numbers + slot) * job_.stride] = normals[slot];
+      }
+    }
     ++step_;
   }
 

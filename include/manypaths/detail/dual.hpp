@@ -80,18 +80,23 @@ MP_FN double share_slope(const double* nodes, Bracket<double> at, Dual x) {
   return inside ? x.slope / (nodes[at.high] - nodes[at.low]) : 0;
 }
 
-template <int Axes, bool Guided>
-MP_FN Dual interpolate(const Table<double>& table, Dual x, Dual y) {
-  const Cell<Axes, Guided, double> cell(table, x.value, y.value);
-  const auto nodes = [&](int axis) { return table.numbers + table.layout.axes[axis].nodes; };
+// The part of a look-up's derivative that comes from its coordinate x on one axis.
+MP_FN double slope_along(const Table<double>& table, const auto& cell, int axis, Dual x) {
   const auto rise = [&](std::int64_t row) {
     const double* line = cell.values + row * cell.columns;
     return line[cell.column.high] - line[cell.column.low];
   };
-  return {cell.value(), (cell.along(cell.row.high) - cell.along(cell.row.low)) *
-                                share_slope(nodes(0), cell.row, x) +
-                            blend(rise(cell.row.low), rise(cell.row.high), cell.row.share) *
-                                share_slope(nodes(1), cell.column, y)};
+  const double* nodes = table.numbers + table.layout.axes[axis].nodes;
+  return axis == 0 ? (cell.along(cell.row.high) - cell.along(cell.row.low)) *
+                         share_slope(nodes, cell.row, x)
+                   : blend(rise(cell.row.low), rise(cell.row.high), cell.row.share) *
+                         share_slope(nodes, cell.column, x);
+}
+
+template <int Axes, bool Guided>
+MP_FN Dual interpolate(const Table<double>& table, Dual x, Dual y) {
+  const Cell<Axes, Guided, double> cell(table, x.value, y.value);
+  return {cell.value(), slope_along(table, cell, 0, x) + slope_along(table, cell, 1, y)};
 }
 
 MP_FN double add_slope(double sum, Dual factor, double other) {

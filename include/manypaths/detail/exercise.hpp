@@ -85,6 +85,9 @@ struct Exercised : Model {
     if constexpr (can_stop<Model>) {
       const Status status = Model::step(state.own, constants, in);
       exercise_if_due(state, constants, in, status == running);
+      // Without a rule, the payment is that of the latest date, which the holder has let pass.
+      state.paid =
+          pick((status != running) & (in.settings().rule_numbers == 0), Real(0), state.paid);
       return status;
     } else {
       Model::step(state.own, constants, in);

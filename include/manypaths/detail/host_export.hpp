@@ -12,6 +12,10 @@
 #include <manypaths/detail/probe.hpp>
 #include <manypaths/detail/table_index.hpp>
 
+#ifdef MP_ADJOINT_WIDTH
+#include <manypaths/detail/adjoint_layout.hpp>
+#endif
+
 // Defined by the same model's nvcc object, where there is one.
 extern "C" [[gnu::weak, gnu::visibility("hidden")]] const mp_cuda_code* mp_model_cuda_code(
     mp::detail::Numbers numbers, bool is_narrow);
@@ -95,6 +99,11 @@ const void* find_extension(const char* name) {
   if (std::strcmp(name, MP_EXTENSION_NARROW) == 0) {
     return narrow_table<Model>;
   }
+#ifdef MP_ADJOINT_WIDTH
+  if (std::strcmp(name, MP_EXTENSION_ADJOINT) == 0) {
+    return &adjoint_support<Model>;
+  }
+#endif
   if constexpr (functions_of<Model>() != 0) {
     const Description<Model>& fields = description_of<Model>();
     static const mp_methods methods{functions_of<Model>(), fields.data.data(),
@@ -215,9 +224,6 @@ const mp_plugin* checked_table([[maybe_unused]] const char* name,
 }
 
 }  // namespace mp::detail
-
-#define MP_STRING(text) MP_STRING_OF(text)
-#define MP_STRING_OF(text) #text
 
 // The assembler copies the model's file into the plugin, so that every result can carry it.
 #define MP_EMBED_SOURCE \

@@ -8,6 +8,7 @@ namespace mp {
 
 struct Single;  // see math/single.hpp
 struct Dual;    // see detail/dual.hpp
+struct Jet;     // see detail/jet.hpp
 
 namespace detail {
 
@@ -24,9 +25,10 @@ inline constexpr bool is_single = std::is_same_v<Scalar, Single>;
 
 // The Real in which a function works on arguments of these types.
 template <class... Arguments>
-using CommonReal =
+using CommonReal = std::conditional_t<
+    (std::is_same_v<Arguments, Jet> || ...), Jet,
     std::conditional_t<(std::is_same_v<Arguments, Dual> || ...), Dual,
-                       std::conditional_t<(is_single<Arguments> || ...), Single, double>>;
+                       std::conditional_t<(is_single<Arguments> || ...), Single, double>>>;
 
 // A double, unless the number carries a derivative.
 template <class Number>

@@ -30,6 +30,17 @@ MP_FN Real clamp(Real x, Real low, Real high) {
   return pick(low <= high, min(max(x, low), high), Real(not_a_number()));
 }
 
+// A step from 0 to 1 at x = 0 that has a derivative: it rises evenly from -half_width to
+// half_width. With a half width of 0 it is the sharp step, and with a negative one NaN.
+template <class Real>
+MP_FN Real smooth_step(Real x, Real half_width) {
+  const Real ramp =
+      clamp(0.5 + x / (2 * pick(half_width > 0, half_width, Real(1))), Real(0), Real(1));
+  const Real sharp =
+      pick(half_width == 0 && !is_nan(x), Real(x > 0 ? 1.0 : 0.0), Real(not_a_number()));
+  return pick(half_width > 0, ramp, sharp);
+}
+
 // The remainder with the sign of x; NaN where the quotient is too large to be counted exactly. The
 // rounded quotient is at most one too large, and the remainder of either is a representable number.
 template <class Real>

@@ -1,0 +1,188 @@
+// Multilevel Monte Carlo, after Giles (2008, 2015). It goes in rounds. Each is chosen from the
+// totals of those before, so a seed gives the same levels and paths however the work is shared out.
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "core/text.hpp"
+#include "design/goals.hpp"
+#include "methods/method.hpp"
+#include "stats/doubts.hpp"
+#include "stats/step_levels.hpp"
+
+namespace manypaths {
+namespace {
+
+constexpr std::size_t first_levels = 3;
+constexpr double first_paths = 4096;  // of each level
+constexpr double most_growth = 16;    // of a level in one round
+
+// Shares of the wanted error. The first two leave some of its square for their own uncertainty.
+constexpr double noise_share = 0.8;
+constexpr double bias_share = 0.45;
+constexpr double bias_noise_share = 0.15;
+
+// What the next round should bring about.
+struct Needs {
+  std::vector<double> paths;  // of each level, in all
+  bool finer_level = false;
+  bool is_urgent = false;  // whether the finer level is beyond doubt, so that paths can wait
+  bool is_hopeless = false;
+};
+
+// A variance that few paths have shown may be far too low, so it cannot fall faster than any
+// scheme's does.
+std::vector<double> cautious_variances(const StepLevels& levels) {
+  std::vector<double> variances;
+  for (const StepLevel& level : levels.all()) {
+    const bool is_thin = variances.size() >= 2 && level.correction.hits < enough_values;
+    variances.push_back(std::max(level.variance(), is_thin ? variances.back() / 4 : 0));
+  }
+  return variances;
+}
+
+// The cheapest way to a given variance has paths in proportion to sqrt(variance / cost).
+void add_needs_of_noise(const StepLevels& levels, double error, Needs& needs) {
+  const std::vector<double> variances = cautious_variances(levels);
+  const auto cost = [](std::size_t level) {
+    return level == 0 ? 1 : std::ldexp(1.5, static_cast<int>(level));
+  };
+  double effort = 0;
+  double reached = 0;
+  for (std::size_t level = 0; level < variances.size(); ++level) {
+    effort += std::sqrt(variances[level] * cost(level));
+    reached += variances[level] / levels.all()[level].count;
+  }
+  const double wanted = noise_share * error * noise_share * error;
+  for (std::size_t level = 0; level < variances.size(); ++level) {
+    const StepLevel& own = levels.all()[level];
+    double& paths = needs.paths[level];
+    if (reached > wanted) {
+      // The surplus spares most runs another round.
+      paths = std::max(paths, 1.02 * effort * std::sqrt(variances[level] / cost(level)) / wanted);
+    }
+    if (own.has_few_hits()) {
+      paths = std::max(paths, 2 * own.count);
+    }
+  }
+}
+
+void add_needs_of_bias(const StepLevels& levels, double error, Needs& needs) {
+  const StepLevels::Bias bias = levels.bias();
+  needs.finer_level |= bias.size > bias_share * error;
+  if (bias.least > bias_share * error) {
+    needs.is_urgent = true;
+    needs.is_hopeless |= !levels.is_bias_falling();
+  }
+  if (const double excess = bias.std_error / (bias_noise_share * error); excess > 1) {
+    needs.paths.back() =
+        std::max(needs.paths.back(), 1.02 * excess * excess * levels.all().back().count);
+  }
+}
+
+class Multilevel : public Method {
+ public:
+  explicit Multilevel(const Design& design)
+      : design_(design), goals_(goals_of(design, design.total_errors, "--total-error")) {}
+
+  bool run(Driver& driver) const override {
+    if (driver.stretches().empty()) {
+      add_round(driver, std::vector(first_levels, first_paths));
+    }
+    while (true) {
+      driver.run_to(driver.stretches().back().end);
+      const std::vector<double> done = paths_by_level(driver.stretches());
+      const Needs needs = needs_after(driver.totals(), done);
+      const bool can_refine = done.size() < design_.possible_step_levels && !needs.is_hopeless;
+      std::vector<double> more(done.size());
+      for (std::size_t level = 0; level < done.size() && !needs.is_urgent; ++level) {
+        more[level] =
+            std::clamp(needs.paths[level], done[level], most_growth * done[level]) - done[level];
+      }
+      if (std::ranges::max(more) == 0) {
+        if (!needs.finer_level || !can_refine) {
+          return !needs.finer_level;
+        }
+        more.push_back(first_paths);
+      }
+      if (!add_round(driver, more)) {
+        return false;
+      }
+    }
+  }
+
+ private:
+  static std::vector<double> paths_by_level(const std::vector<Stretch>& stretches) {
+    std::vector<double> paths;
+    std::uint64_t first = 0;
+    for (const auto& [end, level] : stretches) {
+      paths.resize(std::max<std::size_t>(paths.size(), level + 1));
+      paths[level] += static_cast<double>(end - std::exchange(first, end));
+    }
+    return paths;
+  }
+
+  [[nodiscard]] Needs needs_after(const Totals& totals, const std::vector<double>& done) const {
+    const Estimates estimates(design_, totals);
+    Needs needs{std::vector<double>(done.size())};
+    for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
+      for (const Goal& goal : goals_) {
+        const StepLevels levels(design_, estimates, done.size(), scenario, goal.column);
+        if (!std::isfinite(levels.std_error())) {
+          return {needs.paths, true, true, true};
+        }
+        // A mean that is still lost in its noise is taken to be as large as that.
+        const double error = goal.for_mean(std::max(std::abs(levels.mean()), levels.std_error()));
+        Needs own{std::vector<double>(done.size())};
+        add_needs_of_noise(levels, error, own);
+        add_needs_of_bias(levels, error, own);
+        // Failed paths do not count.
+        for (std::size_t level = 0; level < done.size(); ++level) {
+          needs.paths[level] = std::max(
+              needs.paths[level], own.paths[level] * (done[level] / levels.all()[level].count));
+        }
+        needs.finer_level |= own.finer_level;
+        needs.is_urgent |= own.is_urgent;
+        needs.is_hopeless |= own.is_hopeless;
+      }
+    }
+    return needs;
+  }
+
+  // Adds whole leaves. False if the cap on the paths has no room for them.
+  bool add_round(Driver& driver, const std::vector<double>& more) const {
+    const auto leaf = static_cast<double>(design_.leaf());
+    std::uint64_t end = driver.stretches().empty() ? 0 : driver.stretches().back().end;
+    std::vector<Stretch> round;
+    for (std::size_t level = 0; level < more.size(); ++level) {
+      if (more[level] > 0) {
+        end += static_cast<std::uint64_t>(leaf * std::ceil(more[level] / leaf));
+        round.push_back({end, level});
+      }
+    }
+    if (end > design_.paths || driver.stretches().size() + round.size() > most_stretches) {
+      return false;
+    }
+    driver.add_stretches(round);
+    return true;
+  }
+
+  const Design& design_;
+  std::vector<Goal> goals_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> multilevel_method(const Design& design) {
+  if (!design.is_multilevel()) {
+    return nullptr;
+  }
+  if (const auto least = static_cast<std::uint64_t>(first_levels * first_paths);
+      design.paths < least) {
+    refuse("--paths is the cap of --total-error, whose first round alone takes {}",
+           counted(least, "path"));
+  }
+  return std::make_unique<Multilevel>(design);
+}
+
+}  // namespace manypaths

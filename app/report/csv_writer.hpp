@@ -1,0 +1,82 @@
+// A result's numbers as lines of CSV.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <iterator>
+#include <ostream>
+#include <set>
+
+#include "core/text.hpp"
+#include "stats/results.hpp"
+
+namespace manypaths {
+
+// An apostrophe keeps a spreadsheet from taking the text for a formula.
+inline std::string text_cell(const std::string& text) {
+  const std::string_view start = trim(text).substr(0, 1);
+  const bool looks_like_formula =
+      start.find_first_of("=+-@") == 0 || text.find_first_of("\t\r") == 0;
+  const std::string safe = (looks_like_formula ? "'" : "") + text;
+  return safe.find_first_of(",;\"\t\r\n") == std::string::npos
+             ? safe
+             : '"' + replace_all(safe, "\"", "\"\"") + '"';
+}
+
+// Every table starts with the scenario and what sets it apart. An undefined number is an empty
+// cell.
+class CsvWriter {
+ public:
+  CsvWriter(std::ostream& stream, const Results& results) : stream_(stream), results_(results) {}
+
+  // Where one of the model's names is taken, it gets a prefix.
+  void header(const std::vector<std::string>& own, std::vector<std::string> outputs = {}) {
+    std::set<std::string> taken(own.begin(), own.end());
+    taken.insert({"scenario", "label"});
+    const auto make_distinct = [&](std::vector<std::string>& names, const char* prefix) {
+      for (std::string& name : names) {
+        while (!taken.insert(name).second) {
+          name.insert(0, prefix);
+        }
+      }
+    };
+    std::vector<std::string> swept = results_.design.scenarios.names;
+    make_distinct(outputs, "output_");
+    make_distinct(swept, "swept_");
+    line_ = results_.design.scenarios.labels.empty() ? "scenario" : "scenario,label";
+    for (const std::vector<std::string>& names : {swept, own, outputs}) {
+      for (const std::string& name : names) {
+        cell(name);
+      }
+    }
+    end();
+  }
+
+  void begin(std::size_t scenario) {
+    line_ = std::to_string(scenario);
+    if (!results_.design.scenarios.labels.empty()) {
+      cell(results_.design.scenarios.labels[scenario]);
+    }
+    for (const double value : results_.design.scenarios.row(scenario)) {
+      cell(value);
+    }
+  }
+
+  void cell(const std::string& value) { line_ += "," + text_cell(value); }
+  void cell(std::uint64_t value) { fmt::format_to(std::back_inserter(line_), ",{}", value); }
+  void cell(double value) { line_ += std::isnan(value) ? "," : fmt::format(",{}", value); }
+  void cell(std::array<double, 2> interval) {
+    cell(interval[0]);
+    cell(interval[1]);
+  }
+  void end() { stream_ << line_ << '\n'; }
+
+ private:
+  std::ostream& stream_;
+  const Results& results_;
+  std::string line_;
+};
+
+}  // namespace manypaths

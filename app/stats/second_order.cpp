@@ -1,0 +1,115 @@
+// The second derivatives of the means by parameters, by central second differences. A pathwise one
+// would be 0 wherever a payoff is straight, and miss its kinks.
+#include "design/bumps.hpp"
+#include "stats/doubts.hpp"
+#include "stats/estimates.hpp"
+#include "stats/rounding.hpp"
+
+namespace manypaths {
+namespace {
+
+class SecondOrder : public Statistic {
+ public:
+  [[nodiscard]] bool is_wanted(const Design& design) const override {
+    return !design.second_order.empty();
+  }
+
+  [[nodiscard]] Sums sums(const Design& design) const override {
+    return {Sums::Site::scenario, design.second_order.size() * design.columns.size(), true};
+  }
+
+  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
+    const Design& design = batch.design;
+    const std::span<const double> spans =
+        batch.difference_spans.last(design.second_order.size() * design.scenarios.rows);
+    std::vector<Series> all;
+    for (std::size_t i = 0; i < design.second_order.size(); ++i) {
+      const double move = spans[i * design.scenarios.rows + site.scenario] / 2;
+      for (std::size_t column = 0; column < design.columns.size(); ++column) {
+        all.push_back({.a = batch.at(design.second_order_variant(i), site.scenario, column),
+                       .b = batch.at(design.second_order_variant(i) + 1, site.scenario, column),
+                       .middle = batch.at(0, site.scenario, column),
+                       .scale = 1 / (move * move),
+                       .kind = Series::Kind::bend});
+      }
+    }
+    return all;
+  }
+
+  [[nodiscard]] Schema schema(const Design& design) const override {
+    const std::vector<std::string> axes = by_output({"second_order"});
+    return {{{"second_order_mean", axes, "second derivative of the mean", false,
+              "second_order/*/mean", true},
+             {"second_order_std_error", axes, "its standard error", false,
+              "second_order/*/std_error", true},
+             {"second_order_units", axes, "independent sample units behind it", true},
+             {"second_order_count", axes, "paths behind it", true},
+             effective_hits_schema("second_order", axes)},
+            {{"second_order", {design.second_order.size(), design.second_order}}}};
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    for_each_output(results, [&](const Place& place) {
+      for (std::size_t i = 0; i < results.design.second_order.size(); ++i) {
+        estimates.store(
+            results, "second_order", {place[0], place[1], i},
+            estimates.plan().index(*this, place[0], i * results.output_count() + place[1]));
+      }
+    });
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    const Warner warn{results, warnings};
+    for (std::size_t i = 0; i < results.design.second_order.size(); ++i) {
+      const std::string& name = results.design.second_order[i];
+      warn("derivative_not_finite",
+           "paths that fail where " + name + " moves are left out of the second derivative of {}",
+           [&](const Place& place) {
+             return results.at("second_order_count", {place[0], place[1], i}) <
+                    results.at("final_count", place);
+           });
+      warn("few_hits",
+           "few hits: the second derivative of {} by " + name +
+               " rests on fewer than 30 paths; take more, or a larger --bump",
+           [&](const Place& place) {
+             const Place own{place[0], place[1], i};
+             return change_rests_on_few_paths(results, "second_order", own) ||
+                    (Spread(results, place).has_two_values() &&
+                     results.at("second_order_std_error", own) == 0);
+           });
+    }
+  }
+
+  [[nodiscard]] std::vector<Figure> figures(const Results& results,
+                                            std::span<const ArraySchema> arrays,
+                                            const Place& place) const override {
+    std::vector<Figure> found = Statistic::figures(results, arrays, place);
+    for (const std::string& name : results.design.second_order) {
+      found.push_back({{"second_order", name, "method"}, "", "differences"});
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
+    const std::vector<std::string>& names = results.design.second_order;
+    const std::string title = "Second derivatives of the means, by central differences" +
+                              describe_moves(results.design, names);
+    std::vector<TextColumn> columns;
+    for (const std::string& name : names) {
+      const auto cell = [&results, i = columns.size()](const Place& place) {
+        return with_error(results, "second_order", {place[0], place[1], i});
+      };
+      columns.push_back({name, cell, title});
+    }
+    return columns;
+  }
+};
+
+}  // namespace
+
+const Statistic* second_order_statistic() {
+  static const SecondOrder statistic;
+  return &statistic;
+}
+
+}  // namespace manypaths
