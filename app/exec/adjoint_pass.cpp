@@ -39,6 +39,7 @@ std::vector<double> group_heading(const Simulation& simulation, std::size_t firs
       own[MP_PULL_UNITS] = 1 / sums.quantum;
     }
   }
+  numbers.resize(divide_up(numbers.size(), 2) * 2);
   return numbers;
 }
 
@@ -58,6 +59,7 @@ std::vector<double> pack_adjoint_inputs(const Simulation& simulation) {
       std::ranges::copy(heading, std::back_inserter(packed));
       std::ranges::copy(std::span(plan.numbers).subspan(set * each, each),
                         std::back_inserter(packed));
+      packed.resize(divide_up(packed.size(), 2) * 2);
     }
   }
   return packed;

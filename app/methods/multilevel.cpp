@@ -13,14 +13,22 @@
 namespace manypaths {
 namespace {
 
-constexpr std::size_t first_levels = 3;
 constexpr double first_paths = 4096;  // of each level
 constexpr double most_growth = 16;    // of a level in one round
 
 // Shares of the wanted error. The first two leave some of its square for their own uncertainty.
 constexpr double noise_share = 0.8;
 constexpr double bias_share = 0.45;
-constexpr double bias_noise_share = 0.15;
+constexpr double bias_noise_share = 0.25;
+
+// Three, or as many as reach 16 steps: fewer steps say too little of how the bias falls.
+std::size_t first_levels(const Design& design) {
+  std::size_t levels = 3;
+  while (design.steps << (levels - 1) < 16 && levels < design.possible_step_levels) {
+    ++levels;
+  }
+  return levels;
+}
 
 // What the next round should bring about.
 struct Needs {
@@ -87,7 +95,7 @@ class Multilevel : public Method {
 
   bool run(Driver& driver) const override {
     if (driver.stretches().empty()) {
-      add_round(driver, std::vector(first_levels, first_paths));
+      add_round(driver, std::vector(first_levels(design_), first_paths));
     }
     while (true) {
       driver.run_to(driver.stretches().back().end);
@@ -177,7 +185,7 @@ std::unique_ptr<Method> multilevel_method(const Design& design) {
   if (!design.is_multilevel()) {
     return nullptr;
   }
-  if (const auto least = static_cast<std::uint64_t>(first_levels * first_paths);
+  if (const auto least = first_levels(design) * static_cast<std::uint64_t>(first_paths);
       design.paths < least) {
     refuse("--paths is the cap of --total-error, whose first round alone takes {}",
            counted(least, "path"));

@@ -78,6 +78,11 @@ Command host_command(const fs::path& cxx, bool is_gnu, const fs::path& source,
   if (is_gnu && !options.debug) {
     add(command, gnu_vector_flags);
   }
+  if (is_gnu && !options.adjoint.empty()) {
+    // The dead stores of a large step would otherwise stay, and keep its loop from being
+    // vectorised.
+    add(command, "--param=dse-max-alias-queries-per-store=4096;--param=dse-max-object-size=4096");
+  }
   if (is_gnu && options.reports) {
     add(command, "-fopt-info-vec-optimized-missed-internals");
   }

@@ -1,5 +1,6 @@
 // The second derivatives of the means by parameters, by central second differences. A pathwise one
 // would be 0 wherever a payoff is straight, and miss its kinks.
+#include <cmath>
 #include "design/bumps.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
@@ -51,9 +52,16 @@ class SecondOrder : public Statistic {
   void finish(const Estimates& estimates, Results& results) const override {
     for_each_output(results, [&](const Place& place) {
       for (std::size_t i = 0; i < results.design.second_order.size(); ++i) {
-        estimates.store(
-            results, "second_order", {place[0], place[1], i},
-            estimates.plan().index(*this, place[0], i * results.output_count() + place[1]));
+        const Place own{place[0], place[1], i};
+        const std::size_t series =
+            estimates.plan().index(*this, place[0], i * results.output_count() + place[1]);
+        estimates.store(results, "second_order", own, series);
+        // The few paths near a jump lie on both sides of 0. Those near a kink have a mean square of
+        // a third of the largest one's.
+        const Moments& moments = estimates.moments(series);
+        const double farthest = std::max(-moments.min, moments.max);
+        double& hits = results.part("second_order_effective_hits", own)[0];
+        hits = std::fmin(hits, 3 * moments.squares / (farthest * farthest));
       }
     });
   }

@@ -62,9 +62,15 @@ double StepLevels::fall_per_level() const {
   if (clear.size() < 2) {
     return 2;
   }
-  const double fall = size_of(levels_[clear.back()]) / size_of(levels_[clear.front()]);
-  return std::clamp(mp::pow(fall, 1 / static_cast<double>(clear.front() - clear.back())),
-                    std::numbers::sqrt2, 2.0);
+  const auto fall = [&](std::size_t from, std::size_t to, double std_errors) {
+    return from == to ? 0
+                      : mp::pow(size_of(levels_[from]) / size_of(levels_[to], std_errors),
+                                1 / static_cast<double>(to - from));
+  };
+  // Finer corrections that are lost in their noise can still show a faster fall.
+  return std::clamp(
+      std::max(fall(clear.back(), clear.front(), 0), fall(clear.front(), levels_.size() - 1, 2)),
+      std::numbers::sqrt2, 2.0);
 }
 
 // The last correction but one guards against a last one that is near 0 by chance.

@@ -210,7 +210,7 @@ typedef struct mp_adjoint {
  * The call is given the count of parameters; each output's row, where the state's follow those of
  * observe, or -1; MP_PULL_TABLE_NUMBERS for each [table][output]; the rate at which each seeded
  * constant moves in its direction; and each direction's derivative by each parameter, as
- * [parameter][direction]. */
+ * [parameter][direction]. The rates start at the next multiple of 16 bytes. */
 #define MP_CALL_PULL_OUTPUTS 16U
 #define MP_CALL_PULL_STEPS 32U
 #define MP_CALL_PULL_INIT 64U

@@ -9,7 +9,7 @@
 #include <manypaths/detail/dual_functions.hpp>
 #endif
 #ifdef MP_ADJOINT_WIDTH
-#include <manypaths/detail/jet.hpp>
+#include <manypaths/detail/jet_functions.hpp>
 #endif
 
 #include <manypaths/containers.hpp>

@@ -1,4 +1,4 @@
-"""Times filters, splitting and early exercise, warm, beside NumPy, CuPy, JAX and QuantLib.
+"""Times the methods warm; filters and early exercise beside NumPy, CuPy, JAX and QuantLib.
 
     PYTHONPATH=build/python python3 tests/benchmarks/methods.py cuda|cpu
 
@@ -10,6 +10,8 @@ import math
 import statistics
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
 import manypaths
 import numpy as np
@@ -157,8 +159,38 @@ def time_exercise(where):
         print(f"  QuantLib: {quantlib_put(paths):.4f} in {time.perf_counter() - start:.3g} s")
 
 
+def time_derivatives(where):
+    surface = (np.linspace(0, 1, 36), 50 + 3.7 * np.arange(30), np.full((36, 30), 0.2))
+    vegas = {"tables": {"volatility": surface}, "parameters": {"strike": 110}, "steps": 156}
+    scale = 400 if where["backend"] == "cuda" else 4
+    for name, sensitivity, options in [
+        ("local_vol", "volatility", {"paths": scale * 2**15, **vegas}),
+        ("basket", ["spots", "volatilities"], {"paths": scale * 2**12, "steps": 252}),
+    ]:
+        run = partial(manypaths.load(name).run, no_paths=True, **options, **where)
+        for outputs in ("call", None):
+            plain = timed(partial(run, outputs=outputs), 3)[0]
+            ratios = [
+                timed(partial(run, outputs=outputs, sensitivity=sensitivity, **way), 3)[0] / plain
+                for way in ([{}, {"pathwise": True}] if name == "basket" else [{}])
+            ]
+            print(f"{name} by {sensitivity}, of {outputs or 'all outputs'}, in plain runs:")
+            print("  adjoint, and any pathwise:", *(f"{ratio:.3g}" for ratio in ratios))
+
+
+def time_total_error(where):
+    model = manypaths.load(Path(__file__).parents[1] / "models/euler_options.cpp")
+    for steps in (1, 4):
+        goal = {"total_error": {"call": 0.002}, "outputs": "call", "steps": steps}
+        seconds, result = timed(partial(model.run, **goal, **where), 1)
+        print(f"an Euler call to 0.002 from {steps} steps: {result['timing'][2]:.3g} path-steps")
+        print(f"  {result.mean('call')[0]:.4f} in {seconds:.3g} s")
+
+
 def main():
     where = {"backend": sys.argv[1], "threads": 1, "quiet": True}
+    time_derivatives(where)
+    time_total_error(where)
     time_splitting(where)
     time_exercise(where)
     time_filters(where, 1, 2000)

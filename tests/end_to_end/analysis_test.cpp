@@ -165,6 +165,7 @@ BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
        {"example-risk.md", "example-escape.md", "example-forecast.md", "analysis.md"}) {
     for (std::string block : code_blocks(page, "sh")) {
       for (const auto& [full, reduced] : {std::pair("--paths 1e6", "--paths 300"),
+                                          {"--paths 2e5", "--paths 300"},
                                           {"--replicates 500", "--replicates 2"},
                                           {"=0.1%", "=2%"},
                                           {"--steps 250", "--steps 10"},
@@ -185,7 +186,7 @@ BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
     }
   }
   BOOST_TEST(blocks >= 7);
-  for (const char* picture : {"risk.png", "escape.png", "forecast.png"}) {
+  for (const char* picture : {"risk.png", "vega.png", "escape.png", "forecast.png"}) {
     BOOST_TEST(read_file(picture).starts_with("\x89PNG"), picture);
   }
   BOOST_TEST(read_file("study.pdf").starts_with("%PDF"));

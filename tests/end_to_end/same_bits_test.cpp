@@ -14,12 +14,15 @@ ResultReader result_of(const std::string& arguments) {
   return ResultReader("result.h5");
 }
 
-// No kernel for calendars takes its constants by value.
-Words ways_to_run(bool has_calendar = false) {
+// No kernel for calendars or for the methods takes its constants by value.
+Words ways_to_run(const std::string& line = "") {
+  const bool needs_pointer =
+      std::ranges::any_of(Words{"--times", "--islands", "--train-paths", "--adjoint"},
+                          [&](const std::string& option) { return contains(line, option); });
   if (on_gpu()) {
     return {"",
             fmt::format("--block-size 32 --params-memory {} --batch 1024",
-                        has_calendar ? "global" : "constant"),
+                        needs_pointer ? "global" : "constant"),
             "--block-size 100 --params-memory zero-copy --batch 5000", "--backend cpu"};
   }
   Words ways{"--threads 1 --batch 1024", "--threads 5 --batch 5000"};
@@ -38,7 +41,7 @@ BOOST_AUTO_TEST_CASE(every_way_to_run_gives_the_hashes_recorded_on_a_gpu) {
   for (const std::string& line :
        fixture_lines("recorded_hashes.txt") + fixture_lines("recorded_hashes_1_1.txt")) {
     const std::size_t space = line.find(' ');
-    for (const std::string& way : ways_to_run(contains(line, "--times"))) {
+    for (const std::string& way : ways_to_run(line)) {
       const std::string arguments = line.substr(space + 1) + " " + way;
       const std::string hash = result_of(arguments).hash();
       BOOST_TEST(hash == line.substr(0, space), "got " << hash << " " << arguments);

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import manypaths
 import numpy as np
+import pytest
 from manypaths.lib import _engine
 
 BACKEND = os.environ.get("MANYPATHS_TEST_BACKEND", "cpu")
@@ -102,3 +104,18 @@ def assert_same_results(found, expected):
     assert names(found) == names(expected)
     for name in names(found):
         assert_same_bits(found[name], expected[name], name)
+
+
+def source_of(name):
+    return ROOT / "tests/models" / (name + ".cpp")
+
+
+def run_on_ranks(*words):
+    """On three of them; skips the test in a build without MPI."""
+    if not shutil.which("mpirun") or "libmpi" not in subprocess.getoutput(f"ldd '{PROGRAM}'"):
+        pytest.skip("this build has no MPI")
+    launch = (
+        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated "
+        "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 3"
+    )
+    subprocess.run([*launch.split(), PROGRAM, *map(str, words)], check=True, timeout=200)

@@ -155,6 +155,10 @@ def test_without_a_rule_it_is_the_european_option():
     result = put(train_paths=0)
     assert_same_bits(result.mean("value"), result.mean("european"))
     assert "no_exercise_rule" in codes(result)
+    knocked = heston(10, {"spot": 10, "barrier": 8.5}, train_paths=0)
+    stopped = knocked["status"][0] == 1
+    assert stopped.any()
+    assert not knocked["final"][0, -2, stopped].any()
 
 
 def test_checkpoints_in_training_change_no_bit():

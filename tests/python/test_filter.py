@@ -143,6 +143,8 @@ def test_a_forecast_goes_on_from_the_saved_particles(times):
         spread = 0.81**2 * variance + 0.81 + 1
         assert_within_errors(ahead["final_variance"][0, 0], spread, spread * np.sqrt(4 / 65536))
         assert "resampled_states" in codes(ahead)
+        by_times = model.run(initial=saved, times=times[-1] + 2, quiet=True)
+        assert (by_times.attrs["steps"], by_times.mean("x")) == (2, ahead.mean("x"))
 
 
 def test_particles_that_have_stopped_are_weighted_where_they_stopped():
@@ -223,6 +225,7 @@ def test_data_gives_one_result_in_every_form():
         ("time,y,z\n1,0,0\n,0,0\n", "data.csv:3: column 1 is empty"),
         ("time,y,z\n-1,0,0\n1,0,0\n", "starts at 0"),
         ("time,y,z\n0,0,0\n", "a time after 0"),
+        ("time,y,z\n1/2024,0,0\n2/2024,0,0\n", "a month or a fraction"),
         ("time,y,z\n1,<5,0\n2,0,0\n", "data.csv:2: column 2"),
     ],
 )

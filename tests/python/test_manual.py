@@ -75,6 +75,8 @@ def test_swapping_loses_no_job_and_ends_sooner():
     [
         ("filtering.md", "Means at each observation time"),
         ("splitting.md", "5.32e-10"),
+        ("derivatives.md", "sensitivity_mean_spot"),
+        ("step-size.md", "Levels of call"),
         ("early-exercise.md", "value is a lower bound"),
     ],
 )

@@ -5,13 +5,11 @@ import io
 import json
 import os
 import shlex
-import shutil
 import signal
-import subprocess
 
 import manypaths
 import pytest
-from support import PROGRAM, ROOT, assert_same_results, command, interrupt
+from support import ROOT, assert_same_results, command, interrupt, run_on_ranks
 
 OUTBREAK = ROOT / "data/influenza_1978.csv"
 RUNS = {
@@ -45,14 +43,7 @@ def test_the_bits_depend_on_no_processor_batch_or_shard(method):
 
 @each_method
 def test_ranks_give_the_bits_of_one_process(method):
-    if not shutil.which("mpirun") or "libmpi" not in subprocess.getoutput(f"ldd '{PROGRAM}'"):
-        pytest.skip("this build has no MPI")
-    words = [PROGRAM, method, *shlex.split(RUNS[method]), "-o", "ranks.h5", "--batch", "1"]
-    launch = (
-        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated "
-        "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 3"
-    )
-    subprocess.run(launch.split() + words, check=True, timeout=200)
+    run_on_ranks(method, *shlex.split(RUNS[method]), "-o", "ranks.h5", "--batch", 1)
     shared = manypaths.open("ranks.h5", quiet=True)
     assert shared.attrs["ranks"] == 3
     assert_same_results(shared, run(method, "alone.h5"))

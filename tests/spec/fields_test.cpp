@@ -75,7 +75,8 @@ BOOST_AUTO_TEST_CASE(a_stored_option_comes_back_from_a_file) {
 }
 
 BOOST_AUTO_TEST_CASE(the_help_lists_every_option) {
-  const std::string help = manypaths({"run", "--help"}).out;
+  const std::string help = manypaths({"run", "--help"}).out + manypaths({"filter", "--help"}).out +
+                           manypaths({"split", "--help"}).out;
   for (const SpecField& field : spec_fields()) {
     BOOST_TEST(contains(help, "  --" + field.name + " "), field.name);
   }

@@ -92,7 +92,8 @@ Words ScratchFolder::files() const {
 Finished manypaths(const Words& arguments) { return execute(Words{program()} + arguments); }
 
 Words run_command(const std::string& arguments) {
-  Words command = Words{program(), "run"} + words(arguments);
+  const bool has_method = arguments.starts_with("filter ") || arguments.starts_with("split ");
+  Words command = (has_method ? Words{program()} : Words{program(), "run"}) + words(arguments);
   for (std::string& word : command) {
     word = word.starts_with('@') ? test_file(word.substr(1) + ".so")
                                  : replace_all(word, "data/", test_file(""));

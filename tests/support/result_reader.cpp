@@ -111,7 +111,17 @@ std::string ResultReader::hash() const {
                               "tally_absorbed_std_error",
                               "tally_residence_mean",
                               "tally_signs_mean",
-                              "tally_visits_outside"}) {
+                              "tally_visits_outside",
+                              "log_likelihood_mean",
+                              "time_effective_sample_size",
+                              "level_probability_mean",
+                              "island_level",
+                              "exercise/coefficients",
+                              "sensitivity_volatility_mean",
+                              "sensitivity_volatility_std_error",
+                              "second_order_mean",
+                              "level_count",
+                              "level_mean"}) {
     if (has(dataset)) {
       const std::vector<double> values = numbers(dataset);
       bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double));

@@ -276,7 +276,7 @@ def draw_nodes(axes: Axes, result: Source, panel: int) -> None:
 
 
 def draw_levels(axes: Axes, result: Source, panel: int) -> None:
-    """Three panels for each output: the size of each level's correction, its variance, its paths."""
+    """An output has three panels: each level's correction, its variance and its paths."""
     file, (output, which) = result.file, divmod(panel, len(LEVEL_PANELS))
     name, meaning = LEVEL_PANELS[which]
     steps = result.attrs["steps"] * 2 ** file["step_level"][:]

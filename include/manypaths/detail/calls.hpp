@@ -14,12 +14,6 @@ inline constexpr std::uint64_t adjoint_functions =
 inline constexpr std::uint64_t adjoint_functions = 0;
 #endif
 
-// pullback.hpp defines this, in a build that has those functions.
-template <class Plain, std::uint64_t Function>
-MP_FN void pull_back(const mp_job& job, const typename Traits<Plain>::Settings& settings,
-                     const void* constants, const TimeSegment<double>& segment, const double* given,
-                     std::uint64_t scenario, std::uint64_t path, std::uint64_t i);
-
 // The MP_CALL_ bits of a model's code. Derivatives need none, and splitting is in float64.
 template <class Model>
 constexpr std::uint64_t functions_of() {

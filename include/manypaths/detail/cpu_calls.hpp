@@ -5,7 +5,15 @@
 #include <manypaths/detail/cpu_calendar.hpp>
 #include <manypaths/detail/cpu_step_loop.hpp>
 
+#ifdef MP_ADJOINT_LAYOUT
+#include <manypaths/detail/cpu_pullback.hpp>
+#endif
+
 namespace mp::detail {
+
+// cpu_pullback.hpp defines this, in a build that has adjoint functions.
+template <class Model, std::uint64_t Function>
+void pull_back_paths(const mp_job& job, const double* given);
 
 // A function of its own: variables declared in the simd loop itself would not reach registers.
 template <class Model, std::uint64_t Function>
@@ -46,12 +54,8 @@ void call_on_cpu(const mp_job& job, const mp_call& call, const CpuSizes& sizes) 
                                                *call.given, job.first_path + i, i);
       }
     } else if constexpr ((function & adjoint_functions) != 0) {
-      const mp_job own = in_segment(job, segment_after(job.calendar, job.end_step), sizes);
-      const JobInputs<Model> inputs(own);
-      for (std::uint64_t i = 0; i < job.paths; ++i) {
-        pull_back<Model, function>(own, inputs.settings, own.constants, inputs.segment, call.given,
-                                   0, job.first_path + i, i);
-      }
+      pull_back_paths<Model, function>(
+          in_segment(job, segment_after(job.calendar, job.end_step), sizes), call.given);
     } else {
       call_on_paths<Model, function>(
           in_segment(job, segment_after(job.calendar, job.end_step), sizes), call);

@@ -202,6 +202,9 @@ template <class Model>
 struct Avx512Code : Avx2Code<Model> {
   MP_VECTOR_CODE(MP_AVX512)
   MP_FINISH_CODE(MP_AVX512)
+#ifdef MP_ADJOINT_LAYOUT
+  MP_CALL_CODE(~0U, MP_AVX512)
+#endif
 };
 #endif
 

@@ -11,6 +11,12 @@
 
 namespace mp::detail {
 
+// pullback.hpp defines this, in a build that has adjoint functions.
+template <class Plain, std::uint64_t Function>
+MP_FN void pull_back(const mp_job& job, const typename Traits<Plain>::Settings& settings,
+                     const void* constants, const TimeSegment<double>& segment, const double* given,
+                     std::uint64_t scenario, std::uint64_t path, std::uint64_t i);
+
 inline constexpr unsigned call_threads = 128;
 
 template <class Model, std::uint64_t Function>

@@ -76,8 +76,10 @@ MP_FN Dual select(bool condition, Dual if_true, Dual if_false) {
 
 // Beyond its edges a table is flat.
 MP_FN double share_slope(const double* nodes, Bracket<double> at, Dual x) {
-  const bool inside = at.high > at.low && x.value >= nodes[at.low] && x.value <= nodes[at.high];
-  return inside ? x.slope / (nodes[at.high] - nodes[at.low]) : 0;
+  const double start = nodes[at.low];
+  const double end = nodes[at.high];
+  return pick((at.high > at.low) & (x.value >= start) & (x.value <= end), x.slope / (end - start),
+              0.0);
 }
 
 // The part of a look-up's derivative that comes from its coordinate x on one axis.

@@ -5,7 +5,7 @@
 #include <manypaths/extensions.h>
 
 #include <manypaths/detail/context.hpp>
-#include <manypaths/detail/jet.hpp>
+#include <manypaths/detail/jet_functions.hpp>
 #include <utility>
 
 namespace mp::detail {
@@ -42,7 +42,8 @@ struct SeededLookups {
   Nodes nodes[Count > 0 ? Count : 1]{};
 };
 
-template <class Context, class Lookups, std::uint64_t Wanted>
+// `Guided` is as in interpolation.hpp.
+template <class Context, class Lookups, std::uint64_t Wanted, bool Guided>
 class JetContext : public Context {
  public:
   MP_FN JetContext(const Context& context, Lookups& lookups)
@@ -54,17 +55,19 @@ class JetContext : public Context {
   template <int Index, int Axes, int TimeAxis, std::uint32_t Rules, class... Numbers>
   [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis, Rules, 0> name,
                                  const Numbers&... point) const {
+    const Context& plain = *this;
     return look_up<is_wanted(Index, 1), Rules>(
-        Index, [&](auto... at) { return Context::table(name, at...); }, point...);
+        Index, [&](auto... at) { return plain.table(name, at...); }, point...);
   }
 
   template <int Index, int Axes, int TimeAxis, std::uint32_t Rules, int Count, class... Numbers>
     requires(Count > 0)
   [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis, Rules, Count> name, int element,
                                  const Numbers&... point) const {
+    const Context& plain = *this;
     return look_up<is_wanted(Index, Count), Rules>(
         Index + (static_cast<unsigned>(element) < Count ? element : 0),
-        [&](auto... at) { return Context::table(name, element, at...); }, point...);
+        [&](auto... at) { return plain.table(name, element, at...); }, point...);
   }
 
  private:
@@ -118,12 +121,12 @@ class JetContext : public Context {
   // A curve or a surface, which is never so large that it comes as a grid.
   template <int Axes>
   MP_FN Jet in_cell(int slot, const Jet (&point)[Axes], Nodes& nodes) const {
-    const Table<double> table{this->tables(), this->settings().layouts[slot]};
-    const Cell<Axes, false, double> cell(table, point[0].value, point[Axes - 1].value);
+    Table<double> table{this->tables(), this->settings().layouts[slot]};
+    Cell<Axes, Guided, double> cell(table, point[0].value, point[Axes - 1].value);
     Jet found(cell.value());
     MP_UNROLL
     for (int axis = 0; axis < Axes; ++axis) {
-      const Bracket<double> at = axis == 0 ? cell.row : cell.column;
+      Bracket<double> at = axis == 0 ? cell.row : cell.column;
       nodes.low[axis] = static_cast<int>(at.low);
       nodes.high[axis] = static_cast<int>(at.high);
       nodes.pitch[axis] = axis == 0 ? static_cast<int>(cell.columns) : 1;

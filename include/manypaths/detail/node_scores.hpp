@@ -5,93 +5,154 @@
 
 namespace mp::detail {
 
-// Adds derivatives by nodes to a path's tally sums. With one curve or surface, it keeps a running
-// sum for the four nodes that it last met, since a path mostly stays in its cell or moves to the
-// next. The four nodes of a cell differ in whether their row and column are odd, which gives each a
-// place.
-template <int Outputs, int MostAxes, int OnlyTable>
-class NodeScores {
- public:
-  // `tables` has MP_PULL_TABLE_NUMBERS for each [table][output].
-  MP_FN NodeScores(const mp_tallies& tallies, std::uint64_t* words, const double* tables)
-      : tallies_(tallies), words_(words), tables_(tables) {}
+// A node at a corner of a table's cell, and each output's derivative by it.
+template <int Outputs>
+struct Corner {
+  int node;
+  double derivatives[Outputs];
+};
 
-  MP_FN void add(const NodesAround<MostAxes>& nodes, const double (&derivatives)[Outputs]) {
+// Shares each of a path's look-ups out among the corners of its cell. With one curve or surface, it
+// keeps running sums for the nodes that it last met, since a path mostly stays in its cell or moves
+// to the next. The nodes of a cell differ in whether their row and column are odd, which gives each
+// a place.
+template <int Outputs, int Axes, int OnlyTable>
+struct CornerSums {
+  static constexpr bool keeps = OnlyTable >= 0;
+  static constexpr int count = 1 << Axes;
+
+  // score(table, corners, chosen) takes the corners of those bits, whose sums are finished.
+  MP_FN void add(const NodesAround<Axes>& around, const double (&derivatives)[Outputs],
+                 const auto& score) {
+    int nodes[count]{};
+    double weights[count];
+    unsigned changed = 0;
     MP_UNROLL
-    for (int corner = 0; corner < 1 << MostAxes; ++corner) {
-      int node = 0;
-      double weight = 1;
+    for (int corner = 0; corner < count; ++corner) {
+      weights[corner] = 1;
       MP_UNROLL
-      for (int axis = 0; axis < MostAxes; ++axis) {
-        const bool is_high = ((corner >> axis ^ (keeps ? nodes.low[axis] : 0)) & 1) != 0;
-        node += (is_high ? nodes.high[axis] : nodes.low[axis]) * nodes.pitch[axis];
-        weight *= is_high ? nodes.share[axis] : 1 - nodes.share[axis];
+      for (int axis = 0; axis < Axes; ++axis) {
+        const int is_high = (corner >> axis ^ (keeps ? around.low[axis] : 0)) & 1;
+        nodes[corner] += (is_high != 0 ? around.high[axis] : around.low[axis]) * around.pitch[axis];
+        weights[corner] *= pick(is_high != 0, around.share[axis], 1 - around.share[axis]);
       }
-      if constexpr (keeps) {
-        if (node != kept_nodes_[corner]) {
-          flush(corner);
-          kept_nodes_[corner] = node;
-        }
-      }
+      changed |= (!keeps || nodes[corner] != corners[corner].node ? 1U : 0U) << corner;
+    }
+    if constexpr (keeps) {
+      score(OnlyTable, corners, changed);
+    }
+    MP_UNROLL
+    for (int corner = 0; corner < count; ++corner) {
+      corners[corner].node = nodes[corner];
       MP_UNROLL
       for (int output = 0; output < Outputs; ++output) {
-        if constexpr (keeps) {
-          kept_[corner][output] = fma(weight, derivatives[output], kept_[corner][output]);
-        } else {
-          score(nodes.table, output, node, weight * derivatives[output]);
+        double& sum = corners[corner].derivatives[output];
+        sum =
+            fma(weights[corner], derivatives[output], pick((changed >> corner & 1) != 0, 0.0, sum));
+      }
+    }
+    if constexpr (!keeps) {
+      score(around.table, corners, changed);
+    }
+  }
+
+  MP_FN void finish([[maybe_unused]] const auto& score) const {
+    if constexpr (keeps) {
+      score(OnlyTable, corners, (1U << count) - 1);
+    }
+  }
+
+  Corner<Outputs> corners[count]{};
+};
+
+// Adds derivatives by nodes to a path's tally sums.
+template <int Outputs, int Count>
+class NodeScores {
+ public:
+  using Corners = Corner<Outputs>[Count];
+
+  // `tables` has MP_PULL_TABLE_NUMBERS for each [table][output].
+  MP_FN NodeScores(const mp_tallies& tallies, std::uint64_t* words, const double* tables)
+      : words_(words),
+        half_(tallies.sums),
+        is_exclusive_(tallies.is_exclusive != 0),
+        tables_(tables) {}
+
+#ifdef __CUDA_ARCH__
+  // All additions are under way before any carry is waited for.
+  MP_FN void operator()(int table, const Corners& all, unsigned chosen) const {
+    std::int64_t units[Count][Outputs];
+    std::uint64_t before[Count][Outputs];
+    const auto for_each = [](const auto& visit) {
+      MP_UNROLL
+      for (int k = 0; k < Count * Outputs; ++k) {
+        visit(k / Outputs, k % Outputs);
+      }
+    };
+    for_each([&](int corner, int output) {
+      units[corner][output] =
+          (chosen >> corner & 1) != 0 ? ordinary_units(table, output, all[corner]) : 0;
+    });
+    for_each([&](int corner, int output) {
+      const TallySums sums = sums_of(table, output);
+      const std::int64_t own = units[corner][output];
+      before[corner][output] = own != 0 ? sums.fetch_add(sums.words + all[corner].node, own) : 0;
+    });
+    for_each([&](int corner, int output) {
+      const std::int64_t own = units[corner][output];
+      const bool carries = before[corner][output] + own < static_cast<std::uint64_t>(own);
+      sums_of(table, output).add_high(all[corner].node, (own >> 63) + (carries ? 1 : 0));
+    });
+  }
+#else
+  void operator()(int table, const Corners& all, unsigned chosen) const {
+    for (; chosen != 0; chosen &= chosen - 1) {
+      const Corner<Outputs>& corner = all[__builtin_ctz(chosen)];
+      MP_UNROLL
+      for (int output = 0; output < Outputs; ++output) {
+        if (const std::int64_t units = ordinary_units(table, output, corner); units != 0) {
+          sums_of(table, output).add(corner.node, units, units >> 63);
         }
       }
     }
   }
 
-  MP_FN void finish() {
-    if constexpr (keeps) {
-      MP_UNROLL
-      for (int corner = 0; corner < 1 << MostAxes; ++corner) {
-        flush(corner);
-      }
-    }
-  }
+#endif
 
  private:
-  static constexpr bool keeps = OnlyTable >= 0;
-  static constexpr int places = keeps ? 1 << MostAxes : 1;
-
-  MP_FN void flush(int corner) {
-    MP_UNROLL
-    for (int output = 0; output < Outputs; ++output) {
-      score(OnlyTable, output, kept_nodes_[corner], kept_[corner][output]);
-      kept_[corner][output] = 0;
-    }
+  [[nodiscard]] MP_FN const double* numbers_of(int table, int output) const {
+    return tables_ + (table * Outputs + output) * MP_PULL_TABLE_NUMBERS;
   }
 
-  MP_FN void score(int table, int output, int node, double derivative) const {
-    const double* own = tables_ + (table * Outputs + output) * MP_PULL_TABLE_NUMBERS;
-    if (derivative == 0 || own[MP_PULL_NODES] == 0) {
-      return;
+  [[nodiscard]] MP_FN TallySums sums_of(int table, int output) const {
+    const double* own = numbers_of(table, output);
+    return {words_ + static_cast<std::uint32_t>(own[MP_PULL_FIRST_SUM]), half_,
+            static_cast<std::uint32_t>(own[MP_PULL_NODES]), is_exclusive_};
+  }
+
+  // A derivative's units; or 0, if there is nothing more to add.
+  [[nodiscard]] MP_FN std::int64_t ordinary_units(int table, int output,
+                                                  const Corner<Outputs>& corner) const {
+    const double derivative = corner.derivatives[output];
+    const double units = derivative * numbers_of(table, output)[MP_PULL_UNITS];
+    if (is_smaller(units, 0x1p63) && !is_smaller(units, 512)) {
+      return nearest_integer(units);
     }
-    const TallySums sums{words_ + static_cast<std::uint32_t>(own[MP_PULL_FIRST_SUM]), tallies_.sums,
-                         static_cast<std::uint32_t>(own[MP_PULL_NODES]),
-                         tallies_.is_exclusive != 0};
-    if (const double units = derivative * own[MP_PULL_UNITS];
-        is_smaller(units, 0x1p63) && !is_smaller(units, 512)) {
-      const std::int64_t whole = nearest_integer(units);
-      sums.add(node, whole, whole >> 63);
-    } else {
-      add_unusual(sums, node, abs(derivative) < steepest_derivative ? derivative : infinity, units);
+    if (derivative != 0 && numbers_of(table, output)[MP_PULL_NODES] != 0) {
+      add_unusual(sums_of(table, output), corner.node, derivative, units);
     }
+    return 0;
   }
 
   MP_OUTLINED_FN static void add_unusual(TallySums sums, int node, double derivative,
                                          double units) {
-    sums.add_unusual(node, derivative, units);
+    sums.add_unusual(node, abs(derivative) < steepest_derivative ? derivative : infinity, units);
   }
 
-  const mp_tallies& tallies_;
   std::uint64_t* words_;
+  std::uint32_t half_;
+  bool is_exclusive_;
   const double* tables_;
-  int kept_nodes_[places]{};
-  double kept_[places][Outputs]{};
 };
 
 }  // namespace mp::detail

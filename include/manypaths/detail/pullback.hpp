@@ -55,50 +55,7 @@ class Pullback {
  public:
   using Settings = typename Traits<Plain>::Settings;
 
-  // For entry i. `constants` and `segment` are those of the job's steps.
-  MP_FN Pullback(const mp_job& job, const Settings& settings, const void* constants,
-                 const TimeSegment<double>& segment, const double* given, std::uint64_t scenario,
-                 std::uint64_t path, std::uint64_t i)
-      : job_(job),
-        settings_(settings),
-        constants_(static_cast<const double*>(constants)),
-        segment_(segment),
-        given_(given),
-        path_(path),
-        i_(i),
-        scores_(job.tallies, Tables::bits != 0 ? tally_words(job.tallies, scenario, path) : nullptr,
-                given + 1 + outputs) {}
-
-  template <std::uint64_t Function>
-  MP_FN void run() {
-    const auto first = static_cast<std::uint32_t>(job_.first_step);
-    const auto end = static_cast<std::uint32_t>(job_.end_step);
-    if constexpr (Function == MP_CALL_PULL_OUTPUTS) {
-      pull_outputs(end);
-    } else {
-      for_each_adjoint([&](double& own, double stored) { own = stored; });
-    }
-    if constexpr (Function == MP_CALL_PULL_STEPS) {
-      MP_KEEP_LOOP
-      for (std::uint32_t step = end; step-- > first;) {
-        keep_from_hoisting(step);
-        pull_step(step);
-      }
-    } else if constexpr (Function == MP_CALL_PULL_INIT) {
-      pull_init();
-    }
-    for_each_adjoint([&](double own, double& stored) { stored = own; });
-    scores_.finish();
-    add_to_parameters();
-  }
-
- private:
-  using Model = typename Rebound<Plain, Jet>::Type;
-  using State = typename Model::State;
-  using Constants = typename Traits<Model>::Constants;
-  using Place = typename Traits<Plain>::Place;
   using Tables = WantedTables<Plain>;
-
   static constexpr int outputs = MP_ADJOINT_OUTPUTS;
   static constexpr int active = JetConstants::directions;
   static constexpr int numbers = number_count<typename Plain::State>;
@@ -106,173 +63,90 @@ class Pullback {
   static constexpr int lookups = Tables::bits != 0 ? 2 : 0;
   static constexpr int no_lookup = -lookups;  // as the first to seed
   static constexpr int groups = (lookups + numbers + active - 1) / Jet::width + 1;
-  static constexpr int first_rate = 1 + outputs * (1 + Tables::count * MP_PULL_TABLE_NUMBERS);
+  using Sums = CornerSums<outputs, Tables::most_axes, Tables::only>;
+  using Scores = NodeScores<outputs, Sums::count>;
 
-  using Lookups = SeededLookups<lookups, Tables::most_axes>;
-  template <class Context>
-  using On = JetContext<Context, Lookups, Tables::bits>;
+  // For entry i. `constants` and `segment` are those of the job's steps.
+  MP_FN Pullback(const mp_job& job, const Settings& settings, const void* constants,
+                 const TimeSegment<double>& segment, const double* given, std::uint64_t path,
+                 std::uint64_t i)
+      : job_(job),
+        settings_(settings),
+        constants_(static_cast<const double*>(constants)),
+        segment_(segment),
+        given_(given),
+        path_(path),
+        i_(i) {}
 
-  MP_FN void for_each_adjoint(const auto& visit) {
-    MP_UNROLL
-    for (int k = 0; k < outputs * numbers; ++k) {
-      visit(adjoint_[k / numbers][k % numbers], job_.state[k * job_.stride + i_]);
-    }
+  [[nodiscard]] MP_FN Scores make_scores(std::uint64_t scenario) const {
+    return {job_.tallies, lookups > 0 ? tally_words(job_.tallies, scenario, path_) : nullptr,
+            given_ + 1 + outputs};
   }
 
-  // Left alone, nvcc loads all constants and their rates before the loop, and spills them. It
-  // cannot know that no step is the last_step.
-  MP_FN void keep_from_hoisting([[maybe_unused]] std::uint32_t step) {
+  template <std::uint64_t Function>
+  MP_FN void run(std::uint64_t scenario) {
+    const auto first = static_cast<std::uint32_t>(job_.first_step);
+    const auto end = static_cast<std::uint32_t>(job_.end_step);
+    const Scores scores = make_scores(scenario);
+    Sums sums;
+    const auto score = [&](int /*number*/, const auto& around, const auto& derivatives) {
+      sums.add(around, derivatives, scores);
+    };
+    if constexpr (Function == MP_CALL_PULL_OUTPUTS) {
+      pull_outputs(end, score);
+    } else {
+      load_adjoint();
+    }
+    if constexpr (Function == MP_CALL_PULL_STEPS) {
+      MP_KEEP_LOOP
+      for (std::uint32_t step = end; step-- > first;) {
+        keep_from_hoisting(step);
+        pull_step(step, PlainLookup(), score);
+      }
+    } else if constexpr (Function == MP_CALL_PULL_INIT) {
+      pull_init(score);
+    }
+    store_adjoint();
+    sums.finish(scores);
+    add_to_parameters();
+  }
+
+  // The parts of that, for a loop over paths. score(number, nodes, derivatives) takes each look-up
+  // in turn.
+  MP_FN void load_adjoint() {
+    for_each_adjoint([&](double& own, double stored) { own = stored; });
+  }
+
+  MP_FN void store_adjoint() {
+    for_each_adjoint([&](double own, double& stored) { stored = own; });
+  }
+
+  MP_FN double& gradient(int k) { return gradient_[k % outputs][k / outputs]; }
+
+  template <class Lookup>
+  MP_FN void pull_step(std::uint32_t step, const Lookup& lookup, const auto& score) {
+    double draws[normals + 1]{};
 #ifdef __CUDA_ARCH__
-    if constexpr (JetLayout::words + JetConstants::seeds > 40) {
-      const int none = step == static_cast<std::uint32_t>(job_.last_step) ? 1 : 0;
-      constants_ += none;
-      given_ += none;
+    MP_UNROLL
+    for (int slot = 0; slot < normals; ++slot) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(entry(step) + (numbers + slot) * job_.stride));
     }
 #endif
-  }
-
-  // The tape's entry that has the state after this many steps.
-  [[nodiscard]] MP_FN const double* entry(std::uint32_t steps) const {
-    const auto index = static_cast<std::int64_t>(steps - job_.first_step) - 1;
-    return job_.tape + index * (numbers + normals) * static_cast<std::int64_t>(job_.stride) + i_;
-  }
-
-  [[nodiscard]] MP_FN Place place(std::uint32_t step, const Clock<double>& clock) const {
-    return {settings_, job_.tables, {path_, step, clock, settings_.mirror, nullptr}};
-  }
-
-  MP_FN void pull_outputs(std::uint32_t steps) {
-    constexpr int count = number_count<typename Traits<Plain>::Outputs>;
-    const auto add = [&](int output, int row, double slope, double sum) {
-      return given_[1 + output] == row ? sum + slope : sum;
-    };
-    pull<count>(entry(steps), add, [&](State& state, const Constants& constants, Lookups& seeded) {
-      using Context = typename Traits<Plain>::ObserveInput;
-      On<Context> at(Context(place(steps, segment_.after(steps)), false), seeded);
-      if constexpr (HasOutputs<Model>) {
-        return Model::observe(state, constants, at);
-      } else {
-        return state;
-      }
-    });
-    MP_UNROLL
-    for (int k = 0; k < outputs * numbers; ++k) {
-      double& own = adjoint_[k / numbers][k % numbers];
-      own = add(k / numbers, count + k % numbers, 1, own);
-    }
-  }
-
-  MP_FN void pull_step(std::uint32_t step) {
-    double draws[normals + 1]{};
     MP_UNROLL
     for (int slot = 0; slot < normals; ++slot) {
       draws[slot] = entry(step + 1)[(numbers + slot) * job_.stride];
     }
     pull<numbers>(
-        entry(step), by_adjoint(), [&](State& state, const Constants& constants, Lookups& seeded) {
-          using Context = typename Traits<Plain>::template StepInput<PlainLookup,
-                                                                     Generators::philox, double, 1>;
-          On<Context> in(
-              Context(place(step, segment_.during(step)), draws, draws, [](Stream& /*stream*/) {}),
-              seeded);
+        entry(step), by_adjoint(), score,
+        [&](State& state, const Constants& constants, Lookups& seeded) {
+          using Context =
+              typename Traits<Plain>::template StepInput<Lookup, Generators::philox, double, 1>;
+          On<Context, Lookup> in(Context(place(step, segment_.during(step), lookup), draws, draws,
+                                         [](Stream& /*stream*/) {}),
+                                 seeded);
           Model::step(state, constants, in);
           return state;
         });
-  }
-
-  MP_FN void pull_init() {
-    pull<numbers>(
-        entry(0), by_adjoint(), [&](State& /*state*/, const Constants& constants, Lookups& seeded) {
-          using Context = typename Traits<Plain>::InitInput;
-          On<Context> in(
-              Context(place(0, segment_.after(0)), Purpose::init_demand, [](Stream& /*stream*/) {}),
-              seeded);
-          return Model::init(constants, in);
-        });
-  }
-
-  [[nodiscard]] MP_FN auto by_adjoint() const {
-    return [this](int output, int row, double slope, double sum) {
-      return fma(adjoint_[output][row], slope, sum);
-    };
-  }
-
-  // Takes the adjoint from the `Count` results of a function of the model's back to its inputs.
-  // add(output, result, slope, sum) adds one entry of the Jacobian to a sum.
-  template <int Count>
-  MP_FN void pull(const double* stored_state, const auto& add, const auto& function) {
-    double state[numbers];
-    MP_UNROLL
-    for (int k = 0; k < numbers; ++k) {
-      state[k] = stored_state[k * job_.stride];
-    }
-    double before[outputs][numbers]{};
-    int seen = 0;
-    for_each_index<groups>([&](auto group) {
-      constexpr int first = decltype(group)::value * Jet::width;
-      seen = pull_group<Count, first, Jet::width>(state, first == 0 ? 0 : no_lookup, before, add,
-                                                  function);
-    });
-    if constexpr (lookups > 0) {
-      MP_KEEP_LOOP
-      for (int first = lookups; first < seen; first += lookups) {
-        pull_group<Count, 0, lookups>(state, first, before, add, function);
-      }
-    }
-    MP_UNROLL
-    for (int k = 0; k < outputs * numbers; ++k) {
-      adjoint_[k / numbers][k % numbers] = before[k / numbers][k % numbers];
-    }
-  }
-
-  // The same for the inputs [First, First + Width). Gives the count of all look-ups.
-  template <int Count, int First, int Width>
-  MP_FN int pull_group(const double (&values)[numbers], int first_lookup,
-                       double (&before)[outputs][numbers], const auto& add, const auto& function) {
-    State state;
-    for_each_index<numbers>([&](auto index) {
-      constexpr int k = decltype(index)::value;
-      Jet& own = reinterpret_cast<Jet*>(&state)[k] = values[k];
-      if constexpr (lookups + k >= First && lookups + k < First + Width) {
-        own.seed(lookups + k - First);
-      }
-    });
-    JetConstants constants(constants_);
-    constants.seed<First - lookups - numbers, Width>(given_ + first_rate);
-    Lookups found{first_lookup};
-    auto results = function(state, constants.as<Constants>(), found);
-
-    for_each_index<Width>([&](auto direction) {
-      constexpr int k = decltype(direction)::value;
-      constexpr int input = First + k;
-      const auto add_column = [&](int output, double sum) {
-        MP_UNROLL
-        for (int row = 0; row < Count; ++row) {
-          if (const Jet& result = reinterpret_cast<const Jet*>(&results)[row]; result.has(k)) {
-            sum = add(output, row, result.slope[k], sum);
-          }
-        }
-        return sum;
-      };
-      [[maybe_unused]] double of_lookup[outputs];
-      MP_UNROLL
-      for (int output = 0; output < outputs; ++output) {
-        if constexpr (input < lookups) {
-          of_lookup[output] = add_column(output, 0);
-        } else if constexpr (input < lookups + numbers) {
-          before[output][input - lookups] = add_column(output, 0);
-        } else if constexpr (input < lookups + numbers + active) {
-          double& sum = gradient_[output][input - lookups - numbers];
-          sum = add_column(output, sum);
-        }
-      }
-      if constexpr (input < lookups) {
-        if (first_lookup + k < found.seen) {
-          scores_.add(found.nodes[k], of_lookup);
-        }
-      }
-    });
-    return found.seen;
   }
 
   // The chain rule through prepare.
@@ -294,6 +168,165 @@ class Pullback {
     }
   }
 
+ private:
+  using Model = typename Rebound<Plain, Jet>::Type;
+  using State = typename Model::State;
+  using Constants = typename Traits<Model>::Constants;
+
+  static constexpr int first_rate =
+      (2 + outputs * (1 + Tables::count * MP_PULL_TABLE_NUMBERS)) / 2 * 2;
+
+  using Lookups = SeededLookups<lookups, Tables::most_axes>;
+  template <class Context, class Lookup = PlainLookup>
+  using On = JetContext<Context, Lookups, Tables::bits, !std::is_same_v<Lookup, PlainLookup>>;
+
+  MP_FN void for_each_adjoint(const auto& visit) {
+    for_each_index<outputs * numbers>([&](int k) {
+      visit(adjoint_[k / numbers][k % numbers], job_.state[k * job_.stride + i_]);
+    });
+  }
+
+  // Left alone, nvcc loads all constants and their rates before the loop, and spills them. It
+  // cannot know that no step is the last_step.
+  MP_FN void keep_from_hoisting([[maybe_unused]] std::uint32_t step) {
+#ifdef __CUDA_ARCH__
+    if constexpr (JetLayout::words + JetConstants::seeds > 40) {
+      const int none = step == static_cast<std::uint32_t>(job_.last_step) ? 2 : 0;
+      constants_ += none;
+      given_ += none;
+    }
+#endif
+  }
+
+  // The tape's entry that has the state after this many steps.
+  [[nodiscard]] MP_FN const double* entry(std::uint32_t steps) const {
+    const auto index = static_cast<std::int64_t>(steps - job_.first_step) - 1;
+    return job_.tape + index * (numbers + normals) * static_cast<std::int64_t>(job_.stride) + i_;
+  }
+
+  template <class Lookup = PlainLookup>
+  [[nodiscard]] MP_FN Position<Settings, Lookup> place(std::uint32_t step,
+                                                       const Clock<double>& clock,
+                                                       const Lookup& lookup = {}) const {
+    return {settings_, job_.tables, {path_, step, clock, settings_.mirror, nullptr}, lookup};
+  }
+
+  MP_FN void pull_outputs(std::uint32_t steps, const auto& score) {
+    constexpr int count = number_count<typename Traits<Plain>::Outputs>;
+    const auto add = [&](int output, int row, double slope, double sum) {
+      return given_[1 + output] == row ? sum + slope : sum;
+    };
+    pull<count>(entry(steps), add, score,
+                [&](State& state, const Constants& constants, Lookups& seeded) {
+                  using Context = typename Traits<Plain>::ObserveInput;
+                  On<Context> at(Context(place(steps, segment_.after(steps)), false), seeded);
+                  if constexpr (HasOutputs<Model>) {
+                    return Model::observe(state, constants, at);
+                  } else {
+                    return state;
+                  }
+                });
+    MP_UNROLL
+    for (int k = 0; k < outputs * numbers; ++k) {
+      double& own = adjoint_[k / numbers][k % numbers];
+      own = add(k / numbers, count + k % numbers, 1, own);
+    }
+  }
+
+  MP_FN void pull_init(const auto& score) {
+    pull<numbers>(entry(0), by_adjoint(), score,
+                  [&](State& /*state*/, const Constants& constants, Lookups& seeded) {
+                    using Context = typename Traits<Plain>::InitInput;
+                    On<Context> in(Context(place(0, segment_.after(0)), Purpose::init_demand,
+                                           [](Stream& /*stream*/) {}),
+                                   seeded);
+                    return Model::init(constants, in);
+                  });
+  }
+
+  [[nodiscard]] MP_FN auto by_adjoint() const {
+    return [this](int output, int row, double slope, double sum) {
+      return fma(adjoint_[output][row], slope, sum);
+    };
+  }
+
+  // Takes the adjoint from the `Count` results of a function of the model's back to its inputs.
+  // add(output, result, slope, sum) adds one entry of the Jacobian to a sum.
+  template <int Count>
+  MP_FN void pull(const double* stored_state, const auto& add, const auto& score,
+                  const auto& function) {
+    double state[numbers];
+    MP_UNROLL
+    for (int k = 0; k < numbers; ++k) {
+      state[k] = stored_state[k * job_.stride];
+    }
+    double before[outputs][numbers]{};
+    int seen = 0;
+    for_each_index<groups>([&](auto group) {
+      constexpr int first = decltype(group)::value * Jet::width;
+      seen = pull_group<Count, first, Jet::width>(state, first == 0 ? 0 : no_lookup, before, add,
+                                                  score, function);
+    });
+    if constexpr (lookups > 0) {
+      MP_KEEP_LOOP
+      for (int first = lookups; first < seen; first += lookups) {
+        pull_group<Count, 0, lookups>(state, first, before, add, score, function);
+      }
+    }
+    for_each_index<outputs * numbers>(
+        [&](int k) { adjoint_[k / numbers][k % numbers] = before[k / numbers][k % numbers]; });
+  }
+
+  // The same for the inputs [First, First + Width). Gives the count of all look-ups.
+  template <int Count, int First, int Width>
+  MP_FN int pull_group(const double (&values)[numbers], int first_lookup,
+                       double (&before)[outputs][numbers], const auto& add, const auto& score,
+                       const auto& function) {
+    State state;
+    for_each_index<numbers>([&](auto index) {
+      constexpr int k = decltype(index)::value;
+      Jet& own = reinterpret_cast<Jet*>(&state)[k] = values[k];
+      if constexpr (lookups + k >= First && lookups + k < First + Width) {
+        own.seed(lookups + k - First);
+      }
+    });
+    JetConstants constants(constants_);
+    constants.seed<First - lookups - numbers, Width>(
+        static_cast<const double*>(__builtin_assume_aligned(given_ + first_rate, 16)));
+    Lookups found{first_lookup};
+    auto results = function(state, constants.as<Constants>(), found);
+
+    for_each_index<Width>([&](auto direction) {
+      constexpr int k = decltype(direction)::value;
+      constexpr int input = First + k;
+      const auto add_column = [&](int output, double sum) {
+        for_each_index<Count>([&](int row) {
+          if (const Jet& result = reinterpret_cast<const Jet*>(&results)[row]; result.has(k)) {
+            sum = add(output, row, result.slope[k], sum);
+          }
+        });
+        return sum;
+      };
+      [[maybe_unused]] double of_lookup[outputs];
+      for_each_index<outputs>([&](int output) {
+        if constexpr (input < lookups) {
+          of_lookup[output] = add_column(output, 0);
+        } else if constexpr (input < lookups + numbers) {
+          before[output][input - lookups] = add_column(output, 0);
+        } else if constexpr (input < lookups + numbers + active) {
+          double& sum = gradient_[output][input - lookups - numbers];
+          sum = add_column(output, sum);
+        }
+      });
+      if constexpr (input < lookups) {
+        if (first_lookup + k < found.seen) {
+          score(first_lookup + k, found.nodes[k], of_lookup);
+        }
+      }
+    });
+    return found.seen;
+  }
+
   const mp_job& job_;
   const Settings& settings_;
   const double* constants_;
@@ -301,7 +334,6 @@ class Pullback {
   const double* given_;
   std::uint64_t path_;
   std::uint64_t i_;
-  NodeScores<outputs, Tables::most_axes, Tables::only> scores_;
   double adjoint_[outputs][numbers]{};
   double gradient_[outputs][active + 1]{};
 };
@@ -311,8 +343,8 @@ MP_FN void pull_back(const mp_job& job, const typename Traits<Plain>::Settings& 
                      const void* constants, const TimeSegment<double>& segment, const double* given,
                      std::uint64_t scenario, std::uint64_t path, std::uint64_t i) {
   if (job.status[i] != MP_FAILED) {
-    Pullback<Plain>(job, settings, constants, segment, given, scenario, path, i)
-        .template run<Function>();
+    Pullback<Plain>(job, settings, constants, segment, given, path, i)
+        .template run<Function>(scenario);
     return;
   }
   for (int row = 0; row < MP_ADJOINT_OUTPUTS * given[0]; ++row) {

@@ -75,7 +75,10 @@ struct TallySums {
 
   // The high word changes only at a carry, so a score is mostly one atomic addition.
   MP_FN void add(std::uint32_t sum, std::uint64_t low, std::int64_t high) const {
-    high += fetch_add(words + sum, low) + low < low ? 1 : 0;
+    add_high(sum, high + (fetch_add(words + sum, low) + low < low ? 1 : 0));
+  }
+
+  MP_FN void add_high(std::uint32_t sum, std::int64_t high) const {
     if (high != 0) {
       const std::uint64_t after = fetch_add(words + half + sum, high) + high;
       if ((after + (std::uint64_t{1} << 51)) >> 52 != 0) {

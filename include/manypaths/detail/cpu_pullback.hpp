@@ -1,0 +1,161 @@
+// The adjoint pass over the steps of a tile of paths, in the CPU's vector lanes. Only the scoring
+// of nodes goes a path at a time.
+#pragma once
+
+#include <manypaths/detail/cpu_step_loop.hpp>
+#include <manypaths/detail/pullback.hpp>
+
+namespace mp::detail {
+
+template <class Model>
+class TilePullback {
+ public:
+  // Whether the job's paths from `first` make a tile.
+  static bool suits(const mp_job& job, const JobInputs<Model, true>& inputs, std::uint64_t first) {
+    bool suits = first + lanes <= job.paths;
+    for (int table = 0; table < table_count<Model>(); ++table) {
+      suits &= inputs.settings.layouts[table].is_guided;
+    }
+    for (int lane = 0; lane < lanes && suits; ++lane) {
+      suits = job.status[first + lane] != MP_FAILED;
+    }
+    return suits;
+  }
+
+  TilePullback(const mp_job& job, const JobInputs<Model, true>& inputs, const double* given,
+               std::uint64_t first)
+      : job_(job), inputs_(inputs), given_(given), first_(first) {}
+
+  void run() {
+    for (auto step = static_cast<std::uint32_t>(job_.end_step); step-- > job_.first_step;) {
+      const VectorLookup<Model> lookup(inputs_.settings, inputs_.tables,
+                                       inputs_.segment.time_of(step));
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) {
+        pull_lane(step, lookup, lane);
+      }
+      for (int lane = 0; lane < lanes; ++lane) {
+        score_waiting(lane, waiting_count_[lane]);
+      }
+    }
+    for (int lane = 0; lane < lanes; ++lane) {
+      Pullback<Model> path = path_in(lane);
+      Sums sums;
+      kept_.load(lane, sums.corners);
+      sums.finish(path.make_scores(0));
+      for (int k = 0; k < gradients; ++k) {
+        path.gradient(k) = gradient_[k][lane];
+      }
+      path.add_to_parameters();
+    }
+  }
+
+ private:
+  using Sums = typename Pullback<Model>::Sums;
+  using Corners = typename Pullback<Model>::Scores::Corners;
+  static constexpr int outputs = Pullback<Model>::outputs;
+  static constexpr int gradients = outputs * Pullback<Model>::active;
+  static constexpr int most_waiting = Pullback<Model>::lookups > 0 ? 4 : 1;
+
+  // The corners of every lane.
+  struct LaneCorners {
+    void load(int lane, Corners& corners) const {
+      for_each_index<Sums::count * outputs>([&](int k) {
+        corners[k / outputs].node = static_cast<int>(nodes[k / outputs][lane]);
+        corners[k / outputs].derivatives[k % outputs] = derivatives[k][lane];
+      });
+    }
+
+    void store(int lane, const Corners& corners) {
+      for_each_index<Sums::count>([&](int k) { nodes[k][lane] = corners[k].node; });
+      for_each_index<Sums::count * outputs>(
+          [&](int k) { derivatives[k][lane] = corners[k / outputs].derivatives[k % outputs]; });
+    }
+
+    std::int64_t nodes[Sums::count][lanes];
+    double derivatives[Sums::count * outputs][lanes];
+  };
+
+  // What one look-up of each lane has left to be scored.
+  struct Waiting {
+    std::int64_t table[lanes];
+    std::int64_t chosen[lanes];
+    LaneCorners corners;
+  };
+
+  [[nodiscard]] Pullback<Model> path_in(int lane) const {
+    return {job_,
+            inputs_.settings,
+            &inputs_.constants,
+            inputs_.segment,
+            given_,
+            job_.first_path + first_ + lane,
+            first_ + lane};
+  }
+
+  // A function of its own: variables declared in the simd loop itself would not reach registers.
+  void pull_lane(std::uint32_t step, const VectorLookup<Model>& lookup, int lane) {
+    Pullback<Model> path = path_in(lane);
+    path.load_adjoint();
+    for_each_index<gradients>([&](int k) { path.gradient(k) = gradient_[k][lane]; });
+    std::int64_t waiting = 0;
+    path.pull_step(step, lookup, [&](int number, const auto& around, const auto& derivatives) {
+      if (number > 0 && number % most_waiting == 0) {
+        score_waiting(lane, most_waiting);
+      }
+      Sums sums;
+      kept_.load(lane, sums.corners);
+      sums.add(around, derivatives, [&](int table, const Corners& corners, unsigned chosen) {
+        Waiting& own = waiting_[number % most_waiting];
+        own.table[lane] = table;
+        own.chosen[lane] = chosen;
+        own.corners.store(lane, corners);
+      });
+      kept_.store(lane, sums.corners);
+      waiting = number % most_waiting + 1;
+    });
+    waiting_count_[lane] = waiting;
+    for_each_index<gradients>([&](int k) { gradient_[k][lane] = path.gradient(k); });
+    path.store_adjoint();
+  }
+
+  void score_waiting(int lane, std::int64_t count) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      if (const Waiting& own = waiting_[i]; own.chosen[lane] != 0) {
+        Corners corners;
+        own.corners.load(lane, corners);
+        path_in(lane).make_scores(0)(static_cast<int>(own.table[lane]), corners,
+                                     static_cast<unsigned>(own.chosen[lane]));
+      }
+    }
+  }
+
+  const mp_job job_;
+  const JobInputs<Model, true> inputs_;
+  const double* given_;
+  std::uint64_t first_;
+  double gradient_[gradients + 1][lanes]{};
+  LaneCorners kept_{};
+  Waiting waiting_[most_waiting];
+  std::int64_t waiting_count_[lanes]{};
+};
+
+// The job's calendar starts with the segment of its end_step.
+template <class Model, std::uint64_t Function>
+void pull_back_paths(const mp_job& job, const double* given) {
+  const JobInputs<Model, true> inputs(job);
+  for (std::uint64_t first = 0; first < job.paths; first += lanes) {
+    if constexpr (Function == MP_CALL_PULL_STEPS && !has_fields<Model>()) {
+      if (TilePullback<Model>::suits(job, inputs, first)) {
+        TilePullback<Model>(job, inputs, given, first).run();
+        continue;
+      }
+    }
+    for (std::uint64_t i = first; i < first + lanes && i < job.paths; ++i) {
+      pull_back<Model, Function>(job, inputs.settings, job.constants, inputs.segment, given, 0,
+                                 job.first_path + i, i);
+    }
+  }
+}
+
+}  // namespace mp::detail
