@@ -1,8 +1,7 @@
 #include "cli/arguments.hpp"
 
-#include <boost/program_options.hpp>
-
 #include <algorithm>
+#include <boost/program_options.hpp>
 #include <sstream>
 
 #include "core/errors.hpp"

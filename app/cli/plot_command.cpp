@@ -70,8 +70,7 @@ Command plot_command() {
        {"force", "", "replace FILE"},
        {"kind", "KIND,KIND",
         "histogram, fan, survival, sweep, tally, nodes, levels, filter, split or exercise "
-        "(default: what suits "
-        "the file)"},
+        "(default: what suits the file)"},
        {"outputs", "NAME,NAME", "the outputs or tallies to draw (default: the last three)"},
        {"scenarios", "S,S", "the scenarios to draw, counted from 0 (default: up to eight)"}}};
   return {"plot",

@@ -1,7 +1,8 @@
 #include "design/preparer.hpp"
-#include "core/numbers.hpp"
 
 #include <algorithm>
+
+#include "core/numbers.hpp"
 
 namespace manypaths {
 

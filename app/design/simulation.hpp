@@ -64,8 +64,8 @@ struct Simulation : Design {
 
   std::vector<Simulation> further_variants;  // in the order of Settings
   std::vector<double> difference_spans;      // [moved parameter][scenario], from down to up
-  std::uint64_t level = 0;         // a variant's steps are the run's, halved this many times
-  std::vector<Simulation> levels;  // of a multilevel run
+  std::uint64_t level = 0;  // a variant's steps are the run's, halved this many times
+  std::vector<Simulation> level_simulations;  // of a multilevel run
   AdjointPlan adjoint_plan;
 
   [[nodiscard]] const Simulation& variant(std::size_t index) const {

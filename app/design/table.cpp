@@ -7,8 +7,10 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <limits>
+#include <numbers>
 
 #include "core/errors.hpp"
 #include "core/limits.hpp"
@@ -136,14 +138,17 @@ void InputTable::survey() {
   hash = is_hashed ? fmt::format("{:016x}{:016x}", digest.high64, digest.low64) : "";
 }
 
-InputTable InputTable::scaled(double share) const {
-  std::vector<double> moved;
-  values.visit([&](const auto own) { moved.assign(own.begin(), own.end()); });
-  for (double& value : moved) {
-    value += least == 0 && most == 0 ? share : share * value;
+InputTable InputTable::moved(double share) const {
+  std::vector<double> raised;
+  values.visit([&](const auto own) { raised.assign(own.begin(), own.end()); });
+  const double largest = least == 0 && most == 0 ? 1 : std::max(-least, most);
+  double pace = 0;
+  for (double& value : raised) {
+    pace = std::fmod(pace + std::numbers::phi, 1);
+    value += share * (1 - pace / 2) * (value == 0 ? largest : std::abs(value));
   }
   InputTable table = *this;
-  table.values = TableValues(std::move(moved));
+  table.values = TableValues(std::move(raised));
   return table;
 }
 

@@ -79,8 +79,9 @@ struct InputTable {
 
   [[nodiscard]] std::uint64_t size() const;
 
-  // The same with each value larger by this share of itself; or by the share, if all are 0.
-  [[nodiscard]] InputTable scaled(double share) const;
+  // The same with each value raised by a share of its size, or of the table's where it is 0. The
+  // shares all differ, and lie between this one and half of it.
+  [[nodiscard]] InputTable moved(double share) const;
   [[nodiscard]] bool is_copied() const { return hash.empty(); }
 
   // Row by row; and the same where one axis is held at a node.

@@ -1,6 +1,7 @@
 #include "device/jobs.hpp"
 
 #include <cmath>
+
 #include "device/backend.hpp"
 
 namespace manypaths {

@@ -63,11 +63,11 @@ void Driver::start_stage() {
 }
 
 void Driver::run_to(std::uint64_t end) {
-  // No batch reaches across the end of a stretch.
+  // No batch reaches across the end of a span.
   std::uint64_t first = 0;
-  for (const Stretch& stretch : stretches()) {
-    list_work(Range{first, stretch.end - first}.overlap({0, end}));
-    first = stretch.end;
+  for (const LevelSpan& span : level_spans()) {
+    list_work(Range{first, span.end - first}.overlap({0, end}));
+    first = span.end;
   }
   list_work(simulation_.window().overlap({first, std::max(first, end) - first}));
   try {
@@ -85,8 +85,8 @@ void Driver::run_to(std::uint64_t end) {
   }
 }
 
-void Driver::add_stretches(const std::vector<Stretch>& more) {
-  std::ranges::copy(more, std::back_inserter(checkpoint_.stretches));
+void Driver::add_level_spans(const std::vector<LevelSpan>& more) {
+  std::ranges::copy(more, std::back_inserter(checkpoint_.level_spans));
 }
 
 void Driver::list_work(Range wanted) {
@@ -189,7 +189,7 @@ void Driver::take_report(int from, Report report) {
   checkpoint_.totals.add(std::move(batch.so_far), simulation_.leaf());
 }
 
-// A kill loses the time since the last save, the wait before it for the batch states' states, and
+// A kill loses the time since the last save, the wait before it for the batches' states, and
 // the batches that were too young to be worth saving: together, at most the interval.
 void Driver::keep_schedule() {
   if (since_shown_.seconds() >= 0.1) {

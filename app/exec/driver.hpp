@@ -29,9 +29,11 @@ class Driver {
   // failure is thrown once the checkpoint is saved.
   void run_to(std::uint64_t end);
 
-  // Records more stretches, whose paths `run_to` then runs at their levels.
-  void add_stretches(const std::vector<Stretch>& more);
-  [[nodiscard]] const std::vector<Stretch>& stretches() const { return checkpoint_.stretches; }
+  // Records more spans, whose paths `run_to` then runs at their levels.
+  void add_level_spans(const std::vector<LevelSpan>& more);
+  [[nodiscard]] const std::vector<LevelSpan>& level_spans() const {
+    return checkpoint_.level_spans;
+  }
 
   [[nodiscard]] const Totals& totals() const { return checkpoint_.totals; }
 

@@ -63,9 +63,10 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   const std::uint64_t least_paths =
       scenarios * divide_up(std::min(leaf, simulation.paths), 32) * 32;
   const auto path_bytes = [&] {
-    return BatchRunner::path_bytes(
-               simulation.levels.empty() ? simulation : simulation.levels.back(),
-               context.observations_per_job) +
+    return BatchRunner::path_bytes(simulation.level_simulations.empty()
+                                       ? simulation
+                                       : simulation.level_simulations.back(),
+                                   context.observations_per_job) +
            limits.extra_path_bytes;
   };
   const std::uint64_t wished_paths =

@@ -39,8 +39,7 @@ std::size_t dates_per_stretch(const Simulation& training, std::size_t dates,
   if (path_bytes(stretch) * training.paths > room) {
     refuse(
         "training on {} keeps each path's state at {} of them at once: {} x {} = {}, and at most "
-        "{} "
-        "can be had; take fewer --train-paths",
+        "{} can be had; take fewer --train-paths",
         counted(dates, "exercise date"), stretch + divide_up(dates, stretch),
         counted(training.paths, "path"), counted(path_bytes(stretch), "byte"),
         byte_size(static_cast<double>(path_bytes(stretch) * training.paths)),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <utility>
+
 #include "exec/runner.hpp"
 
 namespace manypaths {

@@ -5,7 +5,7 @@
 namespace manypaths {
 namespace {
 
-// It has memory for one level at a time.
+// A runner has memory for one level at a time.
 class LevelRunner : public Runner {
  public:
   explicit LevelRunner(const RunContext& whole) : whole_(whole) { turn_to(0); }
@@ -36,7 +36,8 @@ class LevelRunner : public Runner {
   void turn_to(std::size_t level) {
     runner_.reset();
     level_ = level;
-    context_ = std::make_unique<RunContext>(whole_.simulation.levels.at(level), whole_.backend);
+    context_ =
+        std::make_unique<RunContext>(whole_.simulation.level_simulations.at(level), whole_.backend);
     context_->capacity = whole_.capacity;
     context_->place_inputs(whole_.variants.data());
     runner_ = std::make_unique<BatchRunner>(*context_);

@@ -47,6 +47,9 @@ Variant::Variant(Backend& backend, const PlacedInputs& inputs, std::uint64_t cap
     }
   };
   const std::size_t inner = inner_observations(simulation_, observations_per_job);
+  // Jobs that end at each observation make none on the way. Nor do those of a run that has left its
+  // observations out, as a search does.
+  blank_.observe_every = inner > 0 ? blank_.observe_every : 0;
   allocate(blank_.state, simulation_.state_rows() + simulation_.output_rows());
   blank_.outputs = blank_.state + simulation_.state_rows() * stride();
   allocate(blank_.status, 1);

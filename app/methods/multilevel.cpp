@@ -16,6 +16,9 @@ namespace {
 constexpr double first_paths = 4096;  // of each level
 constexpr double most_growth = 16;    // of a level in one round
 
+// A level that has seen few hits doubles until it has cost as much as this many paths of level 0.
+constexpr double most_search_cost = 1 << 24;
+
 // Shares of the wanted error. The first two leave some of its square for their own uncertainty.
 constexpr double noise_share = 0.8;
 constexpr double bias_share = 0.45;
@@ -34,8 +37,9 @@ std::size_t first_levels(const Design& design) {
 struct Needs {
   std::vector<double> paths;  // of each level, in all
   bool finer_level = false;
-  bool is_urgent = false;  // whether the finer level is beyond doubt, so that paths can wait
-  bool is_hopeless = false;
+  bool is_urgent = false;    // whether the finer level is beyond doubt, so that paths can wait
+  bool is_hopeless = false;  // so that no finer level would help
+  bool is_in_doubt = false;  // whatever the errors seem to be
 };
 
 // A variance that few paths have shown may be far too low, so it cannot fall faster than any
@@ -69,7 +73,7 @@ void add_needs_of_noise(const StepLevels& levels, double error, Needs& needs) {
       // The surplus spares most runs another round.
       paths = std::max(paths, 1.02 * effort * std::sqrt(variances[level] / cost(level)) / wanted);
     }
-    if (own.has_few_hits()) {
+    if (own.has_few_hits() && own.count * cost(level) < most_search_cost) {
       paths = std::max(paths, 2 * own.count);
     }
   }
@@ -94,12 +98,12 @@ class Multilevel : public Method {
       : design_(design), goals_(goals_of(design, design.total_errors, "--total-error")) {}
 
   bool run(Driver& driver) const override {
-    if (driver.stretches().empty()) {
+    if (driver.level_spans().empty()) {
       add_round(driver, std::vector(first_levels(design_), first_paths));
     }
     while (true) {
-      driver.run_to(driver.stretches().back().end);
-      const std::vector<double> done = paths_by_level(driver.stretches());
+      driver.run_to(driver.level_spans().back().end);
+      const std::vector<double> done = paths_by_level(driver.level_spans());
       const Needs needs = needs_after(driver.totals(), done);
       const bool can_refine = done.size() < design_.possible_step_levels && !needs.is_hopeless;
       std::vector<double> more(done.size());
@@ -109,7 +113,7 @@ class Multilevel : public Method {
       }
       if (std::ranges::max(more) == 0) {
         if (!needs.finer_level || !can_refine) {
-          return !needs.finer_level;
+          return !needs.finer_level && !needs.is_in_doubt;
         }
         more.push_back(first_paths);
       }
@@ -120,10 +124,10 @@ class Multilevel : public Method {
   }
 
  private:
-  static std::vector<double> paths_by_level(const std::vector<Stretch>& stretches) {
+  static std::vector<double> paths_by_level(const std::vector<LevelSpan>& level_spans) {
     std::vector<double> paths;
     std::uint64_t first = 0;
-    for (const auto& [end, level] : stretches) {
+    for (const auto& [end, level] : level_spans) {
       paths.resize(std::max<std::size_t>(paths.size(), level + 1));
       paths[level] += static_cast<double>(end - std::exchange(first, end));
     }
@@ -137,7 +141,7 @@ class Multilevel : public Method {
       for (const Goal& goal : goals_) {
         const StepLevels levels(design_, estimates, done.size(), scenario, goal.column);
         if (!std::isfinite(levels.std_error())) {
-          return {needs.paths, true, true, true};
+          return {.paths = needs.paths, .is_urgent = true, .is_in_doubt = true};
         }
         // A mean that is still lost in its noise is taken to be as large as that.
         const double error = goal.for_mean(std::max(std::abs(levels.mean()), levels.std_error()));
@@ -152,6 +156,7 @@ class Multilevel : public Method {
         needs.finer_level |= own.finer_level;
         needs.is_urgent |= own.is_urgent;
         needs.is_hopeless |= own.is_hopeless;
+        needs.is_in_doubt |= !levels.is_bias_falling() || levels.all()[0].has_few_hits();
       }
     }
     return needs;
@@ -160,18 +165,18 @@ class Multilevel : public Method {
   // Adds whole leaves. False if the cap on the paths has no room for them.
   bool add_round(Driver& driver, const std::vector<double>& more) const {
     const auto leaf = static_cast<double>(design_.leaf());
-    std::uint64_t end = driver.stretches().empty() ? 0 : driver.stretches().back().end;
-    std::vector<Stretch> round;
+    std::uint64_t end = driver.level_spans().empty() ? 0 : driver.level_spans().back().end;
+    std::vector<LevelSpan> round;
     for (std::size_t level = 0; level < more.size(); ++level) {
       if (more[level] > 0) {
         end += static_cast<std::uint64_t>(leaf * std::ceil(more[level] / leaf));
         round.push_back({end, level});
       }
     }
-    if (end > design_.paths || driver.stretches().size() + round.size() > most_stretches) {
+    if (end > design_.paths || driver.level_spans().size() + round.size() > most_level_spans) {
       return false;
     }
-    driver.add_stretches(round);
+    driver.add_level_spans(round);
     return true;
   }
 

@@ -180,7 +180,7 @@ Results Run::finish() {
     design.paths = checkpoint_.totals.paths();
     if (design.is_multilevel()) {
       design.step_levels =
-          1 + std::ranges::max(checkpoint_.stretches, {}, &Stretch::step_level).step_level;
+          1 + std::ranges::max(checkpoint_.level_spans, {}, &LevelSpan::step_level).step_level;
       results_.reset_arrays();
     }
     if (design.stores_any_path()) {
@@ -193,9 +193,9 @@ Results Run::finish() {
     }
   }
   const auto simulation_of = [&](const FailedPath& failure) -> const Simulation& {
-    return simulation_.levels.empty()
+    return simulation_.level_simulations.empty()
                ? simulation_
-               : simulation_.levels[checkpoint_.step_level_at(failure.position)];
+               : simulation_.level_simulations[checkpoint_.step_level_at(failure.position)];
   };
   results_.failure_reasons =
       explain_failures(simulation_of, checkpoint_.totals.first_failures, options_.resources.stop);

@@ -35,7 +35,7 @@ class Verifier {
     Engine engine(simulation, resources);
     note_backend(engine);
     Checkpoint found;
-    found.stretches = saved_.stretches;
+    found.level_spans = saved_.level_spans;
     // A shard lacks the initial states of the others, which its pilot drew on.
     found.grids = simulation.initial && simulation.shards > 1 ? saved_.grids
                                                               : run_pilot(simulation, resources);

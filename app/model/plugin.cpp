@@ -6,9 +6,9 @@
 #include <manypaths/detail/distinct_names.hpp>
 #include <manypaths/detail/sized.hpp>
 #include <memory>
-
 #include <mutex>
 #include <utility>
+
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "model/elf_check.hpp"

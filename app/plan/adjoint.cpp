@@ -14,6 +14,7 @@
 #include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
 #include "exec/pilot.hpp"
+#include "plan/inputs.hpp"
 #include "plan/variants.hpp"
 
 namespace manypaths {
@@ -32,7 +33,8 @@ std::size_t sets_of(const Simulation& simulation) {
   return simulation.scenarios.rows * simulation.constant_sets();
 }
 
-// As many as leave their sums room in a GPU's registers, shared evenly among the passes.
+// A pass takes as many outputs as leave their sums room in a GPU's registers, shared evenly among
+// the passes.
 std::size_t outputs_at_once(const Simulation& simulation, std::size_t directions) {
   const std::size_t each =
       simulation.state_rows() + directions + (simulation.table_sensitivities.empty() ? 0 : 4);
@@ -40,7 +42,7 @@ std::size_t outputs_at_once(const Simulation& simulation, std::size_t directions
   return divide_up(columns, divide_up(columns, std::clamp<std::size_t>(108 / each, 1, 4)));
 }
 
-// Empty if nothing does.
+// Why the run can have no adjoint pass; empty if it can.
 std::string what_bars_adjoint(const Simulation& simulation) {
   const Plugin& plugin = simulation.plugin;
   if (plugin.is_single()) {
@@ -53,11 +55,8 @@ std::string what_bars_adjoint(const Simulation& simulation) {
       simulation.generator == Generator::curand) {
     return "the run has --path-params, --initial or --generator curand";
   }
-  if (simulation.differences) {
-    return "the derivatives are taken by differences";
-  }
-  if (!plugin.derivatives()) {
-    return "this build of the model has no code for derivatives";
+  if (simulation.differences || !plugin.derivatives()) {
+    return "the derivatives are taken by differences, as asked or for want of derivative code";
   }
   if (plugin.offers(MP_CALL_EXERCISE)) {
     return "the model has early exercise";
@@ -83,6 +82,19 @@ bool adjoint_is_cheaper(const Simulation& simulation) {
   return count >= 8 && 3 * count > 2 * (4 + 2 * groups);
 }
 
+// Whether moving the table changes any scenario's constants.
+bool prepare_reads(const Simulation& simulation, std::size_t slot) {
+  if (simulation.plugin.calendar().takes_run == 0) {
+    return false;
+  }
+  Simulation moved = simulation;
+  moved.tables[slot].table = simulation.tables[slot].table.moved(1e-6);
+  Notices unheard;
+  prepare_all_constants(moved, unheard);
+  return !std::ranges::equal(simulation.constants, moved.constants, {}, &ConstantsPiece::bytes,
+                             &ConstantsPiece::bytes);
+}
+
 void check_tables(const Simulation& simulation) {
   std::uint64_t sums = 0;
   for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
@@ -97,12 +109,7 @@ void check_tables(const Simulation& simulation) {
           "{} over all nodes, outputs and scenarios; use --outputs",
           named.name, with_commas(most_tally_cells));
     }
-    Simulation moved = trial_of(simulation, 1, 0, simulation.steps);
-    moved.tables[slot].table = named.table.scaled(1e-6);
-    const Parameters parameters = parameters_of(simulation, 0);
-    if (!std::ranges::equal(Preparer(simulation, simulation.plugin)(parameters),
-                            Preparer(moved, moved.plugin)(parameters), {}, &ConstantsPiece::bytes,
-                            &ConstantsPiece::bytes)) {
+    if (prepare_reads(simulation, slot)) {
       refuse(
           "--sensitivity {}: the model reads that table in prepare, where its nodes have no "
           "derivatives; read it in the step",
@@ -213,6 +220,9 @@ void choose_adjoint(const RunSpec& spec, Simulation& simulation) {
     refuse("{} needs an adjoint pass, and there is none where {}",
            has_tables ? "--sensitivity " + simulation.table_sensitivities[0] : "--adjoint",
            obstacle);
+  }
+  if (spec.pathwise && simulation.differences) {
+    refuse("--pathwise cannot be had where {}", obstacle);
   }
   // The pass gives the final derivatives alone.
   const bool is_observed = simulation.times() > 0;

@@ -73,8 +73,7 @@ void check_model_suits_method(const Simulation& simulation) {
   if (simulation.splits() && !plugin.offers(MP_CALL_CLIMB)) {
     refuse(
         "{} has no score of this form to split on: MP_FN static Real score(const State& s, const "
-        "Parameters& "
-        "p, auto& at), where p is what any prepare returns",
+        "Parameters& p, auto& at), where p is what any prepare returns",
         plugin.name());
   }
 }

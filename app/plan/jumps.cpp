@@ -10,7 +10,7 @@
 #include "core/thread_pool.hpp"
 #include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
-#include "plan/variants.hpp"
+#include "plan/targets.hpp"
 #include "stats/doubts.hpp"
 #include "stats/statistic.hpp"
 
@@ -37,7 +37,7 @@ class MovingTrial {
     moved.constants = prepare_(interpolate(ends_[0], ends_[1], position));
     for (NamedTable& named : moved.tables) {
       if (std::ranges::count(tables_, named.name) > 0) {
-        named.table = named.table.scaled(span_ * (position - 0.5));
+        named.table = named.table.moved(span_ * (position - 0.5));
       }
     }
     moved.first_path = paths.first;
@@ -174,8 +174,7 @@ void note_jumps(Simulation& simulation) {
   if (simulation.steps > most_trial_steps) {
     simulation.notes.warn("jump_search_incomplete",
                           fmt::format("only the first {} steps were searched for jumps, which a "
-                                      "pathwise derivative would miss; "
-                                      "compare with --differences",
+                                      "pathwise derivative would miss; compare with --differences",
                                       most_trial_steps));
   }
   if (!all_searched) {

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <optional>
+
 #include "core/errors.hpp"
 #include "core/limits.hpp"
 #include "core/thread_pool.hpp"
 #include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
-#include "plan/variants.hpp"
+#include "plan/targets.hpp"
 #include "stats/reduce.hpp"
 #include "stats/summary.hpp"
 

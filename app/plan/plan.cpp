@@ -19,6 +19,7 @@
 #include "plan/sampling_rules.hpp"
 #include "plan/single_trial.hpp"
 #include "plan/tally_bins.hpp"
+#include "plan/targets.hpp"
 #include "plan/time_grid.hpp"
 #include "plan/variants.hpp"
 #include "stats/series_plan.hpp"

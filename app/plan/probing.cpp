@@ -41,7 +41,8 @@ void warn_of_edges(const EdgeShares& shares, Simulation& simulation) {
 }
 
 void warn_of_step_check(const mp_probe_record& record, Simulation& simulation) {
-  const Simulation& paired = simulation.is_multilevel() ? simulation.levels[1] : simulation;
+  const Simulation& paired =
+      simulation.is_multilevel() ? simulation.level_simulations[1] : simulation;
   const Constants& halved = paired.variant(paired.half_step_variant()).constants;
   const bool prepare_ignores_dt = std::ranges::equal(
       simulation.constants, halved, {}, &ConstantsPiece::bytes, &ConstantsPiece::bytes);

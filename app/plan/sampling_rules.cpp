@@ -153,10 +153,10 @@ void note_uncoupled_draws(Simulation& simulation) {
   const Plugin& plugin = simulation.plugin;
   if (simulation.is_multilevel() &&
       (plugin.draws_on_demand() || plugin.table().uniforms_per_step > 0)) {
-    simulation.notes.warn(codes::levels_uncoupled,
-                          "the model draws uniforms or on demand, and the two step sizes of a "
-                          "level share only Brownian "
-                          "increments; the result holds, but may cost more than plain sampling");
+    simulation.notes.warn(
+        codes::levels_uncoupled,
+        "the model draws uniforms or on demand, and the two step sizes of a level share only "
+        "Brownian increments; the result holds, but may cost more than plain sampling");
   }
 }
 

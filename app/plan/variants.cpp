@@ -5,50 +5,11 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "design/bumps.hpp"
-#include "exec/path_sample.hpp"
 #include "plan/inputs.hpp"
+#include "plan/targets.hpp"
 
 namespace manypaths {
 namespace {
-
-constexpr std::size_t most_sensitivities = 200;
-
-// One number among the parameters; in a correlation matrix, also its mirror image.
-struct Target {
-  const mp_parameter* rule;
-  std::vector<std::size_t> offsets;
-  std::optional<double> amount;  // of its bump, if that is absolute
-};
-
-const mp_parameter& rule_of(const Plugin& plugin, const std::string& name) {
-  const auto field = std::ranges::find(plugin.parameters(), field_name_of(name), &Field::name);
-  return plugin.table().parameters[field - plugin.parameters().begin()];
-}
-
-Target find_target(const Simulation& simulation, const std::string& name,
-                   const std::string& option = "--sensitivity") {
-  const Variation named{{name}, {}, 0, {}, option, {}};
-  const Varier varier(simulation.plugin, simulation.parameters.lengths, named);
-  const mp_parameter& rule = rule_of(simulation.plugin, name);
-  if ((rule.rules & MP_RULE_WHOLE) != 0) {
-    refuse("{}: {} is a whole number, so it has no derivative; compare values with --sweep", option,
-           name);
-  }
-  if (const auto& rows = simulation.path_parameters;
-      rows &&
-      !varier.overlap(Varier(simulation.plugin, simulation.parameters.lengths, *rows)).empty()) {
-    refuse("{}: {} varies in --path-params, so it has no one value to move", option, name);
-  }
-  return {&rule, varier.offsets(0), absolute_bump(simulation, name)};
-}
-
-// The parameter down and up. A side that its rule forbids stays at the value.
-std::pair<double, double> bumped(double value, const Target& target, double share) {
-  const double step = target.amount.value_or(share * (value == 0 ? 1 : std::abs(value)));
-  return {obeys(value - step, *target.rule) ? value - step : value,
-          obeys(value + step, *target.rule) ? value + step : value};
-}
 
 Simulation variant_of(const Simulation& simulation, const Plugin& plugin) {
   Simulation variant(plugin);
@@ -119,6 +80,12 @@ void add_difference(Simulation& simulation, const std::string& name, bool is_sec
           "by --bump {}",
           name, value, bump);
     }
+    if (simulation.plugin.is_single() && higher - lower < 0.99e-3 * std::abs(value)) {
+      refuse(
+          "--bump moves {} by {}, and float32 would lose that in its rounding; take at least 0.1% "
+          "of the value",
+          name, bump);
+    }
     simulation.difference_spans.push_back(higher - lower);
     if (lower == value || higher == value) {
       simulation.notes.warn(
@@ -140,65 +107,6 @@ void add_difference(Simulation& simulation, const std::string& name, bool is_sec
     }
   } catch (const InputError& error) {
     refuse("{}: with {} moved by --bump {}, {}", option, name, bump, error.what());
-  }
-}
-
-// An array stands for each of its elements.
-std::vector<std::string> single_numbers(const Simulation& simulation,
-                                        const std::vector<std::string>& all,
-                                        const std::string& option) {
-  const Plugin& plugin = simulation.plugin;
-  std::vector<std::string> names;
-  for (const std::string& given : all) {
-    const Target target = find_target(simulation, given, option);
-    const bool is_symmetric = (target.rule->rules & MP_RULE_CORRELATION) != 0;
-    const Field& field = plugin.parameters()[target.rule - plugin.table().parameters];
-    for (const Element& element : elements(field, simulation.parameters.lengths)) {
-      const std::size_t place = element.offset - field.offset;
-      const bool is_new = !is_symmetric || place / field.extents[1] < place % field.extents[1];
-      if ((given == element.name || (given == field.name && is_new)) &&
-          std::ranges::count(names, element.name) == 0) {
-        names.push_back(element.name);
-      }
-    }
-  }
-  if (names.size() > most_sensitivities) {
-    refuse("{} names {}, and a run takes {}", option, counted(names.size(), "number"),
-           most_sensitivities);
-  }
-  return names;
-}
-
-// Moves the names of tables from the sensitivities to the table sensitivities.
-void separate_tables(Simulation& simulation) {
-  std::vector<std::string>& chosen = simulation.table_sensitivities;
-  const auto is_named = [](const NamedTable& table, const std::string& given) {
-    return table.name == given || field_name_of(table.name) == given;
-  };
-  for (const NamedTable& table : simulation.tables) {
-    const auto names_it = [&](const std::string& given) { return is_named(table, given); };
-    if (std::ranges::any_of(simulation.second_order, names_it)) {
-      refuse("--second-order takes parameters, and {} is a table", table.name);
-    }
-    if (std::ranges::any_of(simulation.sensitivities, names_it)) {
-      chosen.push_back(table.name);
-    }
-  }
-  std::erase_if(simulation.sensitivities, [&](const std::string& given) {
-    return std::ranges::any_of(simulation.tables,
-                               [&](const NamedTable& table) { return is_named(table, given); });
-  });
-}
-
-void check_absolute_bumps(const Simulation& simulation) {
-  const std::vector<std::string> moved = simulation.moved_parameters();
-  for (const std::string& text : simulation.absolute_bumps) {
-    const std::string given = read_absolute_bump(text).first;
-    if (std::ranges::none_of(moved, [&](const std::string& name) {
-          return name == given || field_name_of(name) == given;
-        })) {
-      refuse("--bump: no difference moves {}; {}", quote(given), suggest(given, moved));
-    }
   }
 }
 
@@ -225,12 +133,13 @@ void add_levels(Simulation& simulation) {
   Simulation coarse = variant_of(simulation, simulation.plugin);
   coarse.constants = simulation.constants;
   coarse.step_level = 0;
-  simulation.levels = {coarse};
+  simulation.level_simulations = {coarse};
   coarse.check_step = true;
   // A model may refuse or warn of steps that the run never comes to.
   Notices unheard;
-  while (simulation.levels.size() < most_step_levels && coarse.steps <= coarse.most_steps()) {
-    const bool is_needed = simulation.levels.size() < least_levels;
+  while (simulation.level_simulations.size() < most_step_levels &&
+         coarse.steps <= coarse.most_steps()) {
+    const bool is_needed = simulation.level_simulations.size() < least_levels;
     try {
       coarse.further_variants = {
           half_step_variant(coarse, is_needed ? simulation.notices : unheard)};
@@ -240,63 +149,22 @@ void add_levels(Simulation& simulation) {
       }
       break;
     }
-    coarse.step_level = simulation.levels.size();
-    simulation.levels.push_back(coarse);
-    coarse = simulation.levels.back().further_variants[0];
+    coarse.step_level = simulation.level_simulations.size();
+    simulation.level_simulations.push_back(coarse);
+    coarse = simulation.level_simulations.back().further_variants[0];
     coarse.level = 0;
   }
-  if (simulation.levels.size() < least_levels) {
+  if (simulation.level_simulations.size() < least_levels) {
     refuse("--steps is {}, which leaves --total-error no room to halve them twice",
            simulation.steps);
   }
-  simulation.possible_step_levels = simulation.levels.size();
+  simulation.possible_step_levels = simulation.level_simulations.size();
 }
 
 }  // namespace
 
-void resolve_sensitivities(Simulation& simulation) {
-  separate_tables(simulation);
-  simulation.sensitivities = single_numbers(simulation, simulation.sensitivities, "--sensitivity");
-  simulation.second_order = single_numbers(simulation, simulation.second_order, "--second-order");
-  // Derivative code exists only for models whose paths cannot jump, and has one kernel.
-  simulation.differences |= !simulation.sensitivities.empty() &&
-                            (!simulation.plugin.derivatives() || simulation.path_parameters ||
-                             simulation.generator == Generator::curand);
-  check_absolute_bumps(simulation);
-}
-
 Constants derivatives_of_constants(Simulation& simulation, const std::string& name) {
   return derivative_variant(simulation, find_target(simulation, name)).constants;
-}
-
-std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
-                                                double share) {
-  const Parameters middle = parameters_of(simulation, scenario);
-  std::array ends{middle, middle};
-  for (std::size_t i = 0; i < simulation.sensitivities.size(); ++i) {
-    Target target = find_target(simulation, simulation.sensitivities[i]);
-    target.amount.reset();
-    const double rate = 1 - 0.1 * static_cast<double>(i % 7);
-    const auto [lower, higher] = bumped(middle.values[target.offsets[0]], target, rate * share);
-    for (const std::size_t offset : target.offsets) {
-      ends[i % 2].values[offset] = lower;
-      ends[1 - i % 2].values[offset] = higher;
-    }
-  }
-  return ends;
-}
-
-std::array<Parameters, 2> ends_of_difference(const Simulation& simulation, std::size_t scenario,
-                                             const std::string& name) {
-  const Parameters middle = parameters_of(simulation, scenario);
-  const Target target = find_target(simulation, name);
-  const auto [lower, higher] = bumped(middle.values[target.offsets[0]], target, simulation.bump);
-  std::array ends{middle, middle};
-  for (const std::size_t offset : target.offsets) {
-    ends[0].values[offset] = lower;
-    ends[1].values[offset] = higher;
-  }
-  return ends;
 }
 
 void add_variants(Simulation& simulation) {

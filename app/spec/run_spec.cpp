@@ -1,6 +1,7 @@
 #include "spec/run_spec.hpp"
 
 #include <algorithm>
+
 #include "core/errors.hpp"
 #include "spec/fields.hpp"
 #include "spec/method_options.hpp"

@@ -61,8 +61,7 @@ bool change_rests_on_few_paths(const Results& results, const std::string& kind,
 
 std::string jump_warning(const std::string& outputs) {
   return "a pathwise derivative is wrong, so use --differences or mp::smooth_step, where an output "
-         "is chaotic or "
-         "jumps as the parameters move: " +
+         "is chaotic or jumps as the parameters move: " +
          outputs;
 }
 

@@ -98,16 +98,14 @@ void warn_of_weights(const Results& results, Diagnostics& warnings) {
   const std::size_t islands = results.length("island");
   warn_of_scenarios(results, warnings, "failed_particles", [&](std::size_t scenario) {
     const std::size_t time = first_with(results, "time_failed", scenario, 1);
-    return time == times
-               ? ""
-               : fmt::format(
-                     "{} failed, or had a log-likelihood of NaN or +infinity, first at {}; they "
-                     "got "
-                     "no weight. Check the density's arguments, and test a cell that may be "
-                     "missing with mp::is_nan",
-                     counted(static_cast<std::uint64_t>(results.at("failed", {scenario})),
-                             "particle"),
-                     name_observation(results, time));
+    return time == times ? ""
+                         : fmt::format(
+                               "{} failed, or had a log-likelihood of NaN or +infinity, first at "
+                               "{}; they got no weight. Check the density's arguments, and test a "
+                               "cell that may be missing with mp::is_nan",
+                               counted(static_cast<std::uint64_t>(results.at("failed", {scenario})),
+                                       "particle"),
+                               name_observation(results, time));
   });
   warn_of_scenarios(results, warnings, "weights_collapsed", [&](std::size_t scenario) {
     const std::size_t time = first_with(results, "time_collapsed", scenario, 1);

@@ -148,8 +148,7 @@ class Multilevel : public Statistic {
     }
     warn("bias_not_falling",
          "the bias of {} does not fall as the step is halved, so its total error is unknown; the "
-         "model "
-         "may have no limit at small steps, or need more --steps to start from",
+         "model may have no limit at small steps, or need more --steps to start from",
          [&](const Place& place) { return std::isinf(results.at("final_bias", place)); });
     warn(codes::levels_uncoupled,
          "the levels of {} are not coupled, since the variance of their corrections does not fall; "

@@ -1,6 +1,7 @@
 // The second derivatives of the means by parameters, by central second differences. A pathwise one
 // would be 0 wherever a payoff is straight, and miss its kinks.
 #include <cmath>
+
 #include "design/bumps.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"

@@ -1,5 +1,5 @@
-// The derivatives of the means by parameters: pathwise, or by central differences.
-#include <fmt/format.h>
+#include "stats/sensitivities.hpp"
+
 #include "design/bumps.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
@@ -14,21 +14,6 @@ std::string sensitivity_title(const Design& design) {
               ? "by central differences" + describe_moves(design, design.sensitivities)
           : design.adjoint ? "by an adjoint pass"
                            : "pathwise");
-}
-
-Series derivative_series(const BatchValues& batch, std::size_t sensitivity, std::size_t scenario,
-                         std::size_t column) {
-  const Design& design = batch.design;
-  if (design.adjoint) {
-    return {.a = batch.by_adjoint(sensitivity, scenario, column)};
-  }
-  Series series{.a = batch.at(design.variant_of(sensitivity), scenario, column)};
-  if (design.differences) {
-    series.b = batch.at(design.variant_of(sensitivity) + 1, scenario, column);
-    series.scale = 1 / batch.difference_spans[sensitivity * design.scenarios.rows + scenario];
-    series.kind = Series::Kind::difference;
-  }
-  return series;
 }
 
 class Sensitivities : public Statistic {
@@ -137,65 +122,21 @@ class Sensitivities : public Statistic {
   }
 };
 
-// The same derivatives at each observation.
-class TimeSensitivities : public Statistic {
- public:
-  [[nodiscard]] bool is_wanted(const Design& design) const override {
-    return design.time_sensitivities;
-  }
-
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::probe, design.sensitivities.size(), true};
-  }
-
-  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
-    std::vector<Series> all(batch.design.sensitivities.size());
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      all[i] = derivative_series(batch, i, site.scenario, site.column);
-    }
-    return all;
-  }
-
-  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
-    const std::vector<std::string> axes = by_output({"time", "sensitivity"});
-    return {
-        {{"time_sensitivity_mean", axes, "derivative of the mean at each time", false, "", true},
-         {"time_sensitivity_std_error", axes, "its standard error", false, "", true},
-         {"time_sensitivity_count", axes, "paths behind it", true},
-         effective_hits_schema("time_sensitivity", axes)}};
-  }
-
-  void finish(const Estimates& estimates, Results& results) const override {
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
-      for (std::size_t i = 0; stage == "time" && i < results.design.sensitivities.size(); ++i) {
-        estimates.store(results, "time_sensitivity", {place[0], place[1], place[2], i},
-                        estimates.plan().index(*this, probe, i));
-      }
-    });
-  }
-
-  void warn(const Results& results, Diagnostics& warnings) const override {
-    Warner{results, warnings}(
-        "derivative_not_finite",
-        "at some times, paths with no finite derivative are left out of those of {}",
-        [&](const Place& place) {
-          const std::span<const double> values = results.part("time_count", place);
-          for (std::size_t time = 0; time < values.size(); ++time) {
-            if (std::ranges::min(results.part("time_sensitivity_count",
-                                              {place[0], place[1], time})) < values[time]) {
-              return true;
-            }
-          }
-          return false;
-        });
-  }
-};
-
 }  // namespace
 
-const Statistic* time_sensitivities_statistic() {
-  static const TimeSensitivities statistic;
-  return &statistic;
+Series derivative_series(const BatchValues& batch, std::size_t sensitivity, std::size_t scenario,
+                         std::size_t column) {
+  const Design& design = batch.design;
+  if (design.adjoint) {
+    return {.a = batch.by_adjoint(sensitivity, scenario, column)};
+  }
+  Series series{.a = batch.at(design.variant_of(sensitivity), scenario, column)};
+  if (design.differences) {
+    series.b = batch.at(design.variant_of(sensitivity) + 1, scenario, column);
+    series.scale = 1 / batch.difference_spans[sensitivity * design.scenarios.rows + scenario];
+    series.kind = Series::Kind::difference;
+  }
+  return series;
 }
 
 const Statistic* sensitivities_statistic() {

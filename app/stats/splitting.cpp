@@ -74,8 +74,7 @@ class Splitting : public Statistic {
                  ? ""
                  : fmt::format(
                        "the population of {} of {} died out, at scores of {:.4g} to {:.4g}, which "
-                       "no "
-                       "path got above; they count as 0. Give the model a score that rises "
+                       "no path got above; they count as 0. Give the model a score that rises "
                        "steadily on the way to the event, or take more --paths",
                        levels.size(), counted(islands, "island"), std::ranges::min(levels),
                        std::ranges::max(levels));

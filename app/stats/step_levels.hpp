@@ -41,7 +41,7 @@ class StepLevels {
   };
   [[nodiscard]] Bias bias() const;
 
-  // It is taken to be until enough levels show otherwise.
+  // The bias is taken to be falling until enough levels show otherwise.
   [[nodiscard]] bool is_bias_falling() const;
 
  private:

@@ -34,7 +34,7 @@ std::uint64_t totals_bytes(const Design& design, std::uint64_t subtrees, bool wi
   const std::uint64_t islands = design.islands > 0 ? design.window().count / design.leaf() : 0;
   return 768 + islands * (8 * scenarios * record_width(design) + 4 * most_number_bytes) +
          tally_bytes(design) + (design.group_sums() == 0 ? 0 : 64) +
-         (design.is_multilevel() ? most_stretches * (most_number_bytes + 2) : 0) +
+         (design.is_multilevel() ? most_level_spans * (most_number_bytes + 2) : 0) +
          subtrees * (3 * most_number_bytes + plan.size() * moments) +
          scenarios *
              (3 * most_number_bytes + design.times() * count + design.columns.size() * moments) +
@@ -49,11 +49,11 @@ class Fit {
   explicit Fit(const Design& design) : design_(design), plan_(design) {}
 
   bool operator()(const Checkpoint& checkpoint) const {
-    const auto fits = [&](const Stretch& stretch) {
-      return stretch.end <= design_.paths && stretch.step_level < most_step_levels;
+    const auto fits = [&](const LevelSpan& span) {
+      return span.end <= design_.paths && span.step_level < most_step_levels;
     };
-    return std::ranges::all_of(checkpoint.stretches, fits) &&
-           std::ranges::is_sorted(checkpoint.stretches, {}, &Stretch::end) &&
+    return std::ranges::all_of(checkpoint.level_spans, fits) &&
+           std::ranges::is_sorted(checkpoint.level_spans, {}, &LevelSpan::end) &&
            (checkpoint.grids.empty() || (*this)(checkpoint.grids)) &&
            std::ranges::all_of(checkpoint.in_flight, std::cref(*this)) &&
            (checkpoint.totals.subtrees.empty() || (*this)(checkpoint.totals));
@@ -160,8 +160,8 @@ std::uint64_t Checkpoint::largest_in_flight() const {
 }
 
 std::uint64_t Checkpoint::step_level_at(std::uint64_t position) const {
-  const auto stretch = std::ranges::upper_bound(stretches, position, {}, &Stretch::end);
-  return stretch != stretches.end() ? stretch->step_level : 0;
+  const auto span = std::ranges::upper_bound(level_spans, position, {}, &LevelSpan::end);
+  return span != level_spans.end() ? span->step_level : 0;
 }
 
 Design as_computed(Design design) {
@@ -201,7 +201,7 @@ bool save_checkpoint(ResultFile& file, const Design& design, const Checkpoint& c
                                          {},
                                          checkpoint.simulate_seconds,
                                          checkpoint.wall_seconds,
-                                         checkpoint.stretches}),
+                                         checkpoint.level_spans}),
             paths_done);
   return false;
 }

@@ -8,14 +8,14 @@
 namespace manypaths {
 
 // Consecutive paths of a multilevel run that are of one level. They start where the last ones end.
-struct Stretch {
+struct LevelSpan {
   std::uint64_t end;
   std::uint64_t step_level;
 
   static auto fields(auto& self) { return std::tie(self.end, self.step_level); }
 };
 
-inline constexpr std::size_t most_stretches = 1024;
+inline constexpr std::size_t most_level_spans = 1024;
 
 struct Checkpoint {
   Totals totals;
@@ -23,12 +23,12 @@ struct Checkpoint {
   std::vector<BatchState> in_flight;  // that have begun, as they were last seen
   double simulate_seconds = 0;
   double wall_seconds = 0;
-  std::vector<Stretch> stretches{};  // that have been chosen so far
+  std::vector<LevelSpan> level_spans{};  // that have been chosen so far
 
   [[nodiscard]] std::uint64_t path_steps() const;
   [[nodiscard]] std::uint64_t largest_in_flight() const;
 
-  // Of the path at this position; 0 unless it lies in a stretch.
+  // Of the path at this position; 0 unless it lies in a span.
   [[nodiscard]] std::uint64_t step_level_at(std::uint64_t position) const;
 };
 

@@ -45,7 +45,7 @@ struct Section {
   static auto fields(auto& self) { return std::tie(self.tag, self.is_essential, self.bytes); }
 };
 
-constexpr const char* stretches_tag = "stretches";
+constexpr const char* level_spans_tag = "level_spans";
 
 // These sections hold one member of the totals, and then that of each batch.
 constexpr const char* checksums_tag = "path_checksums";
@@ -122,8 +122,8 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
   if (has_any(checkpoint, &Totals::tallies)) {
     sections.push_back(tallies_section(checkpoint));
   }
-  if (!checkpoint.stretches.empty()) {
-    sections.push_back({stretches_tag, true, pack(checkpoint.stretches)});
+  if (!checkpoint.level_spans.empty()) {
+    sections.push_back({level_spans_tag, true, pack(checkpoint.level_spans)});
   }
   packer.put(pack(sections));
   return packer.take();
@@ -145,8 +145,8 @@ Checkpoint decode_checkpoint(std::string_view record) {
       read_member(section, checkpoint, &Totals::islands);
     } else if (section.tag == tallies_tag) {
       read_tallies(section.bytes, checkpoint);
-    } else if (section.tag == stretches_tag) {
-      checkpoint.stretches = unpack<std::vector<Stretch>>(section.bytes);
+    } else if (section.tag == level_spans_tag) {
+      checkpoint.level_spans = unpack<std::vector<LevelSpan>>(section.bytes);
       for (BatchState& batch : checkpoint.in_flight) {
         batch.step_level = checkpoint.step_level_at(batch.paths.first);
       }

@@ -263,6 +263,21 @@ def test_what_cannot_have_a_pass_is_refused_with_its_cause(model, options, cause
         manypaths.load(model).run(steps=2, **options)
 
 
+def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
+    source = (
+        source_of("smooth_math")
+        .read_text()
+        .replace(
+            "  MP_FN static State init",
+            "static Parameters prepare(const Parameters& p, double, auto& run) {"
+            "return {p.a + (p.b > 2 ? run.table(curve, 0) : 0), p.b}; } MP_FN static State init",
+        )
+    )
+    options = {"tables": {"curve": ([0, 1], [0, 1])}, "scenarios": {"b": [1, 3]}}
+    with raises(manypaths.InputError, match="reads that table in prepare"):
+        manypaths.compile(source).run(sensitivity="curve", quiet=True, **options)
+
+
 def test_an_observed_run_takes_its_derivatives_forwards():
     options = {"sensitivity": "spots", "outputs": "call", "steps": 2, "paths": 100, "quiet": True}
     basket = manypaths.load("basket")

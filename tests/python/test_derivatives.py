@@ -155,6 +155,17 @@ def test_a_file_keeps_them_and_can_be_extended():
     assert "spot moves by 2" in command("show", "short.h5")
 
 
+def test_a_search_and_a_sampled_check_do_without_the_observations():
+    words = ["run", "gbm", "--steps", 12, "--sensitivity", "spot", "--observe-every", 3]
+    command(*words, "--tolerance", "call=0.2", "-o", "searched.h5")
+    searched = manypaths.open("searched.h5", quiet=True)
+    command(*words, "--paths", searched.attrs["paths"], "--no-paths", "-o", "fixed.h5")
+    fixed = manypaths.open("fixed.h5", quiet=True)
+    assert_same_bits(searched["time_sensitivity_mean"], fixed["time_sensitivity_mean"])
+    assert "is verified" in command("verify", "fixed.h5", "--sample", 1)
+    assert "--pathwise" in command("show", "--command", "fixed.h5")
+
+
 @pytest.mark.parametrize(
     "options, cause",
     [
@@ -162,6 +173,8 @@ def test_a_file_keeps_them_and_can_be_extended():
         ({"sensitivity": "spot", "bump": {"spot": 0}}, "above 0"),
         ({"second_order": "volatility", "bump": {"volatility": 0.5}}, "cannot move both ways"),
         ({"second_order": "spot", "precision": "single"}, "float32"),
+        ({"sensitivity": "spot", "bump": {"spot": 1e-5}, "precision": "single"}, "float32"),
+        ({"sensitivity": "spot", "pathwise": True, "precision": "single"}, "cannot be had"),
         ({"second_order": "spit"}, "did you mean 'spot'"),
         ({"sensitivity": "spot", "differences": True, "adjoint": True}, "keep one"),
     ],

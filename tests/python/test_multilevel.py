@@ -104,6 +104,12 @@ def test_a_bias_that_does_not_fall_ends_the_run():
     assert report["scenarios"][0]["outputs"]["travel"]["total_error"] is None
 
 
+def test_a_goal_without_hits_is_missed_and_holds_no_other_up():
+    result = run("call", 0.05, scenarios={"strike": [100, 1e6]})
+    assert {"few_hits", "tolerance_missed"} <= codes(result)
+    assert result["final_total_error"][0, 0] <= 0.05
+
+
 def test_uncoupled_levels_are_warned_of_and_still_right():
     result = manypaths.load("heston").run(
         parameters={"rate": 0, "kappa": 0.5, "xi": 1, "rho": -0.9},

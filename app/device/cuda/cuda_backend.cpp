@@ -135,8 +135,7 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
                    simulation.plugin.offers(MP_CALL_EXERCISE))) {
     refuse(
         "--params-memory constant has no kernels for filters, splitting, early exercise or an "
-        "adjoint pass; use "
-        "global");
+        "adjoint pass; use global");
   }
   if (simulation.path_parameters && simulation.generator == Generator::curand) {
     refuse(

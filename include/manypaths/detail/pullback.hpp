@@ -111,7 +111,7 @@ class Pullback {
     add_to_parameters();
   }
 
-  // The parts of that, for a loop over paths. score(number, nodes, derivatives) takes each look-up
+  // The parts of `run`, for a loop over paths. score(number, nodes, derivatives) takes each look-up
   // in turn.
   MP_FN void load_adjoint() {
     for_each_adjoint([&](double& own, double stored) { own = stored; });

@@ -1,0 +1,71 @@
+// The derivatives of the means by parameters at each observation.
+#include <algorithm>
+
+#include "stats/doubts.hpp"
+#include "stats/estimates.hpp"
+#include "stats/sensitivities.hpp"
+
+namespace manypaths {
+namespace {
+
+class TimeSensitivities : public Statistic {
+ public:
+  [[nodiscard]] bool is_wanted(const Design& design) const override {
+    return design.time_sensitivities;
+  }
+
+  [[nodiscard]] Sums sums(const Design& design) const override {
+    return {Sums::Site::probe, design.sensitivities.size(), true};
+  }
+
+  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
+    std::vector<Series> all(batch.design.sensitivities.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      all[i] = derivative_series(batch, i, site.scenario, site.column);
+    }
+    return all;
+  }
+
+  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
+    const std::vector<std::string> axes = by_output({"time", "sensitivity"});
+    return {
+        {{"time_sensitivity_mean", axes, "derivative of the mean at each time", false, "", true},
+         {"time_sensitivity_std_error", axes, "its standard error", false, "", true},
+         {"time_sensitivity_count", axes, "paths behind it", true},
+         effective_hits_schema("time_sensitivity", axes)}};
+  }
+
+  void finish(const Estimates& estimates, Results& results) const override {
+    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+      for (std::size_t i = 0; stage == "time" && i < results.design.sensitivities.size(); ++i) {
+        estimates.store(results, "time_sensitivity", {place[0], place[1], place[2], i},
+                        estimates.plan().index(*this, probe, i));
+      }
+    });
+  }
+
+  void warn(const Results& results, Diagnostics& warnings) const override {
+    Warner{results, warnings}(
+        "derivative_not_finite",
+        "at some times, paths with no finite derivative are left out of those of {}",
+        [&](const Place& place) {
+          const std::span<const double> values = results.part("time_count", place);
+          for (std::size_t time = 0; time < values.size(); ++time) {
+            if (std::ranges::min(results.part("time_sensitivity_count",
+                                              {place[0], place[1], time})) < values[time]) {
+              return true;
+            }
+          }
+          return false;
+        });
+  }
+};
+
+}  // namespace
+
+const Statistic* time_sensitivities_statistic() {
+  static const TimeSensitivities statistic;
+  return &statistic;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,76 @@
+"""What users hold from format 1.1 and plugin interface 1.1; see tests/frozen/README.md."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+
+import manypaths
+import pytest
+from support import ROOT, assert_same_bits, command
+
+FROZEN = ROOT / "tests/frozen"
+with tarfile.open(FROZEN / "results_1_1.tar.xz") as archive:
+    LINES = archive.extractfile("runs.txt").read().decode().splitlines()
+RUNS = {name: words for name, *words in map(shlex.split, LINES)}
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    """One folder for all tests, so that the model is compiled once."""
+    folder = tmp_path_factory.mktemp("frozen")
+    for name in ("results_1_1.tar.xz", "sdk_1_1.tar.xz"):
+        subprocess.run(["tar", "-xf", FROZEN / name, "-C", folder], check=True)
+    shutil.copy(FROZEN / "model_1_1.cpp", folder)
+    return folder
+
+
+def assert_holds(now, then, key=""):
+    """Later versions may add keys, and reword messages."""
+    if isinstance(then, dict):
+        for name in then.keys() - {"warnings", "message"}:
+            assert_holds(now[name], then[name], f"{key}/{name}")
+    elif isinstance(then, list):
+        for i, entry in enumerate(then):
+            assert_holds(now[i], entry, f"{key}/{i}")
+    else:
+        assert now == then, key
+
+
+def assert_has_numbers_of(file, released):
+    found, wanted = (manypaths.open(name, quiet=True) for name in (file, released))
+    for name in wanted:
+        if name != "timing" and not name.startswith("resume/"):
+            assert_same_bits(found[name], wanted[name], name)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_result_opens_verifies_resumes_and_merges(name, samples, monkeypatch):
+    monkeypatch.chdir(samples)
+    released, is_own = f"{name}.h5", name.startswith("own_")
+    then = json.loads(Path(f"{name}.json").read_text())
+    assert_holds(json.loads(command("show", released, "--json")), then)
+    command("verify", released, "--all", *["--model", "model_1_1.cpp"] * is_own)
+    if not is_own:
+        assert json.loads(command("resume", f"{name}_killed.h5", "--json"))["resumed_path_steps"]
+        assert_has_numbers_of(f"{name}_killed.h5", released)
+    if name != "multilevel":
+        command(*RUNS[name], "--shard", "1/2", "-o", "new.h5", "--force")
+        for second in (f"{name}_1.h5", "new.h5"):
+            command("merge", f"{name}_0.h5", second, "-o", "merged.h5", "--force")
+            assert_has_numbers_of("merged.h5", released)
+
+
+def test_a_plugin_of_the_released_sdk_gives_the_released_numbers(samples, monkeypatch):
+    monkeypatch.chdir(samples)
+    build = (
+        "g++ -std=c++20 -O1 -ffp-contract=off -fno-math-errno -shared -fPIC -fvisibility=hidden "
+        "-Iinclude -DMP_VECTOR_LEVELS=0 -DMP_DERIVATIVES model_1_1.cpp -o released.so"
+    )
+    subprocess.run(build.split(), check=True)
+    for name in ("own_run", "own_filter", "own_split"):
+        method, _, *options = RUNS[name]
+        command(method, "./released.so", *options, "--backend", "cpu", "-o", "new.h5", "--force")
+        assert_has_numbers_of("new.h5", f"{name}.h5")
