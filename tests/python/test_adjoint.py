@@ -270,7 +270,8 @@ def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
         .replace(
             "  MP_FN static State init",
             "static Parameters prepare(const Parameters& p, double, auto& run) {"
-            "return {p.a + (p.b > 2 ? run.table(curve, 0) : 0), p.b}; } MP_FN static State init",
+            "Parameters c = p; c.a += p.b > 2 ? run.table(curve, 0) : 0; return c; }"
+            "MP_FN static State init",
         )
     )
     options = {"tables": {"curve": ([0, 1], [0, 1])}, "scenarios": {"b": [1, 3]}}
