@@ -137,6 +137,8 @@ if(TARGET _engine)
       MANYPATHS_TEST_PLUGINS=${CMAKE_CURRENT_BINARY_DIR} sh -c
       [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0"]] ${CMAKE_CURRENT_SOURCE_DIR}/python)
   add_test(NAME cpu.python COMMAND ${pytest})
+  # The longest test starts first, so that it does not end alone.
+  set_tests_properties(cpu.python PROPERTIES COST 1000)
   add_gpu_test(python ${pytest})
 endif()
 

@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_CASE(bash_completes_commands_options_and_models) {
   write_file("hello.cpp", "");
   BOOST_TEST(complete({"de"}) == "describe devices\n");
   BOOST_TEST(complete({"run", "he"}) == "hello.cpp heston\n");
-  BOOST_TEST(complete({"run", "gbm", "--out"}) == "--outputs --output\n");
+  BOOST_TEST(complete({"run", "gbm", "--out"}) == "--output --outputs\n");
   BOOST_TEST(complete({"run", "gbm", "--backend", "c"}) == "cuda cpu\n");
 }
 

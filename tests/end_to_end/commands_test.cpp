@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(every_command_has_help_with_an_example) {
     BOOST_TEST(contains(manypaths({name, "--help"}).out, "Example: manypaths " + name));
     ++commands;
   }
-  BOOST_TEST(commands == 14);
+  BOOST_TEST(commands == 16);
 }
 
 BOOST_AUTO_TEST_CASE(every_command_does_its_job) {
