@@ -12,6 +12,11 @@ from pathlib import Path
 BUILD = Path("build/lint/flags").resolve()
 SHIM = BUILD / "shim"
 KERNELS = "plugins/basket.cpp"  # checked a second time as CUDA, which reaches the SDK's kernels
+ADJOINT = "plugins/local_vol.cpp"  # checked with the adjoint code too, as C++ and as CUDA
+ADJOINT_FLAGS = [
+    f"-DMP_ADJOINT_{macro}"
+    for macro in ("WIDTH=4", "LAYOUT=Lrrrr", "SEEDS=S_0x0", "OUTPUTS=2", "TABLES=1")
+]
 ENTRIES = json.loads((BUILD / "compile_commands.json").read_text())
 
 
@@ -91,6 +96,8 @@ def main() -> int:
     files = sys.argv[1:]
     jobs = [(group, cuda_flags() if group[0].endswith(".cu") else []) for group in groups(files)]
     jobs += [([KERNELS], cuda_flags())] if KERNELS in files else []
+    if ADJOINT in files:
+        jobs += [([ADJOINT], language + ADJOINT_FLAGS) for language in ([], cuda_flags())]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda job: passes(*job), jobs))
     print(f"clang-tidy: {sum(results)} of {len(results)} groups of files are clean")

@@ -102,7 +102,7 @@ struct Resampling {
     const auto weighted_sum = [&](const auto& term) {
       return team.sum(island.size, [&](std::size_t i) {
         const double weighted = shares[i] * term(values[i]);
-        return (values[i] * 0 == 0) & (shares[i] > 0) ? weighted : 0;
+        return ((values[i] * 0 == 0) & (shares[i] > 0)) ? weighted : 0;
       });
     };
     const double mass = weighted_sum([](double /*x*/) { return 1; });

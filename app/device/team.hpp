@@ -61,13 +61,13 @@ MP_FN double weighted_quantile(const auto& team, std::uint32_t count, const auto
   const auto first_above = [&](std::int64_t bound) {
     return least(team, count, [&](std::uint32_t i) {
       const std::int64_t key = order_key(value(i));
-      return (weight(i) > 0) & (key > bound) ? key : INT64_MAX;
+      return ((weight(i) > 0) & (key > bound)) ? key : INT64_MAX;
     });
   };
   const auto last_up_to = [&](std::int64_t bound) {
     return greatest(team, count, [&](std::uint32_t i) {
       const std::int64_t key = order_key(value(i));
-      return (weight(i) > 0) & (key <= bound) ? key : INT64_MIN;
+      return ((weight(i) > 0) & (key <= bound)) ? key : INT64_MIN;
     });
   };
   std::int64_t low = first_above(INT64_MIN);

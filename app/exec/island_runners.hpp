@@ -17,7 +17,7 @@ std::shared_ptr<const Item> upload(Backend& backend, Worker& worker, std::span<c
     return nullptr;
   }
   const Memory memory = backend.allocate(items.size_bytes());
-  worker.copy({memory.get(), items.data(), items.size_bytes()});
+  worker.copy({memory.get(), std::as_bytes(items).data(), items.size_bytes()});
   return std::static_pointer_cast<const Item>(memory);
 }
 

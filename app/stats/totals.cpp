@@ -75,9 +75,12 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(running, more.running);
   add_each(cells, more.cells);
   add_tallies(tallies, std::move(more.tallies));
-  const auto later = islands.insert(islands.end(), std::move_iterator(more.islands.begin()),
-                                    std::move_iterator(more.islands.end()));
-  std::ranges::inplace_merge(islands, later, {}, &IslandRecord::number);
+  // Those of a batch or of a shard are consecutive.
+  if (!more.islands.empty()) {
+    islands.insert(
+        std::ranges::upper_bound(islands, more.islands[0].number, {}, &IslandRecord::number),
+        std::move_iterator(more.islands.begin()), std::move_iterator(more.islands.end()));
+  }
   state_checksum += more.state_checksum;
   checksums += more.checksums;
 

@@ -21,6 +21,8 @@ def assert_pieces_give_one_run(model, pieces, **options):
     for steps in pieces:
         paths.advance(steps)
         paths.observe()
+    if "exercise_time" in paths.outputs:
+        options["train_paths"] = 0
     run = model.run(steps=sum(pieces), save_state=True, backend="cpu", **options)
     assert (paths.step, paths.outputs, paths.backend) == (sum(pieces), run.outputs, BACKEND)
     assert_same_bits(paths.observe(), run["final"][0])
