@@ -227,12 +227,12 @@ def test_every_function_has_its_derivative_and_a_jump_by_a_table_is_warned_of():
         manypaths.load(source_of("smooth_math")),
         {"steps": 3, "paths": 100, "quiet": True},
     )
-    result = model.run(sensitivity=["a", "b", "curve"], **options)
-    moved = model.run(sensitivity=["a", "b"], bump=1e-7, **options)["sensitivity_mean"][0, 0]
-    assert result["sensitivity_mean"][0, 0] == pytest.approx(moved, rel=1e-6)
-    assert 0.7 * result["sensitivity_curve_mean"][0, 0] == pytest.approx(0.4 * moved[0], rel=1e-6)
-    by_table = model.run(sensitivity="curve", **options).diagnostics
-    assert [entry.subjects for entry in by_table if entry.code == "output_jumps"] == [["staircase"]]
+    result = model.run(sensitivity=["b", "curve"], **options)
+    by_a, by_b = model.run(sensitivity=["a", "b"], bump=1e-7, **options)["sensitivity_mean"][0, 0]
+    assert result["sensitivity_mean"][0, 0] == pytest.approx(by_b, rel=1e-6)
+    assert 0.7 * result["sensitivity_curve_mean"][0, 0] == pytest.approx(0.4 * by_a, rel=1e-6)
+    jumps = [entry.subjects for entry in result.diagnostics if entry.code == "output_jumps"]
+    assert jumps == [["staircase"]]
 
 
 def test_a_plugin_without_its_source_goes_forwards_or_is_refused():
@@ -264,16 +264,19 @@ def test_what_cannot_have_a_pass_is_refused_with_its_cause(model, options, cause
 
 
 def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
-    source = (
-        source_of("smooth_math")
-        .read_text()
-        .replace(
-            "  MP_FN static State init",
-            "static Parameters prepare(const Parameters& p, double, auto& run) {"
-            "Parameters c = p; c.a += p.b > 2 ? run.table(curve, 0) : 0; return c; }"
-            "MP_FN static State init",
-        )
-    )
+    source = """#include <manypaths/model.hpp>
+        template <class Real>
+        struct Reader {
+          MP_PARAMETERS((b, 1, mp::any, "above 2, the table is read"));
+          MP_TABLES((curve, "x", 0, "of the start"));
+          MP_STATE(x);
+          static State prepare(const Parameters& p, double, auto& run) {
+            return {p.b > 2 ? run.table(curve, 0) : 0};
+          }
+          MP_FN static State init(const State& start, auto&) { return start; }
+          MP_FN static void step(State&, const State&, auto&) {}
+        };
+        MP_EXPORT(Reader, "reader");"""
     options = {"tables": {"curve": ([0, 1], [0, 1])}, "scenarios": {"b": [1, 3]}}
     with raises(manypaths.InputError, match="reads that table in prepare"):
         manypaths.compile(source).run(sensitivity="curve", quiet=True, **options)

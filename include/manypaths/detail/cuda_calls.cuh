@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(call_threads)
     const std::uint32_t last = segment_after(job.calendar, steps);
     const TimeSegment<typename Traits<Model>::Scalar> segment(
         job.calendar.segments[last], job.calendar.event_counts + last * event_count<Model>);
-    const Constants& constants = constants_in<Constants>(row, job.calendar.segments[last]);
+    const auto& constants = constants_in<Constants>(row, job.calendar.segments[last]);
     const double* given = call.given + blockIdx.y * call.given_step;
     if constexpr ((Function & adjoint_functions) != 0) {
       pull_back<Model, Function>(job, settings, &constants, segment, given, blockIdx.y, path, i);

@@ -22,11 +22,13 @@ struct Rebound<Model<double>, Real> {
 template <class Plain>
 struct WantedTables {
   static constexpr std::uint64_t bits = MP_ADJOINT_TABLES;
+  static constexpr int count = table_count<Plain>();
+  static constexpr int with_bits = count < 64 ? count : 64;
 
   static constexpr int most_axes = [] {
     int most = 1;
     if constexpr (HasTables<Plain>) {
-      for (int slot = 0; slot < table_count<Plain>() && slot < 64; ++slot) {
+      for (int slot = 0; slot < with_bits; ++slot) {
         const int axes = static_cast<int>(table_in_slot<Plain>(slot).table.rank);
         most = (bits >> slot & 1) != 0 && axes > most ? axes : most;
       }
@@ -37,7 +39,7 @@ struct WantedTables {
   // The slot of the one wanted table, if that is a curve or a surface of its own; or else -1.
   static constexpr int only = [] {
     if constexpr (HasTables<Plain>) {
-      for (int slot = 0; slot < table_count<Plain>() && slot < 64; ++slot) {
+      for (int slot = 0; slot < with_bits; ++slot) {
         const TableDeclaration declared = table_in_slot<Plain>(slot);
         if (bits == std::uint64_t{1} << slot && declared.rules.flags == 0 && declared.count == 0) {
           return slot;
@@ -46,8 +48,6 @@ struct WantedTables {
     }
     return -1;
   }();
-
-  static constexpr int count = table_count<Plain>();
 };
 
 template <class Plain>
