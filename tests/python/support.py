@@ -61,9 +61,11 @@ def interrupt(*words, method="run", how=signal.SIGTERM):
     """Start a long run on one core, and stop it once its checkpoint has some work."""
     options = ["-o", "cut.h5", "--backend", "cpu", "--threads", "1", "--checkpoint", "0.05"]
     with subprocess.Popen([PROGRAM, method, *map(str, words), *options]) as process:
-        partial, writes = Path("cut.h5.partial"), set()
-        while len(writes) < 3 and process.poll() is None:
-            writes |= {partial.stat().st_mtime_ns} if partial.exists() else set()
+        # Each checkpoint lies at another position than the last. The first may hold only a pilot.
+        partial, positions = Path("cut.h5.partial"), {0}
+        while len(positions) < 3 and process.poll() is None:
+            if partial.exists():
+                positions.add(manypaths.open(partial, quiet=True)["resume/checkpoint"][0])
             time.sleep(0.01)
         process.send_signal(how)
     assert partial.exists()
