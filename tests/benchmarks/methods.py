@@ -115,17 +115,16 @@ def time_filters(where, filters, particles):
     model, betas = manypaths.load("influenza"), np.linspace(2, 3, filters)
     sizes = {"paths": particles, "scenarios": {"beta": betas}, "independent": True, **where}
 
-    def report(name, work, repeats=5):
-        seconds, answer = timed(work, repeats)
-        rate = filters * particles * STEPS / seconds
-        print(f"  {name}: {1e3 * seconds:.3g} ms, {rate:.3g} path-steps a second")
-        return answer
+    def report(name, work, repeats=5, islands=1):
+        seconds = timed(work, repeats)[0]
+        rate = islands * filters * particles * STEPS / seconds
+        print(f"  {name}: {1e3 * seconds:.1f} ms, {rate:.3g} path-steps a second")
 
     print(f"{filters} influenza filters of {particles} particles")
     report("plain run of as many paths", lambda: model.run(no_paths=True, **sizes))
     report("filter", lambda: model.filter(DATA, islands=1, **sizes))
     if filters == 1:
-        report("filter with 16 islands", lambda: model.filter(DATA, **sizes))
+        report("filter with 16 islands", lambda: model.filter(DATA, **sizes), islands=16)
     if where["backend"] == "cpu":
         report("NumPy", lambda: array_filters(np, betas, particles))
         return
@@ -146,14 +145,14 @@ def time_splitting(where):
     }
     seconds, result = timed(lambda: model.split(1, **options), 3)
     mean, error = result["probability_mean"][0], result["probability_std_error"][0]
-    print(f"splitting: {mean:.3g} with an error of {error / mean:.1%}, in {1e3 * seconds:.3g} ms")
+    print(f"splitting: {mean:.3g} with an error of {error / mean:.1%}, in {1e3 * seconds:.1f} ms")
 
 
 def time_exercise(where):
     model, paths = manypaths.load("american"), 10**6
     options = {"parameters": {"spots": 36, "strike": 40, "rate": 0.06}, "no_paths": True, **where}
     seconds, result = timed(lambda: model.run(paths=paths, train_paths=paths, **options), 3)
-    print(f"a put with 50 dates: {result.mean('value')[0]:.4f} in {1e3 * seconds:.3g} ms")
+    print(f"a put with 50 dates: {result.mean('value')[0]:.4f} in {1e3 * seconds:.1f} ms")
     if where["backend"] == "cpu" and has("QuantLib"):
         start = time.perf_counter()
         print(f"  QuantLib: {quantlib_put(paths):.4f} in {time.perf_counter() - start:.3g} s")
@@ -162,7 +161,7 @@ def time_exercise(where):
 def time_derivatives(where):
     surface = (np.linspace(0, 1, 36), 50 + 3.7 * np.arange(30), np.full((36, 30), 0.2))
     vegas = {"tables": {"volatility": surface}, "parameters": {"strike": 110}, "steps": 156}
-    scale = 400 if where["backend"] == "cuda" else 4
+    scale = 2000 if where["backend"] == "cuda" else 4
     for name, sensitivity, options in [
         ("local_vol", "volatility", {"paths": scale * 2**15, **vegas}),
         ("basket", ["spots", "volatilities"], {"paths": scale * 2**12, "steps": 252}),
@@ -174,7 +173,9 @@ def time_derivatives(where):
                 timed(partial(run, outputs=outputs, sensitivity=sensitivity, **way), 3)[0] / plain
                 for way in ([{}, {"pathwise": True}] if name == "basket" else [{}])
             ]
-            print(f"{name} by {sensitivity}, of {outputs or 'all outputs'}, in plain runs:")
+            rate = options["paths"] * options["steps"] / plain
+            print(f"{name} by {sensitivity}, of {outputs or 'all outputs'},", end=" ")
+            print(f"in plain runs at {rate:.3g} path-steps a second:")
             print("  adjoint, and any pathwise:", *(f"{ratio:.3g}" for ratio in ratios))
 
 

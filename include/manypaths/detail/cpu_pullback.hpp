@@ -24,25 +24,32 @@ class TilePullback {
 
   TilePullback(const mp_job& job, const JobInputs<Model, true>& inputs, const double* given,
                std::uint64_t first)
-      : job_(job), inputs_(inputs), given_(given), first_(first) {}
+      : job_(job), inputs_(inputs), given_(given), first_(first) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      scores_[lane] = path_in(lane).make_scores(0);
+    }
+  }
 
   void run() {
     for (auto step = static_cast<std::uint32_t>(job_.end_step); step-- > job_.first_step;) {
       const VectorLookup<Model> lookup(inputs_.settings, inputs_.tables,
                                        inputs_.segment.time_of(step));
+      if (step > job_.first_step) {
+        prefetch(path_in(0).entry(step - 1));
+      }
 #pragma omp simd
       for (int lane = 0; lane < lanes; ++lane) {
         pull_lane(step, lookup, lane);
       }
-      for (int lane = 0; lane < lanes; ++lane) {
-        score_waiting(lane, waiting_count_[lane]);
+      if constexpr (Pullback<Model>::lookups > 0) {
+        score_all_lanes();
       }
     }
     for (int lane = 0; lane < lanes; ++lane) {
       Pullback<Model> path = path_in(lane);
       Sums sums;
       kept_.load(lane, sums.corners);
-      sums.finish(path.make_scores(0));
+      sums.finish(scores_[lane]);
       for (int k = 0; k < gradients; ++k) {
         path.gradient(k) = gradient_[k][lane];
       }
@@ -52,18 +59,29 @@ class TilePullback {
 
  private:
   using Sums = typename Pullback<Model>::Sums;
-  using Corners = typename Pullback<Model>::Scores::Corners;
+  using Scores = typename Pullback<Model>::Scores;
+  using Corners = typename Scores::Corners;
   static constexpr int outputs = Pullback<Model>::outputs;
   static constexpr int gradients = outputs * Pullback<Model>::active;
   static constexpr int most_waiting = Pullback<Model>::lookups > 0 ? 4 : 1;
 
   // The corners of every lane.
   struct LaneCorners {
+    void load(int lane, int index, Corner<outputs>& corner) const {
+      corner.node = static_cast<int>(nodes[index][lane]);
+      for_each_index<outputs>(
+          [&](int k) { corner.derivatives[k] = derivatives[index * outputs + k][lane]; });
+    }
+
     void load(int lane, Corners& corners) const {
-      for_each_index<Sums::count * outputs>([&](int k) {
-        corners[k / outputs].node = static_cast<int>(nodes[k / outputs][lane]);
-        corners[k / outputs].derivatives[k % outputs] = derivatives[k][lane];
-      });
+      for_each_index<Sums::count>([&](int index) { load(lane, index, corners[index]); });
+    }
+
+    [[nodiscard]] bool has_sum(std::int64_t lane, std::int64_t index) const {
+      std::uint64_t bits = 0;
+      for_each_index<outputs>(
+          [&](int k) { bits |= to_bits(derivatives[index * outputs + k][lane]); });
+      return bits << 1 != 0;
     }
 
     void store(int lane, const Corners& corners) {
@@ -93,6 +111,15 @@ class TilePullback {
             first_ + lane};
   }
 
+  // The tape's rows lie too far apart for the processor to foresee.
+  void prefetch(const double* entry) const {
+    for (int row = 0; row < Pullback<Model>::numbers + Pullback<Model>::normals; ++row) {
+      for (int lane = 0; lane < lanes; lane += 8) {
+        __builtin_prefetch(entry + row * job_.stride + lane);
+      }
+    }
+  }
+
   // A function of its own: variables declared in the simd loop itself would not reach registers.
   void pull_lane(std::uint32_t step, const VectorLookup<Model>& lookup, int lane) {
     Pullback<Model> path = path_in(lane);
@@ -101,7 +128,7 @@ class TilePullback {
     std::int64_t waiting = 0;
     path.pull_step(step, lookup, [&](int number, const auto& around, const auto& derivatives) {
       if (number > 0 && number % most_waiting == 0) {
-        score_waiting(lane, most_waiting);
+        score_full_lane(lane);
       }
       Sums sums;
       kept_.load(lane, sums.corners);
@@ -119,24 +146,56 @@ class TilePullback {
     path.store_adjoint();
   }
 
-  void score_waiting(int lane, std::int64_t count) {
-    for (std::int64_t i = 0; i < count; ++i) {
-      if (const Waiting& own = waiting_[i]; own.chosen[lane] != 0) {
-        Corners corners;
-        own.corners.load(lane, corners);
-        path_in(lane).make_scores(0)(static_cast<int>(own.table[lane]), corners,
-                                     static_cast<unsigned>(own.chosen[lane]));
+  void score_full_lane(int lane) {
+    for (const Waiting& own : waiting_) {
+      Corners corners;
+      own.corners.load(lane, corners);
+      scores_[lane](static_cast<int>(own.table[lane]), corners,
+                    static_cast<unsigned>(own.chosen[lane]));
+    }
+  }
+
+  // Whether a lane has anything to score cannot be predicted, so those that do are found as a mask.
+  void score_all_lanes() {
+    std::int64_t count = 0;
+#pragma omp simd reduction(max : count)
+    for (int lane = 0; lane < lanes; ++lane) {
+      count = waiting_count_[lane] > count ? waiting_count_[lane] : count;
+    }
+    for (int i = 0; i < count; ++i) {
+      const Waiting& own = waiting_[i];
+      for (int index = 0; index < Sums::count; ++index) {
+        for (std::uint64_t mask = lanes_to_score(i, index); mask != 0; mask &= mask - 1) {
+          const int lane = __builtin_ctzll(mask);
+          Corner<outputs> corner;
+          own.corners.load(lane, index, corner);
+          scores_[lane].add(static_cast<int>(own.table[lane]), corner);
+        }
       }
     }
+  }
+
+  // A bit for each lane whose look-up `i` has left a sum at the corner `index`.
+  [[nodiscard]] std::uint64_t lanes_to_score(std::int64_t i, std::int64_t index) const {
+    const Waiting& own = waiting_[i];
+    std::uint64_t mask = 0;
+#pragma omp simd reduction(| : mask)
+    for (std::int64_t lane = 0; lane < lanes; ++lane) {
+      const bool scores = (i < waiting_count_[lane]) & own.corners.has_sum(lane, index);
+      mask |= (static_cast<std::uint64_t>(own.chosen[lane]) >> index & (scores ? 1 : 0)) << lane;
+    }
+    return mask;
   }
 
   const mp_job job_;
   const JobInputs<Model, true> inputs_;
   const double* given_;
   std::uint64_t first_;
-  double gradient_[gradients + 1][lanes]{};
+  Scores scores_[lanes];
+  // Unless these are aligned, g++ takes the first and the last lanes one at a time.
+  alignas(64) double gradient_[gradients + 1][lanes]{};
   LaneCorners kept_{};
-  Waiting waiting_[most_waiting];
+  Waiting waiting_[most_waiting]{};
   std::int64_t waiting_count_[lanes]{};
 };
 

@@ -71,6 +71,8 @@ class NodeScores {
  public:
   using Corners = Corner<Outputs>[Count];
 
+  NodeScores() = default;
+
   // `tables` has MP_PULL_TABLE_NUMBERS for each [table][output].
   MP_FN NodeScores(const mp_tallies& tallies, std::uint64_t* words, const double* tables)
       : words_(words),
@@ -107,17 +109,19 @@ class NodeScores {
 #else
   void operator()(int table, const Corners& all, unsigned chosen) const {
     for (; chosen != 0; chosen &= chosen - 1) {
-      const Corner<Outputs>& corner = all[__builtin_ctz(chosen)];
-      MP_UNROLL
-      for (int output = 0; output < Outputs; ++output) {
-        if (const std::int64_t units = ordinary_units(table, output, corner); units != 0) {
-          sums_of(table, output).add(corner.node, units, units >> 63);
-        }
+      add(table, all[__builtin_ctz(chosen)]);
+    }
+  }
+#endif
+
+  MP_FN void add(int table, const Corner<Outputs>& corner) const {
+    MP_UNROLL
+    for (int output = 0; output < Outputs; ++output) {
+      if (const std::int64_t units = ordinary_units(table, output, corner); units != 0) {
+        sums_of(table, output).add(corner.node, units, units >> 63);
       }
     }
   }
-
-#endif
 
  private:
   [[nodiscard]] MP_FN const double* numbers_of(int table, int output) const {

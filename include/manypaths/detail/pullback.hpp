@@ -123,6 +123,12 @@ class Pullback {
 
   MP_FN double& gradient(int k) { return gradient_[k % outputs][k / outputs]; }
 
+  // The tape's entry that has the state after this many steps.
+  [[nodiscard]] MP_FN const double* entry(std::uint32_t steps) const {
+    const auto index = static_cast<std::int64_t>(steps - job_.first_step) - 1;
+    return job_.tape + index * (numbers + normals) * static_cast<std::int64_t>(job_.stride) + i_;
+  }
+
   template <class Lookup>
   MP_FN void pull_step(std::uint32_t step, const Lookup& lookup, const auto& score) {
     double draws[normals + 1]{};
@@ -196,12 +202,6 @@ class Pullback {
       given_ += none;
     }
 #endif
-  }
-
-  // The tape's entry that has the state after this many steps.
-  [[nodiscard]] MP_FN const double* entry(std::uint32_t steps) const {
-    const auto index = static_cast<std::int64_t>(steps - job_.first_step) - 1;
-    return job_.tape + index * (numbers + normals) * static_cast<std::int64_t>(job_.stride) + i_;
   }
 
   template <class Lookup = PlainLookup>
