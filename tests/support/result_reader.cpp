@@ -36,7 +36,10 @@ std::string take_text(char* text) {
 ResultReader::ResultReader(const std::string& file) : file_(open_file(file)) {}
 
 bool ResultReader::has(const std::string& dataset) const {
-  return H5Lexists(file_, dataset.c_str(), H5P_DEFAULT) > 0;
+  // To HDF5 it is an error to ask about a member of a group that is missing.
+  const std::size_t slash = dataset.rfind('/');
+  return (slash == std::string::npos || has(dataset.substr(0, slash))) &&
+         H5Lexists(file_, dataset.c_str(), H5P_DEFAULT) > 0;
 }
 
 std::vector<double> ResultReader::numbers(const std::string& dataset) const {
