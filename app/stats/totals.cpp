@@ -75,7 +75,7 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(running, more.running);
   add_each(cells, more.cells);
   add_tallies(tallies, std::move(more.tallies));
-  // Those of a batch or of a shard are consecutive.
+  // The islands of a batch or of a shard are consecutive, so one insertion keeps all in order.
   if (!more.islands.empty()) {
     islands.insert(
         std::ranges::upper_bound(islands, more.islands[0].number, {}, &IslandRecord::number),

@@ -77,6 +77,7 @@ class TilePullback {
       for_each_index<Sums::count>([&](int index) { load(lane, index, corners[index]); });
     }
 
+    // Tells whether any output's derivative is not 0. The shift drops the sign bit.
     [[nodiscard]] bool has_sum(std::int64_t lane, std::int64_t index) const {
       std::uint64_t bits = 0;
       for_each_index<outputs>(
@@ -111,7 +112,7 @@ class TilePullback {
             first_ + lane};
   }
 
-  // The tape's rows lie too far apart for the processor to foresee.
+  // The tape's rows lie too far apart for the hardware's own prefetcher.
   void prefetch(const double* entry) const {
     for (int row = 0; row < Pullback<Model>::numbers + Pullback<Model>::normals; ++row) {
       for (int lane = 0; lane < lanes; lane += 8) {
@@ -146,6 +147,7 @@ class TilePullback {
     path.store_adjoint();
   }
 
+  // A step with more look-ups than can wait has to empty its lane on the way.
   void score_full_lane(int lane) {
     for (const Waiting& own : waiting_) {
       Corners corners;
@@ -155,7 +157,7 @@ class TilePullback {
     }
   }
 
-  // Whether a lane has anything to score cannot be predicted, so those that do are found as a mask.
+  // A branch on each lane would often be mispredicted, so a bit mask lists the lanes to score.
   void score_all_lanes() {
     std::int64_t count = 0;
 #pragma omp simd reduction(max : count)
@@ -175,7 +177,7 @@ class TilePullback {
     }
   }
 
-  // A bit for each lane whose look-up `i` has left a sum at the corner `index`.
+  // The mask has a bit for each lane whose look-up `i` has left a sum at the corner `index`.
   [[nodiscard]] std::uint64_t lanes_to_score(std::int64_t i, std::int64_t index) const {
     const Waiting& own = waiting_[i];
     std::uint64_t mask = 0;
@@ -192,7 +194,7 @@ class TilePullback {
   const double* given_;
   std::uint64_t first_;
   Scores scores_[lanes];
-  // Unless these are aligned, g++ takes the first and the last lanes one at a time.
+  // Unless these arrays are aligned, g++ peels the loop, and runs some lanes as scalar code.
   alignas(64) double gradient_[gradients + 1][lanes]{};
   LaneCorners kept_{};
   Waiting waiting_[most_waiting]{};
