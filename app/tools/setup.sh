@@ -92,7 +92,7 @@ show_progress() {
     [[ $line == *Building* ]] || continue
     if [[ -t 1 ]]; then
       printf '\r\033[K[%3d%%] %s' "$percent" "${line##*/}"
-    elif ((percent >= shown + 5)); then
+    elif ((percent >= shown + 5 || percent < shown - 20)); then # make counts each target anew
       printf '[%3d%%] %s\n' "$percent" "${line##*/}"
       shown=$percent
     fi
