@@ -150,6 +150,21 @@ Plugin find_or_compile(const std::string& model, BuildOptions options,
   }
 }
 
+// The source has compiled without this code, so the usual cause of an error is a number that is no
+// Real.
+Plugin compile_adjoint(const std::string& source, const BuildOptions& options,
+                       const ResourceChoices& resources, std::uint64_t kernel,
+                       const Events& events) {
+  try {
+    return find_or_compile(source, options, resources, kernel, events);
+  } catch (const CompileError& error) {
+    throw InputError(fmt::format("with the adjoint pass's derivatives in place of Real, {}; use "
+                                 "Real for every number that comes from a table or a parameter",
+                                 error.what()),
+                     error.details());
+  }
+}
+
 Plugin load(const std::string& model, const BuildOptions& options, const ResourceChoices& resources,
             std::uint64_t kernel, const Events& events) {
   Plugin plugin =
@@ -241,7 +256,7 @@ void add_adjoint_code(Simulation& simulation, const std::string& model,
       kernel_features(resources, simulation, false, !simulation.calendar.empty());
   plan_adjoint(simulation, [&](const std::string& flags) {
     options.adjoint = flags;
-    Plugin plugin = find_or_compile(*source, options, resources, kernel, events);
+    Plugin plugin = compile_adjoint(*source, options, resources, kernel, events);
     if (plugin.source() != simulation.plugin.source()) {
       refuse("{} changed while it was being compiled; run it again", quote(*source));
     }

@@ -206,8 +206,8 @@ Built Compiler::build(const fs::path& folder) const {
   const auto accept = [&](const Finished& finished) {
     const std::string messages = replace_all(finished.out + finished.err, source_link, name_);
     if (finished.status != 0) {
-      throw InputError(fmt::format("{} does not compile: {}", name_, first_error(messages)),
-                       without_remarks(messages));
+      throw CompileError(fmt::format("{} does not compile: {}", name_, first_error(messages)),
+                         without_remarks(messages));
     }
     built.messages += messages;
   };

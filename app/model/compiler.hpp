@@ -35,6 +35,11 @@ struct Built {
   std::vector<std::string> architectures;     // that nvcc could make of those asked for
 };
 
+// The compiler refused the model's source.
+struct CompileError : InputError {
+  using InputError::InputError;
+};
+
 // nvcc cannot compile any model here, or none for this card. The CPU can still run it.
 struct GpuToolchainError : InputError {
   using InputError::InputError;

@@ -282,6 +282,24 @@ def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
         manypaths.compile(source).run(sensitivity="curve", quiet=True, **options)
 
 
+def test_a_look_up_that_is_kept_in_a_double_is_refused_with_the_remedy():
+    source = """#include <manypaths/model.hpp>
+        template <class Real>
+        struct Plain {
+          MP_PARAMETERS();
+          MP_TABLES((curve, "time", 1, "the speed"));
+          MP_STATE(x);
+          MP_FN static State init(const Parameters&, auto&) { return {0}; }
+          MP_FN static void step(State& s, const Parameters&, auto& in) {
+            const double speed = in.table(curve, in.time());
+            s.x += speed * in.dt();
+          }
+        };
+        MP_EXPORT(Plain, "plain");"""
+    with raises(manypaths.InputError, match=r"in place of Real, .*:9:.*; use Real for every"):
+        manypaths.compile(source).run(sensitivity="curve", steps=2, backend="cpu", quiet=True)
+
+
 def test_an_observed_run_takes_its_derivatives_forwards():
     options = {"sensitivity": "spots", "outputs": "call", "steps": 2, "paths": 100, "quiet": True}
     basket = manypaths.load("basket")
