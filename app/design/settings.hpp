@@ -83,6 +83,9 @@ struct Settings {
   [[nodiscard]] bool splits() const { return method == "split"; }
   [[nodiscard]] bool is_multilevel() const { return !total_errors.empty(); }
   [[nodiscard]] bool has_adjoint_pass() const { return adjoint || !table_sensitivities.empty(); }
+  [[nodiscard]] std::size_t adjoint_parameters() const {
+    return adjoint ? sensitivities.size() : 0;
+  }
 
   // The bit of a path's number that marks the mirrored one of a pair, or 0. Both paths of a pair
   // lie in one of Sobol's replicates.

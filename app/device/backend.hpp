@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -73,14 +74,14 @@ struct Recording {
   double* states;  // [step][row][path], with the job's stride; those of ended paths mean nothing
 };
 
-// Works on one batch at a time, in the order of the calls. What they give the host is complete when
-// they return.
-class Worker {
+// Takes paths through a model's code, in the order of the calls. What those give the host is
+// complete when they return.
+class Stepper {
  public:
-  Worker() = default;
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  virtual ~Worker() = default;
+  Stepper() = default;
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  virtual ~Stepper() = default;
 
   virtual void copy(const Copy& copy) = 0;
   virtual void clear(void* memory, std::size_t bytes) = 0;
@@ -90,6 +91,30 @@ class Worker {
   virtual std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
                                           Control& control) = 0;
 
+  // One of the model's functions that keeps its results in the job's own arrays. What each
+  // scenario is given lies `given_step` numbers beyond the last one's.
+  virtual void call(const mp_job& job, std::uint64_t function, const double* given,
+                    std::uint64_t given_step) = 0;
+};
+
+// Some of a job's paths, and what is to step them.
+struct Part {
+  Stepper& stepper;
+  mp_job job;
+  std::size_t thread = 0;
+  std::uint64_t scenario = 0;     // the first
+  std::uint64_t first_entry = 0;  // in the whole job's rows
+};
+
+// Does all the work on one batch at a time.
+class Worker : public Stepper {
+ public:
+  // For work that goes over the same paths many times. The parts are tiles if the processor has
+  // DeviceLimits::tile_threads, and otherwise the job is the only one.
+  virtual void for_each_part(const mp_job& job, const std::function<void(const Part&)>& work) {
+    work({*this, job});
+  }
+
   virtual std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) = 0;
   virtual void count(std::span<const HistogramTask> tasks, std::uint64_t paths) = 0;
   virtual void gather(const Gather& gather) = 0;
@@ -97,10 +122,6 @@ class Worker {
   // Carries out a job of one scenario on plain noise.
   virtual void record(const mp_job& job, const Recording& recording, Control& control) = 0;
 
-  // One of the model's functions that keeps its results in the job's own arrays. What each
-  // scenario is given lies `given_step` numbers beyond the last one's.
-  virtual void call(const mp_job& job, std::uint64_t function, const double* given,
-                    std::uint64_t given_step) = 0;
   virtual void interact(const mp_job& job, const Interaction& interaction) = 0;
 
   // Waits for what other libraries in this process have queued on the processor.
@@ -116,6 +137,7 @@ struct DeviceLimits {
   std::uint64_t extra_path_bytes;  // that the worker needs itself
   std::size_t observations_per_job;
   LaunchLimits launches;
+  unsigned tile_threads = 0;  // that each take a tile of paths at a time; none on a GPU
 };
 
 class Backend {

@@ -20,9 +20,9 @@ Item* as(const Memory& memory) {
 
 }  // namespace
 
-std::uint64_t BatchRunner::path_bytes(const Simulation& simulation,
+std::uint64_t BatchRunner::path_bytes(const Simulation& simulation, const DeviceLimits& limits,
                                       std::size_t observations_per_job) {
-  std::uint64_t bytes = AdjointPass::path_bytes(simulation);
+  std::uint64_t bytes = limits.extra_path_bytes + AdjointPass::path_bytes(simulation, limits);
   for (std::size_t variant = 0; variant < simulation.variants(); ++variant) {
     bytes += Variant::path_bytes(simulation.variant(variant), observations_per_job);
   }

@@ -19,7 +19,8 @@ class BatchRunner : public Runner {
   explicit BatchRunner(const RunContext& context);
 
   // The processor's memory for each path, with this many observations a job.
-  static std::uint64_t path_bytes(const Simulation& simulation, std::size_t observations_per_job);
+  static std::uint64_t path_bytes(const Simulation& simulation, const DeviceLimits& limits,
+                                  std::size_t observations_per_job);
 
   void begin(BatchState batch) override;
   void advance(Control& control) override;

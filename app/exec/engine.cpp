@@ -63,11 +63,9 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   const std::uint64_t least_paths =
       scenarios * divide_up(std::min(leaf, simulation.paths), 32) * 32;
   const auto path_bytes = [&] {
-    return BatchRunner::path_bytes(simulation.level_simulations.empty()
-                                       ? simulation
-                                       : simulation.level_simulations.back(),
-                                   context.observations_per_job) +
-           limits.extra_path_bytes;
+    return BatchRunner::path_bytes(
+        simulation.level_simulations.empty() ? simulation : simulation.level_simulations.back(),
+        limits, context.observations_per_job);
   };
   const std::uint64_t wished_paths =
       std::max(least_paths, std::min(limits.batch_paths, scenarios * simulation.paths));

@@ -151,8 +151,7 @@ using Jacobian = std::map<std::pair<std::size_t, std::size_t>, std::vector<doubl
 Jacobian jacobian_of_prepare(Simulation& simulation, const std::string& layout) {
   Jacobian jacobian;
   const std::size_t sets = sets_of(simulation);
-  for (std::size_t parameter = 0; simulation.adjoint && parameter < simulation.sensitivities.size();
-       ++parameter) {
+  for (std::size_t parameter = 0; parameter < simulation.adjoint_parameters(); ++parameter) {
     const Constants paired =
         derivatives_of_constants(simulation, simulation.sensitivities[parameter]);
     for (std::size_t set = 0; set < sets; ++set) {
@@ -250,9 +249,8 @@ void plan_adjoint(Simulation& simulation, const AdjointCompiler& compile) {
     const Plugin finder = compile("-DMP_ADJOINT_WIDTH=1");
     layout = Preparer(simulation, finder).find_layout(parameters_of(simulation, 0));
   }
-  Directions directions = choose_directions(
-      jacobian_of_prepare(simulation, layout),
-      simulation.adjoint ? simulation.sensitivities.size() : 0, sets_of(simulation));
+  Directions directions = choose_directions(jacobian_of_prepare(simulation, layout),
+                                            simulation.adjoint_parameters(), sets_of(simulation));
   std::uint64_t tables = 0;
   for (const NodeSums& sums : simulation.node_sums()) {
     tables |= std::uint64_t{1} << sums.table;

@@ -11,6 +11,7 @@
 #include "core/wide_vectors.hpp"
 #include "device/cpu/processor.hpp"
 #include "device/cpu/solo_team.hpp"
+#include "device/cpu/thread_stepper.hpp"
 #include "device/cpu/thread_tallies.hpp"
 #include "device/cpu/tile_walker.hpp"
 #include "device/jobs.hpp"
@@ -28,13 +29,7 @@ class CpuWorker : public Worker {
     }
   }
 
-  void copy(const Copy& copy) override {
-    for (std::size_t row = 0; row < copy.rows; ++row) {
-      std::memcpy(static_cast<char*>(copy.to) + row * copy.to_pitch,
-                  static_cast<const char*>(copy.from) + row * copy.from_pitch, copy.bytes);
-    }
-  }
-
+  void copy(const Copy& copy) override { copy_on_host(copy); }
   void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
 
   // A share is paths of one scenario, and of one row of path parameters.
@@ -56,12 +51,7 @@ class CpuWorker : public Worker {
     tallies_.add_to(job, pool_);
     std::vector<PathCounts> path_counts(job.scenarios);
     for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
-      const mp_job part = part_of(simulation_, job, scenario, 0, job.paths);
-      for (std::uint64_t i = 0; i < part.paths; ++i) {
-        path_counts[scenario] +=
-            {part.status[i] == MP_STOPPED ? 1U : 0U, part.status[i] == MP_FAILED ? 1U : 0U,
-             static_cast<std::uint64_t>(part.steps_taken[i])};
-      }
+      path_counts[scenario] = count_paths(part_of(simulation_, job, scenario, 0, job.paths));
     }
     return path_counts;
   }
@@ -111,18 +101,27 @@ class CpuWorker : public Worker {
   }
 
   void record(const mp_job& job, const Recording& recording, Control& control) override {
-    share_paths(job, [&](TileWalker& walker, const mp_job& part, std::uint64_t /*scenario*/) {
-      walker.record(part,
-                    {recording.steps, recording.rows, recording.states + (part.state - job.state)},
-                    control);
+    share_paths(job, [&](std::size_t thread, const mp_job& part, std::uint64_t /*scenario*/) {
+      walkers_[thread].record(
+          part, {recording.steps, recording.rows, recording.states + (part.state - job.state)},
+          control);
     });
   }
 
   void call(const mp_job& job, std::uint64_t function, const double* given,
             std::uint64_t given_step) override {
-    share_paths(job, [&](const TileWalker& walker, const mp_job& part, std::uint64_t scenario) {
-      walker.call(part, {sizeof(mp_call), function, given + scenario * given_step, nullptr, 0, 0});
+    share_paths(job, [&](std::size_t thread, const mp_job& part, std::uint64_t scenario) {
+      ThreadStepper(walkers_[thread]).call(part, function, given + scenario * given_step, 0);
     });
+  }
+
+  void for_each_part(const mp_job& job, const std::function<void(const Part&)>& work) override {
+    share_paths(job, MP_TILE_LANES,
+                [&](std::size_t thread, const mp_job& tile, std::uint64_t scenario) {
+                  ThreadStepper stepper(walkers_[thread]);
+                  work({stepper, tile, thread, scenario,
+                        static_cast<std::uint64_t>(tile.status - job.status)});
+                });
   }
 
   // An island's scratch stays in its thread's cache.
@@ -154,15 +153,16 @@ class CpuWorker : public Worker {
 
  private:
   void share_paths(const mp_job& job, const auto& work) {
-    const std::uint64_t share =
-        MP_TILE_LANES *
-        std::clamp<std::uint64_t>(job.scenarios * job.paths / MP_TILE_LANES / (8 * walkers_.size()),
-                                  1, 32);
+    const std::uint64_t tiles = job.scenarios * job.paths / MP_TILE_LANES / (8 * walkers_.size());
+    share_paths(job, MP_TILE_LANES * std::clamp<std::uint64_t>(tiles, 1, 32), work);
+  }
+
+  void share_paths(const mp_job& job, std::uint64_t share, const auto& work) {
     const std::uint64_t shares = divide_up(job.paths, share);
     pool_.share_out(walkers_.size(), job.scenarios * shares,
                     [&](std::size_t thread, std::uint64_t i) {
                       const std::uint64_t first = i % shares * share;
-                      work(walkers_[thread],
+                      work(thread,
                            part_of(simulation_, tallies_.for_thread(job, thread), i / shares, first,
                                    std::min(share, job.paths - first)),
                            i / shares);
@@ -216,7 +216,8 @@ class CpuBackend : public Backend {
             memory_ / 4,
             0,
             1,
-            {0.2, threads_ * opening, threads_ * std::uint64_t{MP_TILE_LANES}, MP_MAX_STEPS}};
+            {0.2, threads_ * opening, threads_ * std::uint64_t{MP_TILE_LANES}, MP_MAX_STEPS},
+            threads_};
   }
 
   Memory allocate(std::size_t bytes) override {

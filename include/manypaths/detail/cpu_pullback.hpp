@@ -31,12 +31,12 @@ class TilePullback {
   }
 
   void run() {
+    for (int k = 0; k < adjoints; ++k) {
+      __builtin_memcpy(adjoint_[k], stored_adjoint(k), sizeof adjoint_[k]);
+    }
     for (auto step = static_cast<std::uint32_t>(job_.end_step); step-- > job_.first_step;) {
       const VectorLookup<Model> lookup(inputs_.settings, inputs_.tables,
                                        inputs_.segment.time_of(step));
-      if (step > job_.first_step) {
-        prefetch(path_in(0).entry(step - 1));
-      }
 #pragma omp simd
       for (int lane = 0; lane < lanes; ++lane) {
         pull_lane(step, lookup, lane);
@@ -45,16 +45,20 @@ class TilePullback {
         score_all_lanes();
       }
     }
+    for (int k = 0; k < adjoints; ++k) {
+      __builtin_memcpy(stored_adjoint(k), adjoint_[k], sizeof adjoint_[k]);
+    }
     for (int lane = 0; lane < lanes; ++lane) {
-      Pullback<Model> path = path_in(lane);
       Sums sums;
       kept_.load(lane, sums.corners);
       sums.finish(scores_[lane]);
-      for (int k = 0; k < gradients; ++k) {
-        path.gradient(k) = gradient_[k][lane];
-      }
-      path.add_to_parameters();
     }
+    path_in(0).for_each_parameter([&](const WantedParameter parameter) {
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) {
+        add_lane_to_parameter(parameter, lane);
+      }
+    });
   }
 
  private:
@@ -62,6 +66,7 @@ class TilePullback {
   using Scores = typename Pullback<Model>::Scores;
   using Corners = typename Scores::Corners;
   static constexpr int outputs = Pullback<Model>::outputs;
+  static constexpr int adjoints = outputs * Pullback<Model>::numbers;
   static constexpr int gradients = outputs * Pullback<Model>::active;
   static constexpr int most_waiting = Pullback<Model>::lookups > 0 ? 4 : 1;
 
@@ -112,19 +117,14 @@ class TilePullback {
             first_ + lane};
   }
 
-  // The tape's rows lie too far apart for the hardware's own prefetcher.
-  void prefetch(const double* entry) const {
-    for (int row = 0; row < Pullback<Model>::numbers + Pullback<Model>::normals; ++row) {
-      for (int lane = 0; lane < lanes; lane += 8) {
-        __builtin_prefetch(entry + row * job_.stride + lane);
-      }
-    }
+  [[nodiscard]] double* stored_adjoint(int k) const {
+    return job_.state + k * job_.stride + first_;
   }
 
   // A function of its own: variables declared in the simd loop itself would not reach registers.
   void pull_lane(std::uint32_t step, const VectorLookup<Model>& lookup, int lane) {
     Pullback<Model> path = path_in(lane);
-    path.load_adjoint();
+    for_each_index<adjoints>([&](int k) { path.adjoint(k) = adjoint_[k][lane]; });
     for_each_index<gradients>([&](int k) { path.gradient(k) = gradient_[k][lane]; });
     std::int64_t waiting = 0;
     path.pull_step(step, lookup, [&](int number, const auto& around, const auto& derivatives) {
@@ -144,7 +144,13 @@ class TilePullback {
     });
     waiting_count_[lane] = waiting;
     for_each_index<gradients>([&](int k) { gradient_[k][lane] = path.gradient(k); });
-    path.store_adjoint();
+    for_each_index<adjoints>([&](int k) { adjoint_[k][lane] = path.adjoint(k); });
+  }
+
+  void add_lane_to_parameter(const WantedParameter& parameter, int lane) const {
+    Pullback<Model> path = path_in(lane);
+    for_each_index<gradients>([&](int k) { path.gradient(k) = gradient_[k][lane]; });
+    path.add_to_parameter(parameter);
   }
 
   // A step with more look-ups than can wait has to empty its lane on the way.
@@ -196,6 +202,7 @@ class TilePullback {
   Scores scores_[lanes];
   // Unless these arrays are aligned, g++ peels the loop, and runs some lanes as scalar code.
   alignas(64) double gradient_[gradients + 1][lanes]{};
+  double adjoint_[adjoints][lanes];
   LaneCorners kept_{};
   Waiting waiting_[most_waiting]{};
   std::int64_t waiting_count_[lanes]{};

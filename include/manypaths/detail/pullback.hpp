@@ -50,6 +50,13 @@ struct WantedTables {
   }();
 };
 
+// One of the `count` parameters whose derivatives are wanted.
+struct WantedParameter {
+  int index;
+  int count;
+  const double* slopes;  // of the constants' directions, by this parameter
+};
+
 template <class Plain>
 class Pullback {
  public:
@@ -95,7 +102,7 @@ class Pullback {
     if constexpr (Function == MP_CALL_PULL_OUTPUTS) {
       pull_outputs(end, score);
     } else {
-      load_adjoint();
+      for_each_adjoint([&](double& own, double stored) { own = stored; });
     }
     if constexpr (Function == MP_CALL_PULL_STEPS) {
       MP_KEEP_LOOP
@@ -106,21 +113,13 @@ class Pullback {
     } else if constexpr (Function == MP_CALL_PULL_INIT) {
       pull_init(score);
     }
-    store_adjoint();
-    sums.finish(scores);
-    add_to_parameters();
-  }
-
-  // The parts of `run`, for a loop over paths. score(number, nodes, derivatives) takes each look-up
-  // in turn.
-  MP_FN void load_adjoint() {
-    for_each_adjoint([&](double& own, double stored) { own = stored; });
-  }
-
-  MP_FN void store_adjoint() {
     for_each_adjoint([&](double own, double& stored) { stored = own; });
+    sums.finish(scores);
+    for_each_parameter([&](const WantedParameter& parameter) { add_to_parameter(parameter); });
   }
 
+  // The other public members are the parts of `run`, for the CPU's loop over paths.
+  MP_FN double& adjoint(int k) { return adjoint_[k / numbers][k % numbers]; }
   MP_FN double& gradient(int k) { return gradient_[k % outputs][k / outputs]; }
 
   // The tape's entry that has the state after this many steps.
@@ -129,6 +128,7 @@ class Pullback {
     return job_.tape + index * (numbers + normals) * static_cast<std::int64_t>(job_.stride) + i_;
   }
 
+  // score(number, nodes, derivatives) takes each look-up in turn.
   template <class Lookup>
   MP_FN void pull_step(std::uint32_t step, const Lookup& lookup, const auto& score) {
     double draws[normals + 1]{};
@@ -155,22 +155,27 @@ class Pullback {
         });
   }
 
-  // The chain rule through prepare.
-  MP_FN void add_to_parameters() const {
-    const auto parameters = static_cast<int>(given_[0]);
+  MP_FN void for_each_parameter(const auto& visit) const {
+    const auto count = static_cast<int>(given_[0]);
     const double* slopes = given_ + first_rate + JetConstants::seeds;
     MP_KEEP_LOOP
-    for (int parameter = 0; parameter < parameters; ++parameter, slopes += active) {
+    for (int index = 0; index < count; ++index, slopes += active) {
+      visit(WantedParameter{index, count, slopes});
+    }
+  }
+
+  // The chain rule through prepare.
+  MP_FN void add_to_parameter(const WantedParameter& parameter) const {
+    MP_UNROLL
+    for (int output = 0; output < outputs; ++output) {
+      double& stored =
+          job_.outputs[(output * parameter.count + parameter.index) * job_.stride + i_];
+      double sum = stored;
       MP_UNROLL
-      for (int output = 0; output < outputs; ++output) {
-        double& stored = job_.outputs[(output * parameters + parameter) * job_.stride + i_];
-        double sum = stored;
-        MP_UNROLL
-        for (int k = 0; k < active; ++k) {
-          sum = fma(slopes[k], gradient_[output][k], sum);
-        }
-        stored = abs(sum) < steepest_derivative ? sum : not_a_number();
+      for (int k = 0; k < active; ++k) {
+        sum = fma(parameter.slopes[k], gradient_[output][k], sum);
       }
+      stored = abs(sum) < steepest_derivative ? sum : not_a_number();
     }
   }
 
@@ -187,9 +192,8 @@ class Pullback {
   using On = JetContext<Context, Lookups, Tables::bits, !std::is_same_v<Lookup, PlainLookup>>;
 
   MP_FN void for_each_adjoint(const auto& visit) {
-    for_each_index<outputs * numbers>([&](int k) {
-      visit(adjoint_[k / numbers][k % numbers], job_.state[k * job_.stride + i_]);
-    });
+    for_each_index<outputs * numbers>(
+        [&](int k) { visit(adjoint(k), job_.state[k * job_.stride + i_]); });
   }
 
   // Left alone, nvcc loads all constants and their rates before the loop, and spills them. It
@@ -228,8 +232,7 @@ class Pullback {
                 });
     MP_UNROLL
     for (int k = 0; k < outputs * numbers; ++k) {
-      double& own = adjoint_[k / numbers][k % numbers];
-      own = add(k / numbers, count + k % numbers, 1, own);
+      adjoint(k) = add(k / numbers, count + k % numbers, 1, adjoint(k));
     }
   }
 
@@ -274,7 +277,7 @@ class Pullback {
       }
     }
     for_each_index<outputs * numbers>(
-        [&](int k) { adjoint_[k / numbers][k % numbers] = before[k / numbers][k % numbers]; });
+        [&](int k) { adjoint(k) = before[k / numbers][k % numbers]; });
   }
 
   // The same for the inputs [First, First + Width). Gives the count of all look-ups.

@@ -1,0 +1,159 @@
+#include "exec/reversal.hpp"
+
+#include <algorithm>
+#include <manypaths/detail/clock.hpp>
+#include <utility>
+
+#include "core/numbers.hpp"
+
+namespace manypaths {
+namespace {
+
+// A stretch that is longer than the tape is cut into up to this many.
+constexpr std::uint64_t most_pieces = 32;
+
+}  // namespace
+
+Reversal::Sizes::Sizes(const Simulation& simulation)
+    : state(simulation.state_rows()),
+      outputs(simulation.output_rows()),
+      entry(state + simulation.plugin.table().normals_per_step),
+      tape_steps(64 * std::clamp<std::uint64_t>(8 / entry, 1, 4)),
+      groups(divide_up(simulation.columns.size(), simulation.adjoint_plan.outputs_at_once)),
+      adjoint(simulation.adjoint_plan.outputs_at_once * state),
+      derivatives(simulation.adjoint_plan.outputs_at_once * simulation.adjoint_parameters()),
+      tape((1 + std::min(tape_steps, simulation.steps)) * entry) {
+  for (std::uint64_t reach = tape_steps; reach < simulation.steps; reach *= most_pieces) {
+    checkpoints += std::min(most_pieces, divide_up(simulation.steps, reach)) * state;
+    ++depth;
+  }
+}
+
+std::size_t Reversal::Sizes::rows() const {
+  return tape + checkpoints + groups * (adjoint + derivatives) + state + outputs + 2;
+}
+
+Reversal::Reversal(const RunContext& context, const PackedCalendar& calendar, std::uint64_t stride)
+    : context_(context),
+      simulation_(context.simulation),
+      calendar_(calendar),
+      stride_(stride),
+      most_launch_steps_(
+          std::min<std::uint64_t>(1024, context.backend.limits().launches.most_steps)),
+      sizes_(simulation_),
+      memory_(context.backend.allocate(sizeof(double) * sizes_.rows() * stride)),
+      tape_(static_cast<double*>(memory_.get())),
+      checkpoints_(tape_ + sizes_.tape * stride),
+      adjoints_(checkpoints_ + sizes_.checkpoints * stride),
+      derivatives_(adjoints_ + sizes_.groups * sizes_.adjoint * stride),
+      replayed_(derivatives_ + sizes_.groups * sizes_.derivatives * stride) {}
+
+void Reversal::run(const Part& part, const Control& control) {
+  part_ = &part;
+  control_ = &control;
+  replay_ = part.job;
+  replay_.stride = stride_;
+  replay_.state = replayed_;
+  replay_.outputs = replay_.state + sizes_.state * stride_;
+  replay_.steps_taken = reinterpret_cast<std::int64_t*>(replay_.outputs + sizes_.outputs * stride_);
+  replay_.status = reinterpret_cast<std::uint8_t*>(replay_.steps_taken + stride_);
+  replay_.observe_every = 0;
+  replay_.tallies.words = nullptr;
+
+  replay_.start = MP_START_INIT;
+  replay_.first_step = replay_.end_step = 0;
+  Control uncounted;
+  part_->stepper.advance(replay_, replay_.scenarios * replay_.paths, uncounted);
+  replay_.start = MP_START_CONTINUE;
+  part_->stepper.clear(derivatives_, sizeof(double) * (replayed_ - derivatives_));
+  reverse({0, simulation_.steps}, sizes_.depth);
+}
+
+void Reversal::reverse(Range steps, std::size_t depth) {
+  if (depth == 0) {
+    reverse_tape(steps);
+    return;
+  }
+  std::uint64_t size = sizes_.tape_steps;
+  for (std::size_t below = 1; below < depth; ++below) {
+    size *= most_pieces;
+  }
+  const auto piece = [&](std::uint64_t i) { return steps.overlap({steps.first + i * size, size}); };
+  const auto checkpoint = [&](std::uint64_t i) {
+    return checkpoints_ + ((depth - 1) * most_pieces + i) * sizes_.state * stride_;
+  };
+  const std::uint64_t last = (steps.count - 1) / size;
+  for (std::uint64_t i = 0; i < last; ++i) {
+    copy_states(checkpoint(i), replay_.state);
+    replay(piece(i), false);
+  }
+  reverse(piece(last), depth - 1);
+  for (std::uint64_t i = last; i-- > 0 && !control_->cancelled;) {
+    copy_states(replay_.state, checkpoint(i));
+    reverse(piece(i), depth - 1);
+  }
+}
+
+void Reversal::reverse_tape(Range steps) {
+  copy_states(tape_, replay_.state);
+  replay(steps, true);
+  if (control_->cancelled) {
+    return;
+  }
+  if (steps.end() == simulation_.steps) {
+    pull(MP_CALL_PULL_OUTPUTS, steps, steps.first);
+  }
+  const mp_calendar calendar = calendar_.placed();
+  for (std::uint64_t end = steps.end(); end > steps.first;) {
+    const mp_segment& segment = calendar.segments[mp::detail::segment_after(calendar, end)];
+    const std::uint64_t first = std::max<std::uint64_t>(steps.first, segment.first_step);
+    pull(MP_CALL_PULL_STEPS, {first, end - first}, steps.first);
+    end = first;
+  }
+  if (steps.first == 0) {
+    pull(MP_CALL_PULL_INIT, {0, 0}, 0);
+  }
+}
+
+// A path that fails here has failed before, and is passed over anyway.
+void Reversal::replay(Range steps, bool with_tape) {
+  mp_job job = replay_;
+  for (job.end_step = steps.first; job.end_step < steps.end() && !control_->cancelled;) {
+    job.first_step =
+        std::exchange(job.end_step, std::min(steps.end(), job.end_step + most_launch_steps_));
+    job.tape = with_tape ? entry_after(job.first_step - steps.first + 1) : nullptr;
+    Control uncounted;
+    part_->stepper.advance(job, job.scenarios * job.paths, uncounted);
+  }
+}
+
+void Reversal::pull(std::uint64_t function, Range steps, std::uint64_t tape_start) {
+  const mp_calendar calendar = calendar_.placed();
+  const std::size_t set =
+      calendar.segments[mp::detail::segment_after(calendar, steps.end())].constant_set;
+  const std::size_t of_scenario = context_.adjoint_inputs.size() / simulation_.scenarios.rows;
+  const std::size_t of_group = of_scenario / simulation_.constant_sets() / sizes_.groups;
+  const double* given = static_cast<const double*>(context_.placed_adjoint_inputs.get()) +
+                        part_->scenario * of_scenario + set * sizes_.groups * of_group;
+  mp_job job = part_->job;
+  job.stride = stride_;
+  job.first_step = steps.first;
+  job.end_step = steps.end();
+  job.tape = entry_after(steps.first - tape_start + 1);
+  for (std::size_t group = 0; group < sizes_.groups; ++group) {
+    job.state = adjoints_ + group * sizes_.adjoint * job.stride;
+    job.outputs = derivatives_ + group * sizes_.derivatives * job.stride;
+    part_->stepper.call(job, function, given + group * of_group, of_scenario);
+  }
+}
+
+void Reversal::copy_states(double* to, const double* from) {
+  part_->stepper.copy({to, from, sizes_.state * stride_ * sizeof(double)});
+}
+
+// Counted from the tape's start.
+double* Reversal::entry_after(std::uint64_t steps) const {
+  return tape_ + steps * sizes_.entry * stride_;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,68 @@
+// Takes some paths' derivatives backwards through their steps. It walks the paths again, keeps
+// their states at a few steps, and records each stretch of steps on a tape just before it needs
+// that. So its memory grows only with the logarithm of the steps; see Griewank (1992).
+#pragma once
+
+#include "design/packing.hpp"
+#include "exec/runner.hpp"
+
+namespace manypaths {
+
+class Reversal {
+ public:
+  // In rows of one double a path.
+  struct Sizes {
+    explicit Sizes(const Simulation& simulation);
+    [[nodiscard]] std::size_t rows() const;
+
+    std::size_t state;
+    std::size_t outputs;
+    std::size_t entry;  // of the tape
+    // Sums are rounded where a tape ends, so its length follows from the model alone.
+    std::uint64_t tape_steps;
+    std::size_t depth = 0;    // of the nested stretches
+    std::size_t groups;       // of outputs
+    std::size_t adjoint;      // of one group
+    std::size_t derivatives;  // likewise
+    std::size_t tape;
+    std::size_t checkpoints = 0;
+  };
+
+  // Its rows are `stride` long. It keeps references to the context and the calendar.
+  Reversal(const RunContext& context, const PackedCalendar& calendar, std::uint64_t stride);
+
+  // The paths must have taken their last step. The derivatives by nodes go to their tallies.
+  void run(const Part& part, const Control& control);
+
+  // By parameters, as [column][sensitivity][path].
+  [[nodiscard]] const double* derivatives() const { return derivatives_; }
+
+ private:
+  // The replayed paths must stand at the first of these steps.
+  void reverse(Range steps, std::size_t depth);
+  void reverse_tape(Range steps);
+  void replay(Range steps, bool with_tape);
+  void pull(std::uint64_t function, Range steps, std::uint64_t tape_start);
+  void copy_states(double* to, const double* from);
+  [[nodiscard]] double* entry_after(std::uint64_t steps) const;
+
+  const RunContext& context_;
+  const Simulation& simulation_;
+  const PackedCalendar& calendar_;
+  std::uint64_t stride_;
+  std::uint64_t most_launch_steps_;
+  Sizes sizes_;
+  Memory memory_;
+  double* tape_;
+  double* checkpoints_;  // [depth][piece][number][path]
+  double* adjoints_;     // [group][output][number][path]
+  double* derivatives_;
+  double* replayed_;  // the state, outputs, steps taken and status of a job
+
+  // Of the run under way.
+  const Part* part_ = nullptr;
+  const Control* control_ = nullptr;
+  mp_job replay_{};
+};
+
+}  // namespace manypaths
