@@ -13,6 +13,7 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
 # The program's own code alone is instrumented: not the plugins, and not the tests.
