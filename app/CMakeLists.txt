@@ -19,7 +19,7 @@ add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 # The program's own code alone is instrumented: not the plugins, and not the tests.
 if(MANYPATHS_SANITIZE)
   set(sanitizer -fsanitize=${MANYPATHS_SANITIZE})
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizer};-fno-sanitize-recover=all;-Og;-g1>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizer};-fno-sanitize-recover=all;-O1;-g1>")
 endif()
 
 # manypaths_add_layer(FOLDER [PUBLIC libraries...] [PRIVATE libraries...]) takes the folder's sources.
