@@ -13,6 +13,7 @@ find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# Larger groups compile sooner. The tests keep the default, since their helpers' names would collide.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 

@@ -150,8 +150,8 @@ Plugin find_or_compile(const std::string& model, BuildOptions options,
   }
 }
 
-// The source has compiled without this code, so the usual cause of an error is a number that is no
-// Real.
+// The model has already compiled without adjoint code. So an error here usually means that it keeps
+// a value in a double where it should use Real.
 Plugin compile_adjoint(const std::string& source, const BuildOptions& options,
                        const ResourceChoices& resources, std::uint64_t kernel,
                        const Events& events) {

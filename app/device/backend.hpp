@@ -74,8 +74,8 @@ struct Recording {
   double* states;  // [step][row][path], with the job's stride; those of ended paths mean nothing
 };
 
-// Takes paths through a model's code, in the order of the calls. What those give the host is
-// complete when they return.
+// A stepper takes paths through a model's code, in the order of the calls. A call's results for the
+// host are complete when it returns.
 class Stepper {
  public:
   Stepper() = default;
@@ -97,20 +97,20 @@ class Stepper {
                     std::uint64_t given_step) = 0;
 };
 
-// Some of a job's paths, and what is to step them.
+// A part is some of a job's paths, with the stepper that is to run them.
 struct Part {
   Stepper& stepper;
   mp_job job;
   std::size_t thread = 0;
-  std::uint64_t scenario = 0;     // the first
-  std::uint64_t first_entry = 0;  // in the whole job's rows
+  std::uint64_t scenario = 0;     // of the first path
+  std::uint64_t first_entry = 0;  // where that path lies in the whole job's rows
 };
 
-// Does all the work on one batch at a time.
+// A worker steps, reduces and resamples one batch at a time.
 class Worker : public Stepper {
  public:
-  // For work that goes over the same paths many times. The parts are tiles if the processor has
-  // DeviceLimits::tile_threads, and otherwise the job is the only one.
+  // This serves work that goes over the same paths many times. A CPU calls `work` for each tile,
+  // from several threads at once. A GPU calls it once, for the whole job.
   virtual void for_each_part(const mp_job& job, const std::function<void(const Part&)>& work) {
     work({*this, job});
   }
@@ -137,7 +137,8 @@ struct DeviceLimits {
   std::uint64_t extra_path_bytes;  // that the worker needs itself
   std::size_t observations_per_job;
   LaunchLimits launches;
-  unsigned tile_threads = 0;  // that each take a tile of paths at a time; none on a GPU
+  // Worker::for_each_part gives tiles to this many threads. It is 0 if a job stays whole.
+  unsigned tile_threads = 0;
 };
 
 class Backend {

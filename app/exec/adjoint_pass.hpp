@@ -16,7 +16,8 @@ class AdjointPass {
   // It keeps a reference to both.
   AdjointPass(const RunContext& context, Variant& paths);
 
-  // The processor's memory for each path of a batch.
+  // The processor's memory for each path of a batch. A CPU's threads also hold one tile's tape
+  // each.
   static std::uint64_t path_bytes(const Simulation& simulation, const DeviceLimits& limits);
 
   // The paths must have taken their last step. The derivatives by nodes go to their tallies.
@@ -30,8 +31,8 @@ class AdjointPass {
   const Simulation& simulation_;
   Variant& paths_;
   PackedCalendar calendar_;
-  std::vector<Reversal> reversals_;  // of each thread, or the one of the whole batch
-  Memory gathered_;                  // the tiles' derivatives, if there are tiles
+  std::vector<Reversal> reversals_;  // one for each CPU thread, or one for a GPU
+  Memory gathered_;                  // all tiles' derivatives; null on a GPU
 };
 
 }  // namespace manypaths

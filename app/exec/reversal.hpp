@@ -34,7 +34,7 @@ class Reversal {
   // The paths must have taken their last step. The derivatives by nodes go to their tallies.
   void run(const Part& part, const Control& control);
 
-  // By parameters, as [column][sensitivity][path].
+  // The last run's derivatives by parameters lie here, as [column][sensitivity][path].
   [[nodiscard]] const double* derivatives() const { return derivatives_; }
 
  private:
@@ -59,7 +59,7 @@ class Reversal {
   double* derivatives_;
   double* replayed_;  // the state, outputs, steps taken and status of a job
 
-  // Of the run under way.
+  // These belong to the call of `run` that is under way.
   const Part* part_ = nullptr;
   const Control* control_ = nullptr;
   mp_job replay_{};
