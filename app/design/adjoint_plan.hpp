@@ -10,6 +10,7 @@ namespace manypaths {
 // move them, or one for each constant that moves at all. A seed is one constant in one direction.
 struct AdjointPlan {
   std::size_t outputs_at_once = 0;
+  std::size_t directions = 0;
 
   // For each [scenario][set of constants]: each seed's rate, and then the derivatives of the
   // directions, as [parameter][direction].

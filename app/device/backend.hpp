@@ -74,6 +74,12 @@ struct Recording {
   double* states;  // [step][row][path], with the job's stride; those of ended paths mean nothing
 };
 
+// A call in which all scenarios are given the same numbers.
+inline mp_call call_of(std::uint64_t function, const double* given, double* results = nullptr,
+                       std::uint64_t stride = 0) {
+  return {sizeof(mp_call), function, given, results, stride, 0, 1, 0};
+}
+
 // A stepper takes paths through a model's code, in the order of the calls. A call's results for the
 // host are complete when it returns.
 class Stepper {
@@ -91,10 +97,8 @@ class Stepper {
   virtual std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
                                           Control& control) = 0;
 
-  // One of the model's functions that keeps its results in the job's own arrays. What each
-  // scenario is given lies `given_step` numbers beyond the last one's.
-  virtual void call(const mp_job& job, std::uint64_t function, const double* given,
-                    std::uint64_t given_step) = 0;
+  // One of the model's functions that keeps its results in the job's own arrays.
+  virtual void call(const mp_job& job, const mp_call& call) = 0;
 };
 
 // A part is some of a job's paths, with the stepper that is to run them.

@@ -108,7 +108,7 @@ class Trainer {
       dependent = count > 0 ? std::min(dependent, fit.dependent) : dependent;
       paths_.worker().copy({rule_, own.data(), own.size_bytes()});
       if (date > 0) {
-        paths_.worker().call(job_at(date), MP_CALL_EXERCISE, rule_, 0);
+        paths_.worker().call(job_at(date), call_of(MP_CALL_EXERCISE, rule_));
       }
     }
     return dependent < functions_ ? dependent : 0;

@@ -20,7 +20,8 @@ Reversal::Sizes::Sizes(const Simulation& simulation)
       entry(state + simulation.plugin.table().normals_per_step),
       tape_steps(64 * std::clamp<std::uint64_t>(8 / entry, 1, 4)),
       groups(divide_up(simulation.columns.size(), simulation.adjoint_plan.outputs_at_once)),
-      adjoint(simulation.adjoint_plan.outputs_at_once * state),
+      adjoint(simulation.adjoint_plan.outputs_at_once *
+              (state + simulation.adjoint_plan.directions)),
       derivatives(simulation.adjoint_plan.outputs_at_once * simulation.adjoint_parameters()),
       tape((1 + std::min(tape_steps, simulation.steps)) * entry) {
   for (std::uint64_t reach = tape_steps; reach < simulation.steps; reach *= most_pieces) {
@@ -65,8 +66,10 @@ void Reversal::run(const Part& part, const Control& control) {
   Control uncounted;
   part_->stepper.advance(replay_, replay_.scenarios * replay_.paths, uncounted);
   replay_.start = MP_START_CONTINUE;
-  part_->stepper.clear(derivatives_, sizeof(double) * (replayed_ - derivatives_));
+  part_->stepper.clear(adjoints_, sizeof(double) * (replayed_ - adjoints_));
+  last_pulled_ = simulation_.steps;
   reverse({0, simulation_.steps}, sizes_.depth);
+  pull_prepare();
 }
 
 void Reversal::reverse(Range steps, std::size_t depth) {
@@ -128,23 +131,43 @@ void Reversal::replay(Range steps, bool with_tape) {
 }
 
 void Reversal::pull(std::uint64_t function, Range steps, std::uint64_t tape_start) {
-  const mp_calendar calendar = calendar_.placed();
-  const std::size_t set =
-      calendar.segments[mp::detail::segment_after(calendar, steps.end())].constant_set;
+  if (set_after(steps.end()) != set_after(last_pulled_)) {
+    pull_prepare();
+  }
+  last_pulled_ = steps.end();
+  call(function, steps, tape_start);
+}
+
+void Reversal::pull_prepare() {
+  if (sizes_.derivatives > 0) {
+    call(MP_CALL_PULL_PREPARE, {last_pulled_, 0}, last_pulled_);
+  }
+}
+
+void Reversal::call(std::uint64_t function, Range steps, std::uint64_t tape_start) {
   const std::size_t of_scenario = context_.adjoint_inputs.size() / simulation_.scenarios.rows;
   const std::size_t of_group = of_scenario / simulation_.constant_sets() / sizes_.groups;
   const double* given = static_cast<const double*>(context_.placed_adjoint_inputs.get()) +
-                        part_->scenario * of_scenario + set * sizes_.groups * of_group;
+                        part_->scenario * of_scenario +
+                        set_after(steps.end()) * sizes_.groups * of_group;
   mp_job job = part_->job;
   job.stride = stride_;
   job.first_step = steps.first;
   job.end_step = steps.end();
   job.tape = entry_after(steps.first - tape_start + 1);
-  for (std::size_t group = 0; group < sizes_.groups; ++group) {
-    job.state = adjoints_ + group * sizes_.adjoint * job.stride;
-    job.outputs = derivatives_ + group * sizes_.derivatives * job.stride;
-    part_->stepper.call(job, function, given + group * of_group, of_scenario);
-  }
+  job.state = adjoints_;
+  job.outputs = derivatives_;
+  mp_call pull = call_of(function, given);
+  pull.given_step = of_scenario;
+  pull.groups = sizes_.groups;
+  pull.group_step = of_group;
+  part_->stepper.call(job, pull);
+}
+
+// The set of constants of the last of so many steps.
+std::size_t Reversal::set_after(std::uint64_t steps) const {
+  const mp_calendar calendar = calendar_.placed();
+  return calendar.segments[mp::detail::segment_after(calendar, steps)].constant_set;
 }
 
 void Reversal::copy_states(double* to, const double* from) {

@@ -43,7 +43,10 @@ class Reversal {
   void reverse_tape(Range steps);
   void replay(Range steps, bool with_tape);
   void pull(std::uint64_t function, Range steps, std::uint64_t tape_start);
+  void pull_prepare();
+  void call(std::uint64_t function, Range steps, std::uint64_t tape_start);
   void copy_states(double* to, const double* from);
+  [[nodiscard]] std::size_t set_after(std::uint64_t steps) const;
   [[nodiscard]] double* entry_after(std::uint64_t steps) const;
 
   const RunContext& context_;
@@ -55,7 +58,7 @@ class Reversal {
   Memory memory_;
   double* tape_;
   double* checkpoints_;  // [depth][piece][number][path]
-  double* adjoints_;     // [group][output][number][path]
+  double* adjoints_;     // [group][output][number or direction][path]
   double* derivatives_;
   double* replayed_;  // the state, outputs, steps taken and status of a job
 
@@ -63,6 +66,7 @@ class Reversal {
   const Part* part_ = nullptr;
   const Control* control_ = nullptr;
   mp_job replay_{};
+  std::uint64_t last_pulled_ = 0;  // the end of the steps of the last call
 };
 
 }  // namespace manypaths

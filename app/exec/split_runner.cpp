@@ -34,7 +34,7 @@ class SplitRunner : public Runner {
     const std::uint64_t before = batch_.so_far.path_steps();
     const std::size_t levels = run_.score_levels.size();
     job_.end_step = static_cast<std::uint64_t>(std::clamp<double>(job_steps_, 1, MP_MAX_STEPS));
-    worker().call(job_, MP_CALL_CLIMB, levels_.get() + levels - 1, 0);
+    worker().call(job_, call_of(MP_CALL_CLIMB, levels_.get() + levels - 1));
     job_.start = MP_START_CONTINUE;
     worker().interact(job_,
                       {run_.leaf(), lanes_for(run_.leaf()), Selection::scratch_rows, 0, nullptr,

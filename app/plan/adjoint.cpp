@@ -263,7 +263,7 @@ void plan_adjoint(Simulation& simulation, const AdjointCompiler& compile) {
       "-DMP_ADJOINT_WIDTH={};-DMP_ADJOINT_LAYOUT=L{};-DMP_ADJOINT_SEEDS=S{};-DMP_ADJOINT_OUTPUTS={}"
       ";-DMP_ADJOINT_TABLES={}ULL",
       divide_up(inputs, divide_up(inputs, widest)), layout, directions.seeds, outputs, tables));
-  simulation.adjoint_plan = {outputs, std::move(directions.numbers)};
+  simulation.adjoint_plan = {outputs, directions.count, std::move(directions.numbers)};
 }
 
 }  // namespace manypaths

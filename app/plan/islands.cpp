@@ -28,7 +28,7 @@ double ordinary_score(const Simulation& simulation, double goal) {
   paths.begin({0, trial.paths}, 0, {});
   mp_job job = paths.job();
   job.end_step = job.last_step;
-  paths.worker().call(job, MP_CALL_CLIMB, &goal, 0);
+  paths.worker().call(job, call_of(MP_CALL_CLIMB, &goal));
   double lowest = mp::infinity;
   for (const double best : std::span(job.outputs + MP_CLIMB_BEST * job.stride, job.paths)) {
     lowest = std::isfinite(best) ? std::min(lowest, best) : lowest;

@@ -286,6 +286,8 @@ typedef struct mp_call {
   double* results;     /* [number][path], with the job's entries */
   uint64_t stride;     /* of those */
   uint64_t given_step; /* from what one of a kernel's scenarios is given to what the next is */
+  uint64_t groups;     /* of outputs, in an adjoint pass */
+  uint64_t group_step; /* from what one of those is given to what the next is */
 } mp_call;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is

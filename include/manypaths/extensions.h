@@ -200,20 +200,27 @@ typedef struct mp_adjoint {
                          const mp_run* run, void* layout, mp_message* error);
 } mp_adjoint;
 
-/* These functions of mp_call take the derivatives of a few outputs back through observe, through
- * the steps from end_step to first_step, which lie in one segment, and through init.
+/* These functions of mp_call take the derivatives of groups of outputs back through observe,
+ * through the steps from end_step to first_step, which lie in one segment, through init, and
+ * through prepare.
  *
- * The job's state is the derivative by the state, as [output][number][path]. Its outputs gain the
- * derivatives by the parameters, as [output][parameter][path], and its tallies those by the tables'
- * nodes. Its tape also has an entry -1, with the state at first_step. Failed paths are passed over.
+ * The job's state holds the derivatives by the state and then by the constants' directions, as
+ * [group][output][row][path]. The first three functions add to the latter, and add the derivatives
+ * by the tables' nodes to the job's tallies. They pass over failed paths. The job's tape also has
+ * an entry -1, with the state at first_step.
  *
- * The call is given the count of parameters; each output's row, where the state's follow those of
+ * The last function must come before a call that reads another set of constants. It clears the
+ * derivatives by directions, and adds those by the parameters to the job's outputs, as
+ * [group][output][parameter][path]. A failed path's are NaN.
+ *
+ * Each group is given the count of parameters; each output's row, where the state's follow those of
  * observe, or -1; MP_PULL_TABLE_NUMBERS for each [table][output]; the rate at which each seeded
  * constant moves in its direction; and each direction's derivative by each parameter, as
  * [parameter][direction]. The rates start at the next multiple of 16 bytes. */
 #define MP_CALL_PULL_OUTPUTS 16U
 #define MP_CALL_PULL_STEPS 32U
 #define MP_CALL_PULL_INIT 64U
+#define MP_CALL_PULL_PREPARE 128U
 
 #define MP_PULL_FIRST_SUM 0
 #define MP_PULL_NODES 1 /* 0 for a table that is not wanted */

@@ -11,7 +11,7 @@ struct Tabled {
             (ring, "time, y, x", 0.1, "a field", mp::Edges::periodic("x", 2)));
   MP_EVENTS((payday, "kicks x"));
   MP_STATE(x, y);
-  MP_OUTPUTS(smooth, capped);
+  MP_OUTPUTS(smooth, capped, product);
   static constexpr mp::Noise noise{.brownian = 2};
 
   struct Constants {
@@ -44,7 +44,8 @@ struct Tabled {
   }
 
   MP_FN static Outputs observe(const State& s, const Constants& c, auto& at) {
-    return {mp::sin(s.x) * s.y + at.table(pull, at.time(), s.y), mp::sqrt(c.p.limit - s.x)};
+    return {mp::sin(s.x) * s.y + at.table(pull, at.time(), s.y), mp::sqrt(c.p.limit - s.x),
+            s.x * s.y};
   }
 };
 

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from pytest import raises
 from support import (
+    BACKEND,
     PROGRAM,
     assert_same_results,
     assert_within_errors,
@@ -143,7 +144,9 @@ def test_ninety_derivatives_go_through_prepare():
 
 
 def tabled(tables=TABLES, **options):
-    options = {"paths": 1100, "steps": 70, "outputs": ["smooth", "capped", "state.x"], **options}
+    """Its five outputs make two groups of three, the second with an empty place."""
+    outputs = ["smooth", "capped", "product", "state.x", "state.y"]
+    options = {"paths": 1100, "steps": 70, "outputs": outputs, **options}
     return manypaths.load(source_of("tabled")).run(
         tables={name: (*axes, values) for name, (axes, values) in tables.items()},
         events={"payday": [0.33, 1]},
@@ -196,6 +199,28 @@ def test_the_bits_depend_on_no_processor_batch_shard_or_extension():
         assert "is verified" in command("verify", "result.h5", *how)
     run_on_ranks("run", *words, "--paths", 5000, "--batch", 1, "-o", "ranks.h5")
     assert_same_results(manypaths.open("ranks.h5", quiet=True), whole)
+
+
+needs_gpu = pytest.mark.skipif(BACKEND == "cpu", reason="it compares a GPU with the CPU")
+
+
+@needs_gpu
+@pytest.mark.parametrize("nodes, antithetic", [(1, False), (33, True), (80, False), (120, False)])
+def test_the_bits_depend_on_no_share_of_the_sums_that_fits_on_the_chip(nodes, antithetic):
+    """On a card with 227 kB a block, these keep 32, 4, 1 and none of the groups' sums there."""
+    values = 0.1 + 0.3 * np.random.default_rng(3).random((nodes, nodes))
+    surface = np.linspace(0.1, 0.9, nodes), np.geomspace(70, 140, nodes), values
+    options = {"tables": {"volatility": surface}, "sensitivity": "volatility", "quiet": True}
+    options |= {"paths": 70_002, "steps": 80, "antithetic": antithetic}
+    model = manypaths.load("local_vol")
+    assert_same_results(model.run(**options), model.run(backend="cpu", **options))
+
+
+@needs_gpu
+@pytest.mark.parametrize("wanted", [["pull", "curves", "ring"], ["curves[1]"]])
+def test_groups_of_outputs_give_the_bits_of_the_cpu(wanted):
+    options = {"sensitivity": [*PARAMETERS, *wanted], "scenarios": {"limit": [0.6, 9]}}
+    assert_same_results(tabled(**options), tabled(backend="cpu", **options))
 
 
 def test_a_killed_run_resumes_to_the_same_bits():

@@ -108,10 +108,11 @@ class CpuWorker : public Worker {
     });
   }
 
-  void call(const mp_job& job, std::uint64_t function, const double* given,
-            std::uint64_t given_step) override {
+  void call(const mp_job& job, const mp_call& call) override {
     share_paths(job, [&](std::size_t thread, const mp_job& part, std::uint64_t scenario) {
-      ThreadStepper(walkers_[thread]).call(part, function, given + scenario * given_step, 0);
+      mp_call own = call;
+      own.given += scenario * call.given_step;
+      walkers_[thread].call(part, own);
     });
   }
 
@@ -140,8 +141,7 @@ class CpuWorker : public Worker {
           if (interaction.function != 0) {
             walkers_[thread].call(
                 part_of(simulation_, job, scenario, i / job.scenarios * size, island.size),
-                {sizeof(mp_call), interaction.function, interaction.given, island.scratch, stride,
-                 0});
+                call_of(interaction.function, interaction.given, island.scratch, stride));
           }
           std::visit(
               [&](const auto& task) {

@@ -37,10 +37,7 @@ class ThreadStepper : public Stepper {
     return {count_paths(job)};
   }
 
-  void call(const mp_job& job, std::uint64_t function, const double* given,
-            std::uint64_t /*given_step*/) override {
-    walker_.call(job, {sizeof(mp_call), function, given, nullptr, 0, 0});
-  }
+  void call(const mp_job& job, const mp_call& call) override { walker_.call(job, call); }
 
  private:
   TileWalker& walker_;

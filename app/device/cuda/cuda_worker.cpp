@@ -167,17 +167,13 @@ class CudaWorker : public Worker {
     }
   }
 
-  void call(const mp_job& job, std::uint64_t function, const double* given,
-            std::uint64_t given_step) override {
-    queue_call(job, {sizeof(mp_call), function, given, nullptr, 0, given_step});
-  }
+  void call(const mp_job& job, const mp_call& call) override { queue_call(job, call); }
 
   void interact(const mp_job& job, const Interaction& interaction) override {
     select_device();
     double* scratch = island_scratch_.reserve(interaction.scratch_rows * job.stride);
     if (interaction.function != 0) {
-      queue_call(
-          job, {sizeof(mp_call), interaction.function, interaction.given, scratch, job.stride, 0});
+      queue_call(job, call_of(interaction.function, interaction.given, scratch, job.stride));
     }
     check_cuda(queue_interaction(job, interaction, scratch, stream_->get()), "work on the islands");
   }

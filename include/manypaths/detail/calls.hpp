@@ -9,7 +9,7 @@ namespace mp::detail {
 
 #ifdef MP_ADJOINT_LAYOUT
 inline constexpr std::uint64_t adjoint_functions =
-    MP_CALL_PULL_OUTPUTS | MP_CALL_PULL_STEPS | MP_CALL_PULL_INIT;
+    MP_CALL_PULL_OUTPUTS | MP_CALL_PULL_STEPS | MP_CALL_PULL_INIT | MP_CALL_PULL_PREPARE;
 #else
 inline constexpr std::uint64_t adjoint_functions = 0;
 #endif

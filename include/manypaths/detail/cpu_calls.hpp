@@ -13,7 +13,7 @@ namespace mp::detail {
 
 // cpu_pullback.hpp defines this, in a build that has adjoint functions.
 template <class Model, std::uint64_t Function>
-void pull_back_paths(const mp_job& job, const double* given);
+void pull_back_paths(const mp_job& job, const mp_call& call);
 
 // A function of its own: variables declared in the simd loop itself would not reach registers.
 template <class Model, std::uint64_t Function>
@@ -55,7 +55,7 @@ void call_on_cpu(const mp_job& job, const mp_call& call, const CpuSizes& sizes) 
       }
     } else if constexpr ((function & adjoint_functions) != 0) {
       pull_back_paths<Model, function>(
-          in_segment(job, segment_after(job.calendar, job.end_step), sizes), call.given);
+          in_segment(job, segment_after(job.calendar, job.end_step), sizes), call);
     } else {
       call_on_paths<Model, function>(
           in_segment(job, segment_after(job.calendar, job.end_step), sizes), call);

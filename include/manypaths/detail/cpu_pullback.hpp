@@ -22,15 +22,14 @@ class TilePullback {
     return suits;
   }
 
-  TilePullback(const mp_job& job, const JobInputs<Model, true>& inputs, const double* given,
-               std::uint64_t first)
-      : job_(job), inputs_(inputs), given_(given), first_(first) {
+  TilePullback(const mp_job& job, const JobInputs<Model, true>& inputs, const mp_call& call,
+               std::uint64_t group, std::uint64_t first)
+      : job_(job), inputs_(inputs), call_(call), group_(group), first_(first) {}
+
+  void pull_steps() {
     for (int lane = 0; lane < lanes; ++lane) {
       scores_[lane] = path_in(lane).make_scores(0);
     }
-  }
-
-  void run() {
     for (int k = 0; k < adjoints; ++k) {
       __builtin_memcpy(adjoint_[k], stored_adjoint(k), sizeof adjoint_[k]);
     }
@@ -53,6 +52,21 @@ class TilePullback {
       kept_.load(lane, sums.corners);
       sums.finish(scores_[lane]);
     }
+    for (int k = 0; k < gradients; ++k) {
+      double* stored = &path_in(0).stored_gradient(k);
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) {
+        stored[lane] += gradient_[k][lane];
+      }
+    }
+  }
+
+  void pull_prepare() {
+    for (int k = 0; k < gradients; ++k) {
+      double* stored = &path_in(0).stored_gradient(k);
+      __builtin_memcpy(gradient_[k], stored, sizeof gradient_[k]);
+      __builtin_memset(stored, 0, sizeof gradient_[k]);
+    }
     path_in(0).for_each_parameter([&](const WantedParameter parameter) {
 #pragma omp simd
       for (int lane = 0; lane < lanes; ++lane) {
@@ -66,8 +80,8 @@ class TilePullback {
   using Scores = typename Pullback<Model>::Scores;
   using Corners = typename Scores::Corners;
   static constexpr int outputs = Pullback<Model>::outputs;
-  static constexpr int adjoints = outputs * Pullback<Model>::numbers;
-  static constexpr int gradients = outputs * Pullback<Model>::active;
+  static constexpr int adjoints = Pullback<Model>::adjoints;
+  static constexpr int gradients = Pullback<Model>::gradients;
   static constexpr int most_waiting = Pullback<Model>::lookups > 0 ? 4 : 1;
 
   // The corners of every lane.
@@ -110,16 +124,13 @@ class TilePullback {
   [[nodiscard]] Pullback<Model> path_in(int lane) const {
     return {job_,
             inputs_.settings,
-            &inputs_.constants,
             inputs_.segment,
-            given_,
+            Pullback<Model>::inputs_of(call_, 0, group_, &inputs_.constants),
             job_.first_path + first_ + lane,
             first_ + lane};
   }
 
-  [[nodiscard]] double* stored_adjoint(int k) const {
-    return job_.state + k * job_.stride + first_;
-  }
+  [[nodiscard]] double* stored_adjoint(int k) const { return &path_in(0).stored_adjoint(k); }
 
   // A function of its own: variables declared in the simd loop itself would not reach registers.
   void pull_lane(std::uint32_t step, const VectorLookup<Model>& lookup, int lane) {
@@ -127,21 +138,23 @@ class TilePullback {
     for_each_index<adjoints>([&](int k) { path.adjoint(k) = adjoint_[k][lane]; });
     for_each_index<gradients>([&](int k) { path.gradient(k) = gradient_[k][lane]; });
     std::int64_t waiting = 0;
-    path.pull_step(step, lookup, [&](int number, const auto& around, const auto& derivatives) {
-      if (number > 0 && number % most_waiting == 0) {
-        score_full_lane(lane);
-      }
-      Sums sums;
-      kept_.load(lane, sums.corners);
-      sums.add(around, derivatives, [&](int table, const Corners& corners, unsigned chosen) {
-        Waiting& own = waiting_[number % most_waiting];
-        own.table[lane] = table;
-        own.chosen[lane] = chosen;
-        own.corners.store(lane, corners);
-      });
-      kept_.store(lane, sums.corners);
-      waiting = number % most_waiting + 1;
-    });
+    path.pull_step(step, path.entry(step), lookup,
+                   [&](int number, const auto& around, const auto& derivatives) {
+                     if (number > 0 && number % most_waiting == 0) {
+                       score_full_lane(lane);
+                     }
+                     Sums sums;
+                     kept_.load(lane, sums.corners);
+                     sums.add(around, derivatives,
+                              [&](int table, const Corners& corners, unsigned chosen) {
+                                Waiting& own = waiting_[number % most_waiting];
+                                own.table[lane] = table;
+                                own.chosen[lane] = chosen;
+                                own.corners.store(lane, corners);
+                              });
+                     kept_.store(lane, sums.corners);
+                     waiting = number % most_waiting + 1;
+                   });
     waiting_count_[lane] = waiting;
     for_each_index<gradients>([&](int k) { gradient_[k][lane] = path.gradient(k); });
     for_each_index<adjoints>([&](int k) { adjoint_[k][lane] = path.adjoint(k); });
@@ -150,7 +163,7 @@ class TilePullback {
   void add_lane_to_parameter(const WantedParameter& parameter, int lane) const {
     Pullback<Model> path = path_in(lane);
     for_each_index<gradients>([&](int k) { path.gradient(k) = gradient_[k][lane]; });
-    path.add_to_parameter(parameter);
+    path.add_to_parameter(parameter, false);
   }
 
   // A step with more look-ups than can wait has to empty its lane on the way.
@@ -197,7 +210,8 @@ class TilePullback {
 
   const mp_job job_;
   const JobInputs<Model, true> inputs_;
-  const double* given_;
+  const mp_call call_;
+  std::uint64_t group_;
   std::uint64_t first_;
   Scores scores_[lanes];
   // Unless these arrays are aligned, g++ peels the loop, and runs some lanes as scalar code.
@@ -208,20 +222,34 @@ class TilePullback {
   std::int64_t waiting_count_[lanes]{};
 };
 
+template <class Model, std::uint64_t Function>
+void pull_back_tile(const mp_job& job, const JobInputs<Model, true>& inputs, const mp_call& call,
+                    std::uint64_t group, std::uint64_t first) {
+  if constexpr (Function == MP_CALL_PULL_STEPS && !has_fields<Model>()) {
+    if (TilePullback<Model>::suits(job, inputs, first)) {
+      TilePullback<Model>(job, inputs, call, group, first).pull_steps();
+      return;
+    }
+  } else if constexpr (Function == MP_CALL_PULL_PREPARE) {
+    if (TilePullback<Model>::suits(job, inputs, first)) {
+      TilePullback<Model>(job, inputs, call, group, first).pull_prepare();
+      return;
+    }
+  }
+  const PullInputs own = Pullback<Model>::inputs_of(call, 0, group, job.constants);
+  for (std::uint64_t i = first; i < first + lanes && i < job.paths; ++i) {
+    Pullback<Model> path(job, inputs.settings, inputs.segment, own, job.first_path + i, i);
+    path.template run<Function>(path.make_scores(0));
+  }
+}
+
 // The job's calendar starts with the segment of its end_step.
 template <class Model, std::uint64_t Function>
-void pull_back_paths(const mp_job& job, const double* given) {
+void pull_back_paths(const mp_job& job, const mp_call& call) {
   const JobInputs<Model, true> inputs(job);
   for (std::uint64_t first = 0; first < job.paths; first += lanes) {
-    if constexpr (Function == MP_CALL_PULL_STEPS && !has_fields<Model>()) {
-      if (TilePullback<Model>::suits(job, inputs, first)) {
-        TilePullback<Model>(job, inputs, given, first).run();
-        continue;
-      }
-    }
-    for (std::uint64_t i = first; i < first + lanes && i < job.paths; ++i) {
-      pull_back<Model, Function>(job, inputs.settings, job.constants, inputs.segment, given, 0,
-                                 job.first_path + i, i);
+    for (std::uint64_t group = 0; group < call.groups; ++group) {
+      pull_back_tile<Model, Function>(job, inputs, call, group, first);
     }
   }
 }

@@ -6,16 +6,15 @@
 #include <manypaths/detail/cuda_noise.cuh>
 
 #ifdef MP_ADJOINT_LAYOUT
-#include <manypaths/detail/pullback.hpp>
+#include <manypaths/detail/cuda_pullback.cuh>
 #endif
 
 namespace mp::detail {
 
-// pullback.hpp defines this, in a build that has adjoint functions.
-template <class Plain, std::uint64_t Function>
-MP_FN void pull_back(const mp_job& job, const typename Traits<Plain>::Settings& settings,
-                     const void* constants, const TimeSegment<double>& segment, const double* given,
-                     std::uint64_t scenario, std::uint64_t path, std::uint64_t i);
+// cuda_pullback.cuh defines this, in a build that has adjoint functions.
+template <class Model, std::uint64_t Function>
+void queue_pullback(const mp_job& job, const mp_call& call,
+                    const typename Traits<Model>::Settings& settings, const mp_launch& launch);
 
 inline constexpr unsigned call_threads = 128;
 
@@ -42,13 +41,9 @@ __global__ void __launch_bounds__(call_threads)
         job.calendar.segments[last], job.calendar.event_counts + last * event_count<Model>);
     const auto& constants = constants_in<Constants>(row, job.calendar.segments[last]);
     const double* given = call.given + blockIdx.y * call.given_step;
-    if constexpr ((Function & adjoint_functions) != 0) {
-      pull_back<Model, Function>(job, settings, &constants, segment, given, blockIdx.y, path, i);
-    } else {
-      call_on_path<Model, Function>(
-          constants, {settings, job.tables, {path, steps, segment.after(steps), 0, nullptr}}, job,
-          call, given, i, status_at_end_step(job, i));
-    }
+    call_on_path<Model, Function>(
+        constants, {settings, job.tables, {path, steps, segment.after(steps), 0, nullptr}}, job,
+        call, given, i, status_at_end_step(job, i));
   }
 }
 
@@ -58,11 +53,15 @@ void queue_call(const mp_job& job, const mp_call& call, const mp_launch& launch)
   with_function<Model>(call.function, [&](auto function) {
     check(cudaSetDevice(launch.device));
     const typename Traits<Model>::Settings settings(job, [](int /*offset*/) { return 0.0; });
-    const void* entries[] = {&job, &call, &settings};
-    check(cudaLaunchKernel(
-        reinterpret_cast<const void*>(call_on_paths<Model, decltype(function)::value>),
-        dim3((job.paths - 1) / call_threads + 1, job.scenarios), dim3(call_threads),
-        const_cast<void**>(entries), 0, static_cast<cudaStream_t>(launch.stream)));
+    if constexpr ((decltype(function)::value & adjoint_functions) != 0) {
+      queue_pullback<Model, decltype(function)::value>(job, call, settings, launch);
+    } else {
+      const void* entries[] = {&job, &call, &settings};
+      check(cudaLaunchKernel(
+          reinterpret_cast<const void*>(call_on_paths<Model, decltype(function)::value>),
+          dim3((job.paths - 1) / call_threads + 1, job.scenarios), dim3(call_threads),
+          const_cast<void**>(entries), 0, static_cast<cudaStream_t>(launch.stream)));
+    }
   });
 }
 

@@ -36,9 +36,9 @@ struct Placing {
   }
 
   // In doubles only keys are compared, so a point just below a node gets the cell above
-  // it, and then a negative distance.
+  // it, and then a negative distance. Gives the rank.
   template <int Axis>
-  MP_DEVICE void at_point(Scalar x) {
+  MP_DEVICE int at_point(Scalar x) {
     const AxisLayout<Scalar>& axis = table.layout.axes[Axis];
     if constexpr (is_single<Scalar>) {
       x = min(max(x, axis.first_node), axis.last_node);
@@ -54,6 +54,7 @@ struct Placing {
         : "f"(__int_as_float(node)), "f"(__int_as_float(is_single<Scalar> ? bucket_key(x) : key)));
     offset += table.layout.offset(Axis, Axes, rank);
     shares[Axis] = share_of(axis.cells + rank, x);
+    return rank;
   }
 
   // Brisebarre, Muller and Raina (2004) prove that one correction rounds the product with the
@@ -99,6 +100,41 @@ struct Placing {
   int offset = 0;  // of the segment
   bool is_exact = true;
 };
+
+__device__ __noinline__ inline Bracket<double, int> outlined_bracket(const double* numbers,
+                                                                     const AxisLayout<double>* axis,
+                                                                     double x) {
+  const auto [low, high, share] = bracket<false>(numbers, *axis, x);
+  return {static_cast<int>(low), static_cast<int>(high), share};
+}
+
+// The cell of interpolation.hpp, for code that needs the nodes around a point.
+template <int Axes>
+MP_DEVICE Cell<Axes, false, double, int> quick_cell(const Table<double>& table, double x,
+                                                    double y) {
+  Bracket<double, int> at[2]{};
+  bool is_found = false;
+  if (table.layout.is_tame) {
+    Placing<Axes, double> placing{table};
+    const auto around = [&](int axis, int rank) -> Bracket<double, int> {
+      const int count = table.layout.axes[axis].count;
+      const int high = ::min(::max(rank, 1), count - 1);
+      return {::max(high - 1, 0), high, rank == count && high > 0 ? 1 : placing.shares[axis]};
+    };
+    at[0] = around(0, placing.template at_point<0>(x));
+    if constexpr (Axes == 2) {
+      at[1] = around(1, placing.template at_point<1>(y));
+    }
+    is_found = placing.is_exact;
+  }
+  if (__builtin_expect(!is_found, 0)) {
+    at[0] = outlined_bracket(table.numbers, &table.layout.axes[0], x);
+    if constexpr (Axes == 2) {
+      at[1] = outlined_bracket(table.numbers, &table.layout.axes[1], y);
+    }
+  }
+  return {table, at[0], at[1]};
+}
 
 // With `AllTame`, the kernel runs only if every table is.
 template <class Scalar, bool AllTame>

@@ -75,7 +75,7 @@ MP_FN Dual select(bool condition, Dual if_true, Dual if_false) {
 }
 
 // Beyond its edges a table is flat.
-MP_FN double share_slope(const double* nodes, Bracket<double> at, Dual x) {
+MP_FN double share_slope(const double* nodes, auto at, Dual x) {
   const double start = nodes[at.low];
   const double end = nodes[at.high];
   return pick((at.high > at.low) & (x.value >= start) & (x.value <= end), x.slope / (end - start),
@@ -84,7 +84,7 @@ MP_FN double share_slope(const double* nodes, Bracket<double> at, Dual x) {
 
 // The part of a look-up's derivative that comes from its coordinate x on one axis.
 MP_FN double slope_along(const Table<double>& table, const auto& cell, int axis, Dual x) {
-  const auto rise = [&](std::int64_t row) {
+  const auto rise = [&](auto row) {
     const double* line = cell.values + row * cell.columns;
     return line[cell.column.high] - line[cell.column.low];
   };

@@ -50,10 +50,10 @@ MP_FN Ranked<Scalar> rank_inside(const Scalar* numbers, const AxisLayout<Scalar>
 }
 
 // A point lies `share` of the way from one node to the next. A NaN gives a NaN share.
-template <class Scalar>
+template <class Scalar, class Index = Rank<Scalar>>
 struct Bracket {
-  Rank<Scalar> low;
-  Rank<Scalar> high;  // in doubles, the same as `low` on an axis of one node
+  Index low;
+  Index high;  // in doubles, the same as `low` on an axis of one node
   Scalar share;
 };
 
@@ -89,21 +89,21 @@ MP_FN Scalar blend(Scalar a, Scalar b, Scalar share) {
 }
 
 // The four values around a point. A curve has two.
-template <int Axes, bool Guided, class Scalar>
+template <int Axes, bool Guided, class Scalar, class Index = Rank<Scalar>>
 struct Cell {
   MP_FN Cell(const Table<Scalar>& table, Scalar x, Scalar y)
       : Cell(table, bracket<Guided>(table.numbers, table.layout.axes[0], x),
              Axes == 2 ? bracket<Guided>(table.numbers, table.layout.axes[1], y)
                        : Bracket<Scalar>{}) {}
 
-  MP_FN Cell(const Table<Scalar>& table, const Bracket<Scalar>& at_row,
-             const Bracket<Scalar>& at_column)
+  MP_FN Cell(const Table<Scalar>& table, const Bracket<Scalar, Index>& at_row,
+             const Bracket<Scalar, Index>& at_column)
       : values(table.numbers + table.layout.values),
         columns(Axes == 1 ? 1 : table.layout.axes[1].count),
         row(at_row),
         column(at_column) {}
 
-  [[nodiscard]] MP_FN Scalar along(Rank<Scalar> at_row) const {
+  [[nodiscard]] MP_FN Scalar along(Index at_row) const {
     const Scalar* line = values + at_row * columns;
     return Axes == 1 && is_single<Scalar>
                ? line[0]
@@ -114,9 +114,9 @@ struct Cell {
   }
 
   const Scalar* values;
-  Rank<Scalar> columns;
-  Bracket<Scalar> row;
-  Bracket<Scalar> column;
+  Index columns;
+  Bracket<Scalar, Index> row;
+  Bracket<Scalar, Index> column;
 };
 
 template <int Axes, bool Guided, class Scalar>

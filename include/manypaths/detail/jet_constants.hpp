@@ -6,11 +6,18 @@
 
 namespace mp::detail {
 
+// Device code may not call the conversion of std::integral_constant.
+template <int Value>
+struct IndexConstant {
+  static constexpr int value = Value;
+  MP_FN constexpr operator int() const { return Value; }
+};
+
 // Calls visit(i) with each i below Count as a type.
 template <int Count>
 MP_FN void for_each_index(const auto& visit) {
   [&]<int... Index>(std::integer_sequence<int, Index...>) {
-    (visit(std::integral_constant<int, Index>{}), ...);
+    (visit(IndexConstant<Index>{}), ...);
   }(std::make_integer_sequence<int, Count>());
 }
 

@@ -8,6 +8,10 @@
 #include <manypaths/detail/jet_functions.hpp>
 #include <utility>
 
+#ifdef __CUDACC__
+#include <manypaths/detail/cuda_lookup.cuh>
+#endif
+
 namespace mp::detail {
 
 // Where a look-up fell. On each axis, it lies `share` of the way from one node to another.
@@ -122,11 +126,15 @@ class JetContext : public Context {
   template <int Axes>
   MP_FN Jet in_cell(int slot, const Jet (&point)[Axes], Nodes& nodes) const {
     Table<double> table{this->tables(), this->settings().layouts[slot]};
+#ifdef __CUDA_ARCH__
+    auto cell = quick_cell<Axes>(table, point[0].value, point[Axes - 1].value);
+#else
     Cell<Axes, Guided, double> cell(table, point[0].value, point[Axes - 1].value);
+#endif
     Jet found(cell.value());
     MP_UNROLL
     for (int axis = 0; axis < Axes; ++axis) {
-      Bracket<double> at = axis == 0 ? cell.row : cell.column;
+      auto at = axis == 0 ? cell.row : cell.column;
       nodes.low[axis] = static_cast<int>(at.low);
       nodes.high[axis] = static_cast<int>(at.high);
       nodes.pitch[axis] = axis == 0 ? static_cast<int>(cell.columns) : 1;

@@ -83,6 +83,7 @@ class NodeScores {
 #ifdef __CUDA_ARCH__
   // All additions are under way before any carry is waited for.
   MP_FN void operator()(int table, const Corners& all, unsigned chosen) const {
+    const Targets own = targets(table);
     std::int64_t units[Count][Outputs];
     std::uint64_t before[Count][Outputs];
     const auto for_each = [](const auto& visit) {
@@ -92,19 +93,43 @@ class NodeScores {
       }
     };
     for_each([&](int corner, int output) {
-      units[corner][output] =
-          (chosen >> corner & 1) != 0 ? ordinary_units(table, output, all[corner]) : 0;
+      units[corner][output] = (chosen >> corner & 1) != 0
+                                  ? ordinary_units(table, output, all[corner], own.units[output])
+                                  : 0;
     });
     for_each([&](int corner, int output) {
-      const TallySums sums = sums_of(table, output);
-      const std::int64_t own = units[corner][output];
-      before[corner][output] = own != 0 ? sums.fetch_add(sums.words + all[corner].node, own) : 0;
+      const std::int64_t low = units[corner][output];
+      std::uint64_t* word = words_ + (own.first_sum[output] + all[corner].node);
+      before[corner][output] = low != 0 ? TallySums{}.fetch_add(word, low) : 0;
     });
     for_each([&](int corner, int output) {
-      const std::int64_t own = units[corner][output];
-      const bool carries = before[corner][output] + own < static_cast<std::uint64_t>(own);
-      sums_of(table, output).add_high(all[corner].node, (own >> 63) + (carries ? 1 : 0));
+      const std::int64_t low = units[corner][output];
+      const bool carries = before[corner][output] + low < static_cast<std::uint64_t>(low);
+      if (const std::int64_t high = (low >> 63) + (carries ? 1 : 0); high != 0) {
+        add_high(table, output, all[corner].node, high);
+      }
     });
+  }
+
+  // One table's numbers for each output.
+  struct Targets {
+    double units[Outputs];  // in a derivative of 1
+    std::uint32_t first_sum[Outputs];
+  };
+
+  [[nodiscard]] MP_FN Targets targets(int table) const {
+    Targets own;
+    MP_UNROLL
+    for (int output = 0; output < Outputs; ++output) {
+      own.units[output] = numbers_of(table, output)[MP_PULL_UNITS];
+      own.first_sum[output] =
+          static_cast<std::uint32_t>(numbers_of(table, output)[MP_PULL_FIRST_SUM]);
+    }
+    return own;
+  }
+
+  MP_FN void add_high(int table, int output, int node, std::int64_t high) const {
+    sums_of(table, output).add_high(node, high);
   }
 #else
   void operator()(int table, const Corners& all, unsigned chosen) const {
@@ -117,7 +142,8 @@ class NodeScores {
   MP_FN void add(int table, const Corner<Outputs>& corner) const {
     MP_UNROLL
     for (int output = 0; output < Outputs; ++output) {
-      if (const std::int64_t units = ordinary_units(table, output, corner); units != 0) {
+      const double scale = numbers_of(table, output)[MP_PULL_UNITS];
+      if (const std::int64_t units = ordinary_units(table, output, corner, scale); units != 0) {
         sums_of(table, output).add(corner.node, units, units >> 63);
       }
     }
@@ -136,9 +162,10 @@ class NodeScores {
 
   // A derivative's units; or 0, if there is nothing more to add.
   [[nodiscard]] MP_FN std::int64_t ordinary_units(int table, int output,
-                                                  const Corner<Outputs>& corner) const {
+                                                  const Corner<Outputs>& corner,
+                                                  double scale) const {
     const double derivative = corner.derivatives[output];
-    const double units = derivative * numbers_of(table, output)[MP_PULL_UNITS];
+    const double units = derivative * scale;
     if (is_smaller(units, 0x1p63) && !is_smaller(units, 512)) {
       return nearest_integer(units);
     }

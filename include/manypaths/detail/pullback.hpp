@@ -57,6 +57,15 @@ struct WantedParameter {
   const double* slopes;  // of the constants' directions, by this parameter
 };
 
+// What the paths of one scenario read for one group of outputs. The constants and their rates are
+// the same for all groups, so a kernel may point those at a copy.
+struct PullInputs {
+  std::uint64_t group;
+  const double* given;
+  const double* constants;  // of the job's steps
+  const double* rates;
+};
+
 template <class Plain>
 class Pullback {
  public:
@@ -66,22 +75,32 @@ class Pullback {
   static constexpr int outputs = MP_ADJOINT_OUTPUTS;
   static constexpr int active = JetConstants::directions;
   static constexpr int numbers = number_count<typename Plain::State>;
+  static constexpr int adjoints = outputs * numbers;
+  static constexpr int gradients = outputs * active;
   static constexpr int normals = Traits<Plain>::normals;
   static constexpr int lookups = Tables::bits != 0 ? 2 : 0;
   static constexpr int no_lookup = -lookups;  // as the first to seed
   static constexpr int groups = (lookups + numbers + active - 1) / Jet::width + 1;
+  static constexpr bool rereads_constants = JetLayout::words + JetConstants::seeds > 40;
   using Sums = CornerSums<outputs, Tables::most_axes, Tables::only>;
   using Scores = NodeScores<outputs, Sums::count>;
 
-  // For entry i. `constants` and `segment` are those of the job's steps.
-  MP_FN Pullback(const mp_job& job, const Settings& settings, const void* constants,
-                 const TimeSegment<double>& segment, const double* given, std::uint64_t path,
-                 std::uint64_t i)
+  MP_FN static PullInputs inputs_of(const mp_call& call, std::uint64_t scenario,
+                                    std::uint64_t group, const void* constants) {
+    const double* given = call.given + scenario * call.given_step + group * call.group_step;
+    return {group, given, static_cast<const double*>(constants), given + first_rate};
+  }
+
+  // For entry i. The segment is that of the job's steps.
+  MP_FN Pullback(const mp_job& job, const Settings& settings, const TimeSegment<double>& segment,
+                 const PullInputs& inputs, std::uint64_t path, std::uint64_t i)
       : job_(job),
         settings_(settings),
-        constants_(static_cast<const double*>(constants)),
         segment_(segment),
-        given_(given),
+        group_(inputs.group),
+        given_(inputs.given),
+        constants_(inputs.constants),
+        rates_(inputs.rates),
         path_(path),
         i_(i) {}
 
@@ -90,60 +109,54 @@ class Pullback {
             given_ + 1 + outputs};
   }
 
+  // `scores` takes the derivatives by nodes, as a NodeScores does.
   template <std::uint64_t Function>
-  MP_FN void run(std::uint64_t scenario) {
-    const auto first = static_cast<std::uint32_t>(job_.first_step);
-    const auto end = static_cast<std::uint32_t>(job_.end_step);
-    const Scores scores = make_scores(scenario);
-    Sums sums;
-    const auto score = [&](int /*number*/, const auto& around, const auto& derivatives) {
-      sums.add(around, derivatives, scores);
-    };
-    if constexpr (Function == MP_CALL_PULL_OUTPUTS) {
-      pull_outputs(end, score);
-    } else {
-      for_each_adjoint([&](double& own, double stored) { own = stored; });
+  MP_FN void run([[maybe_unused]] const auto& scores) {
+    if constexpr (Function == MP_CALL_PULL_PREPARE) {
+      for_each_index<gradients>([&](int k) { gradient(k) = stored_gradient(k); });
+      for_each_index<gradients>([&](int k) { stored_gradient(k) = 0; });
+      const bool has_failed = job_.status[i_] == MP_FAILED;
+      for_each_parameter([&](const WantedParameter& one) { add_to_parameter(one, has_failed); });
+    } else if (job_.status[i_] != MP_FAILED) {
+      Sums sums;
+      pull_function<Function>([&](int /*number*/, const auto& around, const auto& derivatives) {
+        sums.add(around, derivatives, scores);
+      });
+      sums.finish(scores);
+      for_each_index<adjoints>([&](int k) { stored_adjoint(k) = adjoint(k); });
+      for_each_index<gradients>([&](int k) { add_to(stored_gradient(k), gradient(k)); });
     }
-    if constexpr (Function == MP_CALL_PULL_STEPS) {
-      MP_KEEP_LOOP
-      for (std::uint32_t step = end; step-- > first;) {
-        keep_from_hoisting(step);
-        pull_step(step, PlainLookup(), score);
-      }
-    } else if constexpr (Function == MP_CALL_PULL_INIT) {
-      pull_init(score);
-    }
-    for_each_adjoint([&](double own, double& stored) { stored = own; });
-    sums.finish(scores);
-    for_each_parameter([&](const WantedParameter& parameter) { add_to_parameter(parameter); });
   }
 
   // The other public members are the parts of `run`, for the CPU's loop over paths.
   MP_FN double& adjoint(int k) { return adjoint_[k / numbers][k % numbers]; }
   MP_FN double& gradient(int k) { return gradient_[k % outputs][k / outputs]; }
 
+  // Where the path keeps those between calls.
+  [[nodiscard]] MP_FN double& stored_adjoint(int k) const {
+    return stored(k / numbers, k % numbers);
+  }
+  [[nodiscard]] MP_FN double& stored_gradient(int k) const {
+    return stored(k % outputs, numbers + k / outputs);
+  }
+
   // The tape's entry that has the state after this many steps.
   [[nodiscard]] MP_FN const double* entry(std::uint32_t steps) const {
     const auto index = static_cast<std::int64_t>(steps - job_.first_step) - 1;
-    return job_.tape + index * (numbers + normals) * static_cast<std::int64_t>(job_.stride) + i_;
+    return job_.tape + index * entry_rows * static_cast<std::int64_t>(job_.stride) + i_;
   }
 
-  // score(number, nodes, derivatives) takes each look-up in turn.
+  // `before` is entry(step). score(number, nodes, derivatives) takes each look-up in turn.
   template <class Lookup>
-  MP_FN void pull_step(std::uint32_t step, const Lookup& lookup, const auto& score) {
+  MP_FN void pull_step(std::uint32_t step, const double* before, const Lookup& lookup,
+                       const auto& score) {
     double draws[normals + 1]{};
-#ifdef __CUDA_ARCH__
     MP_UNROLL
     for (int slot = 0; slot < normals; ++slot) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(entry(step) + (numbers + slot) * job_.stride));
-    }
-#endif
-    MP_UNROLL
-    for (int slot = 0; slot < normals; ++slot) {
-      draws[slot] = entry(step + 1)[(numbers + slot) * job_.stride];
+      draws[slot] = *rows_on(before, entry_rows + numbers + slot);
     }
     pull<numbers>(
-        entry(step), by_adjoint(), score,
+        before, by_adjoint(), score,
         [&](State& state, const Constants& constants, Lookups& seeded) {
           using Context =
               typename Traits<Plain>::template StepInput<Lookup, Generators::philox, double, 1>;
@@ -165,18 +178,19 @@ class Pullback {
   }
 
   // The chain rule through prepare.
-  MP_FN void add_to_parameter(const WantedParameter& parameter) const {
+  MP_FN void add_to_parameter(const WantedParameter& parameter, bool has_failed) const {
+    double sums[outputs];
+    for_each_index<outputs>([&](int output) { sums[output] = derivative(output, parameter); });
     MP_UNROLL
-    for (int output = 0; output < outputs; ++output) {
-      double& stored =
-          job_.outputs[(output * parameter.count + parameter.index) * job_.stride + i_];
-      double sum = stored;
-      MP_UNROLL
-      for (int k = 0; k < active; ++k) {
-        sum = fma(parameter.slopes[k], gradient_[output][k], sum);
-      }
-      stored = abs(sum) < steepest_derivative ? sum : not_a_number();
+    for (int k = 0; k < active; ++k) {
+      for_each_index<outputs>([&](int output) {
+        sums[output] = fma(parameter.slopes[k], gradient_[output][k], sums[output]);
+      });
     }
+    for_each_index<outputs>([&](int output) {
+      derivative(output, parameter) =
+          (abs(sums[output]) < steepest_derivative) & !has_failed ? sums[output] : not_a_number();
+    });
   }
 
  private:
@@ -184,6 +198,7 @@ class Pullback {
   using State = typename Model::State;
   using Constants = typename Traits<Model>::Constants;
 
+  static constexpr int entry_rows = numbers + normals;
   static constexpr int first_rate =
       (2 + outputs * (1 + Tables::count * MP_PULL_TABLE_NUMBERS)) / 2 * 2;
 
@@ -191,19 +206,53 @@ class Pullback {
   template <class Context, class Lookup = PlainLookup>
   using On = JetContext<Context, Lookups, Tables::bits, !std::is_same_v<Lookup, PlainLookup>>;
 
-  MP_FN void for_each_adjoint(const auto& visit) {
-    for_each_index<outputs * numbers>(
-        [&](int k) { visit(adjoint(k), job_.state[k * job_.stride + i_]); });
+  [[nodiscard]] MP_FN double& stored(int output, int row) const {
+    return job_.state[((group_ * outputs + output) * (numbers + active) + row) * job_.stride + i_];
+  }
+
+  [[nodiscard]] MP_FN double& derivative(int output, const WantedParameter& parameter) const {
+    const std::uint64_t row = (group_ * outputs + output) * parameter.count + parameter.index;
+    return job_.outputs[row * job_.stride + i_];
+  }
+
+  // A GPU's thread need not wait for an atomic addition. Where the compiler knows the amount to be
+  // 0, it drops it.
+  MP_FN static void add_to(double& sum, double amount) {
+#ifdef __CUDA_ARCH__
+    __builtin_assume(__isGlobal(&sum));
+    if (amount != 0) {
+      atomicAdd(&sum, amount);
+    }
+#else
+    sum += amount;
+#endif
+  }
+
+  // A stride that fits an int saves a GPU several instructions.
+  [[nodiscard]] MP_FN const double* rows_on(const double* number, int rows) const {
+    return number + std::int64_t{rows} * static_cast<int>(job_.stride);
+  }
+
+  // Asks for the entry ahead of this one. Four neighbouring paths share each 32 bytes of a row, so
+  // each asks for a quarter of the rows. A long state is left out: the Jacobian may not read it.
+  MP_FN void prefetch_ahead_of([[maybe_unused]] const double* entry) const {
+#ifdef __CUDA_ARCH__
+    MP_UNROLL
+    for (int row = numbers <= 4 ? -entry_rows : -normals; row < 0; row += 4) {
+      const int own = row + static_cast<int>(static_cast<unsigned>(i_) % (row < -4 ? 4 : -row));
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(rows_on(entry, own)));
+    }
+#endif
   }
 
   // Left alone, nvcc loads all constants and their rates before the loop, and spills them. It
   // cannot know that no step is the last_step.
   MP_FN void keep_from_hoisting([[maybe_unused]] std::uint32_t step) {
 #ifdef __CUDA_ARCH__
-    if constexpr (JetLayout::words + JetConstants::seeds > 40) {
+    if constexpr (rereads_constants) {
       const int none = step == static_cast<std::uint32_t>(job_.last_step) ? 2 : 0;
       constants_ += none;
-      given_ += none;
+      rates_ += none;
     }
 #endif
   }
@@ -213,6 +262,31 @@ class Pullback {
                                                        const Clock<double>& clock,
                                                        const Lookup& lookup = {}) const {
     return {settings_, job_.tables, {path_, step, clock, settings_.mirror, nullptr}, lookup};
+  }
+
+  template <std::uint64_t Function>
+  MP_FN void pull_function(const auto& score) {
+    const auto first = static_cast<std::uint32_t>(job_.first_step);
+    const auto end = static_cast<std::uint32_t>(job_.end_step);
+    if constexpr (Function == MP_CALL_PULL_OUTPUTS) {
+      pull_outputs(end, score);
+    } else {
+      for_each_index<adjoints>([&](int k) { adjoint(k) = stored_adjoint(k); });
+    }
+    if constexpr (Function == MP_CALL_PULL_STEPS) {
+      const double* before = entry(end);
+      MP_KEEP_LOOP
+      for (std::uint32_t step = end; step-- > first;) {
+        before = rows_on(before, -entry_rows);
+        if (step > first) {
+          prefetch_ahead_of(before);
+        }
+        keep_from_hoisting(step);
+        pull_step(step, before, PlainLookup(), score);
+      }
+    } else if constexpr (Function == MP_CALL_PULL_INIT) {
+      pull_init(score);
+    }
   }
 
   MP_FN void pull_outputs(std::uint32_t steps, const auto& score) {
@@ -231,7 +305,7 @@ class Pullback {
                   }
                 });
     MP_UNROLL
-    for (int k = 0; k < outputs * numbers; ++k) {
+    for (int k = 0; k < adjoints; ++k) {
       adjoint(k) = add(k / numbers, count + k % numbers, 1, adjoint(k));
     }
   }
@@ -261,7 +335,7 @@ class Pullback {
     double state[numbers];
     MP_UNROLL
     for (int k = 0; k < numbers; ++k) {
-      state[k] = stored_state[k * job_.stride];
+      state[k] = *rows_on(stored_state, k);
     }
     double before[outputs][numbers]{};
     int seen = 0;
@@ -276,8 +350,7 @@ class Pullback {
         pull_group<Count, 0, lookups>(state, first, before, add, score, function);
       }
     }
-    for_each_index<outputs * numbers>(
-        [&](int k) { adjoint(k) = before[k / numbers][k % numbers]; });
+    for_each_index<adjoints>([&](int k) { adjoint(k) = before[k / numbers][k % numbers]; });
   }
 
   // The same for the inputs [First, First + Width). Gives the count of all look-ups.
@@ -295,7 +368,7 @@ class Pullback {
     });
     JetConstants constants(constants_);
     constants.seed<First - lookups - numbers, Width>(
-        static_cast<const double*>(__builtin_assume_aligned(given_ + first_rate, 16)));
+        static_cast<const double*>(__builtin_assume_aligned(rates_, 16)));
     Lookups found{first_lookup};
     auto results = function(state, constants.as<Constants>(), found);
 
@@ -332,28 +405,16 @@ class Pullback {
 
   const mp_job& job_;
   const Settings& settings_;
-  const double* constants_;
   const TimeSegment<double>& segment_;
+  std::uint64_t group_;
   const double* given_;
+  const double* constants_;
+  const double* rates_;
   std::uint64_t path_;
   std::uint64_t i_;
   double adjoint_[outputs][numbers]{};
   double gradient_[outputs][active + 1]{};
 };
-
-template <class Plain, std::uint64_t Function>
-MP_FN void pull_back(const mp_job& job, const typename Traits<Plain>::Settings& settings,
-                     const void* constants, const TimeSegment<double>& segment, const double* given,
-                     std::uint64_t scenario, std::uint64_t path, std::uint64_t i) {
-  if (job.status[i] != MP_FAILED) {
-    Pullback<Plain>(job, settings, constants, segment, given, path, i)
-        .template run<Function>(scenario);
-    return;
-  }
-  for (int row = 0; row < MP_ADJOINT_OUTPUTS * given[0]; ++row) {
-    job.outputs[row * job.stride + i] = not_a_number();
-  }
-}
 
 #endif
 

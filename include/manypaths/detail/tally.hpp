@@ -78,6 +78,15 @@ struct TallySums {
     add_high(sum, high + (fetch_add(words + sum, low) + low < low ? 1 : 0));
   }
 
+  // For a caller that does not know `cells`. The high word moves by 1 at most, so the sum is not
+  // tested for its size.
+  MP_FN void add_small(std::uint32_t sum, std::int64_t amount) const {
+    const auto low = static_cast<std::uint64_t>(amount);
+    if (const int high = (fetch_add(words + sum, low) + low < low ? 1 : 0) - (amount < 0 ? 1 : 0)) {
+      fetch_add(words + half + sum, high);
+    }
+  }
+
   MP_FN void add_high(std::uint32_t sum, std::int64_t high) const {
     if (high != 0) {
       const std::uint64_t after = fetch_add(words + half + sum, high) + high;

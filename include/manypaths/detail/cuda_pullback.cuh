@@ -1,0 +1,189 @@
+// The kernels of the adjoint pass. Each has a row of blocks a scenario.
+#pragma once
+
+#include <algorithm>
+#include <manypaths/detail/cuda_block_sums.cuh>
+#include <manypaths/detail/cuda_launch.cuh>
+#include <manypaths/detail/pullback.hpp>
+
+namespace mp::detail {
+
+// What a block's threads have in common. They construct it together.
+template <class Model>
+class BlockPullback {
+ public:
+  using Settings = typename Traits<Model>::Settings;
+  using Path = Pullback<Model>;
+
+  // Look-ups wait for memory, so a small model with tables gives up registers for more threads.
+  static constexpr unsigned wanted_threads = [] {
+    const int sums = Path::adjoints + Path::gradients + Path::outputs * Path::Sums::count;
+    return Path::lookups > 0 && JetLayout::words <= 32 && sums <= 16 ? 512 : 256;
+  }();
+
+  MP_DEVICE BlockPullback(const mp_job& job, const mp_call& call, const Settings& settings)
+      : job_(job),
+        call_(call),
+        settings_(settings),
+        last_(segment_after(job.calendar, job.end_step)),
+        segment_(job.calendar.segments[last_],
+                 job.calendar.event_counts + last_ * event_count<Model>),
+        inputs_(Path::inputs_of(call, blockIdx.y, 0, global_constants())) {
+    // What each step reads anew comes quicker from shared memory.
+    if constexpr (Path::rereads_constants && rates + constants <= 2048) {
+      __shared__ alignas(16) double copy[rates + constants];
+      for (int k = threadIdx.x; k < rates + constants; k += blockDim.x) {
+        copy[k] = k < rates ? inputs_.rates[k] : inputs_.constants[k - rates];
+      }
+      __syncthreads();
+      inputs_.rates = copy;
+      inputs_.constants = copy + rates;
+    }
+  }
+
+  [[nodiscard]] MP_DEVICE std::uint64_t first_path() const {
+    return job_.first_path + blockIdx.y * job_.scenario_path_step;
+  }
+
+  // For the path of this number within the scenario, and one group of outputs.
+  [[nodiscard]] MP_DEVICE Path of(std::uint64_t number, std::uint64_t group) const {
+    PullInputs own = inputs_;
+    own.group = group;
+    own.given += group * call_.group_step;
+    const std::uint64_t entry = blockIdx.y * job_.scenario_stride + number;
+    return {job_, settings_, segment_, own, first_path() + number, entry};
+  }
+
+ private:
+  using Constants = typename Traits<Model>::Constants;
+  static constexpr int constants = JetLayout::words;
+  static constexpr int rates = (JetConstants::seeds + 1) / 2 * 2;
+
+  [[nodiscard]] MP_DEVICE const void* global_constants() const {
+    const void* row = static_cast<const uint4*>(job_.constants) +
+                      blockIdx.y * job_.calendar.constant_sets * ((sizeof(Constants) + 15) / 16);
+    return &constants_in<Constants>(row, job_.calendar.segments[last_]);
+  }
+
+  const mp_job& job_;
+  const mp_call& call_;
+  const Settings& settings_;
+  std::uint32_t last_;
+  TimeSegment<double> segment_;
+  PullInputs inputs_;
+};
+
+// A warp takes 32 paths for one group of outputs. Its neighbours take the same paths for the other
+// groups, so all but one of them find the tape in a cache.
+template <class Model, std::uint64_t Function>
+__global__ void __launch_bounds__(256, BlockPullback<Model>::wanted_threads / 256)
+    pull_back_by_warps(const __grid_constant__ mp_job job, const __grid_constant__ mp_call call,
+                       const __grid_constant__ typename Traits<Model>::Settings settings) {
+  const BlockPullback<Model> block(job, call, settings);
+  const unsigned warp = blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32;
+  const auto groups = static_cast<unsigned>(call.groups);
+  const std::uint64_t number = std::uint64_t{warp / groups} * 32 + threadIdx.x % 32;
+  if (number < job.paths) {
+    Pullback<Model> path = block.of(number, warp % groups);
+    path.template run<Function>(path.make_scores(blockIdx.y));
+  }
+}
+
+// Shared memory seldom holds the sums of all tally groups. So a block keeps those of `kept` groups,
+// and takes only their paths. Paths are dealt to the groups in rounds, and each round has one run
+// of paths for the block. Blocks with the other groups complete its team, and teams share the
+// rounds.
+template <class Model>
+__global__ void __launch_bounds__(BlockPullback<Model>::wanted_threads, 1)
+    pull_back_into_block_sums(const __grid_constant__ mp_job job,
+                              const __grid_constant__ mp_call call,
+                              const __grid_constant__ typename Traits<Model>::Settings settings,
+                              unsigned kept) {
+  using Scores = BlockScores<Pullback<Model>::outputs, Pullback<Model>::Sums::count>;
+  extern __shared__ uint4 shared_memory[];
+  const BlockPullback<Model> block(job, call, settings);
+  const mp_tallies& tallies = job.tallies;
+  const BlockSums sums(shared_memory, kept * tallies.sums);
+
+  const unsigned team_size = MP_TALLY_GROUPS / kept;
+  const unsigned first_group = blockIdx.x % team_size * kept;
+  const unsigned round = MP_TALLY_GROUPS * tallies.unit;
+  const unsigned run = kept * tallies.unit;
+  const unsigned thread = blockIdx.x / team_size * blockDim.x + threadIdx.x;
+  const unsigned first_sum = thread % run / tallies.unit * tallies.sums;
+  // Places count from the start of the first path's round.
+  const std::uint64_t first_place = block.first_path() % round;
+  for (std::uint64_t place = thread / run * round + first_group * tallies.unit + thread % run;
+       place < first_place + job.paths; place += gridDim.x * blockDim.x) {
+    MP_KEEP_LOOP
+    for (unsigned group = 0; group < call.groups && place >= first_place; ++group) {
+      Pullback<Model> path = block.of(place - first_place, group);
+      path.template run<MP_CALL_PULL_STEPS>(Scores(path.make_scores(blockIdx.y), sums, first_sum));
+    }
+  }
+
+  sums.hand_over([&](unsigned sum, std::int64_t amount) {
+    const unsigned first_path = (first_group + sum / tallies.sums) * tallies.unit;
+    const TallySums own{tally_words(tallies, blockIdx.y, first_path), tallies.sums, 0};
+    own.add_small(sum % tallies.sums, amount);
+  });
+}
+
+// Tells whether the job suits that kernel, and so was queued.
+template <class Model>
+bool queue_into_block_sums(const mp_job& job, const mp_call& call,
+                           const typename Traits<Model>::Settings& settings,
+                           const mp_launch& launch) {
+  constexpr unsigned threads = BlockPullback<Model>::wanted_threads;
+  const void* kernel = reinterpret_cast<const void*>(pull_back_into_block_sums<Model>);
+  cudaFuncAttributes attributes{};
+  int processors = 0;
+  int block_limit = 0;
+  check(cudaFuncGetAttributes(&attributes, kernel));
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, launch.device));
+  check(
+      cudaDeviceGetAttribute(&block_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, launch.device));
+  const std::size_t room = block_limit - attributes.sharedSizeBytes;
+  const std::size_t group_bytes = std::size_t{job.tallies.sums} * BlockSums::bytes_each;
+  if (group_bytes > room || job.tallies.unit > 2 || job.tallies.is_shuffled != 0) {
+    return false;
+  }
+  // What the sums leave free serves as the first-level cache.
+  unsigned kept = MP_TALLY_GROUPS;
+  while (kept > 1 && kept * group_bytes > room / 2) {
+    kept /= 2;
+  }
+  const std::size_t bytes = kept * group_bytes;
+  int resident = 0;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(room)));
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads, bytes));
+  const unsigned team_size = MP_TALLY_GROUPS / kept;
+  const std::uint64_t teams =
+      std::clamp<std::uint64_t>(resident * processors / (team_size * job.scenarios), 1,
+                                (job.paths - 1) / (team_size * threads) + 1);
+  const void* entries[] = {&job, &call, &settings, &kept};
+  check(cudaLaunchKernel(kernel, dim3(teams * team_size, job.scenarios), dim3(threads),
+                         const_cast<void**>(entries), bytes,
+                         static_cast<cudaStream_t>(launch.stream)));
+  return true;
+}
+
+template <class Model, std::uint64_t Function>
+void queue_pullback(const mp_job& job, const mp_call& call,
+                    const typename Traits<Model>::Settings& settings, const mp_launch& launch) {
+  if constexpr (Function == MP_CALL_PULL_STEPS && Pullback<Model>::lookups > 0) {
+    if (queue_into_block_sums<Model>(job, call, settings, launch)) {
+      return;
+    }
+  }
+  // Small blocks fill a processor more closely, and large ones share more of the tape.
+  const unsigned block_warps = call.groups > 1 ? 8 : 4;
+  const std::uint64_t warps = ((job.paths - 1) / 32 + 1) * call.groups;
+  const void* entries[] = {&job, &call, &settings};
+  check(cudaLaunchKernel(reinterpret_cast<const void*>(pull_back_by_warps<Model, Function>),
+                         dim3((warps - 1) / block_warps + 1, job.scenarios), dim3(32 * block_warps),
+                         const_cast<void**>(entries), 0, static_cast<cudaStream_t>(launch.stream)));
+}
+
+}  // namespace mp::detail
