@@ -62,7 +62,8 @@ manypaths_add_plugin(mine mine.cpp)
   write_file("it's mine.hpp", "// before\n");
   write_file("mine.cpp", "#include \"it's mine.hpp\"\n" + read_file("mine.cpp"));
   must({"cmake", "-S", ".", "-B", "build", "-DCMAKE_PREFIX_PATH=" + fs::absolute("moved").string(),
-        built_with_cuda() ? "-DMANYPATHS_CUDA=ON" : "-DMANYPATHS_CUDA=OFF"});
+        built_with_cuda() ? "-DMANYPATHS_CUDA=ON" : "-DMANYPATHS_CUDA=OFF",
+        "-DCMAKE_CUDA_ARCHITECTURES=75-virtual"});
   must({"cmake", "--build", "build"});
   write_file("it's mine.hpp", "// after\n");
   must({"cmake", "--build", "build"});

@@ -208,7 +208,7 @@ needs_gpu = pytest.mark.skipif(BACKEND == "cpu", reason="it compares a GPU with 
 @pytest.mark.parametrize("nodes, antithetic", [(1, False), (33, True), (80, False), (120, False)])
 def test_the_bits_depend_on_no_share_of_the_sums_that_fits_on_the_chip(nodes, antithetic):
     """On a card with 227 kB a block, these keep 32, 4, 1 and none of the groups' sums there."""
-    values = 0.1 + 0.3 * np.random.default_rng(3).random((nodes, nodes))
+    values = 0.1 + 0.1 * np.random.default_rng(3).random((nodes, nodes))
     surface = np.linspace(0.1, 0.9, nodes), np.geomspace(70, 140, nodes), values
     options = {"tables": {"volatility": surface}, "sensitivity": "volatility", "quiet": True}
     options |= {"paths": 70_002, "steps": 80, "antithetic": antithetic}

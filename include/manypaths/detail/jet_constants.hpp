@@ -10,6 +10,7 @@ namespace mp::detail {
 template <int Value>
 struct IndexConstant {
   static constexpr int value = Value;
+  // NOLINTNEXTLINE(google-explicit-constructor): it stands in for an int.
   MP_FN constexpr operator int() const { return Value; }
 };
 

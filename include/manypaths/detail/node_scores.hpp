@@ -80,6 +80,27 @@ class NodeScores {
         is_exclusive_(tallies.is_exclusive != 0),
         tables_(tables) {}
 
+  // One table's numbers for each output.
+  struct Targets {
+    double units[Outputs];  // in a derivative of 1
+    std::uint32_t first_sum[Outputs];
+  };
+
+  [[nodiscard]] MP_FN Targets targets(int table) const {
+    Targets own;
+    MP_UNROLL
+    for (int output = 0; output < Outputs; ++output) {
+      own.units[output] = numbers_of(table, output)[MP_PULL_UNITS];
+      own.first_sum[output] =
+          static_cast<std::uint32_t>(numbers_of(table, output)[MP_PULL_FIRST_SUM]);
+    }
+    return own;
+  }
+
+  MP_FN void add_high(int table, int output, int node, std::int64_t high) const {
+    sums_of(table, output).add_high(node, high);
+  }
+
 #ifdef __CUDA_ARCH__
   // All additions are under way before any carry is waited for.
   MP_FN void operator()(int table, const Corners& all, unsigned chosen) const {
@@ -109,27 +130,6 @@ class NodeScores {
         add_high(table, output, all[corner].node, high);
       }
     });
-  }
-
-  // One table's numbers for each output.
-  struct Targets {
-    double units[Outputs];  // in a derivative of 1
-    std::uint32_t first_sum[Outputs];
-  };
-
-  [[nodiscard]] MP_FN Targets targets(int table) const {
-    Targets own;
-    MP_UNROLL
-    for (int output = 0; output < Outputs; ++output) {
-      own.units[output] = numbers_of(table, output)[MP_PULL_UNITS];
-      own.first_sum[output] =
-          static_cast<std::uint32_t>(numbers_of(table, output)[MP_PULL_FIRST_SUM]);
-    }
-    return own;
-  }
-
-  MP_FN void add_high(int table, int output, int node, std::int64_t high) const {
-    sums_of(table, output).add_high(node, high);
   }
 #else
   void operator()(int table, const Corners& all, unsigned chosen) const {

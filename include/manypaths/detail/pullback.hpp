@@ -189,7 +189,7 @@ class Pullback {
     }
     for_each_index<outputs>([&](int output) {
       derivative(output, parameter) =
-          (abs(sums[output]) < steepest_derivative) & !has_failed ? sums[output] : not_a_number();
+          ((abs(sums[output]) < steepest_derivative) & !has_failed) ? sums[output] : not_a_number();
     });
   }
 
