@@ -9,12 +9,6 @@
 namespace manypaths {
 namespace {
 
-// A curve or surface is quickest with its index, but that is several times its size.
-bool goes_as_grid(const Plugin& plugin, std::size_t slot, const InputTable& table) {
-  return plugin.is_field(slot) ||
-         (table.size() > 1 << 22 && !table.is_copied() && !plugin.table_rules().empty());
-}
-
 double inverse_of_even_step(const std::vector<double>& nodes) {
   const double step = (nodes.back() - nodes[0]) / static_cast<double>(nodes.size() - 1);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
@@ -55,6 +49,11 @@ mp_mesh_axis pack_axis(const MeshAxis& axis, std::vector<std::vector<double>>& k
 }
 
 }  // namespace
+
+bool goes_as_grid(const Plugin& plugin, std::size_t slot, const InputTable& table) {
+  return plugin.is_field(slot) || (table.size() > most_indexed_values && !table.is_copied() &&
+                                   !plugin.table_rules().empty());
+}
 
 PackedTables pack_tables(const Plugin& plugin, const std::vector<NamedTable>& tables,
                          const mp_job* gpu_job) {

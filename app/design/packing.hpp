@@ -5,6 +5,12 @@
 
 namespace manypaths {
 
+// A curve or surface is quickest with its index, but that is several times its size.
+inline constexpr std::uint64_t most_indexed_values = 1 << 22;
+
+// Whether jobs read the table as an mp_grid, with no index.
+bool goes_as_grid(const Plugin& plugin, std::size_t slot, const InputTable& table);
+
 // The tables, followed by the plugin's index of them, if it makes one. A table that goes as a grid
 // has a placeholder here.
 struct PackedTables {

@@ -11,6 +11,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "design/packing.hpp"
 #include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
 #include "exec/pilot.hpp"
@@ -95,6 +96,20 @@ bool prepare_reads(const Simulation& simulation, std::size_t slot) {
                              &ConstantsPiece::bytes);
 }
 
+// The pass reads all curves or surfaces of a wanted one's array through their index.
+void check_array_is_indexed(const Simulation& simulation, const std::string& wanted) {
+  for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
+    const NamedTable& other = simulation.tables[slot];
+    if (field_name_of(other.name) == field_name_of(wanted) && !simulation.plugin.is_field(slot) &&
+        goes_as_grid(simulation.plugin, slot, other.table)) {
+      refuse(
+          "--sensitivity {}: {} has over {} values, too many for an array of tables in an adjoint "
+          "pass; declare it as a table of its own",
+          wanted, other.name, with_commas(most_indexed_values));
+    }
+  }
+}
+
 void check_tables(const Simulation& simulation) {
   std::uint64_t sums = 0;
   for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
@@ -109,6 +124,7 @@ void check_tables(const Simulation& simulation) {
           "{} over all nodes, outputs and scenarios; use --outputs",
           named.name, with_commas(most_tally_cells));
     }
+    check_array_is_indexed(simulation, named.name);
     if (prepare_reads(simulation, slot)) {
       refuse(
           "--sensitivity {}: the model reads that table in prepare, where its nodes have no "

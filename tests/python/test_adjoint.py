@@ -288,6 +288,14 @@ def test_what_cannot_have_a_pass_is_refused_with_its_cause(model, options, cause
         manypaths.load(model).run(steps=2, **options)
 
 
+def test_a_table_is_refused_where_another_in_its_array_is_too_large_for_an_index():
+    np.save("x.npy", np.linspace(-2, 2, 2**22 + 1))
+    np.save("large.npy", np.ones(2**22 + 1, np.float32))
+    tables = {"curves[0]": "large.npy:x.npy", "curves[1]": ([0, 1], [1, 2])}
+    with raises(manypaths.InputError, match=r"curves\[0\] has over 4,194,304 values"):
+        manypaths.load(source_of("tabled")).run(tables=tables, sensitivity="curves[1]", steps=2)
+
+
 def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
     source = """#include <manypaths/model.hpp>
         template <class Real>

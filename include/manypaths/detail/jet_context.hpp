@@ -122,7 +122,7 @@ class JetContext : public Context {
     return found;
   }
 
-  // A curve or a surface, which is never so large that it comes as a grid.
+  // For a curve or a surface. The program refuses a run in which one of these comes as a grid.
   template <int Axes>
   MP_FN Jet in_cell(int slot, const Jet (&point)[Axes], Nodes& nodes) const {
     Table<double> table{this->tables(), this->settings().layouts[slot]};
