@@ -285,9 +285,9 @@ typedef struct mp_call {
   const double* given; /* in the processor's memory, as are the results */
   double* results;     /* [number][path], with the job's entries */
   uint64_t stride;     /* of those */
-  uint64_t given_step; /* from what one of a kernel's scenarios is given to what the next is */
+  uint64_t given_step; /* the numbers in `given` from one scenario to the next */
   uint64_t groups;     /* of outputs, in an adjoint pass */
-  uint64_t group_step; /* from what one of those is given to what the next is */
+  uint64_t group_step; /* the numbers in `given` for each group */
 } mp_call;
 
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is

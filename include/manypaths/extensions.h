@@ -205,11 +205,11 @@ typedef struct mp_adjoint {
  * through prepare.
  *
  * The job's state holds the derivatives by the state and then by the constants' directions, as
- * [group][output][row][path]. The first three functions add to the latter, and add the derivatives
- * by the tables' nodes to the job's tallies. They pass over failed paths. The job's tape also has
- * an entry -1, with the state at first_step.
+ * [group][output][row][path]. The first three functions add to the derivatives by directions, and
+ * add those by the tables' nodes to the job's tallies. They pass over failed paths. The job's tape
+ * also has an entry -1, with the state at first_step.
  *
- * The last function must come before a call that reads another set of constants. It clears the
+ * MP_CALL_PULL_PREPARE must come before a call that reads another set of constants. It clears the
  * derivatives by directions, and adds those by the parameters to the job's outputs, as
  * [group][output][parameter][path]. A failed path's are NaN.
  *
@@ -224,7 +224,7 @@ typedef struct mp_adjoint {
 
 #define MP_PULL_FIRST_SUM 0
 #define MP_PULL_NODES 1 /* 0 for a table that is not wanted */
-#define MP_PULL_UNITS 2 /* in a derivative of 1 */
+#define MP_PULL_UNITS 2 /* how many units a derivative of 1 adds */
 #define MP_PULL_TABLE_NUMBERS 3
 
 /* ---- A narrow twin ---- */

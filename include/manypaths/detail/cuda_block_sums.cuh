@@ -82,7 +82,8 @@ class BlockSums {
   unsigned count_;
 };
 
-// Takes the place of a path's NodeScores, and leaves to that what is rare.
+// Takes the place of a path's NodeScores. Very large and very small derivatives, which are rare,
+// still go through the NodeScores to global memory.
 template <int Outputs, int Count>
 class BlockScores {
  public:
@@ -118,8 +119,8 @@ class BlockScores {
     MP_UNROLL
     for (int output = 0; output < Outputs; ++output) {
       const double units = corner.derivatives[output] * scales[output];
-      is_ordinary &=
-          (is_smaller(units, 0x1p62) & !is_smaller(units, 512)) | (corner.derivatives[output] == 0);
+      is_ordinary &= (is_smaller(units, 0x1p62) & !is_smaller(units, fewest_ordinary_units)) |
+                     (corner.derivatives[output] == 0);
       amounts[output] = nearest_integer(units);
     }
     if (is_ordinary) {

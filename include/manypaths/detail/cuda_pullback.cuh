@@ -89,10 +89,13 @@ __global__ void __launch_bounds__(256, BlockPullback<Model>::wanted_threads / 25
   }
 }
 
-// Shared memory seldom holds the sums of all tally groups. So a block keeps those of `kept` groups,
-// and takes only their paths. Paths are dealt to the groups in rounds, and each round has one run
-// of paths for the block. Blocks with the other groups complete its team, and teams share the
-// rounds.
+// Shared memory seldom holds the sums of all tally groups. So a block keeps those of `kept`
+// neighbouring groups, and takes only their paths.
+//
+// Path p is in the tally group p / unit % MP_TALLY_GROUPS. So the groups repeat with a `period` of
+// paths, and a block takes one `slice` of each period that it visits. A team is as many blocks as
+// cover a period, and different teams visit different periods. The block's size must be a multiple
+// of the slice, so that each thread stays with one tally group.
 template <class Model>
 __global__ void __launch_bounds__(BlockPullback<Model>::wanted_threads, 1)
     pull_back_into_block_sums(const __grid_constant__ mp_job job,
@@ -106,14 +109,15 @@ __global__ void __launch_bounds__(BlockPullback<Model>::wanted_threads, 1)
   const BlockSums sums(shared_memory, kept * tallies.sums);
 
   const unsigned team_size = MP_TALLY_GROUPS / kept;
-  const unsigned first_group = blockIdx.x % team_size * kept;
-  const unsigned round = MP_TALLY_GROUPS * tallies.unit;
-  const unsigned run = kept * tallies.unit;
+  const unsigned first_tally_group = blockIdx.x % team_size * kept;
+  const unsigned period = MP_TALLY_GROUPS * tallies.unit;
+  const unsigned slice = kept * tallies.unit;
   const unsigned thread = blockIdx.x / team_size * blockDim.x + threadIdx.x;
-  const unsigned first_sum = thread % run / tallies.unit * tallies.sums;
-  // Places count from the start of the first path's round.
-  const std::uint64_t first_place = block.first_path() % round;
-  for (std::uint64_t place = thread / run * round + first_group * tallies.unit + thread % run;
+  const unsigned first_sum = thread % slice / tallies.unit * tallies.sums;
+  // A place is a path's number, counted from the start of the first path's period.
+  const std::uint64_t first_place = block.first_path() % period;
+  for (std::uint64_t place =
+           thread / slice * period + first_tally_group * tallies.unit + thread % slice;
        place < first_place + job.paths; place += gridDim.x * blockDim.x) {
     MP_KEEP_LOOP
     for (unsigned group = 0; group < call.groups && place >= first_place; ++group) {
@@ -123,13 +127,13 @@ __global__ void __launch_bounds__(BlockPullback<Model>::wanted_threads, 1)
   }
 
   sums.hand_over([&](unsigned sum, std::int64_t amount) {
-    const unsigned first_path = (first_group + sum / tallies.sums) * tallies.unit;
+    const unsigned first_path = (first_tally_group + sum / tallies.sums) * tallies.unit;
     const TallySums own{tally_words(tallies, blockIdx.y, first_path), tallies.sums, 0};
     own.add_small(sum % tallies.sums, amount);
   });
 }
 
-// Tells whether the job suits that kernel, and so was queued.
+// Queues pull_back_into_block_sums if the job suits it, and tells whether it did.
 template <class Model>
 bool queue_into_block_sums(const mp_job& job, const mp_call& call,
                            const typename Traits<Model>::Settings& settings,
@@ -145,6 +149,7 @@ bool queue_into_block_sums(const mp_job& job, const mp_call& call,
       cudaDeviceGetAttribute(&block_limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, launch.device));
   const std::size_t room = block_limit - attributes.sharedSizeBytes;
   const std::size_t group_bytes = std::size_t{job.tallies.sums} * BlockSums::bytes_each;
+  // With a unit of 1 or 2, every slice divides the block's size.
   if (group_bytes > room || job.tallies.unit > 2 || job.tallies.is_shuffled != 0) {
     return false;
   }

@@ -82,7 +82,7 @@ class NodeScores {
 
   // One table's numbers for each output.
   struct Targets {
-    double units[Outputs];  // in a derivative of 1
+    double units[Outputs];  // how many units a derivative of 1 adds
     std::uint32_t first_sum[Outputs];
   };
 
@@ -166,7 +166,7 @@ class NodeScores {
                                                   double scale) const {
     const double derivative = corner.derivatives[output];
     const double units = derivative * scale;
-    if (is_smaller(units, 0x1p63) && !is_smaller(units, 512)) {
+    if (is_smaller(units, 0x1p63) && !is_smaller(units, fewest_ordinary_units)) {
       return nearest_integer(units);
     }
     if (derivative != 0 && numbers_of(table, output)[MP_PULL_NODES] != 0) {

@@ -1,54 +1,15 @@
 // The adjoint pass over one path, for both back ends. It has no tape of operations. For each step,
-// it takes the Jacobian forwards on Jets, a group of inputs at a time, and multiplies by it from
+// it takes the Jacobian forwards on Jets, a chunk of inputs at a time, and multiplies by it from
 // the left. The inputs are the first look-ups, then the state, and then the constants' directions.
 #pragma once
 
-#include <manypaths/detail/calls.hpp>
+#include <manypaths/detail/adjoint_model.hpp>
 #include <manypaths/detail/jet_constants.hpp>
 #include <manypaths/detail/node_scores.hpp>
 
 namespace mp::detail {
 
-// The same model template on another Real.
-template <class Model, class Real>
-struct Rebound;
-template <template <class> class Model, class Real>
-struct Rebound<Model<double>, Real> {
-  using Type = Model<Real>;
-};
-
 #ifdef MP_ADJOINT_LAYOUT
-
-template <class Plain>
-struct WantedTables {
-  static constexpr std::uint64_t bits = MP_ADJOINT_TABLES;
-  static constexpr int count = table_count<Plain>();
-  static constexpr int with_bits = count < 64 ? count : 64;
-
-  static constexpr int most_axes = [] {
-    int most = 1;
-    if constexpr (HasTables<Plain>) {
-      for (int slot = 0; slot < with_bits; ++slot) {
-        const int axes = static_cast<int>(table_in_slot<Plain>(slot).table.rank);
-        most = (bits >> slot & 1) != 0 && axes > most ? axes : most;
-      }
-    }
-    return most;
-  }();
-
-  // The slot of the one wanted table, if that is a curve or a surface of its own; or else -1.
-  static constexpr int only = [] {
-    if constexpr (HasTables<Plain>) {
-      for (int slot = 0; slot < with_bits; ++slot) {
-        const TableDeclaration declared = table_in_slot<Plain>(slot);
-        if (bits == std::uint64_t{1} << slot && declared.rules.flags == 0 && declared.count == 0) {
-          return slot;
-        }
-      }
-    }
-    return -1;
-  }();
-};
 
 // One of the `count` parameters whose derivatives are wanted.
 struct WantedParameter {
@@ -80,7 +41,7 @@ class Pullback {
   static constexpr int normals = Traits<Plain>::normals;
   static constexpr int lookups = Tables::bits != 0 ? 2 : 0;
   static constexpr int no_lookup = -lookups;  // as the first to seed
-  static constexpr int groups = (lookups + numbers + active - 1) / Jet::width + 1;
+  static constexpr int input_chunks = (lookups + numbers + active - 1) / Jet::width + 1;
   static constexpr bool rereads_constants = JetLayout::words + JetConstants::seeds > 40;
   using Sums = CornerSums<outputs, Tables::most_axes, Tables::only>;
   using Scores = NodeScores<outputs, Sums::count>;
@@ -132,7 +93,7 @@ class Pullback {
   MP_FN double& adjoint(int k) { return adjoint_[k / numbers][k % numbers]; }
   MP_FN double& gradient(int k) { return gradient_[k % outputs][k / outputs]; }
 
-  // Where the path keeps those between calls.
+  // Where the path keeps its adjoint and its gradient between calls.
   [[nodiscard]] MP_FN double& stored_adjoint(int k) const {
     return stored(k / numbers, k % numbers);
   }
@@ -233,9 +194,9 @@ class Pullback {
     return number + std::int64_t{rows} * static_cast<int>(job_.stride);
   }
 
-  // Asks for the entry ahead of this one. Four neighbouring paths share each 32 bytes of a row, so
+  // Asks for the entry before this one. Four neighbouring paths share each 32 bytes of a row, so
   // each asks for a quarter of the rows. A long state is left out: the Jacobian may not read it.
-  MP_FN void prefetch_ahead_of([[maybe_unused]] const double* entry) const {
+  MP_FN void prefetch_before([[maybe_unused]] const double* entry) const {
 #ifdef __CUDA_ARCH__
     MP_UNROLL
     for (int row = numbers <= 4 ? -entry_rows : -normals; row < 0; row += 4) {
@@ -279,7 +240,7 @@ class Pullback {
       for (std::uint32_t step = end; step-- > first;) {
         before = rows_on(before, -entry_rows);
         if (step > first) {
-          prefetch_ahead_of(before);
+          prefetch_before(before);
         }
         keep_from_hoisting(step);
         pull_step(step, before, PlainLookup(), score);
@@ -339,15 +300,15 @@ class Pullback {
     }
     double before[outputs][numbers]{};
     int seen = 0;
-    for_each_index<groups>([&](auto group) {
-      constexpr int first = decltype(group)::value * Jet::width;
-      seen = pull_group<Count, first, Jet::width>(state, first == 0 ? 0 : no_lookup, before, add,
+    for_each_index<input_chunks>([&](auto chunk) {
+      constexpr int first = decltype(chunk)::value * Jet::width;
+      seen = pull_chunk<Count, first, Jet::width>(state, first == 0 ? 0 : no_lookup, before, add,
                                                   score, function);
     });
     if constexpr (lookups > 0) {
       MP_KEEP_LOOP
       for (int first = lookups; first < seen; first += lookups) {
-        pull_group<Count, 0, lookups>(state, first, before, add, score, function);
+        pull_chunk<Count, 0, lookups>(state, first, before, add, score, function);
       }
     }
     for_each_index<adjoints>([&](int k) { adjoint(k) = before[k / numbers][k % numbers]; });
@@ -355,7 +316,7 @@ class Pullback {
 
   // The same for the inputs [First, First + Width). Gives the count of all look-ups.
   template <int Count, int First, int Width>
-  MP_FN int pull_group(const double (&values)[numbers], int first_lookup,
+  MP_FN int pull_chunk(const double (&values)[numbers], int first_lookup,
                        double (&before)[outputs][numbers], const auto& add, const auto& score,
                        const auto& function) {
     State state;

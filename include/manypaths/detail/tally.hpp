@@ -8,6 +8,10 @@
 
 namespace mp::detail {
 
+// A weight of fewer units can lose over 2^-10 of itself to rounding, so it counts as
+// MP_SUM_ROUNDED.
+inline constexpr double fewest_ordinary_units = 512;
+
 // The hash is SplitMix64's finaliser (Steele, Lea and Flood, 2014).
 MP_FN std::uint32_t tally_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
   std::uint64_t number = unit == 1 ? path : path / unit;
@@ -134,7 +138,7 @@ MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point
     }
   }
   const double units = weight * mesh.units_per_weight;
-  if (is_smaller(units, 0x1p63) && !is_smaller(units, 512)) {
+  if (is_smaller(units, 0x1p63) && !is_smaller(units, fewest_ordinary_units)) {
     const std::int64_t whole = nearest_integer(units);
     sums.add(cell, whole, whole >> 63);
   } else {
