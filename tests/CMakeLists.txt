@@ -26,17 +26,15 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-# To build quickly, the test models have only PTX, which the driver compiles for any card.
-set(all_architectures ${CMAKE_CUDA_ARCHITECTURES})
-if(75-virtual IN_LIST all_architectures)
-  set(CMAKE_CUDA_ARCHITECTURES 75-virtual)
-endif()
 foreach(model all_math all_samplers bermudan containers dated endings euler_chain faulty gridded
               large_state last_draws lists lookups rejection scored)
   manypaths_add_plugin(${model} models/${model}.cpp)
+  # To build quickly, these have machine code for one card, and PTX for the others.
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "75-virtual.*90-real")
+    set_target_properties(${model} PROPERTIES CUDA_ARCHITECTURES "75-virtual;90-real")
+  endif()
   add_dependencies(tests ${model})
 endforeach()
-set(CMAKE_CUDA_ARCHITECTURES ${all_architectures})
 manypaths_add_plugin(cpu_only models/rejection.cpp CPU_ONLY)
 add_dependencies(tests cpu_only)
 foreach(source abi/foreign.c abi/other_major.c frozen/plugin_1_0.c support/cluster_file_system.c)
