@@ -158,25 +158,31 @@ def time_exercise(where):
         print(f"  QuantLib: {quantlib_put(paths):.4f} in {time.perf_counter() - start:.3g} s")
 
 
+def print_derivatives_cost(label, run, **wanted):
+    plain_seconds, plain = timed(run, 3)
+    seconds, result = timed(partial(run, **wanted), 3)
+    simulating, _, path_steps = plain["timing"]
+    print(f"{label}, in plain runs at {path_steps / plain_seconds:.3g} path-steps a second:")
+    print(f"  {seconds / plain_seconds:.3g}, or {result['timing'][0] / simulating:.3g} simulating")
+
+
 def time_derivatives(where):
-    surface = (np.linspace(0, 1, 36), 50 + 3.7 * np.arange(30), np.full((36, 30), 0.2))
-    vegas = {"tables": {"volatility": surface}, "parameters": {"strike": 110}, "steps": 156}
     scale = 2000 if where["backend"] == "cuda" else 4
-    for name, sensitivity, options in [
-        ("local_vol", "volatility", {"paths": scale * 2**15, **vegas}),
-        ("basket", ["spots", "volatilities"], {"paths": scale * 2**12, "steps": 252}),
-    ]:
-        run = partial(manypaths.load(name).run, no_paths=True, **options, **where)
-        for outputs in ("call", None):
-            plain = timed(partial(run, outputs=outputs), 3)[0]
-            ratios = [
-                timed(partial(run, outputs=outputs, sensitivity=sensitivity, **way), 3)[0] / plain
-                for way in ([{}, {"pathwise": True}] if name == "basket" else [{}])
-            ]
-            rate = options["paths"] * options["steps"] / plain
-            print(f"{name} by {sensitivity}, of {outputs or 'all outputs'},", end=" ")
-            print(f"in plain runs at {rate:.3g} path-steps a second:")
-            print("  adjoint, and any pathwise:", *(f"{ratio:.3g}" for ratio in ratios))
+    local_vol = partial(manypaths.load("local_vol").run, paths=scale * 2**15, steps=156, **where)
+    surfaces = [(36, 30, "call"), (36, 30, None), (60, 60, None), (90, 90, None), (120, 120, None)]
+    for times, prices, outputs in surfaces:
+        nodes = np.linspace(0, 1, times), np.linspace(50, 157.3, prices)
+        tables = {"volatility": (*nodes, np.full((times, prices), 0.2))}
+        options = {"tables": tables, "parameters": {"strike": 110}, "outputs": outputs}
+        label = f"local_vol by {times} x {prices} nodes, of {outputs or 'all outputs'}"
+        run = partial(local_vol, no_paths=True, **options)
+        print_derivatives_cost(label, run, sensitivity="volatility")
+
+    basket = partial(manypaths.load("basket").run, paths=scale * 2**12, steps=252, **where)
+    for outputs, way in [("call", "adjoint"), (None, "adjoint"), (None, "pathwise")]:
+        label = f"basket by spots and volatilities, {way}, of {outputs or 'all outputs'}"
+        run = partial(basket, no_paths=True, outputs=outputs)
+        print_derivatives_cost(label, run, sensitivity=["spots", "volatilities"], **{way: True})
 
 
 def time_total_error(where):
