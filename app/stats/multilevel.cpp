@@ -52,6 +52,20 @@ bool is_uncoupled(const Results& results, const Place& place) {
   return variances.back() > 0.02 * of_values && variances.back() > 0.9 * variances[1];
 }
 
+// Where a step is too long for the scheme, paths blow up, and the output varies far more than at
+// the finest step. A variance that has overflowed counts too.
+bool is_unstable(const Results& results, const Place& place) {
+  const std::span<const double> variances = results.part("level_value_variance", place);
+  const std::span<const double> counts = results.part("level_count", place);
+  for (std::size_t level = 0; level < variances.size(); ++level) {
+    const bool is_far_above = variances.back() > 0 && variances[level] > 100 * variances.back();
+    if (counts[level] > 2 && (is_far_above || !std::isfinite(variances[level]))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 TextTable level_table(const Results& results, const Place& place) {
   TextTable table{
       "Levels of " + results.output(place[1]) +
@@ -146,6 +160,10 @@ class Multilevel : public Statistic {
                       counted(results.paths(), "path"),
                       counted(results.design.steps << (results.design.step_levels - 1), "step")));
     }
+    warn("levels_unstable",
+         "{} blows up on the coarse levels, whose steps are too long for the model; start from "
+         "more --steps",
+         [&](const Place& place) { return is_unstable(results, place); });
     warn("bias_not_falling",
          "the bias of {} does not fall as the step is halved, so its total error is unknown; the "
          "model may have no limit at small steps, or need more --steps to start from",

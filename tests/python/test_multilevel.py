@@ -104,6 +104,28 @@ def test_a_bias_that_does_not_fall_ends_the_run():
     assert report["scenarios"][0]["outputs"]["travel"]["total_error"] is None
 
 
+def test_steps_too_long_for_a_steep_drift_are_warned_of():
+    model = manypaths.compile("""#include <manypaths/model.hpp>
+        template <class Real>
+        struct Well {
+          MP_PARAMETERS((wall, 1e308, mp::positive, "x goes no further from 0"));
+          MP_STATE(x);
+          static constexpr mp::Noise noise{.brownian = 1};
+          MP_FN static State init(const Parameters&, auto&) { return {-1}; }
+          MP_FN static void step(State& s, const Parameters& p, auto& in) {
+            s.x += 4 * s.x * (1 - s.x * s.x) * in.dt() + 1.4 * in.dw(0);
+            s.x = mp::max(-p.wall, mp::min(s.x, p.wall));
+          }
+        };
+        MP_EXPORT(Well, "well");""")
+    # With no wall the variance overflows. With one, it is only large.
+    for steps, wall, is_unstable in [(4, 1e308, True), (4, 50, True), (32, 1e308, False)]:
+        result = model.run(
+            parameters={"wall": wall}, steps=steps, total_error={"x": 0.3}, quiet=True
+        )
+        assert ("levels_unstable" in codes(result)) == is_unstable, (steps, wall)
+
+
 def test_a_goal_without_hits_is_missed_and_holds_no_other_up():
     result = run("call", 0.05, scenarios={"strike": [100, 1e6]})
     assert {"few_hits", "tolerance_missed"} <= codes(result)
