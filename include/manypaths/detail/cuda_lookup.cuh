@@ -139,9 +139,10 @@ MP_DEVICE Cell<Axes, false, double, int> quick_cell(const Table<double>& table, 
 // With `AllTame`, the kernel runs only if every table is.
 template <class Scalar, bool AllTame>
 struct QuickLookup {
+  // nvcc 12.0 shows the host compiler a version that returns void, so [[nodiscard]] would warn.
   template <int Axes, int TimeAxis, class X, class Y>
-  [[nodiscard]] MP_DEVICE auto value(const Table<Scalar>& table, int /*slot*/, X x, Y y,
-                                     [[maybe_unused]] Scalar time) const {
+  MP_DEVICE auto value(const Table<Scalar>& table, int /*slot*/, X x, Y y,
+                       [[maybe_unused]] Scalar time) const {
     if constexpr (!std::is_same_v<X, Scalar> || !std::is_same_v<Y, Scalar>) {
       return any_table_value<Axes>(table, x, y);  // with a derivative
     } else {
