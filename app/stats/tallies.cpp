@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <manypaths/detail/tally.hpp>
 
 #include "core/text.hpp"
 #include "stats/estimates.hpp"
@@ -110,7 +111,8 @@ void warn_of_mesh(const Mesh& mesh, const Results& results, std::size_t scenario
     say("tally_rounding", true,
         fmt::format("weights below {:.2g} were rounded in {}, by up to {:.2g} a path in all; give "
                     "their size as --tally-scale {}=WEIGHT",
-                    512 * mesh.quantum, counted(small, "score"), bound, mesh.name));
+                    mp::detail::fewest_ordinary_units * mesh.quantum, counted(small, "score"),
+                    bound, mesh.name));
   }
   if (const auto count = static_cast<std::uint64_t>(part("_not_finite")[0]); count > 0) {
     say("tally_not_finite", true,
