@@ -64,12 +64,16 @@ std::uint64_t AdjointPass::path_bytes(const Simulation& simulation, const Device
   if (!simulation.has_adjoint_pass()) {
     return 0;
   }
-  return sizeof(double) * (limits.tile_threads > 0 ? derivative_rows(simulation)
-                                                   : Reversal::Sizes(simulation).rows());
+  const Reversal::Sizes sizes(simulation);
+  return sizeof(double) * (sizes.outer_starts +
+                           (limits.tile_threads > 0 ? derivative_rows(simulation) : sizes.rows()));
 }
 
 AdjointPass::AdjointPass(const RunContext& context, Variant& paths)
-    : simulation_(context.simulation), paths_(paths), calendar_(simulation_) {
+    : simulation_(context.simulation), sizes_(simulation_), paths_(paths), calendar_(simulation_) {
+  if (sizes_.depth > 0) {
+    starts_ = context.backend.allocate(sizeof(double) * sizes_.outer_starts * paths.stride());
+  }
   const DeviceLimits limits = context.backend.limits();
   if (limits.tile_threads == 0) {
     reversals_.emplace_back(context, calendar_, paths.stride());
@@ -78,7 +82,34 @@ AdjointPass::AdjointPass(const RunContext& context, Variant& paths)
   for (unsigned thread = 0; thread < limits.tile_threads; ++thread) {
     reversals_.emplace_back(context, calendar_, MP_TILE_LANES);
   }
-  gathered_ = context.backend.allocate(path_bytes(simulation_, limits) * paths.stride());
+  gathered_ =
+      context.backend.allocate(sizeof(double) * derivative_rows(simulation_) * paths.stride());
+}
+
+std::uint64_t AdjointPass::next_start(std::uint64_t step) const {
+  const std::uint64_t size = sizes_.piece_steps(sizes_.depth);
+  return std::min((step / size + 1) * size, simulation_.steps);
+}
+
+// A batch that was resumed beyond its first piece keeps no starts, and the pass finds them all.
+void AdjointPass::follow_job(const Control& control) {
+  const mp_job& job = paths_.job();
+  if (job.start != MP_START_CONTINUE) {
+    known_starts_ = 0;
+  }
+  if (job.end_step == job.last_step) {
+    run(control);
+  } else if (job.end_step == (known_starts_ + 1) * sizes_.piece_steps(sizes_.depth)) {
+    keep_start();
+  }
+}
+
+void AdjointPass::keep_start() {
+  ++known_starts_;
+  paths_.worker().for_each_part(paths_.job(), [&](const Part& part) {
+    copy_states(part, sizes_.state, starts_of(part).at(known_starts_),
+                {part.job.state, paths_.stride()});
+  });
 }
 
 void AdjointPass::run(const Control& control) {
@@ -87,7 +118,7 @@ void AdjointPass::run(const Control& control) {
       return;
     }
     Reversal& reversal = reversals_[part.thread];
-    reversal.run(part, control);
+    reversal.run(part, starts_of(part), control);
     if (gathered_) {
       part.stepper.copy({static_cast<double*>(gathered_.get()) + part.first_entry,
                          reversal.derivatives(), sizeof(double) * part.job.paths,
@@ -103,6 +134,11 @@ const double* AdjointPass::locate(std::size_t sensitivity, std::size_t scenario,
       gathered_ ? static_cast<const double*>(gathered_.get()) : reversals_[0].derivatives();
   return rows + (column * simulation_.adjoint_parameters() + sensitivity) * paths_.stride() +
          scenario * paths_.job().scenario_stride;
+}
+
+PieceStarts AdjointPass::starts_of(const Part& part) const {
+  double* first = starts_ ? static_cast<double*>(starts_.get()) + part.first_entry : nullptr;
+  return {{first, paths_.stride()}, sizes_.state, known_starts_};
 }
 
 }  // namespace manypaths

@@ -20,19 +20,31 @@ class AdjointPass {
   // each.
   static std::uint64_t path_bytes(const Simulation& simulation, const DeviceLimits& limits);
 
-  // The paths must have taken their last step. The derivatives by nodes go to their tallies.
-  void run(const Control& control);
+  // The pass starts from the paths' states at a few steps. This is the first of those after `step`,
+  // or else the last step. If the batch's jobs end there, the pass need not walk there again.
+  [[nodiscard]] std::uint64_t next_start(std::uint64_t step) const;
+
+  // Call it after each of the batch's jobs. It keeps the states that it needs, and after the last
+  // step it runs the pass. The derivatives by nodes go to their tallies.
+  void follow_job(const Control& control);
 
   // Each path's derivative by a parameter.
   [[nodiscard]] const double* locate(std::size_t sensitivity, std::size_t scenario,
                                      std::size_t column) const;
 
  private:
+  void keep_start();
+  void run(const Control& control);
+  [[nodiscard]] PieceStarts starts_of(const Part& part) const;
+
   const Simulation& simulation_;
+  Reversal::Sizes sizes_;
   Variant& paths_;
   PackedCalendar calendar_;
   std::vector<Reversal> reversals_;  // one for each CPU thread, or one for a GPU
   Memory gathered_;                  // all tiles' derivatives; null on a GPU
+  Memory starts_;                    // [piece][number][path]; null if one tape holds all steps
+  std::uint64_t known_starts_ = 0;   // as in PieceStarts
 };
 
 }  // namespace manypaths

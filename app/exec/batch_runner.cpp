@@ -67,6 +67,9 @@ std::uint64_t BatchRunner::next_end() const {
              next < simulation_.times()) {
     last = simulation_.step_at(next);
   }
+  if (adjoint_) {
+    last = std::min(last, adjoint_->next_start(step));
+  }
   return running() == 0 ? last : context_.sizer.end_of_job(step, last, job_steps_);
 }
 
@@ -134,8 +137,8 @@ void BatchRunner::advance(Control& control) {
     }
   }
   const double seconds = watch.seconds();
-  if (adjoint_ && end == simulation_.last_step() && !control.cancelled) {
-    adjoint_->run(control);
+  if (adjoint_ && !control.cancelled) {
+    adjoint_->follow_job(control);
   }
   if (control.cancelled) {
     return;

@@ -14,6 +14,13 @@ constexpr std::uint64_t most_pieces = 32;
 
 }  // namespace
 
+void copy_states(const Part& part, std::size_t numbers, StateRows to, StateRows from) {
+  const std::uint64_t entries =
+      (part.job.scenarios - 1) * part.job.scenario_stride + part.job.paths;
+  part.stepper.copy({to.first, from.first, sizeof(double) * entries, numbers,
+                     sizeof(double) * to.stride, sizeof(double) * from.stride});
+}
+
 Reversal::Sizes::Sizes(const Simulation& simulation)
     : state(simulation.state_rows()),
       outputs(simulation.output_rows()),
@@ -25,13 +32,18 @@ Reversal::Sizes::Sizes(const Simulation& simulation)
       derivatives(simulation.adjoint_plan.outputs_at_once * simulation.adjoint_parameters()),
       tape((1 + std::min(tape_steps, simulation.steps)) * entry) {
   for (std::uint64_t reach = tape_steps; reach < simulation.steps; reach *= most_pieces) {
-    checkpoints += std::min(most_pieces, divide_up(simulation.steps, reach)) * state;
+    inner_starts += outer_starts;
+    outer_starts = std::min(most_pieces, divide_up(simulation.steps, reach)) * state;
     ++depth;
   }
 }
 
 std::size_t Reversal::Sizes::rows() const {
-  return tape + checkpoints + groups * (adjoint + derivatives) + state + outputs + 2;
+  return tape + inner_starts + groups * (adjoint + derivatives) + state + outputs + 2;
+}
+
+std::uint64_t Reversal::Sizes::piece_steps(std::size_t of_depth) const {
+  return of_depth <= 1 ? tape_steps : most_pieces * piece_steps(of_depth - 1);
 }
 
 Reversal::Reversal(const RunContext& context, const PackedCalendar& calendar, std::uint64_t stride)
@@ -44,12 +56,12 @@ Reversal::Reversal(const RunContext& context, const PackedCalendar& calendar, st
       sizes_(simulation_),
       memory_(context.backend.allocate(sizeof(double) * sizes_.rows() * stride)),
       tape_(static_cast<double*>(memory_.get())),
-      checkpoints_(tape_ + sizes_.tape * stride),
-      adjoints_(checkpoints_ + sizes_.checkpoints * stride),
+      inner_starts_(tape_ + sizes_.tape * stride),
+      adjoints_(inner_starts_ + sizes_.inner_starts * stride),
       derivatives_(adjoints_ + sizes_.groups * sizes_.adjoint * stride),
       replayed_(derivatives_ + sizes_.groups * sizes_.derivatives * stride) {}
 
-void Reversal::run(const Part& part, const Control& control) {
+void Reversal::run(const Part& part, const PieceStarts& outer_starts, const Control& control) {
   part_ = &part;
   control_ = &control;
   replay_ = part.job;
@@ -68,37 +80,35 @@ void Reversal::run(const Part& part, const Control& control) {
   replay_.start = MP_START_CONTINUE;
   part_->stepper.clear(adjoints_, sizeof(double) * (replayed_ - adjoints_));
   last_pulled_ = simulation_.steps;
-  reverse({0, simulation_.steps}, sizes_.depth);
+  reverse({0, simulation_.steps}, sizes_.depth, outer_starts);
   pull_prepare();
 }
 
-void Reversal::reverse(Range steps, std::size_t depth) {
+void Reversal::reverse(Range steps, std::size_t depth, const PieceStarts& starts) {
   if (depth == 0) {
     reverse_tape(steps);
     return;
   }
-  std::uint64_t size = sizes_.tape_steps;
-  for (std::size_t below = 1; below < depth; ++below) {
-    size *= most_pieces;
-  }
+  const std::uint64_t size = sizes_.piece_steps(depth);
   const auto piece = [&](std::uint64_t i) { return steps.overlap({steps.first + i * size, size}); };
-  const auto checkpoint = [&](std::uint64_t i) {
-    return checkpoints_ + ((depth - 1) * most_pieces + i) * sizes_.state * stride_;
-  };
-  const std::uint64_t last = (steps.count - 1) / size;
-  for (std::uint64_t i = 0; i < last; ++i) {
-    copy_states(checkpoint(i), replay_.state);
+  const std::uint64_t pieces = divide_up(steps.count, size);
+  copy_states(*part_, sizes_.state, starts.at(0), replayed_states());
+  for (std::uint64_t i = starts.known; i + 1 < pieces; ++i) {
+    copy_states(*part_, sizes_.state, replayed_states(), starts.at(i));
     replay(piece(i), false);
+    copy_states(*part_, sizes_.state, starts.at(i + 1), replayed_states());
   }
-  reverse(piece(last), depth - 1);
-  for (std::uint64_t i = last; i-- > 0 && !control_->cancelled;) {
-    copy_states(replay_.state, checkpoint(i));
-    reverse(piece(i), depth - 1);
+  // A piece of depth 0 is a tape, and has no starts of its own.
+  const std::size_t below = depth > 1 ? (depth - 2) * most_pieces * sizes_.state : 0;
+  const PieceStarts inner{{inner_starts_ + below * stride_, stride_}, sizes_.state};
+  for (std::uint64_t i = pieces; i-- > 0 && !control_->cancelled;) {
+    copy_states(*part_, sizes_.state, replayed_states(), starts.at(i));
+    reverse(piece(i), depth - 1, inner);
   }
 }
 
 void Reversal::reverse_tape(Range steps) {
-  copy_states(tape_, replay_.state);
+  copy_states(*part_, sizes_.state, {tape_, stride_}, replayed_states());
   replay(steps, true);
   if (control_->cancelled) {
     return;
@@ -168,10 +178,6 @@ void Reversal::call(std::uint64_t function, Range steps, std::uint64_t tape_star
 std::size_t Reversal::set_after(std::uint64_t steps) const {
   const mp_calendar calendar = calendar_.placed();
   return calendar.segments[mp::detail::segment_after(calendar, steps)].constant_set;
-}
-
-void Reversal::copy_states(double* to, const double* from) {
-  part_->stepper.copy({to, from, sizes_.state * stride_ * sizeof(double)});
 }
 
 // Counted from the tape's start.

@@ -6,7 +6,7 @@ template <class Real>
 struct Tabled {
   MP_PARAMETERS((start, 0.2, mp::any, "x at time 0"), (noise_size, 0.4, mp::any, "of x"),
                 (kick, 0.1, mp::any, "at each event"),
-                (limit, 100, mp::any, "a path fails if x ends above this"));
+                (limit, 100, mp::any, "a path fails if x ends above this, or passes twice this"));
   MP_TABLES((pull, "time, x", 0.5, "a surface"), ((curves, 2), "x", 0.3, "an array"),
             (ring, "time, y, x", 0.1, "a field", mp::Edges::periodic("x", 2)));
   MP_EVENTS((payday, "kicks x"));
@@ -38,6 +38,7 @@ struct Tabled {
       s.y += in.table(curves, k, s.x) * in.dt() + 0.1 * in.dw(1);
     }
     s.x = c.decay * s.x + drift * in.dt() + c.spread * in.normal(0);
+    s.y += 0 * mp::sqrt(2 * c.p.limit - s.x);
     if (in.at(payday)) {
       s.x += c.p.kick * mp::cos(s.y);
     }

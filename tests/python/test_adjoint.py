@@ -17,6 +17,7 @@ from pytest import raises
 from support import (
     BACKEND,
     PROGRAM,
+    assert_same_bits,
     assert_same_results,
     assert_within_errors,
     codes,
@@ -163,6 +164,7 @@ def tabled(tables=TABLES, **options):
         {"antithetic": True, "scenarios": {"start": [0.1, 0.4], "kick": [0, 1]}},
         {"generator": "sobol", "steps": 700, "paths": 64},
         {"parameters": {"limit": 0.6}, "independent": True, "scenarios": {"kick": [0, 1]}},
+        {"parameters": {"limit": 0.4}, "steps": 400},
     ],
 )
 def test_it_agrees_with_pathwise_derivatives_and_with_moved_tables(options):
@@ -219,7 +221,11 @@ def test_the_bits_depend_on_no_share_of_the_sums_that_fits_on_the_chip(nodes, an
 @needs_gpu
 @pytest.mark.parametrize("wanted", [["pull", "curves", "ring"], ["curves[1]"]])
 def test_groups_of_outputs_give_the_bits_of_the_cpu(wanted):
-    options = {"sensitivity": [*PARAMETERS, *wanted], "scenarios": {"limit": [0.6, 9]}}
+    options = {
+        "sensitivity": [*PARAMETERS, *wanted],
+        "scenarios": {"limit": [0.4, 9]},
+        "steps": 300,
+    }
     assert_same_results(tabled(**options), tabled(backend="cpu", **options))
 
 
@@ -229,6 +235,23 @@ def test_a_killed_run_resumes_to_the_same_bits():
     interrupt(*words, how=signal.SIGKILL)
     assert json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"] > 0
     assert_same_results(manypaths.open("cut.h5", quiet=True), whole)
+
+
+def test_a_batch_that_is_resumed_half_way_gives_the_same_bits():
+    """Its pass has to find the states that an unbroken batch keeps on its way."""
+    words = [*VEGAS, "--steps", 8000, "--outputs", "call", "--paths", 4096, "--batch", 4096]
+    whole = result_of(*words)
+    interrupt(*words, "--simd", "scalar")
+    assert json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"] >= 256 * 4096
+    assert_same_results(manypaths.open("cut.h5", quiet=True), whole)
+
+
+def test_observations_change_no_derivative_by_a_node():
+    words = [*VEGAS, "--steps", 600, "--paths", 1100]
+    unobserved = result_of(*words)["sensitivity_volatility_mean"]
+    for when in (["--observe-every", 100], ["--observe-every", 256], ["--observe-at", "0,0.5"]):
+        observed = result_of(*words, *when, file="observed.h5")
+        assert_same_bits(observed["sensitivity_volatility_mean"], unobserved)
 
 
 def test_a_search_for_a_tolerance_ends_with_the_vegas():
