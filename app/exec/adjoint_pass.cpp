@@ -86,13 +86,13 @@ AdjointPass::AdjointPass(const RunContext& context, Variant& paths)
       context.backend.allocate(sizeof(double) * derivative_rows(simulation_) * paths.stride());
 }
 
-std::uint64_t AdjointPass::next_start(std::uint64_t step) const {
+std::uint64_t AdjointPass::next_piece_start(std::uint64_t step) const {
   const std::uint64_t size = sizes_.piece_steps(sizes_.depth);
   return std::min((step / size + 1) * size, simulation_.steps);
 }
 
 // A batch that was resumed beyond its first piece keeps no starts, and the pass finds them all.
-void AdjointPass::follow_job(const Control& control) {
+void AdjointPass::after_job(const Control& control) {
   const mp_job& job = paths_.job();
   if (job.start != MP_START_CONTINUE) {
     known_starts_ = 0;

@@ -20,13 +20,13 @@ class AdjointPass {
   // each.
   static std::uint64_t path_bytes(const Simulation& simulation, const DeviceLimits& limits);
 
-  // The pass starts from the paths' states at a few steps. This is the first of those after `step`,
-  // or else the last step. If the batch's jobs end there, the pass need not walk there again.
-  [[nodiscard]] std::uint64_t next_start(std::uint64_t step) const;
+  // The pass needs the paths' states at the start of each outer piece. This gives the next such
+  // step, or else the last one. The batch should end a job there, so that the states can be kept.
+  [[nodiscard]] std::uint64_t next_piece_start(std::uint64_t step) const;
 
-  // Call it after each of the batch's jobs. It keeps the states that it needs, and after the last
-  // step it runs the pass. The derivatives by nodes go to their tallies.
-  void follow_job(const Control& control);
+  // Keeps the states at a piece's start, and runs the pass after the last step. The derivatives by
+  // nodes go to their tallies.
+  void after_job(const Control& control);
 
   // Each path's derivative by a parameter.
   [[nodiscard]] const double* locate(std::size_t sensitivity, std::size_t scenario,

@@ -68,7 +68,7 @@ std::uint64_t BatchRunner::next_end() const {
     last = simulation_.step_at(next);
   }
   if (adjoint_) {
-    last = std::min(last, adjoint_->next_start(step));
+    last = std::min(last, adjoint_->next_piece_start(step));
   }
   return running() == 0 ? last : context_.sizer.end_of_job(step, last, job_steps_);
 }
@@ -138,7 +138,7 @@ void BatchRunner::advance(Control& control) {
   }
   const double seconds = watch.seconds();
   if (adjoint_ && !control.cancelled) {
-    adjoint_->follow_job(control);
+    adjoint_->after_job(control);
   }
   if (control.cancelled) {
     return;

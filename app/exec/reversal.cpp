@@ -12,12 +12,14 @@ namespace {
 // A stretch that is longer than the tape is cut into up to this many.
 constexpr std::uint64_t most_pieces = 32;
 
+std::uint64_t entries_of(const mp_job& job) {
+  return (job.scenarios - 1) * job.scenario_stride + job.paths;
+}
+
 }  // namespace
 
 void copy_states(const Part& part, std::size_t numbers, StateRows to, StateRows from) {
-  const std::uint64_t entries =
-      (part.job.scenarios - 1) * part.job.scenario_stride + part.job.paths;
-  part.stepper.copy({to.first, from.first, sizeof(double) * entries, numbers,
+  part.stepper.copy({to.first, from.first, sizeof(double) * entries_of(part.job), numbers,
                      sizeof(double) * to.stride, sizeof(double) * from.stride});
 }
 
@@ -78,6 +80,8 @@ void Reversal::run(const Part& part, const PieceStarts& outer_starts, const Cont
   Control uncounted;
   part_->stepper.advance(replay_, replay_.scenarios * replay_.paths, uncounted);
   replay_.start = MP_START_CONTINUE;
+  // A path that failed has no derivatives, and no step may see its kept states, which are all NaN.
+  part_->stepper.copy({replay_.status, part.job.status, entries_of(part.job)});
   part_->stepper.clear(adjoints_, sizeof(double) * (replayed_ - adjoints_));
   last_pulled_ = simulation_.steps;
   reverse({0, simulation_.steps}, sizes_.depth, outer_starts);
@@ -128,7 +132,6 @@ void Reversal::reverse_tape(Range steps) {
   }
 }
 
-// A path that fails here has failed before, and is passed over anyway.
 void Reversal::replay(Range steps, bool with_tape) {
   mp_job job = replay_;
   for (job.end_step = steps.first; job.end_step < steps.end() && !control_->cancelled;) {

@@ -1,6 +1,7 @@
-// Takes some paths' derivatives backwards through their steps. It walks the paths again from their
-// states at a few steps, and records each stretch of steps on a tape just before it needs that. So
-// its memory grows only with the logarithm of the steps; see Griewank (1992).
+// Takes some paths' derivatives backwards through their steps. It cuts the steps into pieces, and
+// long pieces into shorter ones, until one fits a tape. It records each tape just before it needs
+// it, by walking again from the piece's start. This is the checkpointing of Griewank (1992), whose
+// memory grows only with the logarithm of the steps.
 #pragma once
 
 #include "design/packing.hpp"
@@ -25,7 +26,7 @@ struct PieceStarts {
 
   StateRows rows;
   std::size_t numbers;
-  std::uint64_t known = 0;  // those of the pieces from 1 to this are there already
+  std::uint64_t known = 0;  // the starts of pieces 1 to `known` have been filled in
 };
 
 class Reversal {
@@ -34,10 +35,10 @@ class Reversal {
   struct Sizes {
     explicit Sizes(const Simulation& simulation);
 
-    // Of a reversal's own memory, which leaves out the outer starts.
+    // A reversal allocates this many. Its caller holds the outer starts.
     [[nodiscard]] std::size_t rows() const;
 
-    // The length of a piece in a stretch of this depth, from 1 up.
+    // A stretch of depth 1 has pieces of one tape each, and a deeper one has longer pieces.
     [[nodiscard]] std::uint64_t piece_steps(std::size_t of_depth) const;
 
     std::size_t state;
@@ -50,15 +51,15 @@ class Reversal {
     std::size_t adjoint;      // of one group
     std::size_t derivatives;  // likewise
     std::size_t tape;
-    std::size_t outer_starts = 0;  // of the pieces of the whole path
-    std::size_t inner_starts = 0;  // of the pieces at all other depths
+    std::size_t outer_starts = 0;  // for the pieces that a whole path is cut into
+    std::size_t inner_starts = 0;  // for the shorter pieces within one of those
   };
 
   // Its rows are `stride` long. It keeps references to the context and the calendar.
   Reversal(const RunContext& context, const PackedCalendar& calendar, std::uint64_t stride);
 
   // The paths must have taken their last step. The derivatives by nodes go to their tallies.
-  // It fills in those of the outer starts that are not known.
+  // The outer starts that are not known yet are found by walking, and filled in.
   void run(const Part& part, const PieceStarts& outer_starts, const Control& control);
 
   // The last run's derivatives by parameters lie here, as [column][sensitivity][path].

@@ -242,8 +242,33 @@ def test_a_batch_that_is_resumed_half_way_gives_the_same_bits():
     words = [*VEGAS, "--steps", 8000, "--outputs", "call", "--paths", 4096, "--batch", 4096]
     whole = result_of(*words)
     interrupt(*words, "--simd", "scalar")
-    assert json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"] >= 256 * 4096
+    assert json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"] in range(
+        256 * 4096, 8000 * 4096
+    )
     assert_same_results(manypaths.open("cut.h5", quiet=True), whole)
+
+
+def test_the_pass_never_steps_a_path_that_has_failed():
+    """Its stored state is all NaN, and this model would take an index from that."""
+    source = """#include <manypaths/model.hpp>
+        template <class Real>
+        struct Seasons {
+          MP_PARAMETERS((drift, 1, mp::any, "in the first of four seasons"));
+          MP_STATE(x, season);
+          static constexpr mp::Noise noise{.brownian = 1};
+          MP_FN static State init(const Parameters&, auto&) { return {0, 0}; }
+          MP_FN static void step(State& s, const Parameters& p, auto& in) {
+            const double shares[] = {1, 0.5, 0.25, 0.25};
+            s.x += p.drift * shares[static_cast<int>(s.season)] * in.dt() + in.dw(0);
+            s.x += 0 * mp::sqrt(1 - s.x);
+            s.season = s.season < 3 ? s.season + 1 : 0;
+          }
+        };
+        MP_EXPORT(Seasons, "seasons");"""
+    options = {"sensitivity": "drift", "adjoint": True, "steps": 600, "paths": 100, "quiet": True}
+    result = manypaths.compile(source).run(**options)
+    assert 0 < result["failed"][0] < 100
+    assert result["sensitivity_mean"][0, 0] == pytest.approx(0.5)
 
 
 def test_observations_change_no_derivative_by_a_node():
