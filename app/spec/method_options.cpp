@@ -79,9 +79,11 @@ std::string why_method_refuses(const std::string& method, const SpecField& field
 
 void complete_method(RunSpec& spec) {
   for (const SpecField& field : spec_fields()) {
-    const bool only_names_default = !field.codec.choices.empty() && field.is_default(spec);
-    if (const std::string reason = why_method_refuses(spec.method, field);
-        !reason.empty() && spec.has(field.name) && !only_names_default) {
+    // Searching the exclusions for every option would slow a small run down.
+    if (!spec.has(field.name) || (!field.codec.choices.empty() && field.is_default(spec))) {
+      continue;
+    }
+    if (const std::string reason = why_method_refuses(spec.method, field); !reason.empty()) {
       refuse("{} cannot take --{}: {}", spec.method, field.name, reason);
     }
   }
