@@ -128,6 +128,10 @@ mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
   return job;
 }
 
+std::uint64_t entries_of(const mp_job& job) {
+  return (job.scenarios - 1) * job.scenario_stride + job.paths;
+}
+
 std::uint64_t inner_times(const mp_job& job) {
   return job.observe_every == 0 || job.end_step == job.first_step
              ? 0

@@ -27,6 +27,9 @@ mp_job batch_job(const Simulation& simulation, mp_job blank, Range batch);
 mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
                std::uint64_t first, std::uint64_t count);
 
+// A job's paths span this many entries of each of its rows, with the gaps between scenarios.
+std::uint64_t entries_of(const mp_job& job);
+
 // The observations that a job makes before its end.
 std::uint64_t inner_times(const mp_job& job);
 

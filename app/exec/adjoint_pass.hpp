@@ -44,7 +44,7 @@ class AdjointPass {
   std::vector<Reversal> reversals_;  // one for each CPU thread, or one for a GPU
   Memory gathered_;                  // all tiles' derivatives; null on a GPU
   Memory starts_;                    // [piece][number][path]; null if one tape holds all steps
-  std::uint64_t known_starts_ = 0;   // as in PieceStarts
+  std::uint64_t known_starts_ = 0;   // the batch has kept those of pieces 1 to this
 };
 
 }  // namespace manypaths

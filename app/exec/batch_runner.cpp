@@ -290,8 +290,7 @@ PathBlock BatchRunner::fetch_paths() {
   PathBlock block;
   block.paths = batch_.paths;
   block.scenario_stride = job.scenario_stride;
-  const std::uint64_t entries =
-      (simulation_.scenarios.rows - 1) * job.scenario_stride + batch_.paths.count;
+  const std::uint64_t entries = entries_of(job);
   auto fetch = [&, host = as<double>(host_rows_)](const double* row) mutable -> const double* {
     if (host == nullptr) {
       return row;

@@ -5,16 +5,13 @@
 #include <utility>
 
 #include "core/numbers.hpp"
+#include "device/jobs.hpp"
 
 namespace manypaths {
 namespace {
 
 // A stretch that is longer than the tape is cut into up to this many.
 constexpr std::uint64_t most_pieces = 32;
-
-std::uint64_t entries_of(const mp_job& job) {
-  return (job.scenarios - 1) * job.scenario_stride + job.paths;
-}
 
 }  // namespace
 
@@ -103,8 +100,8 @@ void Reversal::reverse(Range steps, std::size_t depth, const PieceStarts& starts
     copy_states(*part_, sizes_.state, starts.at(i + 1), replayed_states());
   }
   // A piece of depth 0 is a tape, and has no starts of its own.
-  const std::size_t below = depth > 1 ? (depth - 2) * most_pieces * sizes_.state : 0;
-  const PieceStarts inner{{inner_starts_ + below * stride_, stride_}, sizes_.state};
+  const std::size_t inner_row = depth > 1 ? (depth - 2) * most_pieces * sizes_.state : 0;
+  const PieceStarts inner{{inner_starts_ + inner_row * stride_, stride_}, sizes_.state};
   for (std::uint64_t i = pieces; i-- > 0 && !control_->cancelled;) {
     copy_states(*part_, sizes_.state, replayed_states(), starts.at(i));
     reverse(piece(i), depth - 1, inner);

@@ -44,14 +44,23 @@ bool lists(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, ' '), word) > 0;
 }
 
-// A path of one level says nothing by itself, so none is stored.
-void complete_multilevel(RunSpec& spec) {
+// Refuses the first given option that the method excludes, in a message that begins with `opening`.
+// It looks up only the given options, since looking up all would slow a small run down.
+void check_exclusions(const RunSpec& spec, const std::string& method, const std::string& opening) {
   for (const SpecField& field : spec_fields()) {
-    if (const std::string reason = why_method_refuses("multilevel", field);
-        !reason.empty() && spec.has(field.name)) {
-      refuse("--total-error cannot go with --{}: {}", field.name, reason);
+    const bool only_names_default = !field.codec.choices.empty() && field.is_default(spec);
+    if (only_names_default || !spec.has(field.name)) {
+      continue;
+    }
+    if (const std::string reason = why_method_refuses(method, field); !reason.empty()) {
+      refuse("{} --{}: {}", opening, field.name, reason);
     }
   }
+}
+
+// A path of one level says nothing by itself, so none is stored.
+void complete_multilevel(RunSpec& spec) {
+  check_exclusions(spec, "multilevel", "--total-error cannot go with");
   if (spec.generator == Generator::sobol || spec.generator == Generator::curand) {
     refuse("--total-error cannot go with --generator {}; use philox or fast",
            name_of(spec.generator));
@@ -78,15 +87,7 @@ std::string why_method_refuses(const std::string& method, const SpecField& field
 }
 
 void complete_method(RunSpec& spec) {
-  for (const SpecField& field : spec_fields()) {
-    // Searching the exclusions for every option would slow a small run down.
-    if (!spec.has(field.name) || (!field.codec.choices.empty() && field.is_default(spec))) {
-      continue;
-    }
-    if (const std::string reason = why_method_refuses(spec.method, field); !reason.empty()) {
-      refuse("{} cannot take --{}: {}", spec.method, field.name, reason);
-    }
-  }
+  check_exclusions(spec, spec.method, spec.method + " cannot take");
   if (spec.is_multilevel()) {
     complete_multilevel(spec);
   }

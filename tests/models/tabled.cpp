@@ -38,7 +38,7 @@ struct Tabled {
       s.y += in.table(curves, k, s.x) * in.dt() + 0.1 * in.dw(1);
     }
     s.x = c.decay * s.x + drift * in.dt() + c.spread * in.normal(0);
-    s.y += 0 * mp::sqrt(2 * c.p.limit - s.x);
+    s.y += 0 * mp::sqrt(2 * c.p.limit - s.x);  // the root is NaN beyond twice the limit
     if (in.at(payday)) {
       s.x += c.p.kick * mp::cos(s.y);
     }

@@ -242,9 +242,8 @@ def test_a_batch_that_is_resumed_half_way_gives_the_same_bits():
     words = [*VEGAS, "--steps", 8000, "--outputs", "call", "--paths", 4096, "--batch", 4096]
     whole = result_of(*words)
     interrupt(*words, "--simd", "scalar")
-    assert json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"] in range(
-        256 * 4096, 8000 * 4096
-    )
+    resumed = json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"]
+    assert 256 * 4096 <= resumed < 8000 * 4096
     assert_same_results(manypaths.open("cut.h5", quiet=True), whole)
 
 
