@@ -120,10 +120,11 @@ typedef struct mp_calendar_support {
 /* One mp_table_rules for each table. A plugin with this takes any table as a grid. */
 #define MP_EXTENSION_GRIDS "manypaths.grids/1"
 
-/* The first three are shifted left by the number of an axis. */
+/* All but the last are shifted left by the number of an axis. */
 #define MP_TABLE_NEAREST 0x1U
 #define MP_TABLE_PERIODIC 0x10U
 #define MP_TABLE_FAILING 0x100U
+#define MP_TABLE_WRAPPED 0x10000U
 #define MP_TABLE_FIELD 0x1000U /* the table must come as a grid */
 
 typedef struct mp_table_rules {
@@ -132,6 +133,15 @@ typedef struct mp_table_rules {
   const char* array_length;    /* that array's, as the model wrote it; empty for a single table */
   double periods[MP_MAX_AXES]; /* 0 where the model leaves it to the table */
 } mp_table_rules;
+
+/* One mp_table_units for each table. */
+#define MP_EXTENSION_TABLE_UNITS "manypaths.table_units/1"
+
+/* As UDUNITS-2 writes them; null where the model declares none. */
+typedef struct mp_table_units {
+  const char* values;
+  const char* axes[MP_MAX_AXES];
+} mp_table_units;
 
 /* ---- What the paths score into ---- */
 
