@@ -12,6 +12,8 @@ struct TimeScale {
   std::string today;         // the date of time 0; empty if it is not known
   double declared_unit = 0;  // in seconds; 0 stands for a year of 365 days
 
+  // A model may declare that its time has no unit, by a negative one.
+  [[nodiscard]] bool is_dimensionless() const { return declared_unit < 0; }
   [[nodiscard]] double unit() const { return declared_unit > 0 ? declared_unit : 365 * 86400; }
 
   // The time of a moment in seconds since 1970. `what` names it if there is no date for time 0.

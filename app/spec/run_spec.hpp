@@ -33,6 +33,7 @@ struct RunSpec : Settings, ResourceChoices {
   std::string times;
   std::string max_dt;
   std::string observe_at;
+  std::string start;  // of a filter's paths
   std::vector<std::string> events;  // NAME=TIMES
 
   std::vector<Setting> parameters;    // of two with one name, the later wins
@@ -54,6 +55,9 @@ struct RunSpec : Settings, ResourceChoices {
   std::shared_ptr<const SavedStates> saved_states;  // instead of those
   std::optional<Variation> data;                    // of a filter, with a column `time`
   std::map<std::string, InputTable> tables;
+
+  // The tables of the run that saved the initial states. They stand in for those not given.
+  std::vector<NamedTable> saved_tables;
 
   // The same inputs as files, which planning reads once it knows the model's names.
   std::vector<std::string> parameter_files;
