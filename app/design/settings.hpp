@@ -65,6 +65,13 @@ struct Settings {
   std::vector<std::string> total_errors{};    // OUTPUT=RMS, as the user wrote them
   bool check_step = false;
 
+  // The pathwise derivatives that planning has found unsound, by {parameter or table, output}. Each
+  // has the typical size of the output's jumps, or 0. They are taken by differences if the
+  // parameter is among `differenced`, and are otherwise withheld.
+  std::map<std::pair<std::string, std::string>, double> derivative_flaws{};
+  std::vector<std::string> differenced{};
+  bool bias_sums = false;  // whether each difference is also taken over half its bump
+
   bool reduces = true;  // whether there are any statistics
   // The optional statistics, by the names of their options, with any levels that they take.
   std::map<std::string, std::vector<double>> statistics{};
@@ -100,22 +107,31 @@ struct Settings {
   }
 
   // A path has coupled variants, which step beside it on the same noise. Variant 0 is the path
-  // itself. Unless an adjoint pass takes it, each sensitivity adds its derivative, or its parameter
-  // moved up and then down. Each second derivative adds such a pair. Last comes one variant for
-  // each halving of the step.
+  // itself. Each sensitivity adds its derivative, unless an adjoint pass or differences take them
+  // all. Each moved parameter adds a pair, moved up and then down. With bias_sums, the same pairs
+  // follow at half the bump. Last comes one variant for each halving of the step.
   [[nodiscard]] std::size_t halvings() const { return check_step ? 1 : 0; }
   [[nodiscard]] std::size_t variant_of(std::size_t sensitivity) const {
     return 1 + sensitivity * (adjoint ? 0 : differences ? 2 : 1);
   }
+  [[nodiscard]] std::size_t moved_count() const {
+    return (differences ? sensitivities : differenced).size() + second_order.size();
+  }
+  [[nodiscard]] std::size_t moved_variant(std::size_t moved) const {
+    return variant_of(differences ? 0 : sensitivities.size()) + 2 * moved;
+  }
+  [[nodiscard]] std::size_t half_moved_variant(std::size_t moved) const {
+    return moved_variant(moved_count() + moved);
+  }
   [[nodiscard]] std::size_t second_order_variant(std::size_t index) const {
-    return variant_of(sensitivities.size()) + 2 * index;
+    return moved_variant(moved_count() - second_order.size() + index);
   }
   [[nodiscard]] std::size_t half_step_variant() const {
-    return second_order_variant(second_order.size());
+    return half_moved_variant(bias_sums ? moved_count() : 0);
   }
   [[nodiscard]] std::size_t variant_count() const { return half_step_variant() + halvings(); }
   [[nodiscard]] bool carries_derivatives(std::size_t variant) const {
-    return !differences && variant > 0 && variant < second_order_variant(0);
+    return variant > 0 && variant < moved_variant(0);
   }
   [[nodiscard]] const char* sensitivity_method() const {
     return differences ? "differences" : adjoint ? "adjoint" : "pathwise";
@@ -123,7 +139,7 @@ struct Settings {
 
   // The parameters that differences move: any of the sensitivities, and then those of second order.
   [[nodiscard]] std::vector<std::string> moved_parameters() const {
-    std::vector<std::string> names = differences ? sensitivities : std::vector<std::string>{};
+    std::vector<std::string> names = differences ? sensitivities : differenced;
     names.insert(names.end(), second_order.begin(), second_order.end());
     return names;
   }

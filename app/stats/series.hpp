@@ -20,6 +20,8 @@ struct Series {
     value,       // a
     difference,  // (a - b) scale
     bend,        // (a - 2 middle + b) scale
+    slope_gap,   // (a - b - 2 (inner_a - inner_b)) scale
+    bend_gap,    // (a + b - 4 (inner_a + inner_b) + 6 middle) scale
     product,     // (a - centre_a) (b - centre_b)
     above,       // max(a - centre_a, 0)
     below,       // max(centre_a - a, 0)
@@ -30,6 +32,8 @@ struct Series {
   const double* a;
   const double* b = nullptr;
   const double* middle = nullptr;
+  const double* inner_a = nullptr;
+  const double* inner_b = nullptr;
   const double* weight = nullptr;  // turns each of the last four kinds x into (x - centre_b) weight
   double centre_a = 0;
   double centre_b = 0;
@@ -51,6 +55,12 @@ struct Series {
         return (a[path] - b[path]) * scale;
       case Kind::bend:
         return ((a[path] - middle[path]) + (b[path] - middle[path])) * scale;
+      case Kind::slope_gap:
+        return ((a[path] - b[path]) - 2 * (inner_a[path] - inner_b[path])) * scale;
+      case Kind::bend_gap:
+        return (((a[path] - middle[path]) + (b[path] - middle[path])) -
+                4 * ((inner_a[path] - middle[path]) + (inner_b[path] - middle[path]))) *
+               scale;
       case Kind::product:
         return (a[path] - centre_a) * (b[path] - centre_b);
       case Kind::above:

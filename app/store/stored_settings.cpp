@@ -46,6 +46,13 @@ void write_settings(LayoutWriter& writer, const Design& design) {
   writer.attribute("shard", design.shard);
   writer.attribute("tail_sums", std::uint64_t{design.tail_sums});
   writer.attribute("time_sensitivities", std::uint64_t{design.time_sensitivities});
+  writer.attribute("bias_sums", std::uint64_t{design.bias_sums});
+  writer.attribute("differenced", join(design.differenced, "\n"));
+  std::vector<std::string> flaws;
+  for (const auto& [names, jump] : design.derivative_flaws) {
+    flaws.push_back(fmt::format("{} {} {}", names.first, names.second, jump));
+  }
+  writer.attribute("derivative_flaws", join(flaws, "\n"));
   writer.attribute("bump", design.bump);
   writer.attribute("absolute_bumps", join(design.absolute_bumps, "\n"));
   writer.attribute("table_sensitivities", join(design.table_sensitivities, "\n"));
@@ -81,6 +88,16 @@ Design read_settings(const h5::Reader& reader) {
   design.tail_sums = reader.has_attribute("tail_sums") && reader.count("tail_sums") != 0;
   design.time_sensitivities =
       reader.has_attribute("time_sensitivities") && reader.count("time_sensitivities") != 0;
+  design.bias_sums = reader.has_attribute("bias_sums") && reader.count("bias_sums") != 0;
+  design.differenced = reader.lines("differenced");
+  for (const std::string& line : reader.lines("derivative_flaws")) {
+    const std::vector<std::string_view> words = split(line, ' ');
+    if (words.size() != 3) {
+      reader.damaged("derivative_flaws");
+    }
+    design.derivative_flaws[{std::string(words[0]), std::string(words[1])}] =
+        parse_real(words[2], "a jump in derivative_flaws");
+  }
   design.bump = reader.has_attribute("bump") ? reader.real("bump") : design.bump;
   design.absolute_bumps = reader.lines("absolute_bumps");
   design.table_sensitivities = reader.lines("table_sensitivities");
