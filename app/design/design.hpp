@@ -53,7 +53,7 @@ struct Design : Settings {
   std::optional<Variation> path_parameters;  // path k takes row k / replicates
   std::vector<NamedTable> tables;
   Calendar calendar;
-  std::vector<std::uint64_t> observed_steps;  // rising; in place of observe_every
+  std::vector<std::uint64_t> observed_steps;  // never falling; in place of observe_every
   std::vector<Mesh> tallies;                  // those that are scored
   std::vector<ControlVariate> controls;
   FilterData data;

@@ -80,8 +80,8 @@ std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
     for (std::uint64_t i = 0; i < inner_times(job); ++i) {
       snapshots.push_back({simulation_.time_index(job.first_step + 1) + i, i});
     }
-    if (const std::size_t time = simulation_.time_index(job.end_step);
-        time < simulation_.times() && simulation_.step_at(time) == job.end_step) {
+    for (std::size_t time = simulation_.time_index(job.end_step);
+         time < simulation_.times() && simulation_.step_at(time) == job.end_step; ++time) {
       snapshots.push_back({time});
     }
   }
