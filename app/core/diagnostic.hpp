@@ -24,6 +24,7 @@ struct Diagnostic {
 // The codes that the program itself looks for.
 namespace codes {
 inline constexpr std::string_view absolute_bump = "absolute_bump";
+inline constexpr std::string_view converted_time = "converted_time";
 inline constexpr std::string_view levels_uncoupled = "levels_uncoupled";
 inline constexpr std::string_view near_exact_control = "near_exact_control";
 inline constexpr std::string_view output_jumps = "output_jumps";
@@ -33,7 +34,7 @@ inline constexpr std::string_view step_check_invalid = "step_check_invalid";
 inline constexpr std::string_view zero_estimate = "zero_estimate";
 }  // namespace codes
 
-// A list in which no entry stands twice.
+// A list in which no entry stands twice. It also keeps the names of the files that were read.
 class Diagnostics {
  public:
   void add(Diagnostic diagnostic) {
@@ -45,6 +46,7 @@ class Diagnostics {
     for (const Diagnostic& diagnostic : more) {
       add(diagnostic);
     }
+    input_files_.insert(input_files_.end(), more.input_files_.begin(), more.input_files_.end());
   }
   void warn(std::string_view code, std::string_view message,
             std::vector<std::string> subjects = {}) {
@@ -54,6 +56,10 @@ class Diagnostics {
             std::vector<std::string> subjects = {}) {
     add({false, std::string(code), printable(message), std::move(subjects)});
   }
+
+  // Every reader calls this for each file that it opens, so that no result replaces an input.
+  void record_input(std::string file) { input_files_.push_back(std::move(file)); }
+  [[nodiscard]] const std::vector<std::string>& input_files() const { return input_files_; }
 
   [[nodiscard]] bool has(std::string_view code) const {
     return std::ranges::count(entries_, code, &Diagnostic::code) > 0;
@@ -69,6 +75,7 @@ class Diagnostics {
 
  private:
   std::vector<Diagnostic> entries_;
+  std::vector<std::string> input_files_;
 };
 
 }  // namespace manypaths
