@@ -65,7 +65,8 @@ struct OneElement {
 
 // A model may declare `static constexpr mp::TimeUnit time_unit = mp::TimeUnit::second;`. It sets
 // what tenors and dates come to. Without one, the unit is a year of 365 days.
-enum class TimeUnit : std::uint32_t {
+enum class TimeUnit : std::int32_t {
+  none = -1,  // time is dimensionless, so tenors and dates are refused
   second = 1,
   minute = 60,
   hour = 3600,

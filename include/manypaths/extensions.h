@@ -105,7 +105,7 @@ typedef struct mp_calendar_support {
   uint64_t event_count;
   const mp_event* events;
   uint64_t default_steps; /* 0 for the program's */
-  double time_unit;       /* in seconds; 0 if the model declares none */
+  double time_unit;       /* in seconds; 0 if undeclared, and negative if time has no unit */
   uint32_t takes_dt;      /* 0 if one set of constants serves for every step size */
   uint32_t takes_run;     /* 0 if `run` may be null */
 

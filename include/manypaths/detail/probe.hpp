@@ -79,6 +79,13 @@ class RecordedFailures : public RecordedLookups<Context> {
     Context::fail();
   }
 
+  // An event at the start counts as a read of the clock, so the program can tell that init saw it.
+  [[nodiscard]] bool at(auto event) const {
+    const bool happens = Context::at(event);
+    probe_record->clock_reads += happens ? 1 : 0;
+    return happens;
+  }
+
   // Hands what has happened back to the context that this one copied.
   void copy_back(Context& context) const {
     if (this->failed()) {
@@ -103,6 +110,7 @@ class RecordedStep : public RecordedFailures<Context> {
   [[nodiscard]] auto dt() const { return from_clock(Context::dt()); }
   [[nodiscard]] auto sqrt_dt() const { return from_clock(Context::sqrt_dt()); }
   [[nodiscard]] auto time() const { return from_clock(Context::time()); }
+  [[nodiscard]] auto end_time() const { return from_clock(Context::end_time()); }
   [[nodiscard]] bool has_reached(auto moment) const {
     return from_clock(Context::has_reached(moment));
   }
