@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <manypaths/detail/distinct_names.hpp>
 #include <manypaths/detail/for_each.hpp>
+#include <type_traits>
 
 namespace mp {
 namespace detail {
@@ -30,11 +31,25 @@ struct Interpolation {
   static constexpr detail::TableRule nearest{MP_TABLE_NEAREST, MP_TABLE_NEAREST};
 };
 
-// What lies beyond its nodes: the value at the edge, the table again, or a failed path.
+// What lies beyond its nodes: the value at the edge, the table again, or a failed path. A wrapped
+// axis, such as longitude, is periodic if its nodes go all the way round, and otherwise flat beyond
+// the nearer edge.
 struct Edges {
-  static constexpr detail::TableRule flat{0, MP_TABLE_PERIODIC | MP_TABLE_FAILING};
+  static constexpr detail::TableRule flat{0,
+                                          MP_TABLE_PERIODIC | MP_TABLE_FAILING | MP_TABLE_WRAPPED};
+  static constexpr detail::TableRule wrapped{MP_TABLE_WRAPPED, flat.choices};
   static constexpr detail::TableRule periodic{MP_TABLE_PERIODIC, flat.choices};
   static constexpr detail::TableRule failing{MP_TABLE_FAILING, flat.choices};
+};
+
+// The units in which the model wants a table's values, or the nodes of the axis that is named, as
+// UDUNITS-2 writes them. The program converts a table that states other units.
+struct Units {
+  constexpr explicit Units(const char* of_values) : text(of_values) {}
+  constexpr Units(const char* axis_name, const char* of_nodes) : text(of_nodes), axis(axis_name) {}
+
+  const char* text;
+  const char* axis = nullptr;
 };
 
 // Names the table in slot Index, or an array of Count tables from there. TimeAxis is the axis that
@@ -54,28 +69,37 @@ constexpr int time_axis(const char* axes) {
   return long_name < 0 || (short_name >= 0 && short_name < long_name) ? short_name : long_name;
 }
 
-// A table with any rule, or with more than two axes, is a field. Later rules win.
+// A table with any rule but Units, or with more than two axes, is a field. Later rules win.
 struct TableRules {
   template <class... Rules>
   constexpr explicit TableRules(const char* axes, Rules... rules)
-      : flags(sizeof...(rules) > 0 || entry_count(axes) > 2 ? MP_TABLE_FIELD : 0) {
+      : flags((std::is_same_v<Rules, TableRule> || ...) || entry_count(axes) > 2 ? MP_TABLE_FIELD
+                                                                                 : 0) {
     (apply(axes, rules), ...);
   }
 
   constexpr void apply(const char* axes, TableRule rule) {
     const int named = rule.axis != nullptr ? place_in(axes, rule.axis) : -1;
     are_valid &= (rule.axis == nullptr || named >= 0) && rule.period >= 0 &&
-                 (rule.period == 0 || rule.chosen == MP_TABLE_PERIODIC);
+                 (rule.chosen == MP_TABLE_PERIODIC ||
+                  (rule.period > 0) == (rule.chosen == MP_TABLE_WRAPPED));
     for (int axis = 0; axis < entry_count(axes) && axis < MP_MAX_AXES; ++axis) {
       if (rule.axis == nullptr || axis == named) {
         flags = (flags & ~(rule.choices << axis)) | rule.chosen << axis;
-        periods[axis] = rule.chosen == MP_TABLE_PERIODIC ? rule.period : periods[axis];
+        periods[axis] = rule.choices == Edges::flat.choices ? rule.period : periods[axis];
       }
     }
   }
 
+  constexpr void apply(const char* axes, Units rule) {
+    const int named = rule.axis != nullptr ? place_in(axes, rule.axis) : -1;
+    are_valid &= rule.axis == nullptr || named >= 0;
+    (named >= 0 && named < MP_MAX_AXES ? units.axes[named] : units.values) = rule.text;
+  }
+
   std::uint32_t flags;
   double periods[MP_MAX_AXES]{};
+  mp_table_units units{};
   bool are_valid = true;
 };
 

@@ -85,6 +85,7 @@ struct Description {
       mp_table_rules& rules = table_rules.emplace_back(mp_table_rules{
           declaration.rules.flags, static_cast<std::uint32_t>(i), declaration.count_name, {}});
       std::memcpy(rules.periods, declaration.rules.periods, sizeof rules.periods);
+      table_units.push_back(declaration.rules.units);
     }
   }
 
@@ -110,6 +111,7 @@ struct Description {
   std::vector<mp_parameter> parameters;
   std::vector<mp_table> tables;
   std::vector<mp_table_rules> table_rules;
+  std::vector<mp_table_units> table_units;
   std::vector<mp_field> state;
   std::vector<mp_field> outputs;
   std::vector<mp_field> data;

@@ -30,6 +30,20 @@ MP_FN Number mix(Number a, Number b, Number share) {
   }
 }
 
+// The same between values that may be missing. A point on a node does not need its neighbour, but
+// the derivative towards a missing neighbour is NaN.
+template <class Number>
+MP_FN Number mix_nodes(Number a, Number b, Number share) {
+  if constexpr (std::is_same_v<Number, double>) {
+    return share == 0 && !is_finite(b) ? a : mix(a, b, share);
+  } else {
+    const double rise = b.value - a.value;
+    return {mix_nodes(a.value, b.value, share.value),
+            mix_nodes(a.slope, b.slope, share.value) +
+                (share.slope == 0 && !is_finite(rise) ? 0 : share.slope * rise)};
+  }
+}
+
 // A point lies `share` of the way from one node to another, whose values are at these offsets.
 template <class Number>
 struct GridPlace {
@@ -60,12 +74,32 @@ MP_FN int cell_below(const mp_grid_axis& axis, double x) {
   return low;
 }
 
-template <bool Periodic, class Number>
+// Whether the nodes of a wrapped axis go all the way round, so that the gap from the last to the
+// first is one more cell.
+MP_FN bool covers_period(const mp_grid_axis& axis) {
+  const double end_cells = (axis.nodes[1] - axis.first) + (axis.last - axis.nodes[axis.count - 2]);
+  return axis.first + axis.period - axis.last <= 0.75 * end_cells;
+}
+
+// The multiple of the period that lies between x and the middle of a wrapped axis.
+MP_FN double whole_turns(const mp_grid_axis& axis, double x) {
+  return axis.period * mp::floor((x - (axis.first + axis.last) / 2) / axis.period + 0.5);
+}
+
+MP_FN bool is_beyond_wrapped(const mp_grid_axis& axis, double x, double slack) {
+  return axis.count > 1 && !covers_period(axis) &&
+         is_beyond(axis.first, axis.last, x - whole_turns(axis, x), slack);
+}
+
+template <bool Periodic, bool Wrapped = false, class Number>
 MP_FN GridPlace<Number> place_on(const mp_grid_axis& axis, Number x) {
   if (axis.count == 1) {
     return {0, 0, is_nan(value_of(x)) ? x : Number(0)};
   }
-  if constexpr (Periodic) {
+  const bool wraps = Wrapped && (value_of(x) < axis.first || value_of(x) > axis.last);
+  if (wraps && !covers_period(axis)) {
+    x = x - whole_turns(axis, value_of(x));
+  } else if (Periodic || wraps) {
     if (value_of(x) < axis.first || value_of(x) >= axis.first + axis.period) {
       x = x - axis.period * mp::floor((value_of(x) - axis.first) / axis.period);
     }
@@ -84,6 +118,14 @@ MP_FN GridPlace<Number> place_on(const mp_grid_axis& axis, Number x) {
                                 : share};
 }
 
+// `number` says which of the table's axes this is.
+template <std::uint32_t Rules, class Number>
+MP_FN GridPlace<Number> place_by_rules(const mp_grid_axis& axis, int number, Number x) {
+  return (Rules & MP_TABLE_PERIODIC << number) != 0  ? place_on<true>(axis, x)
+         : (Rules & MP_TABLE_WRAPPED << number) != 0 ? place_on<false, true>(axis, x)
+                                                     : place_on<false>(axis, x);
+}
+
 // Blends along the last axis first. A point halfway between two nodes is nearest to the lower.
 template <int Axis, int Axes, std::uint32_t Rules, class Stored, class Number>
 MP_FN Number blend_from(const Stored* values, const GridPlace<Number> (&places)[Axes]) {
@@ -95,9 +137,9 @@ MP_FN Number blend_from(const Stored* values, const GridPlace<Number> (&places)[
         values + (share > 0.5 ? places[Axis].high : places[Axis].low), places);
     return is_nan(share) ? Number(share) : found;
   } else {
-    return mix(blend_from<Axis + 1, Axes, Rules>(values + places[Axis].low, places),
-               blend_from<Axis + 1, Axes, Rules>(values + places[Axis].high, places),
-               places[Axis].share);
+    return mix_nodes(blend_from<Axis + 1, Axes, Rules>(values + places[Axis].low, places),
+                     blend_from<Axis + 1, Axes, Rules>(values + places[Axis].high, places),
+                     places[Axis].share);
   }
 }
 
@@ -119,9 +161,7 @@ MP_GRID_FN Number grid_value(const mp_grid& grid, GridPoint<Number, Axes> point)
   GridPlace<Number> places[Axes];
   MP_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
-    places[axis] = (Rules & MP_TABLE_PERIODIC << axis) != 0
-                       ? place_on<true>(grid.axes[axis], point.at[axis])
-                       : place_on<false>(grid.axes[axis], point.at[axis]);
+    places[axis] = place_by_rules<Rules>(grid.axes[axis], axis, point.at[axis]);
   }
   return grid.is_float != 0
              ? blend_from<0, Axes, Rules>(static_cast<const float*>(grid.values), places)
