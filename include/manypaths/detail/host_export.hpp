@@ -79,6 +79,9 @@ const void* find_input_extension(const char* name) {
     if (std::strcmp(name, MP_EXTENSION_GRIDS) == 0) {
       return description_of<Plain>().table_rules.data();
     }
+    if (std::strcmp(name, MP_EXTENSION_TABLE_UNITS) == 0) {
+      return description_of<Plain>().table_units.data();
+    }
   }
   static constexpr mp_calendar_support calendar = calendar_support<Model>();
   return std::strcmp(name, MP_EXTENSION_CALENDAR) == 0 ? &calendar : nullptr;

@@ -153,9 +153,7 @@ class JetContext : public Context {
     for (int axis = Axes - 1; axis >= 0; --axis) {
       mp_grid_axis own = this->settings().grids[slot].axes[axis];
       own.stride = 1;
-      const GridPlace<double> at = (Rules & MP_TABLE_PERIODIC << axis) != 0
-                                       ? place_on<true>(own, point[axis].value)
-                                       : place_on<false>(own, point[axis].value);
+      const GridPlace<double> at = place_by_rules<Rules>(own, axis, point[axis].value);
       nodes.low[axis] = static_cast<int>(at.low);
       nodes.high[axis] = static_cast<int>(at.high);
       nodes.pitch[axis] = pitch;

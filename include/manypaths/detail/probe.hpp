@@ -53,7 +53,10 @@ class RecordedLookups : public Context {
     for (int axis = 0; axis < axes; ++axis) {
       const auto [first, last] = ends_of(slot, axis);
       if ((rules & MP_TABLE_PERIODIC << axis) != 0 ||
-          !is_beyond(first, last, point[axis], Context::edge_slack)) {
+          !is_beyond(first, last, point[axis], Context::edge_slack) ||
+          ((rules & MP_TABLE_WRAPPED << axis) != 0 &&
+           !is_beyond_wrapped(this->settings().grids[slot].axes[axis], point[axis],
+                              Context::edge_slack))) {
         continue;
       }
       if ((rules & MP_TABLE_FAILING << axis) == 0) {
