@@ -28,6 +28,7 @@ inline constexpr std::string_view converted_time = "converted_time";
 inline constexpr std::string_view levels_uncoupled = "levels_uncoupled";
 inline constexpr std::string_view near_exact_control = "near_exact_control";
 inline constexpr std::string_view output_jumps = "output_jumps";
+inline constexpr std::string_view peak_unresolved = "peak_unresolved";
 inline constexpr std::string_view resampled_states = "resampled_states";
 inline constexpr std::string_view sobol_states = "sobol_states";
 inline constexpr std::string_view step_check_invalid = "step_check_invalid";
