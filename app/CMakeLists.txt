@@ -8,6 +8,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf)
 pkg_check_modules(xxhash REQUIRED libxxhash>=0.8)
+find_path(UDUNITS_INCLUDE_DIR udunits2.h PATH_SUFFIXES udunits2 REQUIRED)
+find_library(UDUNITS_LIBRARY udunits2 REQUIRED)
+find_path(UDUNITS_DATABASE_DIR udunits2.xml REQUIRED HINTS ${UDUNITS_INCLUDE_DIR}/.. ${UDUNITS_INCLUDE_DIR}/../..
+          PATH_SUFFIXES share/udunits share/udunits2 share/xml/udunits)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(Threads REQUIRED)
 find_package(tomlplusplus REQUIRED)
@@ -64,7 +68,8 @@ set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.
 
 manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
 manypaths_add_layer(input PUBLIC manypaths_store
-                    PRIVATE ICU::i18n ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus)
+                    PRIVATE ICU::i18n ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus ${UDUNITS_LIBRARY})
+target_include_directories(manypaths_input SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
 manypaths_add_layer(exec PUBLIC manypaths_device manypaths_store)
 if(MANYPATHS_HAS_MPI)

@@ -10,6 +10,11 @@ configure_file(share/new_model.cpp ${PROJECT_BINARY_DIR}/share/manypaths/new_mod
 
 configure_file(python/manypaths/plotting.py ${PROJECT_BINARY_DIR}/share/manypaths/plot.py COPYONLY)
 
+# UDUNITS' database goes with the program, since a wheel's machine has none.
+file(GLOB unit_database ${UDUNITS_DATABASE_DIR}/udunits2*.xml)
+file(COPY ${unit_database} DESTINATION ${PROJECT_BINARY_DIR}/share/manypaths/udunits)
+install(FILES ${unit_database} DESTINATION share/manypaths/udunits)
+
 install(TARGETS manypaths DESTINATION bin)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/manypaths DESTINATION include)
 install(FILES share/new_model.cpp DESTINATION share/manypaths)

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 #include "core/errors.hpp"
 #include "core/limits.hpp"
@@ -57,6 +58,28 @@ void append_values(const Number* values, std::span<const InputTable::Axis> axes,
   }
 }
 
+// Puts the values along an axis in the order of their nodes, which are finite.
+void sort_along(InputTable& table, std::size_t axis, std::vector<double>& nodes) {
+  const std::size_t count = nodes.size();
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t node) { return nodes[node]; });
+  std::ranges::sort(nodes);
+  std::vector<std::size_t> shape(table.axes.size());
+  std::ranges::transform(table.axes, shape.begin(), [](auto& own) { return own.nodes.size(); });
+  const TableValues sorted(shape, table.values.is_float(), "the table");
+  const std::int64_t stride = table.axes[axis].stride;
+  const auto place = [&](std::size_t node) { return stride > 0 ? node : count - 1 - node; };
+  const std::size_t run = std::abs(stride) * sorted.value_bytes();
+  for (std::size_t block = 0; block < sorted.bytes().size(); block += count * run) {
+    for (std::size_t node = 0; node < count; ++node) {
+      std::copy_n(&table.values.bytes()[block + place(order[node]) * run], run,
+                  static_cast<std::byte*>(sorted.data()) + block + place(node) * run);
+    }
+  }
+  table.values = sorted;
+}
+
 }  // namespace
 
 TableValues::TableValues(std::vector<double> values) : size_(values.size()) {
@@ -101,12 +124,18 @@ InputTable::InputTable(std::vector<std::vector<double>> nodes, TableValues given
   for (std::size_t i = axes.size(); i-- > 0;) {
     axes[i].stride = stride;
     stride *= std::ssize(nodes[i]);
-    set_nodes(i, std::move(nodes[i]));
+    if (std::ranges::is_sorted(nodes[i], std::greater())) {
+      set_nodes(i, std::move(nodes[i]));
+    } else {
+      axes[i].nodes = std::move(nodes[i]);
+    }
   }
 }
 
 void InputTable::set_nodes(std::size_t axis, std::vector<double> nodes) {
-  if (nodes.size() > 1 && nodes.front() > nodes.back()) {
+  if (!std::ranges::is_sorted(nodes) && !std::ranges::is_sorted(nodes, std::greater())) {
+    sort_along(*this, axis, nodes);
+  } else if (nodes.size() > 1 && nodes.front() > nodes.back()) {
     std::ranges::reverse(nodes);
     origin += (std::ssize(nodes) - 1) * axes[axis].stride;
     axes[axis].stride *= -1;

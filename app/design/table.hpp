@@ -71,7 +71,7 @@ struct InputTable {
   std::uint64_t missing = 0;  // values that are not finite
   std::string hash;           // only of a table that is not copied into results
 
-  // Gives an axis other nodes, which may fall.
+  // Gives an axis other nodes, in any order. The values are copied unless the nodes rise or fall.
   void set_nodes(std::size_t axis, std::vector<double> nodes);
 
   // Works out the last four members.

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "input/binary_array.hpp"
 #include "input/csv_table.hpp"
+#include "input/labelled_matrix.hpp"
 #include "input/table_file.hpp"
 
 namespace manypaths {
@@ -73,46 +74,12 @@ std::vector<std::string> column_names(const CsvTable& csv, std::size_t first_row
   return names;
 }
 
-// A matrix whose rows were sorted apart from its columns would pair the wrong variables.
-void check_same_order(const CsvTable& csv, std::size_t first_row,
-                      const std::vector<std::string>& top) {
-  std::vector<std::string> side;
-  for (std::size_t row = first_row; row < csv.rows(); ++row) {
-    side.push_back(csv.text(row, 0));
-  }
-  if (const std::span names = std::span(top).subspan(1);
-      std::ranges::is_permutation(side, names) && !std::ranges::equal(side, names)) {
-    refuse("{}: the rows have the names of the columns in another order; put both in the same",
-           csv.file());
-  }
-}
-
-// A single column is a list, as it is in a CSV.
-std::vector<std::vector<double>> rows_of(const BinaryArray& array, const std::string& name) {
-  if (array.shape.size() > 2) {
-    refuse("{} has {} axes, and a parameter at most 2; a table can have more", quote(name),
-           array.shape.size());
-  }
-  const InputTable table = array.as_table();
-  if (array.shape.size() < 2 || table.axes[1].nodes.size() == 1) {
-    return {table.in_order()};
-  }
-  std::vector<std::vector<double>> rows(table.axes[0].nodes.size());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    rows[row] = table.slice(0, row);
-  }
-  return rows;
-}
-
 }  // namespace
 
 std::vector<std::vector<double>> read_array_file(const std::filesystem::path& file,
                                                  Diagnostics& notes) {
-  if (kind_of(file) == FileKind::npy) {
-    return rows_of(read_npy(file), file);
-  }
-  if (const TableSource source(file); kind_of(source.file) == FileKind::netcdf) {
-    return rows_of(read_netcdf_array(source.file, join(source.columns, ",")), file);
+  if (kind_of(TableSource(file).file) != FileKind::text) {
+    return read_binary_rows(file, notes);
   }
   const CsvTable csv(file, {.header_is_first = true}, notes);
   // Names that are numbers make the first row look like data, but for its corner.
@@ -130,9 +97,6 @@ std::vector<std::vector<double>> read_array_file(const std::filesystem::path& fi
   const std::vector<std::string> top = column_names(csv, first_row);
   const bool has_row_names = csv.columns() > 1 && (has_corner || is_name(csv.text(first_row, 0)) ||
                                                    (!top.empty() && is_index_name(top[0])));
-  if (has_row_names && !top.empty()) {
-    check_same_order(csv, first_row, top);
-  }
   const std::size_t first_column = has_row_names ? 1 : 0;
   const bool is_list = csv.columns() == first_column + 1;
   std::vector<std::vector<double>> rows(is_list ? 1 : csv.rows() - first_row);
@@ -144,6 +108,13 @@ std::vector<std::vector<double>> read_array_file(const std::filesystem::path& fi
     for (std::size_t column = first_column; column < csv.columns(); ++column) {
       rows[is_list ? 0 : row - first_row].push_back(csv.number(row, column));
     }
+  }
+  if (has_row_names && !top.empty()) {
+    std::vector<std::string> side;
+    for (std::size_t row = first_row; row < csv.rows(); ++row) {
+      side.push_back(csv.text(row, 0));
+    }
+    align_columns(rows, side, {top.begin() + 1, top.end()}, csv.file(), notes);
   }
   report_names(csv, top, has_row_names, rows, notes);
   return rows;

@@ -2,23 +2,21 @@
 // durations as "hours".
 #pragma once
 
-#include <span>
 #include <string>
+#include <vector>
 
 #include "core/diagnostic.hpp"
 #include "core/times.hpp"
+#include "input/stored_variable.hpp"
 
 namespace manypaths {
 
-// A time coordinate's attributes. The calendar may be empty.
-struct CfTimeUnits {
-  std::string units;
-  std::string calendar;
-};
+// Whether its units count from a date.
+bool holds_dates(const StoredVariable& variable);
 
-// Converts the nodes of a table's time axis to the model's time. It warns if it must leave them as
-// they stand, since xarray chooses the unit by itself, and the raw numbers mean little.
-void convert_cf_times(std::span<double> nodes, const CfTimeUnits& given, const std::string& table,
-                      const TimeScale& scale, Diagnostics& notes);
+// A variable's numbers or texts as the model's times. Time passes by the variable's own calendar,
+// in which the date of time 0 is read too. `what` names the variable in messages.
+std::vector<double> decode_times(const StoredVariable& variable, const std::string& what,
+                                 const TimeScale& scale, Diagnostics& notes);
 
 }  // namespace manypaths

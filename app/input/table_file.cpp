@@ -16,24 +16,22 @@ TableSource::TableSource(const std::string& text) : file(text) {
   }
 }
 
-InputTable read_table_file(const TableSource& source, const TableRoles& roles,
+InputTable read_table_file(const TableSource& source, const TableRequest& request,
                            const TimeScale& scale, Diagnostics& notes) {
   const FileKind kind = kind_of(source.file);
-  InputTable table = kind == FileKind::text ? read_csv_table(source, roles, scale, notes)
-                     : kind == FileKind::npy
-                         ? read_npy_table(source.file, source.columns, roles, notes)
-                         : read_netcdf_table(source.file, source.columns, roles, scale, notes);
-  if (kind != FileKind::text) {
-    table.source = std::filesystem::absolute(source.file).lexically_normal();
-    const char* separator = ":";
-    for (const std::string& name : source.columns) {
-      table.source += std::exchange(separator, ",");
-      table.source += kind == FileKind::npy
-                          ? std::filesystem::absolute(name).lexically_normal().string()
-                          : name;
-    }
+  if (kind == FileKind::text) {
+    TableRoles roles = request.axis_names();
+    roles.push_back(request.name);
+    return read_csv_table(source, roles, scale, notes);
   }
-  table.survey();
+  InputTable table = read_binary_table(source.file, source.columns, request, scale, notes);
+  table.source = std::filesystem::absolute(source.file).lexically_normal();
+  const char* separator = ":";
+  for (const std::string& name : source.columns) {
+    table.source += std::exchange(separator, ",");
+    table.source +=
+        kind == FileKind::npy ? std::filesystem::absolute(name).lexically_normal().string() : name;
+  }
   return table;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/diagnostic.hpp"
 #include "design/design.hpp"
+#include "input/labelled_table.hpp"
 #include "input/table_columns.hpp"
 
 namespace manypaths {
@@ -18,8 +19,8 @@ struct TableSource {
   std::vector<std::string> columns;
 };
 
-// From a CSV, NetCDF, HDF5 or .npy file. The table has been surveyed.
-InputTable read_table_file(const TableSource& source, const TableRoles& roles,
+// From a CSV, NetCDF, HDF5 or .npy file. The table is still to be surveyed.
+InputTable read_table_file(const TableSource& source, const TableRequest& request,
                            const TimeScale& scale, Diagnostics& notes);
 
 // A list of points has a column for each axis, and then the value. A surface may instead be a grid,

@@ -8,6 +8,7 @@
 #include "core/numbers.hpp"
 #include "input/binary_array.hpp"
 #include "input/table_file.hpp"
+#include "plan/table_periods.hpp"
 #include "plan/time_grid.hpp"
 
 namespace manypaths {
@@ -31,17 +32,25 @@ void warn_of_percentages(const NamedTable& named, double default_value, Diagnost
   }
 }
 
-InputTable checked_array(InputTable table, const NamedTable& named) {
+InputTable prepared(InputTable table, const Simulation& simulation, std::size_t slot) {
+  if (const std::span rules = simulation.plugin.table_rules(); !rules.empty()) {
+    join_across_seams(table, rules[slot]);
+  }
+  table.survey();
+  return table;
+}
+
+InputTable checked_array(const InputTable& table, const Simulation& simulation, std::size_t slot) {
+  const NamedTable& named = simulation.tables[slot];
   if (table.axes.size() != named.axes.size() || table.size() == 0 ||
       table.values.size() != table.size()) {
     refuse("the table {} has the axes {}, and needs a value for each of their nodes", named.name,
            join(named.axes));
   }
-  for (const InputTable::Axis& axis : table.axes) {
-    check_nodes(axis.nodes, "the table " + named.name);
+  for (std::size_t axis = 0; axis < named.axes.size(); ++axis) {
+    check_nodes(table.axes[axis].nodes, named.axes[axis], "the table " + named.name);
   }
-  table.survey();
-  return table;
+  return prepared(table, simulation, slot);
 }
 
 InputTable constant_table(const mp_table& declared) {
@@ -51,14 +60,14 @@ InputTable constant_table(const mp_table& declared) {
   return table;
 }
 
-InputTable read_source(const TableSource& source, const NamedTable& named,
-                       const Simulation& simulation, Diagnostics& notes) {
-  TableRoles roles = named.axes;
-  roles.emplace_back(field_name_of(named.name));
+InputTable read_source(const TableSource& source, const Simulation& simulation, std::size_t slot,
+                       Diagnostics& notes) {
+  const TableRequest request = request_for(simulation.plugin, slot);
   try {
-    return read_table_file(source, roles, time_scale_of(simulation), notes);
+    return prepared(read_table_file(source, request, time_scale_of(simulation), notes), simulation,
+                    slot);
   } catch (const InputError& error) {
-    refuse("--table {}: {}", roles.back(), error.what());
+    refuse("--table {}: {}", request.name, error.what());
   }
 }
 
@@ -74,67 +83,18 @@ bool is_in_use(const Simulation& simulation, std::size_t slot) {
   return true;
 }
 
-// A missing value equals only another.
-bool are_alike(const InputTable& table, double a, double b) {
-  return std::abs(a - b) <= 1e-6 * (table.most - table.least) || (std::isnan(a) && std::isnan(b));
-}
-
-bool has_equal_ends(const InputTable& table, std::size_t axis) {
-  return std::ranges::equal(table.slice(axis, 0),
-                            table.slice(axis, table.axes[axis].nodes.size() - 1),
-                            [&](double a, double b) { return are_alike(table, a, b); });
-}
-
-// Two ends that are all land, or all 0, are equal whether or not one repeats the other.
-bool has_blank_start(const InputTable& table, std::size_t axis) {
-  const std::vector<double> start = table.slice(axis, 0);
-  return start.size() > 1 && table.most > table.least &&
-         std::ranges::all_of(start,
-                             [&](double value) { return are_alike(table, value, start[0]); });
-}
-
-// If the model names no period, then either the last node repeats the first, or the nodes are even
-// and stop one step short of that. Nodes in the middles of cells from 0 always stop short.
-double period_of(const NamedTable& named, std::size_t axis, double declared, Diagnostics& notes) {
-  const std::vector<double>& nodes = named.table.axes[axis].nodes;
-  const double range = nodes.back() - nodes[0];
-  const double step = range / static_cast<double>(nodes.size() - 1);
-  const std::string what = fmt::format("the axis {} of the table {}", named.axes[axis], named.name);
-  if (declared > 0) {
-    double widest = 0;
-    for (std::size_t i = 1; i < nodes.size(); ++i) {
-      widest = std::max(widest, nodes[i] - nodes[i - 1]);
-    }
-    if (range > declared * (1 + 1e-6) || declared - range > 2 * widest) {
-      refuse("{} runs from {} to {}, but must cover the model's period of {} once", what, nodes[0],
-             nodes.back(), declared);
-    }
-    return declared;
+// As in "time 0 and price 60".
+std::string first_missing_place(const NamedTable& named) {
+  const std::vector<double> values = named.table.in_order();
+  std::size_t index =
+      std::ranges::find_if_not(values, [](double x) { return std::isfinite(x); }) - values.begin();
+  std::vector<std::string> parts(named.axes.size());
+  for (std::size_t axis = parts.size(); axis-- > 0;) {
+    const std::vector<double>& nodes = named.table.axes[axis].nodes;
+    parts[axis] = fmt::format("{} {}", named.axes[axis], nodes[index % nodes.size()]);
+    index /= nodes.size();
   }
-  bool is_even = true;
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    is_even &= std::abs(nodes[0] + static_cast<double>(i) * step - nodes[i]) < 0.01 * step;
-  }
-  const bool is_centred = is_even && std::abs(nodes[0] - step / 2) < 0.01 * step;
-  const bool is_closed = !is_centred && has_equal_ends(named.table, axis);
-  if (!is_closed && !is_even) {
-    refuse(
-        "{} is periodic, but its period is unclear; repeat the first values at the end, or give "
-        "the period in the model",
-        what);
-  }
-  const double period = is_closed ? range : range + step;
-  const std::string found = fmt::format("{} repeats every {:.7g}", what, period);
-  if (is_closed && is_even && has_blank_start(named.table, axis)) {
-    notes.warn("table_period_unclear",
-               fmt::format("{}, if its last node repeats its first, but the values there are too "
-                           "uniform to tell; if it should be {:.7g}, give the period in the model",
-                           found, range + step),
-               {named.name});
-  } else {
-    notes.note("table_period", found, {named.name});
-  }
-  return period;
+  return join(parts, " and ");
 }
 
 void apply_rules(Simulation& simulation) {
@@ -143,18 +103,66 @@ void apply_rules(Simulation& simulation) {
     NamedTable& named = simulation.tables[slot];
     if (named.table.missing > 0 && !simulation.plugin.is_field(slot)) {
       refuse(
-          "the table {} needs finite numbers, but has {} missing; fill them, or declare a rule for "
-          "it such as mp::Edges::flat, under which a look-up there gives NaN",
-          named.name, counted(named.table.missing, "value"));
+          "the table {} needs finite numbers, but has {} missing, the first at {}; fill them, or "
+          "declare a rule for it such as mp::Edges::flat, under which a look-up there gives NaN",
+          named.name, counted(named.table.missing, "value"), first_missing_place(named));
     }
-    for (std::size_t axis = 0; axis < named.axes.size() && !all_rules.empty(); ++axis) {
-      if ((all_rules[slot].flags & MP_TABLE_PERIODIC << axis) != 0 &&
-          named.table.axes[axis].nodes.size() > 1) {
-        named.table.axes[axis].period =
-            period_of(named, axis, all_rules[slot].periods[axis], simulation.notes);
-      }
+    if (named.table.missing == named.table.size() && named.table.size() > 1) {
+      refuse(
+          "all values of the table {} are missing; check that they were written, and that any "
+          "valid_range, valid_min or valid_max is in their units",
+          named.name);
+    }
+    if (!all_rules.empty()) {
+      set_periods(named, all_rules[slot], simulation.notes);
     }
   }
+}
+
+// Reads a table again of which a result has only the path and the hash. The tables of an array may
+// share one, which `by_hash` keeps.
+void restore_table(const std::filesystem::path& result, Simulation& simulation, std::size_t slot,
+                   std::map<std::string, InputTable>& by_hash) {
+  NamedTable& named = simulation.tables[slot];
+  const InputTable stored = named.table;
+  if (stored.values.size() > 0) {
+    return;
+  }
+  if (stored.source.empty()) {
+    refuse(
+        "the table {} was an array too large to keep in {}; to recompute such a run, give it as a "
+        "file",
+        named.name, quote(result.string()));
+  }
+  if (!by_hash.contains(stored.hash)) {
+    TableSource source(stored.source);
+    if (std::error_code absent; !std::filesystem::exists(source.file, absent)) {
+      source.file = result.parent_path() / source.file.filename();
+    }
+    if (kind_of(source.file) == FileKind::text) {
+      refuse("the table {} came from {}, which is gone; put that file back, or beside {}",
+             named.name, quote(stored.source), quote(result.string()));
+    }
+    Diagnostics already_noted;
+    by_hash[stored.hash] = read_source(source, simulation, slot, already_noted);
+    for (const std::string& file : already_noted.input_files()) {
+      simulation.notes.record_input(file);
+    }
+  }
+  named.table = by_hash.at(stored.hash);
+  if (named.table.hash != stored.hash) {
+    refuse("the table {} in {} has changed since {} was started, or was misread then", named.name,
+           quote(named.table.source), quote(result.string()));
+  }
+}
+
+// The table that the run before this one was given in its place, or null.
+const InputTable* saved_table(const RunSpec& spec, const mp_table& declared) {
+  const auto found = std::ranges::find(spec.saved_tables, declared.name, &NamedTable::name);
+  const bool was_given = found != spec.saved_tables.end() &&
+                         found->table.axes.size() == declared.rank &&
+                         (found->table.size() > 1 || found->table.least != declared.default_value);
+  return was_given ? &found->table : nullptr;
 }
 
 }  // namespace
@@ -181,8 +189,10 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
     return sources.contains(name) || spec.tables.contains(name);
   };
   std::map<std::string, InputTable> taken;
+  std::map<std::string, InputTable> restored;
   for (const mp_table& table : declared) {
-    const bool is_used = is_in_use(simulation, simulation.tables.size());
+    const std::size_t slot = simulation.tables.size();
+    const bool is_used = is_in_use(simulation, slot);
     NamedTable& named = simulation.tables.emplace_back(
         NamedTable{table.name, table.help, axis_names(table), constant_table(table)});
     const std::string key(is_given(named.name) ? named.name : field_name_of(named.name));
@@ -191,12 +201,16 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
     }
     if (is_used && is_given(key)) {
       if (!taken.contains(key)) {
-        taken[key] = spec.tables.contains(key) ? checked_array(spec.tables.at(key), named)
-                                               : read_source(TableSource(sources.at(key)), named,
-                                                             simulation, simulation.notes);
+        taken[key] =
+            spec.tables.contains(key)
+                ? checked_array(spec.tables.at(key), simulation, slot)
+                : read_source(TableSource(sources.at(key)), simulation, slot, simulation.notes);
       }
       named.table = taken.at(key);
       warn_of_percentages(named, table.default_value, simulation.notes);
+    } else if (const InputTable* saved = saved_table(spec, table); is_used && saved != nullptr) {
+      named.table = *saved;
+      restore_table(spec.initial_file, simulation, slot, restored);
     } else if (is_used) {
       simulation.notes.warn(
           "table_default",
@@ -211,34 +225,8 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
 
 void restore_tables(const std::filesystem::path& result, Simulation& simulation) {
   std::map<std::string, InputTable> by_hash;
-  for (NamedTable& named : simulation.tables) {
-    const InputTable stored = named.table;
-    if (stored.values.size() > 0) {
-      continue;
-    }
-    if (stored.source.empty()) {
-      refuse(
-          "the table {} was an array too large to keep in {}; to recompute such a run, give it as "
-          "a file",
-          named.name, quote(result.string()));
-    }
-    if (!by_hash.contains(stored.hash)) {
-      TableSource source(stored.source);
-      if (std::error_code absent; !std::filesystem::exists(source.file, absent)) {
-        source.file = result.parent_path() / source.file.filename();
-      }
-      if (kind_of(source.file) == FileKind::text) {
-        refuse("the table {} came from {}, which is gone; put that file back, or beside {}",
-               named.name, quote(stored.source), quote(result.string()));
-      }
-      Diagnostics already_noted;
-      by_hash[stored.hash] = read_source(source, named, simulation, already_noted);
-    }
-    named.table = by_hash.at(stored.hash);
-    if (named.table.hash != stored.hash) {
-      refuse("the table {} in {} has changed since {} was started", named.name,
-             quote(named.table.source), quote(result.string()));
-    }
+  for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
+    restore_table(result, simulation, slot, by_hash);
   }
   apply_rules(simulation);
 }

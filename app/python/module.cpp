@@ -2,11 +2,12 @@
 #include "core/config.hpp"
 #include "core/errors.hpp"
 #include "core/times.hpp"
-#include "input/cf_times.hpp"
+#include "input/coordinates.hpp"
 #include "input/table_columns.hpp"
 #include "model/cache.hpp"
 #include "model/catalog.hpp"
 #include "python/conversions.hpp"
+#include "python/labelled.hpp"
 #include "python/population.hpp"
 #include "python/result.hpp"
 #include "report/model_report.hpp"
@@ -38,15 +39,6 @@ void set_rows(RunSpec& spec, const std::string& option, Names names,
       std::move(names), to_vector(values), values.shape(0), std::move(labels), "--" + option, {}};
 }
 
-template <class Number>
-void set_table(RunSpec& spec, const std::string& name, std::vector<std::vector<double>> nodes,
-               const GivenArray<Number>& given) {
-  const Shape shape(given.shape_ptr(), given.shape_ptr() + given.ndim());
-  const TableValues values(shape, std::is_same_v<Number, float>, "the table " + name);
-  std::copy_n(given.data(), given.size(), static_cast<Number*>(values.data()));
-  spec.tables[name] = {std::move(nodes), values};
-}
-
 void bind_specs(nb::module_& module) {
   nb::class_<RunSpec>(module, "Spec")
       .def(nb::init<>())
@@ -59,19 +51,10 @@ void bind_specs(nb::module_& module) {
           [](RunSpec& spec, std::string name, std::vector<std::vector<double>> rows, bool is_list) {
             spec.parameters.push_back({std::move(name), std::move(rows), "--set", is_list});
           })
-      .def("set_table", set_table<double>)
-      .def("set_table", set_table<float>)
+      .def("set_table", set_table)
+      .def("align_columns", aligned_columns)
       .def("continue_from",
-           [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); })
-      .def("convert_cf_times",
-           [](RunSpec& spec, std::vector<double> nodes, const std::string& units,
-              const std::string& calendar, const std::string& table, const std::string& today,
-              double unit) {
-             convert_cf_times(nodes, {units, calendar}, table, {today, unit}, spec.notes);
-             return nodes;
-           })
-      .def("warn", [](RunSpec& spec, const std::string& code, const std::string& message,
-                      const Names& subjects) { spec.notes.warn(code, message, subjects); });
+           [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); });
 }
 
 // What Python passes for a run's file.
@@ -192,10 +175,11 @@ void bind_module(nb::module_& module) {
   module.attr("version") = program_version;
   module.def("fields", list_fields);
   module.def("is_same_axis", is_same_axis);
-  module.def("is_time_axis", is_time_axis);
-  module.def("parse_time",
-             [](const std::string& text, const std::string& what, const std::string& today,
-                double unit) { return parse_time(text, what, {today, unit}); });
+  module.def("is_written_time", [](const std::string& text) { return is_written_time(text); });
+  module.def("unnamed_dimension", unnamed_dimension);
+  module.def("decode_values", decoded_array);
+  module.attr("decoded_attributes") =
+      to_list(Names(decoded_attributes.begin(), decoded_attributes.end()));
   module.def("installation_folder", installation_folder);
   module.def("store_source", [](const std::string& text) { return store_source(text); });
   module.def("installed_models", [] {

@@ -55,6 +55,11 @@ std::string noise_text(const Plugin& plugin) {
   return parts.empty() ? "none" : join(parts);
 }
 
+mp_table_units units_of(const Plugin& plugin, const mp_table& table) {
+  const auto* all = plugin.extension<mp_table_units>(MP_EXTENSION_TABLE_UNITS);
+  return all != nullptr ? all[&table - plugin.tables().data()] : mp_table_units{};
+}
+
 Json field_json(const Field& field, const Plugin& plugin, const AxisLengths& lengths) {
   const Shape shape = field.shape(lengths);
   return {{"declaration", declaration(field, plugin)},
@@ -91,8 +96,13 @@ std::string model_text(const Plugin& plugin) {
                                axis.name, axis.min_length, axis.max_length, defaults.lengths[i])});
   }
   for (const mp_table& input : plugin.tables()) {
-    facts.add({"Table", fmt::format("{}({}), which is {} without --table: {}", input.name,
-                                    input.axes, input.default_value, input.help)});
+    const char* units = units_of(plugin, input).values;
+    facts.add(
+        {"Table",
+         fmt::format(
+             "{}({}){}, which is {} without --table: {}", input.name, input.axes,
+             units != nullptr && std::string_view(units) != "1" ? fmt::format(" in {}", units) : "",
+             input.default_value, input.help)});
   }
   for (const mp_event& event : plugin.events()) {
     facts.add({"Event",
@@ -153,6 +163,12 @@ Json model_json(const Plugin& plugin) {
     tables[input.name] = {
         {"axes", axis_names(input)}, {"default", input.default_value}, {"help", input.help}};
     tables[input.name]["is_field"] = plugin.is_field(&input - plugin.tables().data());
+    const mp_table_units units = units_of(plugin, input);
+    const auto or_empty = [](const char* text) { return text != nullptr ? text : ""; };
+    tables[input.name]["units"] = or_empty(units.values);
+    for (const char* of_axis : std::span(units.axes).first(input.rank)) {
+      tables[input.name]["axis_units"].push_back(or_empty(of_axis));
+    }
   }
   Json events = Json::object();
   for (const mp_event& event : plugin.events()) {

@@ -164,8 +164,10 @@ std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const D
     return {};
   }
   std::vector<std::uint64_t> steps = reader.numbers<std::uint64_t>(dataset);
-  if (!strictly_rises({steps.begin(), steps.end()}) || steps[0] < design.first_step ||
-      steps.back() > design.last_step()) {
+  // A filter may have several observations at one step.
+  const bool are_in_order = design.filters() ? !steps.empty() && std::ranges::is_sorted(steps)
+                                             : strictly_rises({steps.begin(), steps.end()});
+  if (!are_in_order || steps[0] < design.first_step || steps.back() > design.last_step()) {
     reader.damaged(dataset);
   }
   return steps;

@@ -19,6 +19,7 @@ build_needs=(
   "openmpi-bin|mpirun, which is optional|true"
   "libssl-dev|OpenSSL|has_header openssl/sha.h"
   "libtomlplusplus-dev|toml++|has_header toml++/toml.h"
+  "libudunits2-dev|UDUNITS-2|has_header udunits2.h || has_header udunits2/udunits2.h"
   "libxxhash-dev|xxHash|has_header xxhash.h"
   "nlohmann-json3-dev|nlohmann/json|has_header nlohmann/json.hpp"
   "pkg-config|pkg-config|command -v pkg-config"

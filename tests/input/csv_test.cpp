@@ -21,9 +21,9 @@ Variation read(const std::string& text,
 
 InputTable read_table(const std::string& text, unsigned rank, const std::string& columns = "") {
   write_file("t.csv", text);
-  return read_table_file(TableSource("t.csv" + columns),
-                         rank == 1 ? Words{"time", "rate"} : Words{"time", "price", "volatility"},
-                         {}, notes = {});
+  return read_csv_table(TableSource("t.csv" + columns),
+                        rank == 1 ? Words{"time", "rate"} : Words{"time", "price", "volatility"},
+                        {}, notes = {});
 }
 
 std::vector<Values> read_array(const std::string& text) {
@@ -250,7 +250,8 @@ BOOST_AUTO_TEST_CASE(arrays_and_matrices_read_with_or_without_names) {
     BOOST_TEST_INFO_SCOPE(text);
     BOOST_CHECK(read_array(text) == (std::vector<Values>{{90, 100.5}}));
   }
-  check_refuses([] { read_array(",A,B\nB,0.5,1\nA,1,0.5\n"); }, "in another order");
+  BOOST_CHECK(read_array(",A,B\nB,0.5,2\nA,1,0.25\n") ==
+              (std::vector<Values>{{2, 0.5}, {0.25, 1}}));
   check_refuses([] { read_array("1,\n0.5,1\n"); }, "t.csv:1: column 2 is empty");
   check_refuses([] { read_array("NA,0.5\n0.5,1\n"); }, "t.csv:1: column 1 is 'NA'");
   for (const char* text : {"ticker,spot\nA,about 90\nB,100\nC,110\n", "spot\nNA\n100\n110\n"}) {
@@ -267,7 +268,7 @@ BOOST_AUTO_TEST_CASE(arrays_and_matrices_read_with_or_without_names) {
 BOOST_AUTO_TEST_CASE(one_letter_in_a_header_does_not_turn_a_curve_round) {
   const auto read_curve = [](const std::string& header, const Words& roles) {
     write_file("t.csv", header + "\n1,280\n2,300\n");
-    BOOST_TEST((read_table_file(TableSource("t.csv"), roles, {}, notes = {}).in_order() ==
+    BOOST_TEST((read_csv_table(TableSource("t.csv"), roles, {}, notes = {}).in_order() ==
                 Values{280, 300}),
                header);
     return notes.has("table_orientation");

@@ -45,13 +45,50 @@ def test_linear_and_nearest_agree_with_scipy():
     assert_same_bits(read("cube", CUBE, on_nodes), CUBE.values[2, 3])
 
 
-@pytest.mark.parametrize("nodes", [np.arange(8.0), np.arange(9.0), np.arange(8) + 0.5])
+@pytest.mark.parametrize("nodes", [np.arange(8.0), np.arange(8) + 0.5])
 def test_a_periodic_axis_finds_its_period(nodes):
     wave = np.cos(nodes * np.pi / 4)
     expected = np.interp(3 * POINTS["x"], nodes[:8], wave[:8], period=8)
     np.testing.assert_allclose(
         read("ring", ([0], nodes, [wave]), {"x": 3 * POINTS["x"]}), expected, atol=1e-12
     )
+
+
+@pytest.mark.parametrize(
+    "nodes, period",
+    [
+        (np.arange(1, 13), 12),
+        (np.arange(12), 12),
+        (np.arange(13), 12),
+        (np.arange(0, 361, 30), 360),
+        (np.array([0, 6, 9, 24]), 24),
+        (np.arange(9), None),
+        (np.arange(1, 367), None),
+        (np.array([15, 46, 74, 349]), None),
+    ],
+)
+def test_equal_ends_alone_do_not_decide_a_period(nodes, period):
+    values = np.array([3, *range(4, len(nodes) + 2), 3])
+    if period is None:
+        with raises(manypaths.InputError, match="its period is unclear"):
+            read("ring", ([0], nodes, [values]))
+    else:
+        found = read("ring", ([0], nodes, [values]), {"x": [nodes[2] + 5 * period]})
+        assert found == values[2]
+
+
+def test_many_equal_values_close_a_cycle_and_unequal_ends_of_a_day_are_unclear():
+    values = np.arange(3.0)[:, None] + [0, 1, 2, 3, 0]
+    assert read("ring", (range(3), range(5), values), {"x": [9.0]}) == 1
+    with raises(manypaths.InputError, match="it is 24 if"):
+        read("ring", ([0], range(25), [range(25)]))
+
+
+def test_a_valid_node_does_not_need_its_missing_neighbours():
+    holed = CUBE.where(np.indices(CUBE.shape).sum(axis=0) % 2 == 0)
+    grid = np.meshgrid(*NODES.values(), indexing="ij")
+    points = dict(zip("tyx", map(np.ravel, grid), strict=True))
+    assert_same_bits(read("cube", holed, points), holed.fillna(-999).values.ravel())
 
 
 def test_a_period_may_be_declared_and_must_fit():
@@ -88,6 +125,15 @@ def test_derivatives_and_float32_reach_a_field():
     assert pathwise.attrs["sensitivity_method"] == "pathwise"
     bumped = model.run(sensitivity=["t", "y", "x"], differences=True, **options)
     np.testing.assert_allclose(pathwise["sensitivity_mean"], bumped["sensitivity_mean"], rtol=1e-9)
+    beside_land = options | {
+        "tables": {"cube": CUBE.where(CUBE.y == 0)},
+        "parameters": {"t": 0.3, "y": 0, "x": 2.2},
+        "sensitivity": ["t", "x"],
+    }
+    assert_same_bits(
+        model.run(**beside_land)["sensitivity_mean"],
+        model.run(**beside_land | {"tables": {"cube": CUBE}})["sensitivity_mean"],
+    )
     np.testing.assert_allclose(
         model.run(precision="single", **options)["final"], pathwise["final"], rtol=1e-5
     )
@@ -117,7 +163,9 @@ def test_netcdf_as_xarray_writes_it(field, engine, form, encoding):
     expected = np.nan_to_num(
         by_scipy(CUBE.where(np.not_equal(CUBE, CUBE[1, 2, 1].item()))), nan=-999
     )
-    inside = (POINTS["t"] < 3) & (abs(POINTS["y"]) < 1) & (POINTS["x"] < 7)
+    inside = (
+        (abs(POINTS["t"] - 1.5) < 1.5) & (abs(POINTS["y"]) < 1) & (abs(POINTS["x"] - 3.5) < 3.5)
+    )
     assert (expected[inside] == -999).any()
     np.testing.assert_allclose(read("cube", "f.nc:cube")[inside], expected[inside], atol=1e-12)
     assert_same_bits(read("cube", "f.nc"), read("cube", holed))
@@ -174,23 +222,17 @@ def test_dates_in_netcdf_count_from_today():
     dated.to_netcdf("f.nc", engine="scipy")
     for table in ("f.nc", dated):
         assert_same_bits(read("cube", table, today="2027-03-01"), read("cube", CUBE))
-    assert "table_time_units" in codes(load_test_model("gridded").run(tables={"cube": "f.nc"}))
+    with raises(manypaths.InputError, match="needs today"):
+        read("cube", "f.nc")
+    CUBE.assign_coords(time=("time", NODES["time"], {"units": "days"})).to_netcdf("f.nc")
+    with raises(manypaths.InputError, match="give the model a time_unit"):
+        read("cube", "f.nc")
 
 
-@pytest.mark.parametrize("units", ["hours since 2027-03-01", "Hrs Since 2027-03-01", "hours"])
-def test_time_units_count_in_a_file_and_in_an_undecoded_array(units):
-    def current(times, units):
-        axes = {"time": ("time", times, {"units": units}), "lat": [-90, 90], "lon": [-180, 180]}
-        return xr.DataArray(np.ones((2, 2, 2)) * [[[0]], [[1]]], axes, list(axes), name="u")
-
-    def drift(table):
-        options = {"today": "2027-03-01", "horizon": "1D", "paths": 1}
-        return manypaths.load("drifter").run(tables={"u": table}, **options)
-
-    current([0, 48], units).to_netcdf("f.nc", engine="scipy")
-    for table in ("f.nc", current([0, 48], units)):
-        assert_same_bits(drift(table)["final"], drift(current([0, 172800], "s"))["final"])
-    assert "table_time_units" in codes(drift(current([0, 172800], "fortnights")))
+def test_units_that_the_model_does_not_declare_are_shown():
+    result = load_test_model("gridded").run(tables={"cube": CUBE.assign_attrs(units="cm/s")})
+    assert "the table cube is in 'cm/s'" in str(result.diagnostics)
+    assert_same_bits(result["tables/cube"], CUBE.values)
 
 
 def test_masked_integers_without_a_fill_value_are_missing():
@@ -204,8 +246,8 @@ def test_land_at_the_ends_does_not_decide_a_period():
     x, values = np.arange(8.0), np.array([[np.nan, *range(1, 8)]] * 2)
     assert read("ring", ([0, 1], x, values), {"x": [10.0]}) == 2
     values[:, -1] = np.nan
-    result = load_test_model("gridded").run(tables={"ring": ([0, 1], x, values)})
-    assert "table_period_unclear" in codes(result)
+    with raises(manypaths.InputError, match="its period is unclear"):
+        read("ring", ([0, 1], x, values))
 
 
 def test_array_parameters_come_from_binary_files():

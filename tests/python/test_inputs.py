@@ -43,9 +43,7 @@ def test_a_surface_in_any_form(table):
     assert_same_results(run("local_vol", tables={"volatility": table}), expected)
 
 
-def test_axes_of_other_names_and_percentages_are_warned_of():
-    with pytest.warns(manypaths.TableOrientationWarning):
-        run("local_vol", tables={"volatility": SURFACE.rename(time="a", price="b")})
+def test_percentages_are_warned_of():
     with pytest.warns(manypaths.TableScaleWarning):
         run("local_vol", tables={"volatility": 100 * SURFACE})
 
@@ -203,10 +201,12 @@ BAD = [
     (
         "local_vol",
         {"tables": {"volatility": SURFACE.where(SURFACE < 0.4)}},
-        "nan at time 0.0 and price 60",
+        "the first at time 0 and price 60",
     ),
-    ("local_vol", {"tables": {"volatility": SURFACE.drop_vars("time")}}, "no coordinates"),
-    ("local_vol", {"tables": {"volatility": SURFACE[0]}}, "shapes"),
+    ("local_vol", {"tables": {"volatility": SURFACE.drop_vars("time")}}, "no coordinate 'time'"),
+    ("local_vol", {"tables": {"volatility": SURFACE[0]}}, "no coordinate 'time'"),
+    ("local_vol", {"tables": {"volatility": SURFACE.rename(time="a", price="b")}}, "rename them"),
+    ("local_vol", {"tables": {"volatility": (SURFACE.price, TIMES, GRID)}}, "another order"),
     (
         "local_vol",
         {"tables": {"volatility": SURFACE.assign_coords(time=pd.date_range("2030", periods=3))}},

@@ -33,17 +33,43 @@ def on_host(value: Any) -> Any:
     return value.detach().cpu() if is_a(value, "torch", "Tensor") else value
 
 
-def numbers(value: Any, what: str, kind: Any = np.float64) -> Numbers:
-    """Real numbers of this kind, in C order. A masked or missing one becomes NaN."""
+def _holds_mask(value: Any) -> bool:
+    if not isinstance(value, list | tuple):
+        return isinstance(value, np.ma.MaskedArray)
+    kinds = set(map(type, value))
+    may_hold = any(issubclass(kind, list | tuple | np.ma.MaskedArray) for kind in kinds)
+    return may_hold and any(map(_holds_mask, value))
+
+
+def masked_array(value: Any, what: str) -> NDArray[Any]:
+    """An array that keeps every mask. NumPy drops those of a list's entries."""
     try:
-        array = np.asanyarray(on_host(value))
+        if isinstance(value, list | tuple) and _holds_mask(value):
+            value = np.ma.stack([masked_array(entry, what) for entry in value])
+        array: NDArray[Any] = np.asanyarray(
+            value[...] if is_a(value, "netCDF4", "Variable") else on_host(value)
+        )
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{what} must be an array of real numbers: {error}") from None
+    return array
+
+
+def numbers(value: Any, what: str) -> Numbers:
+    """Real numbers in C order. A masked or missing one becomes NaN."""
+    array = masked_array(value, what)
+    try:
         if array.dtype.kind in "biufO" and not (
             array.dtype.kind == "O" and any(isinstance(x, str | bytes) for x in array.flat)
         ):
-            return np.asarray(np.ma.filled(array.astype(kind, copy=False), np.nan), order="C")
+            return np.asarray(np.ma.filled(array.astype(float, copy=False), np.nan), order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{what} must be an array of real numbers: {error}") from None
     raise InputError(f"{what} must be real numbers, and not of the type {array.dtype}")
+
+
+def refuse_masked(value: Any, what: str) -> None:
+    if _holds_mask(value) and np.ma.is_masked(masked_array(value, what)):
+        raise InputError(f"{what} has a masked value; drop it, or fill it")
 
 
 def named_items(value: Any, what: str) -> list[tuple[str, Any]]:

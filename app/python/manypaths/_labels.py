@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Numbers, is_a, numbers
+from ._arrays import Numbers, is_a, numbers, refuse_masked
 from .errors import InputError
 
 
@@ -20,18 +20,6 @@ def indexes(value: Any) -> list[Any]:
 def labels(value: Any) -> list[list[str]]:
     """As text, since pandas reads a number as text in a header and as a number below it."""
     return [[] if index is None else [str(label) for label in index] for index in indexes(value)]
-
-
-def _is_reordered(first: list[str], second: list[str]) -> bool:
-    return first != second and sorted(first) == sorted(second)
-
-
-def matrix_by_labels(value: Any, what: str) -> tuple[Numbers, list[list[str]]]:
-    """An array and its labels. Columns with the rows' labels are put in the rows' order."""
-    array, axes = numbers(value, what), labels(value)
-    if len(axes) == 2 and _is_reordered(*axes) and len(set(axes[0])) == len(axes[0]):
-        return array[:, [axes[1].index(label) for label in axes[0]]], [axes[0], axes[0]]
-    return array, axes
 
 
 def require_one_order(axes: Iterable[tuple[str, list[str]]]) -> None:
@@ -51,6 +39,7 @@ def state_by_labels(value: Any, names: list[str], targets: list[str], ndim: int)
 
     names are all the state's numbers, and ndim is that of the part which is assigned.
     """
+    refuse_masked(value, "the state")
     array = numbers(value, "the state")
     for axis, order in enumerate(labels(value)):
         if set(order).isdisjoint(names):

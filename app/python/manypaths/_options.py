@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._arrays import file_name, is_a, is_name, named_items, numbers, on_host
+from ._arrays import file_name, is_a, is_name, named_items, numbers, on_host, refuse_masked
 from ._calls import refusal
 from ._fields import ALIASES, FIELDS, Field, in_python_terms
-from ._labels import matrix_by_labels, require_one_order
+from ._labels import labels, require_one_order
 from ._rows import IsKnown, element_labels, read_data, read_rows
-from ._tables import set_table
-from ._times import TimeScale, written_time
+from ._tables import table_variables
+from ._times import with_dates, written_time
+from ._variables import decoded
 from .errors import InputError
 from .lib import _engine
 from .result import Result
@@ -34,6 +35,7 @@ def _text(value: Any, keyword: str) -> str:
     """One value, exactly."""
     if is_name(value):
         return file_name(value, keyword)
+    refuse_masked(value, keyword)
     if getattr(value, "ndim", None) == 0:
         value = np.asarray(on_host(value))[()]
     if time := written_time(value):
@@ -50,11 +52,12 @@ def _text(value: Any, keyword: str) -> str:
 
 def _each(value: Any) -> list[Any]:
     is_one = is_name(value) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0
-    return [value] if is_one else list(on_host(value))
+    is_stored = is_a(value, "netCDF4", "Variable")
+    return [value] if is_one else list(value[...] if is_stored else on_host(value))
 
 
 def _joined(value: Any, keyword: str) -> str:
-    return ",".join(_text(item, keyword) for item in _each(value))
+    return ",".join(_text(item, keyword) for item in _each(decoded(value, keyword)))
 
 
 def _list_texts(field: Field, value: Any, keyword: str) -> list[str]:
@@ -65,16 +68,16 @@ def _list_texts(field: Field, value: Any, keyword: str) -> list[str]:
         raise InputError(f"{keyword} takes a list, and not a dict")
     if "=" not in field.form or not hasattr(value, "items"):
         return [_text(item, keyword) for item in _each(value)]
-    texts = []
+    texts, is_event = [], field.option == "event"
     for name, entry in named_items(value, keyword):
         if field.option == "bins" and isinstance(entry, tuple) and len(entry) == 3:
             raise InputError(
                 f"the bins of {name} could be a range or three edges; give 'FROM:TO:N' or a list"
             )
-        if field.option == "event" and isinstance(entry, os.PathLike):
+        if is_event and isinstance(entry, os.PathLike):
             texts.append(f"{name}=@{file_name(entry, keyword)}")
         elif ":" not in field.form or is_name(entry):
-            texts.append(f"{name}={_joined(entry, keyword)}")
+            texts.append(f"{name}={_joined(with_dates(entry) if is_event else entry, keyword)}")
         else:
             pairs = (
                 entry
@@ -95,7 +98,7 @@ def _texts(field: Field, value: Any, keyword: str) -> list[str]:
         return [""] if value else []
     if field.form == "TIMES":
         prefix = "@" if isinstance(value, os.PathLike) else ""
-        return [prefix + ",".join(_list_texts(field, value, keyword))]
+        return [prefix + ",".join(_list_texts(field, with_dates(value), keyword))]
     if field.option == "level":
         return [_joined(value, keyword)]
     if field.kind == "list":
@@ -118,11 +121,14 @@ def _set_parameters(spec: _engine.Spec, value: Any, options: Mapping[str, Any]) 
             raise InputError(f"the parameter {name} is None; leave it out to take its default")
         else:
             what = f"the parameter {name}"
-            array, axes = matrix_by_labels(entry, what)
+            array, axes = numbers(decoded(entry, what), what), labels(entry)
             if array.ndim > 2:
                 raise InputError(f"{what} has {array.ndim} axes, and a parameter at most 2")
+            rows = np.atleast_2d(array).tolist()
+            if len(axes) == 2 and (aligned := spec.align_columns(rows, axes[0], axes[1], what)):
+                rows, axes = aligned, axes[:1]
             labelled += [(what, order) for order in axes]
-            spec.add_parameter(name, np.atleast_2d(array).tolist(), array.ndim > 0)
+            spec.add_parameter(name, rows, array.ndim > 0)
     if labelled:
         for keyword in ("scenarios", "path_params"):
             labelled += element_labels(options.get(keyword))
@@ -138,13 +144,9 @@ def _is_among(names: Callable[[], Iterable[str]]) -> IsKnown:
     return lambda name: stem(name) in map(stem, names())
 
 
-def _time_scale(facts: Mapping[str, Any], today: Any) -> TimeScale:
-    return TimeScale("" if today is None else _text(today, "today"), facts["time_unit_seconds"])
-
-
 def _set_tables(spec: _engine.Spec, value: Any, model: "Model", today: Any) -> None:
     facts = model.describe()
-    declared, scale = facts["tables"], _time_scale(facts, today)
+    declared, start = facts["tables"], "" if today is None else _text(today, "today")
     for name, entry in named_items(value, "tables"):
         table = declared.get(name, declared.get(f"{name}[0]"))
         if table is None:
@@ -152,7 +154,8 @@ def _set_tables(spec: _engine.Spec, value: Any, model: "Model", today: Any) -> N
         if is_name(entry):
             spec.set("table", os.fsencode(f"{name}={file_name(entry, name)}"))
         else:
-            set_table(spec, name, entry, table, scale)
+            variables = table_variables(entry, table["axes"], f"the table {name}")
+            spec.set_table(name, table, variables, start, facts["time_unit_seconds"])
 
 
 def _set_initial(spec: _engine.Spec, value: Any, model: "Model") -> None:
@@ -194,7 +197,7 @@ def _set_option(
     elif keyword == "data" and not is_name(value) and model is not None:
         facts = model.describe()
         is_known = _is_among(lambda: ["time", *facts["data"]])
-        spec.set_rows("data", *read_data(value, is_known, _time_scale(facts, options.get("today"))))
+        spec.set_rows("data", *read_data(value, is_known))
     elif keyword == "initial" and not is_name(value) and model is not None:
         _set_initial(spec, value, model)
     else:
@@ -234,6 +237,6 @@ def list_options(function: Callable[..., Any]) -> None:
     lines = [
         f"        {keyword}: {in_python_terms(field.help)}"
         for keyword, field in FIELDS.items()
-        if keyword not in ("data", "level", "islands")
+        if keyword not in ("data", "start", "level", "islands")
     ]
     function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), "", *lines])

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import Numbers, is_a, named_items, numbers, on_host
+from ._arrays import Numbers, is_a, masked_array, named_items, numbers, on_host
 from ._labels import indexes
-from ._times import TimeScale
+from ._times import holds_dates, time_texts, with_dates
+from ._variables import decoded
 from .errors import InputError
 
 Columns = list[tuple[str, Any]]
@@ -53,7 +54,10 @@ def _xarray_columns(value: Any, what: str, is_known: IsKnown) -> tuple[Columns, 
             f"share {shared or 'none'}; give a dict of arrays, with the rows first"
         )
     rows = "_row" if "_row" in shared else shared[0]
-    columns = [(name, v.transpose(rows, ...).values) for name, v in named_items(value, what)]
+    columns = [
+        (name, np.asarray(decoded(column.transpose(rows, ...), f"the column {name!r} of {what}")))
+        for name, column in named_items(value, what)
+    ]
     columns[:0] = [
         (name, coordinate.values)
         for name, coordinate in value.coords.items()
@@ -133,10 +137,11 @@ def read_rows(value: Any, what: str, is_known: IsKnown, ignored: Sequence[str] =
     names, parts = [], []
     for name, column in columns:
         if name.lower() in _LABEL_NAMES and np.ndim(column) == 1 and not is_known(name):
-            labels = [str(label) for label in np.asarray(column)]
+            labels = [str(label) for label in masked_array(column, what)]
             continue
         # The engine drops an ignored column, and so must see its name.
-        array = numbers(np.nan if name in ignored else column, f"the column {name!r} of {what}")
+        own = f"the column {name!r} of {what}"
+        array = numbers(np.nan if name in ignored else decoded(column, own), own)
         for place in np.ndindex(array.shape[1:]):
             names.append(name + "".join(f"[{i}]" for i in place))
             parts.append(array[(..., *place)])
@@ -150,25 +155,49 @@ def read_rows(value: Any, what: str, is_known: IsKnown, ignored: Sequence[str] =
     return Rows(names, values, labels)
 
 
-def read_data(value: Any, is_known: IsKnown, scale: TimeScale) -> Rows:
-    """A filter's observations. Their times may be dates, and may be an index that is named time."""
+def _data_columns(value: Any, is_known: IsKnown) -> dict[str, Any]:
+    """With the index as a column, unless it only counts the rows."""
     columns, index = _columns(value, "data", is_known)
-    if index is not None and index.name == "time" and "time" not in dict(columns):
-        columns.insert(0, ("time", index))
-    for name, column in columns:
-        if is_known(name) and np.ndim(column) == 0:
-            raise InputError(f"the column {name!r} of data must be an array, with a value a row")
-    kept = {
-        name: scale.convert(column, "a time of data") if name.lower() == "time" else column
-        for name, column in columns
-    }
-    if len(kept) < len(columns):
+    if len(dict(columns)) < len(columns):
         raise InputError("data has two columns of one name")
-    plain = {
-        name: column.to_numpy(na_value=np.nan) if is_a(column, "pandas", "Series") else column
-        for name, column in kept.items()
-    }
-    return read_rows(plain, "data", is_known, [name for name in kept if not is_known(name)])
+    for place, name in enumerate([] if index is None else index.names):
+        level = index.get_level_values(place)
+        if name not in dict(columns) and (isinstance(name, str) or holds_dates(np.asarray(level))):
+            columns.insert(0, (name if isinstance(name, str) else "index", level))
+    arrays = {}
+    for name, column in columns:
+        if name.lower() == "time" and is_a(value, "xarray", "Dataset"):
+            column = value[name]
+        if is_a(column, "pandas", "Series") and column.dtype.kind not in "mM":
+            column = column.to_numpy(na_value=np.nan) if column.hasnans else column.to_numpy()
+        column = with_dates(column) if name.lower() == "time" else decoded(column, "data")
+        arrays[name] = masked_array(column, f"the column {name!r} of data")
+        if is_known(name) and arrays[name].ndim == 0:
+            raise InputError(f"the column {name!r} of data must be an array, with a value a row")
+    return arrays
+
+
+def read_data(value: Any, is_known: IsKnown) -> Rows:
+    """A filter's observations. Times that are not plain numbers go as the rows' labels.
+
+    They are in the column time, or else in the only one of dates or durations. Failing both, the
+    engine looks among the columns of numbers, as it does in a file.
+    """
+    columns, times = _data_columns(value, is_known), []
+    found = [name for name in columns if name.lower() == "time"] or [
+        name for name, column in columns.items() if not is_known(name) and holds_dates(column)
+    ]
+    if len(found) > 1:
+        raise InputError(f"data has times in the columns {found}; name one of them 'time'")
+    if found and columns[found[0]].dtype.kind not in "biuf":
+        times = time_texts(columns.pop(found[0]).ravel(), "the times of data")
+        columns = {"time": np.full(len(times), np.nan), **columns}
+    ignored = [
+        name
+        for name, column in columns.items()
+        if not is_known(name) and (found or column.ndim != 1 or column.dtype.kind not in "iuf")
+    ]
+    return read_rows(columns, "data", is_known, ignored)._replace(labels=times)
 
 
 def element_labels(value: Any) -> list[tuple[str, list[str]]]:

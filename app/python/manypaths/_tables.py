@@ -1,12 +1,13 @@
-"""Puts a user's curve, surface or field in the order of the model's axes, with rising nodes."""
+"""Takes a user's curve, surface or field apart into its values and coordinates, for the engine."""
 
+import re
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Numbers, is_a, numbers
+from ._arrays import is_a, numbers
 from ._labels import indexes
-from ._times import TimeScale
+from ._variables import Variable, coordinate_of, values_of
 from .errors import InputError
 from .lib import _engine
 
@@ -52,43 +53,48 @@ def _from_series(series: Any, what: str) -> tuple[Axes, Any]:
     return [(grid.index.name, grid.index), (grid.columns.name, grid.columns)], grid
 
 
-def _from_tuple(
-    value: tuple[Any, ...], axes: list[str], what: str, scale: TimeScale
-) -> tuple[Axes, Any]:
-    """The values may have labels in other units, but not the same nodes in another arrangement."""
+def _label_texts(nodes: Any, what: str) -> list[str]:
+    """Equal for equal nodes, whatever their type."""
+    array = coordinate_of(nodes, "", [""], what).values
+    try:
+        return [repr(float(node)) for node in np.ravel(array)]
+    except (TypeError, ValueError):
+        return [str(node) for node in np.ravel(array)]
+
+
+def _from_tuple(value: tuple[Any, ...], axes: list[str], what: str) -> tuple[Axes, Any]:
+    """It is read by position. Its parts may have other labels, but none that contradict that."""
     *given, values = value
-    nodes = [
-        _nodes(points, f"the nodes of {what}", axis, scale).tolist()
-        for points, axis in zip(given, [*axes, *[""] * len(given)], strict=False)
-    ]
-    for own, index in zip(nodes, indexes(values), strict=False):
-        if index is None or _only_counts(index) or len(given) < 2:
-            continue
-        try:
-            labels = _nodes(index, what, "", scale).tolist()
-        except InputError:
-            continue
-        if labels != own and any(np.array_equal(np.sort(labels), np.unique(n)) for n in nodes):
-            raise InputError(
-                f"the labels of the values of {what} are its nodes in another order; give those "
-                "values alone, which are then read by their labels"
-            )
-    return list(zip([*axes, None], nodes, strict=False)), values
+    names = [getattr(nodes, "name", None) for nodes in given]
+    for order in (
+        names,
+        getattr(values, "dims", ()) if is_a(values, "xarray", "DataArray") else (),
+    ):
+        for name, axis in zip(order, axes, strict=False):
+            if any(_engine.is_same_axis(str(name), other) for other in axes if other != axis):
+                raise InputError(
+                    f"{what} has {name!r} in the place of {axis!r}: its axes are in another order "
+                    f"than the model's {axes}"
+                )
+    if len(given) > 1 and indexes(values):
+        nodes = [_label_texts(points, what) for points in given]
+        for own, index in zip(nodes, indexes(values), strict=False):
+            labels = own if index is None or _only_counts(index) else _label_texts(index, what)
+            if labels != own and any(sorted(labels) == sorted(other) for other in nodes):
+                raise InputError(
+                    f"the labels of the values of {what} are its nodes in another order; give "
+                    "those values alone, which are then read by their labels"
+                )
+    return list(zip([*axes, *[None] * len(given)], given, strict=False)), values
 
 
-def _take_apart(value: Any, axes: list[str], what: str, scale: TimeScale) -> tuple[Axes, Any]:
-    if is_a(value, "xarray", "DataArray"):
-        spare = [dim for dim in value.dims if value.sizes[dim] == 1 and dim not in axes]
-        value = value.squeeze(spare) if value.ndim == len(axes) + len(spare) else value
-        if missing := [dim for dim in value.dims if dim not in value.coords]:
-            raise InputError(f"{what} has no coordinates along {missing[0]!r}")
-        return [(dim, value[dim]) for dim in value.dims], value
+def _take_apart(value: Any, axes: list[str], what: str) -> tuple[Axes, Any]:
     if is_a(value, "pandas", "DataFrame"):
         return _from_frame(value, axes, what)
     if is_a(value, "pandas", "Series"):
         return _from_series(value, what)
     if isinstance(value, tuple) and value:
-        return _from_tuple(value, axes, what, scale)
+        return _from_tuple(value, axes, what)
     if not isinstance(value, dict):
         array = numbers(value, what)
         if array.ndim == 0:
@@ -101,86 +107,41 @@ def _take_apart(value: Any, axes: list[str], what: str, scale: TimeScale) -> tup
     )
 
 
-def _nodes(given: Any, what: str, axis: str, scale: TimeScale) -> Numbers:
-    """pandas reads the numbers in a file's header as text."""
-    if _engine.is_time_axis(axis):
-        given = scale.convert(given, f"one of {what}")
-    if is_a(given, "pandas", "Index") and all(isinstance(node, str) for node in given):
-        try:
-            given = [float(node) for node in given]
-        except ValueError as error:
-            raise InputError(f"{what} must be numbers: {error}") from None
-    return numbers(given, what)
+def _plain_name(name: Any) -> str:
+    """A grid's corner, such as time/price, names the axis that runs down first."""
+    return re.split(r"[/\\]", str(name).encode(errors="replace").decode())[0]
 
 
-def _cf_units(nodes: Any) -> tuple[str, str] | None:
-    """The units and calendar of an xarray coordinate that has not been decoded."""
-    if is_a(nodes, "xarray", "DataArray") and nodes.dtype.kind in "iuf" and "units" in nodes.attrs:
-        return str(nodes.attrs["units"]), str(nodes.attrs.get("calendar", ""))
-    return None
-
-
-def _check_numbers(nodes: list[Numbers], grid: Any, axes: list[str], what: str) -> None:
-    """The nodes are sorted. A field's values may be missing, and it gives no grid."""
-    for axis, points in zip(axes, nodes, strict=True):
-        if len(bad := points[~np.isfinite(points)]):
-            raise InputError(f"{what} needs finite nodes, but has one at {axis} {bad[0]}")
-        if len(repeated := points[1:][points[1:] == points[:-1]]):
-            raise InputError(f"{what} has two nodes at {axis} {repeated[0]}")
-    if grid is not None and len(places := np.argwhere(~np.isfinite(grid))):
-        at = " and ".join(f"{axes[a]} {nodes[a][i]}" for a, i in enumerate(places[0]))
-        raise InputError(f"{what} needs finite values, but has {grid[tuple(places[0])]} at {at}")
-
-
-def _model_order(spec: _engine.Spec, name: str, given: Axes, axes: list[str]) -> list[int]:
-    """For each of the model's axes, its place among the given ones."""
-    names = [str(axis) for axis, _ in given]
-    places = [
-        next((i for i, own in enumerate(names) if _engine.is_same_axis(own, axis)), None)
-        for axis in axes
-    ]
-    unnamed = {*names} == {"None"}
-    if len(axes) > 2 and None in places and not unnamed:
-        raise InputError(
-            f"the table {name} has the axes {names}; rename them to the model's {axes}"
-        )
-    if len(axes) == 2 and places == [None, None] and not unnamed:
-        message = (
-            f"the table {name} has the axes {[axis for axis, _ in given]}, which were taken in "
-            f"this order for the model's {axes}; give them those names to be sure"
-        )
-        spec.warn("table_orientation", message, [name])
-    others = (i for i in range(len(axes)) if i not in places)
-    return [next(others) if place is None else place for place in places]
-
-
-def set_table(
-    spec: _engine.Spec, name: str, value: Any, declared: dict[str, Any], scale: TimeScale
-) -> None:
-    what, axes = f"the table {name}", declared["axes"]
-    given, values = _take_apart(value, axes, what, scale)
-    if any(_only_counts(points) for _, points in given):
+def table_variables(value: Any, axes: list[str], what: str) -> list[Variable]:
+    """The values, and then their coordinates."""
+    of_nodes = f"the nodes of {what}"
+    if is_a(value, "xarray", "DataArray"):
+        return [
+            values_of(value, [*map(_plain_name, value.dims)], what),
+            *(
+                coordinate_of(nodes, _plain_name(name), [*map(_plain_name, nodes.dims)], of_nodes)
+                for name, nodes in value.coords.items()
+            ),
+        ]
+    given, values = _take_apart(value, axes, what)
+    if any(_only_counts(nodes) for _, nodes in given):
         raise InputError(
             f"{what} has pandas' default index 0, 1, 2 in place of nodes; use set_index or "
             "index_col, or name the index if those are the nodes"
         )
-    is_float32 = getattr(values, "dtype", None) == np.float32
-    grid = numbers(values, what, np.float32 if is_float32 else np.float64)
-    shapes = [np.shape(points) for _, points in given]
-    if len(given) != len(axes) or shapes != [(n,) for n in grid.shape]:
+    names = [
+        _engine.unnamed_dimension(place) if name is None else _plain_name(name)
+        for place, (name, _) in enumerate(given)
+    ]
+    grid = values_of(values, names, what)
+    coordinates = [
+        coordinate_of(nodes, name, [name], of_nodes)
+        for name, (_, nodes) in zip(names, given, strict=True)
+    ]
+    shapes = [coordinate.values.shape for coordinate in coordinates]
+    if len(given) != len(axes) or shapes != [(n,) for n in grid.values.shape]:
         raise InputError(
             f"{what} has the axes {axes}, and needs a value for each of their nodes, but its nodes "
-            f"have the shapes {shapes} and its values {grid.shape}"
+            f"have the shapes {shapes} and its values {grid.values.shape}"
         )
-    places = _model_order(spec, name, given, axes)
-    grid, nodes = grid.transpose(places), []
-    for axis, place in enumerate(places):
-        points = _nodes(given[place][1], f"the nodes of {what}", axes[axis], scale)
-        if _engine.is_time_axis(axes[axis]) and (units := _cf_units(given[place][1])):
-            points = np.array(spec.convert_cf_times(points.tolist(), *units, name, *scale))
-        if (np.diff(points) < 0).any():
-            order = np.argsort(points)
-            points, grid = points[order], grid.take(order, axis)
-        nodes.append(points)
-    _check_numbers(nodes, None if declared["is_field"] else grid, axes, what)
-    spec.set_table(name, [points.tolist() for points in nodes], np.ascontiguousarray(grid))
+    return [grid, *coordinates]

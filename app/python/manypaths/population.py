@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import on_host
+from ._arrays import on_host, refuse_masked
 from ._calls import Answer, Progress, finish
 from .errors import InputError, read_diagnostics, warn, warn_of
 from .lib import _engine
@@ -125,6 +125,7 @@ class Population:
         A mask keeps the paths where it is true. The copying is done on the device.
         """
         count = len(self)
+        refuse_masked(indices, "select")
         try:
             chosen = np.asarray(on_host(indices))
         except ValueError as error:

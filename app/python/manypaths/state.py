@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike
 
-from ._arrays import Numbers
+from ._arrays import Numbers, refuse_masked
 from ._labels import labels, state_by_labels
 from .errors import InputError
 
@@ -72,6 +72,8 @@ class State(NDArrayOperatorsMixin):
     def _narrow(self, key: Any) -> tuple[int, int, tuple[Any, ...]]:
         """The first and the count of the rows that a key needs, and the key within those."""
         parts = key if isinstance(key, tuple) and key else (key,)
+        for part in parts:
+            refuse_masked(part, "the key")
         rows = parts[0]
         if isinstance(rows, list) and rows and all(isinstance(name, str) for name in rows):
             names, every = self._population.state_names, np.arange(len(self))
