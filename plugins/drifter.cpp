@@ -8,8 +8,12 @@ struct Drifter {
   MP_PARAMETERS((start_lon, 0, mp::any, "longitude of the release, in degrees east"),
                 (start_lat, 0, mp::between(-89, 89), "its latitude, in degrees north"),
                 (diffusivity, 100, mp::non_negative, "horizontal, in m^2/s"));
-  MP_TABLES((u, "time, lat, lon", 0, "eastward current, in m/s", mp::Edges::failing("time")),
-            (v, "time, lat, lon", 0, "northward current, in m/s", mp::Edges::failing("time")));
+  MP_TABLES((u, "time, lat, lon", 0, "eastward current", mp::Units("m/s"),
+             mp::Units("lat", "degrees_north"), mp::Units("lon", "degrees_east"),
+             mp::Edges::failing("time"), mp::Edges::wrapped("lon", 360)),
+            (v, "time, lat, lon", 0, "northward current", mp::Units("m/s"),
+             mp::Units("lat", "degrees_north"), mp::Units("lon", "degrees_east"),
+             mp::Edges::failing("time"), mp::Edges::wrapped("lon", 360)));
   MP_TALLIES((residence, "lat, lon", "days afloat in each cell"));
   MP_STATE(beached, lon, lat);
   static constexpr mp::Noise noise{.brownian = 2};
@@ -17,40 +21,87 @@ struct Drifter {
   static constexpr double horizon = 10 * 86400;
   static constexpr int default_steps = 240;
 
+  static constexpr double radian = mp::pi / 180;
+  static constexpr double degrees_per_metre = 180 / (mp::pi * 6371000);
+
   struct Degrees {
     Real lon, lat;
   };
 
-  MP_FN static Degrees from_metres(Real east, Real north, Real lat) {
-    constexpr double degrees_per_metre = 180 / (mp::pi * 6371000);
-    return {east * degrees_per_metre / mp::cos(lat * (mp::pi / 180)), north * degrees_per_metre};
-  }
+  // A move is in degrees of longitude and latitude. Near a pole, where those bend too much within a
+  // step or an eddy, it is in degrees of arc on the azimuthal equidistant map around that pole
+  // instead, whose axes point east and north at the step's start.
+  struct Map {
+    Degrees start;
+    bool is_polar;
+
+    [[nodiscard]] MP_FN Real pole() const { return start.lat < 0 ? Real(-90) : Real(90); }
+
+    [[nodiscard]] MP_FN Degrees place_after(Degrees move, double share) const {
+      if (!is_polar) {
+        return {start.lon + share * move.lon, start.lat + share * move.lat};
+      }
+      const Real sign = pole() / 90;
+      const Real east = share * move.lon;
+      const Real outward = sign * (pole() - start.lat - share * move.lat);
+      return {start.lon + mp::atan2(east, outward) / radian,
+              pole() - sign * mp::hypot(east, outward)};
+    }
+
+    [[nodiscard]] MP_FN Degrees move_by(Real east, Real north, Degrees at) const {
+      if (!is_polar) {
+        return {east * degrees_per_metre / mp::cos(at.lat * radian), north * degrees_per_metre};
+      }
+      const Real arc = mp::abs(pole() - at.lat) * radian;
+      const Real around = arc > 0 ? east * arc / mp::sin(arc) : east;
+      const Real turn = (at.lon - start.lon) * radian * pole() / 90;
+      return {(around * mp::cos(turn) - north * mp::sin(turn)) * degrees_per_metre,
+              (around * mp::sin(turn) + north * mp::cos(turn)) * degrees_per_metre};
+    }
+  };
 
   // How far the current would carry a particle in a whole step, as it is this share of the way
   // through the step, and through the move `ahead`.
-  MP_FN static Degrees drift(const State& s, Degrees ahead, double share, auto& in) {
+  MP_FN static Degrees drift(const Map& map, Degrees ahead, double share, auto& in) {
     const Real time = in.time() + share * in.dt();
-    const Real lat = s.lat + share * ahead.lat;
-    const Real lon = s.lon + share * ahead.lon;
-    return from_metres(in.table(u, time, lat, lon) * in.dt(), in.table(v, time, lat, lon) * in.dt(),
-                       lat);
+    const Degrees at = map.place_after(ahead, share);
+    return map.move_by(in.table(u, time, at.lat, at.lon) * in.dt(),
+                       in.table(v, time, at.lat, at.lon) * in.dt(), at);
+  }
+
+  static Parameters prepare(const Parameters& p, double /*dt*/) {
+    mp::matches_source("f040dacdc6711c331f5fce1ebf2aa88147255a12b09252f286bd0fc937000915",
+                       mp::abs(p.start_lat) <= 80 || p.diffusivity == 0);
+    return p;
   }
 
   MP_FN static State init(const Parameters& p, auto&) { return {0, p.start_lon, p.start_lat}; }
 
   MP_FN static void step(State& s, const Parameters& p, auto& in) {
-    const Degrees a = drift(s, {0, 0}, 0, in);
-    const Degrees b = drift(s, a, 0.5, in);
-    const Degrees c = drift(s, b, 0.5, in);
-    const Degrees d = drift(s, c, 1, in);
+    const Real east = in.table(u, in.time(), s.lat, s.lon) * in.dt();
+    const Real north = in.table(v, in.time(), s.lat, s.lon) * in.dt();
+    const Real spread = mp::sqrt(2 * p.diffusivity);
+    const Real reach = (mp::abs(east) + mp::abs(north)) * degrees_per_metre;
+    const Real to_pole = 90 - mp::abs(s.lat);
+    const Map map{{s.lon, s.lat}, to_pole < 10 && (spread > 0 || to_pole <= 30 * reach)};
+
+    const Degrees a = map.move_by(east, north, map.start);
+    const Degrees b = drift(map, a, 0.5, in);
+    const Degrees c = drift(map, b, 0.5, in);
+    const Degrees d = drift(map, c, 1, in);
     if (s.beached == 1 || mp::is_nan(d.lon + d.lat)) {
       s.beached = 1;
       return;
     }
-    const Real spread = mp::sqrt(2 * p.diffusivity);
-    const Degrees eddy = from_metres(spread * in.dw(0), spread * in.dw(1), s.lat);
-    s.lon += (a.lon + 2 * (b.lon + c.lon) + d.lon) / 6 + eddy.lon;
-    s.lat += (a.lat + 2 * (b.lat + c.lat) + d.lat) / 6 + eddy.lat;
+    const Degrees eddy = map.move_by(spread * in.dw(0), spread * in.dw(1), map.start);
+    const Degrees end = map.place_after({(a.lon + 2 * (b.lon + c.lon) + d.lon) / 6 + eddy.lon,
+                                         (a.lat + 2 * (b.lat + c.lat) + d.lat) / 6 + eddy.lat},
+                                        1);
+    if (mp::abs(end.lat) > 90) {
+      in.fail("a step leapt over a pole: take shorter ones, with --max-dt");
+    }
+    s.lon = end.lon;
+    s.lat = end.lat;
     in.tally(residence, s.lat, s.lon, in.dt() / 86400);
   }
 };
