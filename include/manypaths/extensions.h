@@ -61,6 +61,26 @@ typedef struct mp_probe {
   void (*record_into)(mp_probe_record* record);
 } mp_probe;
 
+/* ---- Slow CPU code that records the branches which a model takes on its Reals ---- */
+
+/* A plugin with derivative code has this, unless its model has early exercise. */
+#define MP_EXTENSION_BRANCHES "manypaths.branches/1"
+
+#define MP_BRANCH_SITES 256
+
+/* A branch is a comparison, a rounding or a sign. Each place in the source that has one is hashed
+ * to a site. The caller clears the record, and the code adds to it. */
+typedef struct mp_branch_record {
+  uint64_t hash[MP_BRANCH_SITES]; /* of all its outcomes, in order */
+  uint8_t ways[MP_BRANCH_SITES];  /* bit 0 if an outcome was false or 0, and bit 1 for any other */
+} mp_branch_record;
+
+typedef struct mp_branches {
+  const mp_cpu_code* cpu; /* takes the plugin's own constants, and gives its bits */
+  /* The calling thread's use of that code is recorded here. It needs a record before it runs. */
+  void (*record_into)(mp_branch_record* record);
+} mp_branches;
+
 /* ---- What makes look-ups in the tables quick ---- */
 
 #define MP_EXTENSION_TABLE_INDEX "manypaths.table_index/1"

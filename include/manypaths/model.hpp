@@ -5,6 +5,9 @@
 #ifdef MP_SINGLE
 #include <manypaths/math/single_functions.hpp>
 #endif
+#if defined(MP_DERIVATIVES) && !defined(__CUDACC__)
+#include <manypaths/detail/watched_functions.hpp>
+#endif
 #ifdef MP_DERIVATIVES
 #include <manypaths/detail/dual_functions.hpp>
 #endif

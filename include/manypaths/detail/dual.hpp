@@ -6,6 +6,7 @@
 #pragma once
 
 #include <manypaths/detail/interpolation.hpp>
+#include <manypaths/detail/precision.hpp>
 #include <manypaths/math/gaussian.hpp>
 #include <manypaths/math/trigonometric.hpp>
 
@@ -42,7 +43,9 @@ MP_FN constexpr Dual operator*(Dual a, double b) { return {a.value * b, a.slope 
 MP_FN constexpr Dual operator*(double a, Dual b) { return {a * b.value, a * b.slope}; }
 MP_FN constexpr Dual operator/(Dual a, Dual b) {
   const double quotient = a.value / b.value;
-  return {quotient, (a.slope - quotient * b.slope) / b.value};
+  const double slope = (a.slope - quotient * b.slope) / b.value;
+  const bool is_finite = (slope > -infinity) & (slope < infinity);
+  return {quotient, !is_finite & detail::is_swamped(quotient, b.value) ? 0 : slope};
 }
 MP_FN constexpr Dual operator/(Dual a, double b) { return {a.value / b, a.slope / b}; }
 

@@ -47,9 +47,11 @@ MP_FN Dual cbrt(Dual x) {
   return {root, chain(x.slope, 1 / (3 * root * root))};
 }
 
+// At the tip of the cone, the slope is taken as 0, which is the mean of those on opposite sides.
 MP_FN Dual hypot(Dual x, Dual y) {
   const double length = hypot(x.value, y.value);
-  return {length, chain(x.slope, x.value / length) + chain(y.slope, y.value / length)};
+  const double divisor = length == 0 ? 1 : length;
+  return {length, chain(x.slope, x.value / divisor) + chain(y.slope, y.value / divisor)};
 }
 
 MP_FN Dual log2(Dual x) { return {log2(x.value), chain(x.slope, log2_e / x.value)}; }

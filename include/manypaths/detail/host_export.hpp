@@ -12,6 +12,9 @@
 #include <manypaths/detail/probe.hpp>
 #include <manypaths/detail/table_index.hpp>
 
+#ifdef MP_DERIVATIVES
+#include <manypaths/detail/branch_probe.hpp>
+#endif
 #ifdef MP_ADJOINT_WIDTH
 #include <manypaths/detail/adjoint_layout.hpp>
 #endif
@@ -32,11 +35,13 @@ inline constexpr std::uint32_t build_traits = MP_TRAIT_FUSED;
 inline constexpr std::uint32_t build_traits = 0;
 #endif
 
-// The tables of a model in float32 and of its narrow twin, once its own has been asked for.
+// A model's float32 table, narrow twin and branch probe, once its own table has been asked for.
 template <class Model>
 [[gnu::visibility("hidden")]] inline const mp_plugin* single_table = nullptr;
 template <class Model>
 [[gnu::visibility("hidden")]] inline const mp_plugin* narrow_table = nullptr;
+template <class Model>
+[[gnu::visibility("hidden")]] inline const mp_branches* branches_of = nullptr;
 
 template <class Model>
 std::uint64_t index_tables(const double* tables, std::uint64_t numbers, const mp_job* gpu_job,
@@ -101,6 +106,9 @@ const void* find_extension(const char* name) {
   }
   if (std::strcmp(name, MP_EXTENSION_NARROW) == 0) {
     return narrow_table<Model>;
+  }
+  if (std::strcmp(name, MP_EXTENSION_BRANCHES) == 0) {
+    return branches_of<Model>;
   }
 #ifdef MP_ADJOINT_WIDTH
   if (std::strcmp(name, MP_EXTENSION_ADJOINT) == 0) {
@@ -193,6 +201,9 @@ mp_plugin with_derivatives(mp_plugin table) {
     derivatives.cuda = find_cuda_code(Numbers::duals, Models::is_narrow);
     derivatives.extension = find_input_extension<Model, Plain>;
     table.derivatives = &derivatives;
+    if constexpr (!HasBasis<Plain>) {
+      branches_of<Plain> = &branch_probe<typename Models::template With<Watched>>;
+    }
   }
 #endif
   return table;

@@ -114,7 +114,8 @@ MP_FN Jet operator*(const Jet& a, const Jet& b) {
 MP_FN Jet operator/(const Jet& a, const Jet& b) {
   const double quotient = a.value / b.value;
   const double inverse = 1 / b.value;
-  return Jet(quotient).plus(a, inverse).plus(b, -quotient * inverse);
+  return detail::blended(quotient, detail::is_swamped(quotient, b.value), Jet(0),
+                         Jet(0).plus(a, inverse).plus(b, -quotient * inverse));
 }
 
 MP_FN Jet& operator+=(Jet& a, const Jet& b) { return a = a + b; }

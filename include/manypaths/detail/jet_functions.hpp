@@ -9,14 +9,14 @@
 namespace mp {
 namespace detail {
 
-// An infinite slope, as of sqrt at 0, becomes this one. A later factor of 0 then gives 0, as it
-// does going forwards, and a derivative that is still beyond `steepest_derivative` counts as not
-// finite.
+// A slope that is infinite or undefined, as of sqrt at 0, becomes this one. A later factor of 0
+// then gives 0, as it does going forwards, and a derivative that is still beyond
+// `steepest_derivative` counts as not finite.
 inline constexpr double steepest_slope = 0x1p400;
 inline constexpr double steepest_derivative = 0x1p300;
 
 MP_FN Jet with_slope(Dual result, const Jet& x) {
-  return Jet(result.value).plus(x, clamp(result.slope, -steepest_slope, steepest_slope));
+  return Jet(result.value).plus(x, is_finite(result.slope) ? result.slope : steepest_slope);
 }
 
 }  // namespace detail

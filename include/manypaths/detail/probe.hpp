@@ -169,23 +169,23 @@ struct Probed : Model {
 
 // Plain loops, since the lanes share the record; and marked cold, since that compiles faster.
 template <class Model>
-struct ProbeLoops : CpuLoops<Probed<Model>> {
+struct ProbeLoops : CpuLoops<Model> {
   static constexpr bool may_vectorise = false;
 
   [[gnu::cold]] static void step_by_path(const mp_job& job, const mp_tile& tile) {
-    detail::step_by_path<Probed<Model>>(job, tile);
+    detail::step_by_path<Model>(job, tile);
   }
 
   [[gnu::cold]] static void finish(const mp_job& job) {
-    const JobInputs<Probed<Model>> inputs(job);
+    const JobInputs<Model> inputs(job);
     for (std::uint64_t i = 0; i < job.paths; ++i) {
-      job.status[i] = CpuLoops<Probed<Model>>::finish_path(inputs, job, i, job.status[i]);
+      job.status[i] = CpuLoops<Model>::finish_path(inputs, job, i, job.status[i]);
     }
   }
 };
 
 template <class Model>
-inline constexpr mp_probe probe{&CpuEntries<ProbeLoops<Model>>::code,
+inline constexpr mp_probe probe{&CpuEntries<ProbeLoops<Probed<Model>>>::code,
                                 [](mp_probe_record* record) { probe_record = record; }};
 
 }  // namespace mp::detail
