@@ -44,6 +44,14 @@ constexpr const char* choice_of_singles =
     "either a ?: chooses between two Real variables, which in float32 must be written "
     "`c ? +a : +b`, or ";
 
+// Only a step's context has the declared noise. g++ and clang word the lack of it in these ways.
+bool asks_for_declared_noise(std::string_view line) {
+  const std::size_t place = line.find("no member named ");
+  const std::string_view member = line.substr(std::min(place, line.size()), 28);
+  return has(line, "mp::detail::") &&
+         (has(member, "normal") || has(member, "dw") || has(member, "uniform"));
+}
+
 std::string explain_scalar_loop(const std::vector<std::string_view>& reasons, bool is_single) {
   constexpr std::string_view marker = "not vectorized: ";
   if (reasons.empty()) {
@@ -98,6 +106,13 @@ std::string first_error(const std::string& messages) {
       if (has(line, marker)) {
         return std::string(line.substr(line.find(marker) + marker.size()));
       }
+    }
+    if (asks_for_declared_noise(line)) {
+      return fmt::format(
+          "only step has in.normal(i), in.dw(i) and in.uniform(i); in init, write mp::normal(in) "
+          "or "
+          "mp::uniform(in), with .on_demand = true in the model's mp::Noise ({})",
+          line.substr(0, line.find(": error")));
     }
     const bool unmarked =
         has(line, "calling a __host__ function") || has(line, "constexpr __host__ function");

@@ -71,6 +71,11 @@ class Vector {
     size_ *= 0;
   }
 
+  // For the SDK: calls visit(slot, whether it is empty) for each slot.
+  MP_FN void mp_visit_slots(const auto& visit) const {
+    visit_slots([&](int i) { visit(items_[i], size_ <= i); });
+  }
+
  private:
   // Unrolling a long list's loops would keep the compilers busy for minutes.
   static constexpr bool is_small = Capacity <= 32;
@@ -148,6 +153,11 @@ class Map {
   MP_FN void clear() {
     keys_.clear();
     values_.clear();
+  }
+
+  MP_FN void mp_visit_slots(const auto& visit) const {
+    keys_.mp_visit_slots(visit);
+    values_.mp_visit_slots(visit);
   }
 
  private:

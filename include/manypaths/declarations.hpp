@@ -84,6 +84,14 @@ namespace detail {
 constexpr mp_event event(const char* name, const char* help, const char* default_times = "") {
   return {name, help, default_times};
 }
+
+// Calls visit(slot, whether it is empty) for each slot of any lists in a member or a State.
+template <class Holder, class Visit>
+MP_FN void visit_slots([[maybe_unused]] const Holder& holder, [[maybe_unused]] const Visit& visit) {
+  if constexpr (requires { holder.mp_visit_slots(visit); }) {
+    holder.mp_visit_slots(visit);
+  }
+}
 }  // namespace detail
 
 // In prepare: unless the condition holds, refuses the parameters with this message.
@@ -181,13 +189,24 @@ struct MpAxes {
     using MpReal = Real;                                                         \
     using MpScalar = mp::detail::ScalarFor<Real>;                                \
     MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                    \
+    MP_FN void mp_visit_slots([[maybe_unused]] const auto& mp_visit) const {     \
+      MP_FOR_EACH(MP_FIELD_SLOTS, __VA_ARGS__)                                   \
+    }                                                                            \
   }
 #define MP_FIELD_MEMBER(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MEMBER, MP_NUMBERS_MEMBER)
 #define MP_FIELD_VISIT(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_VISIT, MP_NUMBERS_VISIT)
+#define MP_FIELD_SLOTS(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_SLOTS, MP_NO_SLOTS)
 #define MP_PARAMETER_MEMBER(entry) MP_NUMBERS_MEMBER entry
 #define MP_PARAMETER_VISIT(entry) MP_NUMBERS_VISIT entry
 
-#define MP_CONTAINER_MEMBER(name, ...) __VA_ARGS__ name;
+#define MP_CONTAINER_MEMBER(name, ...)                                                      \
+  static_assert(!std::is_arithmetic_v<__VA_ARGS__> && !std::is_enum_v<__VA_ARGS__>,         \
+                "write " #name " alone, in place of (" #name ", " #__VA_ARGS__              \
+                "): every number "                                                          \
+                "of a state or an output is a Real, which holds counts and flags exactly"); \
+  __VA_ARGS__ name;
+#define MP_CONTAINER_SLOTS(name, ...) mp::detail::visit_slots(name, mp_visit);
+#define MP_NO_SLOTS(field)
 #define MP_CONTAINER_VISIT(name, ...) visit(#name, static_cast<__VA_ARGS__*>(nullptr));
 
 // The visitor learns a field's shape from a struct that holds that field alone.

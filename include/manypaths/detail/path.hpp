@@ -42,6 +42,22 @@ MP_FN void store_column(const Fields& fields, Stored* column, std::uint64_t stri
   });
 }
 
+// The empty slots of a list become NaN, so that its items' statistics leave them out.
+template <class Outputs>
+MP_FN void store_outputs(const Outputs& outputs, double* column, std::uint64_t stride,
+                         bool as_failed = false) {
+  using Scalar = typename Outputs::MpScalar;
+  store_column(outputs, column, stride, as_failed);
+  visit_slots(outputs, [&](const auto& slot, bool is_empty) {
+    const auto first =
+        reinterpret_cast<const Scalar*>(&slot) - reinterpret_cast<const Scalar*>(&outputs);
+    for (std::size_t part = 0; part < sizeof slot / sizeof(Scalar); ++part) {
+      double& stored = column[(first + part) * stride];
+      stored = is_empty ? not_a_number() : stored;
+    }
+  });
+}
+
 // 0 if every number is finite, and otherwise NaN.
 template <class Fields>
 MP_FN auto times_zero(const Fields& fields) {
@@ -99,7 +115,7 @@ struct Path {
     const double flaws = (times_zero(state) + times_zero(outputs) == 0 ? 0 : 1);
     const double has_ended = status + (steps == static_cast<std::uint32_t>(job.last_step) ? 1 : 0);
     const bool good = flaws * has_ended + (status == MP_FAILED) == 0;
-    store_column(outputs, job.outputs + index, job.stride, !good);
+    store_outputs(outputs, job.outputs + index, job.stride, !good);
     return good ? status : MP_FAILED;
   }
 };
