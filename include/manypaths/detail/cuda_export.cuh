@@ -99,14 +99,6 @@ struct CudaCode {
       constexpr std::uint64_t own = (Features | (is_general ? general : 0)) & ~needless;
       // To keep it quick to build, a plugin with all kernels has only the plainest in all tunings.
       constexpr bool is_plain = (Features & ~(MP_FEATURE_FAST_NOISE | implied)) == MP_FEATURE_CUDA;
-      // That one reads constants from global memory, and so also serves if the sets are too many.
-      if constexpr ((Features & MP_FEATURE_CALENDAR) != 0 && !is_general && HasPrepare<Model>) {
-        if (request.constant_sets * sizeof(typename Path<Model>::Constants) >
-            most_shared_set_bytes) {
-          use(kernel_of < (Features | general) & ~needless, Tuning::safe > (request));
-          return true;
-        }
-      }
       Kernel kernel = kernel_of<own, Tuning::safe>(request);
       if constexpr (IsOnly || (Features & ~(MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR)) ==
                                   MP_FEATURE_CUDA) {
@@ -119,6 +111,15 @@ struct CudaCode {
       if constexpr (IsOnly ? MP_LARGE_BLOCKS : is_plain) {
         if (!kernel.fits()) {
           kernel = kernel_of<own, Tuning::large_blocks>(request);
+        }
+      }
+      // The general kernel reads its constants from global memory. It serves where a calendar's
+      // sets of them are too many, or leave the states no room in the card's shared memory.
+      if constexpr ((Features & MP_FEATURE_CALENDAR) != 0 && !is_general && HasPrepare<Model>) {
+        if (request.constant_sets * sizeof(typename Path<Model>::Constants) >
+                most_shared_set_bytes ||
+            (request.constant_sets > 1 && !kernel.fits())) {
+          kernel = kernel_of < (Features | general) & ~needless, Tuning::safe > (request);
         }
       }
       use(kernel);
@@ -193,11 +194,20 @@ struct CudaCode {
       return refuse_features(error);
     }
     const mp_launch launch = read_sized(given_launch);
-    return with_kernel({job.features, launch, has_tame_tables(job), job.calendar.constant_sets},
-                       error, [&](const Kernel& kernel) {
-                         kernel.launch<typename Traits<Model>::Settings>(job, launch,
-                                                                         can_stop<Model>);
-                       });
+    bool fits = true;
+    const int code = with_kernel(
+        {job.features, launch, has_tame_tables(job), job.calendar.constant_sets}, error,
+        [&](const Kernel& kernel) {
+          fits = kernel.fits();
+          if (fits) {
+            kernel.launch<typename Traits<Model>::Settings>(job, launch, can_stop<Model>);
+          }
+        });
+    return fits ? code
+                : report(MP_REFUSED,
+                         "on these uneven steps a block needs more shared memory or registers than "
+                         "the GPU has; take a smaller --block-size",
+                         error);
   }
 
   static int call(const mp_job* job, const mp_call* given, const mp_launch* launch,
