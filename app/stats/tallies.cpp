@@ -43,7 +43,8 @@ void add_mesh_schema(const Mesh& mesh, Schema& schema) {
       "groups of paths that scored there; below 16, the error bar is unreliable", "", true);
   add(array_of(mesh, "_total"), {"scenario"}, "weight scored in all cells, per path", "total");
   add(array_of(mesh, "_total_std_error"), {"scenario"}, "its standard error", "total_std_error");
-  add(array_of(mesh, "_outside"), {"scenario"}, "weight that fell outside the mesh, per path",
+  add(array_of(mesh, "_outside"), {"scenario"},
+      "weight that fell outside the mesh, per path; weights of both signs count by their size",
       "outside");
   add(array_of(mesh, "_outside_std_error"), {"scenario"}, "its standard error",
       "outside_std_error");
@@ -53,6 +54,64 @@ void add_mesh_schema(const Mesh& mesh, Schema& schema) {
       "scores that lost over a thousandth to rounding, or may have", "rounded", true);
   add(array_of(mesh, "_not_finite"), {"scenario"}, "scores left out for a NaN or an infinity",
       "not_finite", true);
+}
+
+// Parts the count of scores that were not finite from the size of the negative weights outside the
+// mesh, which shares its sum. Leaves that size in `shared`, in the tally's units.
+double take_count(GroupSums& shared) {
+  using mp::detail::count_bits;
+  std::uint64_t count = 0;
+  for (WideSum& sum : shared) {
+    count += sum.low & ((std::uint64_t{1} << count_bits) - 1);
+    const __uint128_t size = ((__uint128_t{sum.high} << 64 | sum.low) >> count_bits) *
+                             static_cast<std::uint64_t>(mp::detail::negative_unit);
+    sum = {static_cast<std::uint64_t>(size), static_cast<std::uint64_t>(size >> 64)};
+  }
+  return static_cast<double>(count);
+}
+
+// The weights outside a mesh, summed by their size so that they cannot cancel. The sum is negative
+// if all of them are.
+GroupSums outside_by_size(GroupSums net, const GroupSums& negative) {
+  GroupSums sizes = net;
+  bool has_positive = false;
+  for (std::size_t group = 0; group < net.size(); ++group) {
+    has_positive |= (sizes[group] += negative[group]).value() > 0;
+    sizes[group] += negative[group];
+  }
+  return has_positive ? sizes : net;
+}
+
+// The most that rounding the weights to whole units can have moved any mean of a scenario.
+double rounding_bound(const Mesh& mesh, const Results& results, std::size_t scenario) {
+  return results.at(array_of(mesh, "_rounded"), {scenario}) * mesh.quantum / 2 /
+         static_cast<double>(results.paths());
+}
+
+// A score that is not finite leaves every sum unknown, unless its path has failed anyway. Rounding
+// leaves a sum unknown that it could have moved by a thousandth, and beyond its error bar.
+void withhold_unknown(const Mesh& mesh, std::size_t scenario, Results& results) {
+  const auto part = [&](const char* suffix) {
+    return results.part(array_of(mesh, suffix), {scenario});
+  };
+  const double bound = rounding_bound(mesh, results, scenario);
+  const auto is_blurred = [&](double mean, double error) {
+    return bound > std::max(1e-3 * std::abs(mean), error);
+  };
+  const bool is_all_unknown =
+      (part("_not_finite")[0] > 0 && results.at("failed", {scenario}) == 0) ||
+      (is_blurred(part("_total")[0], part("_total_std_error")[0]) &&
+       std::ranges::equal(part("_mean"), part("_std_error"), is_blurred) &&
+       is_blurred(part("_outside")[0], part("_outside_std_error")[0]));
+  for (const auto& [means, errors] : {std::pair(part("_mean"), part("_std_error")),
+                                      {part("_total"), part("_total_std_error")},
+                                      {part("_outside"), part("_outside_std_error")}}) {
+    for (std::size_t i = 0; i < means.size(); ++i) {
+      if (is_all_unknown || (means[i] != 0 && is_blurred(means[i], errors[i]))) {
+        means[i] = errors[i] = mp::not_a_number();
+      }
+    }
+  }
 }
 
 void finish_mesh(const Mesh& mesh, std::size_t scenario, std::span<const WideSum> all,
@@ -70,14 +129,17 @@ void finish_mesh(const Mesh& mesh, std::size_t scenario, std::span<const WideSum
   }
   const std::size_t extra = mesh.first_sum + mesh.cells();
   const Estimate total = estimate_from(sums.at(mesh.first_sum, mesh.cells()), sizes, mesh.quantum);
-  const Estimate outside = estimate_from(sums.at(extra + MP_SUM_OUTSIDE), sizes, mesh.quantum);
+  GroupSums negative = sums.at(extra + MP_SUM_NOT_FINITE);
+  part("_not_finite")[0] = take_count(negative);
+  const Estimate outside = estimate_from(outside_by_size(sums.at(extra + MP_SUM_OUTSIDE), negative),
+                                         sizes, mesh.quantum);
   part("_total")[0] = total.mean;
   part("_total_std_error")[0] = total.std_error;
   part("_outside")[0] = outside.mean;
   part("_outside_std_error")[0] = outside.std_error;
   part("_units")[0] = total.units;
   part("_rounded")[0] = sums.total(extra + MP_SUM_ROUNDED);
-  part("_not_finite")[0] = sums.total(extra + MP_SUM_NOT_FINITE);
+  withhold_unknown(mesh, scenario, results);
 }
 
 // Each warning is given once, for the first scenario that needs it.
@@ -96,8 +158,8 @@ void warn_of_mesh(const Mesh& mesh, const Results& results, std::size_t scenario
   double inside = 0;
   double least = mp::infinity;
   for (const double mean : part("_mean")) {
-    inside += std::abs(mean);
-    least = mean != 0 ? std::min(least, std::abs(mean)) : least;
+    inside += std::isnan(mean) ? 0 : std::abs(mean);
+    least = std::isnan(mean) ? 0 : mean != 0 ? std::min(least, std::abs(mean)) : least;
   }
   if (const double outside = std::abs(part("_outside")[0]); outside > 0.01 * inside) {
     say("tally_outside", true,
@@ -105,18 +167,19 @@ void warn_of_mesh(const Mesh& mesh, const Results& results, std::size_t scenario
                     100 * outside / (inside + outside)));
   }
   const auto small = static_cast<std::uint64_t>(part("_rounded")[0]);
-  if (const double bound =
-          part("_rounded")[0] * mesh.quantum / 2 / static_cast<double>(results.paths());
+  if (const double bound = rounding_bound(mesh, results, scenario);
       small > 0 && (inside == 0 || bound > 1e-3 * least)) {
     say("tally_rounding", true,
-        fmt::format("weights below {:.2g} were rounded in {}, by up to {:.2g} a path in all; give "
+        fmt::format("weights below {:.2g} were rounded in {}, by up to {:.2g} a path in all, and a "
+                    "sum that this blurs is withheld; give "
                     "their size as --tally-scale {}=WEIGHT",
                     mp::detail::fewest_ordinary_units * mesh.quantum, counted(small, "score"),
                     bound, mesh.name));
   }
   if (const auto count = static_cast<std::uint64_t>(part("_not_finite")[0]); count > 0) {
     say("tally_not_finite", true,
-        fmt::format("left out {} with a weight or a coordinate that is not finite",
+        fmt::format("{} {} with a weight or a coordinate that is not finite",
+                    results.at("failed", {scenario}) > 0 ? "left out" : "it is withheld, for",
                     counted(count, "score")));
   }
   if (results.at("failed", {scenario}) > 0) {

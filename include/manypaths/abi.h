@@ -150,7 +150,7 @@ typedef struct mp_mesh_axis {
 /* A tally's sums are one for each cell, row by row, and then these. */
 #define MP_SUM_OUTSIDE 0    /* the weight that fell outside the mesh */
 #define MP_SUM_ROUNDED 1    /* how many weights were below 512 units, but not 0 */
-#define MP_SUM_NOT_FINITE 2 /* how many scores were left out for a NaN or an infinity */
+#define MP_SUM_NOT_FINITE 2 /* scores left out for a NaN or an infinity; see detail/tally.hpp */
 #define MP_SUM_TOO_LARGE 3  /* how many were of 2^96 units or more, or took a sum past 2^115 */
 #define MP_EXTRA_SUMS 4
 

@@ -12,6 +12,12 @@ namespace mp::detail {
 // MP_SUM_ROUNDED.
 inline constexpr double fewest_ordinary_units = 512;
 
+// Positive and negative weights outside a mesh cancel in MP_SUM_OUTSIDE. So the size of the
+// negative ones is summed too, rounded down to multiples of `negative_unit` units. That sum lies
+// above the count in MP_SUM_NOT_FINITE, which takes the lowest `count_bits` bits.
+inline constexpr double negative_unit = 0x1p32;
+inline constexpr int count_bits = 44;
+
 // The hash is SplitMix64's finaliser (Steele, Lea and Flood, 2014).
 MP_FN std::uint32_t tally_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
   std::uint64_t number = unit == 1 ? path : path / unit;
@@ -114,6 +120,16 @@ struct TallySums {
     }
   }
 
+  MP_FN void add_negative_outside(double units) const {
+    if (units <= -negative_unit && units > -0x1p96) {
+      const auto size = static_cast<std::uint64_t>(-units / negative_unit);
+      const std::uint64_t low = size << count_bits;
+      const std::uint32_t sum = cells + MP_SUM_NOT_FINITE;
+      const std::uint64_t carry = fetch_add(words + sum, low) + low < low ? 1 : 0;
+      fetch_add(words + half + sum, (size >> (64 - count_bits)) + carry);
+    }
+  }
+
   std::uint64_t* words;
   std::uint32_t half;
   std::uint32_t cells;
@@ -136,6 +152,7 @@ MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point
     for (int axis = 0; axis < Axes; ++axis) {
       weight += 0 * point[axis];  // NaN unless the coordinate is finite
     }
+    sums.add_negative_outside(weight * mesh.units_per_weight);
   }
   const double units = weight * mesh.units_per_weight;
   if (is_smaller(units, 0x1p63) && !is_smaller(units, fewest_ordinary_units)) {
