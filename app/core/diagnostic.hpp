@@ -32,6 +32,7 @@ inline constexpr std::string_view peak_unresolved = "peak_unresolved";
 inline constexpr std::string_view resampled_states = "resampled_states";
 inline constexpr std::string_view sobol_states = "sobol_states";
 inline constexpr std::string_view step_check_invalid = "step_check_invalid";
+inline constexpr std::string_view too_coarse = "too_coarse";
 inline constexpr std::string_view zero_estimate = "zero_estimate";
 }  // namespace codes
 

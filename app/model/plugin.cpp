@@ -33,6 +33,31 @@ std::vector<std::string> inexact_math(const Symbols& symbols) {
   return found;
 }
 
+// The functions of libc and libstdc++ that keep a state of their own, or read a clock or entropy.
+// CUDA's runtime uses libc's clocks itself, and nvcc keeps a path from calling them.
+std::vector<std::string> impure_functions(const Symbols& symbols, bool has_kernels) {
+  constexpr std::string_view generators =
+      "rand random drand48 lrand48 mrand48 arc4random arc4random_uniform arc4random_buf getrandom "
+      "getentropy clock";
+  constexpr std::string_view clocks = " time clock_gettime gettimeofday timespec_get getpid";
+  const std::string functions = std::string(generators) + std::string(has_kernels ? "" : clocks);
+  std::vector<std::string> found;
+  for (const std::string_view function : split(functions, ' ')) {
+    if (symbols.imported.contains(std::string(function))) {
+      found.push_back(std::string(function) + "()");
+    }
+  }
+  for (const auto& [mangled, name] : {std::pair("_ZNSt13random_device", "std::random_device"),
+                                      {"_ZNSt6chrono3_V2", "a clock of std::chrono"}}) {
+    if (std::ranges::any_of(symbols.imported, [prefix = mangled](const std::string& symbol) {
+          return symbol.starts_with(prefix);
+        })) {
+      found.emplace_back(name);
+    }
+  }
+  return found;
+}
+
 // dlopen hands back any library that it has loaded under the same name, even once the file has been
 // rebuilt. So a name that is taken is spelt anew, with the file's inode written in "./" and "/".
 // The name is absolute, which keeps dlopen from searching.
@@ -90,8 +115,11 @@ std::vector<std::string> axis_names(const char* list, std::size_t count) {
   return names;
 }
 
-Plugin::Plugin(const std::filesystem::path& file)
-    : file_(file), libm_calls_(inexact_math(check_plugin_file(file))), table_(load_table(file)) {
+Plugin::Plugin(const std::filesystem::path& file) : file_(file) {
+  const Symbols symbols = check_plugin_file(file);  // before the file is loaded
+  table_ = load_table(file);
+  libm_calls_ = inexact_math(symbols);
+  impure_calls_ = impure_functions(symbols, table_->cuda != nullptr);
   read_declarations();
 }
 

@@ -41,6 +41,9 @@ class Plugin {
   [[nodiscard]] bool draws_on_demand() const { return (table_->traits & MP_TRAIT_ON_DEMAND) != 0; }
   [[nodiscard]] const std::vector<std::string>& libm_calls() const { return libm_calls_; }
 
+  // The generators and clocks of libc and libstdc++ that the model calls.
+  [[nodiscard]] const std::vector<std::string>& impure_calls() const { return impure_calls_; }
+
   // The same model on numbers that are each followed by a derivative, if the plugin has that code.
   [[nodiscard]] std::optional<Plugin> derivatives() const;
   [[nodiscard]] std::size_t doubles_per_number() const { return doubles_per_number_; }
@@ -111,8 +114,8 @@ class Plugin {
   void read_declarations();
 
   std::filesystem::path file_;
-  // Set first: finding them checks the file before it is loaded.
   std::vector<std::string> libm_calls_;
+  std::vector<std::string> impure_calls_;
   std::shared_ptr<const mp_plugin> table_;  // a copy, with 0 for the members that the plugin lacks
   std::shared_ptr<const mp_plugin> double_table_;  // while table_ is that of float32
   const mp_cpu_code* probe_code_ = nullptr;

@@ -1,0 +1,16 @@
+// Models and settings that would give wrong numbers. `check` reports them, and a run refuses them.
+#pragma once
+
+#include <string>
+
+#include "design/simulation.hpp"
+
+namespace manypaths {
+
+// What makes the model's paths depend on more than the run's inputs; empty if nothing does.
+std::string find_hidden_input(const Simulation& simulation);
+
+// Refuses a planned run for that, or for a bias that float32 gives it.
+void refuse_if_unsound(const Simulation& simulation);
+
+}  // namespace manypaths
