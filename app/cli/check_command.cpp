@@ -18,6 +18,7 @@
 #include "model/toolchain.hpp"
 #include "plan/inputs.hpp"
 #include "plan/single_trial.hpp"
+#include "plan/soundness.hpp"
 #include "report/report.hpp"
 
 namespace manypaths {
@@ -195,10 +196,13 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
   few.paths = std::min(divide_up(100, unit) * unit,
                        simulation.first_path + simulation.paths - few.first_path);
   resources.simd = MP_SIMD_SCALAR;
+  const std::string hidden = find_hidden_input(simulation);
   findings.test(
       "repeatable",
-      with_advice(first_difference(on_cpu, sample_paths(few, resources), simulation.columns),
-                  "look for a variable that is static, global or never set"),
+      !hidden.empty()
+          ? hidden
+          : with_advice(first_difference(on_cpu, sample_paths(few, resources), simulation.columns),
+                        "look for a variable that is static, global or never set"),
       counted(few.paths, "path") + " gave the same bits again, alone and in scalar code");
 
   findings.test("portable",
@@ -226,7 +230,8 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
 
 // Reports the output whose mean moves most for its spread, or else the first that moves too much.
 void test_rounding(Findings& findings, const Simulation& simulation) {
-  const std::vector<RoundingEffect> effects = measure_rounding(simulation, 0, 0, 1 << 24);
+  const std::vector<RoundingEffect> effects =
+      measure_rounding(simulation, one_core(), 0, 0, 1 << 24);
   const auto too_much = std::ranges::find_if(
       effects, [](const RoundingEffect& effect) { return effect.matters(rounding_paths); });
   const auto largest = std::ranges::max_element(effects, {}, [](const RoundingEffect& effect) {

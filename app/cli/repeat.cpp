@@ -15,10 +15,12 @@ std::string repeat_command_line(const Results& results) {
   std::vector<std::string> words{"manypaths", spec.method};
   words.insert(words.end(), results.arguments.begin(), results.arguments.end());
   std::ranges::move(option_words(spec, FieldRole::extent), std::back_inserter(words));
-  // Which of the two a run chooses can differ between machines and versions.
+  // Which of the two a run chooses can differ between machines and versions. Naming one would
+  // withhold any derivatives that the run took by differences instead.
   const Design& design = results.design;
   const char* way = design.adjoint ? "--adjoint" : "--pathwise";
-  if (!design.sensitivities.empty() && !design.differences && std::ranges::count(words, way) == 0) {
+  if (!design.sensitivities.empty() && !design.differences && design.differenced.empty() &&
+      std::ranges::count(words, way) == 0) {
     words.emplace_back(way);
   }
   words.insert(words.end(), {"-o", "repeat.h5"});

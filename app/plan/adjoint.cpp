@@ -138,7 +138,7 @@ void check_tables(const Simulation& simulation) {
 // unit.
 std::vector<double> node_quanta(const Simulation& simulation) {
   std::vector<double> sizes(simulation.columns.size());
-  for (const std::size_t scenario : spread_scenarios(simulation, 3)) {
+  for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
     Simulation trial = pilot_of(simulation, scenario, 1, 64);
     trial.steps = std::min(trial.steps, most_trial_steps);
     for (const SampledPath& path : sample_paths(trial, one_core()).paths) {

@@ -1,171 +1,228 @@
 #include "plan/kinks.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
-#include <optional>
+#include <set>
 
 #include "core/errors.hpp"
-#include "core/limits.hpp"
-#include "core/thread_pool.hpp"
-#include "design/preparer.hpp"
 #include "exec/path_sample.hpp"
 #include "plan/targets.hpp"
-#include "stats/reduce.hpp"
-#include "stats/summary.hpp"
+#include "plan/trial_sets.hpp"
 
 namespace manypaths {
 namespace {
 
-// Trial paths at five evenly spaced points, from the parameter moved down to the parameter moved
-// up.
-using Samples = std::array<std::vector<SampledPath>, 5>;
-using Weights = std::array<double, 5>;
+// Each scenario is tried at this many evenly spaced points, from the parameter moved down to the
+// parameter moved up.
+constexpr std::size_t point_count = 5;
 
-// These give the change over the whole span at the slope in its middle. The one-sided ones are of
-// second order, so for a smooth mean all three agree, however curved it is.
-constexpr Weights central{-1, 0, 0, 0, 1};
-constexpr Weights forward_less_central{1, 0, -6, 8, -3};
-constexpr Weights backward_less_central{3, -8, 6, 0, -1};
-
-// These give the second difference over the whole span, and its excess over four times that over
-// half of it. For a smooth mean, the excess is of fourth order.
-constexpr Weights second{1, 0, -2, 0, 1};
-constexpr Weights second_less_narrow{1, -4, 6, -4, 1};
-
-Summary combine(const Samples& samples, std::size_t column, const Weights& weights) {
-  std::vector<double> values(samples[0].size());
-  for (std::size_t path = 0; path < values.size(); ++path) {
-    for (std::size_t point = 0; point < weights.size(); ++point) {
-      values[path] +=
-          weights[point] * (samples[point][path].values[column] - samples[2][path].values[column]);
-    }
-  }
-  const Moments moments = reduce_leaf({.a = values.data()}, 0, values.size());
-  return summarise(moments, moments);
-}
+// A test of one column in the scenario whose points begin at the set `first`.
+using Test = std::function<bool(const TrialSets& trial, std::size_t first, std::size_t column)>;
 
 // The gap must be beyond the trial's own noise, and large enough to matter: over 5% of the
 // difference, and over the standard error of 10,000 paths. The run's own count plays no part, since
 // it can be extended.
-bool disagree(const Samples& samples, std::size_t column, bool is_second) {
-  const Summary difference = combine(samples, column, is_second ? second : central);
-  double rounding = 0;
-  for (const SampledPath& path : samples[2]) {
-    rounding = std::fmax(rounding, 1e-9 * std::abs(path.values[column]));
-  }
+bool disagree(const TrialSets& trial, std::size_t first, std::size_t column, bool is_second) {
+  const auto combine = [&](std::initializer_list<double> weights) {
+    return trial.combine(first, column, weights);
+  };
+  const Summary difference = is_second ? combine({1, 0, -2, 0, 1}) : combine({-1, 0, 0, 0, 1});
+  const Summary middle = combine({0, 0, 1});
   const double tolerable =
-      std::max({0.05 * std::abs(difference.mean), rounding, 0.01 * std::sqrt(difference.variance)});
-  return std::ranges::any_of(is_second ? std::vector{second_less_narrow}
-                                       : std::vector{forward_less_central, backward_less_central},
-                             [&](const Weights& weights) {
-                               const Summary gap = combine(samples, column, weights);
-                               return std::abs(gap.mean) > std::max(tolerable, 4.5 * gap.std_error);
-                             });
+      std::max({0.05 * std::abs(difference.mean), 1e-9 * std::max(-middle.min, middle.max),
+                0.01 * std::sqrt(difference.variance)});
+  const auto matters = [&](const Summary& gap) {
+    return std::abs(gap.mean) > std::max(tolerable, 4.5 * gap.std_error);
+  };
+  // The first is a second difference less four times that over half the span. The others are the
+  // one-sided differences of second order, less the central one. For a smooth mean all are small.
+  return is_second ? matters(combine({1, -4, 6, -4, 1}))
+                   : matters(combine({1, 0, -6, 8, -3})) || matters(combine({3, -8, 6, 0, -1}));
 }
 
-// Whether moving the parameter changes any number by more than this share of itself.
-bool moves_beyond_rounding(const Samples& samples, double share) {
-  return !std::ranges::equal(
-      samples.front(), samples.back(), [&](const SampledPath& down, const SampledPath& up) {
-        return std::ranges::equal(down.values, up.values, [&](double a, double b) {
-          return std::abs(a - b) <= share * std::abs(a);
-        });
-      });
-}
-
-// Nothing if the model refuses a value between two that it takes.
-std::optional<Samples> sample_difference(const Simulation& simulation, std::size_t scenario,
-                                         const std::string& name, std::uint64_t paths) {
-  const std::array<Parameters, 2> ends = ends_of_difference(simulation, scenario, name);
-  const Preparer prepare(simulation, simulation.plugin);
-  Samples samples;
-  try {
-    ThreadPool(simulation.plugin.stack_bytes())
-        .share_out(
-            available_cores(), samples.size(), [&](std::size_t /*thread*/, std::uint64_t point) {
-              Simulation trial =
-                  trial_of(simulation, 1, paths, std::min(simulation.steps, most_trial_steps));
-              trial.constants =
-                  prepare(interpolate(ends[0], ends[1], static_cast<double>(point) / 4));
-              samples[point] = sample_paths(trial, one_core()).paths;
-            });
-  } catch (const InputError&) {
-    return std::nullopt;
-  }
-  return samples;
-}
-
-void note_disagreement(Simulation& simulation, const std::string& name, bool is_second,
-                       const std::vector<std::size_t>& scenarios, std::uint64_t paths) {
-  std::vector<bool> marks(simulation.columns.size());
-  for (const std::size_t scenario : scenarios) {
-    const std::optional<Samples> samples = sample_difference(simulation, scenario, name, paths);
-    for (std::size_t column = 0; column < marks.size(); ++column) {
-      marks[column] = marks[column] || !samples || disagree(*samples, column, is_second);
+class DifferenceTrial {
+ public:
+  DifferenceTrial(const Simulation& simulation, const Resources& resources, const std::string& name)
+      : simulation_(simulation), resources_(resources), target_(find_target(simulation, name)) {
+    // A step that draws on demand takes some tens of times as long as another.
+    const std::uint64_t path_steps = simulation.plugin.draws_on_demand() ? 1 << 18 : 1 << 22;
+    paths_ = std::clamp<std::uint64_t>(
+        path_steps / simulation.moved_count() / simulation.steps / simulation.scenarios.rows,
+        MP_TILE_LANES, 16384);
+    for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
+      const double value = parameters_of(simulation, scenario).values[target_.offsets[0]];
+      moves_.push_back(target_.amount.value_or(simulation.bump * bump_unit(value)));
     }
   }
-  std::vector<std::string> outputs;
-  for (std::size_t column = 0; column < marks.size(); ++column) {
-    if (marks[column]) {
-      outputs.push_back(simulation.columns[column].name);
+
+  [[nodiscard]] bool has_absolute_bump() const { return target_.amount.has_value(); }
+  [[nodiscard]] double least_move() const { return std::ranges::min(moves_); }
+  [[nodiscard]] double greatest_move() const { return std::ranges::max(moves_); }
+
+  // Whether the test holds for any column of any scenario, with this amount in place of the bump.
+  [[nodiscard]] bool finds(std::optional<double> amount, const Test& test) const {
+    std::atomic<bool> found = false;
+    share_scenarios(simulation_, resources_, paths_, [&](Range scenarios) {
+      if (!found && holds(scenarios, amount, test)) {
+        found = true;
+      }
+    });
+    return found;
+  }
+
+  // Whether the parameter's range and the model allow this move both ways, in every scenario.
+  [[nodiscard]] bool can_move_by(double amount) const {
+    Target target = target_;
+    target.amount = amount;
+    return least_span(simulation_, target) > 1.5 * amount;
+  }
+
+  // Whether the test holds for any column of the scenario with the least move.
+  [[nodiscard]] bool finds_at_least_move(const Test& test) const {
+    const auto scenario =
+        static_cast<std::uint64_t>(std::ranges::min_element(moves_) - moves_.begin());
+    return holds({scenario, 1}, std::nullopt, test);
+  }
+
+ private:
+  [[nodiscard]] bool holds(Range scenarios, std::optional<double> amount, const Test& test) const {
+    Target target = target_;
+    target.amount = amount ? amount : target.amount;
+    std::vector<Parameters> sets;
+    for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
+      const auto [down, up] =
+          ends_of_difference(parameters_of(simulation_, scenario), target, simulation_.bump);
+      for (std::size_t point = 0; point < point_count; ++point) {
+        sets.push_back(interpolate(down, up, static_cast<double>(point) / (point_count - 1)));
+      }
     }
+    const TrialSets trial(simulation_, resources_, simulation_.plugin, sets, paths_);
+    for (std::size_t i = 0; i < scenarios.count * simulation_.columns.size(); ++i) {
+      if (test(trial, i % scenarios.count * point_count, i / scenarios.count)) {
+        return true;
+      }
+    }
+    return false;
   }
-  if (!outputs.empty()) {
-    simulation.notes.warn(
-        "difference_biased",
-        fmt::format("the {} differences by {} disagree for {}, so a kink or a jump lies "
-                    "within the move and the derivative is biased; take a smaller --bump",
-                    is_second ? "wide and narrow second" : "one-sided", name, first_few(outputs)),
-        outputs);
-  }
+
+  const Simulation& simulation_;
+  const Resources& resources_;
+  Target target_;
+  std::uint64_t paths_;
+  std::vector<double> moves_;  // of each scenario
+};
+
+// Whether the move changes any path's value by more than this share of itself.
+Test changes_by(double share) {
+  return [share](const TrialSets& trial, std::size_t first, std::size_t column) {
+    return !std::ranges::equal(
+        trial.values(first, column), trial.values(first + point_count - 1, column),
+        [&](double a, double b) { return !(std::abs(a - b) > share * std::abs(a)); });
+  };
 }
 
 // A parameter that is 0 but for rounding, such as 1e-17, is moved by next to nothing. One that is
-// tiny in its own units moves the outputs all the same.
-void note_lost_move(Simulation& simulation, std::size_t index, bool is_second,
-                    std::uint64_t paths) {
-  const std::string name = simulation.moved_parameters()[index];
-  const std::size_t scenarios = simulation.scenarios.rows;
-  const auto spans = std::span(simulation.difference_spans).subspan(index * scenarios, scenarios);
-  const auto least = std::ranges::min_element(spans);
-  if (*least > (is_second ? 1e-4 : 1e-9)) {
-    return;
+// tiny in its own units moves the outputs all the same. Second differences and float32 have only
+// half the digits to spare.
+bool is_lost(const DifferenceTrial& trial, bool is_delicate) {
+  return trial.least_move() < (is_delicate ? 5e-5 : 5e-10) &&
+         !trial.finds_at_least_move(changes_by(is_delicate ? 3e-7 : 1e-12));
+}
+
+// Nothing if the bump is sound, or if the kink lies so close that no narrower one escapes it.
+std::optional<double> narrower_move(const DifferenceTrial& trial, bool is_second, bool is_single) {
+  const auto is_biased = [&](std::optional<double> amount) {
+    return trial.finds(amount, [&](const TrialSets& sets, std::size_t first, std::size_t column) {
+      return disagree(sets, first, column, is_second);
+    });
+  };
+  if (is_biased(std::nullopt)) {
+    for (const double divisor : {4, 16, 64}) {
+      const double amount = trial.least_move() / divisor;
+      // In float32 a move must stay above a thousandth of the value.
+      if ((!is_single || amount > trial.greatest_move() / 10) && !is_biased(amount)) {
+        return amount;
+      }
+    }
   }
-  if (const auto samples = sample_difference(simulation, least - spans.begin(), name, paths);
-      samples && !moves_beyond_rounding(*samples, is_second ? 1e-7 : 1e-12)) {
-    simulation.notes.warn(
-        "move_lost_in_rounding",
-        fmt::format("the difference by {} spans only {:.2g}, which is lost in the outputs' "
-                    "rounding; write 0 for a value that is meant as 0, or take a larger --bump",
-                    name, *least),
-        {name});
+  return std::nullopt;
+}
+
+// Where pathwise derivatives have a heavy tail, so does a narrow difference. Nothing if the default
+// bump is wide enough.
+std::optional<double> wider_move(const DifferenceTrial& trial,
+                                 const std::set<std::size_t>& columns) {
+  const Test is_ruled_by_one_path = [&](const TrialSets& sets, std::size_t first,
+                                        std::size_t column) {
+    const Summary found = sets.combine(first, column, {-1, 0, 0, 0, 1});
+    const double farthest = std::max(found.max - found.mean, found.mean - found.min);
+    const auto paths = static_cast<double>(sets.values(first, column).size());
+    return columns.contains(column) &&
+           farthest * farthest > std::max(0.02 * paths, 25.0) * found.variance;
+  };
+  if (columns.empty() || !trial.finds(std::nullopt, is_ruled_by_one_path)) {
+    return std::nullopt;
   }
+  const double amount = 4 * trial.least_move();
+  return trial.finds(amount, is_ruled_by_one_path) ? 4 * amount : amount;
 }
 
 }  // namespace
 
-void note_kinks(Simulation& simulation) {
-  const std::vector<std::string> moved = simulation.moved_parameters();
-  if (moved.empty()) {
-    return;
+double least_span(const Simulation& simulation, const Target& target) {
+  const Preparer prepare(simulation, simulation.plugin);
+  double least = mp::infinity;
+  for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
+    const auto [down, up] =
+        ends_of_difference(parameters_of(simulation, scenario), target, simulation.bump);
+    const std::size_t offset = target.offsets[0];
+    least = std::min(least, try_prepare(prepare, down) && try_prepare(prepare, up)
+                                ? up.values[offset] - down.values[offset]
+                                : 0);
   }
-  // A step that draws on demand takes some tens of times as long as another.
-  const std::uint64_t path_steps = simulation.plugin.draws_on_demand() ? 1 << 18 : 1 << 22;
-  const std::uint64_t all_paths = path_steps / moved.size() / simulation.steps;
-  const std::vector<std::size_t> scenarios =
-      spread_scenarios(simulation, std::clamp<std::uint64_t>(all_paths / 2048, 16, 256));
-  const std::uint64_t paths = std::clamp<std::uint64_t>(all_paths / scenarios.size(), 128, 16384);
+  return least;
+}
+
+void choose_bumps(Simulation& simulation, const Resources& resources, bool is_default,
+                  const Flaws& flaws) {
+  const std::vector<std::string> moved = simulation.moved_parameters();
   for (std::size_t i = 0; i < moved.size(); ++i) {
     const bool is_second = moved.size() - i <= simulation.second_order.size();
-    note_disagreement(simulation, moved[i], is_second, scenarios, paths);
-    note_lost_move(simulation, i, is_second, paths);
-  }
-  if (scenarios.size() < simulation.scenarios.rows) {
-    simulation.notes.note(
-        "kink_search_incomplete",
-        fmt::format(
-            "only {} of the {} scenarios were searched for a kink within the move of a difference",
-            scenarios.size(), simulation.scenarios.rows));
+    const DifferenceTrial trial(simulation, resources, moved[i]);
+    const auto choose = [&](double amount, const char* reason) {
+      simulation.absolute_bumps.push_back(fmt::format("{}={:.3g}", moved[i], amount));
+      simulation.notes.note(
+          "bump_chosen",
+          fmt::format("the difference moves {} by {:.3g}, since {}", moved[i], amount, reason),
+          {moved[i]});
+    };
+    const bool is_single = simulation.plugin.is_single();
+    if (is_lost(trial, is_second || is_single)) {
+      const double amount = trial.greatest_move() > 1e-4 ? trial.greatest_move() : simulation.bump;
+      // A parameter that has no effect at all needs no larger move.
+      if (!trial.finds(amount, changes_by(1e-12))) {
+        continue;
+      }
+      if (trial.has_absolute_bump()) {
+        refuse("--bump moves {} by {}, which is lost in the outputs' rounding; take a larger one",
+               moved[i], trial.least_move());
+      }
+      choose(amount, "a share of so small a value would be lost in rounding");
+    } else if (is_default && !trial.has_absolute_bump()) {
+      std::set<std::size_t> heavy;
+      for (const auto& [pair, flaw] : flaws) {
+        if (!is_second && pair.first == moved[i] && flaw == Flaw::heavy_tail) {
+          heavy.insert(pair.second);
+        }
+      }
+      if (const std::optional<double> wider = wider_move(trial, heavy);
+          wider && *wider > trial.greatest_move() && trial.can_move_by(*wider)) {
+        choose(*wider, "a few paths would rule a narrower one");
+      } else if (const std::optional<double> amount = narrower_move(trial, is_second, is_single)) {
+        choose(*amount, "a mean bends sharply within the default bump");
+      }
+    }
   }
 }
 

@@ -1,12 +1,18 @@
-// A difference is biased where the mean has a kink or a jump within the parameter's move, and its
-// error bar does not show that. So trial paths first compare the two one-sided differences with it.
+// A difference is biased where the mean has a kink, a jump or a sharp bend within the parameter's
+// move. So trial paths first compare it with the one-sided differences, and with a narrower one.
 #pragma once
 
-#include "design/simulation.hpp"
+#include "plan/pathwise_trial.hpp"
+#include "plan/targets.hpp"
 
 namespace manypaths {
 
-// Adds a warning to the notes for each sensitivity whose differences disagree.
-void note_kinks(Simulation& simulation);
+// The narrowest span of a parameter's difference in any scenario; 0 if one cannot be taken.
+double least_span(const Simulation& simulation, const Target& target);
+
+// Gives a parameter an absolute bump where its share would be lost in rounding. If the share
+// `is_default`, it also does where that is too wide for a kink, or too narrow for a heavy tail.
+void choose_bumps(Simulation& simulation, const Resources& resources, bool is_default,
+                  const Flaws& flaws);
 
 }  // namespace manypaths

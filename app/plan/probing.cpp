@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "core/clock.hpp"
 #include "exec/engine.hpp"
 #include "exec/path_sample.hpp"
 #include "exec/pilot.hpp"
+#include "plan/trial_sets.hpp"
 
 namespace manypaths {
 namespace {
@@ -106,24 +108,26 @@ Probe::~Probe() {
   }
 }
 
-void note_model_behaviour(Simulation& simulation) {
+void note_model_behaviour(Simulation& simulation, const Resources& resources) {
   const bool halves_step = simulation.check_step || simulation.is_multilevel();
   if (!simulation.plugin.probed() || !(halves_step || has_given_table(simulation))) {
     return;
   }
-  const std::vector<std::size_t> scenarios = spread_scenarios(simulation, 8);
-  const std::uint64_t steps = std::min<std::uint64_t>(simulation.steps, 1 << 18);
+  const std::size_t scenarios = simulation.scenarios.rows;
   const std::uint64_t path_steps = has_given_table(simulation) ? 1 << 18 : 1 << 12;
   EdgeShares shares(simulation.tables.size());
   mp_probe_record reads{};
-  for (const std::size_t scenario : scenarios) {
+  std::mutex mutex;
+  share_trials(simulation, resources, scenarios, [&](std::size_t scenario) {
     const Probe probe(simulation.plugin);
+    // A probed path is slow, so a long run of few paths gets only one.
+    const std::uint64_t least = std::clamp<std::uint64_t>(simulation.paths / 64, 1, 4);
     Simulation trial =
         pilot_of(simulation, scenario, 1,
-                 std::clamp<std::uint64_t>(path_steps / scenarios.size() / steps, 4, 1024));
+                 std::clamp<std::uint64_t>(path_steps / scenarios / simulation.steps, least, 1024));
     trial.plugin = probe.plugin();
-    trial.steps = steps;
-    sample_paths(trial, one_core());
+    sample_paths(trial, trial_resources(resources));
+    const std::scoped_lock lock(mutex);
     reads.step_number_reads += probe.record().step_number_reads;
     reads.clock_reads += probe.record().clock_reads;
     for (std::size_t table = 0; table < shares.size(); ++table) {
@@ -134,7 +138,7 @@ void note_model_behaviour(Simulation& simulation) {
                      static_cast<double>(lookups.beyond[axis]) / static_cast<double>(lookups.all));
       }
     }
-  }
+  });
   warn_of_edges(shares, simulation);
   if (halves_step) {
     warn_of_step_check(reads, simulation);

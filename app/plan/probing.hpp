@@ -31,8 +31,8 @@ class Probe {
   mp_probe_record record_{};
 };
 
-// Warns of look-ups beyond a table's edges, and of a step that cannot be halved.
-void note_model_behaviour(Simulation& simulation);
+// Warns of look-ups beyond a table's edges, and of a step that cannot be halved, in any scenario.
+void note_model_behaviour(Simulation& simulation, const Resources& resources);
 
 // Why a number of this state is not finite; empty if all are.
 std::string flaw_in_state(const Simulation& simulation, std::span<const double> state);

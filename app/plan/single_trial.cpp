@@ -4,22 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <manypaths/detail/tally.hpp>
+#include <ranges>
 #include <set>
 
-#include "core/limits.hpp"
-#include "core/thread_pool.hpp"
-#include "design/preparer.hpp"
+#include "core/errors.hpp"
+#include "device/cpu/traced_path.hpp"
+#include "exec/engine.hpp"
 #include "exec/path_sample.hpp"
 #include "exec/pilot.hpp"
-#include "stats/reduce.hpp"
-#include "stats/summary.hpp"
+#include "plan/trial_sets.hpp"
+#include "stats/group_estimates.hpp"
 
 namespace manypaths {
 namespace {
-
-// Rounding adds up over the steps, so a trial takes them all, up to this many.
-constexpr std::uint64_t most_steps = 1 << 17;
-constexpr std::size_t most_trials = 64;
 
 // The rows in which some parameter is least or greatest, where rounding is likely to be worst.
 std::set<std::size_t> extreme_rows(const Variation& variation) {
@@ -33,38 +31,118 @@ std::set<std::size_t> extreme_rows(const Variation& variation) {
   return rows;
 }
 
-// It leaves out the values that are NaN.
-Summary summary_of(const std::vector<double>& values) {
-  const Moments moments = reduce_leaf({.a = values.data()}, 0, values.size());
-  return summarise(moments, moments);
-}
-
-std::vector<SampledPath> sample_in(const Plugin& plugin, const Simulation& simulation,
-                                   std::size_t scenario, std::size_t row, std::uint32_t paths) {
+Simulation trial_in(const Plugin& plugin, const Simulation& simulation, std::size_t scenario,
+                    std::size_t row, std::uint32_t paths) {
   Simulation trial = pilot_of(simulation, scenario, 1, paths);
   trial.plugin = plugin;
   trial.path_parameters.reset();
   trial.constants = Preparer(simulation, plugin)(parameters_of(simulation, scenario, row));
-  trial.steps = std::min(simulation.steps, most_steps);
-  return sample_paths(trial, one_core()).paths;
+  trial.tallies = simulation.tallies;
+  return trial;
+}
+
+struct Sample {
+  std::vector<std::vector<double>> columns;
+  TallySums tallies;
+};
+
+Sample sample_of(const Simulation& trial, const Resources& resources) {
+  Sample sample{std::vector<std::vector<double>>(trial.columns.size()), {}};
+  Engine engine(trial, trial_resources(resources));
+  for (Range batch; batch.end() < trial.paths;) {
+    batch = Range{0, trial.paths}.overlap({batch.end(), engine.batch_size()});
+    BatchResult result = engine.runner().run(batch, engine.stop());
+    for (std::size_t i = 0; i < sample.columns.size(); ++i) {
+      std::copy_n(result.block.columns[i], batch.count, std::back_inserter(sample.columns[i]));
+    }
+    add_tallies(sample.tallies, std::move(result.totals.tallies));
+  }
+  return sample;
+}
+
+// How far each column ranges along the trial's first path, as seen at a few of its steps.
+std::vector<double> ranges_of(const Simulation& trial, const Resources& resources) {
+  TracedPath path(trial, trial.plugin, 0, 0);
+  std::vector<double> least(trial.columns.size(), mp::infinity);
+  std::vector<double> most(trial.columns.size(), -mp::infinity);
+  const std::uint64_t every = 1 + trial.steps / 16;
+  for (bool is_last = false; !is_last; path.advance(every)) {
+    throw_if_stopped(resources.stop);
+    is_last = !path.has_steps_left();
+    path.finish();
+    for (std::size_t i = 0; i < least.size(); ++i) {
+      least[i] = std::fmin(least[i], path.value(trial.columns[i]));
+      most[i] = std::fmax(most[i], path.value(trial.columns[i]));
+    }
+  }
+  std::ranges::transform(most, least, most.begin(), std::minus());
+  return most;
+}
+
+double beyond_rounding(double sd, double mean) { return sd > 1e-13 * std::abs(mean) ? sd : 0; }
+
+// The tallies' totals, the weights outside them, and their cells. The trial's groups of paths are
+// the same in both precisions, so their differences give the error bars.
+void add_tally_effects(const Simulation& trial, const std::array<Sample, 2>& samples,
+                       std::vector<RoundingEffect>& effects) {
+  GroupSizes sizes{};
+  for (std::uint64_t path = 0; path < trial.paths; ++path) {
+    ++sizes.at(mp::detail::tally_group(path, 1, false));
+  }
+  for (const Mesh& mesh : trial.tallies) {
+    const auto add = [&](std::size_t first, std::size_t count, const char* part) {
+      const GroupSums exact = ScenarioSums(trial, samples[0].tallies, 0).at(first, count);
+      GroupSums gaps = ScenarioSums(trial, samples[1].tallies, 0).at(first, count);
+      for (std::size_t group = 0; group < gaps.size(); ++group) {
+        gaps[group] -= exact[group];
+      }
+      const Estimate gap = estimate_from(gaps, sizes, mesh.quantum);
+      if (gap.hits > 0) {
+        const Estimate own = estimate_from(exact, sizes, mesh.quantum);
+        const double sd = own.std_error * std::sqrt(static_cast<double>(trial.paths));
+        // Cells are many, and have few groups behind them, so chance alone gives larger gaps.
+        effects.push_back({fmt::format("{} the tally {}", part, mesh.name), gap.mean, gap.std_error,
+                           beyond_rounding(sd, own.mean), own.mean, 0, 8});
+      }
+    };
+    add(mesh.first_sum, mesh.cells(), "the total of");
+    add(mesh.first_sum + mesh.cells() + MP_SUM_OUTSIDE, 1, "the weight outside");
+    for (std::size_t cell = 0; cell < mesh.cells(); ++cell) {
+      add(mesh.first_sum + cell, 1, "a cell of");
+    }
+  }
+}
+
+// The plain paths that have half the run's standard error. What an estimator gains is not known
+// yet, so a large gain is assumed. A search has its goal in place of a count.
+double telling_paths(const Simulation& simulation) {
+  const bool is_reduced = !simulation.sampling_name().empty() || !simulation.controls.empty();
+  return 4 * (is_reduced ? 256 : 1) *
+         (simulation.searching ? rounding_paths : static_cast<double>(simulation.paths));
 }
 
 }  // namespace
 
-bool RoundingEffect::matters(std::uint64_t paths) const {
-  const double tolerable =
-      sd > 0 ? sd / std::sqrt(static_cast<double>(paths)) : 1e-4 * std::abs(mean);
-  return std::abs(bias) > std::max(tolerable, 4.5 * std_error) ||
-         (sd > 0 && 0x1p-23 * std::abs(mean) > 0.1 * sd);
+// An output without noise has no error bar to hide a bias in. It must keep four digits, and three
+// of the distance that it has moved, as far as floats can hold those.
+bool RoundingEffect::matters(double paths) const {
+  const double spacing = 0x1p-23 * std::abs(mean);
+  double tolerable = sd > 0 ? sd / std::sqrt(paths) : 1e-4 * std::max(std::abs(mean), range);
+  if (sd == 0 && range > spacing) {
+    tolerable = std::min(tolerable, std::max(1e-3 * range, 4 * spacing));
+  }
+  return std::abs(bias) > std::max(tolerable, least_errors * std_error) ||
+         (sd > 0 && spacing > 0.1 * sd);
 }
 
 std::string RoundingEffect::describe() const {
   return fmt::format(
       "{} moves by {:.2g} +- {:.1g}, beside a mean of {:.6g} and a standard deviation of {:.2g}",
-      output, bias, std_error, mean, sd);
+      subject, bias, std_error, mean, sd);
 }
 
-std::vector<RoundingEffect> measure_rounding(const Simulation& simulation, std::size_t scenario,
+std::vector<RoundingEffect> measure_rounding(const Simulation& simulation,
+                                             const Resources& resources, std::size_t scenario,
                                              std::size_t row, std::uint64_t draws) {
   const Plugin& plugin = simulation.plugin;
   // A step that draws on demand takes some tens of times as long as another.
@@ -72,74 +150,65 @@ std::vector<RoundingEffect> measure_rounding(const Simulation& simulation, std::
       1 + plugin.table().normals_per_step + (plugin.draws_on_demand() ? 16 : 0);
   const auto paths = static_cast<std::uint32_t>(
       std::max<std::uint64_t>(16, std::min(draws / step_draws / simulation.steps, draws >> 12)));
-  std::array<std::vector<SampledPath>, 2> samples;
-  ThreadPool(simulation.plugin.stack_bytes())
-      .share_out(available_cores(), samples.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
-        samples[i] =
-            sample_in(i == 0 ? plugin.in_doubles() : plugin, simulation, scenario, row, paths);
-      });
+  const Simulation exact = trial_in(plugin.in_doubles(), simulation, scenario, row, paths);
+  const std::array samples{
+      sample_of(exact, resources),
+      sample_of(trial_in(plugin, simulation, scenario, row, paths), resources)};
   std::vector<RoundingEffect> effects;
+  std::vector<double> ranges;
   for (std::size_t column = 0; column < simulation.columns.size(); ++column) {
-    std::vector<double> exact(paths);
     std::vector<double> gaps(paths);
-    for (std::size_t path = 0; path < paths; ++path) {
-      exact[path] = samples[0][path].values[column];
-      gaps[path] = samples[1][path].values[column] - exact[path];
-    }
-    const Summary own = summary_of(exact);
+    std::ranges::transform(samples[1].columns[column], samples[0].columns[column], gaps.begin(),
+                           std::minus());
+    const Summary own = summary_of(samples[0].columns[column]);
     const Summary gap = summary_of(gaps);
-    const double sd = std::sqrt(own.variance);
-    effects.push_back({simulation.columns[column].name, gap.mean, gap.std_error,
-                       sd > 1e-13 * std::abs(own.mean) ? sd : 0, own.mean});
+    RoundingEffect& effect = effects.emplace_back(
+        RoundingEffect{simulation.columns[column].name, gap.mean, gap.std_error,
+                       beyond_rounding(std::sqrt(own.variance), own.mean), own.mean});
+    if (effect.sd == 0 && effect.bias != 0) {
+      ranges = ranges.empty() ? ranges_of(exact, resources) : ranges;
+      effect.range = ranges[column];
+    }
   }
+  add_tally_effects(exact, samples, effects);
   return effects;
 }
 
-void note_rounding(Simulation& simulation) {
+void note_rounding(Simulation& simulation, const Resources& resources) {
   if (!simulation.plugin.is_single()) {
     return;
   }
-  const std::uint64_t paths =
-      std::max<std::uint64_t>(simulation.searching ? 0 : simulation.paths, rounding_paths);
-  const std::set<std::size_t> rows = simulation.path_parameters
-                                         ? extreme_rows(*simulation.path_parameters)
-                                         : std::set<std::size_t>{0};
-  std::vector<std::pair<std::size_t, std::size_t>> trials;
-  for (const std::size_t scenario : extreme_rows(simulation.scenarios)) {
-    for (const std::size_t row : rows) {
-      trials.emplace_back(scenario, row);
-    }
-  }
-  if (trials.size() > most_trials) {
-    simulation.notes.warn("rounding_unmeasured",
-                          fmt::format("float32 was compared with float64 at only {} of the {} "
-                                      "extremes of the parameters that vary",
-                                      most_trials, trials.size()));
-    trials.resize(most_trials);
-  }
-  std::vector<std::string> outputs;
-  std::string example;
-  for (const auto& [scenario, row] : trials) {
-    for (const RoundingEffect& effect :
-         measure_rounding(simulation, scenario, row, (1 << 20) / trials.size())) {
-      if (effect.matters(paths) && std::ranges::count(outputs, effect.output) == 0) {
-        example = outputs.empty() ? effect.describe() : example;
-        outputs.push_back(effect.output);
+  const std::set<std::size_t> extremes = simulation.path_parameters
+                                             ? extreme_rows(*simulation.path_parameters)
+                                             : std::set<std::size_t>{0};
+  const std::vector rows(extremes.begin(), extremes.end());
+  const double telling = telling_paths(simulation);
+  std::vector<std::vector<RoundingEffect>> found(simulation.scenarios.rows * rows.size());
+  share_trials(simulation, resources, found.size(), [&](std::size_t i) {
+    found[i] = measure_rounding(simulation, resources, i / rows.size(), rows[i % rows.size()],
+                                (1 << 20) / found.size());
+    std::erase_if(found[i], [&](const RoundingEffect& effect) {
+      return !effect.matters(std::max(telling, rounding_paths));
+    });
+  });
+  for (const bool shows : {true, false}) {
+    std::vector<std::string> subjects;
+    std::string example;
+    for (const RoundingEffect& effect : found | std::views::join) {
+      if (effect.matters(telling) == shows && std::ranges::count(subjects, effect.subject) == 0) {
+        example = subjects.empty() ? effect.describe() : example;
+        subjects.push_back(effect.subject);
       }
     }
-  }
-  if (!outputs.empty()) {
-    simulation.notes.warn(
-        "rounding_bias",
-        fmt::format("float32 is too coarse for {}: on trial paths, {}; use --precision double",
-                    first_few(outputs), example),
-        outputs);
-  }
-  if (simulation.steps > most_steps) {
-    simulation.notes.warn("rounding_unmeasured",
-                          fmt::format("float32 loses more of each step's change the more steps "
-                                      "there are, and only the first {} were compared with float64",
-                                      with_commas(most_steps)));
+    if (!subjects.empty()) {
+      const std::string message =
+          fmt::format("float32 {} too coarse for {}: on trial paths, {}; use --precision double",
+                      shows ? "is" : "would, with more paths, be", first_few(subjects), example);
+      std::erase_if(subjects,
+                    [](const std::string& name) { return name.find(' ') != std::string::npos; });
+      simulation.notes.warn(shows ? codes::too_coarse : "rounding_bias", message, subjects);
+      return;
+    }
   }
 }
 

@@ -6,7 +6,6 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "design/bumps.hpp"
-#include "exec/path_sample.hpp"
 
 namespace manypaths {
 namespace {
@@ -96,8 +95,10 @@ Target find_target(const Simulation& simulation, const std::string& name,
   return {&rule, varier.offsets(0), absolute_bump(simulation, name)};
 }
 
+double bump_unit(double value) { return value == 0 ? 1 : std::abs(value); }
+
 std::pair<double, double> bumped(double value, const Target& target, double share) {
-  const double step = target.amount.value_or(share * (value == 0 ? 1 : std::abs(value)));
+  const double step = target.amount.value_or(share * bump_unit(value));
   return {obeys(value - step, *target.rule) ? value - step : value,
           obeys(value + step, *target.rule) ? value + step : value};
 }
@@ -113,34 +114,29 @@ void resolve_sensitivities(Simulation& simulation) {
   check_absolute_bumps(simulation);
 }
 
-std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
-                                                double share) {
-  const Parameters middle = parameters_of(simulation, scenario);
-  std::array ends{middle, middle};
-  for (std::size_t i = 0; i < simulation.sensitivities.size(); ++i) {
-    Target target = find_target(simulation, simulation.sensitivities[i]);
-    target.amount.reset();
-    const double rate = 1 - 0.1 * static_cast<double>(i % 7);
-    const auto [lower, higher] = bumped(middle.values[target.offsets[0]], target, rate * share);
-    for (const std::size_t offset : target.offsets) {
-      ends[i % 2].values[offset] = lower;
-      ends[1 - i % 2].values[offset] = higher;
-    }
-  }
-  return ends;
-}
-
-std::array<Parameters, 2> ends_of_difference(const Simulation& simulation, std::size_t scenario,
-                                             const std::string& name) {
-  const Parameters middle = parameters_of(simulation, scenario);
-  const Target target = find_target(simulation, name);
-  const auto [lower, higher] = bumped(middle.values[target.offsets[0]], target, simulation.bump);
+std::array<Parameters, 2> ends_of_difference(const Parameters& middle, const Target& target,
+                                             double share) {
+  const auto [lower, higher] = bumped(middle.values[target.offsets[0]], target, share);
   std::array ends{middle, middle};
   for (const std::size_t offset : target.offsets) {
     ends[0].values[offset] = lower;
     ends[1].values[offset] = higher;
   }
   return ends;
+}
+
+std::array<Parameters, 2> moved_by_share(const Parameters& middle, Target target, double share) {
+  target.amount.reset();
+  return ends_of_difference(middle, target, share);
+}
+
+Parameters with_rates(const Parameters& parameters, const std::vector<double>& rates) {
+  Parameters paired{parameters.lengths, std::vector<double>(2 * parameters.values.size())};
+  for (std::size_t i = 0; i < parameters.values.size(); ++i) {
+    paired.values[2 * i] = parameters.values[i];
+    paired.values[2 * i + 1] = rates[i];
+  }
+  return paired;
 }
 
 }  // namespace manypaths

@@ -18,20 +18,24 @@ struct Target {
 Target find_target(const Simulation& simulation, const std::string& name,
                    const std::string& option = "--sensitivity");
 
+// What a bump is a share of: the value's size, or 1 for a value of 0.
+double bump_unit(double value);
+
 // The parameter down and up. A side that its rule forbids stays at the value.
 std::pair<double, double> bumped(double value, const Target& target, double share);
 
 // Turns the sensitivities as the user names them into single numbers: an array stands for each of
-// its elements. Chooses differences where pathwise derivatives would be wrong or have no code.
+// its elements. Chooses differences where pathwise derivatives have no code.
 void resolve_sensitivities(Simulation& simulation);
 
-// A scenario's parameters at two ends, between which all those of the sensitivities move by
-// up to this share, at unrelated paces and some against the others.
-std::array<Parameters, 2> span_of_sensitivities(const Simulation& simulation, std::size_t scenario,
-                                                double share);
+// The parameters with the target moved down, and up, by its absolute bump or else by this share.
+std::array<Parameters, 2> ends_of_difference(const Parameters& middle, const Target& target,
+                                             double share);
 
-// A scenario's parameters with the one of this sensitivity moved down, and up.
-std::array<Parameters, 2> ends_of_difference(const Simulation& simulation, std::size_t scenario,
-                                             const std::string& name);
+// The same, whatever its absolute bump.
+std::array<Parameters, 2> moved_by_share(const Parameters& middle, Target target, double share);
+
+// The parameters as derivative code takes them: each value, followed by the rate at which it moves.
+Parameters with_rates(const Parameters& parameters, const std::vector<double>& rates);
 
 }  // namespace manypaths

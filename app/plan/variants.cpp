@@ -35,34 +35,37 @@ Simulation derivative_variant(Simulation& simulation, const Target& target) {
         simulation.plugin.name());
   }
   Simulation variant = variant_of(simulation, *plugin);
+  std::vector<double> rates(simulation.parameters.values.size());
+  for (const std::size_t offset : target.offsets) {
+    rates[offset] = 1;
+  }
   prepare_all_constants(variant, simulation.notices, [&](const Parameters& parameters) {
-    Parameters paired{parameters.lengths, std::vector<double>(2 * parameters.values.size())};
-    for (std::size_t i = 0; i < parameters.values.size(); ++i) {
-      paired.values[2 * i] = parameters.values[i];
-    }
-    for (const std::size_t offset : target.offsets) {
-      paired.values[2 * offset + 1] = 1;
-    }
-    return paired;
+    return with_rates(parameters, rates);
   });
   return variant;
 }
 
-Simulation bumped_variant(Simulation& simulation, const Target& target, bool up) {
-  Simulation variant = variant_of(simulation, simulation.plugin);
-  prepare_all_constants(variant, simulation.notices, [&](Parameters parameters) {
-    const auto [lower, higher] =
-        bumped(parameters.values[target.offsets[0]], target, simulation.bump);
-    for (const std::size_t offset : target.offsets) {
-      parameters.values[offset] = up ? higher : lower;
+// Adds the parameter moved up and then down, by its whole bump or by half of it.
+void add_bumped_pair(Simulation& simulation, const std::string& name, const char* option,
+                     bool is_half) {
+  const Target target = find_target(simulation, name, option);
+  try {
+    for (const std::size_t side : {1, 0}) {
+      Simulation variant = variant_of(simulation, simulation.plugin);
+      prepare_all_constants(variant, simulation.notices, [&](const Parameters& middle) {
+        const Parameters end = ends_of_difference(middle, target, simulation.bump)[side];
+        return is_half ? interpolate(middle, end, 0.5) : end;
+      });
+      simulation.further_variants.push_back(std::move(variant));
     }
-    return parameters;
-  });
-  return variant;
+  } catch (const InputError& error) {
+    refuse("{}: with {} moved by --bump {}, {}", option, name,
+           target.amount.value_or(simulation.bump), error.what());
+  }
 }
 
-void add_difference(Simulation& simulation, const std::string& name, bool is_second) {
-  const char* option = is_second ? "--second-order" : "--sensitivity";
+void add_spans(Simulation& simulation, const std::string& name, const char* option,
+               bool is_second) {
   const Target target = find_target(simulation, name, option);
   const double bump = target.amount.value_or(simulation.bump);
   const Varier by_scenario(simulation.plugin, simulation.parameters.lengths, simulation.scenarios);
@@ -100,13 +103,6 @@ void add_difference(Simulation& simulation, const std::string& name, bool is_sec
           fmt::format("where {} is 0, its difference moves it by {} itself", name, simulation.bump),
           {name});
     }
-  }
-  try {
-    for (const bool up : {true, false}) {
-      simulation.further_variants.push_back(bumped_variant(simulation, target, up));
-    }
-  } catch (const InputError& error) {
-    refuse("{}: with {} moved by --bump {}, {}", option, name, bump, error.what());
   }
 }
 
@@ -171,15 +167,20 @@ void add_variants(Simulation& simulation) {
   simulation.further_variants.clear();
   simulation.difference_spans.clear();
   for (const std::string& name : simulation.sensitivities) {
-    if (simulation.differences) {
-      add_difference(simulation, name, false);
-    } else if (!simulation.adjoint) {
+    if (!simulation.differences && !simulation.adjoint) {
       simulation.further_variants.push_back(
           derivative_variant(simulation, find_target(simulation, name)));
     }
   }
-  for (const std::string& name : simulation.second_order) {
-    add_difference(simulation, name, true);
+  const std::vector<std::string> moved = simulation.moved_parameters();
+  for (std::size_t i = 0; i < moved.size() * (simulation.bias_sums ? 2 : 1); ++i) {
+    const std::string& name = moved[i % moved.size()];
+    const bool is_second = moved.size() - i % moved.size() <= simulation.second_order.size();
+    const char* option = is_second ? "--second-order" : "--sensitivity";
+    if (i < moved.size()) {
+      add_spans(simulation, name, option, is_second);
+    }
+    add_bumped_pair(simulation, name, option, i >= moved.size());
   }
   if (simulation.halvings() > 0) {
     simulation.further_variants.push_back(half_step_variant(simulation, simulation.notices));

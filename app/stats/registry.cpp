@@ -1,5 +1,6 @@
 // The list of all statistics. Stored totals follow its order, so a new one goes last.
 #include "stats/estimates.hpp"
+#include "stats/sensitivities.hpp"
 #include "stats/step_levels.hpp"
 
 namespace manypaths {
@@ -20,6 +21,7 @@ const Statistic* splitting_statistic();
 const Statistic* time_sensitivities_statistic();
 const Statistic* table_sensitivities_statistic();
 const Statistic* second_order_statistic();
+const Statistic* time_difference_bias_statistic();
 
 const std::vector<const Statistic*>& all_statistics() {
   static const std::vector<const Statistic*> all{
@@ -41,6 +43,8 @@ const std::vector<const Statistic*>& all_statistics() {
       table_sensitivities_statistic(),
       second_order_statistic(),
       multilevel_statistic(),
+      difference_bias_statistic(),
+      time_difference_bias_statistic(),
   };
   return all;
 }

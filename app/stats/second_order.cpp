@@ -6,6 +6,7 @@
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
+#include "stats/sensitivities.hpp"
 
 namespace manypaths {
 namespace {
@@ -57,6 +58,9 @@ class SecondOrder : public Statistic {
         const std::size_t series =
             estimates.plan().index(*this, place[0], i * results.output_count() + place[1]);
         estimates.store(results, "second_order", own, series);
+        if (results.at("second_order_count", own) < results.at("final_count", place)) {
+          withhold(results, "second_order", own);
+        }
         // The few paths near a jump lie on both sides of 0. Those near a kink have a mean square of
         // a third of the largest one's.
         const Moments& moments = estimates.moments(series);
@@ -72,7 +76,7 @@ class SecondOrder : public Statistic {
     for (std::size_t i = 0; i < results.design.second_order.size(); ++i) {
       const std::string& name = results.design.second_order[i];
       warn("derivative_not_finite",
-           "paths that fail where " + name + " moves are left out of the second derivative of {}",
+           "some paths fail where " + name + " moves, so the second derivative of {} is withheld",
            [&](const Place& place) {
              return results.at("second_order_count", {place[0], place[1], i}) <
                     results.at("final_count", place);

@@ -1,5 +1,8 @@
 #include "stats/sensitivities.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "design/bumps.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
@@ -13,7 +16,17 @@ std::string sensitivity_title(const Design& design) {
          (design.differences
               ? "by central differences" + describe_moves(design, design.sensitivities)
           : design.adjoint ? "by an adjoint pass"
-                           : "pathwise");
+                           : "pathwise") +
+         (design.differenced.empty() ? ""
+                                     : ", or where marked * by central differences" +
+                                           describe_moves(design, design.differenced));
+}
+
+// The slope that one jump adds to a path's difference, or 0; nothing if planning found no flaw.
+std::optional<double> flaw_of(const Design& design, std::size_t sensitivity, std::size_t column) {
+  const auto found = design.derivative_flaws.find(
+      {design.sensitivities[sensitivity], design.columns[column].name});
+  return found == design.derivative_flaws.end() ? std::nullopt : std::optional(found->second);
 }
 
 class Sensitivities : public Statistic {
@@ -53,9 +66,10 @@ class Sensitivities : public Statistic {
   void finish(const Estimates& estimates, Results& results) const override {
     for_each_output(results, [&](const Place& place) {
       for (std::size_t i = 0; i < results.design.sensitivities.size(); ++i) {
-        estimates.store(
-            results, "sensitivity", {place[0], place[1], i},
-            estimates.plan().index(*this, place[0], i * results.output_count() + place[1]));
+        store_derivative(
+            estimates, results, "sensitivity", {place[0], place[1], i},
+            estimates.plan().index(*this, place[0], i * results.output_count() + place[1]),
+            results.at("final_count", place));
       }
     });
   }
@@ -63,23 +77,23 @@ class Sensitivities : public Statistic {
   void warn(const Results& results, Diagnostics& warnings) const override {
     const Warner warn{results, warnings};
     const Design& design = results.design;
-    if (!design.differences) {
-      warn_of_rare_jumps(results, warnings);
-    }
     for (std::size_t i = 0; i < design.sensitivities.size(); ++i) {
       const auto at = [&](const char* array, const Place& place) {
         return results.at(array, {place[0], place[1], i});
       };
       const std::string& name = design.sensitivities[i];
+      const auto is_given = [&](const Place& place) {
+        return !std::isnan(at("sensitivity_mean", place));
+      };
       warn("derivative_not_finite",
-           "paths with no finite derivative by " + name + " are left out of that of {}" +
-               (design.differences ? "" : "; try --differences"),
+           "some paths have no finite derivative by " + name + ", so that of {} is withheld" +
+               (design.differences ? "; they fail where it moves" : "; try --differences"),
            [&](const Place& place) {
              return at("sensitivity_count", place) < results.at("final_count", place);
            });
       const auto is_seldom_moved = [&](const Place& place) {
         const double hits = at("sensitivity_nonzero", place);
-        return design.differences && hits < enough_values &&
+        return difference_of(design, i, place[1]) && is_given(place) && hits < enough_values &&
                2 * hits < at("sensitivity_count", place) &&
                (hits > 0 || Spread(results, place).has_two_values());
       };
@@ -93,7 +107,7 @@ class Sensitivities : public Statistic {
               " is about the same on all but fewer than 30 paths; unless it cannot vary, its error "
               "bar is unreliable",
           [&](const Place& place) {
-            return !is_seldom_moved(place) &&
+            return is_given(place) && !is_seldom_moved(place) &&
                    change_rests_on_few_paths(results, "sensitivity", {place[0], place[1], i});
           });
     }
@@ -103,8 +117,12 @@ class Sensitivities : public Statistic {
                                             std::span<const ArraySchema> arrays,
                                             const Place& place) const override {
     std::vector<Figure> found = Statistic::figures(results, arrays, place);
-    for (const std::string& name : results.design.sensitivities) {
-      found.push_back({{"sensitivities", name, "method"}, "", results.design.sensitivity_method()});
+    const Design& design = results.design;
+    for (std::size_t i = 0; i < design.sensitivities.size(); ++i) {
+      found.push_back(
+          {{"sensitivities", design.sensitivities[i], "method"},
+           "",
+           difference_of(design, i, place[1]) ? "differences" : design.sensitivity_method()});
     }
     return found;
   }
@@ -114,7 +132,10 @@ class Sensitivities : public Statistic {
     std::vector<TextColumn> columns;
     for (const std::string& name : results.design.sensitivities) {
       const auto cell = [&results, i = columns.size()](const Place& place) {
-        return with_error(results, "sensitivity", {place[0], place[1], i});
+        const bool is_marked =
+            !results.design.differences && difference_of(results.design, i, place[1]);
+        return (is_marked ? "* " : "") +
+               with_error(results, "sensitivity", {place[0], place[1], i});
       };
       columns.push_back({name, cell, title});
     }
@@ -124,19 +145,49 @@ class Sensitivities : public Statistic {
 
 }  // namespace
 
+std::optional<std::size_t> difference_of(const Design& design, std::size_t sensitivity,
+                                         std::size_t column) {
+  if (design.differences) {
+    return sensitivity;
+  }
+  const auto moved = std::ranges::find(design.differenced, design.sensitivities[sensitivity]);
+  if (moved == design.differenced.end() || !flaw_of(design, sensitivity, column)) {
+    return std::nullopt;
+  }
+  return moved - design.differenced.begin();
+}
+
+void withhold(Results& results, const std::string& kind, const Place& place) {
+  std::ranges::fill(results.part(kind + "_mean", place), mp::not_a_number());
+  std::ranges::fill(results.part(kind + "_std_error", place), mp::not_a_number());
+}
+
+void store_derivative(const Estimates& estimates, Results& results, const std::string& kind,
+                      const Place& place, std::size_t series, double paths) {
+  estimates.store(results, kind, place, series);
+  const std::optional<double> flaw = flaw_of(results.design, place.back(), place[1]);
+  if (results.at(kind + "_count", place) < paths ||
+      (flaw && !difference_of(results.design, place.back(), place[1]))) {
+    withhold(results, kind, place);
+  } else if (flaw) {
+    // Few paths, or none, may straddle a rare jump. As in Agresti and Coull's interval for a
+    // proportion, the variance counts two more that do.
+    double& error = results.part(kind + "_std_error", place)[0];
+    error = std::sqrt(error * error + 2 * (*flaw / paths) * (*flaw / paths));
+  }
+}
+
 Series derivative_series(const BatchValues& batch, std::size_t sensitivity, std::size_t scenario,
                          std::size_t column) {
   const Design& design = batch.design;
-  if (design.adjoint) {
-    return {.a = batch.by_adjoint(sensitivity, scenario, column)};
+  if (const std::optional<std::size_t> moved = difference_of(design, sensitivity, column)) {
+    return {.a = batch.at(design.moved_variant(*moved), scenario, column),
+            .b = batch.at(design.moved_variant(*moved) + 1, scenario, column),
+            .scale = 1 / batch.difference_spans[*moved * design.scenarios.rows + scenario],
+            .kind = Series::Kind::difference};
   }
-  Series series{.a = batch.at(design.variant_of(sensitivity), scenario, column)};
-  if (design.differences) {
-    series.b = batch.at(design.variant_of(sensitivity) + 1, scenario, column);
-    series.scale = 1 / batch.difference_spans[sensitivity * design.scenarios.rows + scenario];
-    series.kind = Series::Kind::difference;
-  }
-  return series;
+  return {.a = design.adjoint ? batch.by_adjoint(sensitivity, scenario, column)
+                              : batch.at(design.variant_of(sensitivity), scenario, column)};
 }
 
 const Statistic* sensitivities_statistic() {

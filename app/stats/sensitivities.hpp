@@ -5,7 +5,22 @@
 
 namespace manypaths {
 
-// Each path's derivative at the batch's stage, by the run's method.
+const Statistic* difference_bias_statistic();
+
+// If a column's derivative by a sensitivity is a difference, that one's place among the moved
+// parameters.
+std::optional<std::size_t> difference_of(const Design& design, std::size_t sensitivity,
+                                         std::size_t column);
+
+// Makes the mean and the standard error of `kind` NaN.
+void withhold(Results& results, const std::string& kind, const Place& place);
+
+// Stores the derivative of a series at {scenario, output, any time, sensitivity}. It is withheld if
+// planning has found it wrong, or if it lacks any of the `paths` that have a value.
+void store_derivative(const Estimates& estimates, Results& results, const std::string& kind,
+                      const Place& place, std::size_t series, double paths);
+
+// Each path's derivative at the batch's stage, by the method for that column.
 Series derivative_series(const BatchValues& batch, std::size_t sensitivity, std::size_t scenario,
                          std::size_t column);
 

@@ -7,6 +7,7 @@
 #include "stats/doubts.hpp"
 #include "stats/group_estimates.hpp"
 #include "stats/rounding.hpp"
+#include "stats/sensitivities.hpp"
 
 namespace manypaths {
 namespace {
@@ -37,7 +38,15 @@ void add_table_schema(const NamedTable& named, Schema& schema) {
   add("_total_mean", by_output(), "derivative of the mean by a shift of all nodes", "total");
   add("_total_std_error", by_output(), "its standard error", "total_std_error");
   add("_rounded", by_output(), "terms that lost over a thousandth to rounding, or may have", "");
-  add("_not_finite", by_output(), "terms left out for a NaN or an infinity", "");
+  add("_not_finite", by_output(), "terms that were NaN or infinite", "");
+}
+
+// Whether rounding the terms to whole units could have moved the largest derivative by this share.
+bool is_rounded_by(double share, const Results& results, const std::string& kind,
+                   const Place& place, double quantum) {
+  const auto [least, most] = std::ranges::minmax(results.part(kind + "_mean", place));
+  return results.at(kind + "_rounded", place) * quantum >
+         share * std::max(-least, most) * static_cast<double>(results.paths());
 }
 
 void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums& sums,
@@ -61,6 +70,14 @@ void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums&
   results.set(kind + "_rounded", place, sums.total(own.first_sum + own.nodes + MP_SUM_ROUNDED));
   results.set(kind + "_not_finite", place,
               sums.total(own.first_sum + own.nodes + MP_SUM_NOT_FINITE));
+  const Design& design = results.design;
+  if (results.at(kind + "_not_finite", place) > 0 ||
+      is_rounded_by(1e-3, results, kind, place, own.quantum) ||
+      design.derivative_flaws.contains(
+          {design.tables[own.table].name, design.columns[own.column].name})) {
+    withhold(results, kind, place);
+    withhold(results, kind + "_total", place);
+  }
 }
 
 void warn_of_table(const Results& results, std::size_t index, Diagnostics& warnings) {
@@ -69,17 +86,20 @@ void warn_of_table(const Results& results, std::size_t index, Diagnostics& warni
   const std::string kind = kind_of(name);
   const Warner warn{results, warnings};
   warn("derivative_not_finite",
-       "terms that are not finite are left out of the derivatives of {} by " + name,
+       "some paths have no finite derivative by " + name + ", so those of {} are withheld",
        [&](const Place& place) { return results.at(kind + "_not_finite", place) > 0; });
   warn("node_rounding",
        "the derivatives of {} by " + name +
-           " are so far below the ratio of their sizes that they were rounded; rescale one of the "
-           "two",
+           " are so far below the ratio of their sizes that they were rounded, and are withheld if "
+           "that matters; rescale one of the two",
        [&](const Place& place) {
-         const auto [least, most] = std::ranges::minmax(results.part(kind + "_mean", place));
-         const double lost = results.at(kind + "_rounded", place) *
-                             design.node_quanta[index * design.columns.size() + place[1]];
-         return lost > 1e-6 * std::max(-least, most) * static_cast<double>(results.paths());
+         const double quantum = design.node_quanta[index * design.columns.size() + place[1]];
+         const bool is_withheld_for_it =
+             std::isnan(results.at(kind + "_total_mean", place)) &&
+             results.at(kind + "_rounded", place) > 0 &&
+             results.at(kind + "_not_finite", place) == 0 &&
+             !design.derivative_flaws.contains({name, results.output(place[1])});
+         return is_withheld_for_it || is_rounded_by(1e-6, results, kind, place, quantum);
        });
   const auto is_thin = [](double hits) { return hits < enough_groups; };
   warn("few_hits",
@@ -123,7 +143,6 @@ class TableSensitivities : public Statistic {
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
-    warn_of_rare_jumps(results, warnings);
     for (std::size_t index = 0; index < results.design.table_sensitivities.size(); ++index) {
       warn_of_table(results, index, warnings);
     }

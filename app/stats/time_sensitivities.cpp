@@ -38,8 +38,8 @@ class TimeSensitivities : public Statistic {
   void finish(const Estimates& estimates, Results& results) const override {
     estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
       for (std::size_t i = 0; stage == "time" && i < results.design.sensitivities.size(); ++i) {
-        estimates.store(results, "time_sensitivity", {place[0], place[1], place[2], i},
-                        estimates.plan().index(*this, probe, i));
+        store_derivative(estimates, results, "time_sensitivity", {place[0], place[1], place[2], i},
+                         estimates.plan().index(*this, probe, i), results.at("time_count", place));
       }
     });
   }
@@ -47,7 +47,7 @@ class TimeSensitivities : public Statistic {
   void warn(const Results& results, Diagnostics& warnings) const override {
     Warner{results, warnings}(
         "derivative_not_finite",
-        "at some times, paths with no finite derivative are left out of those of {}",
+        "at some times, some paths have no finite derivative, so those of {} are withheld there",
         [&](const Place& place) {
           const std::span<const double> values = results.part("time_count", place);
           for (std::size_t time = 0; time < values.size(); ++time) {

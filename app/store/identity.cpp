@@ -95,6 +95,11 @@ Identity identity_of(const Results& results) {
                      table.is_copied() ? in_words(table.in_order()) : "the hash " + table.hash,
                      join(nodes, " by "))});
   }
+  std::vector<std::string> flaws;
+  for (const auto& [names, jump] : design.derivative_flaws) {
+    flaws.push_back(names.second + " by " + names.first);
+  }
+  entries.push_back({"the list of unsound pathwise derivatives", join(flaws)});
   entries.push_back({"the data", in_words(design.data.values)});
   entries.push_back({"the list of levels", in_words(design.score_levels)});
   entries.push_back({"the exercise rule", in_words(design.exercise.coefficients)});

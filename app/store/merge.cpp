@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "stats/failures.hpp"
+#include "stats/sensitivities.hpp"
 #include "stats/series_plan.hpp"
 #include "store/checkpoint.hpp"
 #include "store/identity.hpp"
@@ -41,17 +42,25 @@ void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_
   }
 }
 
-// Takes out the sums that format 1.0 lacks, for totals that are to join some of that format. They
-// are the last of each probe.
-void drop_added_sums(const Design& design, Totals& totals, std::vector<HistogramGrid>& grids) {
-  Design plainer = design;
-  plainer.tail_sums = plainer.time_sensitivities = false;
+// Takes out the sums that `plainer` lacks, for totals that are to join some of an earlier release.
+// They are the last of each probe, and of each scenario.
+void drop_added_sums(const Design& design, const Design& plainer, Totals& totals,
+                     std::vector<HistogramGrid>& grids) {
   const SeriesPlan with(design);
   const SeriesPlan without(plainer);
+  std::vector<bool> is_kept(with.size(), true);
+  for (std::size_t i = 0; i < with.values(with.probes()); ++i) {
+    is_kept[i] = i % with.values(1) < without.values(1);
+  }
+  const std::size_t each =
+      (std::ranges::count(is_kept, true) - without.size()) / design.scenarios.rows;
+  for (std::size_t scenario = 0; each > 0 && scenario < design.scenarios.rows; ++scenario) {
+    std::fill_n(is_kept.begin() + with.index(*difference_bias_statistic(), scenario), each, false);
+  }
   for (Subtree& subtree : totals.subtrees) {
     std::vector<Moments> kept;
     for (std::size_t i = 0; i < subtree.moments.size(); ++i) {
-      if (i >= with.values(with.probes()) || i % with.values(1) < without.values(1)) {
+      if (is_kept[i]) {
         kept.push_back(subtree.moments[i]);
       }
     }
@@ -74,12 +83,22 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       reasons;  // by position and scenario
   std::map<std::uint64_t, std::string> given;
   Checkpoint sum;
-  const auto all_have = [&](bool Settings::* sums) {
-    return std::ranges::all_of(
-        files, [&](const std::string& name) { return open(name).results().design.*sums; });
+  // The whole run gets only those of these sums that every shard has.
+  constexpr std::array optional_sums{&Settings::tail_sums, &Settings::time_sensitivities,
+                                     &Settings::bias_sums};
+  Settings common = results.design;
+  for (const std::string& name : files) {
+    const Settings own = open(name).results().design;
+    for (const auto sums : optional_sums) {
+      common.*sums &= own.*sums;
+    }
+  }
+  const auto with_common_sums = [&](Design design) {
+    for (const auto sums : optional_sums) {
+      design.*sums = common.*sums;
+    }
+    return design;
   };
-  const bool tail_sums = all_have(&Settings::tail_sums);
-  const bool time_sensitivities = all_have(&Settings::time_sensitivities);
   for (const std::string& name : files) {
     const StoredResult shard = open(name);
     const Design& design = shard.results().design;
@@ -104,8 +123,9 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       refuse("{} is one of the shards; choose another name", quote(output.name().string()));
     }
     Checkpoint part = read_conclusion(shard);
-    if (design.tail_sums != tail_sums || design.time_sensitivities != time_sensitivities) {
-      drop_added_sums(design, part.totals, part.grids);
+    if (std::ranges::any_of(optional_sums,
+                            [&](auto sums) { return design.*sums != common.*sums; })) {
+      drop_added_sums(design, with_common_sums(design), part.totals, part.grids);
     }
     for (std::size_t i = 0; i < part.totals.first_failures.size(); ++i) {
       const FailedPath& failure = part.totals.first_failures[i];
@@ -124,8 +144,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   for (const FailedPath& failure : sum.totals.first_failures) {
     results.failure_reasons.push_back(reasons.at({failure.position, failure.scenario}));
   }
-  results.design.tail_sums = tail_sums;
-  results.design.time_sensitivities = time_sensitivities;
+  results.design = with_common_sums(std::move(results.design));
   results.design.shard = 0;
   results.design.shards = 1;
   results.texts["command_line"] = command_line;

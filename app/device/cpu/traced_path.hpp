@@ -23,10 +23,21 @@ class TracedPath {
     return status_ == MP_RUNNING && steps() < job_.last_step;
   }
 
-  void step() { walker_.advance(job_, {steps(), 1}); }
+  // Takes this many steps, or as many as are left.
+  void advance(std::uint64_t count) {
+    if (has_steps_left()) {
+      walker_.advance(job_, {steps(), std::min(count, job_.last_step - steps())});
+    }
+  }
+  void step() { advance(1); }
 
   // Observes the path, which may still fail it.
   void finish() { walker_.finish(job_); }
+
+  // As of the last observation.
+  [[nodiscard]] double value(const Column& column) const {
+    return (column.from_state ? state_ : outputs_)[column.row];
+  }
 
  private:
   TileWalker walker_;

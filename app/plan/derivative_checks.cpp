@@ -1,0 +1,111 @@
+#include "plan/derivative_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "plan/jumps.hpp"
+#include "plan/kinks.hpp"
+#include "plan/pathwise_trial.hpp"
+#include "plan/targets.hpp"
+
+namespace manypaths {
+namespace {
+
+const char* reason_for(Flaw flaw) {
+  switch (flaw) {
+    case Flaw::jump:
+      return "a pathwise derivative is wrong where an output jumps";
+    case Flaw::not_finite:
+      return "some paths have no finite derivative";
+    case Flaw::kink:
+      return "the paths sit on a kink or a jump, where a pathwise derivative is one-sided at best";
+    case Flaw::heavy_tail:
+      return "a few paths have enormous derivatives, as near the root of 0 or in a chaotic model";
+    case Flaw::unsearched:
+      break;
+  }
+  return "the model could not be searched for jumps in a short time; --pathwise searches anyway";
+}
+
+Flaws find_flaws(const Simulation& simulation, const Resources& resources, const Jumps& jumps) {
+  Flaws flaws;
+  for (std::size_t column = 0; !jumps.is_complete && column < simulation.columns.size(); ++column) {
+    for (const std::string& name : simulation.sensitivities) {
+      flaws[{name, column}] = Flaw::unsearched;
+    }
+  }
+  if (jumps.is_complete) {
+    flaws = try_pathwise_derivatives(simulation, resources);
+    for (const auto& [pair, size] : jumps.sizes) {
+      flaws[pair] = Flaw::jump;
+    }
+  }
+  return flaws;
+}
+
+void explain(const Flaws& flaws, bool is_chosen, Simulation& simulation) {
+  std::map<std::pair<std::string, Flaw>, std::vector<std::string>> outputs_by_cause;
+  for (const auto& [pair, flaw] : flaws) {
+    outputs_by_cause[{pair.first, flaw}].push_back(simulation.columns[pair.second].name);
+  }
+  for (const auto& [cause, outputs] : outputs_by_cause) {
+    const auto& [name, flaw] = cause;
+    const std::string subject = fmt::format("the derivative of {} by {}", first_few(outputs), name);
+    if (std::ranges::count(simulation.differenced, name) > 0) {
+      simulation.notes.note(
+          "differences_chosen",
+          fmt::format("{} is taken by differences, since {}", subject, reason_for(flaw)), outputs);
+      continue;
+    }
+    const char* remedy = std::ranges::count(simulation.table_sensitivities, name) > 0
+                             ? "smooth the output with mp::smooth_step"
+                         : is_chosen ? "leave out --pathwise and --adjoint, to get differences"
+                                     : "try --differences with a smaller --bump";
+    simulation.notes.warn(
+        flaw == Flaw::jump ? codes::output_jumps : "derivative_withheld",
+        fmt::format("{} is withheld, since {}; {}", subject, reason_for(flaw), remedy), outputs);
+  }
+}
+
+}  // namespace
+
+void check_derivatives(const RunSpec& spec, const Resources& resources, Simulation& simulation) {
+  const bool has_tables = !simulation.table_sensitivities.empty();
+  // Each end of a difference has an exercise rule of its own, which these trials would lack.
+  if (simulation.plugin.offers(MP_CALL_EXERCISE)) {
+    return;
+  }
+  const bool is_chosen = spec.adjoint || spec.given.contains("pathwise");
+  Jumps jumps;
+  Flaws flaws;
+  if (!simulation.differences && (has_tables || !simulation.sensitivities.empty())) {
+    jumps = find_jumps(simulation, resources, is_chosen || has_tables);
+    flaws = find_flaws(simulation, resources, jumps);
+  }
+  for (const std::string& name : simulation.sensitivities) {
+    const auto next = flaws.lower_bound({name, 0});
+    if (!is_chosen && next != flaws.end() && next->first.first == name &&
+        least_span(simulation, find_target(simulation, name)) > 0) {
+      simulation.differenced.push_back(name);
+    }
+  }
+  explain(flaws, is_chosen, simulation);
+
+  const bool has_own_share =
+      spec.bump != Settings().bump || (spec.has("bump") && spec.absolute_bumps.empty());
+  choose_bumps(simulation, resources, !has_own_share, flaws);
+  simulation.bias_sums = simulation.moved_count() > 0;
+
+  std::map<std::string, double> spans;
+  for (const std::string& name : simulation.differenced) {
+    spans[name] = least_span(simulation, find_target(simulation, name));
+  }
+  for (const auto& [pair, flaw] : flaws) {
+    const double span = spans[pair.first];
+    simulation.derivative_flaws[{pair.first, simulation.columns[pair.second].name}] =
+        span > 0 ? jumps.sizes[pair] / span : 0;
+  }
+}
+
+}  // namespace manypaths

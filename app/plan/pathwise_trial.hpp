@@ -1,0 +1,19 @@
+// Even without jumps, paths can have derivatives whose mean is of no use. Trial paths show that,
+// beside the same paths with the parameter moved.
+#pragma once
+
+#include <map>
+
+#include "device/backend.hpp"
+
+namespace manypaths {
+
+enum class Flaw : std::uint8_t { jump, not_finite, kink, heavy_tail, unsearched };
+
+// By {parameter or table, column}.
+using Flaws = std::map<std::pair<std::string, std::size_t>, Flaw>;
+
+// Tries every parameter of the sensitivities in every scenario.
+Flaws try_pathwise_derivatives(const Simulation& simulation, const Resources& resources);
+
+}  // namespace manypaths
