@@ -47,6 +47,11 @@ class OutputFile {
   // Refuses to go on if FILE exists, unless it has this mark or `replace` was set.
   void expect_to_replace(const std::string& mark);
 
+  // Each draft, once it is laid out, is given to this function, which may add to it.
+  using DraftEditor = std::function<void(const std::filesystem::path&)>;
+  void edit_drafts_with(DraftEditor editor) { editor_ = std::move(editor); }
+  void edit_draft() const { editor_(temporary_); }
+
   // Creates a temporary file, if about `bytes` will fit, and returns its name. Reads and writes go
   // to it from now on. The destructor removes it.
   const std::filesystem::path& draft(double bytes);
@@ -56,6 +61,7 @@ class OutputFile {
 
   // Makes the draft FILE.partial, which then stays.
   void begin();
+  [[nodiscard]] bool is_draft() const { return static_cast<bool>(draft_); }
 
   // A read past the end gives what there is.
   [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t bytes) const;
@@ -76,6 +82,7 @@ class OutputFile {
   std::filesystem::path partial_;
   std::filesystem::path temporary_;
   bool replace_;
+  DraftEditor editor_ = [](const std::filesystem::path& /*draft*/) {};
   Descriptor held_;  // FILE.partial
   Descriptor draft_;
 };

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "store/result_layout.hpp"
+#include "store/superblock.hpp"
 
 namespace manypaths {
 namespace {
@@ -16,6 +17,14 @@ constexpr const char* reasons_dataset = "resume/failure_reasons";
 
 // A record starts with its size in 8 bytes and its SHA-256 hash in 64 digits.
 constexpr std::uint64_t header_bytes = 8 + 64;
+
+// The area for checkpoints ends with this mark, and with the address at which it begins.
+constexpr std::string_view area_mark = "manypaths checkpoints\n";
+constexpr std::uint64_t footer_bytes = area_mark.size() + 8;
+
+std::string bytes_of(std::uint64_t word) {
+  return {reinterpret_cast<const char*>(&word), sizeof word};
+}
 
 std::uint64_t word_of(const std::string& bytes) {
   std::uint64_t word = 0;
@@ -39,11 +48,13 @@ ResultFile::ResultFile(OutputFile& file, const Results& results, RecordSizes siz
       file.draft(estimate_bytes(results) + static_cast<double>(sizes.totals + room));
   try {
     lay_out(draft, results, header_bytes + sizes.totals);
+    file.edit_draft();
   } catch (const std::runtime_error& error) {
     refuse("cannot write {}: {}", quote(file.name().string()), error.what());
   }
   find_datasets(h5::Reader(draft), results);
-  file.claim(end_ + room);
+  file.claim(area_.first + room + footer_bytes);
+  grow_area(room);
 }
 
 ResultFile::ResultFile(OutputFile& file, const StoredResult& partial, RecordSizes sizes)
@@ -78,7 +89,44 @@ void ResultFile::find_datasets(const h5::Reader& reader, const Results& results)
   find("resume/totals", Type::uint8, totals_room);
   sizes_.totals = totals_room - header_bytes;
   paths_ = results.paths();
-  end_ = reader.end();
+  find_area(reader.end());
+}
+
+// If the footer is not at the end, the user has added something behind the area, which then stays
+// in the file as unused space. A new area starts at the end.
+void ResultFile::find_area(std::uint64_t end) {
+  const std::string footer = file_.read(end - footer_bytes, footer_bytes);
+  const std::uint64_t first =
+      footer.starts_with(area_mark) ? word_of(footer.substr(area_mark.size())) : end;
+  area_ = first < end ? Range{first, end - first} : Range{end, 0};
+  checkpoint_ = {};
+}
+
+void ResultFile::follow_changes_by_others() {
+  const std::optional<std::uint64_t> end = h5::end_address(file_.read(0, h5::superblock_bytes));
+  if (end && *end != area_.end()) {
+    find_area(*end);
+  }
+}
+
+void ResultFile::set_end_address(std::uint64_t end) const {
+  if (const std::string superblock = file_.read(0, h5::superblock_bytes);
+      h5::end_address(superblock)) {
+    file_.write(0, h5::with_end_address(superblock, end));
+  }
+}
+
+// HDF5 refuses a file that is shorter than its end address, so the footer reaches the disk first.
+void ResultFile::grow_area(std::uint64_t bytes) {
+  if (bytes + footer_bytes <= area_.count) {
+    return;
+  }
+  file_.write(area_.first + bytes, std::string(area_mark) + bytes_of(area_.first));
+  if (!file_.is_draft()) {
+    file_.sync();
+  }
+  area_.count = bytes + footer_bytes;
+  set_end_address(area_.end());
 }
 
 template <class Numbers>
@@ -97,21 +145,21 @@ void ResultFile::write(const std::vector<DatasetSlice>& slices) const {
 }
 
 void ResultFile::write_record(std::uint64_t offset, std::string_view record) const {
-  const std::uint64_t size = record.size();
   file_.write(offset + header_bytes, record);
-  file_.write(offset,
-              std::string(reinterpret_cast<const char*>(&size), sizeof size) + sha256(record));
+  file_.write(offset, bytes_of(record.size()) + sha256(record));
 }
 
 // The new record goes before or after the last, which stays whole until nothing points to it.
 void ResultFile::save(std::string_view checkpoint, std::uint64_t paths_done) {
+  follow_changes_by_others();
   const std::uint64_t bytes = header_bytes + checkpoint.size();
   const bool fits_before = checkpoint_.count == 0 || bytes <= checkpoint_.first;
   const Range place{fits_before ? 0 : std::max(header_bytes + sizes_.checkpoint, checkpoint_.end()),
                     bytes};
-  write_record(end_ + place.first, checkpoint);
+  grow_area(place.end());
+  write_record(area_.first + place.first, checkpoint);
   file_.sync();
-  write_numbers("resume/checkpoint", std::array{end_ + place.first});
+  write_numbers("resume/checkpoint", std::array{area_.first + place.first});
   checkpoint_ = place;
   // The full count is recorded only after the statistics.
   write_numbers("progress", progress_record(std::min(paths_done, paths_ - 1)));
@@ -125,10 +173,9 @@ std::optional<std::string> ResultFile::last_checkpoint() {
   }
   std::optional<std::string> record = read_record(
       [&](std::uint64_t offset, std::uint64_t bytes) { return file_.read(start + offset, bytes); });
-  if (!record || start < end_) {
-    return std::nullopt;
+  if (record && start >= area_.first) {
+    checkpoint_ = {start - area_.first, header_bytes + record->size()};
   }
-  checkpoint_ = {start - end_, header_bytes + record->size()};
   return record;
 }
 
@@ -157,7 +204,9 @@ void ResultFile::finish(const Results& results, std::string_view totals) {
   file_.sync();
   write_numbers("progress", progress_record(paths_));
   write_numbers("resume/checkpoint", std::array{std::uint64_t{0}});
-  file_.publish(end_);
+  follow_changes_by_others();
+  set_end_address(area_.first);
+  file_.publish(area_.first);
 }
 
 std::string read_totals(const StoredResult& stored) {

@@ -39,6 +39,10 @@ class ResultFile {
 
  private:
   void find_datasets(const h5::Reader& reader, const Results& results);
+  void find_area(std::uint64_t end);
+  void follow_changes_by_others();
+  void set_end_address(std::uint64_t end) const;
+  void grow_area(std::uint64_t bytes);
   void write_record(std::uint64_t offset, std::string_view record) const;
   template <class Numbers>
   void write_numbers(const std::string& dataset, const Numbers& values) const;
@@ -48,8 +52,11 @@ class ResultFile {
   std::uint64_t paths_ = 0;
   std::map<std::string, std::uint64_t> offsets_;
   std::map<std::string, PathDataset> path_datasets_;
-  std::uint64_t end_ = 0;  // of HDF5's part; checkpoints lie beyond
-  Range checkpoint_;       // the bytes of the last one, counted from there
+
+  // Checkpoints lie behind all of HDF5's objects. Until the run ends, the file's end address covers
+  // them, so that they survive if a user opens the file for writing.
+  Range area_;
+  Range checkpoint_;  // the bytes of the last one, counted from the area's start
 };
 
 // What `finish` was given.
