@@ -1,7 +1,9 @@
 """A run's results, from memory or from a file."""
 
+import contextlib
 import html
 import json
+import math
 import os
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,15 +33,38 @@ class _Dataset(NamedTuple):
     values: Any  # if they came with the layout
 
 
-def _identity(file: str) -> tuple[int, int] | None:
-    status = os.stat(file) if os.path.exists(file) else None
-    return None if status is None else (status.st_dev, status.st_ino)
+# A file's smaller datasets are read at once, so that they outlast the file.
+_MOST_EAGER_VALUES = 1 << 19
+_PATH_AXES = ("path", "kept_path")
+
+
+def _read_dataset(handle: _engine.Result, name: str, entry: _Dataset) -> NDArray[Any]:
+    kind = entry.type
+    if entry.values is not None or kind is None:
+        return np.asarray(entry.values)
+    return in_session(lambda session: session.read_dataset(handle, name, kind, entry.shape))
+
+
+def _contents_of(handle: _engine.Result) -> tuple[dict[str, Any], dict[str, _Dataset]]:
+    try:
+        attributes, datasets = handle.contents()
+    except _engine.Refusal as error:
+        raise refusal(error) from None
+    return attributes, {name: _Dataset(*entry) for name, entry in datasets.items()}
+
+
+def _identity(handle: _engine.Result) -> Any:
+    """Tells a file's run from any other: no two take the very same time."""
+    attributes, datasets = _contents_of(handle)
+    names = ("timing", "resume/arguments") if handle.is_whole() else ("resume/arguments",)
+    return attributes, [_read_dataset(handle, name, datasets[name]).tolist() for name in names]
 
 
 class Result(Mapping[str, NDArray[Any]]):
     """A mapping from the name of each dataset of a result file, such as "final_mean", to its array.
 
-    The arrays of a run without a file are the engine's own memory. A file's are read at first use.
+    The arrays of a run without a file are the engine's own memory. A file is not kept open: its
+    datasets above 4 MB are read at first use. Of a partial file, only the finished paths are given.
     """
 
     outputs: list[str]
@@ -50,14 +75,47 @@ class Result(Mapping[str, NDArray[Any]]):
     """The result file, if there is one."""
 
     def __init__(self, handle: _engine.Result, file: Any, quiet: bool) -> None:
-        self._handle: _engine.Result = handle
+        self._handle: _engine.Result | None = handle
         self._arrays: dict[str, NDArray[Any]] = {}
         self.file = None if file is None else os.path.abspath(file)
-        self._identity = None if self.file is None else _identity(self.file)
         self.outputs = handle.outputs()
         self.diagnostics = read_diagnostics(handle.diagnostics())
         self.is_whole = handle.is_whole()
+        if self.file is not None:
+            self._let_go_of_file(handle)
         warn_of(self.diagnostics, quiet)
+
+    def _let_go_of_file(self, handle: _engine.Result) -> None:
+        self._identity = _identity(handle)
+        datasets = self._contents[1]
+        names = ["progress"]
+        names += [n for n in datasets if math.prod(datasets[n].shape) <= _MOST_EAGER_VALUES]
+        for name in names:
+            # A damaged dataset is reported to whoever asks for it.
+            with contextlib.suppress(InputError):
+                self[name]
+        has_few = all(name in self._arrays for name in datasets if not self._has_paths(name))
+        for name in ("_text", "_scenario_names", *(["_json"] if has_few else [])):
+            getattr(self, name)
+        self._handle = None
+
+    def _has_paths(self, name: str) -> bool:
+        return self._contents[1][name].dimensions[-1] in _PATH_AXES
+
+    def _opened(self) -> _engine.Result:
+        """The engine's result; a file's is open only while the caller holds it."""
+        if self._handle is not None:
+            return self._handle
+        file = self.file
+        if file is None:
+            raise InputError("initial is a result that was pickled; pass such states on in a file")
+        handle = in_session(lambda session: session.open(file)) if os.path.exists(file) else None
+        if handle is None or _identity(handle) != self._identity:
+            raise InputError(
+                f"the result is in {file}, which has since been replaced or removed; read its "
+                "large datasets before that, or give each run a file of its own"
+            )
+        return handle
 
     @property
     def warnings(self) -> list[str]:
@@ -66,11 +124,7 @@ class Result(Mapping[str, NDArray[Any]]):
 
     @cached_property
     def _contents(self) -> tuple[dict[str, Any], dict[str, _Dataset]]:
-        try:
-            attributes, datasets = self._handle.contents()
-        except _engine.Refusal as error:
-            raise refusal(error) from None
-        return attributes, {name: _Dataset(*entry) for name, entry in datasets.items()}
+        return _contents_of(self._opened())
 
     @property
     def attrs(self) -> dict[str, Any]:
@@ -84,10 +138,10 @@ class Result(Mapping[str, NDArray[Any]]):
                 return computed
         if name not in self:
             raise KeyError(f"the result has no dataset {name!r}; it has {', '.join(self)}")
-        _, shape, kind, _, values = self._contents[1][name]
-        if values is not None or kind is None:
-            return np.asarray(values)
-        return in_session(lambda session: session.read_dataset(self._handle, name, kind, shape))
+        array = _read_dataset(self._opened(), name, self._contents[1][name])
+        if not self.is_whole and self._has_paths(name):
+            return array[..., : int(self["progress"][0])]
+        return array
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self._arrays:
@@ -124,15 +178,15 @@ class Result(Mapping[str, NDArray[Any]]):
 
     @cached_property
     def _text(self) -> str:
-        return self._handle.text()
+        return self._opened().text()
 
     @cached_property
     def _scenario_names(self) -> list[str]:
-        return self._handle.scenario_names()
+        return self._opened().scenario_names()
 
     @cached_property
     def _json(self) -> str:
-        return self._handle.json() if self.is_whole else ""
+        return self._opened().json() if self.is_whole else ""
 
     def to_dict(self) -> dict[str, Any]:
         """What `manypaths run --json` prints."""
@@ -236,16 +290,11 @@ class Result(Mapping[str, NDArray[Any]]):
         return f"<div><p>{heading}</p>{table}{warned}</div>"
 
     def _hand_states_to(self, spec: _engine.Spec) -> None:
-        if self.file is not None and _identity(self.file) != self._identity:
-            raise InputError(
-                f"initial is the result in {self.file}, which has since been replaced or removed"
-            )
+        handle = self._opened()
         if self.file is not None:
             spec.set("initial", os.fsencode(self.file))
-        elif self._handle is None:
-            raise InputError("initial is a result that was pickled; pass such states on in a file")
         else:
-            spec.continue_from(self._handle)
+            spec.continue_from(handle)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled result takes all its arrays along."""
