@@ -94,7 +94,10 @@ void tell(const std::string& message) {
 
 void tell_diagnostics(const Diagnostics& diagnostics) {
   for (const Diagnostic& diagnostic : diagnostics) {
-    tell(fmt::format("{}: {}", diagnostic.level(), diagnostic.message));
+    // The summary shows these itself.
+    if (diagnostic.code != codes::converted_time) {
+      tell(fmt::format("{}: {}", diagnostic.level(), diagnostic.message));
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include "cli/run_options.hpp"
 #include "core/errors.hpp"
 #include "device/cpu/traced_path.hpp"
+#include "plan/continuation.hpp"
 #include "plan/inputs.hpp"
 #include "plan/probing.hpp"
 #include "report/report.hpp"
@@ -76,6 +77,7 @@ ExitStatus trace(const Arguments& arguments) {
   spec.whole_units = false;
   complete_spec(spec);
   read_parameter_files(spec);
+  inherit_from_saved_run(spec);
   const Simulation simulation = plan_simulation(load_for_command(arguments, spec), spec);
   const std::size_t scenario =
       arguments.count("scenario", 0, simulation.scenarios.rows - 1).value_or(0);

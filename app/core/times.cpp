@@ -1,52 +1,29 @@
 #include "core/times.hpp"
 
+#include <algorithm>
 #include <array>
-#include <charconv>
-#include <chrono>
-#include <cmath>
 
 #include "core/errors.hpp"
+#include "core/scanning.hpp"
 #include "core/text.hpp"
 
 namespace manypaths {
 namespace {
 
-constexpr double day_seconds = 86400;
+struct TenorUnit {
+  std::string_view names;  // the first is the one for messages
+  double seconds;
+  double months;
+};
 
-// Both take what they read from the front of the text.
-bool take_word(std::string_view& text, std::string_view word) {
-  const bool is_there = text.starts_with(word);
-  text.remove_prefix(is_there ? word.size() : 0);
-  return is_there;
-}
-
-template <class Number>
-bool take_number(std::string_view& text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  text.remove_prefix(end - text.data());
-  return error == std::errc() && std::isfinite(static_cast<double>(number));
-}
-
-// In seconds. A month is a twelfth of a year, whatever the date.
-std::optional<double> read_tenor(std::string_view text) {
-  constexpr std::string_view letters = "shdwmy";
-  constexpr std::array lengths{
-      1.0, 3600.0, day_seconds, 7 * day_seconds, 365 * day_seconds / 12, 365 * day_seconds};
-  const std::string lower = lower_case(text);
-  double seconds = 0;
-  for (text = lower; !text.empty(); text.remove_prefix(1)) {
-    double count = 0;
-    if (!take_number(text, count) || count < 0) {
-      return std::nullopt;
-    }
-    text = trim(text);
-    if (text.empty() || letters.find(text[0]) == std::string_view::npos) {
-      return std::nullopt;
-    }
-    seconds += count * lengths.at(letters.find(text[0]));
-  }
-  return lower.empty() ? std::nullopt : std::optional(seconds);
-}
+constexpr std::array<TenorUnit, 7> tenor_units{
+    {{"seconds second secs sec s", 1, 0},
+     {"minutes minute mins min", 60, 0},
+     {"hours hour hrs hr h", 3600, 0},
+     {"days day d", day_seconds, 0},
+     {"weeks week wks wk w", 7 * day_seconds, 0},
+     {"months month mths mth mos mo m", year_seconds / 12, 1},
+     {"years year yrs yr y", year_seconds, 12}}};
 
 std::optional<double> read_fraction(std::string_view text) {
   double above = 0;
@@ -56,9 +33,41 @@ std::optional<double> read_fraction(std::string_view text) {
   return is_one ? std::optional(above / below) : std::nullopt;
 }
 
+void require_unit(const TimeScale& scale, std::string_view what) {
+  if (scale.is_dimensionless()) {
+    refuse("{} cannot be converted, since the model's time has no unit; write a plain number",
+           what);
+  }
+}
+
+// A lone m, and not that of min or month.
+bool has_small_m(std::string_view text) {
+  const std::size_t place = text.find('m');
+  return place != std::string_view::npos && text.find_first_of("iot", place) != place + 1;
+}
+
+double time_of(const Tenor& tenor, std::string_view text, std::string_view what,
+               const TimeScale& scale) {
+  require_unit(scale, fmt::format("{}, {},", what, text));
+  if (scale.unit() < day_seconds && has_small_m(text)) {
+    refuse("{} is {}, which could be minutes or months; write min or M", what, quote(text));
+  }
+  const std::optional<double> today = read_date(scale.today);
+  return (today && tenor.months > 0 ? add_months(*today, tenor.months) - *today + tenor.seconds
+                                    : tenor.total_seconds) /
+         scale.unit();
+}
+
 }  // namespace
 
+std::string TimeScale::unit_name() const {
+  const auto* found = std::ranges::find(tenor_units, unit(), &TenorUnit::seconds);
+  return found != tenor_units.end() ? std::string(split(found->names, ' ')[0])
+                                    : fmt::format("units of {} s", unit());
+}
+
 double TimeScale::time_of(double seconds, std::string_view what) const {
+  require_unit(*this, what);
   const std::optional<double> start = read_date(today);
   if (!start) {
     refuse("{} is a date, which needs --today to say when time 0 is", what);
@@ -66,9 +75,16 @@ double TimeScale::time_of(double seconds, std::string_view what) const {
   return (seconds - *start) / unit();
 }
 
+std::string TimeScale::describe(double time) const {
+  const std::optional<double> start = read_date(today);
+  return start && !is_dimensionless() && std::abs(time * unit()) < 1000 * year_seconds
+             ? fmt::format("{:.6g} ({})", time, write_date(*start + time * unit()))
+             : fmt::format("{}", time);
+}
+
 double TimeScale::plain_time(double number, std::string_view what) const {
   const std::optional<double> start = read_date(today);
-  if (!start || unit() < day_seconds) {
+  if (!start || unit() < day_seconds || is_dimensionless()) {
     return number;
   }
   const double this_year = 1970 + *start / day_seconds / 365.25;
@@ -84,32 +100,84 @@ double TimeScale::plain_time(double number, std::string_view what) const {
   return number;
 }
 
-std::optional<double> read_date(std::string_view text) {
-  unsigned year = 0;
-  unsigned month = 0;
-  unsigned day = 0;
-  if (text.find('-') != 4 ||
-      !(take_number(text, year) && take_word(text, "-") && take_number(text, month) &&
-        take_word(text, "-") && take_number(text, day) && month <= 12 && day <= 31)) {
-    return std::nullopt;
+bool TimeScale::could_be_dates(std::span<const double> times) const {
+  if (times.empty() || is_dimensionless() || times[0] <= times.back() - times[0]) {
+    return false;
   }
-  const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(year)),
-                                         std::chrono::month(month), std::chrono::day(day)};
-  unsigned hour = 0;
-  unsigned minute = 0;
-  double second = 0;
-  if ((take_word(text, "T") || take_word(text, " ")) &&
-      !(take_number(text, hour) && (!take_word(text, ":") || take_number(text, minute)) &&
-        (!take_word(text, ":") || take_number(text, second)))) {
-    return std::nullopt;
+  const auto is_year = [](double year) { return year >= 1500 && year <= 2200; };
+  const double first = times[0];
+  const bool is_unix_time = first >= 5e8 && first <= 4e9;
+  const bool is_serial_date = first >= 20000 && first <= 80000;
+  const bool is_close_series = times.size() > 1 && times.back() - first < 200;
+  return is_unix_time || is_year(first * unit() / year_seconds) || is_year(first / 10000) ||
+         (unit() >= day_seconds &&
+          (is_serial_date || is_year(first / 100) || (is_year(first) && is_close_series)));
+}
+
+std::optional<Tenor> Tenor::read(std::string_view text) {
+  std::string lower = lower_case(text);
+  // These are the money market's names for one day and for two.
+  if (lower == "on" || lower == "o/n" || lower == "overnight") {
+    lower = "1d";
+  } else if (lower == "tn" || lower == "t/n") {
+    lower = "2d";
   }
-  text = trim(text);
-  const bool is_utc = text.empty() || text == "Z" || text == "UTC" || text == "+00:00";
-  if (!date.ok() || !is_utc || hour > 23 || minute > 59 || second < 0 || second >= 60) {
-    return std::nullopt;
+  Tenor tenor;
+  for (text = lower; !text.empty(); text = trim(text)) {
+    double count = 0;
+    if (!take_number(text, count) || count < 0) {
+      return std::nullopt;
+    }
+    text = trim(text);
+    const std::string_view word =
+        text.substr(0, text.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
+    const auto* unit = std::ranges::find_if(tenor_units, [&](const TenorUnit& known) {
+      return !word.empty() && std::ranges::count(split(known.names, ' '), word) > 0;
+    });
+    if (unit == tenor_units.end()) {
+      return std::nullopt;
+    }
+    text.remove_prefix(word.size());
+    tenor.months += count * unit->months;
+    tenor.seconds += unit->months == 0 ? count * unit->seconds : 0;
+    tenor.total_seconds += count * unit->seconds;
   }
-  const auto days = static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count());
-  return days * day_seconds + 3600.0 * hour + 60.0 * minute + second;
+  return lower.empty() || !std::isfinite(tenor.total_seconds) ? std::nullopt : std::optional(tenor);
+}
+
+Duration::Duration(std::string_view text, std::string_view what, const TimeScale& scale)
+    : length_(parse_time(text, what, scale)), unit_(scale.unit()) {
+  if (const std::optional<double> today = read_date(scale.today)) {
+    today_ = *today;
+    tenor_ = Tenor::read(trim(text)).value_or(Tenor{});
+  }
+}
+
+double Duration::after(double start, double count, MonthEnd rule) const {
+  if (!varies()) {
+    return start + count * length_;
+  }
+  const double moment = today_ + std::round(start * unit_);
+  return (add_months(moment, count * tenor_.months, rule) - today_ + count * tenor_.seconds) /
+         unit_;
+}
+
+// From the end of one month to the end of the next is one month, whichever two they are.
+double Duration::mean_between(double start, double end) const {
+  const double nominal = tenor_.total_seconds / unit_;
+  if (!varies() || (end - start) / nominal > 1e9) {
+    return length_;
+  }
+  const auto end_of = [&](double count) { return after(start, count, MonthEnd::last_day); };
+  double count = std::floor((end - start) / nominal);
+  while (count > 0 && end_of(count) > end) {
+    --count;
+  }
+  while (end_of(count + 1) <= end) {
+    ++count;
+  }
+  const double before = count > 0 ? end_of(count) : start;
+  return (end - start) / (count + (end - before) / (end_of(count + 1) - before));
 }
 
 bool is_month_and_year(std::string_view text) {
@@ -124,7 +192,7 @@ bool is_month_and_year(std::string_view text) {
 }
 
 bool is_written_time(std::string_view text) {
-  return read_fraction(text) || read_tenor(text) || read_date(text);
+  return read_fraction(text) || Tenor::read(text) || read_date(text);
 }
 
 double parse_time(std::string_view text, std::string_view what, const TimeScale& scale) {
@@ -132,12 +200,8 @@ double parse_time(std::string_view text, std::string_view what, const TimeScale&
   if (const std::optional<double> seconds = read_date(text)) {
     return scale.time_of(*seconds, fmt::format("{}, {},", what, text));
   }
-  if (const std::optional<double> seconds = read_tenor(text)) {
-    if (scale.unit() < day_seconds && text.find('m') != std::string_view::npos) {
-      refuse("{} is {}, which could be minutes or months; write a number, or M for months", what,
-             quote(text));
-    }
-    return *seconds / scale.unit();
+  if (const std::optional<Tenor> tenor = Tenor::read(text)) {
+    return time_of(*tenor, text, what, scale);
   }
   if (const std::optional<double> fraction = read_fraction(text)) {
     return *fraction;

@@ -23,7 +23,7 @@ class Calendar {
   Calendar() = default;
 
   // The last segment starts at the horizon and never ends. An event happens where a segment ends at
-  // exactly one of its times.
+  // exactly one of its times, or where the first one starts.
   Calendar(std::vector<Segment> segments, EventTimes events);
 
   [[nodiscard]] bool empty() const { return segments_.empty(); }
@@ -32,6 +32,11 @@ class Calendar {
 
   // The different values of dt, rising.
   [[nodiscard]] const std::vector<double>& step_sizes() const { return step_sizes_; }
+
+  // A model has a set of constants for each step size, in this order. The first step's comes first,
+  // since init reads that set.
+  [[nodiscard]] std::vector<double> sizes_of_constant_sets() const;
+  [[nodiscard]] std::size_t constant_set_of(double dt) const;
 
   [[nodiscard]] double time_at(std::uint64_t step) const;
 

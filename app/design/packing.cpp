@@ -131,14 +131,18 @@ std::vector<mp_grid> pack_grids(const Plugin& plugin, const std::vector<NamedTab
 PackedCalendar::PackedCalendar(const Simulation& simulation)
     : constant_sets(simulation.constant_sets()) {
   const Calendar& calendar = simulation.calendar;
-  const std::vector<Calendar::Segment> own =
+  std::vector<Calendar::Segment> own =
       calendar.empty() ? std::vector{Calendar::Segment{0, 0, simulation.dt}} : calendar.segments();
+  // An event at the start ends a segment of no steps, which is the one that init sees.
+  if (std::ranges::any_of(calendar.events(),
+                          [&](const auto& event) { return event.second[0] == own[0].start; })) {
+    own.insert(own.begin(), calendar.segments()[0]);
+  }
   const std::vector<double> no_times;
   for (std::size_t i = 0; i < own.size(); ++i) {
     const auto& [first_step, start, dt] = own[i];
     const bool is_last = i + 1 == own.size();
-    const auto set =
-        std::ranges::lower_bound(calendar.step_sizes(), dt) - calendar.step_sizes().begin();
+    const std::size_t set = constant_sets > 1 ? calendar.constant_set_of(dt) : 0;
     mp_segment segment{
         .start = start,
         .end = is_last ? start : own[i + 1].start,
@@ -146,7 +150,7 @@ PackedCalendar::PackedCalendar(const Simulation& simulation)
         .sqrt_dt = std::sqrt(dt),
         .first_step = static_cast<std::uint32_t>(first_step),
         .end_step = is_last ? ~0U : static_cast<std::uint32_t>(own[i + 1].first_step),
-        .constant_set = constant_sets > 1 ? static_cast<std::uint32_t>(set) : 0,
+        .constant_set = static_cast<std::uint32_t>(set),
         .events = 0};
     std::uint32_t bit = 1;
     for (const mp_event& event : simulation.plugin.events()) {

@@ -9,7 +9,7 @@ namespace manypaths {
 Preparer::Preparer(const Simulation& simulation, const Plugin& plugin)
     : plugin_(plugin),
       step_sizes_(simulation.calendar.empty() ? std::vector{simulation.dt}
-                                              : simulation.calendar.step_sizes()) {
+                                              : simulation.calendar.sizes_of_constant_sets()) {
   step_sizes_.resize(simulation.constant_sets());
   if (plugin.calendar().takes_run == 0) {
     return;

@@ -33,6 +33,10 @@ class FilterRunner : public BatchRunner {
     data_ = place(packed_data(run_));
     levels_ = place(levels);
     columns_ = place(paths().columns());
+    // No step works the outputs out again for a particle that has stopped, or between two
+    // observations at one time.
+    const bool copies_outputs = run_.can_stop || std::ranges::adjacent_find(run_.observed_steps) !=
+                                                     run_.observed_steps.end();
     task_ = {.records = records_.data(),
              .times = run_.times(),
              .width = observation_width(run_),
@@ -43,7 +47,7 @@ class FilterRunner : public BatchRunner {
              .levels = levels_.get(),
              .level_count = levels.size(),
              .state_rows = run_.state_rows(),
-             .output_rows = run_.can_stop ? run_.output_rows() : 0};
+             .output_rows = copies_outputs ? run_.output_rows() : 0};
   }
 
   void begin(BatchState batch) override {

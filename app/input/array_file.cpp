@@ -1,7 +1,6 @@
 #include "input/array_file.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "core/errors.hpp"
 #include "input/binary_array.hpp"
@@ -11,46 +10,6 @@
 
 namespace manypaths {
 namespace {
-
-bool is_text(const std::string& cell) { return !read_number(cell).is_number(); }
-
-// A value that is missing is no name, and neither is one without a letter, such as $100.
-bool is_name(const std::string& cell) {
-  const auto is_envelope = [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0xc3; };
-  const bool is_date = std::ranges::count(cell, '-') + std::ranges::count(cell, '/') == 2;
-  return is_text(cell) && (is_date || std::ranges::any_of(cell, is_envelope)) &&
-         !is_missing_value(cell);
-}
-
-// A cell such as 1OO may be a name or a slip of the pen. It is in doubt if no other name is there.
-void report_names(const CsvTable& csv, const std::vector<std::string>& top, bool has_row_names,
-                  const std::vector<std::vector<double>>& rows, Diagnostics& notes) {
-  if (top.empty() && !has_row_names) {
-    return;
-  }
-  const std::string reading =
-      fmt::format("{}: read {} of {}, and took the first {} for names", csv.file(),
-                  counted(rows.size(), "row"), counted(rows[0].size(), "number"),
-                  top.empty()     ? "column"
-                  : has_row_names ? "row and column"
-                                  : "row");
-  const std::string first = top.empty() ? csv.text(0, 0) : top[0];
-  const bool is_only_name =
-      top.size() == 1 || (top.empty() && csv.rows() == 1) ||
-      (csv.header().empty() && !top.empty() && !is_index_name(first) && is_text(first));
-  const bool has_digit = first.find_first_of("0123456789") != std::string::npos &&
-                         !is_one_of(first, "v1 x1 var1 column1");
-  if (is_only_name && (has_digit || (csv.header().empty() && !top.empty()))) {
-    notes.warn("possible_header",
-               reading + "; check that " + quote(first) + " is a name, and not a mistyped number");
-  } else if (top.empty() && csv.line(0) > 1) {
-    notes.warn(
-        "possible_header",
-        reading + "; check that the text above is a title, and not a name without its value");
-  } else {
-    notes.note("skipped_names", reading);
-  }
-}
 
 // Without names, pandas heads the columns 0, 1, 2 and so on.
 bool starts_with_column_numbers(const CsvTable& csv) {
@@ -62,16 +21,30 @@ bool starts_with_column_numbers(const CsvTable& csv) {
   return csv.header().empty() && csv.rows() > 1;
 }
 
-// The names above the columns; none if the file has no such row.
-std::vector<std::string> column_names(const CsvTable& csv, std::size_t first_row) {
-  std::vector<std::string> names = csv.header();
-  if (first_row > 0) {
-    names.resize(csv.columns());
-    for (std::size_t column = 0; column < csv.columns(); ++column) {
-      names[column] = csv.text(0, column);
+// Names that are numbers make the first row look like data. An empty corner shows that they are
+// not, and so does a square matrix below them.
+bool has_numbers_for_names(const CsvTable& csv) {
+  if (starts_with_column_numbers(csv) && csv.rows() != csv.columns()) {
+    if (csv.columns() == 1 || csv.rows() != csv.columns() + 1) {
+      refuse(
+          "{}:{}: this row could be data, or the column numbers that pandas writes; put names in "
+          "their place, or above them if they are data",
+          csv.file(), csv.line(0));
     }
+    return true;
   }
-  return names;
+  return csv.header().empty() && csv.rows() > 1 && csv.columns() > 1 &&
+         is_index_name(csv.text(0, 0));
+}
+
+// A name whose value is missing looks just like a title.
+void check_line_above(const CsvTable& csv) {
+  if (csv.header().empty() && csv.has_text_just_above()) {
+    refuse(
+        "{}:{}: this could be a title, or a name without its value; give the value, or leave a "
+        "blank line below the title",
+        csv.file(), csv.line(0) - 1);
+  }
 }
 
 }  // namespace
@@ -81,42 +54,48 @@ std::vector<std::vector<double>> read_array_file(const std::filesystem::path& fi
   if (kind_of(TableSource(file).file) != FileKind::text) {
     return read_binary_rows(file, notes);
   }
-  const CsvTable csv(file, {.header_is_first = true}, notes);
-  // Names that are numbers make the first row look like data, but for its corner.
-  const bool has_corner =
-      csv.header().empty() && csv.rows() > 1 && csv.columns() > 1 &&
-      (is_index_name(csv.text(0, 0)) || (is_name(csv.text(0, 0)) && !is_text(csv.text(1, 0))));
-  const bool is_square_below = csv.columns() > 1 && csv.rows() == csv.columns() + 1;
-  const std::size_t first_row =
-      has_corner || (starts_with_column_numbers(csv) && is_square_below) ? 1 : 0;
-  if (first_row == 0 && starts_with_column_numbers(csv) && csv.rows() != csv.columns()) {
-    notes.warn("possible_header", csv.file() +
-                                      ": the first row is read as data; if it is pandas' column "
-                                      "numbers, save the file with header=False");
+  const CsvTable csv(file, {}, notes);
+  const std::size_t first_row = has_numbers_for_names(csv) ? 1 : 0;
+  const auto name_of = [&](std::size_t column) {
+    return first_row > 0 ? csv.text(0, column) : csv.header()[column];
+  };
+  const bool has_header = first_row > 0 || !csv.header().empty();
+  const bool has_index =
+      has_header && csv.columns() > 1 && (is_index_name(name_of(0)) || is_label_name(name_of(0)));
+  std::vector<std::size_t> columns;
+  std::vector<std::size_t> label_columns;
+  for (std::size_t column = 0; column < csv.columns(); ++column) {
+    ((column == 0 && has_index) || csv.has_labels(column) ? label_columns : columns)
+        .push_back(column);
   }
-  const std::vector<std::string> top = column_names(csv, first_row);
-  const bool has_row_names = csv.columns() > 1 && (has_corner || is_name(csv.text(first_row, 0)) ||
-                                                   (!top.empty() && is_index_name(top[0])));
-  const std::size_t first_column = has_row_names ? 1 : 0;
-  const bool is_list = csv.columns() == first_column + 1;
-  std::vector<std::vector<double>> rows(is_list ? 1 : csv.rows() - first_row);
+  std::vector<std::vector<double>> rows;
+  std::vector<std::string> labels;
   for (std::size_t row = first_row; row < csv.rows(); ++row) {
-    if (has_row_names && row > first_row + 1 && is_one_of(csv.text(row, 0), "total sum")) {
+    labels.push_back(label_columns.empty() ? "" : csv.text(row, label_columns[0]));
+    if (labels.size() > 2 && is_one_of(labels.back(), "total sum")) {
       refuse("{}:{}: this row looks like a total of the others; delete it", csv.file(),
              csv.line(row));
     }
-    for (std::size_t column = first_column; column < csv.columns(); ++column) {
-      rows[is_list ? 0 : row - first_row].push_back(csv.number(row, column));
+    if (rows.empty() || columns.size() > 1) {
+      rows.emplace_back();
+    }
+    for (const std::size_t column : columns) {
+      rows.back().push_back(csv.number(row, column));
     }
   }
-  if (has_row_names && !top.empty()) {
-    std::vector<std::string> side;
-    for (std::size_t row = first_row; row < csv.rows(); ++row) {
-      side.push_back(csv.text(row, 0));
-    }
-    align_columns(rows, side, {top.begin() + 1, top.end()}, csv.file(), notes);
+  if (!label_columns.empty()) {
+    check_line_above(csv);
   }
-  report_names(csv, top, has_row_names, rows, notes);
+  if (has_header && !label_columns.empty()) {
+    std::vector<std::string> names(columns.size());
+    std::ranges::transform(columns, names.begin(), name_of);
+    align_columns(rows, labels, names, csv.file(), notes);
+  }
+  if (has_header || !label_columns.empty()) {
+    notes.note("skipped_names",
+               fmt::format("{}: read {} of {}, and skipped the names around them", csv.file(),
+                           counted(rows.size(), "row"), counted(rows[0].size(), "number")));
+  }
   return rows;
 }
 

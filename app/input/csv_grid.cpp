@@ -19,11 +19,20 @@ class Points {
   using Point = std::array<double, MP_MAX_AXES>;
 
   Points(const CsvTable& csv, const TableRoles& roles, const TimeScale& scale)
-      : csv_(csv), roles_(roles), scale_(scale), nodes_(roles.size() - 1) {}
+      : csv_(csv),
+        roles_(roles),
+        scale_(scale),
+        times_(roles.size() - 1, reader_for("")),
+        nodes_(roles.size() - 1) {}
+
+  // The header may name the unit of a time axis.
+  void set_header(std::size_t axis, const std::string& header) {
+    times_[axis] = reader_for(header);
+  }
 
   [[nodiscard]] double node(std::size_t axis, const std::string& cell, std::size_t line,
-                            std::size_t column) const {
-    return is_time_axis(roles_[axis]) ? csv_.time(cell, line, column, scale_)
+                            std::size_t column) {
+    return is_time_axis(roles_[axis]) ? csv_.time(cell, line, column, times_[axis])
                                       : csv_.number(cell, line, column);
   }
 
@@ -36,7 +45,10 @@ class Points {
     }
   }
 
-  [[nodiscard]] InputTable table() const {
+  [[nodiscard]] InputTable table(Diagnostics& notes) const {
+    for (const TimeReader& reader : times_) {
+      reader.report(notes);
+    }
     std::vector<std::vector<double>> nodes(nodes_.size());
     std::ranges::transform(nodes_, nodes.begin(),
                            [](const auto& own) { return std::vector(own.begin(), own.end()); });
@@ -46,6 +58,10 @@ class Points {
   }
 
  private:
+  [[nodiscard]] TimeReader reader_for(const std::string& header) const {
+    return {scale_, "--table " + roles_.back(), header};
+  }
+
   // The point's coordinates before this axis are fixed.
   void collect(Point point, std::size_t axis, std::vector<double>& values) const {
     if (axis < nodes_.size()) {
@@ -64,6 +80,7 @@ class Points {
   const CsvTable& csv_;
   const TableRoles& roles_;
   const TimeScale& scale_;
+  std::vector<TimeReader> times_;  // for each axis
   std::vector<std::set<double>> nodes_;
   std::map<Point, double> values_;
 };
@@ -86,7 +103,11 @@ bool has_index_column(const CsvTable& csv, std::size_t first_row) {
 }
 
 // `columns` are those of the axes, and then of the value.
-InputTable read_list(const CsvTable& csv, const std::vector<std::size_t>& columns, Points points) {
+InputTable read_list(const CsvTable& csv, const std::vector<std::size_t>& columns, Points points,
+                     Diagnostics& notes) {
+  for (std::size_t axis = 0; !csv.header().empty() && axis + 1 < columns.size(); ++axis) {
+    points.set_header(axis, csv.header()[columns[axis]]);
+  }
   for (std::size_t row = 0; row < csv.rows(); ++row) {
     Points::Point point{};
     for (std::size_t axis = 0; axis + 1 < columns.size(); ++axis) {
@@ -95,12 +116,12 @@ InputTable read_list(const CsvTable& csv, const std::vector<std::size_t>& column
     }
     points.add(point, csv.number(row, columns.back()), csv.line(row));
   }
-  return points.table();
+  return points.table(notes);
 }
 
 // Without names, pandas heads a curve's columns 0 and 1. A curve may well start at that point, so
 // it is in doubt only if 1 lies far from the other values.
-void warn_of_column_numbers(const CsvTable& csv, Diagnostics& notes) {
+void check_has_no_column_numbers(const CsvTable& csv) {
   if (!csv.header().empty() || csv.rows() < 3 || csv.text(0, 0) != "0" || csv.text(0, 1) != "1") {
     return;
   }
@@ -111,16 +132,17 @@ void warn_of_column_numbers(const CsvTable& csv, Diagnostics& notes) {
   const double low = *others.begin();
   const double high = *others.rbegin();
   if (std::max(low - 1, 1 - high) > 3 * (high - low)) {
-    notes.warn("possible_header", csv.file() +
-                                      ": the first row is read as the point (0, 1); if it is "
-                                      "pandas' column numbers, save the file with header=False");
+    refuse(
+        "{}:{}: this row could be the point (0, 1), or the column numbers that pandas writes; put "
+        "names in their place, or above them if they are a point",
+        csv.file(), csv.line(0));
   }
 }
 
 // Its first row of nodes is the header, or was read as data for the numbers in it. `find_down`
 // gives the axis that runs down the first column.
 InputTable read_grid(const CsvTable& csv, const std::vector<std::string>& top,
-                     std::size_t first_row, std::size_t skip, Points points,
+                     std::size_t first_row, std::size_t skip, Points points, Diagnostics& notes,
                      const std::function<std::size_t()>& find_down) {
   const std::size_t top_line = first_row == 0 ? csv.header_line() : csv.line(0);
   if (csv.rows() == first_row || top.size() < skip + 2) {
@@ -133,6 +155,9 @@ InputTable read_grid(const CsvTable& csv, const std::vector<std::string>& top,
         csv.file(), top_line);
   }
   const std::size_t down = find_down();
+  const std::size_t slash = std::min(top[skip].find_first_of("\\/"), top[skip].size());
+  points.set_header(down, top[skip].substr(0, slash));
+  points.set_header(1 - down, top[skip].substr(slash));
   for (std::size_t row = first_row; row < csv.rows(); ++row) {
     for (std::size_t column = skip + 1; column < top.size(); ++column) {
       Points::Point point{};
@@ -141,7 +166,7 @@ InputTable read_grid(const CsvTable& csv, const std::vector<std::string>& top,
       points.add(point, csv.number(row, column), csv.line(row));
     }
   }
-  return points.table();
+  return points.table(notes);
 }
 
 // R puts an X before a name that is a number.
@@ -158,13 +183,15 @@ std::vector<std::string> without_x(std::vector<std::string> names) {
 
 InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
                           const TimeScale& scale, Diagnostics& notes) {
-  CsvExpectation expected{.least_columns = 2,
-                          .takes_times = std::any_of(roles.begin(), roles.end() - 1, is_time_axis)};
-  if (!source.columns.empty()) {
-    expected.is_name = [&](const std::string& cell) {
-      return std::ranges::count(source.columns, plain_name(cell), plain_name) > 0;
-    };
-  }
+  const CsvExpectation expected{
+      .least_columns = 2,
+      .is_name =
+          [&](const std::string& cell) {
+            return source.columns.empty() ? suits_table(cell, roles)
+                                          : is_among(cell, source.columns);
+          },
+      .needs_header = !source.columns.empty(),
+      .takes_times = std::any_of(roles.begin(), roles.end() - 1, is_time_axis)};
   const CsvTable csv(source.file, expected, notes);
   const Points points(csv, roles, scale);
   if (!source.columns.empty()) {
@@ -172,7 +199,7 @@ InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
       refuse("{} named after the file, and the table needs {}: those of {}",
              counted(source.columns.size(), "column"), roles.size(), join(roles));
     }
-    return read_list(csv, named_columns(csv, source.columns), points);
+    return read_list(csv, named_columns(csv, source.columns), points, notes);
   }
   std::vector<std::string> top = without_x(csv.header());
   const bool header_has_nodes =
@@ -186,9 +213,9 @@ InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
   const bool top_is_data = top.empty() || (!has_list_header && !is_node(csv.text(0, 0)) &&
                                            csv.rows() > 1 && is_node(csv.text(1, 0)));
   if (roles.size() != 3 || !(top_is_data || header_has_nodes)) {
-    const InputTable table = read_list(csv, infer_columns(csv, index, roles, notes), points);
+    const InputTable table = read_list(csv, infer_columns(csv, index, roles, notes), points, notes);
     if (roles.size() == 2) {
-      warn_of_column_numbers(csv, notes);
+      check_has_no_column_numbers(csv);
     }
     return table;
   }
@@ -201,13 +228,13 @@ InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
   const std::size_t skip =
       top.size() > 1 && !is_node(top[1]) && has_index_column(csv, first_row) ? 1 : 0;
   // Tenors or dates show where the one time axis lies.
-  return read_grid(csv, top, first_row, skip, points, [&]() -> std::size_t {
+  return read_grid(csv, top, first_row, skip, points, notes, [&]() -> std::size_t {
     const bool are_along = std::any_of(&top[skip + 1], top.data() + top.size(), is_written_time);
     if (is_time_axis(roles[0]) != is_time_axis(roles[1]) &&
         are_along != is_written_time(csv.text(first_row, skip))) {
       return is_time_axis(roles[0]) == are_along ? 1 : 0;
     }
-    return corner_names_second_axis(csv, top[skip], roles, notes) ? 1 : 0;
+    return corner_names_second_axis(csv, top[skip], roles) ? 1 : 0;
   });
 }
 

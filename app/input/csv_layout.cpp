@@ -1,6 +1,7 @@
 #include "input/csv_layout.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <set>
 
@@ -16,8 +17,30 @@ constexpr std::size_t sampled_rows = 1000;
 
 bool is_data(const CsvRow& row) { return !row.is_comment && count_numbers(row) > 0; }
 
+// With the letters O and l for the digits 0 and 1.
+bool reads_as_number(std::string cell) {
+  std::ranges::replace_if(cell, [](char c) { return c == 'O' || c == 'o'; }, '0');
+  std::ranges::replace_if(cell, [](char c) { return c == 'l' || c == 'I'; }, '1');
+  return cell.size() > 2 && read_number(cell).is_number();
+}
+
+// Names may all start with digits, as Tokyo's tickers do. A slip is alone in that.
 bool is_names(const CsvRow& row) {
-  return !row.is_comment && count_numbers(row) == 0 && !is_missing_value(row.cells.back());
+  const std::string& last = row.cells.back();
+  return !row.is_comment && count_numbers(row) == 0 && !is_missing_value(last) &&
+         std::ranges::none_of(row.cells, reads_as_number) &&
+         !(is_mistyped_number(last) && std::ranges::count_if(row.cells, is_mistyped_number) == 1);
+}
+
+bool has_known_name(const CsvRow& row, const CsvExpectation& expected) {
+  return expected.is_name && std::ranges::any_of(row.cells, expected.is_name);
+}
+
+// Such as "1 Mo" or "2027-03-19 06:00", whose space parts no cells.
+bool has_time_with_space(std::string_view text) {
+  return std::ranges::any_of(split(text.substr(0, 1 << 16), '\n'), [](std::string_view line) {
+    return trim(line).find(' ') != std::string_view::npos && is_written_time(trim(line));
+  });
 }
 
 // The most rows of numbers that have one width, counting a header above them as one more.
@@ -59,7 +82,7 @@ std::optional<std::size_t> header_by_names(std::span<const CsvRow> rows,
   std::optional<std::size_t> header;
   for (std::size_t i = 0; i < rows.size() && !(header && is_data(rows[i])); ++i) {
     if (rows[i].is_comment == in_comments && count_numbers(rows[i]) == 0 &&
-        std::ranges::any_of(rows[i].cells, expected.is_name)) {
+        has_known_name(rows[i], expected)) {
       header = i;
     }
   }
@@ -80,7 +103,7 @@ CsvLayout layout_by_shape(std::span<const CsvRow> rows, const CsvExpectation& ex
     const std::size_t size = rows[i].cells.size();
     const bool is_above_quoted = i + 1 < rows.size() && rows[i + 1].starts_quoted;
     const bool is_under_header = layout.header && rows[*layout.header].line + 1 == rows[i].line;
-    if (is_names(rows[i]) && !(expected.header_is_first && is_under_header) &&
+    if (is_names(rows[i]) && (!is_under_header || has_known_name(rows[i], expected)) &&
         (size >= width || (size + 1 == width && is_above_quoted))) {
       layout = {i, i + 1};
     }
@@ -111,28 +134,27 @@ CsvLayout layout_by_shape(std::span<const CsvRow> rows, const CsvExpectation& ex
 
 }  // namespace
 
-// Of equals, several columns beat one, and then the earlier wins: where semicolons part the cells,
-// commas are decimal.
 std::vector<CsvRow> with_times_as_numbers(std::vector<CsvRow> rows,
                                           const CsvExpectation& expected) {
-  const auto is_data = [](const std::string& cell) {
-    return cell.empty() || is_written_time(cell) || read_number(cell).is_number();
-  };
   for (CsvRow& row : expected.takes_times ? std::span(rows) : std::span<CsvRow>()) {
     if (row.cells.size() >= expected.least_columns &&
-        std::ranges::any_of(row.cells, is_written_time) &&
-        std::ranges::all_of(row.cells, is_data)) {
+        (count_numbers(row) > 0 || !has_known_name(row, expected))) {
       std::ranges::replace_if(row.cells, is_written_time, "1");
     }
   }
   return rows;
 }
 
+// Of equals, several columns beat one, and then the earlier wins: where semicolons part the cells,
+// commas are decimal.
 char find_delimiter(std::string_view text, const std::string& file,
                     const CsvExpectation& expected) {
   char best = ',';
   std::pair<std::size_t, bool> best_score{0, true};
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
+    if (delimiter == ' ' && expected.takes_times && has_time_with_space(text)) {
+      continue;
+    }
     std::vector<CsvRow> rows;
     try {
       rows = with_times_as_numbers(
@@ -153,7 +175,7 @@ CsvLayout find_layout(std::span<const CsvRow> rows, const CsvExpectation& expect
   rows = rows.first(std::min(sampled_rows, rows.size()));
   for (const bool in_comments : {false, true}) {
     if (const auto header =
-            expected.is_name ? header_by_names(rows, expected, in_comments) : std::nullopt) {
+            expected.needs_header ? header_by_names(rows, expected, in_comments) : std::nullopt) {
       return {header, *header + 1};
     }
   }
@@ -165,11 +187,25 @@ std::size_t count_numbers(const CsvRow& row) {
       row.cells, [](const std::string& cell) { return read_number(cell).is_number(); });
 }
 
+bool is_mistyped_number(const std::string& cell) {
+  const auto is_letter = [](unsigned char c) { return std::isalpha(c) != 0; };
+  const auto first =
+      std::ranges::find_if(cell, [](unsigned char c) { return std::isalnum(c) != 0; });
+  const bool has_word = !std::ranges::search_n(cell, 3, true, {}, is_letter).empty();
+  const bool starts_as_number = first != cell.end() && !is_letter(*first) && !has_word;
+  return !read_number(cell).is_number() && !Tenor::read(cell) && !read_date(cell) &&
+         (starts_as_number || reads_as_number(cell));
+}
+
 bool is_missing_value(const std::string& cell) {
   return cell.starts_with('#') || is_one_of(cell, "na n/a nan null none inf -inf -");
 }
 
 std::string plain_name(const std::string& name) { return replace_all(lower_case(name), " ", "_"); }
+
+bool is_among(const std::string& name, const std::vector<std::string>& names) {
+  return std::ranges::count(names, plain_name(name), plain_name) > 0;
+}
 
 bool is_one_of(const std::string& name, std::string_view words) {
   return std::ranges::count(split(words, ' '), plain_name(name)) > 0;

@@ -17,6 +17,14 @@ std::string name_cell(const std::string& file, std::size_t line, std::size_t col
   return fmt::format("{}:{}: column {}", file, line, column + 1);
 }
 
+bool is_number(std::string_view cell) { return read_number(cell).is_number(); }
+bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c >= 0xc3; }
+
+// In any order of its parts.
+bool is_date(const std::string& cell) {
+  return std::ranges::count(cell, '-') + std::ranges::count(cell, '/') == 2;
+}
+
 std::string name_lines(const std::vector<std::string>& lines) {
   return (lines.size() == 1 ? "line " : "lines ") + first_few(lines);
 }
@@ -25,7 +33,8 @@ std::string name_lines(const std::vector<std::string>& lines) {
 
 CsvTable::CsvTable(const std::filesystem::path& file, const CsvExpectation& expected,
                    Diagnostics& notes)
-    : file_(file) {
+    : file_(file), takes_times_(expected.takes_times) {
+  notes.record_input(file);
   std::string text = read_text_file(file, most_bytes);
   // Excel's hint is a first line such as "sep=;".
   const bool has_hint =
@@ -70,6 +79,10 @@ void CsvTable::take_rows(std::vector<CsvRow> rows, const CsvLayout& layout,
     header_line_ = rows[*layout.header].line;
     header_is_comment_ = rows[*layout.header].is_comment;
   }
+  if (const std::size_t first = layout.first_data; first > 0 && first < rows.size()) {
+    has_text_just_above_ =
+        !rows[first - 1].is_comment && rows[first - 1].line + 1 == rows[first].line;
+  }
   std::vector<std::string> text_lines;
   std::vector<std::string> number_lines;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -84,12 +97,8 @@ void CsvTable::take_rows(std::vector<CsvRow> rows, const CsvLayout& layout,
     } else if (i != layout.header) {
       (!row.is_comment && count_numbers(row) > 0 ? number_lines : text_lines)
           .push_back(std::to_string(row.line));
-      // Stan writes this comment after any warm-up draws.
-      if (row.is_comment && row.cells[0] == "Adaptation terminated" && !rows_.empty() &&
-          rows[i - 1].cells != header_) {
-        notes.warn("warm_up_draws", fmt::format("{}:{}: the rows above are Stan's warm-up draws, "
-                                                "and are used like the others; delete them",
-                                                file_, row.line));
+      if (row.is_comment && row.cells[0] == "Adaptation terminated") {
+        drop_warm_up_draws(row.line, notes);
       }
     }
   }
@@ -101,6 +110,18 @@ void CsvTable::take_rows(std::vector<CsvRow> rows, const CsvLayout& layout,
     notes.note("skipped_lines",
                fmt::format("{}: skipped comments, titles or repeated headers on {}", file_,
                            name_lines(text_lines)));
+  }
+}
+
+// Stan writes its draws of the warm-up, if it was asked to, on the lines just above this one.
+void CsvTable::drop_warm_up_draws(std::size_t line, Diagnostics& notes) {
+  std::size_t first = line;
+  for (; !rows_.empty() && rows_.back().line + 1 == first; --first) {
+    rows_.pop_back();
+  }
+  if (first < line) {
+    notes.note("warm_up_draws", fmt::format("{}: skipped Stan's warm-up draws, on lines {} to {}",
+                                            file_, first, line - 1));
   }
 }
 
@@ -118,13 +139,13 @@ void CsvTable::check_is_data(const CsvRow& row, const CsvExpectation& expected) 
   };
   const auto has_names = [&] {
     if (!row.is_comment) {
-      return expected.is_name && std::ranges::none_of(row.cells, starts_with_digit) &&
+      return expected.needs_header && std::ranges::none_of(row.cells, starts_with_digit) &&
              std::ranges::any_of(row.cells, expected.is_name);
     }
     // NumPy writes its header as a comment, so files that are joined have several.
     return header_is_comment_ && row.cells.size() == header_.size() &&
            (std::ranges::is_permutation(row.cells, header_) ||
-            (expected.is_name && std::ranges::all_of(row.cells, expected.is_name)));
+            (expected.needs_header && std::ranges::all_of(row.cells, expected.is_name)));
   };
   if (has_names() && row.cells != header_) {
     refuse(
@@ -174,12 +195,34 @@ std::string CsvTable::text(std::size_t row, std::size_t column) const {
   return column < rows_[row].cells.size() ? rows_[row].cells[column] : "";
 }
 
+// One word among the numbers of a single row could as well be a slip. A column of units, as after 3
+// in "3 Mo", is part of the values.
+bool CsvTable::has_labels(std::size_t column) const {
+  bool has_name = false;
+  for (std::size_t row = 0; row < rows(); ++row) {
+    const std::string cell = text(row, column);
+    if (is_number(cell) || (takes_times_ && is_written_time(cell))) {
+      return false;
+    }
+    // Codes such as 7203.T may head the rows. Elsewhere, 90k and "USD 90" are values written badly.
+    const bool is_bad_value =
+        (column > 0 || rows() == 1) &&
+        (is_mistyped_number(cell) ||
+         (column > 0 && !takes_times_ && std::ranges::any_of(split(cell, ' '), is_number)));
+    const bool is_unit = takes_times_ && Tenor::read("1" + cell);
+    has_name |= (std::ranges::any_of(cell, is_letter) || is_date(cell)) &&
+                !is_missing_value(cell) && !is_bad_value && !is_unit;
+  }
+  return has_name &&
+         (column == 0 || rows() > 1 || (!header_.empty() && is_label_name(header_[column])));
+}
+
 double CsvTable::number(std::size_t row, std::size_t column) const {
   return number(text(row, column), line(row), column);
 }
 
 double CsvTable::time(const std::string& cell, std::size_t line, std::size_t column,
-                      const TimeScale& scale) const {
+                      TimeReader& reader) const {
   const auto place = [&] { return name_cell(file_, line, column); };
   if (is_month_and_year(cell)) {
     refuse(
@@ -188,13 +231,13 @@ double CsvTable::time(const std::string& cell, std::size_t line, std::size_t col
         place(), quote(cell));
   }
   if (is_written_time(cell)) {
-    return parse_time(cell, place(), scale);
+    return reader.from_text(cell, place());
   }
   if (!cell.empty() && !read_number(cell).is_number()) {
     refuse("{} is {}, but must be a finite number, a tenor such as 3M or a date such as 2027-03-19",
            place(), quote(cell.substr(0, 60)));
   }
-  return scale.plain_time(number(cell, line, column), place());
+  return reader.from_number(number(cell, line, column), place());
 }
 
 double CsvTable::number(const std::string& cell, std::size_t line, std::size_t column) const {
@@ -203,8 +246,9 @@ double CsvTable::number(const std::string& cell, std::size_t line, std::size_t c
       mark_ == DecimalMark::comma ? read.with_comma : read.with_point;
   const auto place = [&] { return name_cell(file_, line, column); };
   if (!read.is_number()) {
-    refuse("{} is {}, but must be a finite number", place(),
-           cell.empty() ? "empty" : quote(cell.substr(0, 60)));
+    refuse("{} is {}, but must be a finite number{}", place(),
+           cell.empty() ? "empty" : quote(cell.substr(0, 60)),
+           is_garbled(cell) ? "; save the file as UTF-8" : "");
   }
   if (read.spacing != Spacing::none && spacing_ == Spacing::doubtful) {
     refuse("{} is {}, which could be one number or several; write one number, without spaces",

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/diagnostic.hpp"
-#include "core/times.hpp"
+#include "core/time_reader.hpp"
 #include "input/csv_layout.hpp"
 
 namespace manypaths {
@@ -27,6 +27,12 @@ class CsvTable {
   [[nodiscard]] std::size_t header_line() const { return header_line_; }
   [[nodiscard]] bool header_is_comment() const { return header_is_comment_; }
 
+  // Whether the line just above the first row was skipped as a title.
+  [[nodiscard]] bool has_text_just_above() const { return has_text_just_above_; }
+
+  // Whether the column holds names, and no values.
+  [[nodiscard]] bool has_labels(std::size_t column) const;
+
   [[nodiscard]] std::string text(std::size_t row, std::size_t column) const;
   [[nodiscard]] double number(std::size_t row, std::size_t column) const;
 
@@ -35,11 +41,12 @@ class CsvTable {
 
   // The same for a cell that may be a fraction, a tenor or a date.
   [[nodiscard]] double time(const std::string& cell, std::size_t line, std::size_t column,
-                            const TimeScale& scale) const;
+                            TimeReader& reader) const;
 
  private:
   void take_rows(std::vector<CsvRow> rows, const CsvLayout& layout, const CsvExpectation& expected,
                  Diagnostics& notes);
+  void drop_warm_up_draws(std::size_t line, Diagnostics& notes);
   void check_is_data(const CsvRow& row, const CsvExpectation& expected) const;
   void find_decimal_mark(char delimiter);
   void find_spacing(Diagnostics& notes);
@@ -48,6 +55,8 @@ class CsvTable {
   std::vector<std::string> header_;
   std::size_t header_line_ = 0;
   bool header_is_comment_ = false;
+  bool has_text_just_above_ = false;
+  bool takes_times_;
   std::vector<CsvRow> rows_;
   std::size_t columns_ = 0;
   DecimalMark mark_ = DecimalMark::unknown;

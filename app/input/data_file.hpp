@@ -1,19 +1,29 @@
 // A filter's --data: a row for each observation.
 #pragma once
 
-#include <filesystem>
-
 #include "core/diagnostic.hpp"
 #include "core/times.hpp"
 #include "model/variation.hpp"
 
 namespace manypaths {
 
-// Both give the column `time`, which rises, and then the `wanted` ones, with NaN for an empty cell
-// or NA. Any other column is skipped with a note.
-Variation read_data_file(const std::filesystem::path& file, const std::vector<std::string>& wanted,
-                         const TimeScale& scale, Diagnostics& notes);
-Variation take_data(const Variation& given, const std::vector<std::string>& wanted,
-                    Diagnostics& notes);
+struct Observations {
+  // The time, which never falls, and then the wanted columns, with NaN for an empty cell or NA.
+  Variation rows;
+  bool has_dates = false;
+  bool is_rescaled = false;  // whether the times were numbers in another unit than the model's
+
+  // Names a row in an error.
+  [[nodiscard]] std::string place(std::size_t row) const;
+};
+
+// The times are in the column `time`, or else in the only other one that holds times or dates. Any
+// further column is skipped with a note. `source` is FILE or FILE:COLUMN,COLUMN.
+Observations read_data_file(const std::string& source, const std::vector<std::string>& wanted,
+                            const TimeScale& scale, Diagnostics& notes);
+
+// The same for columns that a program gives. Any labels are the times, as text.
+Observations take_data(const Variation& given, const std::vector<std::string>& wanted,
+                       const TimeScale& scale, Diagnostics& notes);
 
 }  // namespace manypaths

@@ -233,31 +233,19 @@ class Hdf5States : public InitialStates {
   h5::Shape shape_;
 };
 
-SavedRun read_saved_run(const h5::Reader& reader) {
-  check_format(reader);
-  if (reader.has("progress") &&
-      reader.numbers<std::uint64_t>("progress")[0] != reader.count("paths")) {
-    refuse("{} is from an unfinished run, so its states are not all there", quote(reader.name()));
-  }
-  SavedRun run{
-      read_settings(reader), reader.count("first_path"), {}, reader.has("path_parameters"), {}};
-  // These are read again, since a default must not stand in for them.
-  run.design.steps = reader.count("steps");
-  run.design.seed = reader.count("seed");
-  run.design.dt = reader.real("dt");
-  run.design.notes = read_notes(reader);
-  run.design.calendar = read_calendar(reader, run.design.last_step());
-  if (reader.has("parameters")) {
-    run.parameters = read_parameters(reader, reader.numbers<double>("scenario").size());
-  }
-  for (const std::string& name :
-       reader.has("tables") ? reader.members("tables") : std::vector<std::string>{}) {
-    if (name.find('.') == std::string::npos &&
-        reader.numbers<double>("tables/" + name).size() > 1) {
-      run.given_tables.push_back(name);
+// xarray copies the root of a file without its groups. These attributes of the root stand in.
+void read_stand_ins(const h5::Reader& reader, SavedRun& run) {
+  for (const std::string& line : reader.lines("saved_parameters")) {
+    const Setting setting = parse_setting(line);
+    NamedValues& parameter = run.parameters.emplace_back();
+    parameter.name = setting.name;
+    parameter.shape = {setting.rows.size(), setting.rows.at(0).size()};
+    for (const std::vector<double>& row : setting.rows) {
+      parameter.values.insert(parameter.values.end(), row.begin(), row.end());
     }
   }
-  return run;
+  run.lost_inputs = reader.lines("saved_inputs");
+  run.had_path_parameters = std::erase(run.lost_inputs, "path_parameters") > 0;
 }
 
 InitialFile initial_from_table(const Variation& table, const Plugin& plugin,
@@ -287,6 +275,45 @@ InitialFile initial_from_table(const Variation& table, const Plugin& plugin,
 
 }  // namespace
 
+SavedRun saved_run_of(const Results& results) {
+  return {results.design,     results.first_path(),
+          results.parameters, results.design.path_parameters.has_value(),
+          results.arguments,  {}};
+}
+
+std::optional<SavedRun> read_saved_run(const std::filesystem::path& file) {
+  if (!h5::is_hdf5(file)) {
+    return std::nullopt;
+  }
+  const h5::Reader reader(file);
+  if (!reader.has_attribute("format")) {
+    return std::nullopt;
+  }
+  check_format(reader);
+  if (reader.has("progress") &&
+      reader.numbers<std::uint64_t>("progress")[0] != reader.count("paths")) {
+    refuse("{} is from an unfinished run, so its states are not all there", quote(reader.name()));
+  }
+  SavedRun run{
+      read_settings(reader), reader.count("first_path"), {}, reader.has("path_parameters"), {}, {}};
+  // These are read again, since a default must not stand in for them.
+  run.design.steps = reader.count("steps");
+  run.design.seed = reader.count("seed");
+  run.design.dt = reader.real("dt");
+  run.design.notes = read_notes(reader);
+  run.design.calendar = read_calendar(reader, run.design.last_step());
+  run.design.tables = read_stored_tables(reader);
+  if (reader.has("resume")) {
+    run.arguments = reader.labels("resume/arguments");
+  }
+  if (reader.has("parameters")) {
+    run.parameters = read_parameters(reader, reader.numbers<double>("scenario").size());
+  } else {
+    read_stand_ins(reader, run);
+  }
+  return run;
+}
+
 InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
                              const AxisLengths& lengths, Diagnostics& notes) {
   return initial_from_table(
@@ -312,9 +339,7 @@ InitialFile initial_from_array(const Variation& columns, const Plugin& plugin,
 InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& plugin,
                               bool restart) {
   InitialFile initial;
-  if (const h5::Reader reader(file); reader.has_attribute("format")) {
-    initial.earlier = read_saved_run(reader);
-  }
+  initial.earlier = read_saved_run(file);
   const auto states = std::make_shared<Hdf5States>(
       file, plugin, "", initial.earlier ? initial.earlier->first_path : 0,
       initial.earlier ? initial.earlier->design.last_step() : 0, restart);
@@ -335,13 +360,7 @@ InitialFile initial_from_saved(const std::shared_ptr<const SavedStates>& saved,
            printable(results.texts.at("model")), plugin.name());
   }
   InitialFile initial;
-  initial.earlier = {
-      design, results.first_path(), results.parameters, design.path_parameters.has_value(), {}};
-  for (const NamedTable& named : design.tables) {
-    if (named.table.size() > 1) {
-      initial.earlier->given_tables.push_back(named.name);
-    }
-  }
+  initial.earlier = saved_run_of(results);
   initial.states = std::make_shared<MemoryStates>(saved, restart);
   initial.first_path = results.first_path();
   initial.rows = results.paths();

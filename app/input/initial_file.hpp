@@ -12,12 +12,18 @@ namespace manypaths {
 
 // What a result file says of the run that saved its states.
 struct SavedRun {
-  Design design;                        // its settings and notes, but none of its inputs
+  Design design;                        // its settings, notes, calendar and tables
   std::uint64_t first_path;             // of the file, which may be a shard
-  std::vector<NamedValues> parameters;  // none in a copy made without the file's groups
+  std::vector<NamedValues> parameters;  // only the first scenario's, in a copy without groups
   bool had_path_parameters;
-  std::vector<std::string> given_tables;
+  std::vector<std::string> arguments;
+  std::vector<std::string> lost_inputs;  // "calendar" and tables, of a copy without groups
 };
+
+SavedRun saved_run_of(const Results& results);
+
+// Nothing unless the file is a result.
+std::optional<SavedRun> read_saved_run(const std::filesystem::path& file);
 
 struct InitialFile {
   std::shared_ptr<const InitialStates> states;

@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "input/column_names.hpp"
 #include "input/csv_table.hpp"
+#include "input/text_file.hpp"
 
 namespace manypaths {
 namespace {
@@ -21,6 +22,15 @@ std::vector<std::string> texts_of(const CsvTable& table, std::size_t column) {
     texts[row] = table.text(row, column);
   }
   return texts;
+}
+
+std::vector<std::string> labels_of(const CsvTable& table, std::size_t column) {
+  std::vector<std::string> labels = texts_of(table, column);
+  if (const auto bad = std::ranges::find_if(labels, is_garbled); bad != labels.end()) {
+    refuse("{}:{}: the label {} is not Unicode; save the file as UTF-8", table.file(),
+           table.line(bad - labels.begin()), quote(*bad));
+  }
+  return labels;
 }
 
 bool is_blank(const CsvTable& table, std::size_t column) {
@@ -65,8 +75,9 @@ std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColum
       result.names.push_back(names[column]);
       columns.push_back(column);
     } else if ((is_label_name(header) || names_rows) && result.labels.empty()) {
-      result.labels = texts_of(table, column);
-    } else if (numbers_rows || is_remark_name(header) || is_sampler_column(header)) {
+      result.labels = labels_of(table, column);
+    } else if (numbers_rows || is_remark_name(header) || is_sampler_column(header) ||
+               (table.has_labels(column) && !suggest(header, wanted.known).ends_with('?'))) {
       skipped.push_back(header.empty() ? "the row numbers" : header);
     } else {
       const std::string hint = suggest(header, wanted.known);
@@ -90,7 +101,9 @@ Variation read_named_columns(const std::filesystem::path& file, const WantedColu
                              Diagnostics& notes) {
   const NameMatcher matcher(wanted.known, wanted.prefix);
   const CsvTable table(
-      file, {.is_name = [&](const std::string& cell) { return matcher.knows_variable(cell); }},
+      file,
+      {.is_name = [&](const std::string& cell) { return matcher.knows_variable(cell); },
+       .needs_header = true},
       notes);
   if (table.header().empty()) {
     refuse("{}:{}: the numbers need a header above them that names each column", table.file(),

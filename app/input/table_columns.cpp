@@ -87,20 +87,13 @@ bool has_stock_header(const std::vector<std::string>& headers, const TableRoles&
   return spaced_words(join(headers)) == stock && !std::ranges::all_of(headers, is_role);
 }
 
-// For a column that is read as one role by its place, and whose header hints at another. One letter
-// is a weak hint: T may be a maturity or a temperature.
-void report_misplaced(const CsvTable& csv, const std::string& header, const TableRoles& roles,
-                      std::size_t role, std::size_t hinted, Diagnostics& notes) {
-  const std::string message = fmt::format(
-      "{}:{}: the column {} stands in the place of {}, but looks like {}; {}", csv.file(),
-      csv.header_line(), quote(header), roles[role], roles[hinted], advice_for(roles));
-  const std::string words = spaced_words(header);
-  const bool is_one_letter = words.find(' ', 1) == 2;
-  if (!is_one_letter) {
-    refuse("{}", message);
-  }
-  if (words[1] != lower_case(roles[role])[0]) {
-    notes.warn("table_orientation", message, {roles.back()});
+// For a column that would take one role by its place, and whose header hints at another. One letter
+// may stand for both: T for a temperature, as well as a time.
+void check_is_not_misplaced(const CsvTable& csv, const std::string& header, const TableRoles& roles,
+                            std::size_t role, std::size_t hinted) {
+  if (spaced_words(header) != spaced_words(roles[role].substr(0, 1))) {
+    refuse("{}:{}: the column {} stands in the place of {}, but looks like {}; {}", csv.file(),
+           csv.header_line(), quote(header), roles[role], roles[hinted], advice_for(roles));
   }
 }
 
@@ -108,6 +101,10 @@ void report_misplaced(const CsvTable& csv, const std::string& header, const Tabl
 
 bool is_time_axis(const std::string& name) {
   return is_one_of(name, "t time maturity tenor expiry expiration term");
+}
+
+bool suits_table(const std::string& header, const TableRoles& roles) {
+  return named_role(header, roles) || hinted_role(header, roles);
 }
 
 bool is_same_axis(const std::string& one, const std::string& other) {
@@ -148,19 +145,24 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
   for (std::size_t column = first; column < headers.size(); ++column) {
     const auto role = named_role(headers[column], roles);
     if (role && is_stock && *role != column - first) {
-      report_misplaced(csv, headers[column], roles, column - first, *role, notes);
+      check_is_not_misplaced(csv, headers[column], roles, column - first, *role);
     } else if (role) {
       claims[*role].push_back(column);
     }
   }
   std::vector<std::size_t> others;
+  std::size_t spare = headers.size() - std::min(headers.size(), first + roles.size());
   for (std::size_t column = first; column < headers.size(); ++column) {
-    if (std::ranges::count(claims, std::vector{column}) == 0) {
+    const bool is_claimed = std::ranges::count(claims, std::vector{column}) > 0;
+    if (!is_claimed && spare > 0 && csv.has_labels(column)) {
+      --spare;
+    } else if (!is_claimed) {
       others.push_back(column);
     }
   }
-  const bool all_named = others.size() + roles.size() == headers.size() - first;
-  if (!all_named && headers.size() != first + roles.size()) {
+  const bool all_named =
+      std::ranges::all_of(claims, [](const auto& own) { return own.size() == 1; });
+  if (!all_named && (spare > 0 || headers.size() < first + roles.size())) {
     refuse(
         "{}:{}: there are {} columns, but {}; {}", csv.file(), csv.line(0), csv.columns(),
         roles.size() == 2 ? "a curve has two: x and the value"
@@ -180,10 +182,10 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
     const std::string& header = headers[columns.back()];
     if (const auto hinted = hinted_role(header, roles);
         hinted && *hinted != role && claims[*hinted].size() != 1) {
-      report_misplaced(csv, header, roles, role, *hinted, notes);
+      check_is_not_misplaced(csv, header, roles, role, *hinted);
     }
   }
-  if (!others.empty()) {
+  if (headers.size() > first + roles.size()) {
     notes.note("skipped_columns",
                fmt::format("{}: skipped all columns but those of {}", csv.file(), join(roles)));
   }
@@ -192,22 +194,15 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
 
 // A corner such as time\price names the axis that runs down first.
 bool corner_names_second_axis(const CsvTable& csv, const std::string& corner,
-                              const TableRoles& roles, Diagnostics& notes) {
+                              const TableRoles& roles) {
   const std::string down = corner.substr(0, corner.find_first_of("\\/"));
   const std::optional<std::size_t> named = named_role(down, roles);
   const std::optional<std::size_t> role = named ? named : hinted_role(down, roles);
-  if (!named && role == 1U) {
+  if (role ? !named && role == 1U : !is_index_name(corner) && !is_one_of(corner, "nan na")) {
     refuse(
-        "{}: the corner {} looks like {}, which would be read along the first row; write {} or {} "
-        "there, whichever runs down",
-        csv.file(), quote(corner), roles[1], roles[0], roles[1]);
-  }
-  if (!role && !is_index_name(corner) && !is_one_of(corner, "nan na")) {
-    notes.warn("table_orientation",
-               fmt::format("the table {} is read with {} down the first column of {}, whose corner "
-                           "says {}; write {} or {} there, whichever runs down",
-                           roles[2], roles[0], csv.file(), quote(corner), roles[0], roles[1]),
-               {roles[2]});
+        "{}: the corner {} leaves it unclear which way round the grid lies; write {} or {} there, "
+        "whichever runs down the first column",
+        csv.file(), quote(corner), roles[0], roles[1]);
   }
   return role == 1U;
 }

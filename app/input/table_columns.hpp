@@ -14,6 +14,9 @@ using TableRoles = std::vector<std::string>;
 // Whether an axis of this name takes tenors and dates.
 bool is_time_axis(const std::string& name);
 
+// Whether a header names one of the roles, or hints at one.
+bool suits_table(const std::string& header, const TableRoles& roles);
+
 // Whether two names are the same but for their case, or for a usual short form such as lon.
 bool is_same_axis(const std::string& one, const std::string& other);
 
@@ -29,6 +32,6 @@ std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
 
 // Whether a grid's corner says that the second axis runs down the first column.
 bool corner_names_second_axis(const CsvTable& csv, const std::string& corner,
-                              const TableRoles& roles, Diagnostics& notes);
+                              const TableRoles& roles);
 
 }  // namespace manypaths

@@ -1,6 +1,6 @@
 #include "input/text_file.hpp"
 
-#include <unicode/ucsdet.h>
+#include <unicode/ucnv.h>
 #include <unicode/unistr.h>
 
 #include <array>
@@ -30,26 +30,6 @@ constexpr std::array<std::pair<std::string_view, const char*>, 12> other_formats
      {"\x80\x04\x95"sv, "a Python pickle"},
      {"\x80\x05\x95"sv, "a Python pickle"}}};
 
-// ICU recognises the forms of Unicode. It can only guess among 8-bit encodings, from the words of a
-// language, which files of numbers lack; so text that is not Unicode counts as Windows-1252.
-std::string encoding_of(std::string_view bytes) {
-  constexpr int no_evidence = 20;  // ICU has this much confidence in UTF-16 for one stray 0 byte
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  const icu::LocalUEnumerationPointer names(
-      ucsdet_getAllDetectableCharsets(detector.getAlias(), &status));
-  while (const char* name = uenum_next(names.getAlias(), nullptr, &status)) {
-    ucsdet_setDetectableCharset(detector.getAlias(), name,
-                                static_cast<UBool>(std::string_view(name).starts_with("UTF-")),
-                                &status);
-  }
-  ucsdet_setText(detector.getAlias(), bytes.data(), static_cast<int>(bytes.size()), &status);
-  const UCharsetMatch* match = ucsdet_detect(detector.getAlias(), &status);
-  return match != nullptr && ucsdet_getConfidence(match, &status) > no_evidence
-             ? ucsdet_getName(match, &status)
-             : "windows-1252";
-}
-
 }  // namespace
 
 std::string read_text_file(const std::filesystem::path& file, std::size_t most_bytes) {
@@ -66,8 +46,11 @@ std::string read_text_file(const std::filesystem::path& file, std::size_t most_b
              format);
     }
   }
-  icu::UnicodeString decoded(bytes->data(), static_cast<int>(bytes->size()),
-                             encoding_of(*bytes).c_str());
+  // Without a byte-order mark the name is null, which ICU takes for UTF-8.
+  UErrorCode status = U_ZERO_ERROR;
+  const auto size = static_cast<int>(bytes->size());
+  const icu::UnicodeString decoded(
+      bytes->data(), size, ucnv_detectUnicodeSignature(bytes->data(), size, nullptr, &status));
   if (decoded.indexOf(u'\0') >= 0) {
     refuse("{} is not a text file; save it as UTF-8", quote(file.string()));
   }

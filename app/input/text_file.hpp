@@ -6,7 +6,12 @@
 namespace manypaths {
 
 // A text file that a user saved, as UTF-8 with \n line ends and no byte-order mark. It may be
-// UTF-8, UTF-16, UTF-32 or Windows-1252. One of more than `most_bytes` is refused.
+// UTF-8, or the Unicode that such a mark names. One of more than `most_bytes` is refused.
 std::string read_text_file(const std::filesystem::path& file, std::size_t most_bytes);
+
+// Whether a piece of that text had bytes of another encoding, which became U+FFFD.
+inline bool is_garbled(std::string_view text) {
+  return text.find("\ufffd") != std::string_view::npos;
+}
 
 }  // namespace manypaths

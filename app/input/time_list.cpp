@@ -4,34 +4,46 @@
 #include <cmath>
 
 #include "core/errors.hpp"
-#include "input/array_file.hpp"
 #include "input/binary_array.hpp"
-#include "input/csv_table.hpp"
 #include "input/table_file.hpp"
 
 namespace manypaths {
 namespace {
 
-std::vector<double> times_in_csv(const std::string& file, const TimeScale& scale,
-                                 Diagnostics& notes) {
-  const CsvTable csv(file, {.header_is_first = true, .takes_times = true}, notes);
-  const std::vector<std::string>& header = csv.header();
-  const std::size_t first =
-      csv.columns() == 2 && !header.empty() && is_index_name(header[0]) ? 1 : 0;
-  if (csv.columns() > first + 1 && (csv.rows() > 1 || !header.empty())) {
-    refuse("{} has {} columns, but must have the times alone", quote(file), csv.columns());
-  }
-  if (!header.empty() && header.back().find_first_of("0123456789") != std::string::npos) {
-    notes.warn("possible_header",
-               fmt::format("{}: took {} for a name; check that it is not a mistyped time", file,
-                           quote(header.back())));
-  }
-  std::vector<double> times;
-  for (std::size_t row = 0; row < csv.rows(); ++row) {
-    for (std::size_t column = first; column < csv.columns(); ++column) {
-      times.push_back(csv.time(csv.text(row, column), csv.line(row), column, scale));
+// One column, or all of a single row.
+std::vector<std::size_t> columns_of_times(const CsvTable& csv, const TableSource& source) {
+  std::vector<std::size_t> columns = named_columns(csv, source.columns);
+  for (std::size_t column = 0; source.columns.empty() && column < csv.columns(); ++column) {
+    const bool is_index =
+        column == 0 && csv.columns() > 1 && !csv.header().empty() && is_index_name(csv.header()[0]);
+    if (!is_index && !csv.has_labels(column)) {
+      columns.push_back(column);
     }
   }
+  if (columns.empty() || (columns.size() > 1 && (csv.rows() > 1 || !csv.header().empty()))) {
+    refuse("{} has {} that could hold the times; name one, as @FILE:COLUMN", quote(csv.file()),
+           counted(columns.size(), "column"));
+  }
+  return columns;
+}
+
+std::vector<double> times_in_csv(const TableSource& source, const std::string& option,
+                                 const TimeScale& scale, Diagnostics& notes) {
+  const CsvTable csv(
+      source.file,
+      {.is_name = [&](const std::string& cell) { return is_among(cell, source.columns); },
+       .needs_header = !source.columns.empty(),
+       .takes_times = true},
+      notes);
+  const std::vector<std::size_t> columns = columns_of_times(csv, source);
+  TimeReader reader(scale, option, csv.header().empty() ? "" : csv.header()[columns[0]]);
+  std::vector<double> times;
+  for (std::size_t row = 0; row < csv.rows(); ++row) {
+    for (const std::size_t column : columns) {
+      times.push_back(csv.time(csv.text(row, column), csv.line(row), column, reader));
+    }
+  }
+  reader.report(notes);
   return times;
 }
 
@@ -41,16 +53,15 @@ std::vector<double> read_time_list(const std::string& text, const std::string& o
                                    const TimeScale& scale, Diagnostics& notes) {
   std::vector<double> times;
   if (!text.starts_with('@')) {
+    TimeReader reader(scale, option);
     for (const std::string_view item : split(text, ',')) {
-      times.push_back(parse_time(item, option + ": a time", scale));
+      times.push_back(reader.from_text(item, option + ": a time"));
     }
-  } else if (const std::string file = text.substr(1);
-             kind_of(TableSource(file).file) == FileKind::text) {
-    times = times_in_csv(file, scale, notes);
-  } else if (const auto rows = read_array_file(file, notes); rows.size() == 1) {
-    times = rows[0];
+    reader.report(notes);
+  } else if (const TableSource source(text.substr(1)); kind_of(source.file) == FileKind::text) {
+    times = times_in_csv(source, option, scale, notes);
   } else {
-    refuse("{}: {} is a matrix, and not a list of times", option, quote(file));
+    times = read_binary_times(text.substr(1), scale, notes);
   }
   if (times.size() > most_times) {
     refuse("{} has {}, and the limit is {}", option, counted(times.size(), "time"),
@@ -59,10 +70,27 @@ std::vector<double> read_time_list(const std::string& text, const std::string& o
   for (std::size_t i = 0; i < times.size(); ++i) {
     if (!std::isfinite(times[i]) || (i > 0 && times[i] <= times[i - 1])) {
       refuse("{}: the times must be finite and rise, but number {} is {}{}", option, i + 1,
-             times[i], i > 0 ? fmt::format(", after {}", times[i - 1]) : "");
+             scale.describe(times[i]), i > 0 ? ", after " + scale.describe(times[i - 1]) : "");
     }
   }
   return times;
+}
+
+// Typed numbers are taken at their word if the model's unit is unknown, or is short enough for
+// them.
+void check_are_not_dates(const std::vector<double>& times, const std::string& text,
+                         const std::string& option, const TimeScale& scale,
+                         const Diagnostics& notes) {
+  const bool were_converted = std::ranges::any_of(notes, [&](const Diagnostic& note) {
+    return note.code == codes::converted_time && note.message.starts_with(option + ":");
+  });
+  if (!were_converted && (text.starts_with('@') || scale.declared_unit > day_seconds) &&
+      scale.could_be_dates(times)) {
+    refuse(
+        "{} starts at {} {}, which looks like a date that has become a number; write dates as "
+        "2027-03-19 with --today, or tenors if so long a time is meant",
+        option, times[0], scale.unit_name());
+  }
 }
 
 }  // namespace manypaths

@@ -10,9 +10,15 @@ namespace manypaths {
 
 inline constexpr std::size_t most_times = 1'000'000;
 
-// Times with commas between, or @FILE for one column or one row of them. They must rise. `option`
-// starts each error.
+// Times with commas between, or @FILE or @FILE:COLUMN for one column or one row of them. They must
+// rise. `option` starts each error.
 std::vector<double> read_time_list(const std::string& text, const std::string& option,
                                    const TimeScale& scale, Diagnostics& notes);
+
+// Refuses such a list if its plain numbers are likely to be dates, such as a spreadsheet's 46492.
+// `notes` are those of its reading.
+void check_are_not_dates(const std::vector<double>& times, const std::string& text,
+                         const std::string& option, const TimeScale& scale,
+                         const Diagnostics& notes);
 
 }  // namespace manypaths

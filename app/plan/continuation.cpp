@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "plan/time_grid.hpp"
 
 namespace manypaths {
 namespace {
@@ -30,13 +32,21 @@ void check_inputs_are_repeated(const SavedRun& earlier, const RunSpec& spec) {
   if (earlier.design.antithetic && !spec.antithetic && !was_sobol(earlier)) {
     refuse("the saved run had --antithetic, so its states come in pairs; give it again");
   }
-  for (const std::string& name : earlier.given_tables) {
-    const std::string array(field_name_of(name));
-    if (!spec.tables.contains(name) && !spec.tables.contains(array) &&
-        std::ranges::none_of(spec.table_files, [&](const std::string& text) {
-          return trim(split(text, '=')[0]) == name || trim(split(text, '=')[0]) == array;
-        })) {
-      refuse("the saved run had --table {}=FILE; give it again", name);
+  for (const std::string& name : earlier.lost_inputs) {
+    if (name == "calendar") {
+      refuse(
+          "{} is a copy without the saved run's groups, so its uneven steps and events are lost; "
+          "copy the whole file, and resample it with h5py",
+          quote(spec.initial_file));
+    }
+    const auto is_it = [&](std::string_view given) {
+      return given == name || given == field_name_of(name);
+    };
+    if (std::ranges::none_of(std::views::keys(spec.tables), is_it) &&
+        std::ranges::none_of(spec.table_files, is_it,
+                             [](const std::string& text) { return trim(split(text, '=')[0]); })) {
+      refuse("{} is a copy without the saved run's table {}; give it again with --table",
+             quote(spec.initial_file), name);
     }
   }
 }
@@ -106,6 +116,25 @@ void continue_run(const SavedRun& earlier, const RunSpec& spec, Simulation& simu
 
 }  // namespace
 
+void inherit_from_saved_run(RunSpec& spec) {
+  const std::optional<SavedRun> earlier = spec.saved_states
+                                              ? saved_run_of(spec.saved_states->results)
+                                              : read_saved_run(spec.initial_file);
+  if (!earlier) {
+    return;
+  }
+  spec.saved_tables = earlier->design.tables;
+  if (!spec.max_dt.empty()) {
+    return;
+  }
+  const std::vector<std::string>& words = earlier->arguments;
+  if (const auto option = std::ranges::find(words, "--max-dt"); words.end() - option > 1) {
+    spec.max_dt = option[1];
+  } else if (earlier->design.filters() && !spec.has("dt") && !spec.has("horizon")) {
+    spec.max_dt = fmt::format("{}", longest_step(earlier->design));
+  }
+}
+
 std::vector<Setting> with_inherited(const SavedRun& earlier, const Plugin& plugin,
                                     const RunSpec& spec) {
   std::vector<Setting> settings;
@@ -132,12 +161,16 @@ void start_from(const InitialFile& initial, const RunSpec& spec, Simulation& sim
            spec.saved_states ? "--initial" : quote(spec.initial_file),
            counted(initial.scenarios, "scenario"), simulation.scenarios.rows);
   }
+  // A result may be replaced by its own continuation, which holds a copy of the states.
+  if (!initial.earlier && !spec.initial_file.empty()) {
+    simulation.notes.record_input(spec.initial_file);
+  }
   if (initial.resampled ||
-      (initial.earlier && (initial.earlier->design.filters() ||
-                           initial.earlier->design.notes.has(codes::resampled_states)))) {
-    simulation.notes.warn(codes::resampled_states,
-                          "the initial states were resampled or edited; copies of one state share "
-                          "their past, so the error bars can be too small");
+      (initial.earlier && initial.earlier->design.notes.has(codes::resampled_states))) {
+    simulation.notes.warn(
+        codes::resampled_states,
+        "the initial states were resampled or edited; the error bars take them as "
+        "given, and leave out the chance in choosing them");
   }
   if (initial.all_paths_ended) {
     simulation.notes.warn("all_paths_ended",

@@ -6,6 +6,10 @@
 
 namespace manypaths {
 
+// Gives the spec that run's tables, and its longest step unless the spec has one. The step then
+// stands among this run's own arguments, and so passes on to the next.
+void inherit_from_saved_run(RunSpec& spec);
+
 // The parameters of the saved run's first scenario, followed by the user's, which win.
 std::vector<Setting> with_inherited(const SavedRun& earlier, const Plugin& plugin,
                                     const RunSpec& spec);

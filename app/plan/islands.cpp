@@ -8,8 +8,7 @@
 #include "device/placement.hpp"
 #include "exec/path_sample.hpp"
 #include "exec/variant.hpp"
-#include "input/data_file.hpp"
-#include "plan/time_grid.hpp"
+#include "plan/filter_data.hpp"
 #include "stats/islands.hpp"
 
 namespace manypaths {
@@ -95,13 +94,7 @@ void plan_filter(const RunSpec& spec, Simulation& simulation) {
         "at.time()",
         simulation.plugin.name());
   }
-  const Variation data = spec.data ? take_data(*spec.data, names, simulation.notes)
-                                   : read_data_file(spec.data_file, names,
-                                                    time_scale_of(simulation), simulation.notes);
-  for (std::size_t row = 0; row < data.rows; ++row) {
-    std::ranges::copy(data.row(row).subspan(1), std::back_inserter(simulation.data.values));
-  }
-  choose_filter_steps(spec, data.column(0), simulation);
+  read_filter_data(spec, simulation);
 }
 
 // Splitting numbers a path's generations from its bit 32 on.

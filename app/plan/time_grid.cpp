@@ -6,7 +6,10 @@
 
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
+#include "core/time_reader.hpp"
+#include "input/table_columns.hpp"
 #include "input/time_list.hpp"
+#include "plan/events.hpp"
 
 namespace manypaths {
 namespace {
@@ -26,73 +29,35 @@ Stretch one_step(double start, double end) { return {start, end, 1, end - start}
 // Whether a time is a node of the grid but for rounding, or for having been written with ten
 // digits.
 bool is_same_time(double time, double node, double dt) {
-  return std::abs(time - node) <= std::min(1e-6 * dt, 1e-9 * time) + 0x1p-50 * time;
+  return std::abs(time - node) <=
+         std::min(1e-6 * dt, 1e-9 * std::abs(time)) + 0x1p-50 * std::abs(time);
 }
 
 double number_or_time(double number, const std::string& written, const char* option,
-                      const TimeScale& scale) {
-  return written.empty() ? number : parse_time(written, option, scale);
+                      Simulation& simulation) {
+  return written.empty() ? number
+                         : read_time(written, option, time_scale_of(simulation), simulation.notes);
 }
 
-void warn_if_index_restarts(const std::string& name, const std::vector<double>& times,
-                            const Design* earlier, Diagnostics& notes) {
-  if (earlier == nullptr || !earlier->calendar.events().contains(name)) {
-    return;
-  }
-  const auto has_passed = [&](double time) { return time <= earlier->horizon() * (1 + 1e-9); };
-  const auto before = std::ranges::count_if(earlier->calendar.events().at(name), has_passed);
-  if (const auto now = std::ranges::count_if(times, has_passed); now != before) {
-    notes.warn(
-        "event_index",
-        fmt::format("the saved states have passed {} of the event {}, but the new list has {} "
-                    "before the start, so its index goes on from {}; list the past times too",
-                    counted(before, "time"), name, now, now),
-        {name});
-  }
+// That of --dt, or else this length.
+Duration step_size(const RunSpec& spec, double otherwise, const Simulation& simulation) {
+  return !spec.written_dt.empty() ? Duration(spec.written_dt, "--dt", time_scale_of(simulation))
+                                  : Duration(spec.has("dt") ? spec.dt : otherwise);
 }
 
-EventTimes read_events(const RunSpec& spec, const Design* earlier, Simulation& simulation) {
-  std::map<std::string, std::string> texts;
-  std::vector<std::string> known;
-  for (const mp_event& event : simulation.plugin.events()) {
-    known.emplace_back(event.name);
+std::vector<Stretch> steps_of(const Duration& dt, double start, double steps) {
+  if (!dt.varies()) {
+    return {{start, dt.after(start, steps), steps, dt.length()}};
   }
-  for (const std::string& text : spec.events) {
-    const auto [name, times] = split_assignment(text, "--event", "NAME=TIMES");
-    if (std::ranges::count(known, name) == 0) {
-      refuse("--event: {} has no event {}; {}", simulation.plugin.name(), quote(name),
-             suggest(name, known));
-    }
-    if (!texts.emplace(name, times).second) {
-      refuse("--event: {} is given twice; list all its times at once", name);
-    }
+  if (steps > most_times) {
+    refuse("--dt follows the calendar's months, for at most {} steps; give it in days",
+           with_commas(most_times));
   }
-  EventTimes events = earlier != nullptr ? earlier->calendar.events() : EventTimes{};
-  for (const auto& [name, help, default_times] : simulation.plugin.events()) {
-    const bool is_given = texts.contains(name);
-    const std::string text = is_given ? texts.at(name) : earlier != nullptr ? "" : default_times;
-    if (text == "none") {
-      events.erase(name);
-    } else if (is_given || !text.empty()) {
-      events[name] = read_time_list(text, fmt::format("--event {}", name),
-                                    time_scale_of(simulation), simulation.notes);
-      if (events[name][0] <= 0) {
-        refuse(
-            "--event {}: a step must end on each time, so all lie after time 0, but the first is "
-            "{}",
-            name, events[name][0]);
-      }
-      warn_if_index_restarts(name, events[name], earlier, simulation.notes);
-    } else if (!events.contains(name)) {
-      simulation.notes.warn(
-          "event_default",
-          fmt::format(
-              "the event {0} was not given, so it never happens; --event {0}=TIMES places it",
-              name),
-          {name});
-    }
+  std::vector<Stretch> grid;
+  for (double step = 1; step <= steps; ++step) {
+    grid.push_back(one_step(grid.empty() ? start : grid.back().end, dt.after(start, step)));
   }
-  return events;
+  return grid;
 }
 
 // The steps before any event joins them. Unless the user fixed the horizon, it reaches the last
@@ -101,13 +66,18 @@ std::vector<Stretch> base_grid(const RunSpec& spec, double start, const EventTim
                                Simulation& simulation) {
   std::vector<Stretch> grid;
   if (!spec.times.empty()) {
-    for (const double end :
-         read_time_list(spec.times, "--times", time_scale_of(simulation), simulation.notes)) {
-      if (is_same_time(end, start, end)) {
+    const TimeScale scale = time_scale_of(simulation);
+    const std::vector<double> ends = read_time_list(spec.times, "--times", scale, simulation.notes);
+    if (start == 0) {
+      check_are_not_dates(ends, spec.times, "--times", scale, simulation.notes);
+    }
+    for (const double end : ends) {
+      if (is_same_time(end, start, std::abs(end))) {
         continue;  // the list may begin with the start, as numpy.linspace's does
       }
       if (end < start) {
-        refuse("--times: the run starts at time {}, so no step can end at {}", start, end);
+        refuse("--times: the run starts at time {}, so no step can end at {}",
+               scale.describe(start), scale.describe(end));
       }
       grid.push_back(one_step(grid.empty() ? start : grid.back().end, end));
     }
@@ -122,15 +92,16 @@ std::vector<Stretch> base_grid(const RunSpec& spec, double start, const EventTim
   }
   auto steps = static_cast<double>(simulation.steps);
   if (spec.has("dt")) {
-    steps = spec.has("steps")
-                ? steps
-                : std::max(steps, std::ceil(last_event / simulation.dt * (1 - 1e-12)));
-    return {{0, steps * simulation.dt, steps, simulation.dt}};
+    const Duration dt = step_size(spec, 0, simulation);
+    if (!spec.has("steps") && last_event > 0) {
+      steps = std::max(steps, std::ceil(last_event / dt.mean_between(0, last_event) * (1 - 1e-12)));
+    }
+    return steps_of(dt, 0, steps);
   }
-  const double horizon = spec.has("horizon")
-                             ? number_or_time(spec.horizon, spec.written_horizon, "--horizon",
-                                              time_scale_of(simulation))
-                             : std::max(simulation.plugin.table().default_horizon, last_event);
+  const double horizon =
+      spec.has("horizon")
+          ? number_or_time(spec.horizon, spec.written_horizon, "--horizon", simulation)
+          : std::max(simulation.plugin.table().default_horizon, last_event);
   steps = spec.max_dt.empty() || spec.has("steps") ? steps : 1;
   return {{0, horizon, steps, horizon / steps}};
 }
@@ -178,24 +149,28 @@ std::vector<Stretch> cut_at(const std::vector<Stretch>& grid, std::span<double> 
   return cut;
 }
 
-void split_long_steps(std::vector<Stretch>& grid, double max_dt) {
-  if (!(max_dt > 0)) {
-    refuse("--max-dt is {}, but must be above 0", max_dt);
+void split_long_steps(std::vector<Stretch>& grid, const std::string& max_dt,
+                      Simulation& simulation) {
+  const TimeScale scale = time_scale_of(simulation);
+  if (const double first = read_time(max_dt, "--max-dt", scale, simulation.notes); !(first > 0)) {
+    refuse("--max-dt is {}, but must be above 0", first);
   }
+  const Duration limit(max_dt, "--max-dt", scale);
   for (Stretch& stretch : grid) {
-    const double parts = std::max(1.0, std::ceil(stretch.dt / max_dt * (1 - 1e-9)));
+    const double longest = limit.mean_between(stretch.start, stretch.end);
+    const double parts = std::max(1.0, std::ceil(stretch.dt / longest * (1 - 1e-9)));
     stretch.steps *= parts;
     stretch.dt /= parts;
   }
 }
 
-void check_events_happen(const EventTimes& events, double horizon) {
+void check_events_happen(const EventTimes& events, double horizon, const TimeScale& scale) {
   for (const auto& [name, times] : events) {
     if (times.back() > horizon) {
       refuse(
           "the event {0} has the time {1}, beyond the horizon of {2}; lengthen the run, or give "
           "--event {0}=TIMES within it",
-          name, times.back(), horizon);
+          name, scale.describe(times.back()), scale.describe(horizon));
     }
   }
 }
@@ -203,9 +178,9 @@ void check_events_happen(const EventTimes& events, double horizon) {
 // Whether the grid is that of even steps, to the rounding of its times.
 bool is_even(const std::vector<Stretch>& grid, double dt) {
   double steps = 0;
-  return std::ranges::all_of(grid, [&](const Stretch& stretch) {
-    return std::abs((steps += stretch.steps) * dt - stretch.end) <= 0x1p-50 * stretch.end;
-  });
+  return grid[0].start == 0 && std::ranges::all_of(grid, [&](const Stretch& stretch) {
+           return std::abs((steps += stretch.steps) * dt - stretch.end) <= 0x1p-50 * stretch.end;
+         });
 }
 
 // A continued run keeps the earlier steps, since paths that stopped there are observed at those
@@ -236,10 +211,10 @@ void set_grid(std::vector<Stretch> grid, EventTimes events, const RunSpec& spec,
     }
   }
   if (!spec.saves_state) {
-    check_events_happen(events, grid.back().end);
+    check_events_happen(events, grid.back().end, time_scale_of(simulation));
   }
   if (!spec.max_dt.empty()) {
-    split_long_steps(grid, parse_time(spec.max_dt, "--max-dt", time_scale_of(simulation)));
+    split_long_steps(grid, spec.max_dt, simulation);
   }
   double steps = 0;
   for (const Stretch& stretch : grid) {
@@ -261,11 +236,26 @@ void set_grid(std::vector<Stretch> grid, EventTimes events, const RunSpec& spec,
   simulation.calendar = calendar_of(grid, earlier, std::move(events));
 }
 
-double longest_step(const Design& design) {
-  return design.calendar.empty() ? design.dt : design.calendar.step_sizes().back();
+// The whole run would read such a table at its first node.
+void check_table_times(const Simulation& simulation) {
+  for (const NamedTable& named : simulation.tables) {
+    for (std::size_t axis = 0; axis < named.axes.size(); ++axis) {
+      const std::vector<double>& nodes = named.table.axes[axis].nodes;
+      if (is_time_axis(named.axes[axis]) && nodes[0] > simulation.horizon() &&
+          time_scale_of(simulation).could_be_dates(nodes)) {
+        refuse(
+            "the table {} starts at the time {}, after the run's end, which looks like a date that "
+            "has become a number; write dates as 2027-03-19, and give --today",
+            named.name, nodes[0]);
+      }
+    }
+  }
 }
 
-void observe_at(const std::vector<double>& times, Simulation& simulation) {
+// The count of steps that ends at each time.
+std::vector<std::uint64_t> steps_ending_at(const std::vector<double>& times,
+                                           const Simulation& simulation) {
+  std::vector<std::uint64_t> found;
   const auto steps = std::views::iota(static_cast<std::uint32_t>(simulation.first_step),
                                       static_cast<std::uint32_t>(simulation.last_step()) - 1);
   for (const double time : times) {
@@ -285,17 +275,19 @@ void observe_at(const std::vector<double>& times, Simulation& simulation) {
           "in --times",
           time, before, after);
     }
-    if (const std::uint64_t nearest = is_before ? step : step + 1;
-        simulation.observed_steps.empty() || simulation.observed_steps.back() != nearest) {
-      simulation.observed_steps.push_back(nearest);
-    }
+    found.push_back(is_before ? step : step + 1);
   }
+  return found;
 }
 
 }  // namespace
 
 TimeScale time_scale_of(const Simulation& simulation) {
   return {simulation.today, simulation.plugin.calendar().time_unit};
+}
+
+double longest_step(const Design& design) {
+  return design.calendar.empty() ? design.dt : design.calendar.step_sizes().back();
 }
 
 void choose_even_steps(const RunSpec& spec, Simulation& simulation) {
@@ -305,9 +297,9 @@ void choose_even_steps(const RunSpec& spec, Simulation& simulation) {
   simulation.steps = spec.has("steps") ? spec.steps
                      : starts_coarse   ? coarsest_steps
                                        : default_steps(simulation.plugin);
-  const TimeScale scale = time_scale_of(simulation);
-  const double given_dt = number_or_time(spec.dt, spec.written_dt, "--dt", scale);
-  const double horizon = number_or_time(spec.horizon, spec.written_horizon, "--horizon", scale);
+  const double given_dt = number_or_time(spec.dt, spec.written_dt, "--dt", simulation);
+  const double horizon =
+      number_or_time(spec.horizon, spec.written_horizon, "--horizon", simulation);
   const bool has_dt = spec.has("dt");
   if (has_dt && spec.has("horizon")) {
     refuse("--horizon and --dt both fix the step size; give one of them, and --steps {:.0f}",
@@ -329,68 +321,70 @@ void choose_even_steps(const RunSpec& spec, Simulation& simulation) {
 }
 
 void choose_calendar(const RunSpec& spec, const Design* earlier, Simulation& simulation) {
-  EventTimes events = read_events(spec, earlier, simulation);
-  const bool follows_calendar = earlier != nullptr && !earlier->calendar.empty();
-  if (spec.times.empty() && spec.max_dt.empty() && events.empty() && !follows_calendar) {
-    return;
-  }
   const double start = earlier != nullptr ? earlier->horizon() : 0;
-  if (earlier != nullptr && earlier->filters() && !spec.times.empty() && spec.max_dt.empty()) {
-    RunSpec in_short_steps = spec;
-    in_short_steps.max_dt = fmt::format("{}", longest_step(*earlier));
-    choose_calendar(in_short_steps, earlier, simulation);
-    return;
+  EventTimes events = read_events(spec, earlier, start, simulation);
+  const bool follows_calendar = earlier != nullptr && !earlier->calendar.empty();
+  // Even steps that go on may be short enough as they are.
+  const bool limits_steps =
+      !spec.max_dt.empty() &&
+      (earlier == nullptr ||
+       Duration(spec.max_dt, "--max-dt", time_scale_of(simulation)).mean_between(0, start) <
+           earlier->dt * (1 - 1e-9));
+  const bool needs_calendar = !spec.times.empty() || limits_steps || !events.empty() ||
+                              follows_calendar || step_size(spec, 0, simulation).varies();
+  if (needs_calendar) {
+    std::vector<Stretch> grid;
+    if (earlier == nullptr || !spec.times.empty()) {
+      grid = base_grid(spec, start, events, simulation);
+    } else if (earlier->filters() && !spec.has("horizon")) {
+      // A filter's uneven steps come from its data, and a forecast need not know of them.
+      grid = steps_of(step_size(spec, longest_step(*earlier), simulation), start,
+                      static_cast<double>(simulation.steps));
+    } else {
+      refuse(
+          "to go on from saved states with uneven steps, events or --max-dt, give --times after {}",
+          start);
+    }
+    set_grid(std::move(grid), std::move(events), spec, earlier, simulation);
   }
-  // A filter's uneven steps come from its data, and a forecast need not know of them.
-  if (earlier != nullptr && earlier->filters() && spec.times.empty() && !spec.has("horizon")) {
-    const auto steps = static_cast<double>(simulation.steps);
-    const double dt =
-        spec.has("dt") ? number_or_time(spec.dt, spec.written_dt, "--dt", time_scale_of(simulation))
-                       : longest_step(*earlier);
-    set_grid({{start, start + steps * dt, steps, dt}}, std::move(events), spec, earlier,
-             simulation);
-    return;
-  }
-  if (earlier != nullptr && spec.times.empty()) {
-    refuse(
-        "to go on from saved states with uneven steps, events or --max-dt, give --times after {}",
-        start);
-  }
-  std::vector<Stretch> grid = base_grid(spec, start, events, simulation);
-  set_grid(std::move(grid), std::move(events), spec, earlier, simulation);
+  check_table_times(simulation);
 }
 
 void choose_observed_steps(const RunSpec& spec, Simulation& simulation) {
   if (!spec.observe_at.empty()) {
-    observe_at(read_time_list(spec.observe_at, "--observe-at", time_scale_of(simulation),
-                              simulation.notes),
-               simulation);
+    std::vector<std::uint64_t>& steps = simulation.observed_steps =
+        steps_ending_at(read_time_list(spec.observe_at, "--observe-at", time_scale_of(simulation),
+                                       simulation.notes),
+                        simulation);
+    steps.erase(std::unique(steps.begin(), steps.end()), steps.end());
   }
 }
 
 // An interval that is a whole number of steps but for the digits of dt takes that number.
-void choose_filter_steps(const RunSpec& spec, const std::vector<double>& times,
+void choose_filter_steps(const RunSpec& spec, double start, const std::vector<double>& times,
                          Simulation& simulation) {
   if (!spec.has("dt") && simulation.plugin.calendar().default_steps == 0) {
     refuse(
         "filter needs --dt, the longest step between two observations; for a model in discrete "
         "time, give its period");
   }
+  const Duration dt = step_size(spec, simulation.dt, simulation);
   std::vector<Stretch> grid;
   for (const double end : times) {
-    if (const double start = grid.empty() ? 0 : grid.back().end; end > start) {
-      const double steps = std::max(1.0, std::ceil((end - start) / simulation.dt - 0.01));
-      grid.push_back({start, end, steps, (end - start) / steps});
+    if (const double from = grid.empty() ? start : grid.back().end;
+        end > from && !is_same_time(end, from, dt.length())) {
+      const double steps =
+          std::max(1.0, std::ceil((end - from) / dt.mean_between(from, end) - 0.01));
+      grid.push_back({from, end, steps, (end - from) / steps});
     }
   }
   if (grid.empty()) {
-    refuse("--data needs a time after 0");
+    refuse("--data needs a time after {}", time_scale_of(simulation).describe(start));
   }
-  set_grid(std::move(grid), read_events(spec, nullptr, simulation), spec, nullptr, simulation);
-  observe_at(times, simulation);
-  if (simulation.observed_steps.size() != times.size()) {
-    refuse("--data: two of the times are the same but for rounding");
-  }
+  set_grid(std::move(grid), read_events(spec, nullptr, start, simulation), spec, nullptr,
+           simulation);
+  simulation.observed_steps = steps_ending_at(times, simulation);
+  check_table_times(simulation);
 }
 
 }  // namespace manypaths

@@ -9,6 +9,8 @@ namespace manypaths {
 
 TimeScale time_scale_of(const Simulation& simulation);
 
+double longest_step(const Design& design);
+
 // Sets the count and the size of the even steps that the options ask for.
 void choose_even_steps(const RunSpec& spec, Simulation& simulation);
 
@@ -19,8 +21,9 @@ void choose_calendar(const RunSpec& spec, const Design* earlier, Simulation& sim
 // Finds the steps that end at the times of --observe-at.
 void choose_observed_steps(const RunSpec& spec, Simulation& simulation);
 
-// Takes the place of the last two for a filter, with steps of at most dt that end on these times.
-void choose_filter_steps(const RunSpec& spec, const std::vector<double>& times,
+// Takes the place of the last two for a filter, with steps of at most dt that lead from the start
+// to these times.
+void choose_filter_steps(const RunSpec& spec, double start, const std::vector<double>& times,
                          Simulation& simulation);
 
 }  // namespace manypaths

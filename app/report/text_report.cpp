@@ -150,15 +150,18 @@ std::string text_report(const Results& results) {
   const std::vector<double>& timing = results.arrays.at("timing");
   std::string text =
       text_heading(results) +
-      fmt::format("{} ({}){}: {:.3g} s, {:.3g} path-steps a second\n",
+      fmt::format("{} ({}){}: {:.3g} s in all, of which {:.3g} s at {:.3g} path-steps a second\n",
                   printable(results.texts.at("backend")), printable(results.texts.at("device")),
                   results.counts.at("ranks") > 1
                       ? " and " + counted(results.counts.at("ranks") - 1, "more rank")
                       : "",
-                  timing[0], timing[2] / timing[0]);
+                  timing[1], timing[0], timing[2] / timing[0]);
   text += results.design.counts_running()
               ? counted(total_of(results, "stopped"), "path") + " stopped\n"
               : "";
+  for (const Diagnostic& note : results.design.notes) {
+    text += note.code == codes::converted_time ? printable(note.message) + "\n" : "";
+  }
   text += calendar_lines(results.design.calendar);
   if (const std::size_t dates = results.design.exercise.dates.size(); dates > 0) {
     text += fmt::format("early exercise on {}, by a rule fitted on {}: value is a lower bound\n",

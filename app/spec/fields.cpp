@@ -45,8 +45,12 @@ std::vector<SpecField> own_fields() {
        "for none",
        simulation, path, count(&RunSpec::train_paths, 0, 1 << 26), "train_paths"},
 
-      {"data", "FILE", "a CSV with the column time, and one for each number of the model's MP_DATA",
+      {"data", "FILE",
+       "a CSV with a column of times, and one for each number of the model's MP_DATA; "
+       "FILE:COLUMN,COLUMN names them",
        islands, path, text(&RunSpec::data_file)},
+      {"start", "TIME", "when the paths begin (default 0); a date is also the default of --today",
+       islands, path, text(&RunSpec::start)},
       {"level", "L", "the score to reach; in a rising list, the others are reported on the way",
        islands, path, text(&RunSpec::levels)},
       {"islands", "R", "independent populations, whose spread gives the error bar (default 16)",
@@ -58,8 +62,8 @@ std::vector<SpecField> own_fields() {
       {"max-dt", "DT", "split longer steps evenly", calendar, path, text(&RunSpec::max_dt)},
       {"event", "NAME=TIMES", "the times of one of the model's events, which join the steps",
        calendar, path, texts(&RunSpec::events)},
-      {"today", "DATE", "the date of time 0; other dates count as actual/365", calendar, path,
-       date(&RunSpec::today), "today"},
+      {"today", "DATE", "the date of time 0, from which dates, months and years are counted",
+       calendar, path, date(&RunSpec::today), "today"},
 
       {"table", "NAME=FILE",
        "one of the model's tables, as CSV, NetCDF, HDF5 or .npy; FILE:VARIABLE chooses a variable, "

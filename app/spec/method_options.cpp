@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/dates.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
 
@@ -15,7 +16,7 @@ struct Exclusion {
 };
 
 constexpr std::array<Exclusion, 20> exclusions{
-    {{"run split", "data", "it belongs to filter"},
+    {{"run split", "data start", "it belongs to filter"},
      {"run filter", "level", "it belongs to split"},
      {"run", "islands", "it belongs to filter and split"},
      {"filter", "steps horizon times max-dt", "the data's times and --dt fix the steps"},
@@ -96,6 +97,9 @@ void complete_method(RunSpec& spec) {
   }
   if (spec.filters() && !spec.data && spec.data_file.empty()) {
     refuse("filter needs --data, with the observations to fit");
+  }
+  if (spec.today.empty() && read_date(spec.start)) {
+    spec.today = spec.start;
   }
   if (spec.splits() && spec.levels.empty()) {
     refuse("split needs --level, the score whose chance it is to find");

@@ -43,6 +43,35 @@ void write_attributes(LayoutWriter& writer, const Results& results) {
   }
 }
 
+// A resampled copy that xarray makes has the root's attributes, but no groups. To go on from it, a
+// run needs the first scenario's parameters, and must know which other inputs there were.
+void write_stand_ins(LayoutWriter& writer, const Results& results) {
+  std::vector<std::string> settings;
+  for (const NamedValues& parameter : results.parameters) {
+    const std::size_t width = parameter.shape.empty() ? 1 : parameter.shape.back();
+    std::string& text = settings.emplace_back(parameter.name);
+    for (std::size_t i = 0; i < parameter.values.size() / results.scenarios(); ++i) {
+      text += fmt::format("{}{}", i == 0 ? '=' : i % width == 0 ? ';' : ',', parameter.values[i]);
+    }
+  }
+  const Design& design = results.design;
+  std::vector<std::string> inputs;
+  for (const NamedTable& named : design.tables) {
+    if (!design.notes.has("table_default", std::string(field_name_of(named.name))) &&
+        !design.notes.has("table_default", named.name)) {
+      inputs.push_back(named.name);
+    }
+  }
+  if (!design.calendar.empty()) {
+    inputs.emplace_back("calendar");
+  }
+  if (design.path_parameters) {
+    inputs.emplace_back("path_parameters");
+  }
+  writer.attribute("saved_parameters", join(settings, "\n"));
+  writer.attribute("saved_inputs", join(inputs, "\n"));
+}
+
 void lay_out_arrays(LayoutWriter& writer, const Results& results) {
   std::vector<std::int64_t> numbers(results.scenarios());
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -206,6 +235,9 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
 void lay_out(LayoutWriter& writer, const Results& results, std::uint64_t totals_bytes) {
   lay_out_pointers(writer);
   write_attributes(writer, results);
+  if (results.design.saves_state) {
+    write_stand_ins(writer, results);
+  }
   lay_out_arrays(writer, results);
   lay_out_paths(writer, results.design);
   write_scenario_coordinates(writer, results);

@@ -167,7 +167,8 @@ BOOST_AUTO_TEST_CASE(a_continued_run_notices_inputs_that_are_missing_or_changed)
   const std::string table = "--table volatility=data/volatility_surface.csv ";
   run_json("local_vol --sweep rate=0,0.1 --steps 2 --save-state -o r.h5 " + rows + table);
   const std::string again = "local_vol --initial r.h5 --steps 2 --sweep ";
-  check_refused(run(again + "rate=0,0.1 " + rows), "had --table volatility");
+  BOOST_TEST(outputs_of(run_json(again + "rate=0,0.1 " + rows)) ==
+             outputs_of(run_json(again + "rate=0,0.1 " + rows + table)));
   check_refused(run(again + "rate=0,0.1 " + table), "had --path-params");
   BOOST_TEST(!contains(run(again + "rate=0,0.1 " + rows + table).err, "values of rate"));
   BOOST_TEST(

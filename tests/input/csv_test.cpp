@@ -211,7 +211,7 @@ BOOST_AUTO_TEST_CASE(posterior_draws_read_as_samplers_write_them) {
              (Words{"m[1][0]", "m[0][1]"}));
   BOOST_TEST(read("draw\n3\n", {"draw"}).values == Values{3});
   check_refuses([&] { read("beta[2]\n1\n", known); }, "is headed 'beta[2]'");
-  read("lp__,theta\n0,1\n# Adaptation terminated\n0,2\n", known);
+  BOOST_TEST(read("lp__,theta\n0,1\n# Adaptation terminated\n0,2\n", known).values == Values{2});
   BOOST_TEST(notes.has("warm_up_draws"));
 }
 
@@ -229,8 +229,7 @@ BOOST_AUTO_TEST_CASE(a_tables_columns_go_by_their_names) {
   BOOST_TEST(read_table("volatility,price,time\n1,80,0\n2,90,0\n", 2).axes[1].nodes ==
              (Values{80, 90}));
   BOOST_TEST(read_table("price\\time,0,1\n80,1,2\n90,3,4\n", 2).axes[1].nodes == (Values{80, 90}));
-  read_table("strike,0,1\n80,1,2\n90,3,4\n", 2);
-  BOOST_TEST(notes.has("table_orientation", "volatility"));
+  check_refuses([] { read_table("strike,0,1\n80,1,2\n90,3,4\n", 2); }, "which way round");
   check_refuses([] { read_table("time,price,volatility\n,50,0.4\n0.5,50,0.35\n1,150,0.2\n", 2); },
                 "t.csv:2: column 1 is empty");
 }
@@ -260,8 +259,7 @@ BOOST_AUTO_TEST_CASE(arrays_and_matrices_read_with_or_without_names) {
   check_refuses([] { read_array("NaN\n100\n110\n"); }, "t.csv:1: column 1 is 'NaN'");
   check_refuses([] { read_array("$100,90,80\n"); }, "column 1 is '$100'");
   for (const char* text : {"0\n90.5\n100.5\n", "1OO\n90\n80\n", "1OO,90,80\n", "l,0.5\n0.5,1\n"}) {
-    read_array(text);
-    BOOST_TEST(notes.has("possible_header"), text);
+    check_refuses([&] { read_array(text); }, "t.csv:1: ");
   }
 }
 
@@ -271,25 +269,21 @@ BOOST_AUTO_TEST_CASE(one_letter_in_a_header_does_not_turn_a_curve_round) {
     BOOST_TEST((read_csv_table(TableSource("t.csv"), roles, {}, notes = {}).in_order() ==
                 Values{280, 300}),
                header);
-    return notes.has("table_orientation");
   };
-  BOOST_TEST(!read_curve("t,T", {"time", "temperature"}));
-  BOOST_TEST(!read_curve("x,y", {"x", "wind"}));
-  BOOST_TEST(read_curve("x,y", {"y", "wind"}));
-  BOOST_TEST(read_curve("hour,T", {"time", "rate"}));
+  read_curve("t,T", {"time", "temperature"});
+  read_curve("x,y", {"x", "wind"});
+  check_refuses([&] { read_curve("x,y", {"y", "wind"}); }, "stands in the place of");
+  check_refuses([&] { read_curve("r,t", {"time", "rate"}); }, "stands in the place of");
 }
 
 BOOST_AUTO_TEST_CASE(headers_that_pandas_and_numpy_write_are_not_taken_for_data_or_remarks) {
-  read_table("0,1\n0.5,0.02\n1,0.03\n", 1);
-  BOOST_TEST(notes.has("possible_header"));
-  read_table("0,1\n1,0.97\n2,0.94\n", 1);
-  BOOST_TEST(!notes.has("possible_header"));
+  check_refuses([] { read_table("0,1\n0.5,0.02\n1,0.03\n", 1); }, "that pandas writes");
+  BOOST_TEST(read_table("0,1\n1,0.97\n2,0.94\n", 1).size() == 3U);
   check_refuses([] { read("# spot dividend_yield\n1 2\n# dividend_yield spot\n3 4\n"); },
                 "t.csv:3: this is a second header");
   check_refuses([] { read_array("AAA,#N/A\nB,100\nC,110\n"); }, "t.csv:1: column 2");
   for (const char* text : {"AAA,\nB,100\nC,110\n", "$5\n6\n7\n"}) {
-    read_array(text);
-    BOOST_TEST(notes.has("possible_header"), text);
+    check_refuses([&] { read_array(text); }, "t.csv:1: ");
   }
 }
 
@@ -297,7 +291,7 @@ BOOST_AUTO_TEST_CASE(other_kinds_of_file_are_named) {
   check_refuses([] { read("\x89HDF\r\n\x1a\n"); }, "but an HDF5");
   check_refuses([] { read("\x93NUMPY\x01"); }, "but a NumPy .npy file");
   check_refuses([] { read("PK\x03\x04"); }, "Excel .xlsx");
-  BOOST_TEST(read("label,spot\ncaf\xe9 \x80,1\n").labels == Words{"café €"});
+  check_refuses([] { read("label,spot\ncaf\xe9 \x80,1\n"); }, "save the file as UTF-8");
   BOOST_TEST(read("label,spot\ncafé,1\n").labels == Words{"café"});
 }
 

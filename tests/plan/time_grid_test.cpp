@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(contradictions_are_refused) {
            {"max-dt 0", "above 0"},
            {"max-dt 1e-12", "the limit is 4,000,000,000"},
            {"event fixin=1", "did you mean 'fixing'"},
-           {"event fixing=0,1", "after time 0"},
+           {"event fixing=-0.1,1", "before the start"},
            {"event fixing=0.5 event fixing=1", "given twice"},
            {"horizon 1 event fixing=2", "beyond the horizon"},
            {"observe-at 0.25", "nearest end at 0.2 and 0.3"},

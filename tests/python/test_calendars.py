@@ -152,9 +152,11 @@ def test_saved_states_keep_their_date_and_their_count_of_events():
     first = model.run(**start, save_state=True, paths=8)
     with raises(manypaths.InputError, match="count their time from 2027-01-01"):
         model.run(initial=first, today="2027-03-01", times=[1])
-    for fixings, is_warned in [([0.5], True), ([0.1, 0.5], False)]:
+    for fixings in ([0.5], [0.1, 0.5]):
         result = model.run(initial=first, times=[1], events={"fixing": fixings})
-        assert ("event_index" in codes(result)) == is_warned
+        assert [values(result, f"fixing_times[{i}]")[0] for i in range(2)] == [0.1, 0.5]
+    with raises(manypaths.InputError, match=r"passed the time 0\.2 .*without it"):
+        model.run(initial=first, times=[1], events={"fixing": [0.1, 0.2, 0.5]})
 
 
 def test_a_dated_run_survives_an_interruption_and_shards():

@@ -219,7 +219,7 @@ def test_data_gives_one_result_in_every_form():
     "text, cause",
     [
         ("time,y\n1,0\n", "no column 'z'"),
-        ("day,y,z\n1,0,0\n", "no column 'time'"),
+        ("site,y,z\n1,0,0\n", "no column of times"),
         ("time,y,z,y\n1,0,0,1\n", "more than one column 'y'"),
         ("time,y,z\n2,0,0\n1,0,0\n", "data.csv:3: the time is 1, after 2"),
         ("time,y,z\n1,0,0\n,0,0\n", "data.csv:3: column 1 is empty"),

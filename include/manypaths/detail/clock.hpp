@@ -19,7 +19,7 @@ struct Clock {
   StepSize<Scalar> step_size;
   std::uint32_t events = 0;                     // a bit for each that happens
   const std::uint32_t* event_counts = nullptr;  // how often each has happened before
-  Scalar end_time{};                            // of the step that is being taken
+  Scalar end_time{};                            // of the step that step_size is of
 };
 
 // One of a calendar's segments, in a model's own precision.
@@ -39,14 +39,18 @@ struct TimeSegment {
   // The clock of one of its steps, which shows the events at that step's end.
   [[nodiscard]] MP_FN Clock<Scalar> during(std::uint32_t step) const {
     return {time_of(step), step_size, step + 1 == end_step ? events : 0, event_counts,
-            after(step + 1).time};
+            end_of(step + 1)};
   }
 
   // The clock of a path that has taken this many steps, the last of them in this segment.
   [[nodiscard]] MP_FN Clock<Scalar> after(std::uint32_t steps) const {
+    return {end_of(steps), step_size, steps == end_step ? events : 0, event_counts,
+            end_of(steps == 0 ? 1 : steps)};
+  }
+
+  [[nodiscard]] MP_FN Scalar end_of(std::uint32_t steps) const {
     const Scalar inside = time_of(steps);
-    return {pick(steps == end_step, end, inside), step_size, steps == end_step ? events : 0,
-            event_counts};
+    return pick(steps == end_step, end, inside);
   }
 
   [[nodiscard]] MP_FN Scalar time_of(std::uint32_t step) const {

@@ -92,12 +92,16 @@ class Position {
   [[nodiscard]] MP_FN Scalar sqrt_dt() const { return clock_.step_size.sqrt_dt; }
   [[nodiscard]] MP_FN Scalar time() const { return clock_.time; }
 
+  // The time at this step's end. In init that is the first step, and in observe the last one.
+  [[nodiscard]] MP_FN Scalar end_time() const { return clock_.end_time; }
+
   // Whether time() is at or past `moment`, allowing for rounding: 90 steps of 0.7 reach 63.
   [[nodiscard]] MP_FN bool has_reached(auto moment) const {
-    return time() * (1 + (is_single<Scalar> ? 0x1p-22 : 0x1p-48)) >= moment;
+    return time() + mp::abs(time()) * (is_single<Scalar> ? 0x1p-22 : 0x1p-48) >= moment;
   }
 
-  // Whether this step ends on the event; in observe, whether the last step did.
+  // Whether this step ends on the event; in observe, whether the last step did; and in init,
+  // whether the event falls at the start.
   template <int Index>
   [[nodiscard]] MP_FN bool at(EventName<Index> /*name*/) const {
     return (clock_.events >> Index & 1) != 0;

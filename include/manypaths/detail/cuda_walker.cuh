@@ -123,7 +123,7 @@ class Walker {
 
   MP_DEVICE typename Path<Model>::Place place(std::uint32_t step) const {
     const StepSize<Scalar> size = arguments_.settings.step_size;
-    Clock<Scalar> clock{step * size.dt, size};
+    Clock<Scalar> clock{step * size.dt, size, 0, nullptr, (step == 0 ? 1 : step) * size.dt};
     if constexpr (Shape::calendar) {
       clock = segment_.after(step);
     }
@@ -166,9 +166,9 @@ class Walker {
   MP_DEVICE void observe(std::uint64_t time) const {
     using Outputs = typename Path<Model>::Outputs;
     const typename Path<Model>::ObserveInput at(place(step_), false);
-    store_column(Path<Model>::observe(state_, *constants_, at),
-                 job_.observed_outputs + time * number_count<Outputs> * job_.stride + index(),
-                 job_.stride);
+    store_outputs(Path<Model>::observe(state_, *constants_, at),
+                  job_.observed_outputs + time * number_count<Outputs> * job_.stride + index(),
+                  job_.stride);
     if (job_.observed_state != nullptr) {
       store_column(state_, job_.observed_state + time * number_count<State> * job_.stride + index(),
                    job_.stride);

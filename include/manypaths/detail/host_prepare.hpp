@@ -5,6 +5,7 @@
 #include <manypaths/detail/description.hpp>
 #include <manypaths/detail/message.hpp>
 #include <manypaths/detail/sized.hpp>
+#include <manypaths/notices.hpp>
 
 namespace mp::detail {
 
@@ -41,6 +42,11 @@ template <class Model>
 void prepare_into(void* constants, const typename Model::Parameters& parameters, double dt,
                   [[maybe_unused]] const mp_run* run) {
   using Constants = typename Traits<Model>::Constants;
+  if constexpr (requires {
+                  requires std::is_same_v<decltype(Model::matches_source), const char* const>;
+                }) {
+    matches_source(Model::matches_source);
+  }
   const auto store = [&](const RunInput<Model>* input) {
     const auto* prepared = new Constants(prepare<Model>(parameters, dt, input));
     std::memcpy(constants, prepared, sizeof(Constants));

@@ -1,0 +1,76 @@
+#include "core/time_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+namespace manypaths {
+
+// Short words, and "second", have other meanings too, so they count only at the end: "time (s)".
+std::string time_unit_in(const std::string& header) {
+  std::string spaced = lower_case(header);
+  std::ranges::replace_if(spaced, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
+  const std::vector<std::string_view> words = split(trim(spaced), ' ');
+  for (const std::string_view& word : words) {
+    const bool is_clear = word.size() > 2 && word != "min" && word != "sec" && word != "second";
+    const bool is_suffix = &word == &words.back() && words.size() > 1 && word != "m";
+    const bool is_letters = std::ranges::none_of(word, [](char c) { return c <= '9'; });
+    if ((is_clear || is_suffix) && is_letters && Tenor::read(fmt::format("1{}", word))) {
+      return std::string(word);
+    }
+  }
+  return "";
+}
+
+TimeReader::TimeReader(TimeScale scale, std::string source, const std::string& header)
+    : scale_(std::move(scale)), source_(std::move(source)) {
+  if (const std::string unit = time_unit_in(header);
+      !unit.empty() && scale_.declared_unit > 0 &&
+      Tenor::read("1" + unit)->total_seconds != scale_.unit()) {
+    number_unit_ = unit;
+  }
+}
+
+double TimeReader::from_text(std::string_view text, std::string_view place) {
+  constexpr std::size_t most_listed = 6;
+  text = trim(text);
+  const double time = parse_time(text, place, scale_);
+  if ((Tenor::read(text) || read_date(text)) && ++conversions_ <= most_listed) {
+    std::string unit = scale_.unit_name();
+    unit.resize(unit.size() - (time == 1 ? 1 : 0));
+    first_conversions_.push_back(fmt::format("{} is {:.6g} {}", text, time, unit));
+  }
+  return time;
+}
+
+double TimeReader::from_number(double number, std::string_view place) {
+  if (!rescales() || !std::isfinite(number)) {
+    return scale_.plain_time(number, place);
+  }
+  return std::copysign(from_text(fmt::format("{} {}", std::abs(number), number_unit_), place),
+                       number);
+}
+
+void TimeReader::report(Diagnostics& notes) const {
+  if (conversions_ == 0) {
+    return;
+  }
+  const std::size_t more = conversions_ - first_conversions_.size();
+  notes.note(
+      codes::converted_time,
+      fmt::format("{}: {}{}{}", source_, join(first_conversions_),
+                  more > 0 ? fmt::format(", and {} more", with_commas(more)) : "",
+                  scale_.declared_unit == 0 ? ", since the model declares no time_unit" : ""));
+}
+
+double read_time(const std::string& text, const std::string& option, const TimeScale& scale,
+                 Diagnostics& notes) {
+  TimeReader reader(scale, option);
+  const double time = reader.from_text(text, option);
+  reader.report(notes);
+  return time;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,138 @@
+#include "plan/events.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "input/time_list.hpp"
+#include "plan/probing.hpp"
+#include "plan/time_grid.hpp"
+
+namespace manypaths {
+namespace {
+
+using Times = std::vector<double>;
+
+std::map<std::string, std::string> given_lists(const RunSpec& spec, const Plugin& plugin) {
+  std::map<std::string, std::string> lists;
+  std::vector<std::string> known;
+  for (const mp_event& event : plugin.events()) {
+    known.emplace_back(event.name);
+  }
+  for (const std::string& text : spec.events) {
+    const auto [name, times] = split_assignment(text, "--event", "NAME=TIMES");
+    if (std::ranges::count(known, name) == 0) {
+      refuse("--event: {} has no event {}; {}", plugin.name(), quote(name), suggest(name, known));
+    }
+    if (!lists.emplace(name, times).second) {
+      refuse("--event: {} is given twice; list all its times at once", name);
+    }
+  }
+  return lists;
+}
+
+// The past of saved states cannot change, so a new list replaces only the times still to come.
+Times after_saved_times(const std::string& name, Times saved, const Times& given, double start,
+                        Simulation& simulation) {
+  const auto is_to_come = [&](double time) { return time > start + 1e-9 * std::abs(start); };
+  std::erase_if(saved, is_to_come);
+  const auto first_to_come = std::ranges::find_if(given, is_to_come);
+  for (const double time : std::span(given.begin(), first_to_come)) {
+    const auto next = std::ranges::lower_bound(saved, time - 1e-9 * std::abs(time));
+    if (next == saved.end() || *next > time + 1e-9 * std::abs(time)) {
+      refuse(
+          "--event {}: the saved states have passed the time {} without it; leave that time out, "
+          "or give it to the run that saves them",
+          name, time_scale_of(simulation).describe(time));
+    }
+  }
+  if (first_to_come - given.begin() != std::ssize(saved)) {
+    simulation.notes.note("event_index",
+                          fmt::format("the saved states have passed {} of the event {}, so its "
+                                      "index goes on from {}",
+                                      counted(saved.size(), "time"), name, saved.size()),
+                          {name});
+  }
+  saved.insert(saved.end(), first_to_come, given.end());
+  return saved;
+}
+
+// A few paths are tried, since init may test the event only under some condition.
+bool init_tests_event(const std::string& name, Simulation& simulation) {
+  constexpr std::uint64_t tries = 64;
+  const Calendar whole = simulation.calendar;
+  simulation.calendar = Calendar(whole.segments(), {{name, whole.events().at(name)}});
+  const Probe probe(simulation.plugin);
+  for (std::uint64_t i = 0; i < tries && probe.record().clock_reads == 0; ++i) {
+    const TracedPath started(simulation, probe.plugin(), i % simulation.scenarios.rows,
+                             i * simulation.replicates % simulation.paths);
+  }
+  simulation.calendar = whole;
+  return probe.record().clock_reads > 0;
+}
+
+}  // namespace
+
+EventTimes read_events(const RunSpec& spec, const Design* earlier, double start,
+                       Simulation& simulation) {
+  const TimeScale scale = time_scale_of(simulation);
+  const std::map<std::string, std::string> lists = given_lists(spec, simulation.plugin);
+  const bool sets_horizon = spec.times.empty() && !spec.has("horizon") && !simulation.filters();
+  EventTimes events = earlier != nullptr ? earlier->calendar.events() : EventTimes{};
+  for (const auto& [name, help, default_times] : simulation.plugin.events()) {
+    const bool is_given = lists.contains(name);
+    const std::string text = is_given ? lists.at(name) : earlier != nullptr ? "" : default_times;
+    const std::string option = fmt::format("--event {}", name);
+    if (text == "none") {
+      events.erase(name);
+    } else if (is_given || !text.empty()) {
+      Diagnostics of_default;
+      const Times times =
+          read_time_list(text, option, scale, is_given ? simulation.notes : of_default);
+      if (earlier != nullptr) {
+        events[name] = after_saved_times(name, events[name], times, start, simulation);
+        continue;
+      }
+      if (times[0] < start) {
+        refuse("{}: its time {} lies before the start, {}; leave out the times that have passed",
+               option, scale.describe(times[0]), scale.describe(start));
+      }
+      if (is_given && sets_horizon) {
+        check_are_not_dates(times, text, option, scale, simulation.notes);
+      }
+      events[name] = times;
+    } else if (!events.contains(name)) {
+      simulation.notes.warn(
+          "event_default",
+          fmt::format(
+              "the event {0} was not given, so it never happens; --event {0}=TIMES places it",
+              name),
+          {name});
+    }
+  }
+  return events;
+}
+
+void check_start_events(Simulation& simulation) {
+  const EventTimes events = simulation.calendar.events();
+  for (const auto& [name, times] : events) {
+    if (simulation.first_step > 0 || times[0] != simulation.time_at(0)) {
+      continue;
+    }
+    const std::string opening = fmt::format("the event {} falls at the start, {}, but", name,
+                                            time_scale_of(simulation).describe(times[0]));
+    if (name == "exercise" && simulation.plugin.offers(MP_CALL_EXERCISE)) {
+      refuse("{} a rule can exercise only after a step; leave that time out", opening);
+    }
+    if (simulation.initial) {
+      refuse("{} --initial replaces init, which would act on it; leave that time out", opening);
+    }
+    if (!init_tests_event(name, simulation)) {
+      refuse("{} the init of {} does not act on it; leave that time out, or test in.at({}) in init",
+             opening, simulation.plugin.name(), name);
+    }
+  }
+}
+
+}  // namespace manypaths
