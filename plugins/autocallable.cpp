@@ -18,13 +18,16 @@ struct Autocallable {
                 (coupon_level, 0.7, mp::non_negative, "least performance that pays coupons"),
                 (call_level, 1, mp::non_negative, "least performance that redeems the note"),
                 (knock_in_level, 0.6, mp::non_negative, "least final performance without a loss"));
-  MP_TABLES((zero_rate, "time", 0.03, "continuously compounded zero rate"),
-            ((volatility, stocks), "time, price", 0.25, "annual local volatility"));
+  MP_TABLES((zero_rate, "time", 0.03, "continuously compounded zero rate", mp::Units("1")),
+            ((volatility, stocks), "time, price", 0.25, "annual local volatility", mp::Units("1")));
   MP_EVENTS((fixing, "observation dates; the last is the maturity", "3M,6M,9M,1Y"),
             (ex_date, "dates on which the stocks drop by their dividends", "none"));
   MP_STATE(price[stocks], interest, paid, coupons_paid, called, knocked_in);
   MP_OUTPUTS(life, called, knocked_in, value);
   static constexpr mp::Noise noise{.brownian = stocks};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
+  static constexpr auto matches_source =
+      "8bc03a173e9c0b5d87c537b9132c0669a8aaee03a6b5b190b4d5d2ed7576204e";
   static constexpr int default_steps = 52;
 
   struct Constants : Parameters {

@@ -23,6 +23,9 @@ struct Barrier {
   MP_STATE(distance, survival, rebate_value);
   MP_OUTPUTS(price, out_call, out_put, in_call, in_put, hit);
   static constexpr mp::Noise noise{.brownian = 1};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
+  static constexpr auto matches_source =
+      "ff8de6a19057da7829202427622f10edbb67038980ead2885e5a566e3acd9b89";
 
   struct Constants {
     Parameters p;

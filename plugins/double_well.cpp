@@ -8,6 +8,9 @@ struct DoubleWell {
   MP_STATE(x);
   MP_OUTPUTS(x, passage_time);
   static constexpr mp::Noise noise{.brownian = 1};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
+  static constexpr auto matches_source =
+      "fc9650ce14f2e7221572bc2db2daaae6724d344b54ef637230fe9337143b30f6";
   static constexpr double horizon = 20;
 
   // Near a minimum, x relaxes at a rate of 8.

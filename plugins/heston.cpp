@@ -9,6 +9,9 @@ struct Heston {
   MP_OUTPUTS(price, variance, call, put);
   using Dynamics = mp::dynamics::HestonQe<Real>;
   static constexpr mp::Noise noise = Dynamics::noise;
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
+  static constexpr auto matches_source =
+      "639ace7a20b2f85d1b8dbc445dbc4ce296aced474bba606c8796cae42545508d";
 
   struct Constants {
     Real spot, rate, strike, v0;

@@ -4,10 +4,13 @@
 template <class Real>
 struct LocalVol {
   MP_PARAMETERS(MP_ASSET_PARAMETERS, (strike, 100, mp::any, "strike of the call and the put"));
-  MP_TABLES((volatility, "time, price", 0.2, "annual volatility"));
+  MP_TABLES((volatility, "time, price", 0.2, "annual volatility", mp::Units("1")));
   MP_STATE(price);
   MP_OUTPUTS(price, call, put);
   static constexpr mp::Noise noise{.brownian = 1};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
+  static constexpr auto matches_source =
+      "59ed5be09c52a1eecf2c73241d8a98b2f3d80522915b4d5cb79261b7ff6b460b";
 
   static Parameters prepare(const Parameters& p, double /*dt*/) {
     mp::matches_source("2b0e418f5796a6e1418ac209d4c97f8081b079cd765b3176d451bfee162d083c");

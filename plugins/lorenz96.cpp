@@ -9,6 +9,9 @@ struct Lorenz96 {
                 (noise, 0.5, mp::non_negative, "strength of the additive noise"));
   MP_STATE(x[n]);
   static constexpr mp::Noise noise{.brownian = n};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
+  static constexpr auto matches_source =
+      "c92d564fd3f0ad44120c33376bf7873daa6d5b6e7ed825f0110ce3ae3a200d03";
 
   static Parameters prepare(const Parameters& p, double dt) {
     mp::warn_if(mp::max(mp::abs(p.forcing), 1) * dt > 0.25,

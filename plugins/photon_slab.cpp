@@ -5,8 +5,8 @@
 template <class Real>
 struct PhotonSlab {
   MP_PARAMETERS((absorption, 1, mp::non_negative, "absorption coefficient, per unit of length"),
-                (scattering, 100, mp::positive, "scattering coefficient, per unit of length"),
-                (anisotropy, 0.9, mp::between(-0.999, 0.999), "Henyey and Greenstein's g"),
+                (scattering, 100, mp::non_negative, "scattering coefficient, per unit of length"),
+                (anisotropy, 0.9, mp::between(-1, 1), "Henyey and Greenstein's g"),
                 (thickness, 0.2, mp::positive, "of the slab"),
                 (index_inside, 1, mp::positive, "refractive index of the slab"),
                 (index_outside, 1, mp::positive, "refractive index above and below it"));
@@ -14,16 +14,24 @@ struct PhotonSlab {
   MP_STATE(x, y, z, ux, uy, uz, weight, reflected, transmitted);
   MP_OUTPUTS(reflectance, transmittance);
   static constexpr mp::Noise noise{.uniforms = 4};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
   static constexpr int default_steps = 100000;
 
   struct Constants {
-    Real free_path, albedo, g, thickness, index_ratio;
+    Real free_path, albedo, absorbed_share, g, thickness, index_ratio;
   };
 
   static Constants prepare(const Parameters& p, double /*dt*/) {
-    const Real free_path = 1 / (p.absorption + p.scattering);
-    return {free_path, p.scattering * free_path, p.anisotropy, p.thickness,
-            p.index_inside / p.index_outside};
+    // In a clear layer, every flight reaches a face.
+    const Real free_path = 1 / mp::max(p.absorption + p.scattering, 1e-30);
+    const Real albedo = p.scattering * free_path;
+    // Rounding can swamp a weak absorption in 1 - albedo.
+    const Real share = p.absorption * free_path;
+    const bool is_swamped = share > 0 && mp::abs(1 - albedo - share) > 1e-4 * share;
+    mp::matches_source("f9f0aff27e5b24edfb726e4e50f57938d857dc505dd11b541d46b97d59444a5f",
+                       !is_swamped);
+    return {free_path,    albedo,      is_swamped ? share : 1 - albedo,
+            p.anisotropy, p.thickness, p.index_inside / p.index_outside};
   }
 
   // Fresnel's reflectance for unpolarised light that meets a face from inside, at this cosine.
@@ -44,7 +52,8 @@ struct PhotonSlab {
   MP_FN static void scatter(State& s, Real g, Real polar_draw, Real azimuth_draw) {
     const Real t = 2 * polar_draw - 1;
     const Real q = 1 + g * t;  // the inverse distribution function, in a form that holds at g = 0
-    const Real cosine = ((t + g) * q + 0.5 * g * (1 - t * t) * (1 - g * g)) / (q * q);
+    const Real turned = ((t + g) * q + 0.5 * g * (1 - t * t) * (1 - g * g)) / (q * q);
+    const Real cosine = mp::abs(g) == 1 ? g : turned;
     const Real sine = mp::sqrt(mp::max(1 - cosine * cosine, 0));
     const Real turn = mp::cos(2 * mp::pi * azimuth_draw);
     const Real side = mp::sqrt(1 - turn * turn);
@@ -78,7 +87,7 @@ struct PhotonSlab {
       s.weight = kept;
       s.uz = -s.uz;
     } else {
-      in.tally(absorbed, mp::sqrt(s.x * s.x + s.y * s.y), s.z, s.weight * (1 - c.albedo));
+      in.tally(absorbed, mp::sqrt(s.x * s.x + s.y * s.y), s.z, s.weight * c.absorbed_share);
       s.weight *= c.albedo;
       scatter(s, c.g, in.uniform(1), in.uniform(2));
     }

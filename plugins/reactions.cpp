@@ -9,13 +9,17 @@ template <class Real>
 struct Reactions {
   MP_AXES((species, 1, 12), (reactions, 1, 32));
   MP_PARAMETERS((initial[species], mp::list(0, 0), mp::count, "molecules at time 0"),
-                (rates[reactions], mp::list(2, 0.2, 1, 0.1), mp::non_negative, "rate constants"),
+                (rates[reactions], mp::list(2, 0.2, 1, 0.1), mp::non_negative,
+                 "k in the propensities k, k X, k X Y, and k X (X - 1) / 2 for 2X"),
                 (reactants[reactions][species], mp::list(0, 0, 1, 0, 1, 0, 0, 1),
                  mp::whole_between(0, 6), "molecules that each reaction takes"),
                 (products[reactions][species], mp::list(1, 0, 0, 0, 1, 1, 0, 0),
                  mp::whole_between(0, 30000), "molecules that each reaction gives"));
   MP_STATE(count[species]);
   static constexpr mp::Noise noise{.on_demand = true};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
+  static constexpr auto matches_source =
+      "ed60ad757a9b79875cb8f7e5221f0219fb3cbec5ad38fc12694f9c251b552363";
   static constexpr double horizon = 50;
   // count is indexed at run time, but local memory is the faster: it leaves room for more threads.
   static constexpr bool state_in_shared_memory = false;

@@ -1,4 +1,4 @@
-// A chain-binomial SEIR epidemic in three age groups. Time is in days. In each step, everyone in a
+// A chain-binomial SEIR epidemic in three age groups. In each step, everyone in a
 // compartment moves on independently, with the probability that its rate gives over the step.
 #include <manypaths/model.hpp>
 
@@ -18,6 +18,9 @@ struct Seir {
   MP_STATE(susceptible[groups], exposed[groups], infectious[groups], recovered[groups], incidence,
            infections);
   static constexpr mp::Noise noise{.on_demand = true};
+  static constexpr mp::TimeUnit time_unit = mp::TimeUnit::day;
+  static constexpr auto matches_source =
+      "4b8469efd8a84ba7bc1c68fb61ef3163f2beeaaa326d47f1946e5e13e1256b68";
   static constexpr double horizon = 200;
 
   struct Constants {
