@@ -4,15 +4,19 @@
 
 #include "api/model_loader.hpp"
 #include "core/arithmetic.hpp"
+#include "core/files.hpp"
 #include "device/cuda/gpu.hpp"
 #include "input/table_file.hpp"
 #include "methods/run.hpp"
 #include "model/catalog.hpp"
 #include "model/toolchain.hpp"
+#include "plan/continuation.hpp"
 #include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
 #include "plan/restore.hpp"
+#include "plan/soundness.hpp"
 #include "spec/fields.hpp"
+#include "store/additions.hpp"
 
 namespace manypaths {
 namespace {
@@ -24,27 +28,43 @@ std::array<std::int64_t, 3> stamp_of(const std::filesystem::path& file) {
   return {static_cast<std::int64_t>(status.st_ino), status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
-// The initial states' file may be replaced, since the new one holds a copy of them.
-void check_is_no_input(const std::string& output, const std::string& model, const RunSpec& spec) {
-  std::vector<std::string> inputs = spec.parameter_files;
-  inputs.insert(inputs.end(), {find_shipped_plugin(model) ? "" : model, spec.scenario_file,
-                               spec.path_parameter_file, spec.data_file});
+// A plugin knows the text of its source and headers, but not where they lay.
+bool is_part_of(const Plugin& plugin, const std::string& file) {
+  std::vector<std::string> texts{std::string(plugin.source())};
+  for (const Header& header : plugin.headers().value_or(std::vector<Header>{})) {
+    texts.push_back(header.text);
+  }
+  return std::ranges::any_of(texts, [&](const std::string& text) {
+    std::error_code absent;
+    return std::filesystem::file_size(file, absent) == text.size() && try_read_file(file) == text;
+  });
+}
+
+// The files that the options name, which can be checked before any is read.
+std::vector<std::string> named_inputs(const std::string& model, const RunSpec& spec) {
+  std::vector<std::string> sources = spec.parameter_files;
+  sources.insert(sources.end(), {find_shipped_plugin(model) ? "" : model, spec.scenario_file,
+                                 spec.path_parameter_file, spec.data_file});
   for (const std::string& table : spec.table_files) {
-    inputs.push_back(TableSource(table.substr(table.find('=') + 1)).file);
+    sources.push_back(table.substr(table.find('=') + 1));
   }
-  for (const Setting& setting : spec.parameters) {
-    inputs.push_back(TableSource(setting.file).file);
+  for (std::string& source : sources) {
+    source = TableSource(source).file;
   }
-  std::vector<std::string> time_lists = spec.events;
-  time_lists.insert(time_lists.end(), {spec.times, spec.observe_at});
-  for (const std::string& list : time_lists) {
-    if (const std::size_t mark = list.find('@'); mark != std::string::npos) {
-      inputs.push_back(TableSource(list.substr(mark + 1)).file);
-    }
-  }
-  for (const std::string& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(output, input, absent)) {
-      refuse("{} is an input of this run; choose another name for the result", quote(output));
+  return sources;
+}
+
+// A run replaces both its result and its partial file.
+void check_is_no_input(const std::string& output, const std::vector<std::string>& inputs,
+                       const Plugin* plugin = nullptr) {
+  for (const std::string& replaced : {output, OutputFile::partial_name(output).string()}) {
+    const auto is_replaced = [&](const std::string& input) {
+      std::error_code absent;
+      return std::filesystem::equivalent(replaced, input, absent);
+    };
+    if (std::ranges::any_of(inputs, is_replaced) ||
+        (plugin != nullptr && (is_replaced(plugin->file()) || is_part_of(*plugin, replaced)))) {
+      refuse("{} is an input of this run; choose another name for the result", quote(replaced));
     }
   }
 }
@@ -129,6 +149,7 @@ Plugin Session::load(const std::string& model, const RunSpec& spec, const Events
 Simulation Session::plan(const std::string& model, RunSpec spec, const Resources& resources,
                          const Events& events) {
   Simulation simulation = plan_simulation(load(model, spec, events), spec, resources);
+  refuse_if_unsound(simulation);
   const mp_cuda_code* kernels = simulation.plugin.table().cuda;
   if (is_source(model) && kernels != nullptr && (kernels->features & MP_FEATURE_CALENDAR) == 0 &&
       !simulation.calendar.empty() && !std::exchange(spec.needs_calendar, true)) {
@@ -177,16 +198,20 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
       refuse("-o is {}, but {} writes an HDF5 file; 'manypaths export' turns that into CSV",
              quote(call.file), spec.method);
     }
-    check_is_no_input(call.file, model, spec);
+    check_is_no_input(call.file, named_inputs(model, spec));
     OutputFile::check_name(call.file, call.replaces_file);
   }
   read_parameter_files(spec);
+  inherit_from_saved_run(spec);
   const Plugin plugin = load(model, spec, call.events);
   RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
   with_stack_for(plugin, [&] {
     Simulation simulation = plan(model, spec, options.resources, call.events);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
+    }
+    if (!call.file.empty()) {
+      check_is_no_input(call.file, simulation.notes.input_files(), &plugin);
     }
     options.arguments = repeatable_arguments(model, std::move(spec), simulation.seed);
     options.memory = &result.paths;
@@ -209,6 +234,7 @@ std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spe
   spec.train_paths = 0;
   complete_spec(spec);
   read_parameter_files(spec);
+  inherit_from_saved_run(spec);
   const Plugin plugin = load(model, spec, events);
   std::unique_ptr<Population> population;
   with_stack_for(plugin, [&] {
@@ -260,6 +286,7 @@ RunResult Session::resume(const std::optional<std::string>& model,
         earlier.texts.at("command_line") + (is_partial ? "" : "; " + call.command_line);
     options.arguments = earlier.arguments;
     output.expect_to_replace(is_partial ? earlier.texts.at("replaces") : output.mark_of_target());
+    output.edit_drafts_with([&](const auto& draft) { copy_additions(stored, draft); });
     call.events.computing();
     Run run(ranks, std::move(simulation), &output, std::move(options));
     result.results = is_partial ? run.resume(stored) : run.extend(stored);

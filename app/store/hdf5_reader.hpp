@@ -21,6 +21,7 @@ class Reader {
   explicit Reader(const std::filesystem::path& file);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] hid_t file() const { return file_; }
   [[noreturn]] void damaged(const std::string& what) const;
 
   [[nodiscard]] bool has(const std::string& object) const;
