@@ -44,6 +44,7 @@ ExitStatus verify_file(const Arguments& arguments) {
                               {"paths", paths},
                               {"paths_recomputed", verdict.paths},
                               {"checked", verdict.checked},
+                              {"corrected", verdict.corrected},
                               {"difference", agrees ? Json() : Json(verdict.difference)},
                               {"backend", verdict.backend},
                               {"device", verdict.device}}));
@@ -52,6 +53,12 @@ ExitStatus verify_file(const Arguments& arguments) {
                printable(name), verdict.paths == paths ? "all" : with_commas(verdict.paths),
                counted(paths, "path"), verdict.backend, verdict.device,
                join(verdict.checked, "; "));
+  }
+  if (!verdict.corrected.empty() && !arguments.has("quiet")) {
+    tell(
+        fmt::format("warning: the paths agree, but this release has corrected {}; run it again for "
+                    "the right values",
+                    join(verdict.corrected)));
   }
   if (!agrees) {
     tell(fmt::format("error: {} does not verify: {}", quote(name), verdict.difference));

@@ -104,14 +104,15 @@ std::size_t Design::group_sums() const {
 }
 
 // Rows and initial states may come sorted, and dealing those out in turn would make the groups more
-// alike than chance does.
+// alike than chance does. Blocks are the groups of their own paths.
 mp_tallies Design::tally_grouping() const {
+  const std::uint64_t consecutive = block_paths > 0 ? block_paths : unit();
   return {.meshes = nullptr,
           .words = nullptr,
           .path_mask = independent ? independent_path_step - 1 : ~std::uint64_t{0},
           .sums = static_cast<std::uint32_t>(group_sums()),
-          .unit = static_cast<std::uint32_t>(unit()),
-          .is_shuffled = path_parameters || initial_scenarios > 0,
+          .unit = static_cast<std::uint32_t>(std::min<std::uint64_t>(consecutive, ~0U)),
+          .is_shuffled = block_paths == 0 && (path_parameters || initial_scenarios > 0),
           .is_exclusive = 0};
 }
 

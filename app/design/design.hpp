@@ -63,6 +63,7 @@ struct Design : Settings {
 
   // Level l of a multilevel run has 2^l times the run's steps.
   std::uint64_t step_levels = 0;          // that it has used, once it is finished
+  std::uint64_t least_step_levels = 0;    // that it must use, whatever its bias seems to be
   std::size_t possible_step_levels = 0;   // for its model
   std::optional<std::size_t> step_level;  // in the design of one level
   std::uint64_t initial_scenarios = 0;    // that have initial states of their own: none, one or all

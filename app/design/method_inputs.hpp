@@ -1,6 +1,8 @@
 // What a filter and early exercise add to a design.
 #pragma once
 
+#include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,26 @@ struct ExerciseRule {
 
   [[nodiscard]] std::size_t width() const { return 1 + basis.size(); }
   [[nodiscard]] std::size_t scenario_numbers() const { return dates.size() * width(); }
+
+  // The rule of a run that has only these scenarios.
+  [[nodiscard]] ExerciseRule of_scenarios(std::size_t first, std::size_t count) const {
+    if (coefficients.empty()) {
+      return {};
+    }
+    const auto own =
+        std::span(coefficients).subspan(first * scenario_numbers(), count * scenario_numbers());
+    return {basis, dates, {own.begin(), own.end()}, {}};
+  }
+
+  // The coefficients that paths follow. Nothing can wait beyond the last date, so there waiting is
+  // worth less than any payment.
+  [[nodiscard]] std::vector<double> to_apply() const {
+    std::vector<double> applied = coefficients;
+    for (std::size_t end = scenario_numbers(); end <= applied.size(); end += scenario_numbers()) {
+      applied[end - width()] = -std::numeric_limits<double>::infinity();
+    }
+    return applied;
+  }
 };
 
 }  // namespace manypaths

@@ -30,6 +30,11 @@ inline const std::string& name_of(Precision precision) {
 // Under Sobol, path k belongs to replicate k mod this.
 inline constexpr std::uint32_t sobol_replicates = 32;
 
+// Paths whose neighbours are alike have their error bars from this many blocks, at the most.
+inline constexpr std::uint32_t error_blocks = 32;
+
+inline constexpr std::uint64_t most_pilot_paths = 16384;
+
 inline constexpr std::uint64_t most_replicates = 1 << 20;
 
 // A file that lacks a setting gets its default, so a new setting's default must stand for what runs
@@ -51,6 +56,7 @@ struct Settings {
   bool antithetic = false;
   bool independent = false;             // whether each scenario has its own noise
   std::uint64_t replicates = 1;         // paths for each row of path parameters
+  std::uint64_t block_paths = 0;        // of each of those blocks; 0 if the paths need none
   std::uint64_t train_paths = 1 << 18;  // on which a model's exercise rule is fitted
 
   // Scalar parameters, and elements such as spots[0]. In a RunSpec, also arrays and tables.
@@ -66,8 +72,8 @@ struct Settings {
   bool check_step = false;
 
   // The pathwise derivatives that planning has found unsound, by {parameter or table, output}. Each
-  // has the typical size of the output's jumps, or 0. They are taken by differences if the
-  // parameter is among `differenced`, and are otherwise withheld.
+  // has what one typical jump adds to a path's difference, or 0. They are taken by differences if
+  // the parameter is among `differenced`, and are otherwise withheld.
   std::map<std::pair<std::string, std::string>, double> derivative_flaws{};
   std::vector<std::string> differenced{};
   bool bias_sums = false;  // whether each difference is also taken over half its bump
@@ -78,11 +84,12 @@ struct Settings {
   std::string weight{};           // the output that weights the distributions, if any
   bool likelihood_ratio = false;  // whether that has a mean of 1, so that its sum need not divide
   bool tail_sums = false;         // whether the errors of quantiles have sums of their own
-  std::vector<std::string> tolerances{};    // OUTPUT=ERROR, as the user wrote them
-  std::uint64_t observe_every = 0;          // 0 for no observations over time
-  std::vector<std::string> bins{};          // TALLY.AXIS=BINS
-  std::vector<std::string> tally_scales{};  // TALLY=WEIGHT
-  std::uint64_t kept_paths = 0;             // may be more than there are
+  std::uint64_t pilot_paths = most_pilot_paths;  // of each scenario, if the statistics need any
+  std::vector<std::string> tolerances{};         // OUTPUT=ERROR, as the user wrote them
+  std::uint64_t observe_every = 0;               // 0 for no observations over time
+  std::vector<std::string> bins{};               // TALLY.AXIS=BINS
+  std::vector<std::string> tally_scales{};       // TALLY=WEIGHT
+  std::uint64_t kept_paths = 0;                  // may be more than there are
   bool stores_paths = true;
   bool saves_state = false;
 

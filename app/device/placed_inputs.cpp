@@ -37,8 +37,9 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
   Rest& rest = rest_->packed;
   job_.calendar = rest.calendar.placed(rest_->placer(backend));
   if (const ExerciseRule& rule = simulation.exercise; !rule.coefficients.empty()) {
+    rest.exercise_rule = rule.to_apply();
     job_.exercise_rule = static_cast<const double*>(
-        rest_->placer(backend)(std::as_bytes(std::span(rule.coefficients))));
+        rest_->placer(backend)(std::as_bytes(std::span(rest.exercise_rule))));
     job_.rule_numbers = rule.scenario_numbers();
   }
   if (simulation.group_sums() > 0) {

@@ -36,6 +36,7 @@ class PlacedInputs {
     PackedCalendar calendar;
     std::vector<mp_mesh> meshes{};
     std::vector<std::vector<double>> edges{};
+    std::vector<double> exercise_rule{};
   };
 
   void place_tables(Backend* backend, Backend* backend_unless_bank);

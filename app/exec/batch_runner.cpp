@@ -211,9 +211,10 @@ void BatchRunner::measure(const std::vector<Snapshot>& snapshots) {
         return variants_[variant].locate(snapshot.inner, scenario, simulation_.columns[column]) +
                offset;
       };
-      context_.plan.add_series(
-          snapshot.stage,
-          {simulation_, place, context_.grids, simulation_.difference_spans, by_adjoint}, series);
+      context_.plan.add_series(snapshot.stage,
+                               {simulation_, place, context_.grids, simulation_.difference_spans,
+                                by_adjoint, subtree.paths.first},
+                               series);
     }
     std::ranges::copy(worker().reduce(series, subtree.paths.count),
                       std::back_inserter(subtree.moments));

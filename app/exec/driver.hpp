@@ -16,6 +16,7 @@ struct Callbacks {
   ProgressCallback show_progress;
   std::function<void()> save{};  // the checkpoint; empty if there is no file
   double checkpoint_seconds = 0;
+  Events::Listener alert = Events().alert;
 };
 
 class Driver {
@@ -34,6 +35,9 @@ class Driver {
   [[nodiscard]] const std::vector<LevelSpan>& level_spans() const {
     return checkpoint_.level_spans;
   }
+
+  // Tells the user at once, and not with the results.
+  void alert(const std::string& line) const { callbacks_.alert(line); }
 
   [[nodiscard]] const Totals& totals() const { return checkpoint_.totals; }
 

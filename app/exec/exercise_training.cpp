@@ -102,11 +102,17 @@ class Trainer {
       const auto [fit, count] = regress(date);
       const auto own = std::span(rule.coefficients).subspan(place * rule.width(), rule.width());
       // Nothing is known of a date without a path in the money, so there the rule is to wait.
-      own[0] = count > 0 || date + 1 == steps_.size() ? 0 : mp::infinity;
-      std::ranges::copy(fit.coefficients, own.begin() + 1);
+      const bool is_last = date + 1 == steps_.size();
+      own[0] = count > 0 || is_last ? 0 : mp::infinity;
+      if (fit.coefficients.size() > functions_) {
+        own[0] += fit.coefficients.back();
+      }
+      std::copy_n(fit.coefficients.begin(), functions_, own.begin() + 1);
       rule.in_the_money[place] = count / static_cast<double>(job_.paths);
       dependent = count > 0 ? std::min(dependent, fit.dependent) : dependent;
-      paths_.worker().copy({rule_, own.data(), own.size_bytes()});
+      std::vector<double> applied(own.begin(), own.end());
+      applied[0] = is_last ? -mp::infinity : applied[0];  // as in ExerciseRule::to_apply
+      paths_.worker().copy({rule_, applied.data(), own.size_bytes()});
       if (date > 0) {
         paths_.worker().call(job_at(date), call_of(MP_CALL_EXERCISE, rule_));
       }
@@ -147,7 +153,8 @@ class Trainer {
     return job;
   }
 
-  // The fit of the later payments at a date, and how many paths are in the money there.
+  // The fit of the later payments at a date, and how many paths are in the money there. A
+  // basis without a constant gets one, whose coefficient comes last.
   std::pair<LeastSquares, double> regress(std::size_t date) {
     throw_if_stopped(stop_);
     paths_.worker().interact(job_at(date), {leaf_paths, warp_lanes, products_.rows,
@@ -158,11 +165,23 @@ class Trainer {
     for (auto leaf = leaves.begin(); leaf != leaves.end(); leaf += std::ssize(sums)) {
       std::transform(sums.begin(), sums.end(), leaf, sums.begin(), std::plus());
     }
-    std::vector products(functions_ + 1, std::vector<double>(functions_ + 1));
-    for (std::size_t row = 0, pair = 0; row <= functions_; ++row) {
-      for (std::size_t column = 0; column <= row; ++column) {
-        products[row][column] = products[column][row] = sums[pair++];
-      }
+    // The sums are of the functions, the payment and 1, in a lower triangle.
+    const auto sum_of = [&](std::size_t i, std::size_t j) {
+      return sums[std::max(i, j) * (std::max(i, j) + 1) / 2 + std::min(i, j)];
+    };
+    const std::size_t one = functions_ + 1;
+    std::vector<std::size_t> rows(functions_);
+    std::iota(rows.begin(), rows.end(), 0);
+    if (std::ranges::none_of(rows, [&](std::size_t i) {
+          return sum_of(i, one) * sum_of(i, one) > (1 - 1e-12) * sum_of(i, i) * sum_of(one, one);
+        })) {
+      rows.push_back(one);
+    }
+    rows.push_back(functions_);
+    std::vector<std::vector<double>> products;
+    for (const std::size_t i : rows) {
+      std::ranges::transform(rows, std::back_inserter(products.emplace_back()),
+                             [&](std::size_t j) { return sum_of(i, j); });
     }
     return {fit_least_squares(std::move(products)), sums.back()};
   }

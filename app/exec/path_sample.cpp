@@ -45,6 +45,7 @@ Simulation trial_of(const Simulation& simulation, std::size_t scenarios, std::ui
   trial.dt = simulation.dt;
   trial.calendar = simulation.calendar;
   trial.columns = simulation.columns;
+  trial.exercise = simulation.exercise.of_scenarios(0, scenarios);
   trial.reduces = false;
   trial.stores_paths = true;
   return trial;
@@ -68,7 +69,8 @@ std::string model_check(const Simulation& simulation) {
   if (simulation.plugin.is_fused() || !simulation.plugin.libm_calls().empty()) {
     return "";
   }
-  const Simulation trial = trial_of(simulation, 1, 8, std::min<std::uint64_t>(simulation.steps, 4));
+  Simulation trial = trial_of(simulation, 1, 8, std::min<std::uint64_t>(simulation.steps, 4));
+  trial.exercise = {};  // the hash is of the model alone
   std::string bits;
   for (const SampledPath& path : sample_paths(trial, one_core()).paths) {
     bits += pack(path.values);

@@ -1,6 +1,7 @@
 #include "exec/pilot.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <manypaths/random/philox.hpp>
 #include <map>
 
@@ -56,7 +57,7 @@ class GridMaker {
   void add(std::size_t probe, std::span<const double> values) {
     std::vector<double>& sample = waiting_[probe];
     sample.insert(sample.end(), values.begin(), values.end());
-    if (sample.size() == pilot_paths) {
+    if (sample.size() == design_.pilot_paths) {
       ready_.emplace_back(probe, std::move(waiting_.extract(probe).mapped()));
     }
     if (ready_.size() >= 512 && design_.weight.empty()) {
@@ -113,12 +114,7 @@ Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario, st
       simulation.generator == Generator::sobol ? Generator::philox : simulation.generator;
   pilot.columns = simulation.columns;
   pilot.reduces = false;
-  if (const ExerciseRule& rule = simulation.exercise; !rule.coefficients.empty()) {
-    const auto own =
-        std::span(rule.coefficients)
-            .subspan(first_scenario * rule.scenario_numbers(), scenarios * rule.scenario_numbers());
-    pilot.exercise = {rule.basis, rule.dates, {own.begin(), own.end()}, {}};
-  }
+  pilot.exercise = simulation.exercise.of_scenarios(first_scenario, scenarios);
   pilot.stores_paths = true;
 
   if (simulation.initial) {
@@ -141,11 +137,22 @@ Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario, st
   return pilot;
 }
 
+// A few steps without draws on demand cost next to nothing, however small the run is.
+std::uint64_t pilot_size(const Simulation& simulation) {
+  const bool is_affordable = simulation.paths >= most_pilot_paths / 2 ||
+                             (simulation.paths >= 2048 && simulation.steps <= 2048) ||
+                             (simulation.steps <= 64 && !simulation.plugin.draws_on_demand());
+  return is_affordable || !SeriesPlan(simulation).needs_pilot()
+             ? most_pilot_paths
+             : std::bit_ceil(std::max<std::uint64_t>(simulation.paths, MP_TILE_LANES));
+}
+
 std::vector<HistogramGrid> run_pilot(const Simulation& simulation, const Resources& resources) {
   const SeriesPlan plan(simulation);
   if (!plan.needs_pilot()) {
     return {};
   }
+  const auto pilot_paths = static_cast<std::uint32_t>(simulation.pilot_paths);
   GridMaker maker(simulation, plan, resources.threads != 0 ? resources.threads : available_cores());
   Resources one_batch = resources;
   one_batch.batch = pilot_paths;

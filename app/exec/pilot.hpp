@@ -13,9 +13,12 @@ namespace manypaths {
 Simulation pilot_of(const Simulation& simulation, std::size_t first_scenario, std::size_t scenarios,
                     std::uint32_t paths);
 
-// One histogram grid for each probe of the simulation's SeriesPlan, from pilot_paths paths of each
-// scenario, spread over the run's rows of parameters and initial states. None if the statistics
-// need none.
+// The paths that this simulation's pilot should have: a small run gets one of about its own size.
+std::uint64_t pilot_size(const Simulation& simulation);
+
+// One histogram grid for each probe of the simulation's SeriesPlan, from its pilot_paths paths of
+// each scenario, spread over the run's rows of parameters and initial states. None if the
+// statistics need none.
 std::vector<HistogramGrid> run_pilot(const Simulation& simulation, const Resources& resources);
 
 }  // namespace manypaths

@@ -19,9 +19,9 @@ void RunContext::place_inputs(const PlacedInputs* earlier) {
   }
 }
 
-BatchResult Runner::run(Range paths, const std::stop_token& stop) {
+BatchResult Runner::run(Range paths, const std::stop_token& stop, std::size_t step_level) {
   Control control;
-  for (begin({paths}); !is_done();) {
+  for (begin({.paths = paths, .step_level = step_level}); !is_done();) {
     throw_if_stopped(stop);
     advance(control);
   }

@@ -62,7 +62,7 @@ class Runner {
   virtual BatchResult finish() = 0;
 
   // Does all of that in one go.
-  BatchResult run(Range paths, const std::stop_token& stop);
+  BatchResult run(Range paths, const std::stop_token& stop, std::size_t step_level = 0);
 
   virtual Worker& worker() = 0;
 };

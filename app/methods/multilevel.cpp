@@ -2,6 +2,8 @@
 // totals of those before, so a seed gives the same levels and paths however the work is shared out.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
@@ -18,6 +20,14 @@ constexpr double most_growth = 16;    // of a level in one round
 
 // A level that has seen few hits doubles until it has cost as much as this many paths of level 0.
 constexpr double most_search_cost = 1 << 24;
+
+// Corrections may grow until the steps follow the model's quickest motion. If they still do at this
+// many steps and levels, the run gives up.
+constexpr std::uint64_t most_steps_without_fall = 4096;
+constexpr std::size_t most_levels_without_fall = 7;
+
+// A round of more path-steps than this takes some seconds on a core.
+constexpr double long_round = 1 << 28;
 
 // Shares of the wanted error. The first two leave some of its square for their own uncertainty.
 constexpr double noise_share = 0.8;
@@ -40,25 +50,15 @@ struct Needs {
   bool is_urgent = false;    // whether the finer level is beyond doubt, so that paths can wait
   bool is_hopeless = false;  // so that no finer level would help
   bool is_in_doubt = false;  // whatever the errors seem to be
+  std::string waste{};       // why the levels cost far more than they should, if they do
 };
 
-// A variance that few paths have shown may be far too low, so it cannot fall faster than any
-// scheme's does.
-std::vector<double> cautious_variances(const StepLevels& levels) {
-  std::vector<double> variances;
-  for (const StepLevel& level : levels.all()) {
-    const bool is_thin = variances.size() >= 2 && level.correction.hits < enough_values;
-    variances.push_back(std::max(level.variance(), is_thin ? variances.back() / 4 : 0));
-  }
-  return variances;
-}
+// Of one path, where one of level 0 costs 1.
+double cost(std::size_t level) { return level == 0 ? 1 : std::ldexp(1.5, static_cast<int>(level)); }
 
 // The cheapest way to a given variance has paths in proportion to sqrt(variance / cost).
 void add_needs_of_noise(const StepLevels& levels, double error, Needs& needs) {
-  const std::vector<double> variances = cautious_variances(levels);
-  const auto cost = [](std::size_t level) {
-    return level == 0 ? 1 : std::ldexp(1.5, static_cast<int>(level));
-  };
+  const std::vector<double> variances = levels.cautious_variances();
   double effort = 0;
   double reached = 0;
   for (std::size_t level = 0; level < variances.size(); ++level) {
@@ -79,17 +79,38 @@ void add_needs_of_noise(const StepLevels& levels, double error, Needs& needs) {
   }
 }
 
-void add_needs_of_bias(const StepLevels& levels, double error, Needs& needs) {
+void add_needs_of_bias(const Design& design, const StepLevels& levels, double error, Needs& needs) {
   const StepLevels::Bias bias = levels.bias();
-  needs.finer_level |= bias.size > bias_share * error;
-  if (bias.least > bias_share * error) {
-    needs.is_urgent = true;
-    needs.is_hopeless |= !levels.is_bias_falling();
-  }
+  const std::size_t count = levels.all().size();
+  needs.is_urgent =
+      count < design.least_step_levels || bias.size - 3 * bias.std_error > bias_share * error;
+  needs.finer_level = needs.is_urgent || bias.size > bias_share * error;
+  needs.is_hopeless = std::isinf(bias.size) && count >= most_levels_without_fall &&
+                      count >= design.least_step_levels + 2 &&
+                      design.steps << (count - 1) >= most_steps_without_fall;
   if (const double excess = bias.std_error / (bias_noise_share * error); excess > 1) {
-    needs.paths.back() =
-        std::max(needs.paths.back(), 1.02 * excess * excess * levels.all().back().count);
+    for (std::size_t level = count - std::min(StepLevels::bias_levels, count - 1); level < count;
+         ++level) {
+      needs.paths[level] =
+          std::max(needs.paths[level], 1.02 * excess * excess * levels.all()[level].count);
+    }
   }
+}
+
+std::string cause_of_waste(const StepLevels& levels) {
+  std::vector<double> corrections;
+  std::vector<double> values;
+  for (const StepLevel& level : levels.all()) {
+    corrections.push_back(level.variance());
+    values.push_back(summarise(level.values, level.values).variance);
+  }
+  if (std::ranges::any_of(values, [&](double own) { return blows_up(own, values.back()); })) {
+    return "paths blow up on the coarse levels; start from more --steps";
+  }
+  return is_uncoupled(corrections, values.back())
+             ? "the levels are not coupled; plain sampling with --tolerance and --check-step would "
+               "cost less"
+             : "";
 }
 
 class Multilevel : public Method {
@@ -101,6 +122,7 @@ class Multilevel : public Method {
     if (driver.level_spans().empty()) {
       add_round(driver, std::vector(first_levels(design_), first_paths));
     }
+    bool has_told = false;
     while (true) {
       driver.run_to(driver.level_spans().back().end);
       const std::vector<double> done = paths_by_level(driver.level_spans());
@@ -117,6 +139,17 @@ class Multilevel : public Method {
         }
         more.push_back(first_paths);
       }
+      // A run that the cap will end need not first spend minutes on getting there.
+      if (path_steps(more) > long_round && !needs.is_urgent &&
+          std::accumulate(needs.paths.begin(), needs.paths.end(), 0.0) >
+              1.5 * static_cast<double>(design_.paths)) {
+        return false;
+      }
+      if (const double work = path_steps(needs.paths);
+          work > long_round && !needs.waste.empty() && !std::exchange(has_told, true)) {
+        driver.alert(fmt::format("--total-error needs at least {:.1e} path-steps, since {}", work,
+                                 needs.waste));
+      }
       if (!add_round(driver, more)) {
         return false;
       }
@@ -124,6 +157,14 @@ class Multilevel : public Method {
   }
 
  private:
+  [[nodiscard]] double path_steps(const std::vector<double>& paths) const {
+    double sum = 0;
+    for (std::size_t level = 0; level < paths.size(); ++level) {
+      sum += paths[level] * cost(level);
+    }
+    return sum * static_cast<double>(design_.steps * design_.scenarios.rows);
+  }
+
   static std::vector<double> paths_by_level(const std::vector<LevelSpan>& level_spans) {
     std::vector<double> paths;
     std::uint64_t first = 0;
@@ -147,7 +188,7 @@ class Multilevel : public Method {
         const double error = goal.for_mean(std::max(std::abs(levels.mean()), levels.std_error()));
         Needs own{std::vector<double>(done.size())};
         add_needs_of_noise(levels, error, own);
-        add_needs_of_bias(levels, error, own);
+        add_needs_of_bias(design_, levels, error, own);
         // Failed paths do not count.
         for (std::size_t level = 0; level < done.size(); ++level) {
           needs.paths[level] = std::max(
@@ -156,7 +197,10 @@ class Multilevel : public Method {
         needs.finer_level |= own.finer_level;
         needs.is_urgent |= own.is_urgent;
         needs.is_hopeless |= own.is_hopeless;
-        needs.is_in_doubt |= !levels.is_bias_falling() || levels.all()[0].has_few_hits();
+        // A path that fails at one of its two step sizes takes its correction with it.
+        needs.is_in_doubt |= levels.all()[0].has_few_hits() ||
+                             !std::ranges::equal(levels.all(), done, {}, &StepLevel::count);
+        needs.waste = needs.waste.empty() ? cause_of_waste(levels) : needs.waste;
       }
     }
     return needs;

@@ -67,6 +67,9 @@ Results Run::extend(const StoredResult& whole) {
   if (simulation_.searching && simulation_.stores_any_path()) {
     return start();  // a search cannot take over totals that it would not compute
   }
+  if (simulation_.pilot_paths != whole.results().design.pilot_paths) {
+    return start();  // the few earlier paths were counted over the edges of a smaller pilot
+  }
   take_over(read_conclusion(whole));
   options_.events.resumable(true);
   compute([&](Engine& engine) {
@@ -127,6 +130,7 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
     }
   }
   Callbacks callbacks{sink(), options_.events.progress};
+  callbacks.alert = options_.events.alert;
   if (file_) {
     callbacks.save = [&] { save(); };
     callbacks.checkpoint_seconds = options_.checkpoint_seconds;

@@ -10,6 +10,7 @@
 #include "methods/method.hpp"
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
+#include "stats/rule_error.hpp"
 
 namespace manypaths {
 namespace {
@@ -24,7 +25,8 @@ class Tolerance : public Method {
   bool run(Driver& driver) const override;
 
  private:
-  [[nodiscard]] bool is_met(const Totals& totals) const;
+  [[nodiscard]] bool is_met(const Estimates& estimates) const;
+  [[nodiscard]] bool is_out_of_reach(const Estimates& estimates) const;
 
   const Design& design_;
   std::vector<Goal> goals_;
@@ -32,8 +34,7 @@ class Tolerance : public Method {
 
 // An output that has not varied, before or after its estimator, or has had few hits, has not
 // converged.
-bool Tolerance::is_met(const Totals& totals) const {
-  const Estimates estimates(design_, totals);
+bool Tolerance::is_met(const Estimates& estimates) const {
   for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
     for (const Goal& goal : goals_) {
       const Moments& moments = estimates.moments(estimates.final_series(scenario, goal.column));
@@ -52,6 +53,19 @@ bool Tolerance::is_met(const Totals& totals) const {
   return true;
 }
 
+// No count of pricing paths lowers the error of an exercise rule.
+bool Tolerance::is_out_of_reach(const Estimates& estimates) const {
+  for (std::size_t scenario = 0; scenario < design_.scenarios.rows; ++scenario) {
+    for (const Goal& goal : goals_) {
+      const Summary found = estimates.summary(estimates.final_series(scenario, goal.column));
+      if (rule_error(design_, goal.column, found.variance) > goal.for_mean(found.mean)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 // A resumed search passes over the counts that it has already left behind.
 bool Tolerance::run(Driver& driver) const {
   // Sobol points are at their best in powers of two.
@@ -61,8 +75,12 @@ bool Tolerance::run(Driver& driver) const {
     end = std::min(design_.paths, leaves * design_.leaf());
     if (end >= driver.totals().end()) {
       driver.run_to(end);
-      if (is_met(driver.totals())) {
+      const Estimates estimates(design_, driver.totals());
+      if (is_met(estimates)) {
         return true;
+      }
+      if (is_out_of_reach(estimates)) {
+        return false;
       }
     }
   }

@@ -1,5 +1,6 @@
 #include "methods/verify.hpp"
 
+#include <cmath>
 #include <cstring>
 
 #include "core/bytes.hpp"
@@ -17,6 +18,15 @@ std::string number_in(std::string_view bytes, h5::Type type) {
   std::memcpy(&word, bytes.data(), size_of(type));
   return type == h5::Type::float64 ? fmt::format("{}", std::bit_cast<double>(word))
                                    : std::to_string(word);
+}
+
+// Whether an array of a file from before format 1.2 may come from a formula that was wrong.
+bool was_corrected(const Design& design, const std::string& array) {
+  const auto has = [&](std::string_view part) { return array.find(part) != std::string::npos; };
+  return std::ranges::any_of(
+             std::array{"std_error", "_units", "_gain", "_bias", "total_error", "_outside"}, has) ||
+         (design.filters() && (has("_mean") || has("_variance") || has("_quantile"))) ||
+         (!design.controls.empty() && (has("final_mean") || has("control_")));
 }
 
 // Each check throws at the first difference, which the verdict then has.
@@ -174,6 +184,8 @@ class Verifier {
   }
 
   void compare_statistics(const Checkpoint& done) {
+    const std::string version = stored_.reader().text("format_version");
+    const bool is_older = version == "1.0" || version == "1.1";
     Results found = stored_.results();
     found.reset_arrays();
     fill_arrays(done.totals, done.grids, found);
@@ -185,7 +197,9 @@ class Verifier {
       const std::vector<double>& kept = stored_.results().arrays.at(name);
       const auto [ours, theirs] =
           std::ranges::mismatch(values, kept, {}, mp::detail::to_bits, mp::detail::to_bits);
-      if (ours != values.end()) {
+      if (ours != values.end() && is_older && (std::isnan(*ours) || was_corrected(design_, name))) {
+        verdict_.corrected.push_back(name);
+      } else if (ours != values.end()) {
         differs(fmt::format("'{}' has {} at index {}, and recomputing gives {}", name, *theirs,
                             ours - values.begin(), *ours));
       }

@@ -11,6 +11,8 @@ struct Verdict {
   std::string device;
   std::uint64_t paths = 0;           // that were recomputed, of each scenario
   std::vector<std::string> checked;  // in words
+  // The arrays of an older file that differ because this release has corrected them.
+  std::vector<std::string> corrected;
 };
 
 // Recomputes about `sample` paths, spread over the file. If that is most of them, every number of

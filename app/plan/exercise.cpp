@@ -63,8 +63,29 @@ void note_thin_dates(Simulation& simulation) {
 
 }  // namespace
 
-// A pathwise derivative may hold the rule fixed, since at the best rule a small change of it is
-// worth nothing. A difference moves too far for that, so each end gets a rule of its own.
+// A pathwise derivative holds each path's exercise time fixed. That is exact only at the best rule,
+// and off by as much as the fitted boundary is. The value itself is off by only the square of that,
+// and so is a difference in which each end has a rule of its own.
+void choose_exercise_derivatives(const RunSpec& spec, Simulation& simulation) {
+  if (!fits_exercise_rule(simulation.plugin, simulation) || simulation.sensitivities.empty()) {
+    return;
+  }
+  simulation.differences |= !spec.pathwise && !spec.adjoint;
+  if (simulation.differences) {
+    return;
+  }
+  const std::vector<std::string> outputs{"value", "exercise_time"};
+  for (const std::string& name : simulation.sensitivities) {
+    for (const std::string& output : outputs) {
+      simulation.derivative_flaws[{name, output}] = 0;
+    }
+  }
+  simulation.notes.warn("derivative_withheld",
+                        "value and exercise_time have no pathwise derivatives, which would miss "
+                        "the error of the fitted rule; leave out --pathwise",
+                        outputs);
+}
+
 void fit_exercise_rules(Simulation& simulation, const Resources& resources) {
   const Plugin& plugin = simulation.plugin;
   if (!plugin.offers(MP_CALL_EXERCISE) || simulation.islands > 0) {
@@ -98,14 +119,6 @@ void fit_exercise_rules(Simulation& simulation, const Resources& resources) {
     variant.exercise = simulation.carries_derivatives(index)
                            ? simulation.exercise
                            : train_exercise_rule(variant, resources, simulation.notes);
-  }
-  if (simulation.carries_derivatives(1) &&
-      std::ranges::count(simulation.columns, "exercise_time", &Column::name) > 0) {
-    simulation.notes.note(
-        "fixed_exercise_times",
-        "pathwise derivatives hold each path's exercise time fixed, which is right "
-        "for value; those of exercise_time need --differences",
-        {"exercise_time"});
   }
 }
 

@@ -7,14 +7,17 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
+#include "exec/pilot.hpp"
 #include "input/initial_file.hpp"
 #include "plan/adjoint.hpp"
+#include "plan/blocks.hpp"
 #include "plan/continuation.hpp"
+#include "plan/derivative_checks.hpp"
+#include "plan/events.hpp"
 #include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
 #include "plan/islands.hpp"
-#include "plan/jumps.hpp"
-#include "plan/kinks.hpp"
+#include "plan/levels.hpp"
 #include "plan/probing.hpp"
 #include "plan/sampling_rules.hpp"
 #include "plan/single_trial.hpp"
@@ -256,7 +259,9 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
   if (simulation.islands > 0) {
     choose_islands(simulation);
   }
+  choose_blocks(initial, simulation);
   resolve_sensitivities(simulation);
+  choose_exercise_derivatives(spec, simulation);
   simulation.searching = !spec.tolerances.empty() || spec.is_multilevel();
   simulation.tolerance_cap = simulation.searching ? simulation.paths : 0;
   std::vector<std::string> outputs = spec.outputs;
@@ -270,8 +275,10 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
     }
   }
   prepare_plan(simulation, outputs, observed, spec.controls);
+  check_start_events(simulation);
   choose_adjoint(spec, simulation);
   choose_time_sensitivities(simulation);
+  check_derivatives(spec, resources, simulation);
   add_variants_and_notices(simulation);
   if (simulation.splits()) {
     choose_score_levels(spec, simulation);
@@ -279,13 +286,24 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
   check_island_records(simulation);
   fit_exercise_rules(simulation, resources);
   choose_tail_sums(simulation);
+  simulation.pilot_paths = pilot_size(simulation);
   check_control_means(simulation);
   note_near_exact_controls(simulation);
-  note_jumps(simulation);
-  note_kinks(simulation);
   note_uncoupled_draws(simulation);
-  note_model_behaviour(simulation);
-  note_rounding(simulation);
+  note_model_behaviour(simulation, resources);
+  note_rounding(simulation, resources);
+  note_unresolved_peaks(simulation);
+  if (const std::uint64_t steps =
+          simulation.is_multilevel() ? survey_levels(simulation, resources) : 0;
+      steps > simulation.steps && !spec.has("steps") && !spec.has("dt") && spec.times.empty() &&
+      spec.max_dt.empty()) {
+    RunSpec finer = spec;
+    finer.set("steps", std::to_string(steps));
+    finer.notes.note("levels_start_finer",
+                     fmt::format("the levels start from {}, since paths blow up on fewer",
+                                 counted(steps, "step")));
+    return plan_simulation(model, finer, resources);
+  }
   return simulation;
 }
 

@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "exec/blank_results.hpp"
+#include "exec/pilot.hpp"
 #include "input/initial_file.hpp"
 #include "plan/exercise.hpp"
 #include "plan/islands.hpp"
@@ -145,6 +146,7 @@ void lengthen(Simulation& simulation, std::uint64_t paths) {
         "more");
   }
   simulation.paths = paths;
+  simulation.pilot_paths = std::max(simulation.pilot_paths, pilot_size(simulation));
   simulation.searching = std::exchange(simulation.tolerance_missed, false);
   simulation.tolerance_cap = simulation.searching ? paths : 0;
   if (!simulation.searching) {

@@ -192,12 +192,13 @@ void note_near_exact_controls(Simulation& simulation) {
   if (simulation.controls.empty()) {
     return;
   }
-  const std::vector<std::size_t> scenarios = spread_scenarios(simulation, 8);
+  const std::size_t scenarios = simulation.scenarios.rows;
   const std::uint64_t steps = std::min(simulation.steps, most_trial_steps);
-  for (const std::size_t scenario : scenarios) {
+  for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
     Simulation trial =
         pilot_of(simulation, scenario, 1,
-                 std::clamp<std::uint64_t>((1 << 19) / scenarios.size() / steps, 256, 1024));
+                 std::min(simulation.paths,
+                          std::clamp<std::uint64_t>((1 << 19) / scenarios / steps, 256, 1024)));
     trial.steps = steps;
     std::vector<SampledPath> paths = sample_paths(trial, one_core()).paths;
     std::erase_if(paths, [](const SampledPath& path) { return path.status == MP_FAILED; });

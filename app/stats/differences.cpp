@@ -64,13 +64,12 @@ class Differences : public Statistic {
     };
     warn("few_hits",
          "few hits: {} differs from the first scenario's on fewer than 30 paths, so the error bar "
-         "of "
-         "that difference is unreliable, unless the scenarios cannot affect it",
+         "of that difference is wide, or there is none, unless the scenarios cannot affect it",
          seldom_differs);
     warn(
         "few_hits",
         "few hits: the difference of {} from the first scenario is about the same on all but fewer "
-        "than 30 paths; unless it cannot vary, its error bar is unreliable",
+        "than 30 paths; unless it cannot vary, take more paths",
         [&](const Place& place) {
           return place[0] > 0 && !seldom_differs(place) &&
                  change_rests_on_few_paths(results, "difference", place);

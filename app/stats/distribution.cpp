@@ -71,8 +71,8 @@ HistogramGrid make_grid(std::vector<double> sample, std::span<const double> leve
   grid.whole = std::ranges::all_of(sample, is_whole);
   grid.bins = even_bins(sample[0], sample[last], grid.whole);
   grid.edges = grid.bins;
-  // Where pilot paths failed there are fewer values, and each of them counts for more.
-  const std::size_t cells = pilot_paths / values_per_cell;
+  // A small pilot, or one in which paths failed, has fewer values, and each counts for more.
+  const std::size_t cells = most_pilot_paths / values_per_cell;
   for (std::size_t i = 0; i <= cells; ++i) {
     grid.edges.push_back(sample[i * last / cells]);
   }
@@ -148,7 +148,7 @@ Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint6
               ? weight_in(counts.subspan(histogram_cells + cell * weight_limbs, weight_limbs))
               : count;
       if (weight > 0) {
-        cells_.push_back({low, high, weight, low < high && (is_outer || is_crowded)});
+        cells_.push_back({low, high, weight, count, low < high && (is_outer || is_crowded)});
         sum += weight;
       }
     }
@@ -202,6 +202,30 @@ double Distribution::interpolation_error(double level) const {
   return std::isnan(error) ? 0 : std::min(error, (cell->high - cell->low) / 2);
 }
 
+double Distribution::least_level_variance(double level) const {
+  const auto [cell, rank] = locate(level, tail_is_above(level));
+  if (cell == nullptr) {
+    return 0;
+  }
+  const double part = rank / cell->count;
+  const double within = cell->low < cell->high ? cell->paths * part * (1 - part) / 2 : 0;
+  const double share_per_path = cell->count / cell->paths / total_;
+  return (3 + within) * share_per_path * share_per_path;
+}
+
+double Distribution::paths_beyond(double level) const {
+  const bool above = tail_is_above(level);
+  const auto [own, rank] = locate(level, above);
+  if (own == nullptr) {
+    return 0;
+  }
+  double paths = own->paths * (above ? own->count - rank : rank) / own->count;
+  for (const Cell& cell : cells_) {
+    paths += (above ? &cell > own : &cell < own) ? cell.paths : 0;
+  }
+  return paths;
+}
+
 double Distribution::excess_moment(double threshold, bool above, int power) const {
   double sum = 0;
   for (const Cell& cell : cells_) {
@@ -238,7 +262,7 @@ double Distribution::tail_mean(double level, double centre, double excess) const
     return q;
   }
   const bool above = tail_is_above(level);
-  const double end = above ? cells_.back().high : cells_.front().low;
+  const double end = extreme(above);
   double beyond = excess_moment(q, above, 1);
   if (slack_between(q, centre) <= slack_between(q, end)) {
     beyond = excess + (beyond - excess_moment(centre, above, 1));

@@ -10,7 +10,6 @@
 
 namespace manypaths {
 
-inline constexpr std::uint64_t pilot_paths = 16384;
 inline constexpr std::size_t histogram_bins = 64;
 
 // What the pilot saw of one series.
@@ -63,6 +62,18 @@ class Distribution {
   // About how far that quantile is off because the values in its cell are not evenly spread.
   [[nodiscard]] double interpolation_error(double level) const;
 
+  // The variance of a level that no design of the paths removes: that of a count which is off by a
+  // path or two, and of the values' places within their cell.
+  [[nodiscard]] double least_level_variance(double level) const;
+
+  // How many paths lie beyond a level's quantile, on its nearer side, whatever their weights.
+  [[nodiscard]] double paths_beyond(double level) const;
+
+  // The largest value, or the smallest.
+  [[nodiscard]] double extreme(bool above) const {
+    return above ? cells_.back().high : cells_.front().low;
+  }
+
   // The mean of the distance beyond a threshold to the power 0, 1 or 2, where a value that is not
   // beyond it counts as 0.
   [[nodiscard]] double excess_moment(double threshold, bool above, int power) const;
@@ -80,7 +91,8 @@ class Distribution {
   struct Cell {
     double low;
     double high;
-    double count;        // or weight
+    double count;  // or weight
+    double paths;
     bool is_unforeseen;  // it lies beyond all edges, or holds far more than the pilot said
   };
 

@@ -59,24 +59,15 @@ bool change_rests_on_few_paths(const Results& results, const std::string& kind,
          (is_constant || rests_on_few_paths(results, kind, place));
 }
 
-std::string jump_warning(const std::string& outputs) {
-  return "a pathwise derivative is wrong, so use --differences or mp::smooth_step, where an output "
-         "is chaotic or jumps as the parameters move: " +
-         outputs;
-}
-
-void warn_of_rare_jumps(const Results& results, Diagnostics& warnings) {
-  Warner{results, warnings}(codes::output_jumps, jump_warning("{}"), [&](const Place& place) {
-    return Spread(results, place).has_two_values() &&
-           !results.design.notes.has(codes::output_jumps, results.output(place[1]));
-  });
-}
-
 Diagnostics find_diagnostics(const Results& results) {
   Diagnostics warnings = results.design.notes;
   if (results.design.tolerance_missed && !results.design.is_multilevel()) {
-    warnings.warn("tolerance_missed",
-                  "the tolerance was not reached within " + counted(results.paths(), "path"));
+    warnings.warn(
+        "tolerance_missed",
+        "the tolerance was not reached within " + counted(results.paths(), "path") +
+            (results.design.exercise.dates.empty()
+                 ? ""
+                 : "; the exercise rule has an error of its own, so take more --train-paths"));
   }
   if (const std::string& same_bits = results.texts.at("same_bits");
       same_bits.starts_with("off: ")) {

@@ -10,6 +10,16 @@ namespace manypaths {
 // Below about this many values, their sum is too far from normal for the interval to hold.
 inline constexpr std::uint64_t enough_values = 30;
 
+// Fewer values than this cannot show how large they tend to be, and so give no error bar.
+inline constexpr double fewest_hits = 2.5;
+
+// In a normal sample of 1,000, the farthest value carries about 1% of the variance. This share is a
+// sign of a heavy tail.
+inline constexpr double dominant_share = 0.1;
+
+// A control whose mean is this many standard errors from the stated one is left out.
+inline constexpr double most_control_errors = 5;
+
 // An estimator that lowers a variance by more than this has left only rounding.
 inline constexpr double total_gain = 1e12;
 
@@ -47,12 +57,6 @@ bool rests_on_few_paths(const Results& results, const std::string& kind, const P
 // The same for a derivative or a difference of an output that varies, which is also in doubt if it
 // is one number but for rounding. If it is 0 on all paths, the parameter has no effect.
 bool change_rests_on_few_paths(const Results& results, const std::string& kind, const Place& place);
-
-// The warning of an output that a pathwise derivative gets wrong.
-std::string jump_warning(const std::string& outputs);
-
-// Gives that warning for outputs of two values, whose jumps were too rare for the trial paths.
-void warn_of_rare_jumps(const Results& results, Diagnostics& warnings);
 
 // The run's notes, and all reasons to doubt its error bars or its repeatability.
 Diagnostics find_diagnostics(const Results& results);

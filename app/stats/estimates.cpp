@@ -1,8 +1,14 @@
 #include "stats/estimates.hpp"
 
+#include <cmath>
+#include <manypaths/math.hpp>
 #include <set>
 
+#include "stats/block_means.hpp"
+#include "stats/doubts.hpp"
 #include "stats/regression.hpp"
+#include "stats/rule_error.hpp"
+#include "stats/skew_allowance.hpp"
 
 namespace manypaths {
 
@@ -62,7 +68,7 @@ void Estimates::for_each_probe(
 
 void Estimates::store(Results& results, const std::string& kind, const Place& place,
                       std::size_t series) const {
-  store_estimate(results, kind, place, of_series(series));
+  store_estimate(results, kind, place, with_rule(of_series(series), series, place[1]));
   results.set(kind + "_count", place, static_cast<double>(roots_[series].count));
   if (results.has(kind + "_nonzero")) {
     results.set(kind + "_nonzero", place, static_cast<double>(roots_[series].nonzero));
@@ -71,13 +77,43 @@ void Estimates::store(Results& results, const std::string& kind, const Place& pl
 
 Moments Estimates::units(std::size_t series) const {
   if (design_.generator == Generator::sobol) {
-    return means_of_replicates(std::span(roots_).subspan(series + 1, plan_.unit_series()));
+    return means_of_replicates(unit_series(series));
+  }
+  if (design_.block_paths > 0) {
+    return block_units(roots_[series], unit_series(series));
   }
   return plan_.unit_series() == 0 ? roots_[series]
                                   : ratio_units(roots_[series], roots_[series + 1]);
 }
 
-Estimate Estimates::of_series(std::size_t series) const {
+// An estimate that took the blocks for independent, corrected for the likeness of neighbours. If
+// they amount to fewer than three independent ones, the chain has not shown its spread.
+Estimate Estimates::with_blocks(Estimate estimate, std::size_t series) const {
+  const double time =
+      design_.block_paths > 0 ? autocorrelation_time(roots_[series], unit_series(series)) : 1;
+  if (time > 1) {
+    const double units = estimate.units / time;
+    estimate.std_error = units >= 3
+                             ? estimate.std_error * std::sqrt((estimate.units - 1) / (units - 1))
+                             : mp::not_a_number();
+    estimate.units = std::round(units);
+  }
+  return estimate;
+}
+
+// A rule's error that is small beside the paths' own changes no interval, and is left out.
+Estimate Estimates::with_rule(Estimate estimate, std::size_t series, std::size_t column) const {
+  if (design_.exercise.dates.empty()) {
+    return estimate;
+  }
+  if (const double error = rule_error(design_, column, summary(series).variance);
+      3 * error > estimate.std_error) {
+    estimate.std_error = mp::hypot(estimate.std_error, error);
+  }
+  return estimate;
+}
+
+Estimate Estimates::as_sampled(std::size_t series) const {
   const Moments independent = units(series);
   const Summary found =
       summarise(design_.generator == Generator::sobol ? independent : roots_[series], independent);
@@ -86,7 +122,29 @@ Estimate Estimates::of_series(std::size_t series) const {
   if (plan_.unit_series() == 1 && independent.min < independent.max) {
     hits = std::min(hits, effective_hits(roots_[series + 1]));
   }
-  return {found.mean, found.std_error, static_cast<double>(independent.count), hits};
+  return with_blocks({found.mean, found.std_error, static_cast<double>(independent.count), hits},
+                     series);
+}
+
+double Estimates::sobol_allowance(std::size_t series) const {
+  return design_.generator == Generator::sobol
+             ? replicate_allowance(roots_[series], unit_series(series))
+             : 1;
+}
+
+Estimate Estimates::of_series(std::size_t series) const {
+  Estimate estimate = as_sampled(series);
+  const Moments& values = roots_[series];
+  estimate.std_error *= std::max(
+      skew_allowance(roots_[series + (plan_.unit_series() == 1 ? 1 : 0)]), sobol_allowance(series));
+  // Sobol points and mirrored pairs can count an event so evenly that all units agree by chance.
+  // The count is then still unsure by a path or two.
+  const auto count = static_cast<double>(values.count);
+  if (const double step = (values.max - values.min) / count;
+      !design_.sampling_name().empty() && estimate.std_error < 3 * step && has_two_values(values)) {
+    estimate.std_error = std::sqrt(estimate.std_error * estimate.std_error + 2 * step * step);
+  }
+  return estimate;
 }
 
 // The sum of products of two columns' deviations comes from the sums of squares of each and of
@@ -133,23 +191,53 @@ double Estimates::residual_hits(std::size_t scenario,
   return hits;
 }
 
-Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
-  Estimate sampled = of_series(final_series(scenario, column));
+double Estimates::control_error(const ControlVariate& control, std::size_t scenario) const {
+  const Estimate found = as_sampled(final_series(scenario, control.control));
+  return (found.mean - control.mean(scenario)) / found.std_error;
+}
+
+// A control that is left out has a coefficient of 0.
+Estimate Estimates::with_controls(std::size_t scenario, std::size_t column) const {
+  const std::size_t series = final_series(scenario, column);
+  const std::vector<std::size_t> controls = design_.controls_of(column);
+  Estimate sampled = of_series(series);
+  sampled.coefficients.resize(sampled.units > 0 ? controls.size() : 0);
+  std::vector<std::size_t> used;
   std::vector<std::size_t> columns;
   std::vector<double> errors;
-  for (const std::size_t index : design_.controls_of(column)) {
-    const ControlVariate& control = design_.controls[index];
-    columns.push_back(control.control);
-    errors.push_back(of_series(final_series(scenario, control.control)).mean -
-                     control.mean(scenario));
+  for (std::size_t i = 0; i < sampled.coefficients.size(); ++i) {
+    const ControlVariate& control = design_.controls[controls[i]];
+    if (!(std::abs(control_error(control, scenario)) > most_control_errors)) {
+      used.push_back(i);
+      columns.push_back(control.control);
+      errors.push_back(as_sampled(final_series(scenario, control.control)).mean -
+                       control.mean(scenario));
+    }
   }
-  if (columns.empty() || sampled.units == 0) {
+  if (used.empty()) {
     return sampled;
   }
   columns.push_back(column);
-  Regression fit = regress(products(scenario, columns, true), errors, sampled.units);
-  return {sampled.mean - fit.correction, fit.std_error, fit.units,
-          std::min(sampled.hits, residual_hits(scenario, columns)), std::move(fit.coefficients)};
+  const Regression fit =
+      regress(products(scenario, columns, true), errors, static_cast<double>(units(series).count));
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    sampled.coefficients[used[i]] = fit.coefficients[i];
+  }
+  // How uneven the residual's few hits are is not known. Exponential sizes would give this share.
+  const double hits = std::min(sampled.hits, residual_hits(scenario, columns));
+  const bool is_rare = hits > 0 && hits < enough_values &&
+                       4 * hits < static_cast<double>(roots_[series].count) &&
+                       fit.std_error * std::sqrt(total_gain) > sampled.std_error;
+  return with_blocks({sampled.mean - fit.correction,
+                      fit.std_error * (is_rare || std::isnan(sampled.std_error)
+                                           ? skew_allowance(hits, std::min(1.0, 2 / hits))
+                                           : 1),
+                      fit.units, hits, std::move(sampled.coefficients)},
+                     series);
+}
+
+Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
+  return with_rule(with_controls(scenario, column), final_series(scenario, column), column);
 }
 
 ArraySchema effective_hits_schema(const std::string& kind, std::vector<std::string> axes) {

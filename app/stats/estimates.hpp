@@ -56,14 +56,29 @@ class Estimates {
   void store(Results& results, const std::string& kind, const Place& place,
              std::size_t series) const;
 
-  // The estimate from a series that has sample units, before any control.
+  // The estimate from a series that has sample units, with the error that their spread shows.
+  [[nodiscard]] Estimate as_sampled(std::size_t series) const;
+
+  // The factor on that error for the skew of Sobol's replicates; 1 under other generators.
+  [[nodiscard]] double sobol_allowance(std::size_t series) const;
+
+  // The estimate with an allowance for rare values that the sample has too few of.
   [[nodiscard]] Estimate of_series(std::size_t series) const;
 
-  // The estimate of a final output, with its controls.
+  // By how many standard errors a control's mean is above the stated one.
+  [[nodiscard]] double control_error(const ControlVariate& control, std::size_t scenario) const;
+
+  // The estimate of a final output, with its controls and the error of any exercise rule.
   [[nodiscard]] Estimate of_output(std::size_t scenario, std::size_t column) const;
 
  private:
+  [[nodiscard]] std::span<const Moments> unit_series(std::size_t series) const {
+    return std::span(roots_).subspan(series + 1, plan_.unit_series());
+  }
   [[nodiscard]] Moments units(std::size_t series) const;
+  [[nodiscard]] Estimate with_blocks(Estimate estimate, std::size_t series) const;
+  [[nodiscard]] Estimate with_rule(Estimate estimate, std::size_t series, std::size_t column) const;
+  [[nodiscard]] Estimate with_controls(std::size_t scenario, std::size_t column) const;
   [[nodiscard]] std::size_t contrast(std::size_t scenario, std::size_t column,
                                      std::size_t other) const;
   // The sums of products of these columns' deviations, over the sample units or over the paths.

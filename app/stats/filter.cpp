@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <numeric>
-#include <utility>
+#include <cmath>
 
 #include "core/text.hpp"
+#include "stats/filter_estimates.hpp"
 #include "stats/island_estimates.hpp"
 #include "stats/rounding.hpp"
 
@@ -27,62 +27,6 @@ std::string name_observation(const Results& results, std::size_t time) {
     cells.push_back(data.names[i] + (std::isnan(value) ? " missing" : fmt::format("={}", value)));
   }
   return fmt::format("observation {} ({})", time + 1, first_few(cells));
-}
-
-// The islands count equally, as do the particles that are saved for a forecast.
-void finish_outputs(const Estimates& estimates, std::size_t scenario, std::size_t time,
-                    Results& results) {
-  const std::size_t levels = quantile_levels(results.design).size();
-  std::size_t place = time * observation_width(results.design) + filter_record::columns;
-  for (std::size_t output = 0; output < results.output_count(); ++output) {
-    const auto store = [&](const char* name, std::size_t i, double value) {
-      results.part(std::string("time_") + name, {scenario, output, time})[i] = value;
-      if (time + 1 == results.design.times()) {
-        results.part(std::string("final_") + name, {scenario, output})[i] = value;
-      }
-    };
-    const auto next = [&] { return mean_of_islands(estimates.of_islands(scenario, place++)); };
-    const IslandMean mean = next();
-    const double within = next().mean;
-    const double between = mean.count > 1 ? mean.std_error * mean.std_error * (mean.count - 1) : 0;
-    store("mean", 0, mean.mean);
-    store("std_error", 0, mean.std_error);
-    store("variance", 0, mean.count > 0 ? within + between : mp::not_a_number());
-    store("units", 0, mean.count);
-    for (std::size_t level = 0; level < levels; ++level) {
-      const IslandMean quantile = next();
-      store("quantile", level, quantile.mean);
-      store("quantile_std_error", level, quantile.std_error);
-    }
-  }
-}
-
-// An observation's share is what it adds to the logarithm of the islands' mean likelihood.
-void finish_scenario(const Estimates& estimates, std::size_t scenario, Results& results) {
-  std::vector<double> logs(results.length("island"));
-  IslandMean so_far{};
-  double failed = 0;
-  for (std::size_t time = 0; time < results.design.times(); ++time) {
-    const auto of_islands = [&, first = time * observation_width(results.design)](std::size_t i) {
-      return estimates.of_islands(scenario, first + i);
-    };
-    std::ranges::transform(logs, of_islands(filter_record::log_likelihood), logs.begin(),
-                           std::plus());
-    const double before = std::exchange(so_far, log_mean_of_islands(logs)).mean;
-    const std::vector<double> lost = of_islands(filter_record::lost);
-    const Place place{scenario, time};
-    results.set("time_log_likelihood", place,
-                before > -mp::infinity ? so_far.mean - before : before);
-    results.set("time_effective_sample_size", place,
-                mean_of_islands(of_islands(filter_record::effective_size)).mean);
-    results.set("time_collapsed", place,
-                static_cast<double>(std::ranges::count(logs, -mp::infinity)));
-    results.set("time_failed", place, std::accumulate(lost.begin(), lost.end(), 0.0));
-    failed += results.at("time_failed", place);
-    finish_outputs(estimates, scenario, time, results);
-  }
-  store_island_estimate(results, "log_likelihood", scenario, logs, so_far);
-  results.set("failed", {scenario}, failed);
 }
 
 // The first observation at which an array of counts reaches `least`; none past the last.
@@ -133,17 +77,18 @@ void warn_of_weights(const Results& results, Diagnostics& warnings) {
                ? ""
                : fmt::format(
                      "the weights all but collapse at {}, onto {:.2g} particles an island, so the "
-                     "estimates can be far off; check that row, or take more --paths",
+                     "error bars are wide, or there are none; check that row, or take more --paths",
                      name_observation(results, least - sizes.begin()), *least);
   });
   warn_of_scenarios(results, warnings, "islands_disagree", [&](std::size_t scenario) {
-    const IslandMean logs = mean_of_islands(results.part("island_log_likelihood", {scenario}));
-    const double spread = logs.std_error * std::sqrt(logs.count);
+    const double spread =
+        std::sqrt(variance_of_islands(results.part("island_log_likelihood", {scenario})));
     return !(spread > widest_log_spread)
                ? ""
                : fmt::format(
                      "the islands' log-likelihoods have a standard deviation of {:.2g}, so the "
-                     "estimate is likely too low, and its error bar may not hold; take more "
+                     "estimate is likely too low, and its error bar is wide, or there is none; "
+                     "take more "
                      "--paths",
                      spread);
   });
@@ -243,13 +188,21 @@ class Filter : public Statistic {
 
   void finish(const Estimates& estimates, Results& results) const override {
     for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-      finish_scenario(estimates, scenario, results);
+      estimate_filter(estimates, scenario, results);
     }
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
     warn_of_weights(results, warnings);
     warn_of_few_islands(results, warnings);
+    warn_of_scenarios(results, warnings, "quantile_unresolved", [&](std::size_t scenario) {
+      return results.has("time_quantile") &&
+                     std::ranges::any_of(results.part("time_quantile", {scenario}), mp::is_nan) &&
+                     std::ranges::none_of(results.part("time_mean", {scenario}), mp::is_nan)
+                 ? "some quantiles are left out, since an island has too few particles beyond "
+                   "them; take more --paths and fewer --islands"
+                 : "";
+    });
   }
 
   [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {

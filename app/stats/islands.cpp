@@ -52,6 +52,11 @@ IslandMean mean_of_islands(std::span<const double> values) {
           count};
 }
 
+double variance_of_islands(std::span<const double> values) {
+  const IslandMean finite = mean_of_islands(values);
+  return finite.count > 1 ? finite.std_error * finite.std_error * finite.count : 0;
+}
+
 // A small sample of skewed numbers mostly misses its large ones, and then understates its spread.
 // An island's likelihood is close to lognormal (Bérard, Del Moral and Doucet, 2014), so the
 // variance v of the logarithms tells more: the mean of n has the log-variance log(1 + (e^v - 1) /
@@ -64,13 +69,24 @@ IslandMean log_mean_of_islands(std::span<const double> logs) {
   std::vector<double> shares(logs.size());
   std::ranges::transform(logs, shares.begin(), [&](double log) { return mp::exp(log - top); });
   const IslandMean share = mean_of_islands(shares);
-  const IslandMean finite = mean_of_islands(logs);
-  const double v = finite.count > 1 ? finite.std_error * finite.std_error * finite.count : 0;
+  const double v = variance_of_islands(logs);
   const double lognormal =
       mp::sqrt(v < 700 ? mp::log1p(mp::expm1(v) / share.count) : v - mp::log(share.count));
   return {top + mp::log(share.mean),
           share.count > 1 ? std::max(share.std_error / share.mean, lognormal) : mp::not_a_number(),
           share.count};
+}
+
+// The error is that of the mean's logarithm, carried upwards, which is the side on which the truth
+// lies when the mean is far off. A mean that is unsure by over a factor of e has none.
+IslandMean skewed_mean_of_islands(std::span<const double> values) {
+  IslandMean found = mean_of_islands(values);
+  std::vector<double> logs(values.size());
+  std::ranges::transform(values, logs.begin(), [](double value) { return mp::log(value); });
+  if (const double error = log_mean_of_islands(logs).std_error; error > 0.15) {
+    found.std_error = error < 1 ? found.mean * mp::expm1(2 * error) / 2 : mp::not_a_number();
+  }
+  return found;
 }
 
 double effective_islands(std::span<const double> values) {

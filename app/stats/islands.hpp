@@ -36,8 +36,14 @@ struct IslandMean {
 // It passes over NaN.
 IslandMean mean_of_islands(std::span<const double> values);
 
+// Of the finite values; 0 if there are fewer than two.
+double variance_of_islands(std::span<const double> values);
+
 // The logarithm of the mean of numbers that are given by their logarithms.
 IslandMean log_mean_of_islands(std::span<const double> logs);
+
+// The mean of estimates that are unbiased and at least 0, but skewed like a lognormal.
+IslandMean skewed_mean_of_islands(std::span<const double> values);
 
 // Kish's effective count of islands, for estimates of at least 0.
 double effective_islands(std::span<const double> values);

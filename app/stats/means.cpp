@@ -8,39 +8,60 @@
 namespace manypaths {
 namespace {
 
-// In a normal sample of 1,000, the farthest value carries about 1% of the variance.
 bool is_ruled_by_one_path(const Spread& f) {
   const double farthest = std::max(f.max - f.mean, f.mean - f.min);
   return f.count >= 1000 && !f.has_few_hits() && f.variance > 0 &&
-         farthest * farthest >= 0.1 * f.variance * f.count;
+         farthest * farthest >= dominant_share * f.variance * f.count;
 }
 
 bool leaves_the_range(const Spread& f) { return f.min < f.max && !std::isnormal(f.variance); }
 
-// Only a container's members have a dot in their names, apart from the prefix of the raw state.
-void warn_of_empty_slots(const Results& results, Diagnostics& warnings) {
-  const std::vector<std::string> outputs = results.outputs();
-  std::vector<std::string> lists;
-  for (const std::string& output : outputs) {
-    const std::string list = output.substr(0, output.rfind('.'));
-    if (list == output || list == "state" || !output.ends_with(']') ||
-        std::ranges::count(lists, list) > 0) {
+// The raw state keeps 0 in the empty slots of a list. This gives the list's name if the output is a
+// slot that some path may leave empty, and otherwise nothing.
+std::string list_with_empty_slot(const Results& results, std::size_t index) {
+  const std::string& output = results.output(index);
+  std::string list = output.substr(0, output.rfind('.'));
+  if (!list.starts_with("state.") || !output.ends_with(']')) {
+    return "";
+  }
+  const std::vector<Column>& columns = results.design.columns;
+  const std::size_t size =
+      std::ranges::find(columns, list + ".size", &Column::name) - columns.begin();
+  const double slot = std::atof(&output[output.rfind('[') + 1]);
+  bool is_always_filled = size < columns.size();
+  for (std::size_t scenario = 0; is_always_filled && scenario < results.scenarios(); ++scenario) {
+    is_always_filled = results.at("final_min", {scenario, size}) > slot;
+  }
+  return is_always_filled ? "" : list;
+}
+
+void withhold_empty_slots(Results& results) {
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    if (list_with_empty_slot(results, output).empty()) {
       continue;
     }
-    const std::size_t size = std::ranges::find(outputs, list + ".size") - outputs.begin();
-    const double slot = std::atof(&output[output.rfind('[') + 1]);
-    bool is_always_filled = size < outputs.size();
-    for (std::size_t scenario = 0; is_always_filled && scenario < results.scenarios(); ++scenario) {
-      is_always_filled = results.at("final_min", {scenario, size}) > slot;
+    for (const char* array : {"final_mean", "final_std_error", "final_variance", "time_mean",
+                              "time_std_error", "time_variance"}) {
+      for (std::size_t scenario = 0; results.has(array) && scenario < results.scenarios();
+           ++scenario) {
+        std::ranges::fill(results.part(array, {scenario, output}), mp::not_a_number());
+      }
     }
-    if (!is_always_filled) {
-      lists.push_back(list);
+  }
+}
+
+void warn_of_empty_slots(const Results& results, Diagnostics& warnings) {
+  std::vector<std::string> lists;
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    if (std::string list = list_with_empty_slot(results, output);
+        !list.empty() && std::ranges::count(lists, list) == 0) {
+      lists.push_back(std::move(list));
     }
   }
   if (!lists.empty()) {
     warnings.warn("empty_slots",
-                  fmt::format("the statistics of the items of {} count empty slots as 0; use the "
-                              "stored paths with their sizes, or output a summary of the list",
+                  fmt::format("the items of {} have no means, since the raw state keeps 0 in empty "
+                              "slots; make the list an output",
                               join(lists)),
                   lists);
   }
@@ -91,6 +112,7 @@ class Means : public Statistic {
         results.set("final_max", place, summary.max);
       }
     });
+    withhold_empty_slots(results);
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
@@ -99,19 +121,19 @@ class Means : public Statistic {
       return [&results, test](const Place& place) { return test(Spread(results, place)); };
     };
     warn("few_hits",
-         "few hits: fewer than 30 paths gave anything but 0 for {}, so the error bar is unreliable",
+         "few hits: fewer than 30 paths gave anything but 0 for {}, so the error bar is wide, or "
+         "there is none; take more paths",
          where([](const Spread& f) { return f.has_few_hits(); }));
     warn("one_path_rules",
          "a single path carries a tenth or more of the variance of {}, so the error bar is "
-         "unreliable",
+         "wide, or there is none; take more paths",
          where(is_ruled_by_one_path));
     warn("variance_out_of_range",
          "the variance of {} is beyond the range of a double; rescale the output",
          where(leaves_the_range));
     warn("few_hits",
          "few hits: the variance of {} rests on fewer than 30 paths, so the error bar is "
-         "unreliable; "
-         "take more paths",
+         "wide, or there is none; take more paths",
          [&](const Place& place) {
            const Spread f(results, place);
            return f.min < f.max && !f.has_few_hits() && !is_ruled_by_one_path(f) &&
@@ -124,6 +146,21 @@ class Means : public Statistic {
            const Spread f(results, place);
            return results.design.is_random && f.count >= enough_values && f.min == f.max &&
                   f.min != 0;
+         });
+    warn("too_few_blocks",
+         "{} has no error bar, since it amounts to fewer than three independent blocks of paths; "
+         "take a longer chain, or more islands",
+         [&](const Place& place) {
+           return results.design.block_paths > 0 && results.design.shards == 1 &&
+                  std::isnan(results.at("final_std_error", place)) &&
+                  results.at("final_units", place) <= 3;
+         });
+    warn("negative_exercise_value",
+         "{} is below 0 on some paths: a negative exercise_value is a payment that the holder must "
+         "make by the last date. For an option that may lapse, return mp::max(..., 0)",
+         [&](const Place& place) {
+           return !results.design.exercise.dates.empty() && results.output(place[1]) == "value" &&
+                  results.at("final_min", place) < 0;
          });
     warn_of_empty_slots(results, warnings);
   }

@@ -33,33 +33,26 @@ void store_levels(const StepLevels& levels, const Place& place, Results& results
   store_estimate(results, "final", place,
                  {levels.mean(), levels.std_error(), units, levels.all()[0].correction.hits});
   const Summary range = summarise(values, values);
-  const double bias = levels.is_bias_falling() ? levels.bias().size : mp::infinity;
-  for (const auto& [array, value] :
-       {std::pair("final_min", range.min),
-        {"final_max", range.max},
-        {"final_count", static_cast<double>(values.count)},
-        {"final_nonzero", static_cast<double>(values.nonzero)},
-        {"final_bias", bias},
-        {"final_total_error", std::sqrt(bias * bias + levels.std_error() * levels.std_error())}}) {
+  const double bias = levels.bias().with_noise();
+  const double total_error = mp::hypot(bias, levels.std_error());
+  for (const auto& [array, value] : {std::pair("final_min", range.min),
+                                     {"final_max", range.max},
+                                     {"final_count", static_cast<double>(values.count)},
+                                     {"final_nonzero", static_cast<double>(values.nonzero)},
+                                     {"final_bias", bias},
+                                     {"final_total_error", total_error}}) {
     results.set(array, place, value);
+  }
+  if (results.has("final_margin") && std::isfinite(total_error)) {
+    results.set("final_margin", place, margin_95(total_error, units));
   }
 }
 
-// Coupled paths end ever closer together. Independent ones differ by twice the output's variance.
-bool is_uncoupled(const Results& results, const Place& place) {
-  const std::span<const double> variances = results.part("level_variance", place);
-  const double of_values = results.part("level_value_variance", place).back();
-  return variances.back() > 0.02 * of_values && variances.back() > 0.9 * variances[1];
-}
-
-// Where a step is too long for the scheme, paths blow up, and the output varies far more than at
-// the finest step. A variance that has overflowed counts too.
 bool is_unstable(const Results& results, const Place& place) {
   const std::span<const double> variances = results.part("level_value_variance", place);
   const std::span<const double> counts = results.part("level_count", place);
   for (std::size_t level = 0; level < variances.size(); ++level) {
-    const bool is_far_above = variances.back() > 0 && variances[level] > 100 * variances.back();
-    if (counts[level] > 2 && (is_far_above || !std::isfinite(variances[level]))) {
+    if (counts[level] > 2 && blows_up(variances[level], variances.back())) {
       return true;
     }
   }
@@ -130,6 +123,10 @@ class Multilevel : public Statistic {
          {"final_total_error", by_output(),
           "root of the sum of the squares of that and the standard error", false, "total_error",
           true},
+         {.name = "final_margin",
+          .axes = by_output(),
+          .description = "half the width of the 95% interval, from the total error",
+          .is_optional = true},
          {"step_level",
           {"step_level"},
           "a level's paths take 2 to this power times the run's steps"}});
@@ -165,13 +162,17 @@ class Multilevel : public Statistic {
          "more --steps",
          [&](const Place& place) { return is_unstable(results, place); });
     warn("bias_not_falling",
-         "the bias of {} does not fall as the step is halved, so its total error is unknown; the "
+         "the corrections of {} do not fall as the step is halved, so its total error is unknown; "
+         "the "
          "model may have no limit at small steps, or need more --steps to start from",
          [&](const Place& place) { return std::isinf(results.at("final_bias", place)); });
     warn(codes::levels_uncoupled,
          "the levels of {} are not coupled, since the variance of their corrections does not fall; "
          "plain sampling at the finest step would cost less",
-         [&](const Place& place) { return is_uncoupled(results, place); });
+         [&](const Place& place) {
+           return is_uncoupled(results.part("level_variance", place),
+                               results.part("level_value_variance", place).back());
+         });
     warn("half_step_failures",
          "some paths of {} failed at one of their two step sizes, and are left out",
          [&](const Place& place) {

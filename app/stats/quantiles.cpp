@@ -1,6 +1,8 @@
 // Quantiles, and tail means: the mean beyond a quantile, or expected shortfall.
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
@@ -18,7 +20,9 @@ class ByLevel : public Statistic {
     std::string meaning;  // describes the final array
   };
 
-  explicit ByLevel(Names names) : names_(std::move(names)) {}
+  // With fewer than `fewest_paths` beyond a level, most samples have not reached it.
+  ByLevel(Names names, double fewest_paths)
+      : names_(std::move(names)), fewest_paths_(fewest_paths) {}
 
   [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
 
@@ -39,7 +43,11 @@ class ByLevel : public Statistic {
         const Distribution distribution = estimates.distribution(probe);
         const std::span<double> values = results.part(stage + "_" + names_.array, place);
         for (std::size_t i = 0; i < wanted.size(); ++i) {
-          values[i] = value(estimates, distribution, probe, i, wanted[i]);
+          const double found = value(estimates, distribution, probe, i, wanted[i]);
+          const bool is_reached = std::isnan(found) ||
+                                  distribution.paths_beyond(wanted[i]) + 1e-6 >= fewest_paths_ ||
+                                  distribution.extreme(true) == distribution.extreme(false);
+          values[i] = is_reached ? found : mp::not_a_number();
         }
       }
     });
@@ -52,8 +60,8 @@ class ByLevel : public Statistic {
              std::ranges::any_of(results.part(stage + "_" + names_.array, place), mp::is_nan);
     };
     warn("quantile_unresolved",
-         "a quantile or tail mean of {} lies where the pilot saw too few paths, and is left out; "
-         "take it from the stored paths",
+         "a quantile or tail mean of {} lies where the run or its pilot saw too few paths, and is "
+         "left out; a quantile needs 4 paths beyond it, and a tail mean 8",
          [&](const Place& place) {
            bool found = has_gap("final", place);
            for (std::size_t time = 0; time < results.design.times(); ++time) {
@@ -81,11 +89,12 @@ class ByLevel : public Statistic {
                                      std::size_t probe, std::size_t index, double level) const = 0;
 
   Names names_;
+  double fewest_paths_;
 };
 
 class Quantiles : public ByLevel {
  public:
-  Quantiles() : ByLevel({"quantile", "quantiles", "", "quantiles"}) {}
+  Quantiles() : ByLevel({"quantile", "quantiles", "", "quantiles"}, 4) {}
 
   [[nodiscard]] std::optional<StatisticOption> option() const override {
     return {{"quantiles", "quantiles at these levels, such as 0.05,0.5,0.95", "level"}};
@@ -103,8 +112,8 @@ class Quantiles : public ByLevel {
 class TailMeans : public ByLevel {
  public:
   TailMeans()
-      : ByLevel(
-            {"tail_mean", "tail means", "tail ", "mean beyond each level, on its nearer side"}) {}
+      : ByLevel({"tail_mean", "tail means", "tail ", "mean beyond each level, on its nearer side"},
+                8) {}
 
   [[nodiscard]] std::optional<StatisticOption> option() const override {
     return {{"tail-means", "the mean beyond each level, on its nearer side", "tail_level"}};

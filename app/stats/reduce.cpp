@@ -60,8 +60,12 @@ Moments reduce_items(const Series& series, std::uint64_t first, std::uint64_t co
 }  // namespace
 
 Moments reduce_leaf(const Series& series, std::uint64_t first, std::uint64_t count) {
+  const std::uint64_t begin = std::max(first, series.begin);
+  const std::uint64_t end = std::min(first + count, series.end);
   Moments moments;
-  with_wide_vectors([&] { moments = reduce_items(series, first, count); });
+  if (begin < end) {
+    with_wide_vectors([&] { moments = reduce_items(series, begin, end - begin); });
+  }
   return moments;
 }
 

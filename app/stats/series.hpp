@@ -38,6 +38,8 @@ struct Series {
   double centre_a = 0;
   double centre_b = 0;
   double scale = 1;
+  std::uint64_t begin = 0;                // only the items from this one on count,
+  std::uint64_t end = ~std::uint64_t{0};  // and only those before this one
   std::uint32_t group = 1;
   std::int32_t member = -1;
   Kind kind = Kind::value;

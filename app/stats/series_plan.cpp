@@ -3,12 +3,31 @@
 #include <algorithm>
 
 namespace manypaths {
+namespace {
+
+// Number `i` of the series of sample units that follow this one.
+Series unit_series_of(Series series, std::size_t i, const BatchValues& batch) {
+  const Design& design = batch.design;
+  if (design.generator == Generator::sobol) {
+    series.group = sobol_replicates;
+    series.member = static_cast<std::int32_t>(i);
+  } else if (design.block_paths > 0) {
+    series.begin = std::max(i * design.block_paths, batch.position) - batch.position;
+    series.end = std::max((i + 1) * design.block_paths, batch.position) - batch.position;
+  } else {
+    series.group = design.unit();
+  }
+  return series;
+}
+
+}  // namespace
 
 SeriesPlan::SeriesPlan(const Design& design)
     : design_(design),
       times_(design.times()),
       scenarios_(design.scenarios.rows),
       unit_series_(design.generator == Generator::sobol ? sobol_replicates
+                   : design.block_paths > 0             ? error_blocks
                    : design.unit() > 1                  ? 1
                                                         : 0) {
   for (std::size_t column = 0; column < design.columns.size(); ++column) {
@@ -49,17 +68,14 @@ std::optional<std::size_t> SeriesPlan::weight_probe(std::size_t of) const {
 
 void SeriesPlan::add_site(Sums::Site kind, const BatchValues& batch, SumSite site,
                           std::vector<Series>& series) const {
-  const bool by_replicate = design_.generator == Generator::sobol;
   for (const Block& block : blocks_) {
     if (block.sums.site != kind) {
       continue;
     }
-    for (Series one : block.statistic->series(batch, site)) {
+    for (const Series& one : block.statistic->series(batch, site)) {
       series.push_back(one);
-      one.group = by_replicate ? sobol_replicates : design_.unit();
       for (std::size_t i = 0; i + 1 < block.stride; ++i) {
-        one.member = by_replicate ? static_cast<std::int32_t>(i) : -1;
-        series.push_back(one);
+        series.push_back(unit_series_of(one, i, batch));
       }
     }
   }

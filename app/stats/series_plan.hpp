@@ -3,7 +3,7 @@
 // A probe is one column of one scenario at one stage, which is an observation time or the end.
 // First come the probes, each with the series that the statistics want of a probe; then those of
 // the whole run; then those of each scenario. A series with sample units is followed by one series
-// for groups of paths, or one for each of Sobol's replicates.
+// for groups of paths, or one for each block or each of Sobol's replicates.
 #pragma once
 
 #include "stats/statistic.hpp"
@@ -51,7 +51,7 @@ class SeriesPlan {
   // That of a probe's own values, which come first.
   [[nodiscard]] std::size_t values(std::size_t probe) const { return probe * widths_[0]; }
 
-  // How many series of sample units follow one that has them: 0, 1, or 32 under Sobol.
+  // How many series of sample units follow one that has them: 0, 1, or 32.
   [[nodiscard]] std::size_t unit_series() const { return unit_series_; }
 
   [[nodiscard]] std::size_t size() const { return starts_[3]; }

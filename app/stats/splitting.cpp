@@ -47,11 +47,12 @@ class Splitting : public Statistic {
       std::vector<double> chances;
       for (std::size_t level = 0; level < results.length("score_level"); ++level) {
         chances = estimates.of_islands(scenario, split_record::probabilities + level);
-        const IslandMean chance = mean_of_islands(chances);
+        const IslandMean chance = skewed_mean_of_islands(chances);
         results.set("level_probability_mean", {scenario, level}, chance.mean);
         results.set("level_probability_std_error", {scenario, level}, chance.std_error);
       }
-      store_island_estimate(results, "probability", scenario, chances, mean_of_islands(chances));
+      store_island_estimate(results, "probability", scenario, chances,
+                            skewed_mean_of_islands(chances));
       if (double& low = results.part("probability_ci95", {scenario})[0]; low < 0) {
         low = 0;
       }
@@ -90,7 +91,8 @@ class Splitting : public Statistic {
                  ? ""
                  : fmt::format(
                        "about {:.0f} of {} carry the probability, so it is likely too low, and its "
-                       "error bar unreliable; improve the score, or take more --paths",
+                       "error bar is wide, or there is none; improve the score, or take more "
+                       "--paths",
                        effective, counted(islands, "island"));
     });
     warn_of_scenarios(results, warnings, "failed_particles", [&](std::size_t scenario) {

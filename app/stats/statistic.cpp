@@ -40,7 +40,8 @@ std::vector<double> Statistic::levels(const Design& design) const {
   return is_wanted(design) ? design.statistics.at(option().value().name) : std::vector<double>{};
 }
 
-// A standard error that has sample units is followed by the 95% interval of its mean.
+// A standard error that has sample units is followed by the 95% interval of its mean. An
+// array KIND_margin gives the interval's half width, where it has more than the noise to cover.
 std::vector<Figure> Statistic::figures(const Results& results, std::span<const ArraySchema> arrays,
                                        const Place& place) const {
   std::vector<Figure> found;
@@ -59,7 +60,9 @@ std::vector<Figure> Statistic::figures(const Results& results, std::span<const A
                     values[i]));
       if (kind != array.name && !array.key.empty() && results.has(kind + "_units")) {
         const double mean = results.part(kind + "_mean", place)[i];
-        const double margin = margin_95(values[i], results.part(kind + "_units", place)[i]);
+        const double margin = results.has(kind + "_margin")
+                                  ? results.part(kind + "_margin", place)[i]
+                                  : margin_95(values[i], results.part(kind + "_units", place)[i]);
         Figure interval{found.back().key, kind == "final" ? "ci95" : "",
                         std::array{mean - margin, mean + margin}};
         interval.key.back() = "ci95";

@@ -51,6 +51,8 @@ struct BatchValues {
   std::function<const double*(std::size_t sensitivity, std::size_t scenario, std::size_t column)>
       by_adjoint;
 
+  std::uint64_t position = 0;  // of the first of these values, among the run's paths
+
   // Those of --weight, or null.
   [[nodiscard]] const double* weights(std::size_t scenario) const {
     const std::optional<std::size_t> column = design.weight_column();

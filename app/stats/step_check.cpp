@@ -50,6 +50,10 @@ class StepCheck : public Statistic {
     for_each_output(results, [&](const Place& place) {
       estimates.store(results, "step_difference", place,
                       estimates.plan().index(*this, place[0], place[1]));
+      if (results.design.notes.has(codes::peak_unresolved)) {
+        results.set("step_difference_mean", place, mp::not_a_number());
+        results.set("step_difference_std_error", place, mp::not_a_number());
+      }
     });
   }
 
@@ -72,9 +76,11 @@ class StepCheck : public Statistic {
                   "The mean at dt = {:.6g} less the mean at dt / 2, on the same Brownian paths",
                   results.design.dt);
     const auto verdict = [&](const Place& place) {
-      return results.design.notes.has(codes::step_check_invalid) ? "unknown"
-             : bias_exceeds_noise(results, place)                ? "yes"
-                                                                 : "not seen";
+      return results.design.notes.has(codes::step_check_invalid) ||
+                     std::isnan(results.at("step_difference_std_error", place))
+                 ? "unknown"
+             : bias_exceeds_noise(results, place) ? "yes"
+                                                  : "not seen";
     };
     return {
         {"difference",

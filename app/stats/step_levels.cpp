@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <manypaths/math.hpp>
 #include <numbers>
 
 #include "stats/doubts.hpp"
@@ -14,23 +13,41 @@ double size_of(const StepLevel& level, double std_errors = 0) {
   return std::abs(level.correction.mean) + std_errors * level.correction.std_error;
 }
 
+// What rounding alone makes of a correction.
+double rounding_of(const StepLevel& level) {
+  return 1e-10 * std::max(std::abs(level.values.min), std::abs(level.values.max));
+}
+
 }  // namespace
+
+StepLevel StepLevel::of(const Design& design, const Estimates& estimates, std::size_t level,
+                        std::size_t scenario, std::size_t column) {
+  const std::size_t pair =
+      (level * design.scenarios.rows + scenario) * design.columns.size() + column;
+  const auto series = [&](std::size_t i) {
+    return estimates.plan().index(*multilevel_statistic(), 0, 2 * pair + i);
+  };
+  const Moments& corrections = estimates.moments(series(0));
+  return {estimates.as_sampled(series(0)), static_cast<double>(corrections.count),
+          static_cast<double>(corrections.nonzero), estimates.moments(series(1))};
+}
 
 bool StepLevel::has_few_hits() const {
   return values.nonzero < enough_values || (nonzero > 0 && nonzero < enough_values);
 }
 
+bool blows_up(double variance, double finest_variance) {
+  return !std::isfinite(variance) || (finest_variance > 0 && variance > 100 * finest_variance);
+}
+
+bool is_uncoupled(std::span<const double> variances, double finest_value_variance) {
+  return variances.back() > 0.02 * finest_value_variance && variances.back() > 0.9 * variances[1];
+}
+
 StepLevels::StepLevels(const Design& design, const Estimates& estimates, std::size_t levels,
                        std::size_t scenario, std::size_t column) {
   for (std::size_t level = 0; level < levels; ++level) {
-    const std::size_t pair =
-        (level * design.scenarios.rows + scenario) * design.columns.size() + column;
-    const auto series = [&](std::size_t i) {
-      return estimates.plan().index(*multilevel_statistic(), 0, 2 * pair + i);
-    };
-    const Moments& corrections = estimates.moments(series(0));
-    levels_.push_back({estimates.of_series(series(0)), static_cast<double>(corrections.count),
-                       static_cast<double>(corrections.nonzero), estimates.moments(series(1))});
+    levels_.push_back(StepLevel::of(design, estimates, level, scenario, column));
   }
 }
 
@@ -50,45 +67,77 @@ double StepLevels::std_error() const {
   return std::sqrt(variance);
 }
 
-// From the last few corrections that stand clear of their noise. A scheme's weak order is taken to
-// lie between 1/2 and 1; a higher one only makes the bias look larger than it is.
+std::vector<double> StepLevels::cautious_variances() const {
+  std::vector<double> variances;
+  for (const StepLevel& level : levels_) {
+    const bool is_thin =
+        variances.size() >= 2 && std::min(level.correction.hits, level.nonzero) < enough_values;
+    variances.push_back(std::max(level.variance(), is_thin ? variances.back() / 4 : 0));
+  }
+  return variances;
+}
+
+// The weak order is taken to be 1/2, as for a barrier or a running maximum, unless corrections that
+// stand clear of their noise show another. One above 1 only makes the bias look larger than it is.
 double StepLevels::fall_per_level() const {
-  std::vector<std::size_t> clear;
-  for (std::size_t level = levels_.size(); level-- > 1 && clear.size() < 4;) {
-    if (size_of(levels_[level], -4) > 0) {
+  std::vector<std::size_t> clear;  // from the finest
+  for (std::size_t level = levels_.size(); level-- > 1 && clear.size() < bias_levels;) {
+    if (size_of(levels_[level], -4) > rounding_of(levels_[level])) {
       clear.push_back(level);
     }
   }
-  if (clear.size() < 2) {
-    return 2;
+  double found = std::numbers::sqrt2;
+  if (clear.empty()) {
+    return found;
   }
+  // The noise of both corrections is counted towards a faster fall, or if negative a slower one.
   const auto fall = [&](std::size_t from, std::size_t to, double std_errors) {
-    return from == to ? 0
-                      : mp::pow(size_of(levels_[from]) / size_of(levels_[to], std_errors),
-                                1 / static_cast<double>(to - from));
+    return from == to
+               ? 0
+               : mp::pow(size_of(levels_[from], std_errors) / size_of(levels_[to], -std_errors),
+                         1 / static_cast<double>(to - from));
   };
   // Finer corrections that are lost in their noise can still show a faster fall.
-  return std::clamp(
-      std::max(fall(clear.back(), clear.front(), 0), fall(clear.front(), levels_.size() - 1, 2)),
-      std::numbers::sqrt2, 2.0);
+  const std::size_t last = levels_.size() - 1;
+  found =
+      std::clamp(std::max(fall(clear.back(), clear[0], -1), fall(clear[0], last, -2)), found, 2.0);
+  if (clear[0] + 1 >= last) {
+    for (std::size_t from = clear[0] - 1; from >= 1 && from + 2 >= clear[0]; --from) {
+      found = std::min(found, fall(from, clear[0], 2.5));
+    }
+  }
+  return found;
 }
 
-// The last correction but one guards against a last one that is near 0 by chance.
+// The last few corrections are each carried on to the finest level, and averaged by how well they
+// are known. Each level that one is carried over adds to its doubt. The last two also stand for
+// themselves, since corrections of both signs can average to 0.
 StepLevels::Bias StepLevels::bias() const {
   const double fall = fall_per_level();
-  const auto remainder = [&](double std_errors) {
-    return std::max(size_of(levels_.back(), std_errors),
-                    size_of(levels_.end()[-2], std_errors) / fall) /
-           (fall - 1);
-  };
-  return {remainder(0), remainder(-3), levels_.back().correction.std_error / (fall - 1)};
-}
-
-// At the weak order 1/2, three levels take a correction down to 0.35 of itself.
-bool StepLevels::is_bias_falling() const {
-  constexpr std::size_t enough_levels = 7;
-  return levels_.size() < enough_levels ||
-         size_of(levels_.back(), -3) <= 0.7 * size_of(levels_.end()[-4], 3);
+  if (fall < 1.05) {
+    return {mp::infinity, 0};
+  }
+  const std::vector<double> variances = cautious_variances();
+  const std::size_t last = levels_.size() - 1;
+  const double rounding = std::max(rounding_of(levels_[last]), 1e-150);
+  double weights = 0;
+  double sum = 0;
+  double noise = 0;
+  double least = 0;
+  double scale = 1;
+  for (std::size_t back = 0; back < std::min(bias_levels, last); ++back, scale /= fall) {
+    const StepLevel& level = levels_[last - back];
+    // These are in units of the rounding, which keeps the weights within range.
+    const double size = level.correction.mean * scale / rounding;
+    const double error = std::sqrt(variances[last - back] / level.count) * scale / rounding;
+    const double weight = 1 / (1 + error * error + static_cast<double>(back) * size * size / 16);
+    weights += weight;
+    sum += weight * size;
+    noise += weight * error * (weight * error);
+    least = back < 2 ? std::max(least, size_of(level, -2) * scale) : least;
+  }
+  return {std::max(std::abs(sum) / weights * rounding, least) / (fall - 1),
+          std::sqrt(noise) / weights * rounding / (fall - 1)};
 }
 
 }  // namespace manypaths

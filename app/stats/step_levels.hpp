@@ -3,6 +3,8 @@
 // step and the same Brownian paths at the whole of it.
 #pragma once
 
+#include <manypaths/math.hpp>
+
 #include "stats/estimates.hpp"
 
 namespace manypaths {
@@ -11,6 +13,9 @@ namespace manypaths {
 const Statistic* multilevel_statistic();
 
 struct StepLevel {
+  static StepLevel of(const Design& design, const Estimates& estimates, std::size_t level,
+                      std::size_t scenario, std::size_t column);
+
   Estimate correction;
   double count;    // of the paths behind it
   double nonzero;  // among those
@@ -24,6 +29,14 @@ struct StepLevel {
   [[nodiscard]] bool has_few_hits() const;
 };
 
+// Where a step is too long for the scheme, paths blow up, and an output varies far more than at
+// the finest step. A variance that has overflowed counts too.
+bool blows_up(double variance, double finest_variance);
+
+// Coupled paths end ever closer together. Independent ones differ by twice the output's variance.
+// `variances` are those of each level's correction.
+bool is_uncoupled(std::span<const double> variances, double finest_value_variance);
+
 class StepLevels {
  public:
   StepLevels(const Design& design, const Estimates& estimates, std::size_t levels,
@@ -33,16 +46,20 @@ class StepLevels {
   [[nodiscard]] double mean() const;
   [[nodiscard]] double std_error() const;
 
+  // Each level's variance. One that few paths have shown may be far too low, so it cannot fall
+  // faster than any scheme's does.
+  [[nodiscard]] std::vector<double> cautious_variances() const;
+
   // The sum of the corrections that finer levels would add, if they go on falling as the last did.
+  // It is infinite if they do not fall.
   struct Bias {
     double size;
-    double least;      // that the noise allows
-    double std_error;  // from the finest level
-  };
-  [[nodiscard]] Bias bias() const;
+    double std_error;  // from the noise of the last `bias_levels` corrections
 
-  // The bias is taken to be falling until enough levels show otherwise.
-  [[nodiscard]] bool is_bias_falling() const;
+    [[nodiscard]] double with_noise() const { return mp::hypot(size, std_error); }
+  };
+  static constexpr std::size_t bias_levels = 4;
+  [[nodiscard]] Bias bias() const;
 
  private:
   [[nodiscard]] double fall_per_level() const;

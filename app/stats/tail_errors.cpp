@@ -4,8 +4,10 @@
 
 #include <cmath>
 
+#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
+#include "stats/skew_allowance.hpp"
 
 namespace manypaths {
 
@@ -45,23 +47,70 @@ double path_variance(const Distribution& distribution, const Tail& tail, double 
 }
 
 // A quantile's error is that of its level, carried through the distribution (Woodruff, 1952).
-double error_of(const Distribution& distribution, const Tail& tail, double effective_paths) {
-  const double share = tail_share(tail.level);
-  const double quantile = distribution.quantile(tail.level);
-  if (std::isnan(quantile) || std::isnan(effective_paths)) {
-    return mp::not_a_number();
-  }
-  if (tail.is_mean) {
-    return std::sqrt(path_variance(distribution, tail, quantile) / effective_paths) / share;
-  }
+double quantile_error(const Distribution& distribution, double level, double effective_paths,
+                      double paths) {
   constexpr double z = 1.96;
-  const double reach = z * std::sqrt(share * (1 - share) / effective_paths);
-  const bool above = tail_is_above(tail.level);
-  const double noise = (distribution.quantile(tail.level + reach, above) -
-                        distribution.quantile(tail.level - reach, above)) /
-                       (2 * z);
-  const double bias = distribution.interpolation_error(tail.level);
+  const double share = tail_share(level);
+  const double quantile = distribution.quantile(level);
+  const auto moved = [&](double by) {
+    return distribution.quantile(level + by, tail_is_above(level));
+  };
+  const double spread = std::sqrt(
+      std::max(share * (1 - share) / effective_paths, distribution.least_level_variance(level)));
+  // A design can leave the level so sure that the slope across it would rest on a few paths.
+  const double reach = std::max(z * spread, std::min(16 / paths, share / 2));
+  const double slope = (moved(reach) - moved(-reach)) / (2 * z);
+  double noise = reach == z * spread ? slope : slope * z * spread / reach;
+  // Where the distribution has a gap or a thin tail, the farther side must be covered.
+  const double even = noise;
+  for (const double errors : {1.95, 4.0}) {
+    for (const double side : {moved(errors * spread), moved(-errors * spread)}) {
+      if (const double error = std::abs(side - quantile) / errors;
+          error > 1.5 * even && reach == z * spread) {
+        noise = std::max(noise, error);
+      }
+    }
+  }
+  const double bias = distribution.interpolation_error(level);
   return std::isnan(noise) ? mp::not_a_number() : std::sqrt(noise * noise + bias * bias);
+}
+
+// A tail mean's error is that of the mean distance beyond the quantile.
+double tail_mean_error(const Distribution& distribution, const Tail& tail, double effective_paths) {
+  return std::sqrt(path_variance(distribution, tail, distribution.quantile(tail.level)) /
+                   effective_paths) /
+         tail_share(tail.level);
+}
+
+// The allowance for a tail mean of few paths, or of a heavy tail, where all weights are equal.
+double tail_allowance(const Distribution& distribution, double level, double paths) {
+  const bool above = tail_is_above(level);
+  const double quantile = distribution.quantile(level);
+  const double mean = distribution.excess_moment(quantile, above, 1);
+  const double square = distribution.excess_moment(quantile, above, 2);
+  const double farthest = distribution.extreme(above) - quantile;
+  return square > 0 ? skew_allowance(std::max(fewest_hits, paths * mean * mean / square),
+                                     std::min(1.0, farthest * farthest / (paths * square)))
+                    : 1;
+}
+
+// How many independent paths would give a level the error that the run's design does. The design's
+// own error was measured at the pilot's quantile, `threshold`.
+double effective_paths_of(const Design& design, const Distribution& distribution, const Tail& tail,
+                          double threshold, double error, double paths) {
+  const double variance = path_variance(distribution, tail, threshold);
+  if (!(variance > 0)) {
+    return paths;
+  }
+  // Mirrored pairs can cancel all the variance of a median. What is left at a share s of the
+  // distribution is then s (1 - 2 s), which changes quickly from the pilot's share to the run's.
+  if (design.mirror() == 1 && design.weight.empty() && !tail.is_mean &&
+      10 * error * error * paths < variance) {
+    const auto left = [&](double s) { return tail_share(s) * (1 - 2 * tail_share(s)) / paths; };
+    const double beyond = distribution.excess_moment(threshold, tail_is_above(tail.level), 0);
+    return variance / (std::max(0.0, error * error - left(beyond)) + left(tail.level));
+  }
+  return variance / (error * error);
 }
 
 class TailErrors : public Statistic {
@@ -127,17 +176,27 @@ class TailErrors : public Statistic {
       }
       const Distribution distribution = estimates.distribution(probe);
       for (std::size_t i = 0; i < tails.size(); ++i) {
-        double effective_paths = paths;
-        if (results.design.tail_sums) {
-          const double error =
-              estimates.of_series(estimates.plan().index(*this, probe, i)).std_error * paths /
-              distribution.total();
-          const double variance =
-              path_variance(distribution, tails[i], estimates.grid(probe).quantiles[i]);
-          effective_paths = variance > 0 ? variance / (error * error) : paths;
+        const Tail& tail = tails[i];
+        if (std::isnan(results.part(stage + "_" + tail.array(), place)[tail.index])) {
+          continue;
         }
-        results.part(stage + "_" + tails[i].array() + "_std_error", place)[tails[i].index] =
-            error_of(distribution, tails[i], effective_paths);
+        double effective_paths = paths;
+        double allowance = tail.is_mean ? tail_allowance(distribution, tail.level, paths) : 1;
+        if (results.design.tail_sums) {
+          const std::size_t series = estimates.plan().index(*this, probe, i);
+          effective_paths = effective_paths_of(
+              results.design, distribution, tail, estimates.grid(probe).quantiles[i],
+              estimates.as_sampled(series).std_error * paths / distribution.total(), paths);
+          allowance = std::max(
+              results.design.weight.empty() ? allowance : skew_allowance(estimates.moments(series)),
+              tail.is_mean ? estimates.sobol_allowance(series) : 1);
+        }
+        if (!std::isnan(effective_paths)) {
+          results.part(stage + "_" + tail.array() + "_std_error", place)[tail.index] =
+              allowance * (tail.is_mean
+                               ? tail_mean_error(distribution, tail, effective_paths)
+                               : quantile_error(distribution, tail.level, effective_paths, paths));
+        }
       }
     });
   }
@@ -168,5 +227,4 @@ const Statistic* tail_errors_statistic() {
   return &statistic;
 }
 
-// They come last among each probe's series, and among the pilot's levels.
 }  // namespace manypaths

@@ -11,7 +11,8 @@
 namespace manypaths {
 
 inline bool has_plain_tails(const Design& design) {
-  return design.unit() == 1 && design.generator != Generator::sobol && design.weight.empty();
+  return design.unit() == 1 && design.block_paths == 0 && design.generator != Generator::sobol &&
+         design.weight.empty();
 }
 
 }  // namespace manypaths

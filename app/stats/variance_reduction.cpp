@@ -6,6 +6,7 @@
 #include "stats/estimates.hpp"
 #include "stats/failures.hpp"
 #include "stats/rounding.hpp"
+#include "stats/skew_allowance.hpp"
 
 namespace manypaths {
 namespace {
@@ -46,9 +47,11 @@ void fill_gains(const Estimates& estimates, const Place& place, Results& results
   const std::size_t series = estimates.final_series(scenario, column);
   const Estimate sampled = estimates.of_series(series);
   const Estimate controlled = estimates.of_output(scenario, column);
-  const double plain_error = design.replicates == 1 ? estimates.summary(series).std_error
-                             : design.mirror() != 0 ? mp::not_a_number()
-                                                    : sampled.std_error;
+  const double plain_error =
+      design.replicates == 1 && design.block_paths == 0
+          ? estimates.summary(series).std_error * skew_allowance(estimates.moments(series))
+      : design.mirror() != 0 ? mp::not_a_number()
+                             : sampled.std_error;
   const auto gain = [](double before, double after) {
     return before > 0 && after >= 0 ? before / after * (before / after) : mp::not_a_number();
   };
@@ -59,9 +62,7 @@ void fill_gains(const Estimates& estimates, const Place& place, Results& results
   }
   const std::vector<std::size_t> controls = design.controls_of(column);
   for (std::size_t i = 0; i < controlled.coefficients.size(); ++i) {
-    const ControlVariate& control = design.controls[controls[i]];
-    const Estimate found = estimates.of_series(estimates.final_series(scenario, control.control));
-    const double errors = (found.mean - control.mean(scenario)) / found.std_error;
+    const double errors = estimates.control_error(design.controls[controls[i]], scenario);
     results.set("final_control_gain", place, gain(sampled.std_error, controlled.std_error));
     results.set("control_coefficient", {scenario, controls[i]}, controlled.coefficients[i]);
     results.set("control_error", {scenario, controls[i]},
@@ -127,16 +128,17 @@ class VarianceReduction : public Statistic {
         return test(results.at(array, {place[0], i}));
       });
     };
+    const auto has_control_off = [&](const Place& place) {
+      return any_control(place, "control_error",
+                         [](double errors) { return std::abs(errors) > most_control_errors; });
+    };
     warn("control_mean_off",
-         "a control of {} is more than 5 standard errors from its stated mean; if that mean is "
-         "wrong, so is the result",
-         [&](const Place& place) {
-           return any_control(place, "control_error",
-                              [](double errors) { return std::abs(errors) > 5; });
-         });
+         "a control of {} is more than 5 standard errors from its stated mean, and was left out; "
+         "check that mean",
+         has_control_off);
     warn("control_unused", "a control of {} is constant, or repeats the others, and was left out",
          [&](const Place& place) {
-           return results.at("final_variance", place) > 0 &&
+           return results.at("final_variance", place) > 0 && !has_control_off(place) &&
                   any_control(place, "control_coefficient",
                               [](double slope) { return slope == 0; });
          });
@@ -152,18 +154,14 @@ class VarianceReduction : public Statistic {
              return std::isnormal(ratio) && std::max(ratio, 1 / ratio) > 1e16;
            });
          });
-    // Where an output has two values, an error of k paths' worth is like k^2 hits.
-    warn(
-        "no_spread",
-        "the estimator leaves little or no spread in {}; unless that is an identity, rare paths "
-        "are "
-        "missed and the error bar is too small",
-        [&](const Place& place) {
-          const Spread f(results, place);
-          const double error = results.at("final_std_error", place);
-          return error * error * total_gain * f.count < f.variance ||
-                 (f.has_two_values() && !f.has_few_hits() && error * f.count < 3 * (f.max - f.min));
-        });
+    warn("no_spread",
+         "the estimator leaves no spread in {}; unless that is an identity, rare paths are missed "
+         "and the error bar is too small",
+         [&](const Place& place) {
+           const Spread f(results, place);
+           const double error = results.at("final_std_error", place);
+           return error * error * total_gain * f.count < f.variance;
+         });
     if (total_of(results, "failed") > 0 && !results.design.controls.empty()) {
       warnings.warn(
           "failures_bias",

@@ -10,7 +10,7 @@
 namespace manypaths {
 
 inline constexpr int format_major = 1;
-inline constexpr int format_minor = 1;
+inline constexpr int format_minor = 2;
 
 // The room for the reasons of the first failed paths, a line each.
 inline constexpr std::uint64_t failure_reason_bytes = 3000;

@@ -101,7 +101,8 @@ Design read_settings(const h5::Reader& reader) {
   design.bump = reader.has_attribute("bump") ? reader.real("bump") : design.bump;
   design.absolute_bumps = reader.lines("absolute_bumps");
   design.table_sensitivities = reader.lines("table_sensitivities");
-  if (!(design.bump > 0 && design.bump < 1) || design.step_levels > most_step_levels) {
+  if (!(design.bump > 0 && design.bump < 1) || design.step_levels > most_step_levels ||
+      design.pilot_paths == 0 || design.pilot_paths > most_pilot_paths) {
     reader.damaged("one of its settings");
   }
   return design;

@@ -19,6 +19,9 @@ void visit_facts(auto& design, const auto& visit) {
   visit("shards", design.shards);
   visit("method", design.method);
   visit("step_levels", design.step_levels);
+  visit("least_step_levels", design.least_step_levels);
+  visit("block_paths", design.block_paths);
+  visit("pilot_paths", design.pilot_paths);
 }
 
 void write_settings(LayoutWriter& writer, const Design& design);

@@ -35,7 +35,7 @@ struct Bermudan {
   }
 
   MP_FN static Real exercise_value(const State& s, const Constants& c, auto& at) {
-    return mp::exp(-c.rate * at.time()) * (c.strike - price(s, c));
+    return mp::exp(-c.rate * at.time()) * mp::max(c.strike - price(s, c), 0);
   }
 
   MP_FN static Basis basis(const State& s, const Constants& c, auto&) {

@@ -35,12 +35,20 @@ __device__ Moments reduce_leaf_in_warp(const Series& series, std::uint64_t first
   if (first >= reduction.paths) {
     return {};
   }
-  if (series.is_plain() && reduction.leaf == leaf_paths && first + leaf_paths <= reduction.paths) {
+  const std::uint64_t end_of_leaf = series.items(
+      first + reduction.leaf < reduction.paths ? first + reduction.leaf : reduction.paths);
+  const std::uint64_t begin =
+      first / series.group > series.begin ? first / series.group : series.begin;
+  const std::uint64_t end = end_of_leaf < series.end ? end_of_leaf : series.end;
+  if (begin >= end) {
+    return {};
+  }
+  if (series.is_plain() && end - begin == leaf_paths) {
     constexpr int count = leaf_paths / leaf_lanes;
     double values[count];
     MP_UNROLL
     for (int i = 0; i < count; ++i) {
-      values[i] = __ldcs(series.a + first + i * leaf_lanes + lane);
+      values[i] = __ldcs(series.a + begin + i * leaf_lanes + lane);
     }
     const Moments moments = reduce_in_warp<true>([&](const auto& add) {
       MP_UNROLL
@@ -52,11 +60,8 @@ __device__ Moments reduce_leaf_in_warp(const Series& series, std::uint64_t first
       return moments;
     }
   }
-  const std::uint64_t end =
-      first + reduction.leaf < reduction.paths ? first + reduction.leaf : reduction.paths;
   return reduce_in_warp<false>([&](const auto& add) {
-    for (std::uint64_t item = first / series.group + lane; item < series.items(end);
-         item += leaf_lanes) {
+    for (std::uint64_t item = begin + lane; item < end; item += leaf_lanes) {
       add(series[item]);
     }
   });

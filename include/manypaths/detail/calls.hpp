@@ -80,7 +80,7 @@ MP_FN void call_on_path(const typename Traits<Model>::Constants& constants,
     typename Model::Basis basis = Written::basis(state, constants, at);
     const double later = job.outputs[i];
     const double flaws = Model::as_double(times_zero(basis)) + 0 * later;
-    const bool counts = (status == MP_RUNNING) & (payment + flaws > 0);
+    const bool counts = (status == MP_RUNNING) & (mp::abs(payment + flaws) > 0);
     const auto* functions = reinterpret_cast<const Real*>(&basis);
     MP_UNROLL
     for (int k = 0; k < Model::basis_count; ++k) {

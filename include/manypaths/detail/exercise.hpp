@@ -52,7 +52,7 @@ struct Exercised : Model {
   }
 
   // What exercising pays, and whether one date's rule takes it. The payment is NaN if that cannot
-  // be decided.
+  // be decided. One of 0 is never taken, and a negative one is taken where waiting is worse.
   struct Decision {
     Real payment;
     bool is_taken;
@@ -69,7 +69,7 @@ struct Exercised : Model {
       continuation = mp::fma(rule[1 + i], as_double(functions[i]), continuation);
     }
     const double paid = as_double(payment);
-    const bool is_taken = !(paid <= 0) & !(paid < continuation);
+    const bool is_taken = (paid != 0) & !(paid < continuation);
     return {pick(is_nan(continuation), Real(not_a_number()), payment), is_taken};
   }
 
@@ -144,7 +144,7 @@ struct Exercised : Model {
     const typename Traits<Model>::ObserveInput at(in.after_step(), false);
     auto [payment, is_taken] = decide(state.own, constants, at, rule);
     const bool changes = is_due & (is_taken | !has_rule);
-    state.paid = pick(changes, pick(is_taken, payment, Real(0)), state.paid);
+    state.paid = pick(changes, pick(as_double(payment) != 0, payment, Real(0)), state.paid);
     state.paid_at = pick(changes, Real(at.time()), state.paid_at);
   }
 };

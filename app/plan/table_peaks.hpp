@@ -1,0 +1,19 @@
+// A table may change over time more quickly than the steps can follow. Steps that miss a peak
+// altogether agree with each other, so no comparison of step sizes can show that.
+#pragma once
+
+#include <string>
+
+#include "design/design.hpp"
+
+namespace manypaths {
+
+struct TablePeak {
+  std::size_t halvings = 0;  // of the run's steps, after which two of them fall within the peak
+  std::string description;  // such as "a peak of the table volatility, 0.02 wide at the time 0.515"
+};
+
+// Of all the peaks and troughs along the tables' time axes, the one that needs the most halvings.
+TablePeak narrowest_peak(const Design& design);
+
+}  // namespace manypaths

@@ -1,0 +1,149 @@
+#include "stats/filter_estimates.hpp"
+
+#include <manypaths/math.hpp>
+#include <numeric>
+#include <utility>
+
+#include "stats/island_estimates.hpp"
+#include "stats/island_weights.hpp"
+
+namespace manypaths {
+namespace {
+
+// What the observations so far say of the error of the log-likelihood, beyond the islands' spread.
+//
+// An observation may be explained by particles whose ancestors were unlikely at earlier ones. Its
+// likelihood then varies between the islands far more than its effective sample size accounts for,
+// and it has a heavier tail than a lognormal. Most runs lack the islands that would show that
+// tail. The constants were fitted to the boarding-school influenza, whose likelihood is known.
+class LikelihoodTail {
+ public:
+  void observe(std::span<const double> log_likelihoods, double effective_size, double particles) {
+    const double variance = variance_of_islands(log_likelihoods);
+    sum_of_variances_ += variance;
+    largest_variance_ = std::max(largest_variance_, variance);
+    inherited_ = variance * effective_size > 8 ? std::max(inherited_, variance) : inherited_;
+    has_collapsed_ |= effective_size < std::min(1.5, particles / 50);
+  }
+
+  // The factor on the standard error. It is NaN where one particle or one island is all that the
+  // estimate rests on, since it can then be off by any amount.
+  [[nodiscard]] double allowance(std::span<const double> logs) const {
+    const double variance = variance_of_islands(logs);
+    if (has_collapsed_ || variance > 16) {
+      return mp::not_a_number();
+    }
+    // Where many observations share the variance, the sum of theirs is the better known.
+    if (sum_of_variances_ > std::max({1.0, 3 * largest_variance_, 1.5 * variance}) &&
+        variance > 0) {
+      return mp::sqrt(sum_of_variances_ / variance);
+    }
+    // Chance that later observations undo leaves no tail.
+    const bool is_heavy = inherited_ > 0.02 && variance > 0.8 * sum_of_variances_;
+    return is_heavy
+               ? 1 + 1.2 * std::min(1.0, inherited_ / 0.2) * std::min(1.0, 2 / mp::sqrt(variance))
+               : 1;
+  }
+
+ private:
+  double sum_of_variances_ = 0;
+  double largest_variance_ = 0;
+  double inherited_ = 0;  // the largest variance of an observation that its weights do not explain
+  bool has_collapsed_ = false;
+};
+
+// The quantile of a small sample lies too near the middle, by a share of its own error that falls
+// as the root of the particles beyond it. No weights mend that, so it joins the error, and a
+// quantile that it would swamp is withheld.
+IslandMean with_sample_bias(IslandMean quantile, double level, double effective_size) {
+  const double errors = (0.05 + 0.17 * mp::abs(2 * level - 1)) *
+                        mp::sqrt(quantile.count / (effective_size * level * (1 - level)));
+  if (errors > 1.5 && quantile.std_error > 0) {
+    return {mp::not_a_number(), mp::not_a_number(), quantile.count};
+  }
+  quantile.std_error *= errors > 0.4 ? mp::sqrt(1 + errors * errors) : 1;
+  return quantile;
+}
+
+// The variance within the islands, and that between their means.
+double filtered_variance(const IslandWeights::Estimate& mean, std::span<const double> means,
+                         std::vector<double> variances) {
+  if (mean.weights.empty()) {
+    return mean_of_islands(variances).mean +
+           (mean.count > 1 ? mean.std_error * mean.std_error * (mean.count - 1) : 0);
+  }
+  std::ranges::transform(variances, means, variances.begin(), [&](double variance, double own) {
+    return variance + (own - mean.mean) * (own - mean.mean);
+  });
+  return weighted_mean_of_islands(variances, mean.weights).mean;
+}
+
+void estimate_outputs(const Estimates& estimates, const IslandWeights& weights, double allowance,
+                      std::size_t scenario, std::size_t time, Results& results) {
+  const std::vector<double> levels = quantile_levels(results.design);
+  const double effective_size = results.at("time_effective_sample_size", {scenario, time});
+  std::size_t place = time * observation_width(results.design) + filter_record::columns;
+  const auto next = [&] { return estimates.of_islands(scenario, place++); };
+  for (std::size_t output = 0; output < results.output_count(); ++output) {
+    const auto store = [&](const char* name, std::size_t i, double value) {
+      results.part(std::string("time_") + name, {scenario, output, time})[i] = value;
+      if (time + 1 == results.design.times()) {
+        results.part(std::string("final_") + name, {scenario, output})[i] = value;
+      }
+    };
+    const auto widened = [&](double error) { return error > 0 ? error * allowance : error; };
+    const std::vector<double> means = next();
+    const IslandWeights::Estimate mean = weights.estimate(means);
+    const double variance = filtered_variance(mean, means, next());
+    store("mean", 0, mean.mean);
+    store("std_error", 0, widened(mean.std_error));
+    store("variance", 0, mean.count > 0 ? variance : mp::not_a_number());
+    store("units", 0, mean.count);
+    for (std::size_t i = 0; i < levels.size(); ++i) {
+      const IslandMean quantile =
+          with_sample_bias(weights.estimate(next()), levels[i], effective_size);
+      store("quantile", i, quantile.mean);
+      store("quantile_std_error", i, widened(quantile.std_error));
+    }
+  }
+}
+
+}  // namespace
+
+// An observation's share is what it adds to the logarithm of the islands' mean likelihood.
+void estimate_filter(const Estimates& estimates, std::size_t scenario, Results& results) {
+  const auto particles = static_cast<double>(results.design.leaf());
+  IslandWeights weights(results.length("island"));
+  LikelihoodTail tail;
+  IslandMean so_far{};
+  double failed = 0;
+  for (std::size_t time = 0; time < results.design.times(); ++time) {
+    const auto of_islands = [&, first = time * observation_width(results.design)](std::size_t i) {
+      return estimates.of_islands(scenario, first + i);
+    };
+    const std::vector<double> shares = of_islands(filter_record::log_likelihood);
+    const std::vector<double> lost = of_islands(filter_record::lost);
+    const double effective_size = mean_of_islands(of_islands(filter_record::effective_size)).mean;
+    weights.observe(shares);
+    tail.observe(shares, effective_size, particles);
+    const double before = std::exchange(so_far, log_mean_of_islands(weights.logs())).mean;
+    const Place place{scenario, time};
+    results.set("time_log_likelihood", place,
+                before > -mp::infinity ? so_far.mean - before : before);
+    results.set("time_effective_sample_size", place, effective_size);
+    results.set("time_collapsed", place,
+                static_cast<double>(std::ranges::count(weights.logs(), -mp::infinity)));
+    results.set("time_failed", place, std::accumulate(lost.begin(), lost.end(), 0.0));
+    failed += results.at("time_failed", place);
+
+    // The filtered outputs forget, so only this observation can put them in doubt.
+    LikelihoodTail own;
+    own.observe(shares, effective_size, particles);
+    estimate_outputs(estimates, weights, own.allowance(shares), scenario, time, results);
+  }
+  so_far.std_error *= tail.allowance(weights.logs());
+  store_island_estimate(results, "log_likelihood", scenario, weights.logs(), so_far);
+  results.set("failed", {scenario}, failed);
+}
+
+}  // namespace manypaths
