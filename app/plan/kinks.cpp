@@ -159,7 +159,7 @@ std::optional<double> wider_move(const DifferenceTrial& trial,
     const double farthest = std::max(found.max - found.mean, found.mean - found.min);
     const auto paths = static_cast<double>(sets.values(first, column).size());
     return columns.contains(column) &&
-           farthest * farthest > std::max(0.02 * paths, 25.0) * found.variance;
+           farthest * farthest > std::max(0.005 * paths, 25.0) * found.variance;
   };
   if (columns.empty() || !trial.finds(std::nullopt, is_ruled_by_one_path)) {
     return std::nullopt;

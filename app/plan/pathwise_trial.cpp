@@ -25,16 +25,19 @@ double mean_square(const Summary& summary) {
   return summary.mean * summary.mean + summary.variance;
 }
 
-// Whether the largest value is far beyond a typical one of those that are not 0.
-bool has_outlier(std::span<const double> values) {
+// How many times a difference's mean square the variance of these derivatives may be. A narrow ramp
+// is steep on a few paths and flat on the rest, and is sound all the same. A heavy tail is a broad
+// spread of sizes, with outliers far beyond it.
+double tolerable_excess(std::span<const double> slopes) {
   std::vector<double> sizes;
-  for (const double value : values) {
-    if (std::abs(value) > 0) {
-      sizes.push_back(std::abs(value));
+  for (const double slope : slopes) {
+    if (std::abs(slope) > 0) {
+      sizes.push_back(std::abs(slope));
     }
   }
   std::ranges::sort(sizes);
-  return !sizes.empty() && sizes.back() > 30 * sizes[sizes.size() / 2];
+  const double outlier = sizes.empty() ? 0 : sizes.back() / sizes[sizes.size() / 2];
+  return outlier > 30 && outlier < 1e10 ? 1.5 : 1e3;
 }
 
 // `scenario` counts within the trials. The derivatives are by the share, as are the differences.
@@ -56,7 +59,7 @@ std::optional<Flaw> flaw_in(const TrialSets& values, const TrialSets& slopes, st
   // A difference is the mean of the derivative over the move, so it irons out rare steep stretches,
   // as of a square root near 0, and the growth of a chaotic model.
   if (slope.variance > rounding * rounding &&
-      slope.variance > difference * (has_outlier(own_slopes) ? 6 : 1e4)) {
+      slope.variance > difference * tolerable_excess(own_slopes)) {
     return Flaw::heavy_tail;
   }
   // A kink matters from half the standard error of a run of the default size.
