@@ -92,37 +92,50 @@ BOOST_AUTO_TEST_CASE(a_barrier_keeps_its_direction) {
   BOOST_TEST(warns_of(run_json("barrier --steps 1 --path-params rows.csv"), "model_warning"));
 }
 
-BOOST_AUTO_TEST_CASE(a_difference_across_a_kink_is_warned_of) {
+BOOST_AUTO_TEST_CASE(a_difference_keeps_clear_of_a_kink_or_allows_for_it) {
   const std::string near =
       "barrier --steps 1 --set barrier=90 --set spot=90.5 --set direction=-1 --outputs out_call "
       "--sensitivity spot ";
-  BOOST_TEST(warning_codes(run_json(near)) == Words{"difference_biased"});
-  const auto fine = run_json(near + "--bump 0.001");
+  const auto wide = run_json(near + "--bump 0.01");
+  BOOST_TEST(warning_codes(wide) == Words{"difference_biased"});
+  BOOST_TEST(outputs_of(wide)["out_call"]["sensitivities"]["spot"]["ci95"][1] > 0.9319);
+  const auto fine = run_json(near);
   BOOST_TEST(warning_codes(fine).empty());
   check_estimate(outputs_of(fine)["out_call"]["sensitivities"]["spot"], 0.9319);
 
   write_model("", "s.x += mp::abs(p.a - 1) * (1 + in.dw(0));");
-  for (const auto& [value, is_biased] : {std::pair("1", true), {"0.995", true}, {"1.02", false}}) {
+  for (const auto& [value, is_biased] : {std::pair("1", true), {"0.995", false}, {"1.02", false}}) {
     const auto result =
         run_json(std::string("m.cpp --steps 1 --sensitivity a --differences --set a=") + value);
     BOOST_TEST(warns_of(result, "difference_biased") == is_biased, value);
+    check_estimate(outputs_of(result)["x"]["sensitivities"]["a"], std::stod(value) < 1 ? -1 : 1);
   }
   BOOST_TEST(contains(run("gbm --steps 1 --set rate=0 --sensitivity rate --differences").out,
                       "where rate is 0, it moves by 0.01"));
 }
 
-BOOST_AUTO_TEST_CASE(a_move_that_is_lost_in_rounding_is_warned_of) {
+BOOST_AUTO_TEST_CASE(a_move_that_is_lost_in_rounding_is_widened) {
   const std::string arguments = "gbm --steps 1 --outputs call --differences --sensitivity rate ";
-  BOOST_TEST(
-      warns_of(run_json(arguments + "--sweep rate=0.01,1e-17,0.02"), "move_lost_in_rounding"));
+  // Rho at a rate of 0 is 100 N(-0.1).
+  check_estimate(
+      run_json(arguments + "--sweep rate=0.01,1e-17,0.02")["scenarios"][1]["outputs"]["call"]
+                                                          ["sensitivities"]["rate"],
+      46.0172);
+  check_refused(run(arguments + "--quiet --bump rate=1e-17 --set rate=0"),
+                "lost in the outputs' rounding");
   BOOST_TEST(warning_codes(run_json(arguments + "--set rate=1e-8")).empty());
 }
 
 BOOST_AUTO_TEST_CASE(a_kink_is_found_in_one_of_many_scenarios) {
-  BOOST_TEST(warns_of(
-      run_json("barrier --steps 1 --set direction=-1 --sweep spot=91:130:40 "
-               "--sweep barrier=80,90.5 --paths 8192 --sensitivity spot --outputs out_call"),
-      "difference_biased"));
+  const auto result = run_json(
+      "barrier --steps 1 --set direction=-1 --set barrier=90 --sweep spot=100,101,90.5,102,103 "
+      "--sweep strike=100:139:40 --paths 8192 --sensitivity spot --outputs out_call");
+  for (const auto& scenario : result["scenarios"]) {
+    if (scenario["parameters"]["spot"] == 90.5 && scenario["parameters"]["strike"] == 100) {
+      check_estimate(scenario["outputs"]["out_call"]["sensitivities"]["spot"], 0.9319);
+    }
+  }
+  BOOST_TEST(contains(result.dump(), "bump_chosen"));
 }
 
 // Without noise in the variance the price is Black and Scholes's. The other is by Fourier
@@ -178,9 +191,9 @@ BOOST_AUTO_TEST_CASE(the_step_check_knows_what_it_cannot_halve) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_lists_empty_slots_are_warned_of) {
+BOOST_AUTO_TEST_CASE(the_empty_slots_of_a_raw_state_are_warned_of) {
   const std::string arguments = "@lists --steps 9 --paths 999 --outputs ";
-  BOOST_TEST(warns_of(run_json(arguments + "arrivals"), "empty_slots"));
+  BOOST_TEST(!warns_of(run_json(arguments + "arrivals"), "empty_slots"));
   BOOST_TEST(warns_of(run_json(arguments + "state"), "empty_slots"));
   BOOST_TEST(warning_codes(run_json(arguments + "taken,arrivals.size")).empty());
 }

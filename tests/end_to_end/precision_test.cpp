@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(models_that_use_plain_numbers_run_unchanged) {
              refused.err);
 }
 
-BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused_or_warned_of) {
+BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused) {
   check_refused(run("seir --quiet --set population=1e8" + single),
                 "whole numbers up to 16,777,216");
   BOOST_TEST(contains(
@@ -105,13 +105,13 @@ BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused_or_warned_of) {
   write_step("s.x += in.dt() + 0.1 * in.dw(0);");
   check_refused(run("m.cpp --quiet --set a=1e39" + single), "sizes from 1.2e-38 to 3.4e38");
   BOOST_TEST(warning_codes(run_json("m.cpp --paths 99" + single)).empty());
-  BOOST_TEST(warns_of(run_json("m.cpp --paths 99 --set a=1e6" + single), "rounding_bias", "x"));
+  check_refused(run("m.cpp --paths 99 --set a=1e6" + single), "too coarse for x");
   write_file("rows.csv", "a\n0\n1e6\n1\n2\n3\n");
   for (const std::string rows :
        {"m.cpp --path-params rows.csv", "m.cpp --paths 99 --scenarios rows.csv"}) {
-    BOOST_TEST(warns_of(run_json(rows + single), "rounding_bias", "x"), rows);
+    check_refused(run(rows + single), "too coarse for x");
   }
-  BOOST_TEST(warns_of(run_json("m.cpp --paths 1 --steps 2e5" + single), "rounding_unmeasured"));
+  check_refused(run("m.cpp --paths 99 --steps 2e5 --set a=1000" + single), "too coarse for x");
   const Finished sound = manypaths(words("check m.cpp" + single));
   BOOST_TEST((sound.status == 0 && contains(sound.out, "against float64 on the same noise")),
              sound.out);

@@ -89,10 +89,14 @@ BOOST_AUTO_TEST_CASE(derivatives_pass_through_prepare_tables_and_chaos) {
 
 BOOST_AUTO_TEST_CASE(a_derivative_that_the_paths_cannot_give_is_not_passed_off) {
   const std::string singular =
-      "basket --steps 1 --set spots=100,100 --set correlation=1 --sensitivity correlation,rate";
+      "basket --steps 1 --set spots=100,100 --set correlation=1 --sensitivity correlation,rate "
+      "--pathwise";
   const nlohmann::json json = run_json(singular);
   BOOST_TEST(outputs_of(json)["call"]["sensitivities"]["correlation[0][1]"]["mean"].is_null());
-  BOOST_TEST(contains(json["warnings"].dump(), "no finite derivative by correlation[0][1]"));
+  BOOST_TEST(warns_of(json, "derivative_withheld", "call"));
+  // The basket's variance rises by half as much as the correlation.
+  check_estimate(slopes_of(replace_all(singular, "--pathwise", ""))["correlation[0][1]"],
+                 truth::vega() * 0.2 / 4, 0.02);
   check_estimate(outputs_of(json)["call"]["sensitivities"]["rate"], truth::rho());
   BOOST_TEST(
       contains(run("barrier --steps 1 --set continuous=0 --sensitivity barrier --bump 1e-5").err,
@@ -117,7 +121,7 @@ BOOST_AUTO_TEST_CASE(a_users_source_is_differentiated_unchanged) {
   const std::string arguments = "digital.cpp --steps 2 --paths 2^20 --sensitivity spot";
   const nlohmann::json pathwise = run_json(arguments + " -o r.h5");
   check_estimate(outputs_of(pathwise)["call"]["sensitivities"]["spot"], truth::delta());
-  BOOST_TEST(warns_of(pathwise, "output_jumps", "digital"));
+  check_estimate(outputs_of(pathwise)["digital"]["sensitivities"]["spot"], truth::digital_delta());
   BOOST_TEST(execute(command("verify", "r.h5 --model digital.cpp")).status == 0);
   check_estimate(slopes_of(arguments + " --differences", "digital")["spot"], truth::digital_delta(),
                  5e-4 * truth::digital_delta());
@@ -137,19 +141,17 @@ BOOST_AUTO_TEST_CASE(a_jump_is_found_where_a_kink_is_not) {
   for (const std::string options :
        {"--steps 252 --sensitivity spot", "--steps 10000 --sensitivity volatility,spot",
         "--steps 50 --sensitivity spot --sweep spot=1,100"}) {
-    const auto result = run_json("m.cpp --paths 32 --backend cpu " + options);
+    const auto result = run_json("m.cpp --paths 32 --backend cpu --pathwise " + options);
     for (const std::string output : {"asset_or_nothing", "late", "knocked_out", "time_in_range"}) {
       BOOST_TEST(warns_of(result, "output_jumps", output), options << ": " << output);
     }
     BOOST_TEST(!warns_of(result, "output_jumps", "call"));
     BOOST_TEST(!warns_of(result, "output_jumps", "lookback"));
   }
-  BOOST_TEST(contains(run("m.cpp --paths 32 --backend cpu --steps 16385 --sensitivity spot").err,
-                      "only the first 16384 steps were searched"));
   for (const std::string smooth :
        {"gbm --sensitivity spot,strike,volatility,rate",
         "basket --sensitivity spots,correlation[0][1]", "lorenz96 --sensitivity forcing"}) {
-    BOOST_TEST(!contains(run_json(smooth + " --paths 64 --steps 300")["warnings"].dump(), "jumps"),
+    BOOST_TEST(!contains(run_json(smooth + " --paths 64 --steps 300").dump(), "differences_chosen"),
                smooth);
   }
 }

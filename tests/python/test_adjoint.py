@@ -294,7 +294,7 @@ def test_the_nodes_are_exported_and_drawn():
     command("plot", "result.h5")
 
 
-def test_every_function_has_its_derivative_and_a_jump_by_a_table_is_warned_of():
+def test_every_function_has_its_derivative_and_a_jump_by_a_table_is_withheld():
     model, options = (
         manypaths.load(source_of("smooth_math")),
         {"steps": 3, "paths": 100, "quiet": True},

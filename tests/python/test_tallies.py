@@ -149,7 +149,9 @@ def test_nothing_is_lost_in_silence():
     bins = {"visits.x": [-np.inf, np.inf]}
     with raises(manypaths.InputError, match="would overflow"):
         run(bins=bins, parameters={"weight": 1e20})
-    assert "tally_rounding" in codes(run(bins=bins, parameters={"weight": 1e-20}))
+    result = run(bins=bins, parameters={"weight": 1e-20})
+    assert "tally_rounding" in codes(result)
+    assert np.isnan(result["tally_visits_mean"]).all()
     for weight in (1e20, 1e-20):
         result = run(bins=bins, parameters={"weight": weight}, tally_scale={"visits": weight})
         assert result["tally_visits_mean"].item() == pytest.approx(4 * weight, rel=1e-15, abs=0)
@@ -157,6 +159,7 @@ def test_nothing_is_lost_in_silence():
     result = run(bins=bins, parameters={"divisor": 0}, paths=10)
     assert "tally_not_finite" in codes(result)
     assert result["tally_visits_not_finite"].item() == 40
+    assert np.isnan(result["tally_visits_total"]).all()
     result = run(bins=bins, parameters={"fails_above": 0.5})
     assert "tally_failed_paths" in codes(result)
     assert result["tally_visits_total"].item() == result["stop_step"].mean()
