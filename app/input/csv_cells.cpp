@@ -1,5 +1,7 @@
 #include "input/csv_cells.hpp"
 
+#include <unicode/normalizer2.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -143,6 +145,16 @@ Spacing spacing_of(std::string_view text, bool has_narrow_space) {
   return space == (text.starts_with('-') ? 2 : 1) ? Spacing::likely : Spacing::doubtful;
 }
 
+// East Asian keyboards type digits and signs in full width.
+std::string with_narrow_digits(const std::string& text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string narrow;
+  icu::Normalizer2::getNFKCInstance(status)
+      ->normalize(icu::UnicodeString::fromUTF8(text), status)
+      .toUTF8String(narrow);
+  return narrow;
+}
+
 // Shifts the decimal digits, so that 7% is exactly the double nearest to 0.07.
 std::optional<double> hundredth(std::optional<double> value) {
   if (!value) {
@@ -168,6 +180,9 @@ std::vector<CsvRow> split_csv(std::string_view text, char delimiter, const std::
 CellNumber read_number(std::string_view cell) {
   std::string text =
       replace_all(replace_all(std::string(cell), "\xe2\x88\x92", "-"), narrow_space, " ");
+  if (text.find("\xef\xbc") != std::string::npos) {
+    text = with_narrow_digits(text);
+  }
   if (const std::string word = lower_case(text); word == "true" || word == "false") {
     text = word == "true" ? "1" : "0";
   }

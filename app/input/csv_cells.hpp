@@ -45,7 +45,7 @@ struct CellNumber {
   }
 };
 
-// Also reads percentages, thousands marks, a typographic minus, TRUE and FALSE.
+// Also reads percentages, thousands marks, a typographic minus, full-width digits, TRUE and FALSE.
 CellNumber read_number(std::string_view cell);
 
 }  // namespace manypaths

@@ -24,12 +24,26 @@ bool reads_as_number(std::string cell) {
   return cell.size() > 2 && read_number(cell).is_number();
 }
 
-// Names may all start with digits, as Tokyo's tickers do. A slip is alone in that.
+// Such as "about 90", but not "Column 1" or "Spot 2027".
+bool holds_a_value(const std::string& cell) {
+  return std::ranges::any_of(split(cell, ' '), [](std::string_view word) {
+    const std::optional<double> number = read_number(word).with_point;
+    const bool is_year = word.size() == 4 && number >= 1900 && number <= 2100;
+    return number && word != "0" && word != "1" && !is_year;
+  });
+}
+
+// Names may all have digits, as Tokyo's tickers do. A slip is alone in that.
 bool is_names(const CsvRow& row) {
+  const auto has_digit = [](const std::string& cell) {
+    return cell.find_first_of("0123456789") != std::string::npos;
+  };
   const std::string& last = row.cells.back();
-  return !row.is_comment && count_numbers(row) == 0 && !is_missing_value(last) &&
-         std::ranges::none_of(row.cells, reads_as_number) &&
-         !(is_mistyped_number(last) && std::ranges::count_if(row.cells, is_mistyped_number) == 1);
+  const bool ends_in_slip = (is_mistyped_number(last) || holds_a_value(last)) &&
+                            !Tenor::read(last) &&
+                            (row.cells.size() == 1 || !has_digit(row.cells.end()[-2]));
+  return !row.is_comment && count_numbers(row) == 0 && !last.empty() && !is_missing_value(last) &&
+         std::ranges::none_of(row.cells, reads_as_number) && !ends_in_slip;
 }
 
 bool has_known_name(const CsvRow& row, const CsvExpectation& expected) {

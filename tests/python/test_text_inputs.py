@@ -72,6 +72,9 @@ def test_a_curve_reads_with_worded_tenors_units_and_labels(text):
         "100,AAA\n90,BBB\n",
         "7203.T,6758.T\n100,90\n",
         "2Y,5Y\n100,90",
+        "asset 7,asset 8\n100,90",
+        "Spot 2027\n100\n90\n",
+        "\uff11\uff10\uff10\n90\n",
     ],
 )
 def test_an_array_reads_with_names_on_any_side(text):
@@ -88,6 +91,8 @@ def test_an_array_reads_with_names_on_any_side(text):
         (times_in, "1N\n1Y\n2Y\n", "1: column 1"),
         (times_in, "2027-02-30\n2027-03-30\n", "1: column 1"),
         (times_in, "time\nsoon\n1Y\n", "2: column 1"),
+        (spots_in, "about 100\n90\n80\n", "1: column 1"),
+        (spots_in, '""\n90\n80\n', "1: column 1 is empty"),
         (spots_in, "l00\n90\n80\n", "1: column 1"),
         (spots_in, "AAA,1OO\nBBB,90\nCCC,80\n", "1: column 2"),
         (spots_in, "100,tbd,80\n", "1: column 2"),
