@@ -263,6 +263,12 @@ class AxisMatcher {
         return {&other, left[0]};
       }
     }
+    for (const StoredVariable& other : set_.variables) {
+      if (other.shape.size() == 1 && is_in_sight(other) && is_same_axis(other.own_name(), axes_[axis])) {
+        refuse_mismatch(fmt::format("{}, with {}, runs along none of them", quote(other.name),
+                                    counted(other.shape[0], "node")));
+      }
+    }
     refuse_mismatch("there is no coordinate " + quote(axes_[axis]) + " along any of them");
   }
 

@@ -22,6 +22,9 @@ class UnitChange {
     if (wanted_ == "1" && is_one_of(given_, "dimensionless fraction none unitless -")) {
       given_ = wanted_;
     }
+    if (is_needed() && !is_known_unit(given_) && is_known_unit(lower_case(given_))) {
+      given_ = lower_case(given_);  // Fortran programs write CM/S
+    }
     if (is_needed() && !are_convertible(given_, wanted_)) {
       refuse("{} is in {}, and the model takes {}, but {}; correct its attribute units", what_,
              quote(given_), quote(wanted_),

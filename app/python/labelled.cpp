@@ -1,5 +1,6 @@
 #include "python/labelled.hpp"
 
+#include "input/cf_times.hpp"
 #include "input/cf_values.hpp"
 #include "input/labelled_matrix.hpp"
 #include "input/labelled_table.hpp"
@@ -67,6 +68,13 @@ void set_table(RunSpec& spec, const std::string& name, const nb::dict& declared,
 nb::object decoded_array(const nb::object& variable, const std::string& what) {
   const StoredVariable stored = stored_variable_of(variable);
   return to_array(decode_values(stored, what).in_order(), h5::Type::float64, stored.shape);
+}
+
+nb::object decoded_times(RunSpec& spec, const nb::object& variable, const std::string& what,
+                         const std::string& today, double time_unit) {
+  const StoredVariable stored = stored_variable_of(variable);
+  return to_array(decode_times(stored, what, {today, time_unit}, spec.notes), h5::Type::float64,
+                  stored.shape);
 }
 
 std::optional<std::vector<std::vector<double>>> aligned_columns(

@@ -15,6 +15,10 @@ void set_table(RunSpec& spec, const std::string& name, const nb::dict& declared,
 // The numbers that a variable stands for, with NaN for missing ones.
 nb::object decoded_array(const nb::object& variable, const std::string& what);
 
+// The same as the model's times.
+nb::object decoded_times(RunSpec& spec, const nb::object& variable, const std::string& what,
+                         const std::string& today, double time_unit);
+
 // The rows with their columns in the same order; nothing if the labels call for no change.
 std::optional<std::vector<std::vector<double>>> aligned_columns(
     RunSpec& spec, std::vector<std::vector<double>> rows, const std::vector<std::string>& down,

@@ -52,6 +52,7 @@ void bind_specs(nb::module_& module) {
             spec.parameters.push_back({std::move(name), std::move(rows), "--set", is_list});
           })
       .def("set_table", set_table)
+      .def("decode_times", decoded_times)
       .def("align_columns", aligned_columns)
       .def("continue_from",
            [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); });

@@ -84,6 +84,7 @@ def in_every_form(file, decodes=True):
     "options",
     [
         {"values": 10, "u": {"units": "cm/s"}},
+        {"values": 10, "u": {"units": "CM/S"}},
         {"values": 0.1 * 3600 / 1852, "u": {"units": "knots"}},
         {"values": 10, "kind": "i2", "u": {"units": "centimeter/s", "add_offset": 3.0}},
         {"kind": "i2", "u": {"scale_factor": 1e-4}},
@@ -110,7 +111,7 @@ def test_other_units_are_refused(units):
         drift(write(u={"units": units}))
 
 
-def test_units_are_shown_whether_or_not_the_model_declares_any():
+def test_a_conversion_and_the_models_units_are_shown():
     assert "from 'cm/s' to 'm/s'" in str(drift(write(u={"units": "cm/s"})).diagnostics)
     assert "u(time, lat, lon) in m/s" in command("describe", "drifter")
 
@@ -351,8 +352,11 @@ def test_a_list_of_times_is_converted():
     file = write(time={"units": "days since 2027-02-01", "nodes": [59, 89, 120, 181]})
     dates = ["2027-04-01", "2027-05-01", "2027-06-01", "2027-08-01"]
     np.save("months", np.array(dates, "M8[M]"))
-    for times in (f"@{file}:time", "@months.npy", xr.load_dataset(file, decode_cf=False)["time"]):
-        assert_same_bits(steps(times), steps(dates))
+    raw = xr.load_dataset(file, decode_cf=False)["time"]
+    with netcdf.Dataset(file) as opened:
+        for times in (raw, opened["time"], f"@{file}:time", "@months.npy"):
+            assert_same_bits(steps(times), steps(dates))
+    assert_same_bits(steps([cftime.Datetime360Day(2027, 4, 1)]), steps("30D"))
 
 
 def test_a_matrix_is_read_by_its_labels_from_every_source():

@@ -14,8 +14,8 @@ from ._fields import ALIASES, FIELDS, Field, in_python_terms
 from ._labels import labels, require_one_order
 from ._rows import IsKnown, element_labels, read_data, read_rows
 from ._tables import table_variables
-from ._times import with_dates, written_time
-from ._variables import decoded
+from ._times import written_time
+from ._variables import coordinate_of, decoded, has_time_units
 from .errors import InputError
 from .lib import _engine
 from .result import Result
@@ -68,16 +68,16 @@ def _list_texts(field: Field, value: Any, keyword: str) -> list[str]:
         raise InputError(f"{keyword} takes a list, and not a dict")
     if "=" not in field.form or not hasattr(value, "items"):
         return [_text(item, keyword) for item in _each(value)]
-    texts, is_event = [], field.option == "event"
+    texts = []
     for name, entry in named_items(value, keyword):
         if field.option == "bins" and isinstance(entry, tuple) and len(entry) == 3:
             raise InputError(
                 f"the bins of {name} could be a range or three edges; give 'FROM:TO:N' or a list"
             )
-        if is_event and isinstance(entry, os.PathLike):
+        if field.option == "event" and isinstance(entry, os.PathLike):
             texts.append(f"{name}=@{file_name(entry, keyword)}")
         elif ":" not in field.form or is_name(entry):
-            texts.append(f"{name}={_joined(with_dates(entry) if is_event else entry, keyword)}")
+            texts.append(f"{name}={_joined(entry, keyword)}")
         else:
             pairs = (
                 entry
@@ -98,7 +98,7 @@ def _texts(field: Field, value: Any, keyword: str) -> list[str]:
         return [""] if value else []
     if field.form == "TIMES":
         prefix = "@" if isinstance(value, os.PathLike) else ""
-        return [prefix + ",".join(_list_texts(field, with_dates(value), keyword))]
+        return [prefix + ",".join(_list_texts(field, value, keyword))]
     if field.option == "level":
         return [_joined(value, keyword)]
     if field.kind == "list":
@@ -144,9 +144,14 @@ def _is_among(names: Callable[[], Iterable[str]]) -> IsKnown:
     return lambda name: stem(name) in map(stem, names())
 
 
-def _set_tables(spec: _engine.Spec, value: Any, model: "Model", today: Any) -> None:
-    facts = model.describe()
-    declared, start = facts["tables"], "" if today is None else _text(today, "today")
+def _time_scale(model: "Model", options: Mapping[str, Any]) -> tuple[str, float]:
+    """The date of time 0, or "", and the model's unit in seconds."""
+    today = options.get("today")
+    return "" if today is None else _text(today, "today"), model.describe()["time_unit_seconds"]
+
+
+def _set_tables(spec: _engine.Spec, value: Any, model: "Model", options: Mapping[str, Any]) -> None:
+    declared = model.describe()["tables"]
     for name, entry in named_items(value, "tables"):
         table = declared.get(name, declared.get(f"{name}[0]"))
         if table is None:
@@ -155,7 +160,7 @@ def _set_tables(spec: _engine.Spec, value: Any, model: "Model", today: Any) -> N
             spec.set("table", os.fsencode(f"{name}={file_name(entry, name)}"))
         else:
             variables = table_variables(entry, table["axes"], f"the table {name}")
-            spec.set_table(name, table, variables, start, facts["time_unit_seconds"])
+            spec.set_table(name, table, variables, *_time_scale(model, options))
 
 
 def _set_initial(spec: _engine.Spec, value: Any, model: "Model") -> None:
@@ -183,6 +188,17 @@ def _set_option(
     if keyword not in FIELDS:
         raise refuse_unknown("option", keyword, [*FIELDS, "output", "force", "progress", "quiet"])
     field = FIELDS[keyword]
+
+    def model_times(times: Any) -> Any:
+        if model is None or not has_time_units(times):
+            return times
+        variable = coordinate_of(times, "", [""] * np.ndim(times), keyword)
+        return spec.decode_times(variable, keyword, *_time_scale(model, options))
+
+    if keyword in ("times", "observe_at", "horizon", "dt", "max_dt", "start"):
+        value = model_times(value)
+    elif keyword == "events" and isinstance(value, Mapping):
+        value = {name: model_times(times) for name, times in value.items()}
     is_text = is_name(value) or (isinstance(value, list) and all(map(is_name, value)))
     if keyword == "parameters" and not is_text:
         _set_parameters(spec, value, options)
@@ -193,11 +209,11 @@ def _set_option(
         rows = read_rows(value, keyword, _is_among(lambda: model.parameters), ignored)
         spec.set_rows(field.option, *rows)
     elif keyword == "tables" and not is_text and model is not None:
-        _set_tables(spec, value, model, options.get("today"))
+        _set_tables(spec, value, model, options)
     elif keyword == "data" and not is_name(value) and model is not None:
         facts = model.describe()
         is_known = _is_among(lambda: ["time", *facts["data"]])
-        spec.set_rows("data", *read_data(value, is_known))
+        spec.set_rows("data", *read_data(value, is_known, model_times))
     elif keyword == "initial" and not is_name(value) and model is not None:
         _set_initial(spec, value, model)
     else:

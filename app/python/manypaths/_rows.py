@@ -7,8 +7,8 @@ import numpy as np
 
 from ._arrays import Numbers, is_a, masked_array, named_items, numbers, on_host
 from ._labels import indexes
-from ._times import holds_dates, time_texts, with_dates
-from ._variables import decoded
+from ._times import holds_dates, time_texts
+from ._variables import decoded, has_time_units
 from .errors import InputError
 
 Columns = list[tuple[str, Any]]
@@ -164,40 +164,48 @@ def _data_columns(value: Any, is_known: IsKnown) -> dict[str, Any]:
         level = index.get_level_values(place)
         if name not in dict(columns) and (isinstance(name, str) or holds_dates(np.asarray(level))):
             columns.insert(0, (name if isinstance(name, str) else "index", level))
-    arrays = {}
+    found = dict(columns)
     for name, column in columns:
-        if name.lower() == "time" and is_a(value, "xarray", "Dataset"):
-            column = value[name]
-        if is_a(column, "pandas", "Series") and column.dtype.kind not in "mM":
-            column = column.to_numpy(na_value=np.nan) if column.hasnans else column.to_numpy()
-        column = with_dates(column) if name.lower() == "time" else decoded(column, "data")
-        arrays[name] = masked_array(column, f"the column {name!r} of data")
-        if is_known(name) and arrays[name].ndim == 0:
+        if is_known(name) and np.ndim(column) == 0:
             raise InputError(f"the column {name!r} of data must be an array, with a value a row")
-    return arrays
+        if is_a(value, "xarray", "Dataset") and np.ndim(column) == 1:
+            found[name] = value[name]  # which has its attributes
+        elif is_a(column, "pandas", "Series"):
+            is_holed = column.hasnans and column.dtype.kind not in "mM"
+            found[name] = column.to_numpy(na_value=np.nan) if is_holed else column.to_numpy()
+    return found
 
 
-def read_data(value: Any, is_known: IsKnown) -> Rows:
-    """A filter's observations. Times that are not plain numbers go as the rows' labels.
+def read_data(value: Any, is_known: IsKnown, model_times: Callable[[Any], Any]) -> Rows:
+    """A filter's observations. Times that are not numbers go as the rows' labels.
 
     They are in the column time, or else in the only one of dates or durations. Failing both, the
     engine looks among the columns of numbers, as it does in a file.
     """
-    columns, times = _data_columns(value, is_known), []
+    columns, texts = _data_columns(value, is_known), []
+    others = {
+        name: masked_array(column, f"the column {name!r} of data")
+        for name, column in columns.items()
+        if not is_known(name)
+    }
     found = [name for name in columns if name.lower() == "time"] or [
-        name for name, column in columns.items() if not is_known(name) and holds_dates(column)
+        name
+        for name, array in others.items()
+        if holds_dates(array) or has_time_units(columns[name], dates_only=True)
     ]
     if len(found) > 1:
         raise InputError(f"data has times in the columns {found}; name one of them 'time'")
-    if found and columns[found[0]].dtype.kind not in "biuf":
-        times = time_texts(columns.pop(found[0]).ravel(), "the times of data")
-        columns = {"time": np.full(len(times), np.nan), **columns}
+    if found:
+        what = "the times of data"
+        times = masked_array(model_times(columns.pop(found[0])), what)
+        texts = [] if times.dtype.kind in "biuf" else time_texts(times.ravel(), what)
+        columns = {"time": np.full(len(texts), np.nan) if texts else times, **columns}
     ignored = [
         name
-        for name, column in columns.items()
-        if not is_known(name) and (found or column.ndim != 1 or column.dtype.kind not in "iuf")
+        for name, array in others.items()
+        if found or array.ndim != 1 or array.dtype.kind not in "iuf"
     ]
-    return read_rows(columns, "data", is_known, ignored)._replace(labels=times)
+    return read_rows(columns, "data", is_known, ignored)._replace(labels=texts)
 
 
 def element_labels(value: Any) -> list[tuple[str, list[str]]]:

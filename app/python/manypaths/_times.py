@@ -19,8 +19,8 @@ def written_time(value: Any) -> str | None:
     if is_a(value, "cftime", "datetime"):
         if value.calendar not in ("standard", "gregorian", "proleptic_gregorian"):
             raise InputError(
-                f"{value} is a date of the {value.calendar} calendar, which only a table's time "
-                "axis takes; give the durations since time 0"
+                f"{value} is a date of the {value.calendar} calendar, which is taken only in a "
+                "list of times; give the duration since time 0"
             )
         return str(value.change_calendar("proleptic_gregorian").isoformat())
     if isinstance(value, datetime.datetime) and value.tzinfo is not None:
@@ -34,25 +34,6 @@ def written_time(value: Any) -> str | None:
     except (TypeError, ValueError):
         raise InputError(f"{value!r} is not a date, or a duration of fixed length") from None
     return None
-
-
-def with_dates(value: Any) -> Any:
-    """A DataArray of numbers with units of time as its dates or durations; else the value."""
-    if not is_a(value, "xarray", "DataArray") or value.attrs.get("units") in (
-        None,
-        "",
-        "1",
-        "years",
-    ):
-        return value
-    import xarray
-
-    times = xarray.decode_cf(xarray.Dataset({"_": value.variable}), decode_timedelta=True)["_"]
-    if times.dtype.kind in "iuf":
-        raise InputError(
-            f"the times are in {value.attrs['units']!r}; give dates, durations or plain numbers"
-        )
-    return times.values
 
 
 def holds_dates(array: NDArray[Any]) -> bool:

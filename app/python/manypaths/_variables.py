@@ -1,12 +1,13 @@
 """Hands arrays and their attributes, as they are, to the engine's decoder of gridded data."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import is_a, masked_array, numbers
+from ._arrays import is_a, is_name, masked_array, numbers
 from ._times import holds_dates, time_texts
 from .lib import _engine
 
@@ -86,6 +87,17 @@ def coordinate_of(given: Any, name: str, dimensions: Sequence[str], what: str) -
         attributes |= {"axis": "T"} if holds_dates(array) else {}
         array = np.array(time_texts(array, what), str)
     return Variable(name, list(dimensions), array, attributes)
+
+
+def has_time_units(given: Any, dates_only: bool = False) -> bool:
+    """Whether it holds numbers that need their units, or cftime's dates, which need a calendar."""
+    if is_name(given) or isinstance(given, Mapping) or not hasattr(given, "__len__"):
+        return False
+    units = str(_attributes(given).get("units", ""))
+    array = masked_array(given, "the times") if "cftime" in sys.modules or units else np.empty(0)
+    if array.dtype.kind in "iuf":
+        return " since " in units.lower() if dates_only else units != ""
+    return array.ndim == 1 and array.size > 0 and is_a(array[0], "cftime", "datetime")
 
 
 def decoded(given: Any, what: str) -> Any:

@@ -67,6 +67,9 @@ class Spec:
         time_unit: float,
         /,
     ) -> None: ...
+    def decode_times(
+        self, variable: Variable, what: str, today: str, time_unit: float, /
+    ) -> _Numbers: ...
     def align_columns(
         self, rows: list[list[float]], down: list[str], across: list[str], what: str, /
     ) -> list[list[float]] | None: ...
