@@ -3,7 +3,7 @@ find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 find_package(hwy REQUIRED CONFIG)
-find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(netcdf REQUIRED IMPORTED_TARGET netcdf)
@@ -68,7 +68,7 @@ set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.
 
 manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
 manypaths_add_layer(input PUBLIC manypaths_store
-                    PRIVATE ICU::i18n ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus ${UDUNITS_LIBRARY})
+                    PRIVATE ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus ${UDUNITS_LIBRARY})
 target_include_directories(manypaths_input SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
 manypaths_add_layer(exec PUBLIC manypaths_device manypaths_store)

@@ -264,7 +264,8 @@ class AxisMatcher {
       }
     }
     for (const StoredVariable& other : set_.variables) {
-      if (other.shape.size() == 1 && is_in_sight(other) && is_same_axis(other.own_name(), axes_[axis])) {
+      if (other.shape.size() == 1 && is_in_sight(other) &&
+          is_same_axis(other.own_name(), axes_[axis])) {
         refuse_mismatch(fmt::format("{}, with {}, runs along none of them", quote(other.name),
                                     counted(other.shape[0], "node")));
       }

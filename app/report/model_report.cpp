@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "core/times.hpp"
 #include "design/simulation.hpp"
 #include "model/parameters.hpp"
 #include "report/table.hpp"
@@ -130,8 +131,8 @@ std::string model_text(const Plugin& plugin) {
                                        join(declarations(plugin.basis(), plugin)))});
   }
   facts.add({"Noise", noise_text(plugin)});
-  if (plugin.calendar().time_unit > 0) {
-    facts.add({"Time unit", fmt::format("{} s", plugin.calendar().time_unit)});
+  if (const TimeScale scale{"", plugin.calendar().time_unit}; scale.declared_unit != 0) {
+    facts.add({"Time unit", scale.is_dimensionless() ? "none" : scale.unit_name()});
   }
   const std::uint64_t steps = plugin.calendar().default_steps;
   facts.add({"Horizon", fmt::format("{}{}{}", table.default_horizon,

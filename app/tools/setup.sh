@@ -13,7 +13,7 @@ build_needs=(
   "libfmt-dev|fmt|has_header fmt/core.h"
   "libhdf5-dev|HDF5|has_header hdf5.h || command -v h5cc"
   "libhwy-dev|Highway|has_header hwy/highway.h"
-  "libicu-dev|ICU|has_header unicode/ucsdet.h"
+  "libicu-dev|ICU|has_header unicode/ucnv.h"
   "libnetcdf-dev|NetCDF|has_header netcdf.h"
   "libopenmpi-dev|Open MPI, which is optional|true"
   "openmpi-bin|mpirun, which is optional|true"
