@@ -166,7 +166,7 @@ def _data_columns(value: Any, is_known: IsKnown) -> dict[str, Any]:
             columns.insert(0, (name if isinstance(name, str) else "index", level))
     found = dict(columns)
     for name, column in columns:
-        if is_known(name) and np.ndim(column) == 0:
+        if is_known(name) and masked_array(column, "data").ndim == 0:
             raise InputError(f"the column {name!r} of data must be an array, with a value a row")
         if is_a(value, "xarray", "Dataset") and np.ndim(column) == 1:
             found[name] = value[name]  # which has its attributes
@@ -205,7 +205,8 @@ def read_data(value: Any, is_known: IsKnown, model_times: Callable[[Any], Any]) 
         for name, array in others.items()
         if found or array.ndim != 1 or array.dtype.kind not in "iuf"
     ]
-    return read_rows(columns, "data", is_known, ignored)._replace(labels=texts)
+    plain = {name: masked_array(decoded(own, "data"), "data") for name, own in columns.items()}
+    return read_rows(plain, "data", is_known, ignored)._replace(labels=texts)
 
 
 def element_labels(value: Any) -> list[tuple[str, list[str]]]:
