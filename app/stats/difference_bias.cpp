@@ -109,7 +109,7 @@ class DifferenceBias : public Statistic {
         results.set(
             kind + "_bias_bound", own,
             allow_for_bias(results, kind, own, name, [&](std::size_t which) {
-              return estimates.of_series(estimates.plan().index(*this, place[0], first + which));
+              return estimates.as_sampled(estimates.plan().index(*this, place[0], first + which));
             }));
       };
       if (!design.sensitivities.empty()) {
@@ -174,7 +174,7 @@ class TimeDifferenceBias : public Statistic {
           results.design, place[1], [&](std::size_t moved, const std::string& name, std::size_t i) {
             allow_for_bias(results, "time_sensitivity", {place[0], place[1], place[2], i}, name,
                            [&](std::size_t which) {
-                             return estimates.of_series(
+                             return estimates.as_sampled(
                                  estimates.plan().index(*this, probe, moved * gaps + which));
                            });
           });

@@ -3,6 +3,9 @@
 #include <cmath>
 #include <manypaths/detail/tally.hpp>
 
+#include "stats/reduce.hpp"
+#include "stats/skew_allowance.hpp"
+
 namespace manypaths {
 
 GroupSums ScenarioSums::at(std::size_t first, std::size_t count) const {
@@ -63,6 +66,19 @@ Estimate estimate_from(const GroupSums& sums, const GroupSizes& sizes, double qu
   estimate.std_error = estimate.units > 1
                            ? std::sqrt(squares / (estimate.units - 1) / paths) * quantum
                            : mp::not_a_number();
+  return estimate;
+}
+
+Estimate estimate_to_report(const GroupSums& sums, const GroupSizes& sizes, double quantum) {
+  Estimate estimate = estimate_from(sums, sizes, quantum);
+  if (estimate.hits > 0 && estimate.hits < enough_groups) {
+    std::array<double, MP_TALLY_GROUPS> means{};
+    for (std::size_t group = 0; group < means.size(); ++group) {
+      means[group] =
+          sums[group].value() / sizes[group];  // NaN for an empty group, which is skipped
+    }
+    estimate.std_error *= skew_allowance(reduce_leaf({.a = means.data()}, 0, means.size()));
+  }
   return estimate;
 }
 

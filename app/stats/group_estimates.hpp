@@ -35,4 +35,7 @@ class ScenarioSums {
 // The mean a path. Its `hits` counts the groups that scored.
 Estimate estimate_from(const GroupSums& sums, const GroupSizes& sizes, double quantum);
 
+// The same, with a wider error where few groups have scored, and none where one or two have.
+Estimate estimate_to_report(const GroupSums& sums, const GroupSizes& sizes, double quantum);
+
 }  // namespace manypaths

@@ -33,7 +33,7 @@ void add_table_schema(const NamedTable& named, Schema& schema) {
   };
   add("_mean", nodes, "derivative of the mean by the value at each node", "mean");
   add("_std_error", nodes, "its standard error", "std_error");
-  add("_hits", nodes, "groups of paths that the node moves; below 16, the error bar is unreliable",
+  add("_hits", nodes, "groups of paths that the node moves; with few, the error bar is wide or NaN",
       "");
   add("_total_mean", by_output(), "derivative of the mean by a shift of all nodes", "total");
   add("_total_std_error", by_output(), "its standard error", "total_std_error");
@@ -60,13 +60,13 @@ void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums&
                           results.part(kind + "_std_error", place),
                           results.part(kind + "_hits", place)};
   for (std::size_t node = 0; node < own.nodes; ++node) {
-    const Estimate estimate = estimate_from(sums.at(own.first_sum + node), sizes, quantum);
+    const Estimate estimate = estimate_to_report(sums.at(own.first_sum + node), sizes, quantum);
     arrays[0][node] = estimate.mean;
     arrays[1][node] = estimate.std_error;
     arrays[2][node] = estimate.hits;
   }
   store_estimate(results, kind + "_total", place,
-                 estimate_from(sums.at(own.first_sum, own.nodes), sizes, quantum));
+                 estimate_to_report(sums.at(own.first_sum, own.nodes), sizes, quantum));
   results.set(kind + "_rounded", place, sums.total(own.first_sum + own.nodes + MP_SUM_ROUNDED));
   results.set(kind + "_not_finite", place,
               sums.total(own.first_sum + own.nodes + MP_SUM_NOT_FINITE));
@@ -104,7 +104,7 @@ void warn_of_table(const Results& results, std::size_t index, Diagnostics& warni
   const auto is_thin = [](double hits) { return hits < enough_groups; };
   warn("few_hits",
        "few hits: every derivative of {} by " + name +
-           " rests on few paths, so its error bar is unreliable",
+           " rests on few paths, so its error bar is wide, or there is none",
        [&](const Place& place) {
          const double most = std::ranges::max(results.part(kind + "_hits", place));
          return most > 0 && is_thin(most);
@@ -112,7 +112,7 @@ void warn_of_table(const Results& results, std::size_t index, Diagnostics& warni
   if (std::ranges::any_of(results.arrays.at(kind + "_hits"), is_thin)) {
     warnings.note("node_few_hits",
                   fmt::format("few or no paths depend on some nodes of {}, whose error bars are "
-                              "unreliable; {}_hits shows which",
+                              "wide or missing; {}_hits shows which",
                               name, kind),
                   {name});
   }

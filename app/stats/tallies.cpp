@@ -40,7 +40,7 @@ void add_mesh_schema(const Mesh& mesh, Schema& schema) {
   add(array_of(mesh, "_mean"), cells, "weight scored in each cell, per path", "mean");
   add(array_of(mesh, "_std_error"), cells, "its standard error", "std_error");
   add(array_of(mesh, "_hits"), cells,
-      "groups of paths that scored there; below 16, the error bar is unreliable", "", true);
+      "groups of paths that scored there; with few, the error bar is wide or NaN", "", true);
   add(array_of(mesh, "_total"), {"scenario"}, "weight scored in all cells, per path", "total");
   add(array_of(mesh, "_total_std_error"), {"scenario"}, "its standard error", "total_std_error");
   add(array_of(mesh, "_outside"), {"scenario"},
@@ -122,17 +122,19 @@ void finish_mesh(const Mesh& mesh, std::size_t scenario, std::span<const WideSum
   };
   const std::array arrays{part("_mean"), part("_std_error"), part("_hits")};
   for (std::size_t cell = 0; cell < mesh.cells(); ++cell) {
-    const Estimate estimate = estimate_from(sums.at(mesh.first_sum + cell), sizes, mesh.quantum);
+    const Estimate estimate =
+        estimate_to_report(sums.at(mesh.first_sum + cell), sizes, mesh.quantum);
     arrays[0][cell] = estimate.mean;
     arrays[1][cell] = estimate.std_error;
     arrays[2][cell] = estimate.hits;
   }
   const std::size_t extra = mesh.first_sum + mesh.cells();
-  const Estimate total = estimate_from(sums.at(mesh.first_sum, mesh.cells()), sizes, mesh.quantum);
+  const Estimate total =
+      estimate_to_report(sums.at(mesh.first_sum, mesh.cells()), sizes, mesh.quantum);
   GroupSums negative = sums.at(extra + MP_SUM_NOT_FINITE);
   part("_not_finite")[0] = take_count(negative);
-  const Estimate outside = estimate_from(outside_by_size(sums.at(extra + MP_SUM_OUTSIDE), negative),
-                                         sizes, mesh.quantum);
+  const Estimate outside = estimate_to_report(
+      outside_by_size(sums.at(extra + MP_SUM_OUTSIDE), negative), sizes, mesh.quantum);
   part("_total")[0] = total.mean;
   part("_total_std_error")[0] = total.std_error;
   part("_outside")[0] = outside.mean;
@@ -190,9 +192,9 @@ void warn_of_mesh(const Mesh& mesh, const Results& results, std::size_t scenario
       std::ranges::count_if(part("_hits"), [](double hits) { return hits < enough_groups; });
   if (few > 0) {
     say("tally_few_hits", static_cast<std::size_t>(few) == mesh.cells(),
-        fmt::format(
-            "few or no paths scored in {} of {}, whose error bars are unreliable; {} shows which",
-            with_commas(few), counted(mesh.cells(), "cell"), array_of(mesh, "_hits")));
+        fmt::format("few or no paths scored in {} of {}, whose error bars are wide or missing; {} "
+                    "shows which",
+                    with_commas(few), counted(mesh.cells(), "cell"), array_of(mesh, "_hits")));
   }
 }
 
