@@ -34,13 +34,16 @@ std::vector<std::string> inexact_math(const Symbols& symbols) {
 }
 
 // The functions of libc and libstdc++ that keep a state of their own, or read a clock or entropy.
-// CUDA's runtime uses libc's clocks itself, and nvcc keeps a path from calling them.
-std::vector<std::string> impure_functions(const Symbols& symbols, bool has_kernels) {
-  constexpr std::string_view generators =
-      "rand random drand48 lrand48 mrand48 arc4random arc4random_uniform arc4random_buf getrandom "
-      "getentropy clock";
-  constexpr std::string_view clocks = " time clock_gettime gettimeofday timespec_get getpid";
-  const std::string functions = std::string(generators) + std::string(has_kernels ? "" : clocks);
+// CUDA's runtime uses clocks itself, and nvcc keeps a path from calling any of these.
+std::vector<std::string> impure_functions(const Symbols& symbols, const mp_plugin& table) {
+  const auto* single = static_cast<const mp_plugin*>(
+      table.extension != nullptr ? table.extension(MP_EXTENSION_SINGLE) : nullptr);
+  const bool has_kernels = table.cuda != nullptr || (single != nullptr && single->cuda != nullptr);
+  const std::string functions =
+      std::string("rand random drand48 lrand48 mrand48") +
+      (has_kernels ? ""
+                   : " arc4random arc4random_uniform arc4random_buf getrandom getentropy clock time "
+                     "clock_gettime gettimeofday timespec_get getpid");
   std::vector<std::string> found;
   for (const std::string_view function : split(functions, ' ')) {
     if (symbols.imported.contains(std::string(function))) {
@@ -119,7 +122,7 @@ Plugin::Plugin(const std::filesystem::path& file) : file_(file) {
   const Symbols symbols = check_plugin_file(file);  // before the file is loaded
   table_ = load_table(file);
   libm_calls_ = inexact_math(symbols);
-  impure_calls_ = impure_functions(symbols, table_->cuda != nullptr);
+  impure_calls_ = impure_functions(symbols, *table_);
   read_declarations();
 }
 

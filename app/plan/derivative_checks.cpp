@@ -19,6 +19,7 @@ const char* reason_for(Flaw flaw) {
     case Flaw::not_finite:
       return "some paths have no finite derivative";
     case Flaw::kink:
+    case Flaw::slight_kink:
       return "the paths sit on a kink or a jump, where a pathwise derivative is one-sided at best";
     case Flaw::heavy_tail:
       return "a few paths have enormous derivatives, as near the root of 0 or in a chaotic model";
@@ -28,17 +29,18 @@ const char* reason_for(Flaw flaw) {
   return "the model could not be searched for jumps in a short time; --pathwise searches anyway";
 }
 
-Flaws find_flaws(const Simulation& simulation, const Resources& resources, const Jumps& jumps) {
+Flaws find_flaws(const Simulation& simulation, const Resources& resources, bool thorough) {
+  const Jumps jumps = find_jumps(simulation, resources, thorough);
   Flaws flaws;
   for (std::size_t column = 0; !jumps.is_complete && column < simulation.columns.size(); ++column) {
     for (const std::string& name : simulation.sensitivities) {
-      flaws[{name, column}] = Flaw::unsearched;
+      flaws[{name, column}] = {Flaw::unsearched};
     }
   }
   if (jumps.is_complete) {
     flaws = try_pathwise_derivatives(simulation, resources);
     for (const auto& [pair, size] : jumps.sizes) {
-      flaws[pair] = Flaw::jump;
+      flaws[pair] = {Flaw::jump, size};
     }
   }
   return flaws;
@@ -46,8 +48,8 @@ Flaws find_flaws(const Simulation& simulation, const Resources& resources, const
 
 void explain(const Flaws& flaws, bool is_chosen, Simulation& simulation) {
   std::map<std::pair<std::string, Flaw>, std::vector<std::string>> outputs_by_cause;
-  for (const auto& [pair, flaw] : flaws) {
-    outputs_by_cause[{pair.first, flaw}].push_back(simulation.columns[pair.second].name);
+  for (const auto& [pair, finding] : flaws) {
+    outputs_by_cause[{pair.first, finding.flaw}].push_back(simulation.columns[pair.second].name);
   }
   for (const auto& [cause, outputs] : outputs_by_cause) {
     const auto& [name, flaw] = cause;
@@ -77,12 +79,16 @@ void check_derivatives(const RunSpec& spec, const Resources& resources, Simulati
     return;
   }
   const bool is_chosen = spec.adjoint || spec.given.contains("pathwise");
-  Jumps jumps;
   Flaws flaws;
   if (!simulation.differences && (has_tables || !simulation.sensitivities.empty())) {
-    jumps = find_jumps(simulation, resources, is_chosen || has_tables);
-    flaws = find_flaws(simulation, resources, jumps);
+    flaws = find_flaws(simulation, resources, is_chosen || has_tables);
   }
+  for (const auto& [pair, finding] : flaws) {
+    if (finding.flaw == Flaw::slight_kink) {
+      simulation.kink_gaps[{pair.first, simulation.columns[pair.second].name}] = finding.size;
+    }
+  }
+  std::erase_if(flaws, [](const auto& entry) { return entry.second.flaw == Flaw::slight_kink; });
   for (const std::string& name : simulation.sensitivities) {
     const auto next = flaws.lower_bound({name, 0});
     if (!is_chosen && next != flaws.end() && next->first.first == name &&
@@ -101,10 +107,10 @@ void check_derivatives(const RunSpec& spec, const Resources& resources, Simulati
   for (const std::string& name : simulation.differenced) {
     spans[name] = least_span(simulation, find_target(simulation, name));
   }
-  for (const auto& [pair, flaw] : flaws) {
+  for (const auto& [pair, finding] : flaws) {
     const double span = spans[pair.first];
     simulation.derivative_flaws[{pair.first, simulation.columns[pair.second].name}] =
-        span > 0 ? jumps.sizes[pair] / span : 0;
+        span > 0 && finding.flaw == Flaw::jump ? finding.size / span : 0;
   }
 }
 

@@ -46,10 +46,8 @@ class DifferenceTrial {
   DifferenceTrial(const Simulation& simulation, const Resources& resources, const std::string& name)
       : simulation_(simulation), resources_(resources), target_(find_target(simulation, name)) {
     // A step that draws on demand takes some tens of times as long as another.
-    const std::uint64_t path_steps = simulation.plugin.draws_on_demand() ? 1 << 18 : 1 << 22;
-    paths_ = std::clamp<std::uint64_t>(
-        path_steps / simulation.moved_count() / simulation.steps / simulation.scenarios.rows,
-        MP_TILE_LANES, 16384);
+    const std::uint64_t path_steps = simulation.plugin.draws_on_demand() ? 1 << 18 : 1 << 21;
+    paths_ = trial_paths(simulation, path_steps / simulation.moved_count(), 4096);
     for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
       const double value = parameters_of(simulation, scenario).values[target_.offsets[0]];
       moves_.push_back(target_.amount.value_or(simulation.bump * bump_unit(value)));
@@ -211,8 +209,8 @@ void choose_bumps(Simulation& simulation, const Resources& resources, bool is_de
       choose(amount, "a share of so small a value would be lost in rounding");
     } else if (is_default && !trial.has_absolute_bump()) {
       std::set<std::size_t> heavy;
-      for (const auto& [pair, flaw] : flaws) {
-        if (!is_second && pair.first == moved[i] && flaw == Flaw::heavy_tail) {
+      for (const auto& [pair, finding] : flaws) {
+        if (!is_second && pair.first == moved[i] && finding.flaw == Flaw::heavy_tail) {
           heavy.insert(pair.second);
         }
       }

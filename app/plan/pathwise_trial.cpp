@@ -4,7 +4,6 @@
 #include <cmath>
 #include <mutex>
 
-#include "core/numbers.hpp"
 #include "exec/path_sample.hpp"
 #include "plan/targets.hpp"
 #include "plan/trial_sets.hpp"
@@ -12,11 +11,9 @@
 namespace manypaths {
 namespace {
 
-// The parameters move by these shares. Values are taken at all five, and derivatives at the inner
-// three, where they are one-sided if a path sits on a kink.
-constexpr double far = 0.01;
-constexpr double near = 1e-9;
-constexpr std::array move_shares{-far, -near, 0.0, near, far};
+// The parameters move by these shares: as for a difference, and just off a kink.
+constexpr double far_share = 0.01;
+constexpr double near_share = 1e-9;
 
 // Many parameters are first tried together, in this many groups.
 constexpr std::size_t most_groups = 8;
@@ -25,9 +22,9 @@ double mean_square(const Summary& summary) {
   return summary.mean * summary.mean + summary.variance;
 }
 
-// How many times a difference's mean square the variance of these derivatives may be. A narrow ramp
-// is steep on a few paths and flat on the rest, and is sound all the same. A heavy tail is a broad
-// spread of sizes, with outliers far beyond it.
+// How many times a difference's mean square the variance of these derivatives may be. A heavy tail
+// has outliers far beyond a typical path. A narrow ramp is steep on a few paths and next to flat on
+// the rest, and is sound all the same.
 double tolerable_excess(std::span<const double> slopes) {
   std::vector<double> sizes;
   for (const double slope : slopes) {
@@ -35,47 +32,82 @@ double tolerable_excess(std::span<const double> slopes) {
       sizes.push_back(std::abs(slope));
     }
   }
-  std::ranges::sort(sizes);
-  const double outlier = sizes.empty() ? 0 : sizes.back() / sizes[sizes.size() / 2];
-  return outlier > 30 && outlier < 1e10 ? 1.5 : 1e3;
+  if (sizes.empty()) {
+    return mp::infinity;
+  }
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  const double outlier = std::ranges::max(sizes) / *median;
+  return outlier < 30 || outlier > 1e10 ? 1e3 : outlier < 300 ? 10 : 2;
 }
 
-// `scenario` counts within the trials. The derivatives are by the share, as are the differences.
-std::optional<Flaw> flaw_in(const TrialSets& values, const TrialSets& slopes, std::size_t scenario,
-                            std::size_t column) {
-  const std::size_t first = move_shares.size() * scenario;
-  const std::span<const double> own = values.values(first + 2, column);
-  const std::span<const double> own_slopes = slopes.values(3 * scenario + 1, column);
-  if (!std::ranges::equal(own, own_slopes, [](double value, double slope) {
-        return !std::isfinite(value) || std::isfinite(slope);
-      })) {
-    return Flaw::not_finite;
+// One column of one scenario. Its values are at the far move down, unmoved, and at the far move up;
+// its derivatives are unmoved. To see kinks, both then have the near moves down and up. Derivatives
+// are by the share, as are the differences.
+class TrialColumn {
+ public:
+  TrialColumn(const TrialSets& values, const TrialSets& slopes, bool sees_kinks,
+              std::size_t scenario, std::size_t column)
+      : values_(values),
+        slopes_(slopes),
+        first_value_((sees_kinks ? 5 : 3) * scenario),
+        first_slope_((sees_kinks ? 3 : 1) * scenario),
+        column_(column),
+        slope_(of_slopes({1})),
+        rounding_(1e-8 * std::sqrt(mean_square(of_values({0, 1})))),
+        difference_(std::fmax(mean_square(of_values({-1, 1})), mean_square(of_values({0, -1, 1}))) /
+                    (far_share * far_share)) {}
+
+  [[nodiscard]] std::optional<Finding> tail() const {
+    const std::span<const double> slopes = slopes_.values(first_slope_, column_);
+    if (!std::ranges::equal(values_.values(first_value_ + 1, column_), slopes,
+                            [](double value, double slope) {
+                              return !std::isfinite(value) || std::isfinite(slope);
+                            })) {
+      return Finding{Flaw::not_finite};
+    }
+    // A difference is the mean of the derivative over the move, so it irons out rare steep
+    // stretches, as of a square root near 0, and the growth of a chaotic model.
+    if (slope_.variance > std::max(rounding_ * rounding_, difference_) &&
+        slope_.variance > difference_ * tolerable_excess(slopes)) {
+      return Finding{Flaw::heavy_tail};
+    }
+    return std::nullopt;
   }
-  const Summary slope = summary_of(own_slopes);
-  const double rounding = 1e-8 * std::sqrt(mean_square(summary_of(own)));
-  const double difference =
-      std::fmax(mean_square(values.combine(first, column, {0, 0, -1 / far, 0, 1 / far})),
-                mean_square(values.combine(first, column, {-1 / far, 0, 1 / far})));
-  // A difference is the mean of the derivative over the move, so it irons out rare steep stretches,
-  // as of a square root near 0, and the growth of a chaotic model.
-  if (slope.variance > rounding * rounding &&
-      slope.variance > difference * tolerable_excess(own_slopes)) {
-    return Flaw::heavy_tail;
+
+  // The mean derivative must differ from that on one side by this many standard errors.
+  [[nodiscard]] std::optional<Finding> kink(double errors) const {
+    const double negligible =
+        std::max(1e-5 * std::sqrt(difference_ + mean_square(slope_)), rounding_);
+    const auto size = [&](const Summary& change) {
+      return std::abs(change.mean) > std::max(negligible, errors * change.std_error)
+                 ? std::abs(change.mean)
+                 : 0;
+    };
+    const double gap = std::max(size(of_slopes({-1, 1})), size(of_slopes({-1, 0, 1})));
+    if (size(of_values({0, 0, 0, -1, 1})) > 0 || gap > std::sqrt(slope_.variance) / 16) {
+      return Finding{Flaw::kink};
+    }
+    return gap > 0 ? std::optional(Finding{Flaw::slight_kink, gap}) : std::nullopt;
   }
-  // A kink matters from half the standard error of a run of the default size.
-  const double tolerable =
-      std::max({std::sqrt(slope.variance) / 512, 1e-5 * std::sqrt(difference), rounding});
-  const auto matters = [&](const Summary& gap, double least) {
-    return std::abs(gap.mean) > std::max(least, 4.5 * gap.std_error);
-  };
-  if (matters(slopes.combine(3 * scenario, column, {1, -1}), tolerable) ||
-      matters(slopes.combine(3 * scenario, column, {0, -1, 1}), tolerable) ||
-      matters(values.combine(first, column, {0, -1, 0, 1}),
-              std::max(1e-5 * std::sqrt(difference + mean_square(slope)), rounding))) {
-    return Flaw::kink;
+
+ private:
+  [[nodiscard]] Summary of_values(std::initializer_list<double> weights) const {
+    return values_.combine(first_value_, column_, weights);
   }
-  return std::nullopt;
-}
+  [[nodiscard]] Summary of_slopes(std::initializer_list<double> weights) const {
+    return slopes_.combine(first_slope_, column_, weights);
+  }
+
+  const TrialSets& values_;
+  const TrialSets& slopes_;
+  std::size_t first_value_;
+  std::size_t first_slope_;
+  std::size_t column_;
+  Summary slope_;
+  double rounding_;
+  double difference_;  // the mean square of the larger one-sided one
+};
 
 class PathwiseTrial {
  public:
@@ -84,10 +116,9 @@ class PathwiseTrial {
         resources_(resources),
         derivatives_(simulation.plugin.derivatives().value()),
         groups_(std::min(most_groups, simulation.sensitivities.size())),
-        paths_(std::clamp<std::uint64_t>((1 << 20) / groups_ / simulation.scenarios.rows /
-                                             simulation.steps /
-                                             (1 + simulation.plugin.table().normals_per_step / 2),
-                                         MP_TILE_LANES, 2048)) {
+        paths_(trial_paths(
+            simulation, (1 << 20) / groups_ / (1 + simulation.plugin.table().normals_per_step / 2),
+            1024)) {
     for (const std::string& name : simulation.sensitivities) {
       targets_.push_back(find_target(simulation, name));
     }
@@ -103,26 +134,20 @@ class PathwiseTrial {
   }
 
  private:
+  using Findings = std::map<std::size_t, Finding>;  // by column
+
   // A group that shows a flaw is halved, until the parameters with flaws stand alone.
   void examine(Range group) {
-    std::map<std::size_t, Flaw> found;
-    std::mutex mutex;
-    share_scenarios(simulation_, resources_, paths_, [&](Range scenarios) {
-      const auto [plain_sets, paired_sets] = sets_of(group, scenarios);
-      const TrialSets values(simulation_, resources_, simulation_.plugin, plain_sets, paths_);
-      const TrialSets slopes(simulation_, resources_, derivatives_, paired_sets, paths_);
-      for (std::size_t i = 0; i < scenarios.count * simulation_.columns.size(); ++i) {
-        const std::size_t column = i / scenarios.count;
-        if (const auto flaw = flaw_in(values, slopes, i % scenarios.count, column)) {
-          const std::scoped_lock lock(mutex);
-          Flaw& first = found.try_emplace(column, *flaw).first->second;
-          first = std::min(first, *flaw);
-        }
-      }
-    });
+    Findings found = apply(group, paths_, false, [](const TrialColumn& own) { return own.tail(); });
+    // A few paths show whether any sit on a kink, and only then do many measure it.
+    if (!apply(group, MP_TILE_LANES, true, [](const TrialColumn& own) {
+           return own.kink(0);
+         }).empty()) {
+      found.merge(apply(group, paths_, true, [](const TrialColumn& own) { return own.kink(4.5); }));
+    }
     if (group.count == 1) {
-      for (const auto& [column, flaw] : found) {
-        flaws_[{simulation_.sensitivities[group.first], column}] = flaw;
+      for (const auto& [column, finding] : found) {
+        flaws_[{simulation_.sensitivities[group.first], column}] = finding;
       }
     } else if (!found.empty()) {
       examine({group.first, group.count / 2});
@@ -130,12 +155,37 @@ class PathwiseTrial {
     }
   }
 
+  // The gravest finding of each column in any scenario.
+  Findings apply(Range group, std::uint64_t paths, bool sees_kinks, const auto& test) const {
+    Findings found;
+    std::mutex mutex;
+    share_scenarios(simulation_, resources_, paths, [&](Range scenarios) {
+      const auto [plain_sets, paired_sets] = sets_of(group, scenarios, sees_kinks);
+      const TrialSets values(simulation_, resources_, simulation_.plugin, plain_sets, paths);
+      const TrialSets slopes(simulation_, resources_, derivatives_, paired_sets, paths);
+      for (std::size_t i = 0; i < scenarios.count * simulation_.columns.size(); ++i) {
+        const std::size_t column = i / scenarios.count;
+        const std::size_t scenario = i % scenarios.count;
+        if (auto finding = test(TrialColumn(values, slopes, sees_kinks, scenario, column))) {
+          finding->size /= bump_unit(parameters_of(simulation_, scenarios.first + scenario)
+                                         .values[targets_[group.first].offsets[0]]);
+          const std::scoped_lock lock(mutex);
+          Finding& gravest = found.try_emplace(column, *finding).first->second;
+          gravest = {std::min(gravest.flaw, finding->flaw), std::max(gravest.size, finding->size)};
+        }
+      }
+    });
+    return found;
+  }
+
   // The parameters of a group move at unrelated paces, so that their effects do not cancel.
-  [[nodiscard]] std::array<std::vector<Parameters>, 2> sets_of(Range group, Range scenarios) const {
+  [[nodiscard]] std::array<std::vector<Parameters>, 2> sets_of(Range group, Range scenarios,
+                                                               bool sees_kinks) const {
+    constexpr std::array moves{-far_share, 0.0, far_share, -near_share, near_share};
     std::array<std::vector<Parameters>, 2> sets;
     for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
       const Parameters middle = parameters_of(simulation_, scenario);
-      for (const double share : move_shares) {
+      for (const double share : std::span(moves).first(sees_kinks ? 5 : 3)) {
         Parameters moved = middle;
         std::vector<double> rates(middle.values.size());
         for (std::size_t i = 0; i < group.count; ++i) {
@@ -147,7 +197,7 @@ class PathwiseTrial {
           }
         }
         sets[0].push_back(moved);
-        if (std::abs(share) < far) {
+        if (std::abs(share) < far_share) {
           sets[1].push_back(with_rates(moved, rates));
         }
       }

@@ -113,7 +113,7 @@ Outcome SteeredPath::follow(const PlacedInputs& inputs, std::span<const Constant
     status_ = static_cast<std::uint8_t>(status[0]);
     add_columns(job, stop, outcome.values);
   }
-  all_steps_ += simulation_.steps;
+  all_steps_ += simulation_.steps + 32;
   return outcome;
 }
 

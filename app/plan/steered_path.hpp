@@ -51,6 +51,7 @@ class SteeredPath {
   std::vector<double> observe(const PlacedInputs& inputs, std::span<const ConstantsPiece> constants,
                               std::vector<double> state);
 
+  // Starting and observing a path count as some tens of steps.
   [[nodiscard]] std::uint64_t steps_taken() const { return all_steps_; }
 
  private:

@@ -35,6 +35,13 @@ Resources trial_resources(const Resources& resources) {
   return own;
 }
 
+// Starting and observing a path, and the statistics of it, cost as much as some tens of steps.
+std::uint64_t trial_paths(const Simulation& simulation, std::uint64_t path_steps,
+                          std::uint64_t most) {
+  return std::clamp<std::uint64_t>(path_steps / simulation.scenarios.rows / (simulation.steps + 32),
+                                   MP_TILE_LANES, most);
+}
+
 std::optional<Constants> try_prepare(const Preparer& prepare, const Parameters& parameters) {
   try {
     return prepare(parameters);

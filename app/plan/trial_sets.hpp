@@ -17,6 +17,10 @@ void share_trials(const Simulation& simulation, const Resources& resources, std:
 // The calling thread alone, which the run's stop request reaches.
 Resources trial_resources(const Resources& resources);
 
+// The paths of each scenario that take about this many steps in all: a tile's worth at least.
+std::uint64_t trial_paths(const Simulation& simulation, std::uint64_t path_steps,
+                          std::uint64_t most);
+
 // Nothing if the model refuses the parameters.
 std::optional<Constants> try_prepare(const Preparer& prepare, const Parameters& parameters);
 

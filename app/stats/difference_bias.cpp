@@ -52,12 +52,12 @@ double allow_for_bias(Results& results, const std::string& kind, const Place& pl
   const double bound = kind == "second_order"
                            ? 2 * resolved(gap(1))
                            : 2 * resolved(gap(0)) + (is_one_sided ? 0 : resolved(gap(1)));
-  double& error = results.part(kind + "_std_error", place)[0];
-  if (!(bound > error / 4 && bound > 1e-9 * std::abs(results.at(kind + "_mean", place)))) {
-    return 0;
-  }
-  error = std::sqrt(error * error + bound * bound / 2);
-  return bound;
+  const Spread output(results, {place[0], place[1]});
+  const double rounding = std::max(1e-9 * std::abs(results.at(kind + "_mean", place)),
+                                   1e-11 * std::max(-output.min, output.max));
+  return bound > rounding && widen_for_bias(results.part(kind + "_std_error", place)[0], bound)
+             ? bound
+             : 0;
 }
 
 // Calls visit(moved parameter, its name, its place among the sensitivities) for those whose

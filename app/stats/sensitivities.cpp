@@ -165,16 +165,27 @@ void withhold(Results& results, const std::string& kind, const Place& place) {
 void store_derivative(const Estimates& estimates, Results& results, const std::string& kind,
                       const Place& place, std::size_t series, double paths) {
   estimates.store(results, kind, place, series);
-  const std::optional<double> flaw = flaw_of(results.design, place.back(), place[1]);
+  const Design& design = results.design;
+  const std::optional<double> flaw = flaw_of(design, place.back(), place[1]);
+  const auto kink =
+      design.kink_gaps.find({design.sensitivities[place.back()], results.output(place[1])});
+  double& error = results.part(kind + "_std_error", place)[0];
   if (results.at(kind + "_count", place) < paths ||
-      (flaw && !difference_of(results.design, place.back(), place[1]))) {
+      (flaw && !difference_of(design, place.back(), place[1]))) {
     withhold(results, kind, place);
   } else if (flaw) {
     // Few paths, or none, may straddle a rare jump. As in Agresti and Coull's interval for a
     // proportion, the variance counts two more that do.
-    double& error = results.part(kind + "_std_error", place)[0];
     error = std::sqrt(error * error + 2 * (*flaw / paths) * (*flaw / paths));
+  } else if (kink != design.kink_gaps.end()) {
+    widen_for_bias(error, kink->second);
   }
+}
+
+bool widen_for_bias(double& std_error, double bound) {
+  const bool matters = bound > std_error / 2;
+  std_error = matters ? std::sqrt(std_error * std_error + bound * bound / 2) : std_error;
+  return matters;
 }
 
 Series derivative_series(const BatchValues& batch, std::size_t sensitivity, std::size_t scenario,

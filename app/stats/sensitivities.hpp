@@ -15,6 +15,10 @@ std::optional<std::size_t> difference_of(const Design& design, std::size_t sensi
 // Makes the mean and the standard error of `kind` NaN.
 void withhold(Results& results, const std::string& kind, const Place& place);
 
+// Widens a standard error so that its interval covers a bias of up to `bound`. It is left as it is,
+// and the result is false, where so small a bias changes no interval.
+bool widen_for_bias(double& std_error, double bound);
+
 // Stores the derivative of a series at {scenario, output, any time, sensitivity}. It is withheld if
 // planning has found it wrong, or if it lacks any of the `paths` that have a value.
 void store_derivative(const Estimates& estimates, Results& results, const std::string& kind,
