@@ -76,6 +76,8 @@ struct Settings {
   // the parameter is among `differenced`, and are otherwise withheld.
   std::map<std::pair<std::string, std::string>, double> derivative_flaws{};
   std::vector<std::string> differenced{};
+  // Likewise those that are one-sided at a slight kink, each with the gap to the other side's.
+  std::map<std::pair<std::string, std::string>, double> kink_gaps{};
   bool bias_sums = false;  // whether each difference is also taken over half its bump
 
   bool reduces = true;  // whether there are any statistics

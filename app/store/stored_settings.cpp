@@ -21,6 +21,29 @@ std::vector<std::string> read_texts(const h5::Reader& reader, const SpecField& f
   }
 }
 
+// Numbers by {parameter or table, output} are stored as lines of three words.
+using ByPair = decltype(Settings::derivative_flaws);
+
+std::string lines_of(const ByPair& numbers) {
+  std::vector<std::string> lines;
+  for (const auto& [names, number] : numbers) {
+    lines.push_back(fmt::format("{} {} {}", names.first, names.second, number));
+  }
+  return join(lines, "\n");
+}
+
+ByPair read_by_pair(const h5::Reader& reader, const char* attribute) {
+  ByPair numbers;
+  for (const std::string& line : reader.lines(attribute)) {
+    const std::vector<std::string_view> words = split(line, ' ');
+    if (words.size() != 3) {
+      reader.damaged(attribute);
+    }
+    numbers[{std::string(words[0]), std::string(words[1])}] = parse_real(words[2], attribute);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 void write_settings(LayoutWriter& writer, const Design& design) {
@@ -48,11 +71,8 @@ void write_settings(LayoutWriter& writer, const Design& design) {
   writer.attribute("time_sensitivities", std::uint64_t{design.time_sensitivities});
   writer.attribute("bias_sums", std::uint64_t{design.bias_sums});
   writer.attribute("differenced", join(design.differenced, "\n"));
-  std::vector<std::string> flaws;
-  for (const auto& [names, jump] : design.derivative_flaws) {
-    flaws.push_back(fmt::format("{} {} {}", names.first, names.second, jump));
-  }
-  writer.attribute("derivative_flaws", join(flaws, "\n"));
+  writer.attribute("derivative_flaws", lines_of(design.derivative_flaws));
+  writer.attribute("kink_gaps", lines_of(design.kink_gaps));
   writer.attribute("bump", design.bump);
   writer.attribute("absolute_bumps", join(design.absolute_bumps, "\n"));
   writer.attribute("table_sensitivities", join(design.table_sensitivities, "\n"));
@@ -90,14 +110,8 @@ Design read_settings(const h5::Reader& reader) {
       reader.has_attribute("time_sensitivities") && reader.count("time_sensitivities") != 0;
   design.bias_sums = reader.has_attribute("bias_sums") && reader.count("bias_sums") != 0;
   design.differenced = reader.lines("differenced");
-  for (const std::string& line : reader.lines("derivative_flaws")) {
-    const std::vector<std::string_view> words = split(line, ' ');
-    if (words.size() != 3) {
-      reader.damaged("derivative_flaws");
-    }
-    design.derivative_flaws[{std::string(words[0]), std::string(words[1])}] =
-        parse_real(words[2], "a jump in derivative_flaws");
-  }
+  design.derivative_flaws = read_by_pair(reader, "derivative_flaws");
+  design.kink_gaps = read_by_pair(reader, "kink_gaps");
   design.bump = reader.has_attribute("bump") ? reader.real("bump") : design.bump;
   design.absolute_bumps = reader.lines("absolute_bumps");
   design.table_sensitivities = reader.lines("table_sensitivities");
