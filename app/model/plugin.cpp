@@ -41,9 +41,10 @@ std::vector<std::string> impure_functions(const Symbols& symbols, const mp_plugi
   const bool has_kernels = table.cuda != nullptr || (single != nullptr && single->cuda != nullptr);
   const std::string functions =
       std::string("rand random drand48 lrand48 mrand48") +
-      (has_kernels ? ""
-                   : " arc4random arc4random_uniform arc4random_buf getrandom getentropy clock time "
-                     "clock_gettime gettimeofday timespec_get getpid");
+      (has_kernels
+           ? ""
+           : " arc4random arc4random_uniform arc4random_buf getrandom getentropy clock time "
+             "clock_gettime gettimeofday timespec_get getpid");
   std::vector<std::string> found;
   for (const std::string_view function : split(functions, ' ')) {
     if (symbols.imported.contains(std::string(function))) {

@@ -47,7 +47,7 @@ class DifferenceTrial {
       : simulation_(simulation), resources_(resources), target_(find_target(simulation, name)) {
     // A step that draws on demand takes some tens of times as long as another.
     const std::uint64_t path_steps = simulation.plugin.draws_on_demand() ? 1 << 18 : 1 << 21;
-    paths_ = trial_paths(simulation, path_steps / simulation.moved_count(), 4096);
+    paths_ = paths_within(simulation, path_steps / simulation.moved_count(), 4096);
     for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
       const double value = parameters_of(simulation, scenario).values[target_.offsets[0]];
       moves_.push_back(target_.amount.value_or(simulation.bump * bump_unit(value)));

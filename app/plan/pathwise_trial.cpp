@@ -116,7 +116,7 @@ class PathwiseTrial {
         resources_(resources),
         derivatives_(simulation.plugin.derivatives().value()),
         groups_(std::min(most_groups, simulation.sensitivities.size())),
-        paths_(trial_paths(
+        paths_(paths_within(
             simulation, (1 << 20) / groups_ / (1 + simulation.plugin.table().normals_per_step / 2),
             1024)) {
     for (const std::string& name : simulation.sensitivities) {

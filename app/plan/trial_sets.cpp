@@ -36,8 +36,8 @@ Resources trial_resources(const Resources& resources) {
 }
 
 // Starting and observing a path, and the statistics of it, cost as much as some tens of steps.
-std::uint64_t trial_paths(const Simulation& simulation, std::uint64_t path_steps,
-                          std::uint64_t most) {
+std::uint64_t paths_within(const Simulation& simulation, std::uint64_t path_steps,
+                           std::uint64_t most) {
   return std::clamp<std::uint64_t>(path_steps / simulation.scenarios.rows / (simulation.steps + 32),
                                    MP_TILE_LANES, most);
 }

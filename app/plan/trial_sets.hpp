@@ -18,8 +18,8 @@ void share_trials(const Simulation& simulation, const Resources& resources, std:
 Resources trial_resources(const Resources& resources);
 
 // The paths of each scenario that take about this many steps in all: a tile's worth at least.
-std::uint64_t trial_paths(const Simulation& simulation, std::uint64_t path_steps,
-                          std::uint64_t most);
+std::uint64_t paths_within(const Simulation& simulation, std::uint64_t path_steps,
+                           std::uint64_t most);
 
 // Nothing if the model refuses the parameters.
 std::optional<Constants> try_prepare(const Preparer& prepare, const Parameters& parameters);
