@@ -28,11 +28,18 @@ struct Drifter {
     Real lon, lat;
   };
 
+  struct Place {
+    MP_FN explicit Place(Degrees at)
+        : lon(at.lon), lat(at.lat), cos_lat(mp::cos(at.lat * radian)) {}
+
+    Real lon, lat, cos_lat;
+  };
+
   // A move is in degrees of longitude and latitude. Near a pole, where those bend too much within a
   // step or an eddy, it is in degrees of arc on the azimuthal equidistant map around that pole
   // instead, whose axes point east and north at the step's start.
   struct Map {
-    Degrees start;
+    Place start;
     bool is_polar;
 
     [[nodiscard]] MP_FN Real pole() const { return start.lat < 0 ? Real(-90) : Real(90); }
@@ -48,9 +55,9 @@ struct Drifter {
               pole() - sign * mp::hypot(east, outward)};
     }
 
-    [[nodiscard]] MP_FN Degrees move_by(Real east, Real north, Degrees at) const {
+    [[nodiscard]] MP_FN Degrees move_by(Real east, Real north, const Place& at) const {
       if (!is_polar) {
-        return {east * degrees_per_metre / mp::cos(at.lat * radian), north * degrees_per_metre};
+        return {east * degrees_per_metre / at.cos_lat, north * degrees_per_metre};
       }
       const Real arc = mp::abs(pole() - at.lat) * radian;
       const Real around = arc > 0 ? east * arc / mp::sin(arc) : east;
@@ -64,7 +71,7 @@ struct Drifter {
   // through the step, and through the move `ahead`.
   MP_FN static Degrees drift(const Map& map, Degrees ahead, double share, auto& in) {
     const Real time = in.time() + share * in.dt();
-    const Degrees at = map.place_after(ahead, share);
+    const Place at(map.place_after(ahead, share));
     return map.move_by(in.table(u, time, at.lat, at.lon) * in.dt(),
                        in.table(v, time, at.lat, at.lon) * in.dt(), at);
   }
@@ -83,7 +90,8 @@ struct Drifter {
     const Real spread = mp::sqrt(2 * p.diffusivity);
     const Real reach = (mp::abs(east) + mp::abs(north)) * degrees_per_metre;
     const Real to_pole = 90 - mp::abs(s.lat);
-    const Map map{{s.lon, s.lat}, to_pole < 10 && (spread > 0 || to_pole <= 30 * reach)};
+    const Map map{Place(Degrees{s.lon, s.lat}),
+                  to_pole < 10 && (spread > 0 || to_pole <= 30 * reach)};
 
     const Degrees a = map.move_by(east, north, map.start);
     const Degrees b = drift(map, a, 0.5, in);

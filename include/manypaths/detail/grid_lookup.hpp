@@ -19,6 +19,15 @@ MP_FN double value_of(Number x) {
   }
 }
 
+template <class Number>
+MP_FN bool has_nan(Number x) {
+  if constexpr (std::is_same_v<Number, double>) {
+    return is_nan(x);
+  } else {
+    return is_nan(x.value) || is_nan(x.slope);
+  }
+}
+
 // The point that lies `share` of the way from a to b. It is exact at both ends.
 template <class Number>
 MP_FN Number mix(Number a, Number b, Number share) {
@@ -127,19 +136,25 @@ MP_FN GridPlace<Number> place_by_rules(const mp_grid_axis& axis, int number, Num
 }
 
 // Blends along the last axis first. A point halfway between two nodes is nearest to the lower.
-template <int Axis, int Axes, std::uint32_t Rules, class Stored, class Number>
+template <int Axis, int Axes, std::uint32_t Rules, bool SkipsMissing, class Stored, class Number>
 MP_FN Number blend_from(const Stored* values, const GridPlace<Number> (&places)[Axes]) {
   if constexpr (Axis == Axes) {
     return static_cast<double>(*values);
   } else if constexpr ((Rules >> Axis & MP_TABLE_NEAREST) != 0) {
     const double share = value_of(places[Axis].share);
-    const Number found = blend_from<Axis + 1, Axes, Rules>(
+    const Number found = blend_from<Axis + 1, Axes, Rules, SkipsMissing>(
         values + (share > 0.5 ? places[Axis].high : places[Axis].low), places);
     return is_nan(share) ? Number(share) : found;
   } else {
-    return mix_nodes(blend_from<Axis + 1, Axes, Rules>(values + places[Axis].low, places),
-                     blend_from<Axis + 1, Axes, Rules>(values + places[Axis].high, places),
-                     places[Axis].share);
+    const Number low =
+        blend_from<Axis + 1, Axes, Rules, SkipsMissing>(values + places[Axis].low, places);
+    const Number high =
+        blend_from<Axis + 1, Axes, Rules, SkipsMissing>(values + places[Axis].high, places);
+    if constexpr (SkipsMissing) {
+      return mix_nodes(low, high, places[Axis].share);
+    } else {
+      return mix(low, high, places[Axis].share);
+    }
   }
 }
 
@@ -156,16 +171,41 @@ struct GridPoint {
 #define MP_GRID_FN MP_FN
 #endif
 
-template <std::uint32_t Rules, class Number, int Axes>
-MP_GRID_FN Number grid_value(const mp_grid& grid, GridPoint<Number, Axes> point) {
+// It sets `is_nan_on_node` if a missing value may have spoilt a result that does not need it.
+template <std::uint32_t Rules, bool SkipsMissing, class Number, int Axes>
+MP_FN Number blend_at(const mp_grid& grid, const GridPoint<Number, Axes>& point,
+                      bool& is_nan_on_node) {
   GridPlace<Number> places[Axes];
   MP_UNROLL
   for (int axis = 0; axis < Axes; ++axis) {
     places[axis] = place_by_rules<Rules>(grid.axes[axis], axis, point.at[axis]);
   }
-  return grid.is_float != 0
-             ? blend_from<0, Axes, Rules>(static_cast<const float*>(grid.values), places)
-             : blend_from<0, Axes, Rules>(static_cast<const double*>(grid.values), places);
+  const Number found = grid.is_float != 0 ? blend_from<0, Axes, Rules, SkipsMissing>(
+                                                static_cast<const float*>(grid.values), places)
+                                          : blend_from<0, Axes, Rules, SkipsMissing>(
+                                                static_cast<const double*>(grid.values), places);
+  if (has_nan(found)) {
+    MP_UNROLL
+    for (const GridPlace<Number>& place : places) {
+      is_nan_on_node |=
+          place.low != place.high && (value_of(place.share) == 0 || value_of(place.share) == 1);
+    }
+  }
+  return found;
+}
+
+// A second try, which is kept apart because mix_nodes would slow every look-up by a fifth.
+template <std::uint32_t Rules, class Number, int Axes>
+MP_OUTLINED_FN Number value_on_node(const mp_grid* grid, GridPoint<Number, Axes> point) {
+  bool unused = false;
+  return blend_at<Rules, true>(*grid, point, unused);
+}
+
+template <std::uint32_t Rules, class Number, int Axes>
+MP_GRID_FN Number grid_value(const mp_grid& grid, GridPoint<Number, Axes> point) {
+  bool is_nan_on_node = false;
+  const Number found = blend_at<Rules, false>(grid, point, is_nan_on_node);
+  return is_nan_on_node ? value_on_node<Rules>(&grid, point) : found;
 }
 
 // For a curve or surface that came as a grid because of its size.
