@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <manypaths/math.hpp>
 #include <mutex>
 
 #include "exec/path_sample.hpp"
@@ -22,23 +23,34 @@ double mean_square(const Summary& summary) {
   return summary.mean * summary.mean + summary.variance;
 }
 
-// How many times a difference's mean square the variance of these derivatives may be. A heavy tail
-// has outliers far beyond a typical path. A narrow ramp is steep on a few paths and next to flat on
-// the rest, and is sound all the same.
-double tolerable_excess(std::span<const double> slopes) {
-  std::vector<double> sizes;
-  for (const double slope : slopes) {
-    if (std::abs(slope) > 0) {
-      sizes.push_back(std::abs(slope));
+// Whether the tail of the derivatives is too heavy for a variance, and is made of steep stretches
+// that are narrower than a difference. A sample's variance rests on its one or two largest values,
+// so this looks at many: Hill's (1975) estimate of the tail's index must be below 2.
+bool has_heavy_tail(std::span<const double> slopes, std::span<const double> down,
+                    std::span<const double> up) {
+  std::vector<std::size_t> order;
+  for (std::size_t path = 0; path < slopes.size(); ++path) {
+    if (std::abs(slopes[path]) > 0) {
+      order.push_back(path);
     }
   }
-  if (sizes.empty()) {
-    return mp::infinity;
+  const std::size_t count =
+      std::min<std::size_t>(order.size() / 4, std::max<std::size_t>(8, order.size() / 20));
+  if (count < 3) {
+    return false;
   }
-  const auto median = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, median);
-  const double outlier = std::ranges::max(sizes) / *median;
-  return outlier < 30 || outlier > 1e10 ? 1e3 : outlier < 300 ? 10 : 2;
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t i) { return std::abs(slopes[i]); });
+  double logarithms = 0;
+  std::size_t narrow = 0;
+  for (const std::size_t path : std::span(order).first(count)) {
+    logarithms += mp::log(std::abs(slopes[path] / slopes[order[count]]));
+    const double difference = (up[path] - down[path]) / (2 * far_share);
+    narrow += std::abs(slopes[path] - difference) > std::abs(slopes[path]) / 2 ? 1 : 0;
+  }
+  // The flanks of a narrow, smooth step fall off faster than any power, and such a step is sound.
+  const bool is_step = std::abs(slopes[order[0]] / slopes[order[order.size() / 2]]) > 1e10;
+  return 2 * logarithms > static_cast<double>(count) && 6 * narrow > count && !is_step;
 }
 
 // One column of one scenario. Its values are at the far move down, unmoved, and at the far move up;
@@ -68,8 +80,10 @@ class TrialColumn {
     }
     // A difference is the mean of the derivative over the move, so it irons out rare steep
     // stretches, as of a square root near 0, and the growth of a chaotic model.
-    if (slope_.variance > std::max(rounding_ * rounding_, difference_) &&
-        slope_.variance > difference_ * tolerable_excess(slopes)) {
+    if (slope_.variance > rounding_ * rounding_ &&
+        (slope_.variance > 1e3 * difference_ ||
+         has_heavy_tail(slopes, values_.values(first_value_, column_),
+                        values_.values(first_value_ + 2, column_)))) {
       return Finding{Flaw::heavy_tail};
     }
     return std::nullopt;
