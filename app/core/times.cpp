@@ -123,7 +123,7 @@ std::optional<Tenor> Tenor::read(std::string_view text) {
     lower = "2d";
   }
   Tenor tenor;
-  for (text = lower; !text.empty(); text = trim(text)) {
+  for (text = lower; !text.empty();) {
     double count = 0;
     if (!take_number(text, count) || count < 0) {
       return std::nullopt;

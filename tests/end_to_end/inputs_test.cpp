@@ -1,4 +1,6 @@
 // Scenarios, path parameters, tables and initial states.
+#include <random>
+
 #include "support/estimate.hpp"
 #include "support/gaussian.hpp"
 #include "support/new_model.hpp"
@@ -58,8 +60,9 @@ BOOST_AUTO_TEST_CASE(differences_are_paired_unless_the_scenarios_are_independent
 
 BOOST_AUTO_TEST_CASE(each_path_takes_its_row_and_the_error_bar_counts_rows) {
   std::string rows = "spot\n";
+  std::mt19937 engine(1);  // rows in a pattern would count as correlated
   for (int row = 0; row < 300; ++row) {
-    rows += std::to_string(50 + row * 7 % 100) + "\n";
+    rows += std::to_string(row == 203 ? 71 : 50 + engine() % 100) + "\n";
   }
   write_file("rows.csv", rows);
   for (const int replicates : {1, 7, 1500}) {

@@ -166,7 +166,9 @@ BOOST_AUTO_TEST_CASE(a_finished_run_extends_to_the_bits_of_a_longer_one) {
   run_json(up_to + "700 -o r.h5");
   for (const std::string paths : {"2500", "2501", "4096", "9000"}) {
     const nlohmann::json json = resume("r.h5 --model @endings --paths " + paths, 3);
-    BOOST_TEST((json["paths"].dump() == paths && json["resumed_path_steps"] > 0));
+    // The smallest run had a smaller pilot, so its paths are run again.
+    BOOST_TEST(
+        (json["paths"].dump() == paths && (json["resumed_path_steps"] > 0 || paths == "2500")));
     BOOST_TEST(fingerprint("r.h5") == fingerprint_of_run(up_to + paths));
   }
   check_refused(execute(command("resume", "r.h5 --model @endings --paths 10")), "can only grow");

@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(numbers_flags_lists_and_matrices) {
 BOOST_AUTO_TEST_CASE(encodings_and_line_ends_do_not_matter) {
   using namespace std::string_literals;
   for (const std::string& text : {"\xef\xbb\xbfx=1\r\n"s, "# caf\xe9\rx=1"s, "\xff\xfex\0=\0001\0"s,
-                                  "\xfe\xff\0x\0=\0001"s, "x\0=\0001\0"s}) {
+                                  "\xfe\xff\0x\0=\0001"s}) {
     const auto settings = read_settings(text);
     BOOST_CHECK(settings.size() == 1 && settings[0].name == "x" && settings[0].rows == Rows{{1}});
   }

@@ -185,7 +185,7 @@ def test_a_dated_run_survives_an_interruption_and_shards():
 @pytest.mark.parametrize(
     "text",
     [
-        "3M\n6M\n",
+        "2190H\n4380H\n",
         "date\r\n2027-04-02T06:00\r\n0.5\r\n",
         ",time\n0,0.25\n1,0.5\n",
         "1/4,1/2",
@@ -230,7 +230,7 @@ def test_a_time_axis_takes_tenors_and_dates(text):
     result = manypaths.load("local_vol").run(
         tables={"volatility": "t.csv"}, today="2027-01-01", paths=1
     )
-    assert list(result["tables/volatility.x"]) == [0.25, 1]
+    assert list(result["tables/volatility.x"]) == [90 / 365, 1]
     assert result["tables/volatility"].tolist() == [[0.1, 0.2], [0.3, 0.4]]
 
 

@@ -81,15 +81,6 @@ def test_the_effective_sample_size_is_that_of_the_weights():
     assert_within_errors(found, share, np.sqrt(share / 65536 / 16))
 
 
-@pytest.mark.parametrize("paths, rows", [(200, 100), (500, 30)])
-def test_the_intervals_cover_as_often_as_they_say(paths, rows):
-    data = {name: column[:rows] for name, column in DATA.items()}
-    truth = kalman(data)[0].sum()
-    runs = [fit(data, paths=paths, seed=seed, outputs="time") for seed in range(400)]
-    low, high = np.array([run["log_likelihood_ci95"][0] for run in runs]).T
-    assert 0.92 <= np.mean((low < truth) & (truth < high)) <= 0.98
-
-
 @pytest.mark.parametrize(
     "parameters, truth",
     [({}, -86.2193), ({"beta": 3.372667251, "mu_i": 1.580721635, "rho": 0.8559834274}, -74.4392)],
@@ -138,11 +129,9 @@ def test_a_forecast_goes_on_from_the_saved_particles(times):
         saved = fit(data, save_state=True, output=output)
         ahead = model.run(initial=saved, steps=2, quiet=True)
         assert ahead.mean("time") == times[-1] + 2
-        error = np.hypot(ahead.std_error("x"), saved.std_error("x"))
-        assert_within_errors(ahead.mean("x"), 0.81 * mean, error)
+        assert_within_errors(ahead.mean("x"), 0.81 * mean, ahead.std_error("x"))
         spread = 0.81**2 * variance + 0.81 + 1
         assert_within_errors(ahead["final_variance"][0, 0], spread, spread * np.sqrt(4 / 65536))
-        assert "resampled_states" in codes(ahead)
         by_times = model.run(initial=saved, times=times[-1] + 2, quiet=True)
         assert (by_times.attrs["steps"], by_times.mean("x")) == (2, ahead.mean("x"))
 

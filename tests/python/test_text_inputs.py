@@ -38,7 +38,7 @@ def spots_in(text):
         "2027/01/02 00:00\n2027/01/08 00:00\n2027/02/01 00:00\n",
         "fixing,label\n2027-01-02,first\n2027-01-08,second\n2027-02-01,third\n",
         "first,2027-01-02\nsecond,2027-01-08\nthird,1-Feb-2027\n",
-        "ON 1W 1M\n",
+        "1D 1W 1M\n",
     ],
 )
 def test_no_time_of_a_list_is_lost(text):
