@@ -140,7 +140,7 @@ class Copier {
     }
     for (const std::string& member :
          is_group ? reader_.members(path) : std::vector<std::string>{}) {
-      follow_link((path == "/" ? path : path + "/") + member);
+      follow_link(std::filesystem::path(path) / member);
     }
   }
 
