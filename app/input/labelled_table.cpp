@@ -97,6 +97,23 @@ std::vector<double> read_axis(const StoredVariable& coordinate, const TableReque
   return nodes;
 }
 
+// A header is free text, so only a part that measures the wanted quantity counts as its units: that
+// in brackets, that after the name, or all of it. Empty if there is none.
+std::string units_in_header(std::string_view header, const std::string& wanted) {
+  const std::size_t open = std::min(header.find_first_of("(["), header.size());
+  const std::string_view inside = header.substr(std::min(open + 1, header.size()));
+  for (const std::string_view part :
+       {inside.substr(0, inside.find_last_of(")]")), header.substr(header.find(' ') + 1), header}) {
+    std::string units(trim(part));
+    // To UDUNITS, a year such as (2027) is a unit too.
+    const bool is_word = units.find_first_not_of("0123456789([.+-") == 0;
+    if (!wanted.empty() && is_word && are_convertible(units, wanted)) {
+      return units;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 std::vector<std::string> TableRequest::axis_names() const {
@@ -152,6 +169,24 @@ InputTable decode_table(const VariableSet& set, const StoredVariable& variable,
     table.set_nodes(axis, std::move(nodes[axis]));
   }
   return table;
+}
+
+void convert_by_headers(InputTable& table, const std::vector<std::string>& headers,
+                        const TableRequest& request, Diagnostics& notes) {
+  const auto convert = [&](auto numbers, const std::string& header, const std::string& wanted) {
+    UnitChange(units_in_header(header, wanted), wanted, "the column " + quote(header))
+        .apply(numbers, request.name, notes);
+  };
+  for (std::size_t axis = 0; axis + 1 < headers.size(); ++axis) {
+    if (!is_time_axis(request.axes[axis].name)) {
+      std::vector<double> nodes = table.axes[axis].nodes;
+      convert(std::span(nodes), headers[axis], request.axes[axis].units);
+      table.set_nodes(axis, std::move(nodes));
+    }
+  }
+  if (!headers.empty()) {
+    table.values.visit([&](auto all) { convert(all, headers.back(), request.units); });
+  }
 }
 
 void require_plain_numbers(const StoredVariable& variable, const std::string& what) {

@@ -31,6 +31,11 @@ InputTable decode_table(const VariableSet& set, const StoredVariable& variable,
                         const std::vector<std::string>& chosen, const TableRequest& request,
                         const TimeScale& scale, Diagnostics& notes);
 
+// Converts a table from a CSV file whose headers state units, as "u (cm/s)" does. They are those of
+// each axis and then of the values; there may be none. A time axis has been converted already.
+void convert_by_headers(InputTable& table, const std::vector<std::string>& headers,
+                        const TableRequest& request, Diagnostics& notes);
+
 // Refuses dates and durations, which stand for no fixed numbers.
 void require_plain_numbers(const StoredVariable& variable, const std::string& what);
 
