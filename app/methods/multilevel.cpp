@@ -31,8 +31,9 @@ constexpr double long_round = 1 << 28;
 
 // Shares of the wanted error. The first two leave some of its square for their own uncertainty.
 constexpr double noise_share = 0.8;
-constexpr double bias_share = 0.45;
-constexpr double bias_noise_share = 0.25;
+constexpr double bias_share = 0.55;
+constexpr double bias_noise_share = 0.2;
+constexpr double thin_share = 1.0 / 16;  // the most that a level of few hits may be unsure by
 
 // Three, or as many as reach 16 steps: fewer steps say too little of how the bias falls.
 std::size_t first_levels(const Design& design) {
@@ -73,7 +74,9 @@ void add_needs_of_noise(const StepLevels& levels, double error, Needs& needs) {
       // The surplus spares most runs another round.
       paths = std::max(paths, 1.02 * effort * std::sqrt(variances[level] / cost(level)) / wanted);
     }
-    if (own.has_few_hits() && own.count * cost(level) < most_search_cost) {
+    // A correction of few hits is low whenever its error is, and so would end the run early.
+    if ((own.is_thin() && std::sqrt(variances[level] / own.count) > thin_share * error) ||
+        (own.has_few_hits() && own.count * cost(level) < most_search_cost)) {
       paths = std::max(paths, 2 * own.count);
     }
   }
@@ -84,7 +87,7 @@ void add_needs_of_bias(const Design& design, const StepLevels& levels, double er
   const std::size_t count = levels.all().size();
   needs.is_urgent =
       count < design.least_step_levels || bias.size - 3 * bias.std_error > bias_share * error;
-  needs.finer_level = needs.is_urgent || bias.size > bias_share * error;
+  needs.finer_level = needs.is_urgent || bias.size + bias.std_error > bias_share * error;
   needs.is_hopeless = std::isinf(bias.size) && count >= most_levels_without_fall &&
                       count >= design.least_step_levels + 2 &&
                       design.steps << (count - 1) >= most_steps_without_fall;

@@ -13,11 +13,6 @@ double size_of(const StepLevel& level, double std_errors = 0) {
   return std::abs(level.correction.mean) + std_errors * level.correction.std_error;
 }
 
-// What rounding alone makes of a correction.
-double rounding_of(const StepLevel& level) {
-  return 1e-10 * std::max(std::abs(level.values.min), std::abs(level.values.max));
-}
-
 }  // namespace
 
 StepLevel StepLevel::of(const Design& design, const Estimates& estimates, std::size_t level,
@@ -29,11 +24,20 @@ StepLevel StepLevel::of(const Design& design, const Estimates& estimates, std::s
   };
   const Moments& corrections = estimates.moments(series(0));
   return {estimates.as_sampled(series(0)), static_cast<double>(corrections.count),
-          static_cast<double>(corrections.nonzero), estimates.moments(series(1))};
+          static_cast<double>(corrections.nonzero),
+          std::max({0.0, -corrections.min, corrections.max}), estimates.moments(series(1))};
 }
 
 bool StepLevel::has_few_hits() const {
   return values.nonzero < enough_values || (nonzero > 0 && nonzero < enough_values);
+}
+
+bool StepLevel::is_thin() const {
+  return std::min(correction.hits, nonzero) < enough_values || variance() < rounding() * rounding();
+}
+
+double StepLevel::rounding() const {
+  return 1e-10 * std::max(std::abs(values.min), std::abs(values.max));
 }
 
 bool blows_up(double variance, double finest_variance) {
@@ -69,10 +73,15 @@ double StepLevels::std_error() const {
 
 std::vector<double> StepLevels::cautious_variances() const {
   std::vector<double> variances;
-  for (const StepLevel& level : levels_) {
-    const bool is_thin =
-        variances.size() >= 2 && std::min(level.correction.hits, level.nonzero) < enough_values;
-    variances.push_back(std::max(level.variance(), is_thin ? variances.back() / 4 : 0));
+  for (std::size_t i = 0; i < levels_.size(); ++i) {
+    const StepLevel& level = levels_[i];
+    double variance = level.variance();
+    if (i > 0 && level.is_thin()) {
+      const auto nearby = std::span(levels_).first(i + 1).last(std::min<std::size_t>(i, 3));
+      const double hit = std::ranges::max(nearby, {}, &StepLevel::largest).largest;
+      variance = std::max(variance + 3 * hit * hit / level.count, i > 1 ? variances.back() / 4 : 0);
+    }
+    variances.push_back(variance);
   }
   return variances;
 }
@@ -82,7 +91,7 @@ std::vector<double> StepLevels::cautious_variances() const {
 double StepLevels::fall_per_level() const {
   std::vector<std::size_t> clear;  // from the finest
   for (std::size_t level = levels_.size(); level-- > 1 && clear.size() < bias_levels;) {
-    if (size_of(levels_[level], -4) > rounding_of(levels_[level])) {
+    if (size_of(levels_[level], -4) > levels_[level].rounding()) {
       clear.push_back(level);
     }
   }
@@ -119,7 +128,7 @@ StepLevels::Bias StepLevels::bias() const {
   }
   const std::vector<double> variances = cautious_variances();
   const std::size_t last = levels_.size() - 1;
-  const double rounding = std::max(rounding_of(levels_[last]), 1e-150);
+  const double rounding = std::max(levels_[last].rounding(), 1e-150);
   double weights = 0;
   double sum = 0;
   double noise = 0;

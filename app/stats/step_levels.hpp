@@ -19,6 +19,7 @@ struct StepLevel {
   Estimate correction;
   double count;    // of the paths behind it
   double nonzero;  // among those
+  double largest;  // in size
   Moments values;
 
   // Of one path's correction, with any gain from antithetic pairs.
@@ -27,6 +28,12 @@ struct StepLevel {
   }
 
   [[nodiscard]] bool has_few_hits() const;
+
+  // Whether few paths carry the correction, though many may differ by rounding.
+  [[nodiscard]] bool is_thin() const;
+
+  // What rounding alone makes of the correction.
+  [[nodiscard]] double rounding() const;
 };
 
 // Where a step is too long for the scheme, paths blow up, and an output varies far more than at
@@ -46,8 +53,8 @@ class StepLevels {
   [[nodiscard]] double mean() const;
   [[nodiscard]] double std_error() const;
 
-  // Each level's variance. One that few paths have shown may be far too low, so it cannot fall
-  // faster than any scheme's does.
+  // Each level's variance. One that few paths have shown may be far too low, so it gains three
+  // hits of the size that nearby levels have seen, and cannot fall faster than any scheme's does.
   [[nodiscard]] std::vector<double> cautious_variances() const;
 
   // The sum of the corrections that finer levels would add, if they go on falling as the last did.
