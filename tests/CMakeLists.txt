@@ -90,12 +90,12 @@ add_test_program(end_to_end_tests model/cache_test.cpp compile_fail/mistakes_tes
   end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp frozen/frozen_test.cpp
   frozen/shipped_test.cpp model/toolchain_test.cpp end_to_end/doubts_test.cpp
   end_to_end/fast_test.cpp end_to_end/precision_test.cpp end_to_end/vectors_test.cpp
-  end_to_end/lost_work_test.cpp stats/coverage_test.cpp stats/rare_paths_test.cpp stats/skewness_test.cpp
+  end_to_end/lost_work_test.cpp stats/rare_paths_test.cpp stats/skewness_test.cpp
   api/session_test.cpp end_to_end/tutorial_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
     inputs science statistics trace audit resuming shards estimators sensitivities frozen shipped_1_0
     doubts lost_work toolchains fast_generator precision skewness sessions)
-foreach(suite analysis coverage debugging installing mistakes rare_paths readers tutorial vectors)
+foreach(suite analysis debugging installing mistakes rare_paths readers tutorial vectors)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()
 
@@ -136,11 +136,12 @@ if(TARGET _engine)
   add_dependencies(tests _engine)
   set(pytest ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
       MANYPATHS_TEST_PLUGINS=${CMAKE_CURRENT_BINARY_DIR} sh -c
-      [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0"]] ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  add_test(NAME cpu.python COMMAND ${pytest})
-  # The longest test starts first, so that it does not end alone.
-  set_tests_properties(cpu.python PROPERTIES COST 1000)
-  add_gpu_test(python ${pytest})
+      [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0" "$@"]] ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME cpu.python COMMAND ${pytest} -k "not test_coverage")
+  add_test(NAME coverage COMMAND ${pytest} -k test_coverage)
+  # The longest tests start first, so that they do not end alone.
+  set_tests_properties(cpu.python coverage PROPERTIES COST 1000)
+  add_gpu_test(python ${pytest} -k "not test_coverage")
 endif()
 
 add_subdirectory(benchmarks)

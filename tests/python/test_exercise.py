@@ -5,6 +5,7 @@ from pathlib import Path
 import manypaths
 import numpy as np
 import pytest
+import truths
 from pytest import raises
 from support import assert_same_bits, assert_within_errors, codes, load_test_model
 
@@ -113,12 +114,60 @@ def test_it_combines_with_the_estimators(options):
     assert result.std_error("value") < 0.0116
 
 
-@pytest.mark.parametrize("differences", [False, True])
-def test_the_greeks_are_those_of_quadrature(differences):
-    result = put(sensitivity=["spots", "volatility"], differences=differences, train_paths=2**18)
+def test_the_greeks_are_those_of_quadrature():
+    result = put(sensitivity=["spots", "volatility"], train_paths=2**18)
     found, errors = (result[f"sensitivity_{x}"][0, 2] for x in ("mean", "std_error"))
-    assert_within_errors(found, [DELTA, VEGA], errors, [0.007, 0.1])
-    assert "output_jumps" not in codes(result)
+    assert_within_errors(found, [DELTA, VEGA], errors)
+
+
+def test_pathwise_derivatives_of_what_follows_the_rule_are_withheld():
+    result = put(sensitivity="spots", pathwise=True, steps=5, paths=4096)
+    assert list(np.isnan(result["sensitivity_mean"][0, :, 0])) == [False, False, True, True]
+    assert "derivative_withheld" in codes(result)
+
+
+def test_a_tolerance_below_the_rules_error_is_missed_at_once():
+    result = put(tolerance={"value": 0.01}, train_paths=1000, steps=10)
+    assert "tolerance_missed" in codes(result)
+    assert result.attrs["paths"] == 4096
+
+
+SETTLED = """#include <manypaths/model.hpp>
+template <class Real>
+struct Settled {
+  MP_PARAMETERS((least, 0, mp::any, "payment"));
+  MP_STATE(x);
+  MP_BASIS(f[3]);
+  static constexpr mp::Noise noise{.brownian = 1};
+  MP_FN static State init(const Parameters&, auto&) { return {}; }
+  MP_FN static void step(State& s, const Parameters&, auto& in) {
+    s.x += 0.04 * in.dt() + 0.2 * in.dw(0);
+  }
+  MP_FN static Real exercise_value(const State& s, const Parameters& p, auto& at) {
+    return mp::exp(-0.06 * at.time()) * mp::max(40 - 40 * mp::exp(s.x), p.least);
+  }
+  MP_FN static Basis basis(const State& s, const Parameters&, auto&) {
+    return {{s.x, s.x * s.x, s.x * s.x * s.x}};
+  }
+};
+MP_EXPORT(Settled, "settled");
+"""
+
+
+def test_a_basis_gets_its_constant_and_a_forward_must_be_settled():
+    model = manypaths.compile(SETTLED)
+    option = model.run(steps=10)
+    truth = truths.bermudan_put(40, 0.2)[0]
+    assert_within_errors(option.mean("value"), truth, option.std_error("value"))
+
+    # The discounted price is a martingale, so a short forward does best to settle at once.
+    for train_paths, date in ((2**18, 0.5), (0, 1)):
+        forward = model.run(
+            parameters={"least": -1e9}, steps=2, train_paths=train_paths, quiet=True
+        )
+        truth = 40 * np.exp(-0.06 * date) - 40
+        assert_within_errors(forward.mean("value"), truth, forward.std_error("value"))
+        assert ("negative_exercise_value" in codes(forward)) == (train_paths > 0)
 
 
 def test_each_scenario_of_a_sweep_gets_its_own_rule():

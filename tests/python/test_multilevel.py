@@ -8,6 +8,7 @@ import signal
 import manypaths
 import numpy as np
 import pytest
+import truths
 from pytest import raises
 from support import (
     assert_same_results,
@@ -20,12 +21,6 @@ from support import (
 )
 
 MODEL = source_of("euler_options")
-TRUTHS = {
-    "call": 10.450583572,
-    "asian": 5.763087903,
-    "lookback": 17.216802237,
-    "digital": 53.232481545,
-}
 
 
 def run(goal, error, **options):
@@ -62,19 +57,37 @@ def test_each_level_has_the_exact_mean_and_variance():
 
 
 @pytest.mark.parametrize(
-    "output, error", [("call", 0.04), ("asian", 0.03), ("lookback", 0.5), ("digital", 0.4)]
+    "output, truth",
+    [("energy", 0.54), ("dosed", 1), ("swung", 1), ("shaken", (1.079375 * 2 / np.pi) ** 0.5)],
 )
-def test_the_true_error_over_200_seeds_is_within_the_one_asked_for(output, error):
-    results = [run(output, error, seed=seed) for seed in range(200)]
-    errors = np.array([result.mean(output)[0] for result in results]) - TRUTHS[output]
-    assert error / 3 < np.sqrt(np.mean(errors**2)) <= error
-    assert all(result["final_total_error"] <= error for result in results)
-    assert not any(result.warnings for result in results)
+def test_a_bias_that_the_first_levels_hide_is_found(output, truth):
+    result = manypaths.load(source_of("hidden_bias")).run(total_error={output: 0.03}, quiet=True)
+    assert "tolerance_missed" not in codes(result)
+    assert abs(result.mean(output) - truth) < 3 * 0.03
+
+
+def test_a_peak_that_even_the_trial_misses_is_read_from_the_table():
+    """A volatility of 30 for 1e-4 of a year adds 0.09 to the variance."""
+    times = [0, 0.3001, 0.3001 + 1e-9, 0.3002, 0.3002 + 1e-9, 1]
+    table = (times, [100], np.c_[[0.2, 0.2, 30, 30, 0.2, 0.2]])
+    model = manypaths.load("local_vol")
+    options = {"tables": {"volatility": table}, "outputs": "put", "quiet": True}
+    result = model.run(total_error={"put": 1}, steps=64, **options)
+    put = truths.call(variance=0.13) - 100 + 100 * np.exp(-0.05)
+    assert abs(result.mean("put") - put) < 3
+    checked = model.run(check_step=True, paths=64, **options)
+    assert "peak_unresolved" in codes(checked)
+    assert np.isnan(checked["step_difference_mean"]).all()
+
+
+def test_a_model_that_counts_its_steps_is_refused():
+    with raises(manypaths.InputError, match="does not depend on dt"):
+        manypaths.load("photon_slab").run(total_error={"reflectance": 0.1}, steps=4)
 
 
 def test_an_euler_call_takes_twenty_times_fewer_path_steps_than_plain_sampling():
     result = run("call", 0.002)
-    assert abs(result.mean("call") - TRUTHS["call"]) < 3 * 0.002
+    assert abs(result.mean("call") - truths.call()) < 3 * 0.002
     # Plain sampling does best with a third of the squared error as its bias, which is c / steps.
     steps = result.to_dict()["level_steps"][3:]
     weights = 1 / (result["level_std_error"][0, 0, 3:] * steps) ** 2
@@ -94,7 +107,7 @@ def test_sweeps_pairs_calendars_and_relative_goals_meet_theirs():
     )
     assert result.attrs["estimator"] == "antithetic+multilevel"
     assert (result["final_total_error"] <= 0.002 * result["final_mean"]).all()
-    assert_within_errors(result.mean("call"), [TRUTHS["call"], 100], result["final_total_error"].T)
+    assert_within_errors(result.mean("call"), [truths.call(), 100], result["final_total_error"].T)
 
 
 def test_a_bias_that_does_not_fall_ends_the_run():
@@ -124,6 +137,16 @@ def test_steps_too_long_for_a_steep_drift_are_warned_of():
             parameters={"wall": wall}, steps=steps, total_error={"x": 0.3}, quiet=True
         )
         assert ("levels_unstable" in codes(result)) == is_unstable, (steps, wall)
+
+    # Left to itself, the run starts from steps that the model bears.
+    chosen = model.run(total_error={"x": 0.02}, quiet=True)
+    plain = model.run(steps=1000, paths=2**15)
+    assert codes(chosen) == {"levels_start_finer"}
+    assert_within_errors(chosen.mean("x"), plain.mean("x"), np.hypot(0.02, plain.std_error("x")))
+    # A goal that the cap rules out ends the run before its long rounds.
+    hopeless = model.run(parameters={"wall": 1e6}, steps=4, total_error={"x": 0.01}, quiet=True)
+    assert "tolerance_missed" in codes(hopeless)
+    assert hopeless["timing"][2] < 2**29
 
 
 def test_a_goal_without_hits_is_missed_and_holds_no_other_up():

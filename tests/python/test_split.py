@@ -52,12 +52,6 @@ def test_it_finds_the_exact_probability(case):
     assert result["probability_std_error"] < 0.3 * case[4]
 
 
-def test_the_intervals_cover_as_often_as_they_say():
-    runs = [split(*CASES[0][:4], paths=256, seed=seed) for seed in range(400)]
-    low, high = np.array([run["probability_ci95"][0] for run in runs]).T
-    assert 0.92 <= np.mean((low < CASES[0][4]) & (CASES[0][4] < high)) <= 0.98
-
-
 @pytest.mark.parametrize("paths", [2, 9, 40])
 def test_ties_and_islands_that_die_leave_no_bias(paths):
     parameters = CASES[0][0] | {"grain": 0.19}

@@ -5,33 +5,12 @@ import numpy as np
 import pytest
 from pytest import raises
 from scipy import stats
-from support import assert_same_results, assert_within_errors, codes, command
-
-SHIFTED = """#include <manypaths/model.hpp>
-template <class Real>
-struct Shifted {
-  MP_PARAMETERS((shift, 0, mp::any, "of the sampled drift"), (scale, 1, mp::any, "of the weight"),
-                (start, 0, mp::any, "of x"));
-  MP_STATE(w);
-  MP_OUTPUTS(x, weight);
-  static constexpr mp::Noise noise{.brownian = 2};
-  static constexpr int default_steps = 1;
-  MP_FN static State init(const Parameters&, auto&) { return {}; }
-  MP_FN static void step(State& s, const Parameters&, auto& in) {
-    s.w += 0.6 * in.dw(0) + 0.8 * in.dw(1);
-  }
-  MP_FN static Outputs observe(const State& s, const Parameters& p, auto& at) {
-    const Real drift = p.shift * at.time();
-    return {p.start + s.w + drift, p.scale * mp::exp(-p.shift * (s.w + 0.5 * drift))};
-  }
-};
-MP_EXPORT(Shifted, "shifted");
-"""
+from support import assert_same_results, assert_within_errors, codes, command, source_of
 
 
 @pytest.fixture(scope="module")
 def model():
-    return manypaths.compile(SHIFTED)
+    return manypaths.load(source_of("shifted"))
 
 
 def normal_tails(levels):
@@ -41,35 +20,32 @@ def normal_tails(levels):
     return quantiles, stats.norm.pdf(quantiles) / np.where(levels >= 0.5, 1 - levels, -levels)
 
 
-DESIGNS = {
-    "plain": {},
-    "antithetic": {"antithetic": True},
-    "sobol": {"generator": "sobol"},
-    "weighted": {"weight": "weight", "parameters": {"shift": 0.7, "scale": 1e-12}},
-    "ratios": {"weight": "weight", "likelihood_ratio": True, "parameters": {"shift": 1}},
-    "rows": {"replicates": 4},
-}
+def test_a_sobol_quantile_is_never_surer_than_a_path_or_two():
+    result = manypaths.load("gbm").run(steps=1, generator="sobol", quantiles=[0.95], seed=152)
+    truth = 100 * np.exp(0.03 + 0.2 * stats.norm.ppf(0.95))
+    found, error = result["final_quantile"][0, 0], result["final_quantile_std_error"][0, 0]
+    assert_within_errors(found, truth, error)
+    assert error < 0.02
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-def test_the_intervals_cover_the_truth(model, design):
-    levels, seeds, covered = [0.3, 0.95], 200, []
-    for seed in range(seeds):
-        options = DESIGNS[design] | {"quantiles": levels, "tail_means": levels, "seed": seed}
-        if design == "rows":
-            options["path_params"] = {"start": np.random.default_rng(seed).normal(size=2048)}
-        result = model.run(paths=8192, outputs="x", **options)
-        truth = np.array(normal_tails(levels)) * (np.sqrt(2) if design == "rows" else 1)
-        found, errors = (
-            np.array([result[f"final_{name}{suffix}"][0, 0] for name in ("quantile", "tail_mean")])
-            for suffix in ("", "_std_error")
-        )
-        covered.append(
-            abs(found - truth) <= stats.t.ppf(0.975, result["final_units"][0, 0] - 1) * errors
-        )
-    assert (abs(np.mean(covered, axis=0) - 0.95) < 3.5 * np.sqrt(0.95 * 0.05 / seeds)).all(), (
-        np.mean(covered, axis=0)
-    )
+def test_a_level_that_the_paths_do_not_reach_has_no_number(model):
+    levels = [0.01, 0.05, 0.9, 0.999]
+    result = model.run(paths=100, outputs="x", quantiles=levels, tail_means=levels, quiet=True)
+    for name, is_known in (("quantile", [0, 1, 1, 0]), ("tail_mean", [0, 0, 1, 0])):
+        for suffix in ("", "_std_error"):
+            assert list(np.isfinite(result[f"final_{name}{suffix}"][0, 0])) == is_known
+    assert "quantile_unresolved" in codes(result)
+
+
+def test_a_small_run_has_a_small_pilot_until_it_is_extended():
+    words = "run", "lorenz96", "--steps", 100, "--outputs", "x[0]", "--quantiles", 0.5
+    command(*words, "--paths", 32, "-o", "grown.h5")
+    small = manypaths.open("grown.h5", quiet=True)
+    assert small.attrs["pilot_paths"] == 32
+    assert small["final_quantile"] == np.quantile(small["final"], 0.5, method="inverted_cdf")
+    command("resume", "grown.h5", "--paths", 3000)
+    command(*words, "--paths", 3000, "-o", "whole.h5")
+    assert_same_results(manypaths.open("grown.h5"), manypaths.open("whole.h5"))
 
 
 def test_likelihood_ratios_reach_one_in_a_billion(model):
@@ -97,7 +73,7 @@ def test_histograms_and_times_are_weighted(model):
         observe_at=[0.25, 1],
         observe="x",
     )
-    x, weight = result["final"][0]
+    x, weight = result["final"][0, :2]
     edges = result["final_histogram_edges"][0, 0]
     np.testing.assert_allclose(
         result["final_histogram"][0, 0], np.histogram(x, edges, weights=weight)[0], 1e-6, 1e-9

@@ -1,0 +1,383 @@
+"""Every estimator's 95% intervals against exact answers, on easy and hard cases, over many seeds.
+
+Each interval that a run gives counts, whether or not the run warns. They must cover 92 to 99% of the
+time, and hardly any may be six standard errors off. A new estimator gets a row in CASES.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import manypaths
+import numpy as np
+import pytest
+import truths
+from scipy import signal, stats
+from support import ROOT, load_test_model, source_of
+from truths import normal
+
+
+@dataclass
+class Claim:
+    """The estimate `array`[0, *place], with the error and the sample units that go with it."""
+
+    array: str
+    place: tuple
+    truth: float
+    scenario: int = 0
+
+    def interval(self, result):
+        at = (self.scenario, *self.place)
+        kind = self.array.removesuffix("_mean") if "tail" not in self.array else self.array
+        estimate, error = result[self.array][at], result[f"{kind}_std_error"][at]
+        if f"{kind}_ci95" in result:
+            low, high = result[f"{kind}_ci95"][at]
+        else:
+            if "final_total_error" in result:
+                error, margin = result["final_total_error"][at], result["final_margin"][at]
+            else:
+                margin = student(self.units(result, kind, at)) * error
+            low, high = estimate - margin, estimate + margin
+        return low <= self.truth <= high, abs(estimate - self.truth) / error, np.isfinite(error)
+
+    @staticmethod
+    def units(result, kind, at):
+        if f"{kind}_units" in result:
+            return result[f"{kind}_units"][at[: result[f"{kind}_units"].ndim]]
+        return result["final_units"][at[:2]]
+
+
+@functools.cache
+def student(units):
+    return stats.t.ppf(0.975, units - 1)
+
+
+@dataclass
+class Case:
+    run: Callable  # from a seed to a result
+    claims: list
+    seeds: int = 400
+    most_withheld: float = 0.01
+    goal: float = 0  # of the root-mean-square error
+
+
+@functools.cache
+def model(name):
+    if name == "euler_chain":
+        return load_test_model(name)
+    return manypaths.load(source_of(name) if source_of(name).exists() else name)
+
+
+def runs(name, method="run", *arguments, **options):
+    """An option that is a function gets the seed."""
+
+    def run(seed):
+        own = {key: value(seed) if callable(value) else value for key, value in options.items()}
+        return getattr(model(name), method)(*arguments, seed=seed, quiet=True, threads=1, **own)
+
+    return run
+
+
+def gbm(output, **options):
+    return runs("gbm", **{"steps": 1, "paths": 4096, "outputs": output, "no_paths": True} | options)
+
+
+def mean(truth, output=0):
+    return Claim("final_mean", (output,), truth)
+
+
+def everything(**design):
+    """The call has controls, and the rest has the design alone."""
+    options = {"sensitivity": "spot", "check_step": True, "steps": 4, "observe_every": 2}
+    controls = [
+        f"call=price:{100 * np.exp(0.05)}",
+        f"call=geometric_call:{truths.geometric_call(4)}",
+    ]
+    halving = truths.geometric_call(4) - truths.geometric_call(8)
+    return Case(
+        gbm(["call", "geometric_call"], control=controls, **options, **design),
+        [
+            mean(truths.call()),
+            mean(truths.geometric_call(4), 1),
+            Claim("time_mean", (2, 1), 100 * np.exp(0.025)),
+            Claim("sensitivity_mean", (0, 0), truths.DELTA),
+            Claim("step_difference_mean", (1,), halving),
+        ],
+    )
+
+
+def price_tails(levels, volatility=0.2, means=True, seeds=400, **options):
+    claims = [
+        Claim("final_quantile", (0, i), truths.price_quantile(level, volatility))
+        for i, level in enumerate(levels)
+    ]
+    if means:
+        options["tail_means"] = levels
+        claims += [
+            Claim("final_tail_mean", (0, i), truths.price_tail_mean(level, volatility))
+            for i, level in enumerate(levels)
+        ]
+    parameters = {"volatility": volatility}
+    return Case(gbm("price", quantiles=levels, parameters=parameters, **options), claims, seeds)
+
+
+def normal_tails(sd=1, **options):
+    levels = [0.3, 0.95]
+    return Case(
+        runs("shifted", paths=8192, outputs="x", quantiles=levels, tail_means=levels, **options),
+        [Claim("final_quantile", (0, i), sd * normal.ppf(p)) for i, p in enumerate(levels)]
+        + [
+            Claim("final_tail_mean", (0, i), sd * truths.normal_tail_mean(p))
+            for i, p in enumerate(levels)
+        ],
+    )
+
+
+def chains(correlation, count, length, is_interleaved=False):
+    """Draws of a standard normal, from stationary autoregressive chains."""
+
+    def draws(seed):
+        noise = np.random.default_rng(seed).normal(size=(count, length))
+        noise[:, 1:] *= np.sqrt(1 - correlation**2)
+        values = signal.lfilter([1], [1, -correlation], noise)
+        return (values.T if is_interleaved else values).ravel()
+
+    return draws
+
+
+def posterior(draws, **options):
+    run = runs("shifted", outputs="x", path_params=lambda seed: {"start": draws(seed)}, **options)
+    return Case(run, [mean(0)], most_withheld=0.03)
+
+
+def event(level, **options):
+    run = runs("shifted", outputs="is_above", parameters={"level": level}, **options)
+    return Case(run, [mean(normal.sf(level))])
+
+
+def bermudan(**options):
+    def value(spot=36, volatility=0.2):
+        return truths.bermudan_put(spot, volatility)[0]
+
+    parameters = {"spots": 36, "strike": 40, "rate": 0.06}
+    options |= {"outputs": ["value", "exercise_time"], "sensitivity": ["spots", "volatility"]}
+    return Case(
+        runs("american", parameters=parameters, steps=10, no_paths=True, **options),
+        [
+            mean(value()),
+            mean(truths.bermudan_put(36, 0.2)[1], 1),
+            Claim("sensitivity_mean", (0, 0), (value(36.05) - value(35.95)) / 0.1),
+            Claim("sensitivity_mean", (0, 1), (value(36, 0.201) - value(36, 0.199)) / 0.002),
+        ],
+        200,
+    )
+
+
+def levels(name, output, goal, truth, seeds=200, **options):
+    run = runs(name, total_error={output: goal}, outputs=output, **options)
+    return Case(run, [mean(truth)], seeds, 0, goal)
+
+
+Y = np.loadtxt(Path(__file__).with_name("autoregression.txt")).ravel()
+
+
+def filtered(observations, **options):
+    data = {"time": 1 + np.arange(len(observations)), "y": observations, "z": np.nan * observations}
+    parameters = {"start_sd": 0.19**-0.5}
+    return runs("euler_chain", "filter", data, dt=1, parameters=parameters, outputs="x", **options)
+
+
+def kalman(observations, times=(), levels=(), seeds=400, **options):
+    shares, means, variances = truths.kalman(observations, 1 / 0.19)
+    claims = [Claim("time_mean", (0, time), means[time]) for time in times]
+    claims += [
+        Claim("final_quantile", (0, i), normal.ppf(level, means[-1], np.sqrt(variances[-1])))
+        for i, level in enumerate(levels)
+    ]
+    if not times:
+        claims.append(Claim("log_likelihood_mean", (), shares.sum()))
+    return Case(filtered(observations, quantiles=list(levels) or None, **options), claims, seeds)
+
+
+def forecast():
+    saved = filtered(Y[:8], paths=256, save_state=True)
+    truth = 0.9 * truths.kalman(Y[:8], 1 / 0.19)[1, -1]
+    return Case(runs("euler_chain", steps=1, outputs="x", initial=saved), [mean(truth)], 400)
+
+
+def splitting(**options):
+    """The probability comes from the chain's integral equation, by quadrature."""
+    parameters = {"a": -1, "b": 0, "start": 1, "lower": 0.1, "diffusion": 1 / 8}
+    run = runs("euler_chain", "split", 1.9, parameters=parameters, dt=0.1, steps=10**6, **options)
+    return Case(run, [Claim("probability_mean", (), 3.59658807e-4)], 400, 0.05)
+
+
+SPIKE = (
+    [0, 0.51, 0.515, 0.525, 0.53, 1],
+    [50, 200],
+    np.outer([0.2, 0.2, 1.5, 1.5, 0.2, 0.2], [1, 1]),
+)
+SPIKE_VARIANCE = 0.04 * 0.98 + 1.5**2 * 0.01 + 0.01 * (1.5**3 - 0.2**3) / 3.9
+# The forward algorithm gives this influenza the log-likelihood -74.4392.
+INFLUENZA = {"beta": 3.372667251, "mu_i": 1.580721635, "rho": 0.8559834274}
+
+CASES = {
+    "plain": everything(),
+    "antithetic": everything(antithetic=True),
+    "sobol": everything(generator="sobol"),
+    "sobol, pairs and an awkward count": Case(
+        gbm("call", steps=4, generator="sobol", antithetic=True, paths=3001), [mean(truths.call())]
+    ),
+    "differences": Case(
+        gbm(
+            "call",
+            sensitivity="volatility",
+            differences=True,
+            second_order="spot",
+            bump={"spot": 2},
+        ),
+        [
+            Claim("sensitivity_mean", (0, 0), truths.VEGA),
+            Claim("second_order_mean", (0, 0), truths.GAMMA),
+        ],
+    ),
+    "adjoint": Case(
+        gbm("call", sensitivity=["spot", "volatility"], adjoint=True),
+        [
+            Claim("sensitivity_mean", (0, 0), truths.DELTA),
+            Claim("sensitivity_mean", (0, 1), truths.VEGA),
+        ],
+        400,
+    ),
+    "scenarios": Case(
+        gbm("call", sweep={"strike": [100, 110]}),
+        [Claim("difference_mean", (0,), truths.call(110) - truths.call(), scenario=1)],
+    ),
+    "a tolerance": Case(gbm("call", paths=None, tolerance={"call": 0.1}), [mean(truths.call())]),
+    "32 paths": Case(gbm("call", paths=32), [mean(truths.call())], most_withheld=0.02),
+    "15 hits": Case(
+        gbm("call", paths=32768, parameters={"strike": 200}),
+        [mean(truths.call(200))],
+        most_withheld=0.03,
+    ),
+    "an event of 12 hits": event(2.75, paths=4096),
+    "an event that pairs nearly cancel": event(0.008, paths=4096, antithetic=True),
+    "an event under sobol": event(1, paths=4096, generator="sobol"),
+    "a skewed output under sobol": Case(
+        gbm(["price", "call"], parameters={"volatility": 1}, generator="sobol"),
+        [mean(100 * np.exp(0.05)), mean(truths.call(variance=1), 1)],
+    ),
+    "one dimension under sobol": Case(gbm("call", generator="sobol"), [mean(truths.call())]),
+    "a heavy tail": Case(
+        gbm("price", parameters={"volatility": 2.5}, paths=8192),
+        [mean(100 * np.exp(0.05))],
+        most_withheld=0.05,
+    ),
+    "tails": price_tails([0.3, 0.95], paths=8192),
+    "tails of few paths": price_tails([0.01, 0.985], paths=1000),
+    "heavy tails": price_tails([0.99], volatility=1.5, paths=8192),
+    "tails of pairs": price_tails([0.3, 0.95], paths=8192, antithetic=True),
+    "a median of pairs": price_tails([0.5], means=False, paths=65536, antithetic=True),
+    "a median of few pairs": price_tails([0.5], means=False, paths=2000, antithetic=True),
+    "tails under sobol": price_tails([0.3, 0.95], paths=65536, generator="sobol"),
+    "tails under sobol, of few paths": price_tails([0.3, 0.95], paths=2048, generator="sobol"),
+    "tails under sobol, in two dimensions": normal_tails(generator="sobol"),
+    "weighted tails": normal_tails(weight="weight", parameters={"shift": 0.7, "scale": 1e-12}),
+    "tails by likelihood ratios": normal_tails(
+        weight="weight", likelihood_ratio=True, parameters={"shift": 1}
+    ),
+    "a quantile at the edge of a count": Case(
+        runs("shifted", outputs="count", paths=4096, quantiles=[normal.cdf(1) + 0.002]),
+        [Claim("final_quantile", (0, 0), 1)],
+        400,
+    ),
+    "tails of rows": normal_tails(
+        2**0.5, replicates=4, path_params=lambda seed: {"start": chains(0, 1, 2048)(seed)}
+    ),
+    "tails of chains": normal_tails(
+        2**0.5, replicates=2, path_params=lambda seed: {"start": chains(0.9, 4, 1024)(seed)}
+    ),
+    "independent rows": posterior(chains(0, 1, 1000), replicates=4),
+    "chains": posterior(chains(0.9, 4, 1000), replicates=8),
+    "chains without replicates": posterior(chains(0.9, 4, 1000)),
+    "a short chain": posterior(chains(0.5, 1, 300), replicates=4),
+    "a slow chain": posterior(chains(0.98, 1, 4000), replicates=4),
+    "interleaved chains": posterior(chains(0.9, 16, 500, is_interleaved=True), replicates=2),
+    "initial states from chains": Case(
+        runs("shifted", outputs="x", initial=lambda seed: {"w": chains(0.9, 4, 1000)(seed)}),
+        [mean(0)],
+    ),
+    "early exercise": bermudan(paths=2**15, train_paths=2**14),
+    "early exercise by a rough rule": bermudan(paths=2**15, train_paths=2**11),
+    "levels of a call": levels("euler_options", "call", 0.1, truths.call(), steps=1),
+    "levels of an asian": levels("euler_options", "asian", 0.08, 5.763087903, steps=1),
+    "levels of a lookback": levels("euler_options", "lookback", 1, 17.216802237, steps=1),
+    "levels of a digital": levels("euler_options", "digital", 0.8, 53.232481545, steps=1),
+    "levels of a far barrier": levels(
+        "barrier",
+        "in_put",
+        0.1,
+        truths.down_and_in_put(60),
+        parameters={"continuous": 0, "barrier": 60},
+    ),
+    "levels of a table's peak": levels(
+        "local_vol", "call", 0.6, truths.call(variance=SPIKE_VARIANCE), tables={"volatility": SPIKE}
+    ),
+    "a filter": kalman(Y[:30], paths=500),
+    "a filter of few particles": kalman(Y, paths=200),
+    "a filter with an outlier": kalman(np.r_[Y[:6], 5, Y[7:10]], paths=1024),
+    "filtered outputs": kalman(Y[:10], [0, 9], [0.05, 0.5], paths=1024),
+    "filtered outputs at an outlier": kalman(np.r_[Y[:6], 4], [6], paths=1024),
+    "filtered outputs of many small islands": kalman(Y[:4], [1, 3], [0.5], paths=64, islands=256),
+    "a filter that fits badly": Case(
+        runs(
+            "influenza",
+            "filter",
+            ROOT / "data/influenza_1978.csv",
+            parameters=INFLUENZA,
+            paths=512,
+            outputs="confined",
+        ),
+        [Claim("log_likelihood_mean", (), -74.4392)],
+        200,
+    ),
+    "a forecast": forecast(),
+    "splitting": splitting(paths=256),
+    "splitting with few paths": splitting(paths=16),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_intervals_cover(name):
+    case = CASES[name]
+    found, errors = [], []
+    for result in map(case.run, range(case.seeds)):
+        found.append([claim.interval(result) for claim in case.claims])
+        if case.goal:
+            assert result["final_total_error"] <= case.goal
+            errors.append(result["final_mean"][0, 0] - case.claims[0].truth)
+    if case.goal:
+        assert np.sqrt(np.mean(np.square(errors))) <= case.goal
+    rows = []
+    for claim, (covers, errors_off, is_given) in zip(
+        case.claims, np.transpose(found, (1, 2, 0)), strict=True
+    ):
+        given = is_given > 0
+        rows.append(
+            (
+                claim.array,
+                claim.place,
+                covers[given].mean(),
+                np.nanmax(errors_off[given]),
+                1 - given.mean(),
+            )
+        )
+        print(
+            f"{name}: %s%s covers %.3f, is at most %.1f errors off, and is withheld in %.3f"
+            % rows[-1]
+        )
+    assert all(
+        0.92 <= coverage <= 0.99 and farthest < 6 and withheld <= case.most_withheld
+        for _, _, coverage, farthest, withheld in rows
+    ), rows
