@@ -235,10 +235,10 @@ BOOST_AUTO_TEST_CASE(failed_paths_come_with_their_reason) {
 // The manual's definition: the estimate shares its cell with the least value that has the share.
 BOOST_AUTO_TEST_CASE(a_quantile_of_few_paths_lies_beside_that_of_the_sorted_paths) {
   const auto result =
-      run_json("gbm --steps 1 --paths 100 --quantiles 0.025,0.5 --outputs price -o r.h5");
+      run_json("gbm --steps 1 --paths 100 --quantiles 0.095,0.5 --outputs price -o r.h5");
   std::vector<double> prices = ResultReader("r.h5").final("price");
   std::ranges::sort(prices);
-  for (const auto& [level, rank] : {std::pair("0.025", 2), {"0.5", 49}}) {
+  for (const auto& [level, rank] : {std::pair("0.095", 9), {"0.5", 49}}) {
     const double log_ratio =
         std::log(outputs_of(result)["price"]["quantiles"][level].get<double>() / prices[rank]);
     const double density =

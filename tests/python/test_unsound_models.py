@@ -22,7 +22,7 @@ struct Own {{
   MP_FN static Real less(Real a, Real b) {{ return a - b; }}
   MP_FN static Real wait(auto& in) {{ return mp::exponential(in); }}
   MP_FN static Real now(auto& in) {{ return in.time(); }}
-  MP_FN static State init(const Parameters&, auto&) {{ return {{}}; }}
+  MP_FN static State init(const Parameters& p, auto&) {{ return {{p.a - 1}}; }}
   MP_FN static void step(State& s, const Parameters& p, auto& in) {{
     {step}
   }}
@@ -75,16 +75,16 @@ def test_ordered_draws_empty_slots_and_signed_weights():
 
 def test_float32_is_refused_where_rounding_would_show():
     model = own(
-        """s.x = (in.step() == 0 ? p.a : s.x) + 0.01 * in.dt();
-        in.tally(charge, 0.5, (1 + 1e-7 * mp::exponential(in) * p.a) - 1);"""
+        """s.x += 0.01 * in.dt();
+        in.tally(charge, 0.5, (1 + 1e-7 * mp::exponential(in)) - 1);"""
     )
     options = {"precision": "single", "steps": 1000, "paths": 64, "backend": "cpu", "outputs": "x"}
-    assert model.run(parameters={"a": 0}, **options).mean("x") == pytest.approx(0.01, rel=1e-4)
-    # The bias is a millionth of the value, but half a percent of the way that it has come.
+    assert model.run(**options).mean("x") == pytest.approx(0.01, rel=1e-4)
+    # The bias is in the fifth digit of the value, but is a seventh of the way that it has come.
     with pytest.raises(manypaths.InputError, match="too coarse for x"):
-        model.run(scenarios={"a": [0, 0, 45, 0, -1e-3, 0]}, **options)
+        model.run(scenarios={"a": [1, 1, 46, 1, 1, 1]}, **options)
     with pytest.raises(manypaths.InputError, match="the total of the tally charge"):
-        model.run(parameters={"a": 0.1}, bins={"charge": "0:1:2"}, **options | {"steps": 50})
+        model.run(bins={"charge": "0:1:2"}, **options | {"steps": 50})
 
 
 def test_every_scenario_is_tried_against_a_tables_edges():
