@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/errors.hpp"
@@ -104,7 +105,14 @@ bool has_index_column(const CsvTable& csv, std::size_t first_row) {
 
 // `columns` are those of the axes, and then of the value.
 InputTable read_list(const CsvTable& csv, const std::vector<std::size_t>& columns, Points points,
-                     Diagnostics& notes) {
+                     Diagnostics& notes, std::vector<std::string>* headers) {
+  for (std::size_t i = 0; headers != nullptr && !csv.header().empty() && i < columns.size(); ++i) {
+    // Cells with a per cent sign are fractions already, whatever their header says.
+    const auto has_sign = [&](std::size_t row) { return csv.text(row, columns[i]).ends_with('%'); };
+    const bool is_converted =
+        std::ranges::any_of(std::views::iota(std::size_t{0}, csv.rows()), has_sign);
+    headers->push_back(is_converted ? "" : csv.header()[columns[i]]);
+  }
   for (std::size_t axis = 0; !csv.header().empty() && axis + 1 < columns.size(); ++axis) {
     points.set_header(axis, csv.header()[columns[axis]]);
   }
@@ -182,7 +190,8 @@ std::vector<std::string> without_x(std::vector<std::string> names) {
 }  // namespace
 
 InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
-                          const TimeScale& scale, Diagnostics& notes) {
+                          const TimeScale& scale, Diagnostics& notes,
+                          std::vector<std::string>* headers) {
   const CsvExpectation expected{
       .least_columns = 2,
       .is_name =
@@ -199,7 +208,7 @@ InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
       refuse("{} named after the file, and the table needs {}: those of {}",
              counted(source.columns.size(), "column"), roles.size(), join(roles));
     }
-    return read_list(csv, named_columns(csv, source.columns), points, notes);
+    return read_list(csv, named_columns(csv, source.columns), points, notes, headers);
   }
   std::vector<std::string> top = without_x(csv.header());
   const bool header_has_nodes =
@@ -213,7 +222,8 @@ InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
   const bool top_is_data = top.empty() || (!has_list_header && !is_node(csv.text(0, 0)) &&
                                            csv.rows() > 1 && is_node(csv.text(1, 0)));
   if (roles.size() != 3 || !(top_is_data || header_has_nodes)) {
-    const InputTable table = read_list(csv, infer_columns(csv, index, roles, notes), points, notes);
+    const InputTable table =
+        read_list(csv, infer_columns(csv, index, roles, notes), points, notes, headers);
     if (roles.size() == 2) {
       check_has_no_column_numbers(csv);
     }

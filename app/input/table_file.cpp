@@ -22,7 +22,10 @@ InputTable read_table_file(const TableSource& source, const TableRequest& reques
   if (kind == FileKind::text) {
     TableRoles roles = request.axis_names();
     roles.push_back(request.name);
-    return read_csv_table(source, roles, scale, notes);
+    std::vector<std::string> headers;
+    InputTable table = read_csv_table(source, roles, scale, notes, &headers);
+    convert_by_headers(table, headers, request, notes);
+    return table;
   }
   InputTable table = read_binary_table(source.file, source.columns, request, scale, notes);
   table.source = std::filesystem::absolute(source.file).lexically_normal();

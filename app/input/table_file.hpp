@@ -25,8 +25,10 @@ InputTable read_table_file(const TableSource& source, const TableRequest& reques
 
 // A list of points has a column for each axis, and then the value. A surface may instead be a grid,
 // with x down its first column and y along its first row. Rows come in any order, and so may
-// columns that the header or the source names.
+// columns that the header or the source names. A list gives `headers` those of its axes and its
+// value.
 InputTable read_csv_table(const TableSource& source, const TableRoles& roles,
-                          const TimeScale& scale, Diagnostics& notes);
+                          const TimeScale& scale, Diagnostics& notes,
+                          std::vector<std::string>* headers = nullptr);
 
 }  // namespace manypaths

@@ -99,6 +99,19 @@ def test_values_are_unpacked_and_converted(options, form):
         assert_moves(table)
 
 
+@pytest.mark.parametrize("header", ["u (cm/s)", "u [cm s-1]", "u cm/s"])
+def test_a_csv_header_may_state_units(header):
+    Path("u.csv").write_text(f"time,lat,lon,{header}\n0,0,0,10\n86400,0,0,10\n")
+    assert_moves("u.csv")
+
+
+@pytest.mark.parametrize("name, cell", [("(%)", "25"), ("(%)", "25%"), ("(2027)", "0.25")])
+def test_percentages_are_converted_once(name, cell):
+    Path("v.csv").write_text(f"time,price,volatility {name}\n0,100,{cell}\n1,100,{cell}\n")
+    result = manypaths.load("local_vol").run(tables={"volatility": "v.csv"}, paths=1)
+    assert result["tables/volatility"] == approx(0.25)
+
+
 def test_nodes_are_converted_too():
     speed = np.broadcast_to(0.01 * LAT[:, None] * 20, SHAPE)
     file = write(speed, lat={"nodes": np.radians(LAT), "units": "radians"})
