@@ -9,6 +9,7 @@
 #include "report/report.hpp"
 #include "stats/doubts.hpp"
 #include "stats/failures.hpp"
+#include "stats/filter_estimates.hpp"
 
 namespace manypaths {
 
@@ -94,7 +95,8 @@ ExitStatus report_results(const Arguments& arguments, const Results& results,
   if (total_of(results, "failed") > 0) {
     return ExitStatus::some_paths_failed;
   }
-  return results.design.tolerance_missed || diagnostics.has(codes::zero_estimate)
+  return results.design.tolerance_missed || diagnostics.has(codes::zero_estimate) ||
+                 diagnostics.has(codes::likelihood_unresolved)
              ? ExitStatus::goal_not_reached
              : ExitStatus::done;
 }

@@ -67,8 +67,10 @@ Results Run::extend(const StoredResult& whole) {
   if (simulation_.searching && simulation_.stores_any_path()) {
     return start();  // a search cannot take over totals that it would not compute
   }
-  if (simulation_.pilot_paths != whole.results().design.pilot_paths) {
-    return start();  // the few earlier paths were counted over the edges of a smaller pilot
+  if (const Design& earlier = whole.results().design;
+      simulation_.pilot_paths != earlier.pilot_paths ||
+      simulation_.bias_sums != earlier.bias_sums) {
+    return start();  // the few earlier paths had a smaller pilot, or fewer sums
   }
   take_over(read_conclusion(whole));
   options_.events.resumable(true);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "plan/exercise.hpp"
 #include "plan/jumps.hpp"
 #include "plan/kinks.hpp"
 #include "plan/pathwise_trial.hpp"
@@ -75,7 +76,7 @@ void explain(const Flaws& flaws, bool is_chosen, Simulation& simulation) {
 void check_derivatives(const RunSpec& spec, const Resources& resources, Simulation& simulation) {
   const bool has_tables = !simulation.table_sensitivities.empty();
   // Each end of a difference has an exercise rule of its own, which these trials would lack.
-  if (simulation.plugin.offers(MP_CALL_EXERCISE)) {
+  if (fits_exercise_rule(simulation.plugin, simulation)) {
     return;
   }
   const bool is_chosen = spec.adjoint || spec.given.contains("pathwise");

@@ -145,6 +145,11 @@ void lengthen(Simulation& simulation, std::uint64_t paths) {
         "the paths of this run are the rows of its --path-params or --initial, so it cannot take "
         "more");
   }
+  // A file of format 1.1 has no sums for the bias of its differences. A short run starts again.
+  constexpr double short_run = 1 << 30;
+  simulation.bias_sums |= simulation.moved_count() > 0 &&
+                          !fits_exercise_rule(simulation.plugin, simulation) &&
+                          static_cast<double>(simulation.paths * simulation.steps) < short_run;
   simulation.paths = paths;
   simulation.pilot_paths = std::max(simulation.pilot_paths, pilot_size(simulation));
   simulation.searching = std::exchange(simulation.tolerance_missed, false);

@@ -80,6 +80,19 @@ void warn_of_weights(const Results& results, Diagnostics& warnings) {
                      "error bars are wide, or there are none; check that row, or take more --paths",
                      name_observation(results, least - sizes.begin()), *least);
   });
+  warn_of_scenarios(results, warnings, codes::likelihood_unresolved, [&](std::size_t scenario) {
+    const std::span<const double> sizes = results.part("time_effective_sample_size", {scenario});
+    const auto first = std::ranges::find_if(sizes, [&](double size) {
+      return rests_on_one_particle(size, static_cast<double>(results.design.leaf()));
+    });
+    return first == sizes.end() || !std::isfinite(results.at("log_likelihood_mean", {scenario}))
+               ? ""
+               : fmt::format(
+                     "no particle comes near {}, so the log-likelihood has no error bar, and may "
+                     "be "
+                     "too low by any amount",
+                     name_observation(results, first - sizes.begin()));
+  });
   warn_of_scenarios(results, warnings, "islands_disagree", [&](std::size_t scenario) {
     const double spread =
         std::sqrt(variance_of_islands(results.part("island_log_likelihood", {scenario})));

@@ -23,14 +23,13 @@ class LikelihoodTail {
     sum_of_variances_ += variance;
     largest_variance_ = std::max(largest_variance_, variance);
     inherited_ = variance * effective_size > 8 ? std::max(inherited_, variance) : inherited_;
-    has_collapsed_ |= effective_size < std::min(1.5, particles / 50);
+    has_collapsed_ |= rests_on_one_particle(effective_size, particles);
   }
 
-  // The factor on the standard error. It is NaN where one particle or one island is all that the
-  // estimate rests on, since it can then be off by any amount.
+  // The factor on the standard error; NaN if the estimate can be off by any amount.
   [[nodiscard]] double allowance(std::span<const double> logs) const {
     const double variance = variance_of_islands(logs);
-    if (has_collapsed_ || variance > 16) {
+    if (has_collapsed_) {
       return mp::not_a_number();
     }
     // Where many observations share the variance, the sum of theirs is the better known.
@@ -51,6 +50,17 @@ class LikelihoodTail {
   double inherited_ = 0;  // the largest variance of an observation that its weights do not explain
   bool has_collapsed_ = false;
 };
+
+// Lognormal likelihoods whose logarithms have the mean m and the variance v average exp(m + v / 2).
+// For a large v, no island comes near that. This is how far the estimate then falls short,
+// with the error of v / 2 itself.
+double shortfall(std::span<const double> logs, double estimate) {
+  const double variance = variance_of_islands(logs);
+  const IslandMean finite = mean_of_islands(logs);
+  return variance > 12 ? mp::hypot(std::max(0.0, finite.mean + variance / 2 - estimate),
+                                   variance / mp::sqrt(2 * finite.count))
+                       : 0;
+}
 
 // The quantile of a small sample lies too near the middle, by a share of its own error that falls
 // as the root of the particles beyond it. No weights mend that, so it joins the error, and a
@@ -110,6 +120,10 @@ void estimate_outputs(const Estimates& estimates, const IslandWeights& weights, 
 
 }  // namespace
 
+bool rests_on_one_particle(double effective_size, double particles) {
+  return effective_size > 0 && effective_size < std::min(1.5, particles / 50);
+}
+
 // An observation's share is what it adds to the logarithm of the islands' mean likelihood.
 void estimate_filter(const Estimates& estimates, std::size_t scenario, Results& results) {
   const auto particles = static_cast<double>(results.design.leaf());
@@ -141,7 +155,8 @@ void estimate_filter(const Estimates& estimates, std::size_t scenario, Results& 
     own.observe(shares, effective_size, particles);
     estimate_outputs(estimates, weights, own.allowance(shares), scenario, time, results);
   }
-  so_far.std_error *= tail.allowance(weights.logs());
+  so_far.std_error = mp::hypot(so_far.std_error * tail.allowance(weights.logs()),
+                               shortfall(weights.logs(), so_far.mean));
   store_island_estimate(results, "log_likelihood", scenario, weights.logs(), so_far);
   results.set("failed", {scenario}, failed);
 }

@@ -101,15 +101,14 @@ class Sensitivities : public Statistic {
            "few hits: moving " + name +
                " changed {} on fewer than 30 paths; take more, or a larger --bump",
            is_seldom_moved);
-      warn(
-          "few_hits",
-          "few hits: the derivative of {} by " + name +
-              " is about the same on all but fewer than 30 paths; unless it cannot vary, its error "
-              "bar is unreliable",
-          [&](const Place& place) {
-            return is_given(place) && !is_seldom_moved(place) &&
-                   change_rests_on_few_paths(results, "sensitivity", {place[0], place[1], i});
-          });
+      warn("few_hits",
+           "few hits: the derivative of {} by " + name +
+               " is about the same on all but fewer than 30 paths; unless it cannot vary, take "
+               "more paths",
+           [&](const Place& place) {
+             return is_given(place) && !is_seldom_moved(place) &&
+                    change_rests_on_few_paths(results, "sensitivity", {place[0], place[1], i});
+           });
     }
   }
 
