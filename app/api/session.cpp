@@ -14,6 +14,7 @@
 #include "plan/exercise.hpp"
 #include "plan/inputs.hpp"
 #include "plan/restore.hpp"
+#include "plan/single_trial.hpp"
 #include "plan/soundness.hpp"
 #include "spec/fields.hpp"
 #include "store/additions.hpp"
@@ -276,6 +277,10 @@ RunResult Session::resume(const std::optional<std::string>& model,
     Simulation simulation = restore_simulation(stored, plugin);
     if (!is_partial) {
       lengthen(simulation, paths.value());
+      // More paths may show a bias that the first ones did not. The file keeps its own notes.
+      Simulation longer = simulation;
+      note_rounding(longer, options.resources);
+      refuse_if_unsound(longer);
     }
     fit_exercise_rules(simulation, options.resources);
     add_adjoint_code(simulation, model.value_or(""), options.resources, call.events);

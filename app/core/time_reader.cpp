@@ -8,16 +8,23 @@
 
 namespace manypaths {
 
-// Short words, and "second", have other meanings too, so they count only at the end: "time (s)".
+// The word must end the header, as in "Maturity (days)", or open a phrase, as in "day of year".
+// Short words, and "second", have other meanings too, so they count only after another: "time (s)".
 std::string time_unit_in(const std::string& header) {
   std::string spaced = lower_case(header);
   std::ranges::replace_if(spaced, [](unsigned char c) { return std::isalnum(c) == 0; }, ' ');
   const std::vector<std::string_view> words = split(trim(spaced), ' ');
-  for (const std::string_view& word : words) {
-    const bool is_clear = word.size() > 2 && word != "min" && word != "sec" && word != "second";
-    const bool is_suffix = &word == &words.back() && words.size() > 1 && word != "m";
+  const auto is_among = [](std::string_view word, std::string_view list) {
+    return std::ranges::count(split(list, ' '), word) > 0;
+  };
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const bool is_clear = word.size() > 2 && !is_among(word, "min sec second");
+    const bool is_unit = i + 1 == words.size()
+                             ? is_clear || (i > 0 && word != "m")
+                             : is_clear && is_among(words[i + 1], "of since after from to number");
     const bool is_letters = std::ranges::none_of(word, [](char c) { return c <= '9'; });
-    if ((is_clear || is_suffix) && is_letters && Tenor::read(fmt::format("1{}", word))) {
+    if (is_unit && is_letters && Tenor::read(fmt::format("1{}", word))) {
       return std::string(word);
     }
   }
@@ -30,6 +37,7 @@ TimeReader::TimeReader(TimeScale scale, std::string source, const std::string& h
       !unit.empty() && scale_.declared_unit > 0 &&
       Tenor::read("1" + unit)->total_seconds != scale_.unit()) {
     number_unit_ = unit;
+    number_scale_ = {scale_.today, Tenor::read("1" + unit)->total_seconds};
   }
 }
 
@@ -49,6 +57,8 @@ double TimeReader::from_number(double number, std::string_view place) {
   if (!rescales() || !std::isfinite(number)) {
     return scale_.plain_time(number, place);
   }
+  number = number_scale_.plain_time(number, place);
+  numbers_.push_back(number);
   return std::copysign(from_text(fmt::format("{} {}", std::abs(number), number_unit_), place),
                        number);
 }

@@ -25,6 +25,11 @@ class TimeReader {
   // Whether plain numbers are in another unit than the model's.
   [[nodiscard]] bool rescales() const { return !number_unit_.empty(); }
 
+  // Whether those numbers, as they were written, look like years or dates.
+  [[nodiscard]] bool has_read_dates_as_numbers() const {
+    return number_scale_.could_be_dates(numbers_);
+  }
+
   // Adds a note that lists the conversions, if there were any.
   void report(Diagnostics& notes) const;
 
@@ -32,6 +37,8 @@ class TimeReader {
   TimeScale scale_;
   std::string source_;
   std::string number_unit_;
+  TimeScale number_scale_;       // in that unit
+  std::vector<double> numbers_;  // that were in it
   std::vector<std::string> first_conversions_;
   std::size_t conversions_ = 0;
 };

@@ -49,7 +49,8 @@ bool has_small_m(std::string_view text) {
 double time_of(const Tenor& tenor, std::string_view text, std::string_view what,
                const TimeScale& scale) {
   require_unit(scale, fmt::format("{}, {},", what, text));
-  if (scale.unit() < day_seconds && has_small_m(text)) {
+  const bool has_hours = text.find_first_of("hH") < text.find('m');
+  if ((scale.unit() < day_seconds || has_hours) && has_small_m(text)) {
     refuse("{} is {}, which could be minutes or months; write min or M", what, quote(text));
   }
   const std::optional<double> today = read_date(scale.today);
@@ -108,8 +109,12 @@ bool TimeScale::could_be_dates(std::span<const double> times) const {
   const double first = times[0];
   const bool is_unix_time = first >= 5e8 && first <= 4e9;
   const bool is_serial_date = first >= 20000 && first <= 80000;
+  const auto is_between = [](double x, double most) { return x >= 1 && x < most + 1; };
+  const bool is_packed_date = is_year(first / 10000) &&
+                              is_between(std::fmod(first / 100, 100), 12) &&
+                              is_between(std::fmod(first, 100), 31);
   const bool is_close_series = times.size() > 1 && times.back() - first < 200;
-  return is_unix_time || is_year(first * unit() / year_seconds) || is_year(first / 10000) ||
+  return is_unix_time || is_year(first * unit() / year_seconds) || is_packed_date ||
          (unit() >= day_seconds &&
           (is_serial_date || is_year(first / 100) || (is_year(first) && is_close_series)));
 }

@@ -162,6 +162,7 @@ Observations read_data_file(const std::string& source, const Names& wanted, cons
     }
   }
   times.report(notes);
+  found.could_be_dates = times.has_read_dates_as_numbers();
   check_rows(found, scale, notes);
   return found;
 }
@@ -185,6 +186,7 @@ Observations take_data(const Variation& given, const Names& wanted, const TimeSc
     }
   }
   times.report(notes);
+  found.could_be_dates = times.has_read_dates_as_numbers();
   check_rows(found, scale, notes);
   return found;
 }

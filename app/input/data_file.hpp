@@ -11,7 +11,8 @@ struct Observations {
   // The time, which never falls, and then the wanted columns, with NaN for an empty cell or NA.
   Variation rows;
   bool has_dates = false;
-  bool is_rescaled = false;  // whether the times were numbers in another unit than the model's
+  bool is_rescaled = false;     // whether the times were numbers in another unit than the model's
+  bool could_be_dates = false;  // whether those numbers look like years or dates
 
   // Names a row in an error.
   [[nodiscard]] std::string place(std::size_t row) const;

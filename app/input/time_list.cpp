@@ -43,6 +43,12 @@ std::vector<double> times_in_csv(const TableSource& source, const std::string& o
       times.push_back(csv.time(csv.text(row, column), csv.line(row), column, reader));
     }
   }
+  if (reader.has_read_dates_as_numbers()) {
+    refuse(
+        "{} has numbers that look like dates; write dates as 2027-03-19 with --today, or tenors if "
+        "so long a time is meant",
+        quote(csv.file()));
+  }
   reader.report(notes);
   return times;
 }

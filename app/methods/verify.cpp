@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <manypaths/detail/tally.hpp>
 
 #include "core/bytes.hpp"
 #include "core/numbers.hpp"
@@ -23,10 +24,21 @@ std::string number_in(std::string_view bytes, h5::Type type) {
 // Whether an array of a file from before format 1.2 may come from a formula that was wrong.
 bool was_corrected(const Design& design, const std::string& array) {
   const auto has = [&](std::string_view part) { return array.find(part) != std::string::npos; };
-  return std::ranges::any_of(
-             std::array{"std_error", "_units", "_gain", "_bias", "total_error", "_outside"}, has) ||
+  return std::ranges::any_of(std::array{"std_error", "_units", "_gain", "_bias", "total_error",
+                                        "_outside", "_ci95"},
+                             has) ||
          (design.filters() && (has("_mean") || has("_variance") || has("_quantile"))) ||
          (!design.controls.empty() && (has("final_mean") || has("control_")));
+}
+
+// Before format 1.2, the count of a tally's scores that were not finite had its sum to itself.
+void drop_negative_outside(const Design& design, TallySums& sums) {
+  for (std::size_t first = 0; first < sums.size(); first += design.group_sums()) {
+    for (const Mesh& mesh : design.tallies) {
+      WideSum& sum = sums[first + mesh.first_sum + mesh.cells() + MP_SUM_NOT_FINITE];
+      sum = {sum.low % (std::uint64_t{1} << mp::detail::count_bits), 0};
+    }
+  }
 }
 
 // Each check throws at the first difference, which the verdict then has.
@@ -55,6 +67,9 @@ class Verifier {
         .run_to(simulation.paths);
     compare_statistics(found);
     found.totals.checksums = saved_.totals.checksums;  // check_checksums compares those
+    if (is_older()) {
+      drop_negative_outside(design_, found.totals.tallies);
+    }
     if (pack(found.totals) != pack(saved_.totals)) {
       differs("resume/totals is not what the paths add up to");
     }
@@ -150,6 +165,11 @@ class Verifier {
   }
 
  private:
+  [[nodiscard]] bool is_older() const {
+    const std::string version = stored_.reader().text("format_version");
+    return version == "1.0" || version == "1.1";
+  }
+
   void note_backend(const Engine& engine) {
     verdict_.backend = engine.backend().name();
     verdict_.device = engine.backend().device();
@@ -184,8 +204,6 @@ class Verifier {
   }
 
   void compare_statistics(const Checkpoint& done) {
-    const std::string version = stored_.reader().text("format_version");
-    const bool is_older = version == "1.0" || version == "1.1";
     Results found = stored_.results();
     found.reset_arrays();
     fill_arrays(done.totals, done.grids, found);
@@ -197,7 +215,8 @@ class Verifier {
       const std::vector<double>& kept = stored_.results().arrays.at(name);
       const auto [ours, theirs] =
           std::ranges::mismatch(values, kept, {}, mp::detail::to_bits, mp::detail::to_bits);
-      if (ours != values.end() && is_older && (std::isnan(*ours) || was_corrected(design_, name))) {
+      if (ours != values.end() && is_older() &&
+          (std::isnan(*ours) || was_corrected(design_, name))) {
         verdict_.corrected.push_back(name);
       } else if (ours != values.end()) {
         differs(fmt::format("'{}' has {} at index {}, and recomputing gives {}", name, *theirs,

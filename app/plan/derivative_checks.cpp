@@ -75,10 +75,6 @@ void explain(const Flaws& flaws, bool is_chosen, Simulation& simulation) {
 
 void check_derivatives(const RunSpec& spec, const Resources& resources, Simulation& simulation) {
   const bool has_tables = !simulation.table_sensitivities.empty();
-  // Each end of a difference has an exercise rule of its own, which these trials would lack.
-  if (fits_exercise_rule(simulation.plugin, simulation)) {
-    return;
-  }
   const bool is_chosen = spec.adjoint || spec.given.contains("pathwise");
   Flaws flaws;
   if (!simulation.differences && (has_tables || !simulation.sensitivities.empty())) {
@@ -101,8 +97,11 @@ void check_derivatives(const RunSpec& spec, const Resources& resources, Simulati
 
   const bool has_own_share =
       spec.bump != Settings().bump || (spec.has("bump") && spec.absolute_bumps.empty());
-  choose_bumps(simulation, resources, !has_own_share, flaws);
-  simulation.bias_sums = simulation.moved_count() > 0;
+  // The trials lack an exercise rule, and each further variant must fit its own. The rules' noise
+  // is far above the bias of the default bump.
+  const bool has_rule = fits_exercise_rule(simulation.plugin, simulation);
+  choose_bumps(simulation, resources, !has_own_share && !has_rule, flaws);
+  simulation.bias_sums = simulation.moved_count() > 0 && (!has_rule || spec.has("bump"));
 
   std::map<std::string, double> spans;
   for (const std::string& name : simulation.differenced) {

@@ -11,7 +11,8 @@ namespace {
 double choose_start(const RunSpec& spec, const Observations& data, Simulation& simulation) {
   const TimeScale scale = time_scale_of(simulation);
   const std::vector<double> times = data.rows.column(0);
-  if (spec.start.empty() && !data.has_dates && scale.could_be_dates(times)) {
+  if (spec.start.empty() && !data.has_dates &&
+      (data.could_be_dates || scale.could_be_dates(times))) {
     refuse(
         "{}: the first time is {}, which looks like a year or a date, and the paths would begin "
         "long before, at 0; say when they begin with --start TIME",

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "design/goals.hpp"
 #include "device/cpu/traced_path.hpp"
 #include "exec/engine.hpp"
 #include "exec/path_sample.hpp"
@@ -114,11 +115,21 @@ void add_tally_effects(const Simulation& trial, const std::array<Sample, 2>& sam
 }
 
 // The plain paths that have half the run's standard error. What an estimator gains is not known
-// yet, so a large gain is assumed. A search has its goal in place of a count.
-double telling_paths(const Simulation& simulation) {
-  const bool is_reduced = !simulation.sampling_name().empty() || !simulation.controls.empty();
-  return 4 * (is_reduced ? 256 : 1) *
-         (simulation.searching ? rounding_paths : static_cast<double>(simulation.paths));
+// yet, so a large gain is assumed. A search takes as many as its goals need.
+double telling_paths(const Simulation& simulation, std::span<const RoundingEffect> effects) {
+  if (!simulation.searching) {
+    const bool is_reduced = !simulation.sampling_name().empty() || !simulation.controls.empty();
+    return 4 * (is_reduced ? 256 : 1) * static_cast<double>(simulation.paths);
+  }
+  double paths = 0;
+  for (const Goal& goal : simulation.is_multilevel()
+                              ? goals_of(simulation, simulation.total_errors, "--total-error")
+                              : goals_of(simulation, simulation.tolerances, "--tolerance")) {
+    const RoundingEffect& effect = effects[goal.column];
+    const double ratio = effect.sd / goal.for_mean(effect.mean);
+    paths = std::max(paths, ratio * ratio);
+  }
+  return 4 * std::min(paths, static_cast<double>(simulation.paths));
 }
 
 }  // namespace
@@ -182,20 +193,23 @@ void note_rounding(Simulation& simulation, const Resources& resources) {
                                              ? extreme_rows(*simulation.path_parameters)
                                              : std::set<std::size_t>{0};
   const std::vector rows(extremes.begin(), extremes.end());
-  const double telling = telling_paths(simulation);
   std::vector<std::vector<RoundingEffect>> found(simulation.scenarios.rows * rows.size());
+  std::vector<double> telling(found.size());
   share_trials(simulation, resources, found.size(), [&](std::size_t i) {
     found[i] = measure_rounding(simulation, resources, i / rows.size(), rows[i % rows.size()],
                                 (1 << 20) / found.size());
+    telling[i] = telling_paths(simulation, found[i]);
     std::erase_if(found[i], [&](const RoundingEffect& effect) {
-      return !effect.matters(std::max(telling, rounding_paths));
+      return !effect.matters(std::max(telling[i], rounding_paths));
     });
   });
+  const double most_telling = std::ranges::max(telling);
   for (const bool shows : {true, false}) {
     std::vector<std::string> subjects;
     std::string example;
     for (const RoundingEffect& effect : found | std::views::join) {
-      if (effect.matters(telling) == shows && std::ranges::count(subjects, effect.subject) == 0) {
+      if (effect.matters(most_telling) == shows &&
+          std::ranges::count(subjects, effect.subject) == 0) {
         example = subjects.empty() ? effect.describe() : example;
         subjects.push_back(effect.subject);
       }

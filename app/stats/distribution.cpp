@@ -219,7 +219,8 @@ double Distribution::paths_beyond(double level) const {
   if (own == nullptr) {
     return 0;
   }
-  double paths = own->paths * (above ? own->count - rank : rank) / own->count;
+  const double part = (above ? own->count - rank : rank) / own->count;
+  double paths = own->paths * (own->low == own->high ? 1 : part);
   for (const Cell& cell : cells_) {
     paths += (above ? &cell > own : &cell < own) ? cell.paths : 0;
   }

@@ -66,7 +66,7 @@ class Distribution {
   // path or two, and of the values' places within their cell.
   [[nodiscard]] double least_level_variance(double level) const;
 
-  // How many paths lie beyond a level's quantile, on its nearer side, whatever their weights.
+  // How many paths lie at or beyond a level's quantile, on its nearer side, whatever their weights.
   [[nodiscard]] double paths_beyond(double level) const;
 
   // The largest value, or the smallest.

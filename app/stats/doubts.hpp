@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "stats/results.hpp"
+#include "stats/summary.hpp"
 
 namespace manypaths {
 
@@ -31,10 +32,9 @@ struct Spread {
     return count >= enough_values && nonzero < enough_values && nonzero < count / 2;
   }
 
-  // Only values at the two extremes reach this variance.
   [[nodiscard]] bool has_two_values() const {
-    return count >= enough_values && min < max &&
-           variance * (1 - 1 / count) > (1 - 1e-9) * (max - mean) * (mean - min);
+    return count >= enough_values &&
+           manypaths::has_two_values(min, max, mean, variance * (1 - 1 / count));
   }
 
   double count, nonzero, mean, variance, min, max;

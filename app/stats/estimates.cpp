@@ -6,6 +6,7 @@
 
 #include "stats/block_means.hpp"
 #include "stats/doubts.hpp"
+#include "stats/empty_slots.hpp"
 #include "stats/regression.hpp"
 #include "stats/rule_error.hpp"
 #include "stats/skew_allowance.hpp"
@@ -141,7 +142,8 @@ Estimate Estimates::of_series(std::size_t series) const {
   // The count is then still unsure by a path or two.
   const auto count = static_cast<double>(values.count);
   if (const double step = (values.max - values.min) / count;
-      !design_.sampling_name().empty() && estimate.std_error < 3 * step && has_two_values(values)) {
+      !design_.sampling_name().empty() && estimate.std_error < 3 * step &&
+      has_two_values(values.min, values.max, values.mean_high, values.squares / values.weight)) {
     estimate.std_error = std::sqrt(estimate.std_error * estimate.std_error + 2 * step * step);
   }
   return estimate;
@@ -241,11 +243,11 @@ Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
 }
 
 ArraySchema effective_hits_schema(const std::string& kind, std::vector<std::string> axes) {
-  return {.name = kind + "_effective_hits",
-          .axes = std::move(axes),
-          .description =
-              "about how many paths carry the variance; below 30, the error bar is unreliable",
-          .is_optional = true};
+  return {
+      .name = kind + "_effective_hits",
+      .axes = std::move(axes),
+      .description = "about how many paths carry the variance; below 30, the error bar is widened",
+      .is_optional = true};
 }
 
 void store_estimate(Results& results, const std::string& kind, const Place& place,
@@ -287,6 +289,7 @@ void fill_arrays(const Totals& totals, std::span<const HistogramGrid> grids, Res
       statistic->finish(estimates, results);
     }
   }
+  withhold_empty_slots(results);
 }
 
 }  // namespace manypaths

@@ -89,8 +89,7 @@ void warn_of_weights(const Results& results, Diagnostics& warnings) {
                ? ""
                : fmt::format(
                      "no particle comes near {}, so the log-likelihood has no error bar, and may "
-                     "be "
-                     "too low by any amount",
+                     "be too low by any amount",
                      name_observation(results, first - sizes.begin()));
   });
   warn_of_scenarios(results, warnings, "islands_disagree", [&](std::size_t scenario) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <cmath>
 #include "stats/doubts.hpp"
+#include "stats/empty_slots.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
 
@@ -15,57 +16,6 @@ bool is_ruled_by_one_path(const Spread& f) {
 }
 
 bool leaves_the_range(const Spread& f) { return f.min < f.max && !std::isnormal(f.variance); }
-
-// The raw state keeps 0 in the empty slots of a list. This gives the list's name if the output is a
-// slot that some path may leave empty, and otherwise nothing.
-std::string list_with_empty_slot(const Results& results, std::size_t index) {
-  const std::string& output = results.output(index);
-  std::string list = output.substr(0, output.rfind('.'));
-  if (!list.starts_with("state.") || !output.ends_with(']')) {
-    return "";
-  }
-  const std::vector<Column>& columns = results.design.columns;
-  const std::size_t size =
-      std::ranges::find(columns, list + ".size", &Column::name) - columns.begin();
-  const double slot = std::atof(&output[output.rfind('[') + 1]);
-  bool is_always_filled = size < columns.size();
-  for (std::size_t scenario = 0; is_always_filled && scenario < results.scenarios(); ++scenario) {
-    is_always_filled = results.at("final_min", {scenario, size}) > slot;
-  }
-  return is_always_filled ? "" : list;
-}
-
-void withhold_empty_slots(Results& results) {
-  for (std::size_t output = 0; output < results.output_count(); ++output) {
-    if (list_with_empty_slot(results, output).empty()) {
-      continue;
-    }
-    for (const char* array : {"final_mean", "final_std_error", "final_variance", "time_mean",
-                              "time_std_error", "time_variance"}) {
-      for (std::size_t scenario = 0; results.has(array) && scenario < results.scenarios();
-           ++scenario) {
-        std::ranges::fill(results.part(array, {scenario, output}), mp::not_a_number());
-      }
-    }
-  }
-}
-
-void warn_of_empty_slots(const Results& results, Diagnostics& warnings) {
-  std::vector<std::string> lists;
-  for (std::size_t output = 0; output < results.output_count(); ++output) {
-    if (std::string list = list_with_empty_slot(results, output);
-        !list.empty() && std::ranges::count(lists, list) == 0) {
-      lists.push_back(std::move(list));
-    }
-  }
-  if (!lists.empty()) {
-    warnings.warn("empty_slots",
-                  fmt::format("the items of {} have no means, since the raw state keeps 0 in empty "
-                              "slots; make the list an output",
-                              join(lists)),
-                  lists);
-  }
-}
 
 class Means : public Statistic {
  public:
@@ -112,7 +62,6 @@ class Means : public Statistic {
         results.set("final_max", place, summary.max);
       }
     });
-    withhold_empty_slots(results);
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {

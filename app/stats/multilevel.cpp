@@ -163,8 +163,7 @@ class Multilevel : public Statistic {
          [&](const Place& place) { return is_unstable(results, place); });
     warn("bias_not_falling",
          "the corrections of {} do not fall as the step is halved, so its total error is unknown; "
-         "the "
-         "model may have no limit at small steps, or need more --steps to start from",
+         "the model may have no limit at small steps, or need more --steps to start from",
          [&](const Place& place) { return std::isinf(results.at("final_bias", place)); });
     warn(codes::levels_uncoupled,
          "the levels of {} are not coupled, since the variance of their corrections does not fall; "
@@ -180,14 +179,13 @@ class Multilevel : public Statistic {
            return std::reduce(counts.begin(), counts.end()) + results.at("failed", {place[0]}) <
                   static_cast<double>(results.paths());
          });
-    warn(
-        "few_hits",
-        "few hits: the variance of {} rests on fewer than 30 paths, so the error bar is unreliable",
-        [&](const Place& place) {
-          const Spread spread(results, place);
-          return spread.has_few_hits() ||
-                 (spread.min < spread.max && rests_on_few_paths(results, "final", place));
-        });
+    warn("few_hits",
+         "few hits: the variance of {} rests on fewer than 30 paths; take a smaller --total-error",
+         [&](const Place& place) {
+           const Spread spread(results, place);
+           return spread.has_few_hits() ||
+                  (spread.min < spread.max && rests_on_few_paths(results, "final", place));
+         });
   }
 
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {

@@ -56,12 +56,6 @@ double effective_hits(const Moments& moments) {
   return share < 0.25 ? share * count : count;
 }
 
-bool has_two_values(const Moments& moments) {
-  return moments.min < moments.max &&
-         moments.squares / moments.weight >
-             (1 - 1e-9) * (moments.max - moments.mean_high) * (moments.mean_high - moments.min);
-}
-
 double margin_95(double std_error, double units) {
   if (!(units >= 2 && units < mp::infinity)) {
     return mp::not_a_number();

@@ -32,8 +32,10 @@ Moments ratio_units(const Moments& values, Moments groups);
 // if they are all the same, and their count if over a quarter of them are away from the extremes.
 double effective_hits(const Moments& moments);
 
-// Whether all values lie at the two extremes, which alone gives so large a variance.
-bool has_two_values(const Moments& moments);
+// Whether all values lie at the two extremes, which alone gives so large a mean squared deviation.
+inline bool has_two_values(double min, double max, double mean, double mean_square) {
+  return min < max && mean_square > (1 - 1e-9) * (max - mean) * (mean - min);
+}
 
 // Half the width of the 95% interval, by Student's t.
 double margin_95(double std_error, double units);

@@ -156,7 +156,7 @@ void ResultFile::save(std::string_view checkpoint, std::uint64_t paths_done) {
   const bool fits_before = checkpoint_.count == 0 || bytes <= checkpoint_.first;
   const Range place{fits_before ? 0 : std::max(header_bytes + sizes_.checkpoint, checkpoint_.end()),
                     bytes};
-  grow_area(place.end());
+  grow_area(std::max(place.end(), checkpoint_.end()));
   write_record(area_.first + place.first, checkpoint);
   file_.sync();
   write_numbers("resume/checkpoint", std::array{area_.first + place.first});

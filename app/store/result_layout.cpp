@@ -57,8 +57,9 @@ void write_stand_ins(LayoutWriter& writer, const Results& results) {
   const Design& design = results.design;
   std::vector<std::string> inputs;
   for (const NamedTable& named : design.tables) {
-    if (!design.notes.has("table_default", std::string(field_name_of(named.name))) &&
-        !design.notes.has("table_default", named.name)) {
+    if (named.table.size() > 1 ||
+        (!design.notes.has("table_default", std::string(field_name_of(named.name))) &&
+         !design.notes.has("table_default", named.name))) {
       inputs.push_back(named.name);
     }
   }

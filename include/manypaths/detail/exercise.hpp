@@ -35,6 +35,8 @@ struct Exercised : Model {
     typename Traits<Model>::Outputs own;
     Real value;
     Real exercise_time;
+
+    MP_FN void mp_visit_slots(const auto& visit) const { visit_slots(own, visit); }
   };
 
   static void mp_visit_state(auto&& visit) {
