@@ -73,7 +73,7 @@ std::string units_of_nodes(const StoredVariable& coordinate, const TableRequest:
 std::vector<double> read_axis(const StoredVariable& coordinate, const TableRequest::Axis& axis,
                               const std::string& what, const std::string& table,
                               const TimeScale& scale, Diagnostics& notes) {
-  if (is_time_axis(axis.name) && (axis.units.empty() || holds_dates(coordinate))) {
+  if (is_time_axis(axis.name)) {
     return decode_times(coordinate, what, scale, notes);
   }
   if (holds_dates(coordinate)) {

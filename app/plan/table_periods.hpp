@@ -15,4 +15,8 @@ void join_across_seams(InputTable& table, const mp_table_rules& rules);
 // Takes each period from the model, or else from the nodes. Refuses one that is ambiguous.
 void set_periods(NamedTable& named, const mp_table_rules& rules, Diagnostics& notes);
 
+// Gives a stored table the periods that it ran with, and refuses it if those were wrong. The notes
+// are the stored run's.
+void restore_periods(NamedTable& named, const mp_table_rules& rules, const Diagnostics& notes);
+
 }  // namespace manypaths

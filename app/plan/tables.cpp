@@ -71,6 +71,17 @@ InputTable read_source(const TableSource& source, const Simulation& simulation, 
   }
 }
 
+void check_time_axes(const TableRequest& request) {
+  for (const TableRequest::Axis& axis : request.axes) {
+    if (is_time_axis(axis.name) && !axis.units.empty()) {
+      refuse(
+          "the model gives mp::Units for the axis {} of its table {}, but a time axis is in the "
+          "model's time_unit; remove that rule, or rename the axis",
+          axis.name, request.name);
+    }
+  }
+}
+
 // An array of tables may be longer than the axis that it goes with.
 bool is_in_use(const Simulation& simulation, std::size_t slot) {
   const Plugin& plugin = simulation.plugin;
@@ -97,7 +108,7 @@ std::string first_missing_place(const NamedTable& named) {
   return join(parts, " and ");
 }
 
-void apply_rules(Simulation& simulation) {
+void apply_rules(Simulation& simulation, bool is_restored) {
   const std::span<const mp_table_rules> all_rules = simulation.plugin.table_rules();
   for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
     NamedTable& named = simulation.tables[slot];
@@ -113,7 +124,9 @@ void apply_rules(Simulation& simulation) {
           "valid_range, valid_min or valid_max is in their units",
           named.name);
     }
-    if (!all_rules.empty()) {
+    if (!all_rules.empty() && is_restored) {
+      restore_periods(named, all_rules[slot], simulation.notes);
+    } else if (!all_rules.empty()) {
       set_periods(named, all_rules[slot], simulation.notes);
     }
   }
@@ -154,6 +167,9 @@ void restore_table(const std::filesystem::path& result, Simulation& simulation, 
     refuse("the table {} in {} has changed since {} was started, or was misread then", named.name,
            quote(named.table.source), quote(result.string()));
   }
+  for (std::size_t axis = 0; axis < stored.axes.size(); ++axis) {
+    named.table.axes[axis].period = stored.axes[axis].period;
+  }
 }
 
 // The table that the run before this one was given in its place, or null.
@@ -193,6 +209,7 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
   for (const mp_table& table : declared) {
     const std::size_t slot = simulation.tables.size();
     const bool is_used = is_in_use(simulation, slot);
+    check_time_axes(request_for(simulation.plugin, slot));
     NamedTable& named = simulation.tables.emplace_back(
         NamedTable{table.name, table.help, axis_names(table), constant_table(table)});
     const std::string key(is_given(named.name) ? named.name : field_name_of(named.name));
@@ -220,7 +237,7 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
           {key});
     }
   }
-  apply_rules(simulation);
+  apply_rules(simulation, /*is_restored=*/false);
 }
 
 void restore_tables(const std::filesystem::path& result, Simulation& simulation) {
@@ -228,7 +245,7 @@ void restore_tables(const std::filesystem::path& result, Simulation& simulation)
   for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
     restore_table(result, simulation, slot, by_hash);
   }
-  apply_rules(simulation);
+  apply_rules(simulation, /*is_restored=*/true);
 }
 
 }  // namespace manypaths

@@ -2,6 +2,7 @@
 #include "core/config.hpp"
 #include "core/errors.hpp"
 #include "core/times.hpp"
+#include "input/binary_array.hpp"
 #include "input/coordinates.hpp"
 #include "input/table_columns.hpp"
 #include "model/cache.hpp"
@@ -177,6 +178,8 @@ void bind_module(nb::module_& module) {
   module.def("fields", list_fields);
   module.def("is_same_axis", is_same_axis);
   module.def("is_written_time", [](const std::string& text) { return is_written_time(text); });
+  module.def("is_date", [](const std::string& text) { return read_date(text).has_value(); });
+  module.def("is_hdf5", [](const fs::path& file) { return kind_of(file) == FileKind::hdf5; });
   module.def("unnamed_dimension", unnamed_dimension);
   module.def("decode_values", decoded_array);
   module.attr("decoded_attributes") =

@@ -1,7 +1,10 @@
 #include "store/stored_inputs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -46,6 +49,15 @@ InputTable read_stored_table(const h5::Reader& reader, const std::string& datase
     table.missing = static_cast<std::uint64_t>(values[2]);
     table.hash = reader.text("xxh128", dataset);
   }
+  const std::vector<std::string> periods = reader.lines("periods", dataset);
+  for (std::size_t axis = 0; axis < std::min(periods.size(), nodes.size()); ++axis) {
+    double& period = table.axes[axis].period;
+    const std::string& text = periods[axis];
+    if (std::from_chars(text.data(), text.data() + text.size(), period).ec != std::errc() ||
+        !(period >= 0 && std::isfinite(period))) {
+      reader.damaged(dataset);
+    }
+  }
   table.source = reader.has_attribute("source", dataset) ? reader.text("source", dataset) : "";
   return table;
 }
@@ -59,7 +71,9 @@ void write_tables(LayoutWriter& writer, const std::vector<NamedTable>& tables) {
   for (const auto& [table_name, help, axis_names, table] : tables) {
     const std::string name = "tables/" + table_name;
     Dimensions axes;
+    std::vector<std::string> periods;
     for (const InputTable::Axis& axis : table.axes) {
+      periods.push_back(fmt::to_string(axis.period));
       axes.push_back(name + axis_suffixes.at(axes.size()));
       writer.coordinate(axes.back(), h5::Type::float64, axis.nodes.size(), axis.nodes.data());
     }
@@ -73,6 +87,9 @@ void write_tables(LayoutWriter& writer, const std::vector<NamedTable>& tables) {
       writer.attribute("xxh128", table.hash, name);
     }
     writer.attribute("axis_names", join(axis_names, "\n"), name);
+    if (std::ranges::count(periods, "0") < std::ssize(periods)) {
+      writer.attribute("periods", join(periods, "\n"), name);
+    }
     if (!table.source.empty()) {
       writer.attribute("source", table.source, name);
     }

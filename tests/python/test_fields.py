@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import raises
 from scipy.interpolate import RegularGridInterpolator
-from support import assert_same_bits, codes, command, load_test_model
+from support import assert_same_bits, codes, command, load_test_model, plugin_of
 
 xr = pytest.importorskip("xarray")
 h5py = pytest.importorskip("h5py")
@@ -62,7 +62,9 @@ def test_a_periodic_axis_finds_its_period(nodes):
         (np.arange(13), 12),
         (np.arange(0, 361, 30), 360),
         (np.array([0, 6, 9, 24]), 24),
-        (np.arange(9), None),
+        (np.arange(8), 7),
+        (np.arange(0, 101, 10), 100),
+        (np.arange(1, 10), None),
         (np.arange(1, 367), None),
         (np.array([15, 46, 74, 349]), None),
     ],
@@ -75,6 +77,20 @@ def test_equal_ends_alone_do_not_decide_a_period(nodes, period):
     else:
         found = read("ring", ([0], nodes, [values]), {"x": [nodes[2] + 5 * period]})
         assert found == values[2]
+
+
+@pytest.mark.parametrize("months", [False, True])
+def test_a_result_keeps_the_period_that_it_ran_with(months):
+    nodes = np.arange(1, 13) if months else np.arange(11)
+    ring = ([0], nodes, [[3, *range(4, len(nodes) + 2), 3]])
+    load_test_model("gridded").run(
+        tables={"ring": ring}, parameters={"x": 67}, paths=1, output="r.h5"
+    )
+    words = "verify", "r.h5", "--model", plugin_of("gridded")
+    command(*words)
+    with h5py.File("r.h5", "a") as file:
+        del file["tables/ring"].attrs["periods"]  # as in a result of 0.2.0
+    command(*words, statuses=[2 if months else 0])
 
 
 def test_many_equal_values_close_a_cycle_and_unequal_ends_of_a_day_are_unclear():

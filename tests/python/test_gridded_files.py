@@ -358,6 +358,17 @@ def test_npy_with_dates_for_nodes_and_another_writers_header(kind):
         drift("u.npy")
 
 
+def test_saved_states_give_an_array_its_today():
+    field = xr.load_dataset(write())["u"]
+    run = manypaths.load("drifter").run
+    options = {"tables": {"u": field, "v": 0}, "steps": 4, "parameters": {"diffusivity": 0}}
+    for output in (None, "r.h5"):
+        first = run(
+            today="2027-03-01", horizon="1D", paths=1, save_state=True, output=output, **options
+        )
+        assert run(initial=output or first, **options).mean("lon") == approx(2 * A_DAY)
+
+
 def test_a_list_of_times_is_converted():
     def steps(times):
         return manypaths.load("gbm").run(times=times, today="2027-03-01", paths=4)["final"]

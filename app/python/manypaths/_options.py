@@ -19,6 +19,7 @@ from ._variables import coordinate_of, decoded, has_time_units
 from .errors import InputError
 from .lib import _engine
 from .result import Result
+from .result import open as open_result
 
 if TYPE_CHECKING:
     from .model import Model
@@ -144,10 +145,21 @@ def _is_among(names: Callable[[], Iterable[str]]) -> IsKnown:
     return lambda name: stem(name) in map(stem, names())
 
 
+def _today(options: Mapping[str, Any]) -> str:
+    """The date of time 0, or "". As in the engine, a dated start or saved states may give it."""
+    today, start, initial = (options.get(keyword) for keyword in ("today", "start", "initial"))
+    if today is not None:
+        return _text(today, "today")
+    if start is not None and not has_time_units(start) and _engine.is_date(_text(start, "start")):
+        return _text(start, "start")
+    if is_name(initial) and _engine.is_hdf5(file := file_name(initial, "initial")):
+        initial = open_result(file, quiet=True)
+    return str(initial.attrs.get("today", "")) if isinstance(initial, Result) else ""
+
+
 def _time_scale(model: "Model", options: Mapping[str, Any]) -> tuple[str, float]:
-    """The date of time 0, or "", and the model's unit in seconds."""
-    today = options.get("today")
-    return "" if today is None else _text(today, "today"), model.describe()["time_unit_seconds"]
+    """The date of time 0, and the model's unit in seconds."""
+    return _today(options), model.describe()["time_unit_seconds"]
 
 
 def _set_tables(spec: _engine.Spec, value: Any, model: "Model", options: Mapping[str, Any]) -> None:
