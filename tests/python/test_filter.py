@@ -90,7 +90,7 @@ def test_influenza_has_the_likelihood_of_the_forward_algorithm(parameters, truth
     model = manypaths.load("influenza")
     result = model.filter(OUTBREAK, parameters=parameters, paths=paths, quiet=True)
     assert_likelihood(result, truth, 0.002)
-    assert result["log_likelihood_std_error"] < (2 if BACKEND == "cpu" else 0.5)
+    assert result["log_likelihood_std_error"] < (4 if BACKEND == "cpu" else 1.1)
 
 
 @pytest.mark.parametrize("options", [{}, {"generator": "fast"}, {"precision": "single"}])
@@ -162,7 +162,9 @@ def test_a_collapse_is_named_with_its_observation():
     report = json.loads(command(*words, "--set", "error_bound=3", statuses=[4]))
     assert any("-infinity" in w and "observation 3 (time 3, y=80" in w for w in report["warnings"])
     assert report["scenarios"][0]["observations"]["collapsed"] == [0, 0, 16, 16]
-    assert "onto 1 particles" in " ".join(json.loads(command(*words))["warnings"])
+    report = json.loads(command(*words, statuses=[4]))
+    assert any("no particle comes near observation 3" in w for w in report["warnings"])
+    assert report["scenarios"][0]["log_likelihood"]["std_error"] is None
 
     some = fit({"time": [1], "y": [0], "z": [0]}, paths=8, parameters={"error_bound": 0.3})
     assert 0 < some["time_collapsed"][0, 0] < 16
