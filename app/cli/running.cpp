@@ -9,7 +9,6 @@
 #include "report/report.hpp"
 #include "stats/doubts.hpp"
 #include "stats/failures.hpp"
-#include "stats/filter_estimates.hpp"
 
 namespace manypaths {
 

@@ -26,6 +26,7 @@ namespace codes {
 inline constexpr std::string_view absolute_bump = "absolute_bump";
 inline constexpr std::string_view converted_time = "converted_time";
 inline constexpr std::string_view levels_uncoupled = "levels_uncoupled";
+inline constexpr std::string_view likelihood_unresolved = "likelihood_unresolved";
 inline constexpr std::string_view near_exact_control = "near_exact_control";
 inline constexpr std::string_view output_jumps = "output_jumps";
 inline constexpr std::string_view peak_unresolved = "peak_unresolved";

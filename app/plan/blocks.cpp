@@ -57,6 +57,17 @@ bool is_sorted_by(const std::vector<double>& column) {
          (std::ranges::is_sorted(column) || std::ranges::is_sorted(column, std::greater()));
 }
 
+// Whether the column is constant, or goes through the same values many times, as a grid's does.
+bool repeats(const std::vector<double>& column) {
+  const auto start = std::ranges::adjacent_find(column, std::not_equal_to());
+  if (start == column.end()) {
+    return true;
+  }
+  const auto again = std::find(start + 1, column.end(), column.front());
+  return 4 * (again - column.begin()) <= std::ssize(column) &&
+         std::equal(again, column.end(), column.begin());
+}
+
 // Rows that are sorted, or form a grid, are no chain. A sampler may overshoot the mean at each draw
 // and still keep its distance from it, so the distances are tested too. Independent rows pass the
 // test 199 times in 200; the others get error bars that are as valid, with fewer units.
@@ -70,7 +81,7 @@ bool is_autocorrelated(Columns columns) {
   const double bound =
       -mp::normal_quantile(0.005 / tests_per_column / static_cast<double>(columns.size()));
   return std::ranges::any_of(columns, [&](std::vector<double>& column) {
-    if (std::ranges::min(column) == std::ranges::max(column)) {
+    if (repeats(column)) {
       return false;
     }
     const double of_values = excess_of_blocks(column);

@@ -5,10 +5,6 @@
 
 namespace manypaths {
 
-namespace codes {
-inline constexpr std::string_view likelihood_unresolved = "likelihood_unresolved";
-}  // namespace codes
-
 // Whether an observation lies so far out that only the nearest particle of each island has weight.
 // The estimates can then be off by any amount.
 bool rests_on_one_particle(double effective_size, double particles);

@@ -29,13 +29,15 @@ double skew_allowance(const Moments& values) {
   const double below = (values.mean_high - values.min) + values.mean_low;
   const double above = (values.max - values.mean_high) - values.mean_low;
   const auto [near, far] = std::minmax(below, above);
-  const double hits =
-      std::min(count / (1 + variance / near / near), static_cast<double>(values.nonzero));
+  const double hits = count / (1 + variance / near / near);
+  const double share = far / variance * far / count;
   // A small sample never has few hits for its size, so there the long tail alone shows the skew.
   if (4 * hits < count || (hits >= fewest_hits && hits < 20 && far > 3 * near)) {
-    return skew_allowance(hits, far / variance * far / count);
+    return skew_allowance(hits, share);
   }
-  return 1;
+  // Rare values of both signs lie away from both extremes.
+  const auto nonzero = static_cast<double>(values.nonzero);
+  return nonzero < enough_values && 4 * nonzero < count ? skew_allowance(nonzero, share) : 1;
 }
 
 double replicate_allowance(const Moments& values, std::span<const Moments> replicates) {
@@ -43,7 +45,7 @@ double replicate_allowance(const Moments& values, std::span<const Moments> repli
   // The farthest of n normal values lies about sqrt(2 log n) standard deviations out.
   const double normal_reach =
       std::sqrt(2 * mp::log(values.weight) * values.squares / values.weight);
-  if (!(far > 2.3 * normal_reach)) {
+  if (!(far > 2.5 * normal_reach)) {
     return 1;
   }
   double count = 0;

@@ -95,10 +95,6 @@ double StepLevels::fall_per_level() const {
       clear.push_back(level);
     }
   }
-  double found = std::numbers::sqrt2;
-  if (clear.empty()) {
-    return found;
-  }
   // The noise of both corrections is counted towards a faster fall, or if negative a slower one.
   const auto fall = [&](std::size_t from, std::size_t to, double std_errors) {
     return from == to
@@ -106,8 +102,22 @@ double StepLevels::fall_per_level() const {
                : mp::pow(size_of(levels_[from], std_errors) / size_of(levels_[to], -std_errors),
                          1 / static_cast<double>(to - from));
   };
-  // Finer corrections that are lost in their noise can still show a faster fall.
   const std::size_t last = levels_.size() - 1;
+  double found = std::numbers::sqrt2;
+  // Corrections often stay level for a while before they fall at their order's rate. Even a hint of
+  // that is heeded.
+  if (const std::size_t first = last - std::min(bias_levels, last) + 1;
+      size_of(levels_[last], -2.5) > levels_[last].rounding()) {
+    found = std::clamp(fall(first, last, 0), 1.2, found);
+  }
+  // One that few paths carry, as of a far barrier, is slow to reach that rate, and gives no hint.
+  if (levels_[last].is_thin()) {
+    found = std::min(found, last < bias_levels ? 1.2 : 1.35);
+  }
+  if (clear.empty()) {
+    return found;
+  }
+  // Finer corrections that are lost in their noise can still show a faster fall.
   found =
       std::clamp(std::max(fall(clear.back(), clear[0], -1), fall(clear[0], last, -2)), found, 2.0);
   if (clear[0] + 1 >= last) {

@@ -58,7 +58,8 @@ double quantile_error(const Distribution& distribution, double level, double eff
   const double spread = std::sqrt(
       std::max(share * (1 - share) / effective_paths, distribution.least_level_variance(level)));
   // A design can leave the level so sure that the slope across it would rest on a few paths.
-  const double reach = std::max(z * spread, std::min(16 / paths, share / 2));
+  const double least_reach = effective_paths > paths ? std::min(16 / paths, share / 2) : 0;
+  const double reach = std::max(z * spread, least_reach);
   const double slope = (moved(reach) - moved(-reach)) / (2 * z);
   double noise = reach == z * spread ? slope : slope * z * spread / reach;
   // Where the distribution has a gap or a thin tail, the farther side must be covered.
@@ -89,9 +90,13 @@ double tail_allowance(const Distribution& distribution, double level, double pat
   const double mean = distribution.excess_moment(quantile, above, 1);
   const double square = distribution.excess_moment(quantile, above, 2);
   const double farthest = distribution.extreme(above) - quantile;
-  return square > 0 ? skew_allowance(std::max(fewest_hits, paths * mean * mean / square),
-                                     std::min(1.0, farthest * farthest / (paths * square)))
-                    : 1;
+  const double hits = paths * mean * mean / square;
+  const double share = std::min(1.0, farthest * farthest / (paths * square));
+  // Even in a light tail of a few hundred paths, the farthest often carries a tenth of the
+  // variance.
+  return square > 0 && (hits < enough_values || share > 2 * dominant_share)
+             ? skew_allowance(std::max(fewest_hits, hits), share)
+             : 1;
 }
 
 // How many independent paths would give a level the error that the run's design does. The design's

@@ -108,13 +108,14 @@ BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused) {
   write_step("s.x += in.dt() + 0.1 * in.dw(0);");
   check_refused(run("m.cpp --quiet --set a=1e39" + single), "sizes from 1.2e-38 to 3.4e38");
   BOOST_TEST(warning_codes(run_json("m.cpp --paths 99" + single)).empty());
-  check_refused(run("m.cpp --paths 99 --set a=1e6" + single), "too coarse for x");
+  check_refused(run("m.cpp --quiet --paths 99 --set a=1e6" + single), "too coarse for x");
   write_file("rows.csv", "a\n0\n1e6\n1\n2\n3\n");
   for (const std::string rows :
        {"m.cpp --path-params rows.csv", "m.cpp --paths 99 --scenarios rows.csv"}) {
-    check_refused(run(rows + single), "too coarse for x");
+    check_refused(run(rows + " --quiet" + single), "too coarse for x");
   }
-  check_refused(run("m.cpp --paths 99 --steps 2e5 --set a=1e4" + single), "too coarse for x");
+  check_refused(run("m.cpp --quiet --paths 99 --steps 2e5 --set a=1e4" + single),
+                "too coarse for x");
   const Finished sound = manypaths(words("check m.cpp" + single));
   BOOST_TEST((sound.status == 0 && contains(sound.out, "against float64 on the same noise")),
              sound.out);

@@ -113,7 +113,8 @@ BOOST_AUTO_TEST_CASE(a_quantile_that_the_pilot_could_not_foresee_is_left_out) {
   const auto x = outputs_of(json)["x"];
   BOOST_TEST((x["quantiles"]["0.1"].is_number() && x["quantiles"]["0.5"].is_null() &&
               x["tail_means"]["0.9"].is_null()));
-  BOOST_TEST(contains(json["warnings"].dump(), "tail mean of x lies where the pilot saw too few"));
+  BOOST_TEST(contains(json["warnings"].dump(),
+                      "tail mean of x lies where the run or its pilot saw too few"));
 }
 
 BOOST_AUTO_TEST_CASE(a_thin_pilot_still_gives_central_quantiles) {

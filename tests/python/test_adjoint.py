@@ -92,7 +92,8 @@ def test_the_vegas_of_a_surface_are_exact():
     assert sure.sum() > 500
     assert abs(deviations).max() < 5.5  # Student's t, with 31 degrees of freedom
     assert 0.8 < deviations.std() < 1.25
-    assert_within_errors(mean[~sure], truth[~sure], error[~sure], bias=0.003)
+    assert (hits[np.isnan(error)] < 16).all()
+    assert_within_errors(mean[~sure], truth[~sure], np.nan_to_num(error[~sure]), bias=0.003)
     call = result.to_dict()["scenarios"][0]["outputs"]["call"]["sensitivities"]["volatility"]
     assert_within_errors(call["total"], 39.576048, call["total_std_error"])
     assert (call["method"], call["mean"]) == ("adjoint", mean.tolist())
@@ -169,11 +170,15 @@ def tabled(tables=TABLES, **options):
 )
 def test_it_agrees_with_pathwise_derivatives_and_with_moved_tables(options):
     result = tabled(sensitivity=[*PARAMETERS, "pull", "curves", "ring"], **options)
-    pathwise = tabled(sensitivity=PARAMETERS, **options)
+    pathwise = tabled(sensitivity=PARAMETERS, pathwise=True, **options)
     assert pathwise.attrs["sensitivity_method"] == "pathwise"
     assert result["failed"].all() == ("parameters" in options)
     for name in ("final_mean", "sensitivity_mean", "sensitivity_std_error", "sensitivity_count"):
-        assert result[name] == pytest.approx(pathwise[name], rel=1e-9, abs=1e-12)
+        assert result[name] == pytest.approx(pathwise[name], rel=1e-9, abs=1e-12, nan_ok=True)
+    # Which paths fail moves with the parameters, and no pathwise derivative sees that.
+    assert np.isnan(result["sensitivity_mean"]).any() == ("parameters" in options)
+    if "parameters" in options:
+        return
     for name, (axes, values) in TABLES.items():
         move = 1e-8 * np.random.default_rng(2).normal(size=values.shape)
         up, down = (

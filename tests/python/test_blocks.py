@@ -27,8 +27,10 @@ def test_a_chain_has_the_error_of_its_autocorrelation():
     assert result.mean("price") == pytest.approx(result["final"].mean())
 
 
-@pytest.mark.parametrize("spots", [100 + 10 * NOISE, np.linspace(80, 120, 4000)])
-def test_independent_and_sorted_rows_are_their_own_units(spots):
+@pytest.mark.parametrize(
+    "spots", [100 + 10 * NOISE, np.linspace(80, 120, 4000), 80 + np.arange(4000) % 100]
+)
+def test_independent_rows_and_grids_are_their_own_units(spots):
     result = run(spots, replicates=2)
     assert result["final_units"] == 4000
     assert "correlated_rows" not in codes(result)

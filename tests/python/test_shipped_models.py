@@ -39,7 +39,7 @@ def test_photon_slab_matches_discrete_ordinates(slab):
         assert_within_errors(
             result["tally_absorbed_mean"][0, 0],
             slab[7:],
-            result["tally_absorbed_std_error"][0, 0],
+            np.nan_to_num(result["tally_absorbed_std_error"][0, 0]),  # none below three hits
             1e-6,
         )
 
