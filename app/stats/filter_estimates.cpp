@@ -22,7 +22,10 @@ class LikelihoodTail {
     const double variance = variance_of_islands(log_likelihoods);
     sum_of_variances_ += variance;
     largest_variance_ = std::max(largest_variance_, variance);
-    inherited_ = variance * effective_size > 8 ? std::max(inherited_, variance) : inherited_;
+    // With only a few effective particles, their own luck can explain as much.
+    if (variance * effective_size > 8 && effective_size > 12) {
+      inherited_ = std::max(inherited_, variance);
+    }
     has_collapsed_ |= rests_on_one_particle(effective_size, particles);
   }
 
@@ -32,16 +35,22 @@ class LikelihoodTail {
     if (has_collapsed_) {
       return mp::not_a_number();
     }
-    // Where many observations share the variance, the sum of theirs is the better known.
-    if (sum_of_variances_ > std::max({1.0, 3 * largest_variance_, 1.5 * variance}) &&
-        variance > 0) {
-      return mp::sqrt(sum_of_variances_ / variance);
+    if (inherited_ > 0.02) {
+      return 1 + 1.2 * std::min(1.0, inherited_ / 0.2) * std::min(1.0, 2 / mp::sqrt(variance));
     }
-    // Chance that later observations undo leaves no tail.
-    const bool is_heavy = inherited_ > 0.02 && variance > 0.8 * sum_of_variances_;
-    return is_heavy
-               ? 1 + 1.2 * std::min(1.0, inherited_ / 0.2) * std::min(1.0, 2 / mp::sqrt(variance))
-               : 1;
+    // Where many observations share the variance, the sum of theirs is the better known.
+    const bool is_low =
+        variance > 0 && sum_of_variances_ > std::max({1.0, 3 * largest_variance_, 1.5 * variance});
+    return is_low ? mp::sqrt(sum_of_variances_ / variance) : 1;
+  }
+
+  // The standard error of the log-likelihood, from that which the islands' spread gives. The runs
+  // that miss the most of a heavy tail are those whose islands agree best, so it has a floor.
+  [[nodiscard]] double widen(double error, std::span<const double> logs) const {
+    const double missed = 1.8 * mp::sqrt(std::min(inherited_, 0.2)) *
+                          std::min(1.0, inherited_ / 0.15) *
+                          mp::sqrt(mp::sqrt(16 / static_cast<double>(logs.size())));
+    return std::max(error * allowance(logs), inherited_ > 0.02 ? mp::hypot(error, missed) : 0);
   }
 
  private:
@@ -155,7 +164,7 @@ void estimate_filter(const Estimates& estimates, std::size_t scenario, Results& 
     own.observe(shares, effective_size, particles);
     estimate_outputs(estimates, weights, own.allowance(shares), scenario, time, results);
   }
-  so_far.std_error = mp::hypot(so_far.std_error * tail.allowance(weights.logs()),
+  so_far.std_error = mp::hypot(tail.widen(so_far.std_error, weights.logs()),
                                shortfall(weights.logs(), so_far.mean));
   store_island_estimate(results, "log_likelihood", scenario, weights.logs(), so_far);
   results.set("failed", {scenario}, failed);

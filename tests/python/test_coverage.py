@@ -312,7 +312,7 @@ CASES = {
     "early exercise by a rough rule": bermudan(paths=2**15, train_paths=2**11),
     "levels of a call": levels("euler_options", "call", 0.1, truths.call(), steps=1),
     "levels of an asian": levels("euler_options", "asian", 0.08, 5.763087903, steps=1),
-    "levels of a lookback": levels("euler_options", "lookback", 1, 17.216802237, steps=1),
+    "levels of a lookback": levels("euler_options", "lookback", 0.5, 17.216802237, steps=1),
     "levels of a digital": levels("euler_options", "digital", 0.8, 53.232481545, steps=1),
     "levels of a far barrier": levels(
         "barrier",

@@ -204,6 +204,8 @@ def test_without_a_rule_it_is_the_european_option():
     result = put(train_paths=0)
     assert_same_bits(result.mean("value"), result.mean("european"))
     assert "no_exercise_rule" in codes(result)
+    # Far out of the money the basis is not finite, which must fail no path.
+    assert manypaths.load("american").run(train_paths=0, steps=5, quiet=True)["failed"] == 0
     knocked = heston(10, {"spot": 10, "barrier": 8.5}, train_paths=0)
     stopped = knocked["status"][0] == 1
     assert stopped.any()

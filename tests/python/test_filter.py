@@ -93,6 +93,16 @@ def test_influenza_has_the_likelihood_of_the_forward_algorithm(parameters, truth
     assert result["log_likelihood_std_error"] < (4 if BACKEND == "cpu" else 1.1)
 
 
+def test_islands_that_agree_by_missing_a_heavy_tail_still_cover():
+    parameters = {"beta": 3.4, "mu_i": 1.6}
+    result = manypaths.load("influenza").filter(
+        OUTBREAK, parameters=parameters, seed=37, quiet=True
+    )
+    low, high = result["log_likelihood_ci95"][0]
+    assert result["island_log_likelihood"].std() < 1
+    assert low < -74.49 < high
+
+
 @pytest.mark.parametrize("options", [{}, {"generator": "fast"}, {"precision": "single"}])
 def test_data_may_be_uneven_and_have_gaps(options):
     if "precision" in options:

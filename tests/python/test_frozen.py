@@ -16,8 +16,6 @@ FROZEN = ROOT / "tests/frozen"
 with tarfile.open(FROZEN / "results_1_1.tar.xz") as archive:
     LINES = archive.extractfile("runs.txt").read().decode().splitlines()
 RUNS = {name: words for name, *words in map(shlex.split, LINES)}
-# With --today, 2Y now has the calendar's days. This gives the released run's 730.
-RUNS["autocallable"][RUNS["autocallable"].index("2Y")] = "2"
 
 # What docs/changelog.md lists as corrected, and so comes out otherwise when these runs are finished.
 CORRECTED = {
@@ -80,8 +78,9 @@ def test_a_result_opens_verifies_resumes_and_merges(name, samples, monkeypatch):
     if not is_own:
         assert_has_numbers_of(f"{name}_killed.h5", released)
     command(*RUNS[name], "--shard", "1/2", "-o", "new.h5", "--force")
-    # A new shard of own_run takes its derivatives by differences, and so is of another run.
-    for second in [f"{name}_1.h5", "new.h5"][: 1 if name == "own_run" else 2]:
+    # A new shard of these is of another run: it takes differences, or the calendar's months.
+    is_changed = name in ("own_run", "autocallable")
+    for second in [f"{name}_1.h5", "new.h5"][: 1 if is_changed else 2]:
         command("merge", f"{name}_0.h5", second, "-o", "merged.h5", "--force")
         assert_has_numbers_of("merged.h5", released)
 

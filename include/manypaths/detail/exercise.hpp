@@ -72,7 +72,7 @@ struct Exercised : Model {
     }
     const double paid = as_double(payment);
     const bool is_taken = (paid != 0) & !(paid < continuation);
-    return {pick(is_nan(continuation), Real(not_a_number()), payment), is_taken};
+    return {pick(is_nan(continuation) & (paid != 0), Real(not_a_number()), payment), is_taken};
   }
 
   MP_FN static double as_double(Real number) {
