@@ -87,7 +87,7 @@ void add_needs_of_bias(const Design& design, const StepLevels& levels, double er
   const std::size_t count = levels.all().size();
   needs.is_urgent =
       count < design.least_step_levels || bias.size - 3 * bias.std_error > bias_share * error;
-  needs.finer_level = needs.is_urgent || bias.size + bias.std_error > bias_share * error;
+  needs.finer_level = needs.is_urgent || bias.with_noise() > bias_share * error;
   needs.is_hopeless = std::isinf(bias.size) && count >= most_levels_without_fall &&
                       count >= design.least_step_levels + 2 &&
                       design.steps << (count - 1) >= most_steps_without_fall;

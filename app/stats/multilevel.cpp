@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <manypaths/math.hpp>
 #include <numeric>
 
 #include "core/text.hpp"

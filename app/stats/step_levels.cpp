@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <manypaths/math.hpp>
 #include <numbers>
 
 #include "stats/doubts.hpp"
@@ -79,7 +80,8 @@ std::vector<double> StepLevels::cautious_variances() const {
     if (i > 0 && level.is_thin()) {
       const auto nearby = std::span(levels_).first(i + 1).last(std::min<std::size_t>(i, 3));
       const double hit = std::ranges::max(nearby, {}, &StepLevel::largest).largest;
-      variance = std::max(variance + 3 * hit * hit / level.count, i > 1 ? variances.back() / 4 : 0);
+      variance = std::max(variance + 3 * hit * hit / level.count,
+                          i > 1 ? variances.back() / std::numbers::sqrt2 : 0);
     }
     variances.push_back(variance);
   }

@@ -3,8 +3,6 @@
 // step and the same Brownian paths at the whole of it.
 #pragma once
 
-#include <manypaths/math.hpp>
-
 #include "stats/estimates.hpp"
 
 namespace manypaths {
@@ -54,7 +52,7 @@ class StepLevels {
   [[nodiscard]] double std_error() const;
 
   // Each level's variance. One that few paths have shown may be far too low, so it gains three
-  // hits of the size that nearby levels have seen, and cannot fall faster than any scheme's does.
+  // hits of the size that nearby levels have seen, and falls by no more than a jump's does.
   [[nodiscard]] std::vector<double> cautious_variances() const;
 
   // The sum of the corrections that finer levels would add, if they go on falling as the last did.
@@ -63,7 +61,8 @@ class StepLevels {
     double size;
     double std_error;  // from the noise of the last `bias_levels` corrections
 
-    [[nodiscard]] double with_noise() const { return mp::hypot(size, std_error); }
+    // A run ends when the size is small, which favours sizes that are too low by chance.
+    [[nodiscard]] double with_noise() const { return size + std_error; }
   };
   static constexpr std::size_t bias_levels = 4;
   [[nodiscard]] Bias bias() const;

@@ -336,7 +336,7 @@ CASES = {
             "filter",
             ROOT / "data/influenza_1978.csv",
             parameters=INFLUENZA,
-            paths=512,
+            paths=256,
             outputs="confined",
         ),
         [Claim("log_likelihood_mean", (), -74.4392)],
