@@ -114,7 +114,7 @@ double StepLevels::fall_per_level() const {
   }
   // One that few paths carry, as of a far barrier, is slow to reach that rate, and gives no hint.
   if (levels_[last].is_thin()) {
-    found = std::min(found, last < bias_levels ? 1.2 : 1.35);
+    found = std::min(found, last < bias_levels ? 1.2 : 1.28);
   }
   if (clear.empty()) {
     return found;

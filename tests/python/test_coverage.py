@@ -1,7 +1,7 @@
 """Every estimator's 95% intervals against exact answers, on easy and hard cases, over many seeds.
 
-Each interval that a run gives counts, whether or not the run warns. They must cover 92 to 99% of the
-time, and hardly any may be six standard errors off. A new estimator gets a row in CASES.
+Each interval that a run gives counts, whether or not the run warns. They must cover 92 to 99% of
+the time, and hardly any may be six standard errors off. A new estimator gets a row in CASES.
 """
 
 import functools
@@ -322,7 +322,7 @@ CASES = {
         parameters={"continuous": 0, "barrier": 60},
     ),
     "levels of a table's peak": levels(
-        "local_vol", "call", 0.6, truths.call(variance=SPIKE_VARIANCE), tables={"volatility": SPIKE}
+        "local_vol", "call", 1.2, truths.call(variance=SPIKE_VARIANCE), tables={"volatility": SPIKE}
     ),
     "a filter": kalman(Y[:30], paths=500),
     "a filter of few particles": kalman(Y, paths=200),
