@@ -33,7 +33,7 @@ struct RunSpec : Settings, ResourceChoices {
   std::string times;
   std::string max_dt;
   std::string observe_at;
-  std::string start;  // of a filter's paths
+  std::string start;                // of a filter's paths
   std::vector<std::string> events;  // NAME=TIMES
 
   std::vector<Setting> parameters;    // of two with one name, the later wins

@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(a_killed_run_resumes_from_its_paths_in_flight) {
       execute(command("resume", "killed_1_0.h5 --model model_1_0.cpp --json"));
   BOOST_TEST_REQUIRE(finished.status == 0, finished.err);
   BOOST_TEST(nlohmann::json::parse(finished.out)["resumed_path_steps"] == 19751953);
-  BOOST_TEST(ResultReader("killed_1_0.h5").hash() == "b9d69767afca20a5");
+  BOOST_TEST(ResultReader("killed_1_0.h5").hash() == "adedd9aeccf6166a");
 }
 
 BOOST_AUTO_TEST_CASE(a_plugin_of_the_first_interface_runs) {

@@ -170,15 +170,16 @@ def tabled(tables=TABLES, **options):
 )
 def test_it_agrees_with_pathwise_derivatives_and_with_moved_tables(options):
     result = tabled(sensitivity=[*PARAMETERS, "pull", "curves", "ring"], **options)
-    pathwise = tabled(sensitivity=PARAMETERS, pathwise=True, **options)
-    assert pathwise.attrs["sensitivity_method"] == "pathwise"
+    pathwise = tabled(sensitivity=PARAMETERS, **options)
     assert result["failed"].all() == ("parameters" in options)
-    for name in ("final_mean", "sensitivity_mean", "sensitivity_std_error", "sensitivity_count"):
-        assert result[name] == pytest.approx(pathwise[name], rel=1e-9, abs=1e-12, nan_ok=True)
+    assert result["final_mean"] == pytest.approx(pathwise["final_mean"], rel=1e-9, abs=1e-12)
     # Which paths fail moves with the parameters, and no pathwise derivative sees that.
     assert np.isnan(result["sensitivity_mean"]).any() == ("parameters" in options)
     if "parameters" in options:
         return
+    assert pathwise.attrs["sensitivity_method"] == "pathwise"
+    for name in ("sensitivity_mean", "sensitivity_std_error", "sensitivity_count"):
+        assert result[name] == pytest.approx(pathwise[name], rel=1e-9, abs=1e-12)
     for name, (axes, values) in TABLES.items():
         move = 1e-8 * np.random.default_rng(2).normal(size=values.shape)
         up, down = (

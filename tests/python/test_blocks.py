@@ -1,4 +1,4 @@
-"""Error bars from blocks, for rows that are not independent. test_coverage.py has their coverage."""
+"""Error bars from blocks, for rows that are not independent. test_coverage.py checks them."""
 
 import manypaths
 import numpy as np

@@ -17,7 +17,7 @@ with tarfile.open(FROZEN / "results_1_1.tar.xz") as archive:
     LINES = archive.extractfile("runs.txt").read().decode().splitlines()
 RUNS = {name: words for name, *words in map(shlex.split, LINES)}
 
-# What docs/changelog.md lists as corrected, and so comes out otherwise when these runs are finished.
+# What docs/changelog.md lists as corrected, and so comes out otherwise when these runs finish.
 CORRECTED = {
     "own_run": r".*std_error",
     "own_filter": r"(final|time)_(mean|std_error|variance|units)|log_likelihood_(std_error|ci95)",
