@@ -39,8 +39,7 @@ bool has_heavy_tail(std::span<const double> slopes, std::span<const double> down
   if (count < 3) {
     return false;
   }
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](std::size_t i) { return std::abs(slopes[i]); });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(-std::abs(slopes[i]), i); });
   double logarithms = 0;
   std::size_t narrow = 0;
   for (const std::size_t path : std::span(order).first(count)) {

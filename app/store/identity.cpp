@@ -96,6 +96,7 @@ Identity identity_of(const Results& results) {
                      join(nodes, " by "))});
   }
   std::vector<std::string> flaws;
+  flaws.reserve(design.derivative_flaws.size());
   for (const auto& [names, jump] : design.derivative_flaws) {
     flaws.push_back(names.second + " by " + names.first);
   }

@@ -111,8 +111,8 @@ BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused) {
   check_refused(run("m.cpp --quiet --paths 99 --set a=1e6" + single), "too coarse for x");
   write_file("rows.csv", "a\n0\n1e6\n1\n2\n3\n");
   for (const std::string rows :
-       {"m.cpp --path-params rows.csv", "m.cpp --paths 99 --scenarios rows.csv"}) {
-    check_refused(run(rows + " --quiet" + single), "too coarse for x");
+       {"m.cpp --quiet --path-params rows.csv", "m.cpp --quiet --paths 99 --scenarios rows.csv"}) {
+    check_refused(run(rows + single), "too coarse for x");
   }
   check_refused(run("m.cpp --quiet --paths 99 --steps 2e5 --set a=1e4" + single),
                 "too coarse for x");

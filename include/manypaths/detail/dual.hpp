@@ -45,7 +45,7 @@ MP_FN constexpr Dual operator/(Dual a, Dual b) {
   const double quotient = a.value / b.value;
   const double slope = (a.slope - quotient * b.slope) / b.value;
   const bool is_finite = (slope > -infinity) & (slope < infinity);
-  return {quotient, !is_finite & detail::is_swamped(quotient, b.value) ? 0 : slope};
+  return {quotient, (!is_finite & detail::is_swamped(quotient, b.value)) ? 0 : slope};
 }
 MP_FN constexpr Dual operator/(Dual a, double b) { return {a.value / b, a.slope / b}; }
 

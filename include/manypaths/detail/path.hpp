@@ -51,7 +51,8 @@ MP_FN void store_outputs(const Outputs& outputs, double* column, std::uint64_t s
   visit_slots(outputs, [&](const auto& slot, bool is_empty) {
     const auto first =
         reinterpret_cast<const Scalar*>(&slot) - reinterpret_cast<const Scalar*>(&outputs);
-    for (std::size_t part = 0; part < sizeof slot / sizeof(Scalar); ++part) {
+    const std::size_t slot_bytes = sizeof slot;
+    for (std::size_t part = 0; part * sizeof(Scalar) < slot_bytes; ++part) {
       double& stored = column[(first + part) * stride];
       stored = is_empty ? not_a_number() : stored;
     }
