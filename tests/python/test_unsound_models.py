@@ -50,6 +50,8 @@ def own(step, outside=""):
     ],
 )
 def test_a_hidden_input_is_refused(step, outside, cause):
+    if BACKEND != "cpu":
+        cause += "|__device__"  # nvcc finds most of them first
     with pytest.raises(manypaths.InputError, match=cause):
         own(step, outside).run(backend="cpu")
 
