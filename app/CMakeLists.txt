@@ -53,17 +53,23 @@ manypaths_add_layer(spec PUBLIC manypaths_stats)
 
 manypaths_add_layer(device PUBLIC manypaths_stats PRIVATE Boost::headers hwy::hwy)
 if(MANYPATHS_HAS_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cpp device/cuda/*.cu)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cpp)
   list(FILTER cuda_sources EXCLUDE REGEX /absent.cpp$)
-  target_sources(manypaths_device PRIVATE ${cuda_sources})
+  # CMake 3.25 has no unity build for CUDA, so the program's own kernels are joined here.
+  file(GLOB kernels CONFIGURE_DEPENDS device/cuda/*.cu)
+  list(TRANSFORM kernels REPLACE "(.+)" "#include \"\\1\"\n")
+  string(JOIN "" kernels ${kernels})
+  file(CONFIGURE OUTPUT Unity/kernels.cu CONTENT "${kernels}")
+  manypaths_architecture_flags(architectures)
+  set_target_properties(manypaths_device PROPERTIES CUDA_ARCHITECTURES OFF)
+  target_compile_options(manypaths_device PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${architectures}>")
+  target_sources(manypaths_device PRIVATE ${cuda_sources} ${CMAKE_CURRENT_BINARY_DIR}/Unity/kernels.cu)
   target_link_libraries(manypaths_device PUBLIC CUDA::cudart_static)
 else()
   target_sources(manypaths_device PRIVATE device/cuda/absent.cpp)
 endif()
 # Highway includes the first in itself, and the second compiles cuRAND's device headers as host code.
-# Kernels stay apart too, whether or not this version of CMake could join them.
-file(GLOB kernels CONFIGURE_DEPENDS device/cuda/*.cu)
-set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.cpp ${kernels}
+set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)

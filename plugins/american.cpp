@@ -17,8 +17,6 @@ struct AmericanOn {
   MP_BASIS(f[Most == 1 ? 6 : 22]);
   static constexpr mp::Noise noise{.brownian = assets};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "d0890dc5f0132fb18ac2041832a960141a52ada33bbf0849d9fc63fa3c91295f";
   static constexpr int default_steps = 50;
   using Narrow = AmericanOn<Real, 1>;  // one asset need not pay for five
 

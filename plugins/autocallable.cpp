@@ -26,8 +26,6 @@ struct Autocallable {
   MP_OUTPUTS(life, called, knocked_in, value);
   static constexpr mp::Noise noise{.brownian = stocks};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "8bc03a173e9c0b5d87c537b9132c0669a8aaee03a6b5b190b4d5d2ed7576204e";
   static constexpr int default_steps = 52;
 
   struct Constants : Parameters {

@@ -24,8 +24,6 @@ struct Barrier {
   MP_OUTPUTS(price, out_call, out_put, in_call, in_put, hit);
   static constexpr mp::Noise noise{.brownian = 1};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "ff8de6a19057da7829202427622f10edbb67038980ead2885e5a566e3acd9b89";
 
   struct Constants {
     Parameters p;
@@ -42,7 +40,6 @@ struct Barrier {
           is_down,
           "the barrier is below the spot in part of this run and above it in the rest, so it "
           "changes from a down to an up barrier; set direction to 1 or -1");
-      mp::matches_source("6fce712f00b10b52dc9b89cad377f218dd8d378a9bc55c44a26670bbdae9b112");
     }
     const Real side = is_down ? 1 : -1;
     const Real variance = p.volatility * p.volatility * dt;

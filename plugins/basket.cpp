@@ -17,8 +17,6 @@ struct Basket {
   MP_OUTPUTS(price[assets], call, put);
   static constexpr mp::Noise noise{.brownian = assets};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "646be55d7f6ec7a307cb232f577a2bb7371e95684d3a33b7bbe19320ad943f1d";
 
   struct Constants {
     Real drift[assets];

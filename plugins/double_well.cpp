@@ -9,14 +9,11 @@ struct DoubleWell {
   MP_OUTPUTS(x, passage_time);
   static constexpr mp::Noise noise{.brownian = 1};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
-  static constexpr auto matches_source =
-      "fc9650ce14f2e7221572bc2db2daaae6724d344b54ef637230fe9337143b30f6";
   static constexpr double horizon = 20;
 
   // Near a minimum, x relaxes at a rate of 8.
   static Parameters prepare(const Parameters& p, double dt) {
     mp::warn_if(8 * dt > 0.5, "the steps are too long for Euler's method; take dt below 0.06");
-    mp::matches_source("c37017d6ce40f75ac3da3ef282b79a527a2c741bf88cb0d570fbaacd52e506d1");
     return p;
   }
 

@@ -76,15 +76,6 @@ struct Drifter {
                        in.table(v, time, at.lat, at.lon) * in.dt(), at);
   }
 
-  // The earlier source had no polar map, so it matches only if that is out of reach: of a current
-  // that sets towards the pole at 1 m/s throughout, and of eight standard deviations of diffusion.
-  static Parameters prepare(const Parameters& p, double /*dt*/, const auto& run) {
-    const Real reach = run.horizon() + 8 * mp::sqrt(2 * p.diffusivity * run.horizon());
-    mp::matches_source("f040dacdc6711c331f5fce1ebf2aa88147255a12b09252f286bd0fc937000915",
-                       mp::abs(p.start_lat) + reach * degrees_per_metre <= 80);
-    return p;
-  }
-
   MP_FN static State init(const Parameters& p, auto&) { return {0, p.start_lon, p.start_lat}; }
 
   MP_FN static void step(State& s, const Parameters& p, auto& in) {

@@ -14,8 +14,6 @@ struct Gbm {
   MP_OUTPUTS(price, call, put, asian_call, asian_put, geometric_call);
   static constexpr mp::Noise noise{.brownian = 1};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "553c95e1ce98709ef7b7317735eec0935fd6b4f25a18738b50f6e40892f912df";
 
   MP_FN static State init(const Parameters&, auto&) { return {}; }
 

@@ -10,8 +10,6 @@ struct Heston {
   using Dynamics = mp::dynamics::HestonQe<Real>;
   static constexpr mp::Noise noise = Dynamics::noise;
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "639ace7a20b2f85d1b8dbc445dbc4ce296aced474bba606c8796cae42545508d";
 
   struct Constants {
     Real spot, rate, strike, v0;
@@ -19,8 +17,6 @@ struct Heston {
   };
 
   static Constants prepare(const Parameters& p, double dt) {
-    mp::matches_source("bc9347444f3efffed9280383a734ea88d0e8415cb9f8351ac006a05aebcf4dfb",
-                       !Dynamics::raises(p.xi, dt));
     return {p.spot, p.rate, p.strike, p.v0, {p, dt}};
   }
 

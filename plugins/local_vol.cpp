@@ -9,13 +9,6 @@ struct LocalVol {
   MP_OUTPUTS(price, call, put);
   static constexpr mp::Noise noise{.brownian = 1};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "59ed5be09c52a1eecf2c73241d8a98b2f3d80522915b4d5cb79261b7ff6b460b";
-
-  static Parameters prepare(const Parameters& p, double /*dt*/) {
-    mp::matches_source("2b0e418f5796a6e1418ac209d4c97f8081b079cd765b3176d451bfee162d083c");
-    return p;
-  }
 
   MP_FN static State init(const Parameters& p, auto&) { return {p.spot}; }
 

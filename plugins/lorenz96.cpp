@@ -10,14 +10,11 @@ struct Lorenz96 {
   MP_STATE(x[n]);
   static constexpr mp::Noise noise{.brownian = n};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
-  static constexpr auto matches_source =
-      "c92d564fd3f0ad44120c33376bf7873daa6d5b6e7ed825f0110ce3ae3a200d03";
 
   static Parameters prepare(const Parameters& p, double dt) {
     mp::warn_if(mp::max(mp::abs(p.forcing), 1) * dt > 0.25,
                 "the steps are too long for Euler's method; take enough that dt and forcing * dt "
                 "are below 0.25");
-    mp::matches_source("b2e4040bb245d10b2b29e219ebfc9107f4e7bd7f36137254d832946838aa5dad");
     return p;
   }
 

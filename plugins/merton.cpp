@@ -16,8 +16,6 @@ struct Merton {
   MP_OUTPUTS(price, call, put);
   static constexpr mp::Noise noise{.brownian = 1, .on_demand = true};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::year;
-  static constexpr auto matches_source =
-      "7b6adf38dc09dfb69394a51779c19a166006c81527da3babcf7ef40b96e857e7";
 
   struct Constants {
     Parameters p;

@@ -28,8 +28,6 @@ struct PhotonSlab {
     // Rounding can swamp a weak absorption in 1 - albedo.
     const Real share = p.absorption * free_path;
     const bool is_swamped = share > 0 && mp::abs(1 - albedo - share) > 1e-4 * share;
-    mp::matches_source("f9f0aff27e5b24edfb726e4e50f57938d857dc505dd11b541d46b97d59444a5f",
-                       !is_swamped);
     return {free_path,    albedo,      is_swamped ? share : 1 - albedo,
             p.anisotropy, p.thickness, p.index_inside / p.index_outside};
   }

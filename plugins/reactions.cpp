@@ -18,8 +18,6 @@ struct Reactions {
   MP_STATE(count[species]);
   static constexpr mp::Noise noise{.on_demand = true};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::none;
-  static constexpr auto matches_source =
-      "ed60ad757a9b79875cb8f7e5221f0219fb3cbec5ad38fc12694f9c251b552363";
   static constexpr double horizon = 50;
   // count is indexed at run time, but local memory is the faster: it leaves room for more threads.
   static constexpr bool state_in_shared_memory = false;
@@ -54,7 +52,6 @@ struct Reactions {
   };
 
   static Network prepare(const Parameters& p, double) {
-    mp::matches_source("0507b636998c980fbd114d417328b56aff1013c3d2ab4d05f474b9aa78f33380");
     Network network{};
     network.size = p.n_reactions;
     for (int i = 0; i < species; ++i) {

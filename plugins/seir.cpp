@@ -19,8 +19,6 @@ struct Seir {
            infections);
   static constexpr mp::Noise noise{.on_demand = true};
   static constexpr mp::TimeUnit time_unit = mp::TimeUnit::day;
-  static constexpr auto matches_source =
-      "4b8469efd8a84ba7bc1c68fb61ef3163f2beeaaa326d47f1946e5e13e1256b68";
   static constexpr double horizon = 200;
 
   struct Constants {
@@ -40,9 +38,6 @@ struct Seir {
     mp::warn_if(cuts && cut_time > p.intervention_day + 0.5,
                 "intervention_day lies inside a step, so the cut comes over half a day late; take "
                 "steps that divide it");
-    // The source with this hash made the cut a step late if rounding left cut_time below its day.
-    mp::matches_source("42661578ae267b088e43f1322408b4a7eeaa3cf89a996ad1ba97a1aca577ebfd",
-                       !cuts || cut_time >= p.intervention_day);
   }
 
   static Constants prepare(const Parameters& p, double dt) {

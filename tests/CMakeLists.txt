@@ -28,16 +28,12 @@ endforeach()
 
 foreach(model all_math all_samplers bermudan containers dated endings euler_chain faulty gridded
               large_state last_draws lists lookups rejection scored)
-  manypaths_add_plugin(${model} models/${model}.cpp)
-  # To build quickly, these have machine code for one card, and PTX for the others.
-  if(CMAKE_CUDA_ARCHITECTURES MATCHES "75-virtual.*90-real")
-    set_target_properties(${model} PROPERTIES CUDA_ARCHITECTURES "75-virtual;90-real")
-  endif()
+  manypaths_add_plugin(${model} models/${model}.cpp NO_KERNELS)
   add_dependencies(tests ${model})
 endforeach()
 manypaths_add_plugin(cpu_only models/rejection.cpp CPU_ONLY)
 add_dependencies(tests cpu_only)
-foreach(source abi/foreign.c abi/other_major.c frozen/plugin_1_0.c support/cluster_file_system.c)
+foreach(source abi/foreign.c abi/other_version.c support/cluster_file_system.c)
   cmake_path(GET source STEM library)
   add_library(${library} MODULE ${source})
   target_link_libraries(${library} PRIVATE manypaths::sdk)
@@ -70,7 +66,7 @@ endfunction()
 
 add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device/sobol_test.cpp
   device/vector_noise_test.cpp core/limits_test.cpp core/text_test.cpp core/times_test.cpp store/checkpoint_record_test.cpp
-  input/csv_test.cpp input/parameter_file_test.cpp model/parameters_test.cpp sdk/containers_test.cpp
+  input/csv_test.cpp input/parameter_file_test.cpp model/fixed_axes_test.cpp model/parameters_test.cpp sdk/containers_test.cpp
   sdk/correlation_test.cpp sdk/densities_test.cpp
   sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
@@ -117,7 +113,7 @@ if(MANYPATHS_HAS_MPI)
   add_dependencies(tests large_message)
 endif()
 if(MANYPATHS_HAS_CUDA)
-  target_sources(unit_tests PRIVATE device/kernel_choice_test.cpp sdk/curand_test.cpp)
+  target_sources(unit_tests PRIVATE sdk/curand_test.cpp)
   target_link_libraries(unit_tests PRIVATE CUDA::curand)
   set_source_files_properties(sdk/curand_test.cpp  end_to_end/curand_test.cpp
                               PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

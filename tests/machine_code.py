@@ -12,8 +12,8 @@ import tempfile
 from pathlib import Path
 
 MODELS = ("barrier", "basket", "double_well", "gbm", "heston", "local_vol", "lorenz96", "merton")
-PHILOX, FAST = 2, 2 | 64  # the kernels' features, as in abi.h
-SINGLE = ("-DMP_SINGLE", "-DMP_ONLY_SINGLE")
+PHILOX, FAST = 0, 1  # the kernels' features, as in abi.h
+SINGLE = ("-DMP_SINGLE=1", "-DMP_SHAPE_CODES=16")
 FLOAT64 = re.compile(r"\bD(ADD|MUL|FMA|SETP|MNMX)\b|\.F64|64H\b")
 TABLE_ROW = re.compile(r"LOP3.*0xea")  # the and_or that gives a row's address
 SKIPPED = 77
@@ -37,7 +37,7 @@ def float64_in_loops(root, model, kernel, flags):
         cubin = Path(folder) / "model.cubin"
         source = root / "share/manypaths/models" / f"{model}.cpp"
         nvcc = ["nvcc", "-std=c++20", "-fmad=false", "-arch=sm_90", "-cubin", f"-I{root}/include"]
-        only = f"-DMP_ONLY_KERNEL={kernel}"
+        only = f"-DMP_SHAPE_FEATURES={kernel}"
         subprocess.run([*nvcc, only, *flags, "-o", cubin, "-x", "cu", source], check=True)
         listing = subprocess.check_output(["cuobjdump", "-sass", cubin], text=True)
     kernels = [step_loops(function) for function in listing.split("Function : ")[1:]]

@@ -4,8 +4,11 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "device/cpu/processor.hpp"
-#include "model/cache.hpp"
+#include "device/kernel_shape.hpp"
+#include "model/builds.hpp"
 #include "model/catalog.hpp"
+#include "model/fixed_axes.hpp"
+#include "model/origin.hpp"
 #include "model/toolchain.hpp"
 #include "plan/adjoint.hpp"
 #include "plan/restore.hpp"
@@ -27,168 +30,112 @@ BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
   return options;
 }
 
-namespace {
-
-// Nothing for any other plugin, which may have been built with definitions that its source does not
-// show.
-std::optional<std::string> shipped_source_of(const Plugin& plugin) {
-  const std::filesystem::path source =
-      installation_folder() / "share/manypaths/models" / (plugin.name() + ".cpp");
-  return try_read_file(source) == plugin.source() ? std::optional(source.string()) : std::nullopt;
-}
-
-}  // namespace
-
-std::string with_singles_if_asked(const std::string& model, const BuildOptions& options) {
-  if (options.single == 0 || is_source(model)) {
-    return model;
-  }
-  const Plugin plugin(find_plugin(model));
-  if (plugin.in_singles()) {
-    return model;
-  }
-  const std::optional<std::string> source = shipped_source_of(plugin);
-  if (!source) {
-    refuse("the plugin {} has no float32 code; give its source, or build it with --single",
-           quote(plugin.file().string()));
-  }
-  return *source;
-}
-
-std::uint64_t kernel_for(const RunSpec& spec) {
-  return kernel_features(spec, spec, spec.has_path_parameters(),
-                         !spec.times.empty() || spec.needs_calendar);
-}
-
-std::string architecture_of(const Gpu& gpu) {
-  return fmt::format("{}{}-real", gpu.major, gpu.minor);
+KernelShape likely_kernel(const ModelSource& source, const RunSpec& spec, int code) {
+  const bool has_calendar = (!spec.times.empty() || !spec.max_dt.empty()) &&
+                            read_file(source.file).find("MP_EVENTS") == std::string::npos;
+  return {kernel_features(spec, spec, code, spec.has_path_parameters(), has_calendar) |
+              (spec.bins.empty() || code == MP_CODE_DUALS ? 0 : MP_KERNEL_TALLIES),
+          1U << code,
+          1,
+          {}};
 }
 
 namespace {
 
-// Tries the levels of MP_SINGLE in turn, since no one of them suits every model. An error that
-// float64 has too is reported as it is.
-template <class Build>
-auto build_with_singles(BuildOptions options, const Build& build) {
-  std::optional<InputError> first_error;
-  for (options.single = 1; options.single <= single_levels; ++options.single) {
-    try {
-      return build(options);
-    } catch (const GpuToolchainError&) {
-      throw;
-    } catch (const InputError& error) {
-      if (!first_error) {
-        first_error = error;
-        BuildOptions plain = options;
-        plain.single = 0;
-        build(plain);
-      }
-    }
+// Empty unless the run will go to a GPU whose kernels can be compiled.
+std::vector<std::string> architectures_for(const ResourceChoices& resources) {
+  if (resources.kind == BackendKind::cpu || resources.device >= std::ssize(find_gpus().gpus) ||
+      !find_nvcc()) {
+    return {};
   }
-  throw InputError(
-      fmt::format("in float32, {}; keep the model's numbers in Real, or use --precision double",
-                  first_error->what()),
-      first_error->details());
+  return {architecture_of(find_gpus().gpus[resources.device])};
 }
 
-Plugin compile_through_cache(const std::string& source, BuildOptions options,
-                             const CompileEvents& events) {
-  if (options.single == 0) {
-    return load_through_cache(Compiler(source, options), events);
+// The kernels to compile while g++ runs. There are none if the plan may call for others: for fixed
+// lengths, or for as many constants as the bank has room for.
+std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec& spec,
+                                        const BuildOptions& options) {
+  const std::vector<std::string> architectures = architectures_for(spec);
+  if (architectures.empty() || spec.params_memory == ParamsMemory::constant ||
+      (!spec.parameters.empty() && !find_fixable_axes(read_quoted_includes(source.file)).empty())) {
+    return {};
   }
-  for (options.single = 1; options.single <= single_levels; ++options.single) {
-    if (std::optional<Plugin> plugin = find_in_cache(Compiler(source, options))) {
-      return *plugin;
-    }
+  std::vector kernels{
+      likely_kernel(source, spec, options.single > 0 ? MP_CODE_SINGLES : MP_CODE_DOUBLES)};
+  if (options.derivatives && !spec.adjoint) {
+    kernels.push_back(likely_kernel(source, spec, MP_CODE_DUALS));
   }
-  events.starting();
-  return build_with_singles(options, [&](const BuildOptions& tried) {
-    return load_through_cache(Compiler(source, tried), {[] {}, events.finished});
-  });
+  for (KernelShape& kernel : kernels) {
+    kernel.architectures = architectures;
+  }
+  return kernels;
 }
 
-// `kernel` has the features of the one that the run needs.
-// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
-Plugin find_or_compile(const std::string& model, BuildOptions options,
-                       const ResourceChoices& resources, std::uint64_t kernel,
-                       const Events& events) {
-  if (!is_source(model)) {
-    return Plugin(find_plugin(model));
-  }
-  options.only_single = true;
+BuildOptions for_this_run(BuildOptions options, const ResourceChoices& resources) {
+  options.simd_levels = {simd_level(resources)};
+  options.is_for_one_run = true;
+  return options;
+}
 
-  const std::vector<Gpu> gpus =
-      resources.kind == BackendKind::cpu ? std::vector<Gpu>{} : find_gpus().gpus;
-  const bool has_gpu = resources.device < std::ssize(gpus);
-  if (has_gpu && (resources.kind == BackendKind::cuda || find_nvcc())) {
-    options.architectures = {architecture_of(gpus[resources.device])};
-    options.only_kernel = kernel;
-    options.large_blocks = resources.block_size > 256;
-  } else {
-    options.simd_levels = {simd_level(resources)};
-    if (has_gpu) {
-      events.note(fmt::format("compiling for the CPU only, since {}", no_nvcc));
-    }
-  }
-  const auto starting = [&] {
-    events.note((options.adjoint.empty() ? "compiling " : "compiling the adjoint pass of ") +
-                model);
-  };
-
+Plugin compile_outdated(const OutdatedPlugin& outdated, const std::string& model,
+                        BuildOptions options, const Events& events) {
+  options.fused = outdated.is_fused;
+  options.derivatives = outdated.has_derivatives && options.single == 0;
   try {
-    return compile_through_cache(model, options, {starting, events.compiler_output});
-  } catch (const GpuToolchainError& error) {
-    if (resources.kind == BackendKind::cuda) {
-      throw;
-    }
-    events.note(fmt::format("compiling for the CPU only, since {}", error.what()));
-    ResourceChoices cpu = resources;
-    cpu.kind = BackendKind::cpu;
-    options.architectures.clear();
-    options.only_kernel = 0;
-    return find_or_compile(model, options, cpu, kernel, {});
+    return compile_plugin(unpacked_source(model, outdated.files, outdated.definitions), options,
+                          events);
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}. Build it again from its source with 'manypaths build', since that could "
+                    "not be done here: {}",
+                    outdated.what(), error.what()),
+        error.details());
   }
 }
 
-// The model has already compiled without adjoint code. So an error here usually means that it keeps
-// a value in a double where it should use Real.
-Plugin compile_adjoint(const std::string& source, const BuildOptions& options,
-                       const ResourceChoices& resources, std::uint64_t kernel,
-                       const Events& events) {
+Plugin open_built(const std::string& model, const BuildOptions& options, const Events& events) {
+  std::optional<Plugin> plugin;
   try {
-    return find_or_compile(source, options, resources, kernel, events);
-  } catch (const CompileError& error) {
-    throw InputError(fmt::format("with the adjoint pass's derivatives in place of Real, {}; use "
-                                 "Real for every number that comes from a table or a parameter",
-                                 error.what()),
-                     error.details());
+    plugin.emplace(find_plugin(model));
+  } catch (const OutdatedPlugin& outdated) {
+    return compile_outdated(outdated, model, options, events);
   }
+  if (options.single == 0 || plugin->in_singles()) {
+    return *plugin;
+  }
+  BuildOptions again = options;
+  again.derivatives = false;
+  again.fused = plugin->is_fused();
+  again.is_cpu_only = plugin->origin().options().is_cpu_only;
+  return compile_again(*plugin, again, events);
 }
 
-Plugin load(const std::string& model, const BuildOptions& options, const ResourceChoices& resources,
-            std::uint64_t kernel, const Events& events) {
-  Plugin plugin =
-      find_or_compile(with_singles_if_asked(model, options), options, resources, kernel, events);
-
+Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
+            const Events& events) {
+  options = for_this_run(options, spec);
+  const ModelSource source{model, model};
+  const Plugin plugin = is_source(model)
+                            ? compile_plugin(source, options, events,
+                                             [&] { return likely_kernels(source, spec, options); })
+                            : open_built(model, options, events);
   return options.single > 0 ? plugin.in_singles().value() : plugin;
 }
 
 }  // namespace
 
 Plugin load_model(const std::string& model, const RunSpec& spec, const Events& events) {
-  const std::uint64_t kernel = kernel_for(spec);
   BuildOptions options = build_options_for(model, spec);
   options.single = spec.precision == Precision::float32 ? 1 : 0;
   options.derivatives =
       is_source(model) && options.single == 0 && !spec.sensitivities.empty() && !spec.differences;
   if (!options.derivatives) {
-    return load(model, options, spec, kernel, events);
+    return load(model, spec, options, events);
   }
   try {
-    return load(model, options, spec, kernel, events);
+    return load(model, spec, options, events);
   } catch (const InputError& error) {
     options.derivatives = false;
-    Plugin plain = load(model, options, spec, kernel, {});
+    Plugin plain = load(model, spec, options, {});
     events.note(fmt::format("taking differences, since with derivatives in place of Real, {}",
                             error.what()));
     return plain;
@@ -229,58 +176,39 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
   const Design& design = results.design;
   options.derivatives = design.carries_derivatives(1) || design.has_adjoint_pass();
   options.single = design.precision == Precision::float32 ? 1 : 0;
-  Plugin plugin = load(named.value_or(shipped.value_or("")), options, resources,
-                       kernel_features(resources, design, design.path_parameters.has_value(),
-                                       !design.calendar.empty()),
-                       events);
+  RunSpec spec = spec_of(design);
+  static_cast<ResourceChoices&>(spec) = resources;
+  Plugin plugin = load(named.value_or(shipped.value_or("")), spec, options, events);
   check_source(stored, plugin.source(), named.value_or(name));
   return plugin;
 }
 
-void add_adjoint_code(Simulation& simulation, const std::string& model,
-                      const ResourceChoices& resources, const Events& events) {
+// The model has already compiled without adjoint code. So an error here usually means that it keeps
+// a value in a double where it should use Real.
+void add_adjoint_code(Simulation& simulation, const ResourceChoices& resources,
+                      const Events& events) {
   if (!simulation.has_adjoint_pass()) {
     return;
   }
-  const std::optional<std::string> source =
-      is_source(model) ? model : shipped_source_of(simulation.plugin);
-  if (!source) {
-    refuse(
-        "an adjoint pass is compiled for the run, and needs the model's source in place of the "
-        "plugin {}",
-        quote(simulation.plugin.file().string()));
-  }
-  BuildOptions options;
-  options.fused = simulation.plugin.is_fused();
-  const std::uint64_t kernel =
-      kernel_features(resources, simulation, false, !simulation.calendar.empty());
-  plan_adjoint(simulation, [&](const std::string& flags) {
-    options.adjoint = flags;
-    Plugin plugin = compile_adjoint(*source, options, resources, kernel, events);
-    if (plugin.source() != simulation.plugin.source()) {
-      refuse("{} changed while it was being compiled; run it again", quote(*source));
+  const Plugin plugin = simulation.plugin;
+  BuildOptions options = for_this_run(plugin.origin().options(), resources);
+  options.derivatives = false;
+  options.single = 0;
+  KernelShape kernel = kernel_shape(simulation, resources);
+  kernel.architectures = architectures_for(resources);
+  plan_adjoint(simulation, [&](const std::string& definitions, bool is_final) {
+    options.adjoint = definitions;
+    const bool has_kernel = is_final && !kernel.architectures.empty() && !options.is_cpu_only;
+    try {
+      return compile_again(plugin, options, events,
+                           [&] { return std::vector(has_kernel ? 1 : 0, kernel); });
+    } catch (const CompileError& error) {
+      throw InputError(fmt::format("with the adjoint pass's derivatives in place of Real, {}; use "
+                                   "Real for every number that comes from a table or a parameter",
+                                   error.what()),
+                       error.details());
     }
-    return plugin;
   });
-}
-
-Built build_as_far_as_possible(const std::filesystem::path& source, BuildOptions options,
-                               const std::filesystem::path& work, const Events& events) {
-  const auto build_in = [&](const char* name) {
-    const auto build = [&](const BuildOptions& tried) {
-      const std::filesystem::path folder = work / fmt::format("{}-{}", name, tried.single);
-      std::filesystem::create_directory(folder);
-      return Compiler(source, tried).build(folder);
-    };
-    return options.single > 0 ? build_with_singles(options, build) : build(options);
-  };
-  try {
-    return build_in("all");
-  } catch (const GpuToolchainError& error) {
-    events.alert(fmt::format("warning: the plugin gets no GPU code, since {}", error.what()));
-    options.architectures.clear();
-    return build_in("cpu");
-  }
 }
 
 }  // namespace manypaths

@@ -12,6 +12,7 @@
 #include "model/toolchain.hpp"
 #include "plan/continuation.hpp"
 #include "plan/exercise.hpp"
+#include "plan/fixed_lengths.hpp"
 #include "plan/inputs.hpp"
 #include "plan/restore.hpp"
 #include "plan/single_trial.hpp"
@@ -112,8 +113,12 @@ RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
   if (!(call.checkpoint_seconds > 0)) {
     refuse("--checkpoint is {}, but must be above 0", call.checkpoint_seconds);
   }
-  return {
-      {choices, pools, call.stop}, call.checkpoint_seconds, call.command_line, {}, {}, call.events};
+  return {{choices, pools, call.stop, &call.events},
+          call.checkpoint_seconds,
+          call.command_line,
+          {},
+          {},
+          call.events};
 }
 
 }  // namespace
@@ -121,11 +126,11 @@ RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
 // A source with headers of its own is left to the cache on the disk, which follows those too.
 Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
   const std::string key =
-      fmt::format("{} {} {} {} {} {} {}", model, kernel_for(spec), name_of(spec.precision),
-                  spec.fused, !spec.sensitivities.empty() && !spec.differences, spec.block_size,
-                  join(option_words(spec, FieldRole::nothing)));
-  if (const auto found = models_.find(key);
-      found != models_.end() && found->second.stamp == stamp_of(found->second.file)) {
+      fmt::format("{} {} {} {} {} {}", model, name_of(spec.precision), spec.fused, spec.debug,
+                  !spec.sensitivities.empty() && !spec.differences, spec.simd);
+  const auto found = models_.find(key);
+  if (found != models_.end() && !found->second.has_headers &&
+      found->second.stamp == stamp_of(found->second.file)) {
     return found->second.plugin;
   }
   const std::filesystem::path file =
@@ -141,9 +146,12 @@ Plugin Session::load(const std::string& model, const RunSpec& spec, const Events
     }
   }
   Plugin plugin = load_model(model, spec, events);
-  if (!is_source(model) || plugin.headers().value_or(std::vector<Header>{}).empty()) {
-    models_.insert_or_assign(key, LoadedModel{plugin, file, stamp});
+  // The earlier copy has its kernels loaded.
+  if (found != models_.end() && is_source(model) && found->second.plugin.file() == plugin.file()) {
+    plugin = found->second.plugin;
   }
+  models_.insert_or_assign(
+      key, LoadedModel{plugin, file, stamp, is_source(model) && plugin.files().size() > 1});
   return plugin;
 }
 
@@ -151,11 +159,6 @@ Simulation Session::plan(const std::string& model, RunSpec spec, const Resources
                          const Events& events) {
   Simulation simulation = plan_simulation(load(model, spec, events), spec, resources);
   refuse_if_unsound(simulation);
-  const mp_cuda_code* kernels = simulation.plugin.table().cuda;
-  if (is_source(model) && kernels != nullptr && (kernels->features & MP_FEATURE_CALENDAR) == 0 &&
-      !simulation.calendar.empty() && !std::exchange(spec.needs_calendar, true)) {
-    return plan(model, spec, resources, events);
-  }
   const bool could_go_forwards =
       simulation.adjoint && !spec.adjoint && simulation.table_sensitivities.empty();
   try {
@@ -164,7 +167,7 @@ Simulation Session::plan(const std::string& model, RunSpec spec, const Resources
         gpu_obstacle(simulation.plugin, resources).empty()) {
       refuse("{}", no_nvcc);
     }
-    add_adjoint_code(simulation, model, resources, events);
+    add_adjoint_code(simulation, resources, events);
     return simulation;
   } catch (const InputError& error) {
     if (!could_go_forwards) {
@@ -208,6 +211,7 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
   with_stack_for(plugin, [&] {
     Simulation simulation = plan(model, spec, options.resources, call.events);
+    fix_axis_lengths(simulation, options.resources, call.events);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }
@@ -239,7 +243,8 @@ std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spe
   const Plugin plugin = load(model, spec, events);
   std::unique_ptr<Population> population;
   with_stack_for(plugin, [&] {
-    population = std::make_unique<Population>(plan(model, spec, Resources{spec}, events), spec);
+    const Resources resources{spec, {}, {}, &events};
+    population = std::make_unique<Population>(plan(model, spec, resources, events), resources);
   });
   if (!population->why_not_gpu().empty()) {
     events.note("running on the CPU, since " + population->why_not_gpu());
@@ -283,7 +288,8 @@ RunResult Session::resume(const std::optional<std::string>& model,
       refuse_if_unsound(longer);
     }
     fit_exercise_rules(simulation, options.resources);
-    add_adjoint_code(simulation, model.value_or(""), options.resources, call.events);
+    add_adjoint_code(simulation, options.resources, call.events);
+    fix_axis_lengths(simulation, options.resources, call.events);
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }

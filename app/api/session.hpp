@@ -50,9 +50,10 @@ class Session {
     Plugin plugin;
     std::filesystem::path file;
     std::array<std::int64_t, 3> stamp;
+    bool has_headers;  // of its own, which the stamp does not cover
   };
 
-  // Planning can show that a source needs another build, and this goes back for that.
+  // It plans again, with pathwise derivatives, if an adjoint pass cannot be compiled.
   Simulation plan(const std::string& model, RunSpec spec, const Resources& resources,
                   const Events& events);
 

@@ -1,5 +1,6 @@
 // new and build: a model's first source, and the plugin to hand to others.
 #include <fcntl.h>
+#include <manypaths/kernels.h>
 
 #include <algorithm>
 
@@ -11,9 +12,9 @@
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "model/builds.hpp"
 #include "model/catalog.hpp"
 #include "model/elf_check.hpp"
-#include "model/toolchain.hpp"
 
 namespace manypaths {
 namespace {
@@ -83,16 +84,17 @@ ExitStatus build(const Arguments& arguments) {
   options.simd_levels = {MP_SIMD_AVX2, MP_SIMD_AVX512};
   options.derivatives = arguments.has("derivatives");
   options.single = arguments.has("single") ? 1 : 0;
-  if (!arguments.has("cpu-only") && find_nvcc()) {
-    options.architectures = architectures_for_others();
-  } else if (!arguments.has("cpu-only")) {
-    tell(fmt::format("warning: the plugin gets no GPU code, since {}", no_nvcc));
+  options.is_cpu_only = arguments.has("cpu-only");
+  std::optional<KernelShape> carried;
+  if (!options.is_cpu_only) {
+    carried = {MP_KERNEL_ABILITIES, ~0U, 1, architectures_for_others()};
   }
 
   const TemporaryFolder work(fs::absolute(output).parent_path());
-  const Built built = build_as_far_as_possible(source, options, work.path(), printed_events(false));
+  const Built built = build_as_far_as_possible({source, source}, options, carried, work.path(),
+                                               printed_events(false));
   std::fputs(built.messages.c_str(), stderr);
-  move_into_place(built.library, output);
+  move_into_place(built.file, output);
   fmt::print(
       "Wrote {}: CPU code{}\n", printable(output.string()),
       built.architectures.empty() ? "" : ", GPU code and PTX (" + join(built.architectures) + ")");

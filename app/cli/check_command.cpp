@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include <manypaths/detail/sized.hpp>
 #include "api/model_loader.hpp"
 #include "cli/commands.hpp"
 #include "cli/repeat.hpp"
@@ -13,8 +12,9 @@
 #include "design/packing.hpp"
 #include "device/cpu/processor.hpp"
 #include "exec/path_sample.hpp"
-#include "model/catalog.hpp"
+#include "model/builds.hpp"
 #include "model/compiler_reports.hpp"
+#include "model/origin.hpp"
 #include "model/toolchain.hpp"
 #include "plan/inputs.hpp"
 #include "plan/single_trial.hpp"
@@ -59,45 +59,44 @@ struct Inspected {
   std::string architecture;  // empty without nvcc
 };
 
+// The plugin of a source is the one that was built for the reports, which has scalar code too.
 Inspected inspect_model(const Arguments& arguments, const Resources& resources,
                         const RunSpec& spec) {
-  BuildOptions options = build_options_for(arguments.operands()[0], spec);
+  const std::string& model = arguments.operands()[0];
+  const Events events = printed_events(false);
+  BuildOptions options = build_options_for(model, spec);
   options.reports = true;
   options.simd_levels = {best_simd()};
-  options.only_kernel =
-      kernel_features(resources, spec, spec.has_path_parameters(), !spec.times.empty());
-  const std::vector<Gpu>& gpus = find_gpus().gpus;
-  if (find_nvcc()) {
-    options.architectures = {
-        resources.device < std::ssize(gpus) ? architecture_of(gpus[resources.device]) : "90-real"};
-  }
-  const std::string architecture =
-      options.architectures.empty() ? ""
-                                    : "sm_" + std::string(split(options.architectures[0], '-')[0]);
-  options.large_blocks = resources.block_size > 256;
   options.single = spec.precision == Precision::float32 ? 1 : 0;
-  options.only_single = true;
-  const auto in_precision = [&](const Plugin& plugin) {
-    return options.single > 0 ? plugin.in_singles().value() : plugin;
-  };
-  const std::string model = with_singles_if_asked(arguments.operands()[0], options);
-  if (is_source(model)) {
-    const TemporaryFolder work(fs::temp_directory_path());
-    const Built built =
-        build_as_far_as_possible(model, options, work.path(), printed_events(false));
-    return {in_precision(Plugin(built.library)), built.messages,
-            built.architectures.empty() ? "" : architecture};
-  }
-  // The source is compiled alone, so one that includes headers of its own gets no report.
-  const Plugin plugin = in_precision(Plugin(find_plugin(model)));
-  options.fused = plugin.is_fused();
+  const std::vector<Gpu>& gpus = find_gpus().gpus;
+  const std::string architecture =
+      resources.device < std::ssize(gpus) ? architecture_of(gpus[resources.device]) : "90-real";
   const TemporaryFolder work(fs::temp_directory_path());
-  write_file(work.path() / "model.cpp", plugin.source());
+  const auto build = [&](const ModelSource& source) {
+    std::optional<KernelShape> kernel;
+    if (find_nvcc() && !options.is_cpu_only) {
+      kernel = likely_kernel(source, spec, options.single > 0 ? MP_CODE_SINGLES : MP_CODE_DOUBLES);
+      kernel->architectures = {architecture};
+    }
+    return build_as_far_as_possible(source, options, kernel, work.path(), events);
+  };
+  const auto inspected = [&](const Plugin& plugin, const Built& built) {
+    return Inspected{
+        plugin, built.messages,
+        built.architectures.empty() ? "" : "sm_" + std::string(split(architecture, '-')[0])};
+  };
+  if (is_source(model)) {
+    const Built built = build({model, model});
+    const Plugin plugin(built.file);
+    return inspected(options.single > 0 ? plugin.in_singles().value() : plugin, built);
+  }
+  const Plugin plugin = load_model(model, spec, events);
+  options.fused = plugin.is_fused();
+  options.is_cpu_only = plugin.origin().options().is_cpu_only;
   try {
-    return {plugin, Compiler(work.path() / "model.cpp", options).build(work.path()).messages,
-            architecture};
+    return inspected(plugin, build(plugin.origin().source(plugin)));
   } catch (const InputError&) {
-    return {plugin, std::nullopt, architecture};
+    return {plugin, std::nullopt, ""};
   }
 }
 
@@ -111,7 +110,7 @@ std::string why_scalar(const Simulation& simulation, const std::string& messages
     return plugin.tallies().empty() ? "the model reads a field" : "the model has tallies";
   }
   if (plugin.widest_simd(best_simd()) > MP_SIMD_SCALAR &&
-      mp::detail::read_sized(plugin.cpu_code(plugin.widest_simd(best_simd()))).is_scalar != 0) {
+      plugin.cpu_code(plugin.widest_simd(best_simd()))->is_scalar != 0) {
     return fmt::format("a state of {} is too large for registers, so each path is stepped in place",
                        counted(simulation.state_rows(), "number"));
   }
@@ -219,6 +218,8 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
     Findings::skipped(topic, obstacle);
   } else if (plugin.is_fused() || simulation.generator == Generator::curand) {
     Findings::skipped(topic, simulation.exemption() + " is exempt");
+  } else if (!find_nvcc() && plugin.table().gpu_binary == nullptr) {
+    Findings::skipped(topic, no_nvcc);
   } else {
     findings.test(topic,
                   with_advice(first_difference(on_cpu, sample_paths(simulation, resources),

@@ -7,6 +7,7 @@
 #include "cli/run_options.hpp"
 #include "core/text.hpp"
 #include "device/cuda/gpu.hpp"
+#include "model/compiler.hpp"
 #include "report/model_report.hpp"
 #include "report/table.hpp"
 
@@ -18,15 +19,14 @@ double occupancy(const KernelReport& kernel) {
 }
 
 std::string kernel_text(const KernelReport& kernel) {
-  const mp_kernel_info& info = kernel.info;
   Table table("ll");
-  table.add({"registers", fmt::format("{} a thread", info.registers)});
+  table.add({"registers", fmt::format("{} a thread", kernel.registers)});
   table.add({"local memory", fmt::format("{} a thread, which reserves {} on the whole card",
-                                         byte_size(info.local_bytes),
+                                         byte_size(kernel.local_bytes),
                                          byte_size(static_cast<double>(kernel.reserved_bytes())))});
-  table.add({"shared memory", byte_size(info.shared_bytes) + " a block"});
+  table.add({"shared memory", byte_size(static_cast<double>(kernel.shared_bytes)) + " a block"});
   table.add(
-      {"block size", fmt::format("{}, and at most {}", info.block_size, info.max_block_size)});
+      {"block size", fmt::format("{}, and at most {}", kernel.block_size, kernel.max_block_size)});
   table.add({"occupancy",
              fmt::format("{:.0f}%: {} of {} threads a multiprocessor", 100 * occupancy(kernel),
                          kernel.active_threads(), kernel.gpu.threads_per_multiprocessor)});
@@ -35,23 +35,28 @@ std::string kernel_text(const KernelReport& kernel) {
 
 Json kernel_json(const KernelReport& kernel) {
   return {{"device", kernel.gpu.name},
-          {"registers", kernel.info.registers},
-          {"local_bytes", kernel.info.local_bytes},
+          {"registers", kernel.registers},
+          {"local_bytes", kernel.local_bytes},
           {"reserved_bytes", kernel.reserved_bytes()},
-          {"shared_bytes", kernel.info.shared_bytes},
-          {"block_size", kernel.info.block_size},
-          {"max_block_size", kernel.info.max_block_size},
+          {"shared_bytes", kernel.shared_bytes},
+          {"block_size", kernel.block_size},
+          {"max_block_size", kernel.max_block_size},
           {"occupancy", occupancy(kernel)}};
 }
 
 ExitStatus describe(const Arguments& arguments) {
   const RunSpec spec = read_spec(arguments);
-  const Resources resources{spec};
+  const Events events = printed_events(false);
+  const Resources resources{spec, {}, {}, &events};
   const Plugin plugin = load_for_command(arguments, spec);
-  const std::string obstacle = gpu_obstacle(plugin, resources);
+  std::string obstacle = gpu_obstacle(plugin, resources);
   std::optional<KernelReport> kernel;
-  if (obstacle.empty()) {
-    kernel = inspect_kernel(plugin, resources, kernel_features(resources, spec, false, false));
+  try {
+    if (obstacle.empty()) {
+      kernel = inspect_kernel(Simulation(plugin), resources);
+    }
+  } catch (const BuildError& error) {
+    obstacle = error.what();
   }
   if (arguments.has("json")) {
     Json json = model_json(plugin);

@@ -13,12 +13,20 @@
 namespace manypaths {
 namespace {
 
+std::string description_of(const std::filesystem::path& plugin) {
+  try {
+    return Plugin(plugin).table().description;
+  } catch (const OutdatedPlugin& outdated) {
+    return outdated.description;
+  }
+}
+
 ExitStatus list(const Arguments& arguments) {
   Table table("ll");
   Json models = Json::array();
   for (const auto& [name, file] : installed_plugins()) {
     try {
-      const std::string description = Plugin(file).table().description;
+      const std::string description = description_of(file);
       table.add({name, description});
       models.push_back({{"name", name}, {"description", description}, {"file", file.string()}});
     } catch (const InputError& error) {

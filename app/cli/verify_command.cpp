@@ -21,12 +21,12 @@ Verdict find_verdict(const Arguments& arguments, const StoredResult& stored) {
                            : arguments.count("sample", 1).value_or(default_sample(results.design));
   Resources resources{read_spec(arguments)};
   report_crashes();
-  const Plugin plugin = load_stored_model(stored, arguments.text("model"), resources,
-                                          printed_events(arguments.has("quiet")));
+  const Events events = printed_events(arguments.has("quiet"));
+  resources.events = &events;
+  const Plugin plugin = load_stored_model(stored, arguments.text("model"), resources, events);
   reserve_stacks(plugin.stack_bytes());
   Simulation simulation = restore_simulation(stored, plugin);
-  add_adjoint_code(simulation, arguments.text("model").value_or(""), resources,
-                   printed_events(arguments.has("quiet")));
+  add_adjoint_code(simulation, resources, events);
   ProgressBar bar(!arguments.has("quiet"));
   return verify(stored, std::move(simulation), resources, sample,
                 [&](const Progress& progress) { bar.draw(progress); });

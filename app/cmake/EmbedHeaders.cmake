@@ -1,10 +1,11 @@
-# Run by manypaths_add_plugin. Writes `output`, a source that defines mp_model_headers (see
-# manypaths/extensions.h) for the model in `source`, and `output`.d, the files that it depends on.
+# Run by manypaths_add_plugin. Writes `output`, a source that defines mp_model_headers and
+# mp_model_definitions for the model in `source`, and `output`.d, the files that it depends on.
 cmake_minimum_required(VERSION 3.22)
 
 list(TRANSFORM folders PREPEND -I)
 list(TRANSFORM definitions PREPEND -D)
 separate_arguments(flags UNIX_COMMAND "${flags}")
+list(APPEND definitions ${options})
 # -MM leaves out the system's headers, and would count those of CPLUS_INCLUDE_PATH among them.
 if(NOT "$ENV{CPLUS_INCLUDE_PATH}" STREQUAL "")
   string(JOIN : search_path $ENV{CPATH} $ENV{CPLUS_INCLUDE_PATH})
@@ -51,7 +52,18 @@ foreach(header IN LISTS headers)
   endif()
 endforeach()
 string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
+
+# The program adds the SDK's own macros itself, whenever it compiles the model again.
+list(APPEND definitions ${flags})
+list(FILTER definitions INCLUDE REGEX "^-D.")
+list(FILTER definitions EXCLUDE REGEX "^-D(MP_|NDEBUG$|.*_EXPORTS$)")
+list(TRANSFORM definitions APPEND =1 REGEX "^[^=]*$")
+list(TRANSFORM definitions REPLACE "^-D([^=]*)=(.*)" "#define \\1 \\2\n")
+string(JOIN "" lines ${definitions})
+string(HEX "${lines}" digits)
+string(REGEX REPLACE "(..)" "\\\\x\\1" lines "${digits}")
 file(WRITE "${output}" "#include <manypaths/extensions.h>
 static const char bytes[] = \"${bytes}\";
 extern \"C\" const mp_headers mp_model_headers{bytes, sizeof bytes - 1};
+extern \"C\" const char mp_model_definitions[] = \"${lines}\";
 ")

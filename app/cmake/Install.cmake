@@ -6,6 +6,7 @@ set(package_folder lib/cmake/manypaths)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/manypaths ${PROJECT_BINARY_DIR}/include/manypaths SYMBOLIC)
 configure_file(cmake/plugin.map ${PROJECT_BINARY_DIR}/${package_folder}/plugin.map COPYONLY)
+configure_file(cmake/gpu_binary.cpp ${PROJECT_BINARY_DIR}/${package_folder}/gpu_binary.cpp COPYONLY)
 configure_file(share/new_model.cpp ${PROJECT_BINARY_DIR}/share/manypaths/new_model.cpp COPYONLY)
 
 configure_file(python/manypaths/plotting.py ${PROJECT_BINARY_DIR}/share/manypaths/plot.py COPYONLY)
@@ -27,8 +28,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/manypaths)
 install(TARGETS manypaths_sdk manypaths_engine EXPORT manypaths-targets LIBRARY DESTINATION lib)
 install(EXPORT manypaths-targets NAMESPACE manypaths:: DESTINATION ${package_folder})
 write_basic_package_version_file(manypaths-config-version.cmake COMPATIBILITY SameMajorVersion)
-install(FILES cmake/manypaths-config.cmake cmake/ManypathsPlugin.cmake cmake/EmbedHeaders.cmake cmake/plugin.map
-              ${CMAKE_CURRENT_BINARY_DIR}/manypaths-config-version.cmake DESTINATION ${package_folder})
+install(FILES cmake/manypaths-config.cmake cmake/ManypathsPlugin.cmake cmake/EmbedHeaders.cmake cmake/gpu_binary.cpp
+              cmake/plugin.map ${CMAKE_CURRENT_BINARY_DIR}/manypaths-config-version.cmake DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ DEB)

@@ -8,7 +8,7 @@ set(MANYPATHS_CXX_FUSED_FLAGS -ffp-contract=fast -DMP_FUSED CACHE INTERNAL "")
 set(MANYPATHS_CUDA_FUSED_FLAGS -fmad=true -DMP_FUSED CACHE INTERNAL "")
 
 set(MANYPATHS_CXX_FLAGS -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd CACHE INTERNAL "")
-set(MANYPATHS_CUDA_FLAGS -std=c++20 --Werror=cross-execution-space-call CACHE INTERNAL "")
+set(MANYPATHS_CUDA_FLAGS -std=c++20 --expt-relaxed-constexpr --Werror=cross-execution-space-call CACHE INTERNAL "")
 
 # Machine code for every card from Turing on, as far as the toolkit knows it, and PTX that the driver
 # compiles for later ones.
@@ -98,29 +98,69 @@ macro(manypaths_enable_cuda)
   endif()
 endmacro()
 
-# Gives the plugin a copy of the headers of its own that SOURCE includes.
+# Gives the plugin a copy of the headers of its own that SOURCE includes, and of its definitions.
 function(manypaths_embed_headers target source)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${target}_headers.cpp")
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/EmbedHeaders.cmake")
   add_custom_command(OUTPUT "${output}" DEPENDS "${source}" "${script}" DEPFILE "${output}.d" VERBATIM
     COMMAND ${CMAKE_COMMAND} "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dsource=${source}" "-Doutput=${output}"
             "-Dfolders=$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
             "-Ddefinitions=$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>"
-            "-Dflags=${CMAKE_CXX_FLAGS}" -P "${script}")
+            "-Doptions=$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-D>"
+            "-Dflags=${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}}" -P "${script}")
   target_sources(${target} PRIVATE "${output}")
 endfunction()
 
-# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [FUSED] [DERIVATIVES] [SINGLE]) builds the model in SOURCE as
-# TARGET.so, with kernels if the calling project has the CUDA language enabled.
+# Sets `flags` to what makes nvcc compile for CMAKE_CUDA_ARCHITECTURES. It compiles the source once, to
+# the PTX of the oldest, and only assembles that for each.
+function(manypaths_architecture_flags flags)
+  if(NOT CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]")
+    set(${flags} -arch=${CMAKE_CUDA_ARCHITECTURES} PARENT_SCOPE)
+    return()
+  endif()
+  set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+  list(SORT architectures COMPARE NATURAL)
+  string(REGEX MATCH "[0-9]+" oldest "${architectures}")
+  list(FILTER architectures EXCLUDE REGEX virtual)
+  list(TRANSFORM architectures REPLACE "^([0-9a-z]+).*" "sm_\\1")
+  list(JOIN architectures , codes)
+  string(JOIN , codes compute_${oldest} ${codes})
+  set(${flags} -arch=compute_${oldest} -code=${codes} PARENT_SCOPE)
+endfunction()
+
+# Gives the plugin the kernels of its plain runs, as one fat binary.
+function(manypaths_embed_kernels target source rounding)
+  set(binary "${CMAKE_CURRENT_BINARY_DIR}/${target}.fatbin")
+  set(wrapper "${CMAKE_CURRENT_BINARY_DIR}/${target}_gpu_binary.cpp")
+  manypaths_architecture_flags(architectures)
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND flags -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
+  set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+  add_custom_command(OUTPUT "${binary}" DEPENDS "${source}" DEPFILE "${binary}.d" VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${MANYPATHS_CUDA_FLAGS} ${MANYPATHS_CUDA_${rounding}_FLAGS} ${architectures}
+            "-I$<JOIN:${folders},;-I>" "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+            "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-D>"
+            -MD -MF "${binary}.d" -fatbin -o "${binary}" -x cu "${source}")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gpu_binary.cpp" "${wrapper}" COPYONLY)
+  set_source_files_properties("${wrapper}" PROPERTIES OBJECT_DEPENDS "${binary}"
+                              COMPILE_DEFINITIONS "MP_GPU_BINARY=\"${binary}\"")
+  target_sources(${target} PRIVATE "${wrapper}")
+endfunction()
+
+# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [NO_KERNELS] [FUSED] [DERIVATIVES] [SINGLE]) builds the model in
+# SOURCE as TARGET.so. It carries the kernels of its plain runs if the calling project has the CUDA language
+# enabled. With NO_KERNELS, they are left to its first run on a GPU.
 function(manypaths_add_plugin target source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;FUSED;DERIVATIVES;SINGLE" "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;NO_KERNELS;FUSED;DERIVATIVES;SINGLE" "" "")
   get_filename_component(source "${source}" ABSOLUTE)
   add_library(${target} MODULE "${source}")
   manypaths_embed_headers(${target} "${source}")
-  if(CMAKE_CUDA_COMPILER_LOADED AND NOT arg_CPU_ONLY)
-    set(kernels "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels.cu")
-    file(CONFIGURE OUTPUT "${kernels}" CONTENT [[#include "@source@"]] @ONLY)
-    target_sources(${target} PRIVATE "${kernels}")
+  if(arg_CPU_ONLY)
+    target_compile_definitions(${target} PRIVATE MP_CPU_ONLY)
   endif()
   if(arg_DERIVATIVES)
     target_compile_definitions(${target} PRIVATE MP_DERIVATIVES)
@@ -134,14 +174,14 @@ function(manypaths_add_plugin target source)
   endif()
   set(optimise ${MANYPATHS_CXX_OPTIMISE_FLAGS} "$<$<CXX_COMPILER_ID:GNU>:${MANYPATHS_GNU_VECTOR_FLAGS}>")
   set(cxx ${MANYPATHS_CXX_FLAGS} ${MANYPATHS_CXX_${rounding}_FLAGS} "$<$<NOT:$<CONFIG:Debug>>:${optimise}>")
-  set(cuda ${MANYPATHS_CUDA_FLAGS} ${MANYPATHS_CUDA_${rounding}_FLAGS})
-  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${cxx}>"
-                                           "$<$<COMPILE_LANGUAGE:CUDA>:${cuda}>")
+  target_compile_options(${target} PRIVATE ${cxx})
+  if(CMAKE_CUDA_COMPILER_LOADED AND NOT arg_CPU_ONLY AND NOT arg_NO_KERNELS)
+    manypaths_embed_kernels(${target} "${source}" ${rounding})
+  endif()
   target_link_libraries(${target} PRIVATE manypaths::sdk)
   set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
   target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
-  set_target_properties(${target} PROPERTIES PREFIX "" UNITY_BUILD OFF CXX_VISIBILITY_PRESET hidden
-                        CUDA_VISIBILITY_PRESET hidden CUDA_RUNTIME_LIBRARY Static)
+  set_target_properties(${target} PROPERTIES PREFIX "" UNITY_BUILD OFF CXX_VISIBILITY_PRESET hidden)
   # CMake 3.25 would copy a CMAKE_CXX_STANDARD of 20 to nvcc, whose flag for it it does not know.
   set_property(TARGET ${target} PROPERTY CXX_STANDARD)
 endfunction()

@@ -51,8 +51,7 @@ mp_mesh_axis pack_axis(const MeshAxis& axis, std::vector<std::vector<double>>& k
 }  // namespace
 
 bool goes_as_grid(const Plugin& plugin, std::size_t slot, const InputTable& table) {
-  return plugin.is_field(slot) || (table.size() > most_indexed_values && !table.is_copied() &&
-                                   !plugin.table_rules().empty());
+  return plugin.is_field(slot) || (table.size() > most_indexed_values && !table.is_copied());
 }
 
 PackedTables pack_tables(const Plugin& plugin, const std::vector<NamedTable>& tables,
@@ -66,10 +65,8 @@ PackedTables pack_tables(const Plugin& plugin, const std::vector<NamedTable>& ta
       continue;
     }
     if (packed.size() + table.size() > 1 << 27) {
-      refuse(
-          "the table {} takes the copied tables past 2^27 values; give it as a binary file, to a "
-          "model that is built with this version",
-          tables[i].name);
+      refuse("the table {} takes the copied tables past 2^27 values; give it as a binary file",
+             tables[i].name);
     }
     const std::vector<double>& rows = table.axes[0].nodes;
     const std::vector<double> columns =

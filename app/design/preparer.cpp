@@ -11,12 +11,12 @@ Preparer::Preparer(const Simulation& simulation, const Plugin& plugin)
       step_sizes_(simulation.calendar.empty() ? std::vector{simulation.dt}
                                               : simulation.calendar.sizes_of_constant_sets()) {
   step_sizes_.resize(simulation.constant_sets());
+  run_.horizon = simulation.horizon();
   if (plugin.calendar().takes_run == 0) {
     return;
   }
   tables_ = pack_tables(plugin, simulation.tables);
   grids_ = pack_grids(plugin, simulation.tables);
-  job_.size = sizeof job_;
   job_.tables = tables_.numbers.data();
   job_.table_index = tables_.index();
   job_.grids = grids_.empty() ? nullptr : grids_.data();

@@ -32,13 +32,35 @@ void check_list_sizes(const Plugin& plugin, std::span<const std::uint8_t> status
   }
 }
 
-Simulation::Simulation(Plugin model) : plugin(std::move(model)) {
+Simulation::Simulation(Plugin model) : plugin(std::move(model)), declared_state(plugin.state()) {
   precision = plugin.is_single() ? Precision::float32 : Precision::float64;
   can_stop = plugin.can_stop();
   is_random = plugin.table().normals_per_step + plugin.table().uniforms_per_step > 0 ||
               plugin.draws_on_demand();
   std::ranges::transform(all_elements(plugin.state()), std::back_inserter(state_names),
                          &Element::name);
+}
+
+StateBlock Simulation::in_own_layout(const StateBlock& saved) const {
+  const std::size_t length = saved.status.size() * plugin.doubles_per_number();
+  const bool has_all = saved.numbers.size() == total_capacity(declared_state) * length;
+  StateBlock own{std::vector<double>(total_capacity(plugin.state()) * length), saved.status,
+                 saved.steps_taken};
+  std::size_t used = 0;
+  for (std::size_t i = 0; i < declared_state.size(); ++i) {
+    const std::vector<std::size_t> from = offsets_in_use(declared_state[i], parameters.lengths);
+    const std::vector<std::size_t> to = offsets_in_use(plugin.state()[i], parameters.lengths);
+    for (std::size_t k = 0; k < to.size(); ++k, ++used) {
+      if (const std::size_t first = (has_all ? from[k] : used) * length;
+          first + length <= saved.numbers.size()) {
+        std::copy_n(&saved.numbers[first], length, &own.numbers[to[k] * length]);
+      }
+    }
+  }
+  if (!has_all && saved.numbers.size() != used * length) {
+    refuse("the checkpoint is damaged: its states do not fit the model {}", plugin.name());
+  }
+  return own;
 }
 
 std::size_t Simulation::constant_sets() const {

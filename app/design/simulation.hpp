@@ -67,6 +67,7 @@ struct Simulation : Design {
   std::uint64_t level = 0;  // a variant's steps are the run's, halved this many times
   std::vector<Simulation> level_simulations;  // of a multilevel run
   AdjointPlan adjoint_plan;
+  std::vector<Field> declared_state;  // with all its room, even if the plugin's lengths are fixed
 
   [[nodiscard]] const Simulation& variant(std::size_t index) const {
     return index == 0 ? *this : further_variants[index - 1];
@@ -76,6 +77,10 @@ struct Simulation : Design {
   [[nodiscard]] std::size_t state_rows() const {
     return total_capacity(plugin.state()) * plugin.doubles_per_number();
   }
+  // A block from a checkpoint, in the layout of this plugin. It has either the declared state's
+  // numbers or just those in use, as the code that saved it had.
+  [[nodiscard]] StateBlock in_own_layout(const StateBlock& saved) const;
+
   // Splitting has no outputs, and keeps the rows of MP_CALL_CLIMB in their place.
   [[nodiscard]] std::size_t output_rows() const {
     return splits() ? MP_CLIMB_ROWS + state_rows()

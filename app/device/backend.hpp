@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "core/events.hpp"
 #include "core/thread_pool.hpp"
 #include "design/resources.hpp"
 #include "design/simulation.hpp"
@@ -36,18 +37,8 @@ struct Pools {
 struct Resources : ResourceChoices {
   std::shared_ptr<Pools> pools{};  // if null, each engine has its own
   std::stop_token stop{};
+  const Events* events = nullptr;  // that hear of any compiling
 };
-
-inline std::uint64_t noise_feature(Generator generator) {
-  return generator == Generator::fast ? MP_FEATURE_FAST_NOISE : 0;
-}
-
-// The features that select a run's kernel.
-std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& settings,
-                              bool path_rows, bool calendar);
-
-// The same for one variant, whose plugin has GPU code.
-std::uint64_t kernel_of(const Simulation& variant, const Resources& resources);
 
 // Shared between the driver and the batches in flight.
 struct Control {
@@ -77,7 +68,7 @@ struct Recording {
 // A call in which all scenarios are given the same numbers.
 inline mp_call call_of(std::uint64_t function, const double* given, double* results = nullptr,
                        std::uint64_t stride = 0) {
-  return {sizeof(mp_call), function, given, results, stride, 0, 1, 0};
+  return {function, given, results, stride, 0, 1, 0};
 }
 
 // A stepper takes paths through a model's code, in the order of the calls. A call's results for the

@@ -18,36 +18,8 @@ void move_on(Item*& array, std::uint64_t entries) {
 
 }  // namespace
 
-std::uint64_t kernel_features(const ResourceChoices& resources, const Settings& settings,
-                              bool path_rows, bool calendar) {
-  const Generator generator = settings.generator;
-  const std::uint64_t of_any = noise_feature(generator) | (calendar ? MP_FEATURE_CALENDAR : 0);
-  if (!path_rows && (generator == Generator::sobol || settings.mirror() != 0 ||
-                     settings.halvings() > 0 || settings.is_multilevel())) {
-    return MP_FEATURE_SHAPED_NOISE | of_any;
-  }
-  const bool by_value = resources.params_memory == ParamsMemory::constant;
-  return (by_value ? MP_FEATURE_CONSTANT_BANK : 0) | (path_rows ? MP_FEATURE_PATH_ROWS : 0) |
-         (by_value || path_rows ? 0 : MP_FEATURE_CUDA) |
-         (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0) | of_any;
-}
-
-// Derivative code, and a source compiled for a run with shaped noise, have that kernel alone. It
-// serves for plain noise too, such as a pilot's.
-std::uint64_t kernel_of(const Simulation& variant, const Resources& resources) {
-  const bool path_rows = variant.path_parameters.has_value();
-  const bool shaped_will_do = !path_rows && variant.generator != Generator::curand;
-  constexpr std::uint64_t of_any = MP_FEATURE_FAST_NOISE | MP_FEATURE_CALENDAR;
-  const std::uint64_t wanted =
-      kernel_features(resources, variant, path_rows, !variant.calendar.empty());
-  return shaped_will_do &&
-                 (variant.plugin.table().cuda->features & ~of_any) == MP_FEATURE_SHAPED_NOISE
-             ? MP_FEATURE_SHAPED_NOISE | (wanted & of_any)
-             : wanted;
-}
-
 std::uint64_t cpu_features(const Simulation& variant) {
-  return MP_FEATURE_CPU | noise_feature(variant.generator) |
+  return (variant.generator == Generator::fast ? MP_FEATURE_FAST_NOISE : 0) |
          (variant.calendar.empty() ? 0 : MP_FEATURE_CALENDAR);
 }
 
@@ -77,7 +49,6 @@ Bridge bridge_of(const Simulation& simulation) {
 
 mp_job blank_job(const Simulation& simulation, std::uint64_t features, const void* constants) {
   mp_job job{};
-  job.size = sizeof job;
   job.features = features;
   job.start = simulation.initial ? MP_START_LOADED : MP_START_INIT;
   job.seed = simulation.seed;
@@ -87,6 +58,7 @@ mp_job blank_job(const Simulation& simulation, std::uint64_t features, const voi
   job.last_step = simulation.last_step();
   job.dt = simulation.dt;
   job.constants = constants;
+  job.host_constants = simulation.constants.data();
   job.scenarios = simulation.scenarios.rows;
   job.scenario_path_step = simulation.independent ? independent_path_step : 0;
   job.scenario_rows = simulation.rows_per_scenario();
@@ -102,17 +74,19 @@ mp_job blank_job(const Simulation& simulation, std::uint64_t features, const voi
 mp_job batch_job(const Simulation& simulation, mp_job blank, Range batch) {
   blank.first_path = simulation.first_path + batch.first;
   blank.paths = batch.count;
-  blank.constants = rows_on(simulation, blank.constants,
-                            simulation.path_parameters ? blank.first_path / blank.replicates : 0);
+  const std::uint64_t rows = simulation.path_parameters ? blank.first_path / blank.replicates : 0;
+  blank.constants = rows_on(simulation, blank.constants, rows);
+  blank.host_constants = rows_on(simulation, blank.host_constants, rows);
   return blank;
 }
 
 mp_job part_of(const Simulation& simulation, mp_job job, std::uint64_t scenario,
                std::uint64_t first, std::uint64_t count) {
   const std::uint64_t entries = scenario * job.scenario_stride + first;
-  job.constants = rows_on(
-      simulation, job.constants,
-      scenario * job.scenario_rows + (simulation.path_parameters ? first / job.replicates : 0));
+  const std::uint64_t rows =
+      scenario * job.scenario_rows + (simulation.path_parameters ? first / job.replicates : 0);
+  job.constants = rows_on(simulation, job.constants, rows);
+  job.host_constants = rows_on(simulation, job.host_constants, rows);
   job.first_path += scenario * job.scenario_path_step + first;
   job.paths = count;
   job.scenarios = 1;

@@ -11,17 +11,16 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
       job_(blank_job(simulation,
                      backend != nullptr ? backend->features(simulation) : cpu_features(simulation),
                      nullptr)) {
-  // The plugin hands the constant bank its data from the host, at each launch.
-  Backend* unless_bank = (job_.features & MP_FEATURE_CONSTANT_BANK) != 0 ? nullptr : backend;
-  job_.constants = rest_->placer(unless_bank)(std::as_bytes(std::span(simulation.constants)));
+  job_.constants = rest_->placer(backend)(std::as_bytes(std::span(simulation.constants)));
 
   if (earlier != nullptr && earlier->job_.features == job_.features &&
       earlier->job_.level == job_.level && earlier->job_.last_step == job_.last_step) {
     tables_ = earlier->tables_;
     job_.tables = earlier->job_.tables;
   } else {
-    place_tables(backend, unless_bank);
+    place_tables(backend);
   }
+  job_.host_tables = tables_->packed.numbers.data();
   job_.table_numbers = tables_->packed.numbers.size();
   job_.table_index = tables_->packed.index();
 
@@ -33,7 +32,7 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
   }
   job_.grids = grids_->packed.empty() ? nullptr : grids_->packed.data();
 
-  // A plugin may have only the kernels for a calendar, and then needs one for even steps too.
+  // Even steps have a calendar too, for the code that always follows one.
   Rest& rest = rest_->packed;
   job_.calendar = rest.calendar.placed(rest_->placer(backend));
   if (const ExerciseRule& rule = simulation.exercise; !rule.coefficients.empty()) {
@@ -50,7 +49,7 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
 }
 
 // The constant bank takes as much of the index as it has room for.
-void PlacedInputs::place_tables(Backend* backend, Backend* backend_unless_bank) {
+void PlacedInputs::place_tables(Backend* backend) {
   tables_ = std::make_shared<Placed<PackedTables>>();
   PackedTables& tables = tables_->packed;
   mp_job on_host = job_;
@@ -58,7 +57,8 @@ void PlacedInputs::place_tables(Backend* backend, Backend* backend_unless_bank) 
   const bool is_for_gpu = backend != nullptr && !backend->uses_host_memory();
   tables = pack_tables(simulation_->plugin, simulation_->tables, is_for_gpu ? &on_host : nullptr);
   const auto fits = [&] {
-    return backend_unless_bank == backend || tables.numbers.size() <= MP_BANK_TABLE_NUMBERS;
+    return (job_.features & MP_FEATURE_CONSTANT_BANK) == 0 ||
+           tables.numbers.size() <= MP_BANK_TABLE_NUMBERS;
   };
   if (!fits()) {
     tables = pack_tables(simulation_->plugin, simulation_->tables);
@@ -67,7 +67,7 @@ void PlacedInputs::place_tables(Backend* backend, Backend* backend_unless_bank) 
     tables.numbers.resize(tables.plain_count);
   }
   job_.tables = static_cast<const double*>(
-      tables_->placer(backend_unless_bank)(std::as_bytes(std::span(tables.numbers))));
+      tables_->placer(backend)(std::as_bytes(std::span(tables.numbers))));
 }
 
 }  // namespace manypaths

@@ -39,7 +39,7 @@ class PlacedInputs {
     std::vector<double> exercise_rule{};
   };
 
-  void place_tables(Backend* backend, Backend* backend_unless_bank);
+  void place_tables(Backend* backend);
 
   const Simulation* simulation_;
   std::shared_ptr<Placed<Rest>> rest_;

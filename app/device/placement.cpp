@@ -4,6 +4,7 @@
 #include "device/cpu/cpu_backend.hpp"
 #include "device/cuda/gpu.hpp"
 #include "device/jobs.hpp"
+#include "model/compiler.hpp"
 
 namespace manypaths {
 
@@ -19,8 +20,15 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
                                         std::string& obstacle) {
   if (resources.kind != BackendKind::cpu) {
     obstacle = gpu_obstacle(simulation.plugin, resources);
-    if (obstacle.empty()) {
-      return make_cuda_backend(simulation, resources);
+    try {
+      if (obstacle.empty()) {
+        return make_cuda_backend(simulation, resources);
+      }
+    } catch (const BuildError& error) {
+      if (resources.kind == BackendKind::cuda) {
+        throw;
+      }
+      obstacle = error.what();
     }
     if (resources.kind == BackendKind::cuda) {
       refuse("--backend cuda needs a GPU, but {}; use --backend cpu", obstacle);

@@ -13,9 +13,9 @@
 
 namespace manypaths {
 
-Population::Population(Simulation simulation, const ResourceChoices& choices)
+Population::Population(Simulation simulation, const Resources& resources)
     : simulation_(std::move(simulation)),
-      resources_(with_pools({choices}, simulation_)),
+      resources_(with_pools(resources, simulation_)),
       backend_(choose_backend(simulation_, resources_, why_not_gpu_)),
       limits_(backend_->limits()),
       sizer_(limits_.launches),

@@ -19,7 +19,7 @@ struct Observation {
 class Population {
  public:
   // The simulation has one scenario and no further variants. Its count of steps is no limit.
-  Population(Simulation simulation, const ResourceChoices& choices);
+  Population(Simulation simulation, const Resources& resources);
 
   [[nodiscard]] const Simulation& simulation() const { return simulation_; }
   [[nodiscard]] const Backend& backend() const { return *backend_; }

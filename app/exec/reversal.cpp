@@ -1,7 +1,7 @@
 #include "exec/reversal.hpp"
 
 #include <algorithm>
-#include <manypaths/detail/clock.hpp>
+#include <manypaths/detail/model/clock.hpp>
 #include <utility>
 
 #include "core/numbers.hpp"

@@ -75,7 +75,11 @@ void Variant::begin(Range batch, std::uint64_t step, std::span<const StateBlock>
   running_ = job_.scenarios * job_.paths;
   const std::size_t row_bytes = job_.paths * sizeof(double);
   for (std::size_t scenario = 0; scenario < states.size(); ++scenario) {
-    const StateBlock& block = states[scenario];
+    std::optional<StateBlock> moved;
+    if (states[scenario].numbers.size() != saved_rows_ * job_.paths) {
+      moved = simulation_.in_own_layout(states[scenario]);
+    }
+    const StateBlock& block = moved ? *moved : states[scenario];
     const mp_job part = part_of(simulation_, job_, scenario, 0, job_.paths);
     worker_->copy({part.state, block.numbers.data(), row_bytes, saved_rows_,
                    stride() * sizeof(double), row_bytes});

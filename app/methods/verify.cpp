@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstring>
-#include <manypaths/detail/tally.hpp>
+#include <manypaths/detail/model/tally.hpp>
 
 #include "core/bytes.hpp"
 #include "core/numbers.hpp"

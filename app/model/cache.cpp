@@ -1,5 +1,7 @@
 #include "model/cache.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include <optional>
 #include <set>
 
+#include "core/descriptor.hpp"
 #include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/files.hpp"
@@ -45,39 +48,39 @@ fs::path cache_folder() {
   return folder;
 }
 
+// A build's file in the cache, and the hashes of its inputs.
+struct Entry {
+  std::string name;
+  std::set<std::string> inputs;
+};
+
 // Nothing if an input cannot be read.
-std::optional<std::string> plugin_name(const std::string& fingerprint,
-                                       const std::string& input_list) {
+std::optional<Entry> entry_of(const Compiler& compiler, const std::string& fingerprint,
+                              const std::string& input_list) {
+  Entry entry;
   std::string hashes = fingerprint;
   for (const std::string_view input : split(input_list, '\0')) {
     const std::optional<std::string> content = try_read_file(input);
     if (!content) {
       return std::nullopt;
     }
-    hashes += sha256(*content);
+    hashes += *entry.inputs.insert(sha256(*content)).first;
   }
-  return sha256(hashes) + ".so";
+  entry.name = sha256(hashes) + compiler.extension();
+  return entry;
+}
+
+// It is held until the descriptor closes. Where a file system has no locks, all go ahead at once.
+Descriptor wait_for_lock(const fs::path& file) {
+  Descriptor lock(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  while (lock && flock(lock.get(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  return lock;
 }
 
 void mark_used(const fs::path& file) {
   std::error_code ignored;
   fs::last_write_time(file, FileClock::now(), ignored);
-}
-
-std::optional<Plugin> look_up(const fs::path& list_file, const std::string& fingerprint) {
-  const std::optional<std::string> inputs = try_read_file(list_file);
-  const std::optional<std::string> name = inputs ? plugin_name(fingerprint, *inputs) : std::nullopt;
-  if (!name) {
-    return std::nullopt;
-  }
-  try {
-    Plugin plugin(list_file.parent_path() / *name);
-    mark_used(list_file);
-    mark_used(plugin.file());
-    return plugin;
-  } catch (const InputError&) {
-    return std::nullopt;  // absent or damaged: build it again
-  }
 }
 
 // The time of the last change, which unlike that of modification cannot be set.
@@ -93,9 +96,11 @@ void prune(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string stem = entry.path().stem();
-    const bool is_entry =
-        stem.size() == 64 && stem.find_first_not_of("0123456789abcdef") == std::string::npos &&
-        (entry.path().extension() == ".so" || entry.path().extension() == ".inputs");
+    static const std::set<fs::path> kinds{".so",   ".fatbin",  ".inputs",
+                                          ".lock", ".sources", ".account"};
+    const bool is_entry = stem.size() == 64 &&
+                          stem.find_first_not_of("0123456789abcdef") == std::string::npos &&
+                          kinds.contains(entry.path().extension());
     const fs::file_time_type used = entry.last_write_time(ignored);
     if (!ignored && (is_entry || stem.starts_with(TemporaryFolder::prefix)) &&
         used < FileClock::now() - std::chrono::days(30)) {
@@ -116,17 +121,60 @@ fs::path store_source(std::string_view text) {
   return file;
 }
 
-std::optional<Plugin> find_in_cache(const Compiler& compiler) {
-  const std::string fingerprint = compiler.fingerprint();
-  return look_up(cache_folder() / (sha256(fingerprint) + ".inputs"), fingerprint);
+fs::path store_sources(std::span<const Header> files) {
+  std::string hashes;
+  for (const Header& file : files) {
+    hashes += sha256(file.name) + sha256(file.text);
+  }
+  const fs::path folder = fs::absolute(cache_folder()) / (sha256(hashes) + ".sources");
+  const TemporaryFolder work(folder.parent_path());
+  const fs::path source =
+      unpack(files, work.path() / "all").lexically_relative(work.path() / "all");
+  std::error_code is_already_there;
+  fs::rename(work.path() / "all", folder, is_already_there);
+  mark_used(folder);
+  return folder / source;
 }
 
-Plugin load_through_cache(const Compiler& compiler, const CompileEvents& events) {
+double add_to_account(const std::string& name, double amount) {
+  const Descriptor file = wait_for_lock(cache_folder() / (sha256(name) + ".account"));
+  double total = 0;
+  total = amount + (pread(file.get(), &total, sizeof total, 0) == sizeof total ? total : 0);
+  return pwrite(file.get(), &total, sizeof total, 0) == sizeof total ? total : amount;
+}
+
+bool find_in_cache(const Compiler& compiler, const CacheReader& read) {
   const fs::path folder = cache_folder();
   const std::string fingerprint = compiler.fingerprint();
   const fs::path list_file = folder / (sha256(fingerprint) + ".inputs");
-  if (std::optional<Plugin> plugin = look_up(list_file, fingerprint)) {
-    return *plugin;
+  const std::optional<std::string> inputs = try_read_file(list_file);
+  const std::optional<Entry> entry =
+      inputs ? entry_of(compiler, fingerprint, *inputs) : std::nullopt;
+  if (!entry) {
+    return false;
+  }
+  try {
+    read(folder / entry->name, entry->inputs);
+  } catch (const InputError&) {
+    return false;  // absent or damaged: build it again
+  }
+  mark_used(list_file);
+  mark_used(folder / entry->name);
+  return true;
+}
+
+void load_through_cache(const Compiler& compiler, const CompileEvents& events,
+                        const CacheReader& read) {
+  if (find_in_cache(compiler, read)) {
+    return;
+  }
+  const fs::path folder = cache_folder();
+  const std::string fingerprint = compiler.fingerprint();
+  const fs::path lock_file = folder / (sha256(fingerprint) + ".lock");
+  const Descriptor lock = wait_for_lock(lock_file);
+  mark_used(lock_file);
+  if (find_in_cache(compiler, read)) {
+    return;
   }
 
   events.starting();
@@ -138,17 +186,17 @@ Plugin load_through_cache(const Compiler& compiler, const CompileEvents& events)
 
   const std::set<std::string> inputs(built.inputs.begin(), built.inputs.end());
   const std::string input_list = join({inputs.begin(), inputs.end()}, std::string(1, '\0'));
-  const std::optional<std::string> name = plugin_name(fingerprint, input_list);
-  // An input that changed meanwhile may not be what was compiled: use the plugin, but do not keep
-  // it.
-  if (!name ||
+  const std::optional<Entry> entry = entry_of(compiler, fingerprint, input_list);
+  // An input that changed meanwhile may not be what was compiled: use the file, but do not keep it.
+  if (!entry ||
       std::ranges::any_of(inputs, [&](const std::string& f) { return change_time(f) > started; })) {
-    return Plugin(built.library);
+    read(built.file, entry.value_or(Entry{}).inputs);
+    return;
   }
   write_file(work.path() / "inputs", input_list);
-  move_into_place(built.library, folder / *name);
-  move_into_place(work.path() / "inputs", list_file);
-  return Plugin(folder / *name);
+  move_into_place(built.file, folder / entry->name);
+  move_into_place(work.path() / "inputs", folder / (sha256(fingerprint) + ".inputs"));
+  read(folder / entry->name, entry->inputs);
 }
 
 }  // namespace manypaths

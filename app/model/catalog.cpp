@@ -64,6 +64,10 @@ std::optional<fs::path> find_shipped_plugin(const std::string& name) {
   return std::nullopt;
 }
 
+fs::path shipped_source(std::string_view name) {
+  return installation_folder() / fmt::format("share/manypaths/models/{}.cpp", name);
+}
+
 fs::path find_plugin(const std::string& model) {
   if (model.find('/') != std::string::npos || model.ends_with(".so")) {
     return model;

@@ -17,6 +17,9 @@ std::multimap<std::string, std::filesystem::path> installed_plugins();
 // Among the shipped models alone. The name is never taken for a path.
 std::optional<std::filesystem::path> find_shipped_plugin(const std::string& name);
 
+// Where the source of the shipped model of this name would lie.
+std::filesystem::path shipped_source(std::string_view name);
+
 // A model as the user names it: an installed name, or a path to a plugin.
 std::filesystem::path find_plugin(const std::string& model);
 

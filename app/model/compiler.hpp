@@ -1,67 +1,108 @@
-// From a model's source to a plugin.
+// From a model's source to a plugin, by g++, and to its kernels, by nvcc.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <string>
-#include <vector>
+#include <optional>
+#include <string_view>
 
 #include "core/errors.hpp"
+#include "core/process.hpp"
+#include "model/build_options.hpp"
 
 namespace manypaths {
 
-struct BuildOptions {
-  bool debug = false;
-  bool fused = false;
-  bool derivatives = false;
-  std::string adjoint;       // the flags that define the macros of jet.hpp, with semicolons between
-  int single = 0;            // 0 for no float32 code, or else the SDK's MP_SINGLE
-  bool only_single = false;  // with no float64 code but the scalar one
-  bool large_blocks = false;     // also the one kernel for blocks of 1,024 threads
-  bool reports = false;          // ask the compilers about vectorisation and registers
-  std::vector<int> simd_levels;  // beside scalar code
-  std::vector<std::string>
-      architectures;              // as CMake writes them: 90-real, 75-virtual; none for the CPU
-  std::uint64_t only_kernel = 0;  // the features of the one kernel to compile; 0 for all
-};
-
-// The SDK's levels of MP_SINGLE, which allow more and more conversions from float32.
-inline constexpr int single_levels = 3;
-
 struct Built {
-  std::filesystem::path library;
+  std::filesystem::path file;
   std::vector<std::filesystem::path> inputs;  // every file that the compilers read
   std::string messages;                       // their warnings and reports
   std::vector<std::string> architectures;     // that nvcc could make of those asked for
 };
 
+// Code that was wanted cannot be compiled.
+struct BuildError : InputError {
+  using InputError::InputError;
+};
+
 // The compiler refused the model's source.
-struct CompileError : InputError {
-  using InputError::InputError;
+struct CompileError : BuildError {
+  using BuildError::BuildError;
 };
 
-// nvcc cannot compile any model here, or none for this card. The CPU can still run it.
-struct GpuToolchainError : InputError {
-  using InputError::InputError;
+// There is no nvcc, or it can compile no model for this card. The CPU can still run the model.
+struct GpuToolchainError : BuildError {
+  using BuildError::BuildError;
 };
 
-// The commands of one build. g++ and nvcc compile side by side.
 class Compiler {
  public:
-  Compiler(const std::filesystem::path& source, const BuildOptions& options);
+  virtual ~Compiler() = default;
 
   // Differs between any two builds that could differ, given equal inputs.
   [[nodiscard]] std::string fingerprint() const;
 
-  // Works in, and leaves the library in, an empty folder.
-  [[nodiscard]] Built build(const std::filesystem::path& folder) const;
+  // Works in, and leaves its file in, an empty folder.
+  [[nodiscard]] virtual Built build(const std::filesystem::path& folder) const = 0;
+
+  // That of the file which it makes.
+  [[nodiscard]] virtual const char* extension() const = 0;
+
+ protected:
+  using Words = std::vector<std::string>;
+
+  // The generated header, which the source is compiled after.
+  static constexpr const char* shape_file = "manypaths_shape.h";
+  static bool is_shape_file(const std::filesystem::path& file) {
+    return file.filename() == shape_file;
+  }
+
+  Compiler(ModelSource source, BuildOptions options);
+
+  // Its main command, as far as that is known without asking the compiler what it is.
+  [[nodiscard]] virtual Words usual_command() const = 0;
+  [[nodiscard]] virtual std::string shape_header() const;
+
+  // Adds flags that have semicolons between them.
+  static void add(Words& command, std::string_view flags);
+
+  // Adds the compiler's messages, or throws them if it failed. `alias` is its name for the source.
+  void accept(const Finished& finished, Built& built, const std::string& alias) const;
+
+  ModelSource source_;
+  BuildOptions options_;
+};
+
+class KernelCompiler : public Compiler {
+ public:
+  KernelCompiler(ModelSource source, BuildOptions options, KernelShape shape);
+
+  [[nodiscard]] Built build(const std::filesystem::path& folder) const override;
+  [[nodiscard]] const char* extension() const override { return ".fatbin"; }
 
  private:
-  std::string name_;  // as the user gave it
-  std::filesystem::path source_;
-  BuildOptions options_;
+  [[nodiscard]] Words usual_command() const override;
+  [[nodiscard]] std::string shape_header() const override;
+  [[nodiscard]] Words command(const Words& architectures, const std::string& file) const;
+
+  KernelShape shape_;
+  std::filesystem::path nvcc_;
+};
+
+class PluginCompiler : public Compiler {
+ public:
+  // The plugin carries the kernels of `carried`, which nvcc compiles meanwhile.
+  PluginCompiler(ModelSource source, BuildOptions options,
+                 const std::optional<KernelShape>& carried = std::nullopt);
+
+  [[nodiscard]] Built build(const std::filesystem::path& folder) const override;
+  [[nodiscard]] const char* extension() const override { return ".so"; }
+
+ private:
+  [[nodiscard]] Words usual_command() const override { return command(true); }
+  [[nodiscard]] Words preprocessor_command() const;
+  [[nodiscard]] Words command(bool is_gnu) const;
+  [[nodiscard]] Finished compile_attachments(const std::filesystem::path& folder) const;
+
   std::filesystem::path cxx_;
-  std::filesystem::path nvcc_;  // empty for the CPU alone
+  std::optional<KernelCompiler> kernels_;
 };
 
 }  // namespace manypaths

@@ -116,9 +116,10 @@ std::string first_error(const std::string& messages) {
     }
     const bool unmarked =
         has(line, "calling a __host__ function") || has(line, "constexpr __host__ function");
-    return (unmarked ? "mark each function that a path calls with MP_FN, and use mp:: in place of "
-                       "std:: ("
-                     : "") +
+    return (unmarked
+                ? "a path calls a function that has no GPU code; use mp:: in place of std::, and "
+                  "mark your own functions with MP_FN ("
+                : "") +
            std::string(line) + (unmarked ? ")" : "");
   }
   return "the compiler's messages follow";
@@ -152,10 +153,10 @@ std::string why_step_loop_is_scalar(const std::string& messages, bool is_single)
   for (const std::string_view line : split(messages, '\n')) {
     if (has(line, "not vectorized: ") && !has(line, "no vectype")) {
       reasons.push_back(line);
-    } else if (has(line, "cpu_step_loop.hpp") && has(line, "couldn't vectorize loop")) {
+    } else if (has(line, "cpu/step_loop.hpp") && has(line, "couldn't vectorize loop")) {
       return explain_scalar_loop(reasons, is_single);
     } else if (has(line, "loop vectorized") || has(line, "couldn't vectorize loop")) {
-      is_vectorised |= has(line, "cpu_step_loop.hpp");
+      is_vectorised |= has(line, "cpu/step_loop.hpp");
       reasons.clear();
     }
   }

@@ -2,11 +2,14 @@
 
 #include <memory>
 
+#include "model/earlier_sources.hpp"
+
 namespace manypaths {
 
 Constants Notices::prepare(const Plugin& plugin, const Parameters& parameters, double dt,
                            const mp_run* run) {
   const auto* notices = plugin.extension<mp_notices>(MP_EXTENSION_NOTICES);
+  // Derivative code has nothing to add to what the model's own code says.
   if (notices == nullptr) {
     return prepare_constants(plugin, parameters, dt, run);
   }
@@ -14,6 +17,9 @@ Constants Notices::prepare(const Plugin& plugin, const Parameters& parameters, d
                                static_cast<Notices*>(self)->take(kind, text);
                              }};
   ++calls_;
+  for (const char* hash : matching_earlier_sources(plugin, parameters, dt, run->horizon)) {
+    take(MP_NOTICE_MATCHES_SOURCE, hash);
+  }
   notices->listen(&listener);
   const std::unique_ptr<const mp_notices, void (*)(const mp_notices*)> listening(
       notices, [](const mp_notices* extension) { extension->listen(nullptr); });

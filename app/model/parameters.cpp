@@ -309,12 +309,8 @@ Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, 
                             const mp_run* run) {
   Constants constants(divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece)));
   mp_message message{};
-  const std::int64_t* lengths = parameters.lengths.data();
-  const double* values = parameters.values.data();
-  const auto with_run = plugin.calendar().prepare;
-  plugin.check(with_run != nullptr
-                   ? with_run(lengths, values, dt, run, constants.data(), &message)
-                   : plugin.table().prepare(lengths, values, dt, constants.data(), &message),
+  plugin.check(plugin.table().prepare(parameters.lengths.data(), parameters.values.data(), dt, run,
+                                      constants.data(), &message),
                message);
   return constants;
 }

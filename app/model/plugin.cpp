@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <sys/stat.h>
 
-#include <manypaths/detail/distinct_names.hpp>
-#include <manypaths/detail/sized.hpp>
+#include <cstring>
+#include <manypaths/detail/model/distinct_names.hpp>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -12,6 +12,7 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "model/elf_check.hpp"
+#include "model/origin.hpp"
 
 namespace manypaths {
 namespace {
@@ -34,17 +35,10 @@ std::vector<std::string> inexact_math(const Symbols& symbols) {
 }
 
 // The functions of libc and libstdc++ that keep a state of their own, or read a clock or entropy.
-// CUDA's runtime uses clocks itself, and nvcc keeps a path from calling any of these.
-std::vector<std::string> impure_functions(const Symbols& symbols, const mp_plugin& table) {
-  const auto* single = static_cast<const mp_plugin*>(
-      table.extension != nullptr ? table.extension(MP_EXTENSION_SINGLE) : nullptr);
-  const bool has_kernels = table.cuda != nullptr || (single != nullptr && single->cuda != nullptr);
-  const std::string functions =
-      std::string("rand random drand48 lrand48 mrand48") +
-      (has_kernels
-           ? ""
-           : " arc4random arc4random_uniform arc4random_buf getrandom getentropy clock time "
-             "clock_gettime gettimeofday timespec_get getpid");
+std::vector<std::string> impure_functions(const Symbols& symbols) {
+  constexpr std::string_view functions =
+      "rand random drand48 lrand48 mrand48 arc4random arc4random_uniform arc4random_buf getrandom "
+      "getentropy clock time clock_gettime gettimeofday timespec_get getpid";
   std::vector<std::string> found;
   for (const std::string_view function : split(functions, ' ')) {
     if (symbols.imported.contains(std::string(function))) {
@@ -77,7 +71,34 @@ std::string name_for_loader(const std::filesystem::path& file) {
   return name;
 }
 
-std::shared_ptr<const mp_plugin> load_table(const std::filesystem::path& file) {
+std::vector<Header> files_of(const mp_plugin& table, const void* own_headers) {
+  std::vector<Header> files{{"model.cpp", {table.source, table.source + table.source_bytes}}};
+  if (const auto* headers = static_cast<const mp_headers*>(own_headers)) {
+    const std::vector<std::string_view> parts = split({headers->bytes, headers->count}, '\0');
+    for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
+      files.push_back({std::string(parts[i]), std::string(parts[i + 1])});
+    }
+  }
+  return files;
+}
+
+// It reads only the members that abi.h keeps in their places, as far as the table has them.
+OutdatedPlugin outdated(const mp_plugin& other, const std::string& name) {
+  mp_plugin table{};
+  std::memcpy(&table, &other, std::min<std::size_t>(other.size, sizeof table));
+  OutdatedPlugin plugin(
+      fmt::format("the plugin {} uses interface version {}, and this program version {}", name,
+                  table.abi_version, MP_ABI_VERSION));
+  plugin.description = table.description != nullptr ? table.description : "";
+  plugin.files =
+      files_of(table, table.extension != nullptr ? table.extension(MP_EXTENSION_HEADERS) : nullptr);
+  plugin.definitions = table.definitions;
+  plugin.is_fused = (table.traits & MP_TRAIT_FUSED) != 0;
+  plugin.has_derivatives = table.derivatives != nullptr;
+  return plugin;
+}
+
+const mp_plugin* load_table(const std::filesystem::path& file) {
   // A plugin builds its table at the first call, and need not do so safely for several threads.
   static std::mutex one_at_a_time;
   const std::scoped_lock lock(one_at_a_time);
@@ -92,18 +113,11 @@ std::shared_ptr<const mp_plugin> load_table(const std::filesystem::path& file) {
   if (table == nullptr) {
     refuse("{} is not a manypaths plugin: {} gives no table", name, MP_ENTRY_NAME);
   }
-  if (table->abi_major != MP_ABI_MAJOR) {
-    refuse("the plugin {} uses interface version {}, and this program version {}; rebuild it", name,
-           table->abi_major, MP_ABI_MAJOR);
+  if (table->abi_version != MP_ABI_VERSION || table->size != sizeof *table ||
+      table->noise_version != MP_NOISE_VERSION) {
+    throw outdated(*table, name);
   }
-  if (table->size < MP_PLUGIN_SIZE_1_0) {
-    refuse("the plugin {} has an incomplete table; rebuild it", name);
-  }
-  if (table->noise_version != MP_NOISE_VERSION) {
-    refuse("the plugin {} uses noise version {}, and this program version {}; rebuild it", name,
-           table->noise_version, MP_NOISE_VERSION);
-  }
-  return std::make_shared<mp_plugin>(mp::detail::read_sized(table));
+  return table;
 }
 
 }  // namespace
@@ -119,11 +133,12 @@ std::vector<std::string> axis_names(const char* list, std::size_t count) {
   return names;
 }
 
-Plugin::Plugin(const std::filesystem::path& file) : file_(file) {
+Plugin::Plugin(const std::filesystem::path& file, std::shared_ptr<Origin> origin) : file_(file) {
   const Symbols symbols = check_plugin_file(file);  // before the file is loaded
   table_ = load_table(file);
+  origin_ = origin ? std::move(origin) : std::make_shared<Origin>(*table_);
   libm_calls_ = inexact_math(symbols);
-  impure_calls_ = impure_functions(symbols, *table_);
+  impure_calls_ = impure_functions(symbols);
   read_declarations();
 }
 
@@ -142,7 +157,7 @@ std::optional<Plugin> Plugin::derivatives() const {
     return std::nullopt;
   }
   Plugin twin = *this;
-  twin.table_ = std::make_shared<mp_plugin>(mp::detail::read_sized(table_->derivatives));
+  twin.table_ = table_->derivatives;
   twin.doubles_per_number_ = 2;
   return twin;
 }
@@ -153,8 +168,7 @@ std::optional<Plugin> Plugin::in_singles() const {
     return std::nullopt;
   }
   Plugin twin = in_doubles();
-  twin.double_table_ =
-      std::exchange(twin.table_, std::make_shared<mp_plugin>(mp::detail::read_sized(single)));
+  twin.double_table_ = std::exchange(twin.table_, single);
   return twin;
 }
 
@@ -167,14 +181,11 @@ Plugin Plugin::in_doubles() const {
 }
 
 const mp_calendar_support& Plugin::calendar() const {
-  static constexpr mp_calendar_support none{};
-  const auto* support = extension<mp_calendar_support>(MP_EXTENSION_CALENDAR);
-  return support != nullptr ? *support : none;
+  return *extension<mp_calendar_support>(MP_EXTENSION_CALENDAR);
 }
 
 std::span<const mp_table_rules> Plugin::table_rules() const {
-  const auto* rules = extension<mp_table_rules>(MP_EXTENSION_GRIDS);
-  return {rules, rules != nullptr ? table_->table_count : 0};
+  return {extension<mp_table_rules>(MP_EXTENSION_GRIDS), table_->table_count};
 }
 
 std::span<const mp_tally> Plugin::tallies() const {
@@ -205,32 +216,35 @@ Plugin Plugin::narrowed_to(const AxisLengths& lengths) const {
                           [](const mp_axis& axis) { return std::int64_t{axis.max_length}; })) {
     return *this;
   }
-  twin.table_ = std::make_shared<mp_plugin>(mp::detail::read_sized(narrow));
+  twin.table_ = narrow;
+  twin.is_narrow_ = true;
   twin.read_declarations();
   return is_single() ? twin.in_singles().value() : twin;
 }
 
 std::optional<std::vector<Header>> Plugin::headers() const {
-  const auto* embedded = extension<mp_headers>(MP_EXTENSION_HEADERS);
-  if (embedded == nullptr) {
+  if (extension<mp_headers>(MP_EXTENSION_HEADERS) == nullptr) {
     return std::nullopt;
   }
-  const std::vector<std::string_view> parts = split({embedded->bytes, embedded->count}, '\0');
-  std::vector<Header> headers;
-  for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
-    headers.push_back({std::string(parts[i]), std::string(parts[i + 1])});
-  }
-  return headers;
+  const std::vector<Header> all = files();
+  return std::vector(all.begin() + 1, all.end());
 }
 
-std::optional<Plugin> Plugin::probed() const {
-  const auto* probe = extension<mp_probe>(MP_EXTENSION_PROBE);
-  if (probe == nullptr) {
-    return std::nullopt;
-  }
+std::vector<Header> Plugin::files() const {
+  return files_of(*table_, extension<mp_headers>(MP_EXTENSION_HEADERS));
+}
+
+Plugin Plugin::probed() const {
   Plugin twin = *this;
-  twin.probe_code_ = probe->cpu;
+  twin.probe_code_ = extension<mp_probe>(MP_EXTENSION_PROBE)->cpu;
   return twin;
+}
+
+int Plugin::gpu_code() const {
+  const int numbers = is_single()                ? MP_CODE_SINGLES
+                      : doubles_per_number_ == 2 ? MP_CODE_DUALS
+                                                 : MP_CODE_DOUBLES;
+  return numbers + (is_narrow_ ? 1 : 0);
 }
 
 const mp_cpu_code* Plugin::cpu_code(int simd) const {

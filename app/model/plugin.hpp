@@ -11,13 +11,23 @@
 #include <string_view>
 #include <vector>
 
+#include "core/errors.hpp"
 #include "model/fields.hpp"
+#include "model/own_headers.hpp"
 
 namespace manypaths {
 
-struct Header {
-  std::string name;
-  std::string text;
+class Origin;
+
+// A plugin of another release does not run, but it holds what is needed to compile it again.
+struct OutdatedPlugin : InputError {
+  using InputError::InputError;
+
+  std::string description;
+  std::vector<Header> files;          // its source, and then its own headers
+  const char* definitions = nullptr;  // null if it does not record them
+  bool is_fused = false;
+  bool has_derivatives = false;
 };
 
 // The names of a table's axes, or of a tally's.
@@ -29,7 +39,10 @@ std::vector<std::string> axis_names(const auto& declared) {
 // A loaded model. Its library stays loaded until the process ends, so copies are safe.
 class Plugin {
  public:
-  explicit Plugin(const std::filesystem::path& file);
+  // Without an origin, it is taken for a built plugin. Throws OutdatedPlugin.
+  explicit Plugin(const std::filesystem::path& file, std::shared_ptr<Origin> origin = {});
+
+  [[nodiscard]] Origin& origin() const { return *origin_; }
 
   [[nodiscard]] const mp_plugin& table() const { return *table_; }
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
@@ -56,15 +69,20 @@ class Plugin {
   // The plugin's extension of this name, or null.
   template <class Extension>
   [[nodiscard]] const Extension* extension(const char* name) const {
-    return static_cast<const Extension*>(table_->extension != nullptr ? table_->extension(name)
-                                                                      : nullptr);
+    return static_cast<const Extension*>(table_->extension(name));
   }
 
   // The model's own headers; nothing if the plugin does not carry them.
   [[nodiscard]] std::optional<std::vector<Header>> headers() const;
 
-  // The same model, whose only CPU code is its probe; nothing if it has none.
-  [[nodiscard]] std::optional<Plugin> probed() const;
+  // The source, and then those headers.
+  [[nodiscard]] std::vector<Header> files() const;
+
+  // The same model, whose only CPU code is its probe.
+  [[nodiscard]] Plugin probed() const;
+
+  // The MP_CODE_ number of this model among the codes of a fat binary.
+  [[nodiscard]] int gpu_code() const;
 
   // The CPU code for an MP_SIMD_ level, or null.
   [[nodiscard]] const mp_cpu_code* cpu_code(int simd) const;
@@ -77,15 +95,12 @@ class Plugin {
     return {table_->tables, table_->table_count};
   }
 
-  // A plugin of interface 1.0 has none of these, and its calendar support is all 0.
   [[nodiscard]] const mp_calendar_support& calendar() const;
   [[nodiscard]] std::span<const mp_event> events() const {
     return {calendar().events, calendar().event_count};
   }
   [[nodiscard]] std::span<const mp_table_rules> table_rules() const;
-  [[nodiscard]] bool is_field(std::size_t table) const {
-    return !table_rules().empty() && table_rules()[table].flags != 0;
-  }
+  [[nodiscard]] bool is_field(std::size_t table) const { return table_rules()[table].flags != 0; }
   [[nodiscard]] std::span<const mp_tally> tallies() const;
 
   // What the model offers to filters, splitting and early exercise. `function` is an MP_CALL_ bit.
@@ -116,13 +131,15 @@ class Plugin {
   std::filesystem::path file_;
   std::vector<std::string> libm_calls_;
   std::vector<std::string> impure_calls_;
-  std::shared_ptr<const mp_plugin> table_;  // a copy, with 0 for the members that the plugin lacks
-  std::shared_ptr<const mp_plugin> double_table_;  // while table_ is that of float32
+  std::shared_ptr<Origin> origin_;
+  const mp_plugin* table_;
+  const mp_plugin* double_table_ = nullptr;  // while table_ is that of float32
   const mp_cpu_code* probe_code_ = nullptr;
   std::vector<Field> parameters_;
   std::vector<Field> state_;
   std::vector<Field> outputs_;
   std::size_t doubles_per_number_ = 1;
+  bool is_narrow_ = false;
 };
 
 }  // namespace manypaths

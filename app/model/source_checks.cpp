@@ -12,40 +12,12 @@
 namespace manypaths {
 namespace {
 
-using Tokens = std::span<const Token>;
 using Names = std::set<std::string_view>;
 
 const Names samplers{"beta",    "binomial",          "categorical", "direction", "exponential",
                      "gamma",   "multinomial",       "normal",      "poisson",   "student_t",
                      "uniform", "negative_binomial", "weibull"};
 const Names keywords{"if", "for", "while", "switch", "constexpr", "return", "catch"};
-
-// The text of the token this far before number `i`; empty if there is none.
-std::string_view before(Tokens tokens, std::size_t i, std::size_t distance = 1) {
-  return i >= distance ? tokens[i - distance].text : "";
-}
-
-bool any_token(Tokens tokens, const auto& test) {
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (test(tokens, i) || any_token(tokens[i].inside, test)) {
-      return true;
-    }
-  }
-  return false;
-}
-
-// What a function's body follows: all since the last statement or body.
-Tokens head_of(Tokens tokens, std::size_t body) {
-  std::size_t first = body;
-  while (first > 0 && before(tokens, first) != ";" && before(tokens, first) != "{") {
-    --first;
-  }
-  return tokens.subspan(first, body - first);
-}
-
-bool has(Tokens tokens, std::string_view text) {
-  return std::ranges::count(tokens, text, &Token::text) > 0;
-}
 
 // The name of the function or lambda whose body is token `i`; empty for other tokens.
 std::string_view function_of(Tokens tokens, std::size_t i) {
@@ -63,13 +35,15 @@ std::string_view function_of(Tokens tokens, std::size_t i) {
   return "";
 }
 
-// The model's source, and those of its own headers that have functions for paths.
+// The model's source, and those of its own headers that may have functions for paths.
 class Sources {
  public:
   explicit Sources(const Plugin& plugin)
       : files_(plugin.headers().value_or(std::vector<Header>{})) {
-    std::erase_if(files_,
-                  [](const Header& file) { return file.text.find("MP_FN") == std::string::npos; });
+    std::erase_if(files_, [](const Header& file) {
+      return file.text.find("MP_FN") == std::string::npos &&
+             file.text.find("mp::") == std::string::npos;
+    });
     files_.push_back({"the source", std::string(plugin.source())});
     for (const Header& file : files_) {
       tokens_.push_back(read_tokens(file.text));

@@ -53,6 +53,26 @@ bool Token::is_name() const {
          std::isdigit(static_cast<unsigned char>(text[0])) == 0;
 }
 
+std::string_view before(Tokens tokens, std::size_t i, std::size_t distance) {
+  return i >= distance ? tokens[i - distance].text : "";
+}
+
+std::string_view after(Tokens tokens, std::size_t i, std::size_t distance) {
+  return i + distance < tokens.size() ? tokens[i + distance].text : "";
+}
+
+bool has(Tokens tokens, std::string_view text) {
+  return std::ranges::count(tokens, text, &Token::text) > 0;
+}
+
+Tokens head_of(Tokens tokens, std::size_t body) {
+  std::size_t first = body;
+  while (first > 0 && before(tokens, first) != ";" && before(tokens, first) != "{") {
+    --first;
+  }
+  return tokens.subspan(first, body - first);
+}
+
 std::vector<Token> read_tokens(std::string_view source) {
   std::vector<Token> open(1);  // the groups that are not yet closed, within one for the whole file
   const auto close = [&] {

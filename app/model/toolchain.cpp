@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
+#include "model/catalog.hpp"
 
 namespace manypaths {
 namespace {
@@ -52,6 +53,11 @@ fs::path find_cxx() {
 
 std::optional<fs::path> find_nvcc() {
   if (auto program = named_by("MANYPATHS_NVCC")) {
+    return program;
+  }
+  // pip puts NVIDIA's wheels beside the Python package.
+  const fs::path from_wheel = installation_folder().parent_path() / "nvidia/cu13/bin/nvcc";
+  if (auto program = find_program(from_wheel, "")) {
     return program;
   }
   const std::string home = environment("CUDA_HOME");

@@ -75,12 +75,19 @@ std::string what_bars_adjoint(const Simulation& simulation) {
 }
 
 // In plain runs, a pathwise derivative takes about 1.5. The adjoint pass takes about 4, and 2 for
-// each group of outputs. A few derivatives are not worth its compiling.
+// each group of outputs. It must also save the time of its compiling, in which a core takes a
+// state's numbers through about 2 x 10^10 steps. The two differ by rounding, so no machine's speed
+// enters.
 bool adjoint_is_cheaper(const Simulation& simulation) {
+  constexpr double compiling_in_number_steps = 2e10;
   const std::size_t count = simulation.sensitivities.size();
   const std::size_t groups =
       divide_up(simulation.columns.size(), outputs_at_once(simulation, count));
-  return count >= 8 && 3 * count > 2 * (4 + 2 * groups);
+  const double saved_runs = 1.5 * static_cast<double>(count) - static_cast<double>(4 + 2 * groups);
+  const double number_steps =
+      static_cast<double>(simulation.paths * simulation.steps) *
+      static_cast<double>(simulation.scenarios.rows * simulation.state_rows());
+  return count >= 8 && saved_runs * number_steps > compiling_in_number_steps;
 }
 
 // Whether moving the table changes any scenario's constants.
@@ -262,7 +269,7 @@ void plan_adjoint(Simulation& simulation, const AdjointCompiler& compile) {
   std::string layout(words, 'r');
   if (simulation.plugin.derivatives().value().table().constants_bytes !=
       2 * words * sizeof(double)) {
-    const Plugin finder = compile("-DMP_ADJOINT_WIDTH=1");
+    const Plugin finder = compile("#define MP_ADJOINT_WIDTH 1\n", false);
     layout = Preparer(simulation, finder).find_layout(parameters_of(simulation, 0));
   }
   Directions directions = choose_directions(jacobian_of_prepare(simulation, layout),
@@ -275,10 +282,13 @@ void plan_adjoint(Simulation& simulation, const AdjointCompiler& compile) {
   const std::size_t inputs = (tables != 0 ? 2 : 0) + simulation.state_rows() + directions.count;
   const std::size_t widest = words + simulation.state_rows() <= 32 ? 12 : 4;
   const std::size_t outputs = outputs_at_once(simulation, directions.count);
-  simulation.plugin = compile(fmt::format(
-      "-DMP_ADJOINT_WIDTH={};-DMP_ADJOINT_LAYOUT=L{};-DMP_ADJOINT_SEEDS=S{};-DMP_ADJOINT_OUTPUTS={}"
-      ";-DMP_ADJOINT_TABLES={}ULL",
-      divide_up(inputs, divide_up(inputs, widest)), layout, directions.seeds, outputs, tables));
+  simulation.plugin =
+      compile(fmt::format("#define MP_ADJOINT_WIDTH {}\n#define MP_ADJOINT_LAYOUT L{}\n#define "
+                          "MP_ADJOINT_SEEDS S{}\n"
+                          "#define MP_ADJOINT_OUTPUTS {}\n#define MP_ADJOINT_TABLES {}ULL\n",
+                          divide_up(inputs, divide_up(inputs, widest)), layout, directions.seeds,
+                          outputs, tables),
+              true);
   simulation.adjoint_plan = {outputs, directions.count, std::move(directions.numbers)};
 }
 

@@ -13,7 +13,7 @@ namespace manypaths {
 void choose_adjoint(const RunSpec& spec, Simulation& simulation);
 
 // Builds the model with these flags, as BuildOptions::adjoint has them.
-using AdjointCompiler = std::function<Plugin(const std::string& flags)>;
+using AdjointCompiler = std::function<Plugin(const std::string& definitions, bool is_final)>;
 
 // Gives the simulation its plan, and a plugin with the code for that.
 void plan_adjoint(Simulation& simulation, const AdjointCompiler& compile);

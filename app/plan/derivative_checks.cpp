@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "plan/exercise.hpp"
+#include "plan/inputs.hpp"
 #include "plan/jumps.hpp"
 #include "plan/kinks.hpp"
 #include "plan/pathwise_trial.hpp"
@@ -47,6 +49,21 @@ Flaws find_flaws(const Simulation& simulation, const Resources& resources, bool 
   return flaws;
 }
 
+// A jump or a kink may lie in any row of --path-params, so each is tried. The constants are already
+// in this order.
+Simulation with_rows_as_scenarios(Simulation simulation) {
+  const Variation rows = std::exchange(simulation.path_parameters, std::nullopt).value();
+  if (simulation.scenarios.rows * rows.rows > most_scenarios) {
+    refuse(
+        "--pathwise searches every row of --path-params in every scenario for jumps, and takes {} "
+        "of those; leave it out, to get differences",
+        with_commas(most_scenarios));
+  }
+  simulation.scenarios = combine(simulation.scenarios, rows);
+  simulation.paths = std::exchange(simulation.replicates, 1);
+  return simulation;
+}
+
 void explain(const Flaws& flaws, bool is_chosen, Simulation& simulation) {
   std::map<std::pair<std::string, Flaw>, std::vector<std::string>> outputs_by_cause;
   for (const auto& [pair, finding] : flaws) {
@@ -78,7 +95,9 @@ void check_derivatives(const RunSpec& spec, const Resources& resources, Simulati
   const bool is_chosen = spec.adjoint || spec.given.contains("pathwise");
   Flaws flaws;
   if (!simulation.differences && (has_tables || !simulation.sensitivities.empty())) {
-    flaws = find_flaws(simulation, resources, is_chosen || has_tables);
+    flaws = simulation.path_parameters
+                ? find_flaws(with_rows_as_scenarios(simulation), resources, true)
+                : find_flaws(simulation, resources, is_chosen || has_tables);
   }
   for (const auto& [pair, finding] : flaws) {
     if (finding.flaw == Flaw::slight_kink) {

@@ -260,7 +260,7 @@ Simulation plan_simulation(const Plugin& model, const RunSpec& spec, const Resou
     choose_islands(simulation);
   }
   choose_blocks(initial, simulation);
-  resolve_sensitivities(simulation);
+  resolve_sensitivities(spec, simulation);
   choose_exercise_derivatives(spec, simulation);
   simulation.searching = !spec.tolerances.empty() || spec.is_multilevel();
   simulation.tolerance_cap = simulation.searching ? simulation.paths : 0;

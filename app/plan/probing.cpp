@@ -94,23 +94,17 @@ std::string explain_failure(const Simulation& simulation, const FailedPath& fail
 
 Probe::Probe(const Plugin& plugin)
     : extension_(plugin.extension<mp_probe>(MP_EXTENSION_PROBE)),
-      plugin_(plugin.probed().value_or(plugin)),
+      plugin_(plugin.probed()),
       lookups_(plugin.tables().size()) {
   record_.lookups = lookups_.data();
-  if (extension_ != nullptr) {
-    extension_->record_into(&record_);
-  }
+  extension_->record_into(&record_);
 }
 
-Probe::~Probe() {
-  if (extension_ != nullptr) {
-    extension_->record_into(nullptr);
-  }
-}
+Probe::~Probe() { extension_->record_into(nullptr); }
 
 void note_model_behaviour(Simulation& simulation, const Resources& resources) {
   const bool halves_step = simulation.check_step || simulation.is_multilevel();
-  if (!simulation.plugin.probed() || !(halves_step || has_given_table(simulation))) {
+  if (!halves_step && !has_given_table(simulation)) {
     return;
   }
   const std::size_t scenarios = simulation.scenarios.rows;
@@ -161,7 +155,8 @@ std::string flaw_in_state(const Simulation& simulation, std::span<const double> 
   if (simulation.plugin.offers(MP_CALL_EXERCISE) && bad == state.end() - 2) {
     return "exercise_value or basis gave a number that is not finite";
   }
-  return fmt::format("{} became {}", simulation.state_names[bad - state.begin()],
+  return fmt::format("{} became {}",
+                     all_elements(simulation.plugin.state())[bad - state.begin()].name,
                      std::isnan(*bad) ? mp::not_a_number() : *bad);
 }
 

@@ -8,6 +8,7 @@
 #include "exec/blank_results.hpp"
 #include "exec/pilot.hpp"
 #include "input/initial_file.hpp"
+#include "model/earlier_sources.hpp"
 #include "plan/exercise.hpp"
 #include "plan/islands.hpp"
 #include "plan/plan.hpp"
@@ -62,6 +63,7 @@ void check_source(const StoredResult& stored, std::string_view source, const std
   const Results& results = stored.results();
   if (const std::string hash = sha256(source);
       hash != sha256(stored.model_source()) &&
+      !is_earlier_source(results.texts.at("model_sha256"), source) &&
       source.find(results.texts.at("model_sha256")) == std::string_view::npos) {
     refuse(
         "the model {} has changed since {} was started: the hash of its source is {:.12}, not "

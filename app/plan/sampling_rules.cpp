@@ -107,11 +107,6 @@ void check_estimator(const Simulation& simulation) {
         "use philox",
         simulation.antithetic ? "--antithetic" : "--check-step");
   }
-  if (simulation.generator == Generator::fast &&
-      (simulation.plugin.table().traits & MP_TRAIT_FAST_NOISE) == 0) {
-    refuse("the plugin {} was built before --generator fast; give its source, or build it again",
-           simulation.plugin.name());
-  }
   if (simulation.plugin.is_single() && !simulation.sensitivities.empty() &&
       simulation.bump < 1e-3) {
     refuse(

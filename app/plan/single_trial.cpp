@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <manypaths/detail/tally.hpp>
+#include <manypaths/detail/model/tally.hpp>
 #include <ranges>
 #include <set>
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <manypaths/detail/sized.hpp>
 #include <manypaths/random/sfc32.hpp>
 
 namespace manypaths {
@@ -72,8 +71,7 @@ std::vector<std::uint64_t> differentiated_steps(const Simulation& simulation) {
 SteeredPath::SteeredPath(const Simulation& simulation)
     : simulation_(simulation),
       probe_(simulation.plugin.extension<mp_branches>(MP_EXTENSION_BRANCHES)),
-      code_(mp::detail::read_sized(probe_ != nullptr ? probe_->cpu
-                                                     : simulation.plugin.cpu_code(MP_SIMD_SCALAR))),
+      code_(*(probe_ != nullptr ? probe_->cpu : simulation.plugin.cpu_code(MP_SIMD_SCALAR))),
       stops_(differentiated_steps(simulation)),
       normals_(steps_at_once * simulation.plugin.table().normals_per_step * MP_TILE_LANES),
       outputs_(simulation.output_rows()) {}
@@ -82,16 +80,14 @@ Outcome SteeredPath::follow(const PlacedInputs& inputs, std::span<const Constant
                             const NoiseLine& line, double position) {
   Outcome outcome{position, {}, std::vector<double>(simulation_.state_rows())};
   const mp_job job = job_for(inputs, constants, outcome.state, outcome.branches);
-  mp_message message{};
-  simulation_.plugin.check(code_.start(&job, &message), message);
+  code_.start(&job);
 
   const std::size_t factors = simulation_.plugin.table().normals_per_step;
   const std::array<std::uint64_t, MP_TILE_LANES> paths{};
   std::array<std::int64_t, MP_TILE_LANES> status{};
   std::array<std::int64_t, MP_TILE_LANES> last_steps{};
   status.fill(MP_FAILED);
-  mp_tile tile{sizeof tile,
-               0,
+  mp_tile tile{0,
                0,
                paths.data(),
                normals_.data(),

@@ -85,7 +85,7 @@ void check_time_axes(const TableRequest& request) {
 // An array of tables may be longer than the axis that it goes with.
 bool is_in_use(const Simulation& simulation, std::size_t slot) {
   const Plugin& plugin = simulation.plugin;
-  for (std::size_t axis = 0; axis < plugin.axes().size() && !plugin.table_rules().empty(); ++axis) {
+  for (std::size_t axis = 0; axis < plugin.axes().size(); ++axis) {
     const mp_table_rules& rules = plugin.table_rules()[slot];
     if (std::string_view(rules.array_length) == plugin.axes()[axis].name) {
       return rules.element < simulation.parameters.lengths[axis];

@@ -103,14 +103,17 @@ std::pair<double, double> bumped(double value, const Target& target, double shar
           obeys(value + step, *target.rule) ? value + step : value};
 }
 
-void resolve_sensitivities(Simulation& simulation) {
+void resolve_sensitivities(const RunSpec& spec, Simulation& simulation) {
   separate_tables(simulation);
   simulation.sensitivities = single_numbers(simulation, simulation.sensitivities, "--sensitivity");
   simulation.second_order = single_numbers(simulation, simulation.second_order, "--second-order");
-  // Derivative code exists only for models whose paths cannot jump, and has one kernel.
+  // Derivative code exists only for models whose paths cannot jump. With parameter rows or cuRAND's
+  // normals, a seed has always given differences unless the run asks otherwise.
+  const bool prefers_differences =
+      (simulation.path_parameters || simulation.generator == Generator::curand) &&
+      !spec.given.contains("pathwise");
   simulation.differences |= !simulation.sensitivities.empty() &&
-                            (!simulation.plugin.derivatives() || simulation.path_parameters ||
-                             simulation.generator == Generator::curand);
+                            (!simulation.plugin.derivatives() || prefers_differences);
   check_absolute_bumps(simulation);
 }
 

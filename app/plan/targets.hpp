@@ -4,6 +4,7 @@
 #include <array>
 
 #include "design/simulation.hpp"
+#include "spec/run_spec.hpp"
 
 namespace manypaths {
 
@@ -26,7 +27,7 @@ std::pair<double, double> bumped(double value, const Target& target, double shar
 
 // Turns the sensitivities as the user names them into single numbers: an array stands for each of
 // its elements. Chooses differences where pathwise derivatives have no code.
-void resolve_sensitivities(Simulation& simulation);
+void resolve_sensitivities(const RunSpec& spec, Simulation& simulation);
 
 // The parameters with the target moved down, and up, by its absolute bump or else by this share.
 std::array<Parameters, 2> ends_of_difference(const Parameters& middle, const Target& target,

@@ -229,10 +229,6 @@ void set_grid(std::vector<Stretch> grid, EventTimes events, const RunSpec& spec,
   if (earlier == nullptr && events.empty() && is_even(grid, simulation.dt)) {
     return;
   }
-  if (simulation.plugin.calendar().prepare == nullptr) {
-    refuse("the plugin {} was built before uneven steps; give its source, or build it again",
-           simulation.plugin.name());
-  }
   simulation.calendar = calendar_of(grid, earlier, std::move(events));
 }
 

@@ -15,6 +15,7 @@ Simulation variant_of(const Simulation& simulation, const Plugin& plugin) {
   Simulation variant(plugin);
   static_cast<Design&>(variant) = simulation;
   variant.parameters = simulation.parameters;
+  variant.declared_state = simulation.declared_state;
   variant.kept_paths = 0;
   if (!simulation.time_sensitivities) {
     variant.observe_nothing();

@@ -15,7 +15,7 @@ struct Exclusion {
   const char* reason;
 };
 
-constexpr std::array<Exclusion, 20> exclusions{
+constexpr std::array<Exclusion, 19> exclusions{
     {{"run split", "data start", "it belongs to filter"},
      {"run filter", "level", "it belongs to split"},
      {"run", "islands", "it belongs to filter and split"},
@@ -38,8 +38,8 @@ constexpr std::array<Exclusion, 20> exclusions{
      {"multilevel", "initial restart-stopped path-params replicates",
       "it chooses the count of paths, and starts them from init at each step size"},
      {"multilevel", "save-state", "its paths have different step sizes"},
-     {"split", "outputs save-state quantiles", "it gives probabilities, and no outputs or states"},
-     {"split", "generator precision", "a copy retraces its parent on Philox's float64 numbers"}}};
+     {"split", "outputs save-state quantiles",
+      "it gives probabilities, and no outputs or states"}}};
 
 bool lists(std::string_view words, std::string_view word) {
   return std::ranges::count(split(words, ' '), word) > 0;
@@ -105,7 +105,8 @@ void complete_method(RunSpec& spec) {
     refuse("split needs --level, the score whose chance it is to find");
   }
   if (spec.generator == Generator::sobol || spec.generator == Generator::curand) {
-    refuse("filter cannot take --generator {}: {}; use philox or fast", name_of(spec.generator),
+    refuse("{} cannot take --generator {}: {}; use philox or fast", spec.method,
+           name_of(spec.generator),
            spec.generator == Generator::sobol
                ? "its points span whole paths, which resampling cuts up"
                : "that only serves to compare plain runs with cuRAND");

@@ -43,7 +43,6 @@ struct RunSpec : Settings, ResourceChoices {
   std::vector<std::string> observed;  // empty for all of those
   std::string levels;                 // of splitting's score, with commas between
   bool pathwise = false;              // even where an adjoint pass would be cheaper
-  bool needs_calendar = false;        // as planning has found, though the options do not show it
   bool restart_stopped = false;
   bool debug = false;  // these two are for a model that is compiled from its source
   bool fused = false;

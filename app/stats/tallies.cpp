@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <manypaths/detail/tally.hpp>
+#include <manypaths/detail/model/tally.hpp>
 
 #include "core/text.hpp"
 #include "stats/estimates.hpp"

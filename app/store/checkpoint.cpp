@@ -95,8 +95,10 @@ class Fit {
       const std::size_t rows =
           design_.state_names.size() * (is_paired || design_.splits() ? 2 : 1) +
           (design_.splits() ? MP_CLIMB_ROWS : 0);
-      return block.numbers.size() == paths * rows && block.status.size() == paths &&
-             block.steps_taken.size() == paths;
+      // Code with fixed lengths saves fewer rows, which are checked against the model.
+      const bool has_its_rows = design_.splits() ? block.numbers.size() == paths * rows
+                                                 : block.numbers.size() <= paths * rows;
+      return has_its_rows && block.status.size() == paths && block.steps_taken.size() == paths;
     };
     // A level above 0 counts the steps of its coarse paths, and has the fine ones as a variant.
     const std::uint64_t halvings = batch.step_level > 0 ? 1 : 0;

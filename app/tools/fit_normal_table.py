@@ -1,4 +1,4 @@
-"""Print include/manypaths/detail/normal_table.hpp: packed cubics of the inverse normal CDF.
+"""Print include/manypaths/detail/noise/normal_table.hpp: packed cubics of the inverse normal CDF.
 
 random/normal.hpp describes the layout. The table fixes the numbers that a seed gives, so a
 change to it needs a new noise version.

@@ -1,4 +1,4 @@
-"""Print include/manypaths/detail/polynomials.hpp: Chebyshev fits behind the math functions.
+"""Print include/manypaths/detail/math/polynomials.hpp: Chebyshev fits behind the math functions.
 
 With the argument "single" it prints single_polynomials.hpp instead. Pass the output through
 clang-format. The coefficients fix the bits that models give.

@@ -4,10 +4,8 @@
  * the table points to lives as long as the process. Every entry may be called from several threads
  * at once. No exception and no allocation crosses the boundary.
  *
- * Within a major version, a struct that opens with its size only grows at the end, and the other
- * structs never change. Each side accepts such a struct from its size in 1.0 upwards, and takes
- * the members that it lacks as 0. A job names the features that it needs, and a plugin that lacks
- * one refuses the job. Whatever else a plugin can do is an extension, which is asked for by name.
+ * A program runs only plugins of its own interface version. It compiles any other again from the
+ * source that the plugin carries. kernels.h has the boundary with the model's GPU code.
  */
 #ifndef MANYPATHS_ABI_H
 #define MANYPATHS_ABI_H
@@ -18,8 +16,8 @@
 extern "C" {
 #endif
 
-#define MP_ABI_MAJOR 1
-#define MP_ABI_MINOR 1
+/* It rises with each release whose SDK differs. */
+#define MP_ABI_VERSION 2
 #define MP_ENTRY_NAME "manypaths_plugin"
 
 /* Names the mapping from seed, path, step and slot to a random number. */
@@ -41,7 +39,7 @@ extern "C" {
 
 /* What an entry returns. Anything but MP_OK comes with a message. */
 #define MP_OK 0
-#define MP_REFUSED 1 /* bad parameters, or a feature that the plugin lacks */
+#define MP_REFUSED 1 /* bad parameters */
 #define MP_FAULT 2
 
 typedef struct mp_message {
@@ -67,7 +65,7 @@ typedef struct mp_field {
 #define MP_RULE_ABOVE_MIN 1U   /* the minimum itself is not allowed */
 #define MP_RULE_WHOLE 2U       /* whole numbers only */
 #define MP_RULE_CORRELATION 4U /* symmetric with a unit diagonal; one value fills the rest */
-#define MP_RULE_ONE_ELEMENT 8U /* since 1.1: a default of one value has the length 1 */
+#define MP_RULE_ONE_ELEMENT 8U /* a default of one value has the length 1 */
 
 typedef struct mp_parameter {
   mp_field field;
@@ -87,7 +85,7 @@ typedef struct mp_table {
   const char* name;
   const char* help;
   const char* axes;     /* their names, with a comma between */
-  uint32_t rank;        /* 1 or 2; since 1.1, up to MP_MAX_AXES */
+  uint32_t rank;        /* 1 to MP_MAX_AXES */
   double default_value; /* everywhere, if the user gives none */
 } mp_table;
 
@@ -96,7 +94,7 @@ typedef struct mp_table {
  */
 #define MP_BANK_TABLE_NUMBERS 2048 /* the most that MP_FEATURE_CONSTANT_BANK takes */
 
-/* Since 1.1, a table may instead be read where it lies, in any order of its axes. */
+/* A table may instead be read where it lies, in any order of its axes. */
 typedef struct mp_grid_axis {
   const double* nodes; /* rising */
   int64_t count;
@@ -113,7 +111,7 @@ typedef struct mp_grid {
   mp_grid_axis axes[MP_MAX_AXES];
 } mp_grid;
 
-/* ---- Calendars, since 1.1 ---- */
+/* ---- Calendars ---- */
 
 /* Steps of one size. Step k starts at the time start + (k - first_step) dt. */
 typedef struct mp_segment {
@@ -133,10 +131,10 @@ typedef struct mp_calendar {
   uint64_t segment_count;
   uint64_t constant_sets;       /* each row of a job's constants has this many, each padded */
   const uint32_t* event_counts; /* [segment][event]: its times before the segment's end */
-  const double* bridge_weights; /* null, or for each base step a factor on mp_launch.normals */
+  const double* bridge_weights; /* null, or for each base step a factor on a buffer's normals */
 } mp_calendar;
 
-/* ---- Tallies, since 1.1 ---- */
+/* ---- Tallies ---- */
 
 /* A point's bin is the whole part of (x - origin) * inverse_width, unless there are edges. */
 typedef struct mp_mesh_axis {
@@ -150,7 +148,7 @@ typedef struct mp_mesh_axis {
 /* A tally's sums are one for each cell, row by row, and then these. */
 #define MP_SUM_OUTSIDE 0    /* the weight that fell outside the mesh */
 #define MP_SUM_ROUNDED 1    /* how many weights were below 512 units, but not 0 */
-#define MP_SUM_NOT_FINITE 2 /* scores left out for a NaN or an infinity; see detail/tally.hpp */
+#define MP_SUM_NOT_FINITE 2 /* scores left out for a NaN or an infinity; see detail/model/tally.hpp */
 #define MP_SUM_TOO_LARGE 3  /* how many were of 2^96 units or more, or took a sum past 2^115 */
 #define MP_EXTRA_SUMS 4
 
@@ -177,25 +175,23 @@ typedef struct mp_tallies {
 
 /* ---- Work ---- */
 
-/* Stepping tiles on the CPU. */
-#define MP_FEATURE_CPU 1U
-/* A kernel that reads its constants through a pointer. */
-#define MP_FEATURE_CUDA 2U
-/* A kernel that takes them and the tables by value, from the host. */
+/* What a job asks of the code that takes its steps. A plain job has none of these. Each has a
+ * kernel of its own, and CPU code looks only at the first. */
+
+/* The fast generator's noise. */
+#define MP_FEATURE_FAST_NOISE 1U
+/* The job's calendar gives the steps, and its dt does not. */
+#define MP_FEATURE_CALENDAR 2U
+/* The constants and the tables come by value, from the host. */
 #define MP_FEATURE_CONSTANT_BANK 4U
-/* Kernels that read their normals from mp_launch. */
+/* The normals are read from a buffer. */
 #define MP_FEATURE_NORMAL_BUFFER 8U
-/* A kernel in which each path reads its own row of constants; it honours mirror and level. */
+/* Each path reads its own row of constants. It honours mirror and level. */
 #define MP_FEATURE_PATH_ROWS 16U
-/* A kernel that honours mirror, level and block_steps. */
+/* It honours mirror, level and block_steps. */
 #define MP_FEATURE_SHAPED_NOISE 32U
-/* Since 1.1, beside any of the above but MP_FEATURE_NORMAL_BUFFER: the fast generator's noise. */
-#define MP_FEATURE_FAST_NOISE 64U
-/* Since 1.1, beside any but MP_FEATURE_CONSTANT_BANK and MP_FEATURE_NORMAL_BUFFER: the job's
- * calendar gives the steps, and its dt does not. */
-#define MP_FEATURE_CALENDAR 128U
-/* With MP_EXTENSION_ADJOINT: a kernel of MP_FEATURE_SHAPED_NOISE that also fills the job's tape. */
-#define MP_FEATURE_TAPE 256U
+/* With MP_EXTENSION_ADJOINT: the steps also fill the job's tape. */
+#define MP_FEATURE_TAPE 64U
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */
@@ -209,7 +205,6 @@ typedef struct mp_tallies {
  * The caller owns the arrays, which live in the memory of the processor that does the work. Their
  * rows are `stride` long, and path i of scenario s is entry s * scenario_stride + i. */
 typedef struct mp_job {
-  uint64_t size;
   uint64_t features;
   uint64_t start;
   uint64_t seed;
@@ -250,37 +245,40 @@ typedef struct mp_job {
    * The normals belong to base steps that are 2^level times as long as the job's. Each level splits
    * a step's z into (z + y) / sqrt(2) and (z - y) / sqrt(2), with y from that level's counters.
    *
-   * Unless block_steps is 0, mp_launch.normals has [block][slot][path] for the blocks of that many
+   * Unless block_steps is 0, a buffer has [block][slot][path] for the blocks of that many
    * base steps, a power of two, that the job touches. Each entry is added to its block's normals,
    * or in blocks of one step replaces them. */
   uint64_t mirror;
   uint64_t level;
   uint64_t block_steps;
 
-  /* Since 1.1. Null, or what MP_EXTENSION_TABLE_INDEX made of the tables, in the host's memory.
+  /* Null, or what MP_EXTENSION_TABLE_INDEX made of the tables, in the host's memory.
    * `tables` then ends with a copy of it, which table_numbers counts. */
   const double* table_index;
 
-  /* Since 1.1. The grids are null, or one for each table, in the host's memory. What all three
+  /* `constants` and `tables` again, in the host's memory. */
+  const void* host_constants;
+  const double* host_tables;
+
+  /* The grids are null, or one for each table, in the host's memory. What all three
    * point to is in the processor's. */
   const mp_grid* grids;
   mp_calendar calendar;
   mp_tallies tallies;
 
-  /* Since 1.1, for a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
+  /* For a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
    * is exercised if that pays more than 0, and at least the first number plus the basis functions
    * times the others. Without a rule, a path takes what its latest date pays. */
   const double* exercise_rule;
   uint64_t rule_numbers; /* of one scenario */
 
-  /* Since 1.1. Entry k has a path's state after the step first_step + k, and then the normals of
+  /* Entry k has a path's state after the step first_step + k, and then the normals of
    * that step, as [entry][number][path]. */
   double* tape;
 } mp_job;
 
-/* Since 1.1: one of a model's optional functions, for each path of a job. extensions.h has them. */
+/* One of a model's optional functions, for each path of a job. extensions.h has them. */
 typedef struct mp_call {
-  uint64_t size;
   uint64_t function;
   const double* given; /* in the processor's memory, as are the results */
   double* results;     /* [number][path], with the job's entries */
@@ -293,7 +291,6 @@ typedef struct mp_call {
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
  * aligned to 64 bytes. Lanes that are not MP_RUNNING are left as they are. */
 typedef struct mp_tile {
-  uint64_t size;
   uint64_t first_step;
   uint64_t steps;
   const uint64_t* path;
@@ -303,7 +300,7 @@ typedef struct mp_tile {
   int64_t* status;
   int64_t* steps_taken; /* written when a lane stops or fails */
 
-  /* Since 1.1. What opens each step's stream on demand, as [step][2][lane]: the fast generator's
+  /* What opens each step's stream on demand, as [step][2][lane]: the fast generator's
    * word and key, or the halves of Philox's first block. Under Philox it may be null. */
   const uint64_t* demand;
 } mp_tile;
@@ -314,12 +311,11 @@ typedef struct mp_tile {
 
 /* The program starts a job, steps its paths tile by tile, and finishes it at each end_step. */
 typedef struct mp_cpu_code {
-  uint64_t size;
-  int32_t (*start)(const mp_job* job, mp_message* error);
+  void (*start)(const mp_job* job);
   void (*step)(const mp_job* job, const mp_tile* tile);
   void (*finish)(const mp_job* job);
 
-  /* Since 1.1, and may be null. It gives the bits of `step`, one path at a time and in place: the
+  /* It gives the bits of `step`, one path at a time and in place: the
    * tile's state is [lane][number]. */
   void (*step_by_path)(const mp_job* job, const mp_tile* tile);
   uint64_t is_scalar; /* 1 if `step` only rearranges the state and calls step_by_path */
@@ -327,54 +323,32 @@ typedef struct mp_cpu_code {
   void (*call)(const mp_job* job, const mp_call* call); /* with MP_EXTENSION_METHODS */
 } mp_cpu_code;
 
-typedef struct mp_launch {
-  uint64_t size;
-  int32_t device;
-  uint32_t block_size;
-  void* stream;           /* a cudaStream_t of the device's primary context */
-  uint64_t running_paths; /* how many of the job's paths still run, or an upper bound */
-  uint64_t* queue;        /* a word a scenario of device memory, for the kernel's own use */
-  const double* normals;  /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
-
-  /* Since 1.1. Threads whose paths have ended take new ones after this many steps: 8, 16, 32, or 0
-   * for 64. It changes only the speed. */
-  uint32_t refill_steps;
-} mp_launch;
-
-typedef struct mp_kernel_info {
-  uint64_t size;
-  uint32_t registers;
-  uint32_t local_bytes; /* a thread */
-  uint32_t max_block_size;
-  uint32_t block_size;    /* the one asked about, or the preferred one if that was 0 */
-  uint32_t shared_bytes;  /* a block of that size */
-  uint32_t active_blocks; /* on one multiprocessor; 0 if the block does not fit */
-} mp_kernel_info;
-
-typedef struct mp_cuda_code {
-  uint64_t size;
-  uint64_t features;
-  int32_t (*inspect)(uint64_t features, const mp_launch* launch, mp_kernel_info* info,
-                     mp_message* error);
-  /* Queues the job on the stream, and returns without waiting. */
-  int32_t (*launch)(const mp_job* job, const mp_launch* launch, mp_message* error);
-
-  /* With MP_EXTENSION_METHODS. It queues the call in the same way. */
-  int32_t (*call)(const mp_job* job, const mp_call* call, const mp_launch* launch,
-                  mp_message* error);
-} mp_cuda_code;
-
 /* ---- The table ---- */
 
 #define MP_TRAIT_CAN_STOP 1U
 #define MP_TRAIT_ON_DEMAND 2U  /* draws from the on-demand stream */
 #define MP_TRAIT_FUSED 4U      /* the compiler fused at will, so the bits differ between machines */
-#define MP_TRAIT_FAST_NOISE 8U /* its CPU code takes MP_FEATURE_FAST_NOISE */
+#define MP_TRAIT_CPU_ONLY 16U /* its author wants no GPU code */
 
+typedef struct mp_event_times {
+  const double* times;
+  uint64_t count;
+} mp_event_times;
+
+/* What prepare may know of a run. */
+typedef struct mp_run {
+  double horizon;
+  uint64_t steps;
+  const mp_event_times* events;
+  const mp_job* job; /* of which only the tables, their index and the grids are set, for a CPU */
+} mp_run;
+
+/* The members that a program needs to compile a plugin again keep their places in every version:
+ * size, abi_version, traits, description, source, source_bytes, derivatives, extension and definitions. */
 typedef struct mp_plugin {
   uint64_t size;
-  uint32_t abi_major; /* these three members keep their places in every version */
-  uint32_t abi_minor;
+  uint32_t abi_version;
+  uint32_t single_level; /* MP_SINGLE, or 0 if the plugin has no float32 code */
   uint32_t noise_version;
   uint32_t traits;
 
@@ -398,27 +372,30 @@ typedef struct mp_plugin {
   const mp_table* tables;
 
   /* Turns parameters into the constants_bytes bytes that paths read. `values` holds each field at
-   * its full extents, with zeros beyond its axes' lengths. */
+   * its full extents, with zeros beyond its axes' lengths. `run` may be null unless the model takes it. */
   uint64_t constants_bytes;
-  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt, void* constants,
-                     mp_message* error);
+  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt, const mp_run* run, void* constants, mp_message* error);
 
   /* The code for an MP_SIMD_ level that the processor has, or null if the plugin was built
    * without that level. MP_SIMD_SCALAR is always there. */
   const mp_cpu_code* (*cpu)(int32_t simd);
-  const mp_cuda_code* cuda; /* null in a plugin built without nvcc */
+  const void* gpu_binary; /* null, or the fat binary of kernels.h for plain runs */
 
   /* Null, or a table like this one in which every number of the parameters, the state and the
-   * outputs is followed by its derivative. Its one kernel is that of MP_FEATURE_SHAPED_NOISE. */
+   * outputs is followed by its derivative. */
   const struct mp_plugin* derivatives;
 
-  /* Since 1.1, and may be null. Gives the extension of that name, or null if there is none. */
+  /* Gives the extension of that name, or null if there is none. */
   const void* (*extension)(const char* name);
-} mp_plugin;
 
-/* The least sizes, which are those of 1.0. */
-#define MP_PLUGIN_SIZE_1_0 176
-#define MP_JOB_SIZE_1_0 232
+  /* The #define lines that stand for the definitions of the plugin's build; null if unknown. */
+  const char* definitions;
+
+  /* Writes what all of a job's threads share, for a kernel's argument. Gives 1 if every table has
+   * its index for the GPU, and otherwise 0. */
+  uint64_t settings_bytes;
+  int32_t (*write_settings)(const mp_job* job, void* settings);
+} mp_plugin;
 
 typedef const mp_plugin* (*mp_entry)(void);
 

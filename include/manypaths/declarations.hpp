@@ -5,9 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <manypaths/detail/distinct_names.hpp>
-#include <manypaths/detail/for_each.hpp>
+#include <manypaths/detail/model/distinct_names.hpp>
+#include <manypaths/detail/model/for_each.hpp>
 #include <manypaths/detail/precision.hpp>
+#include <manypaths/detail/shape.hpp>
 #include <manypaths/math/basic.hpp>
 #include <manypaths/notices.hpp>
 #include <manypaths/tables.hpp>
@@ -220,8 +221,8 @@ struct MpAxes {
   }
 
 #define MP_AXIS_CAPACITY(entry) MP_AXIS_CAPACITY_OF entry
-#define MP_AXIS_CAPACITY_OF(name, min, max) static constexpr int name = max;
+#define MP_AXIS_CAPACITY_OF(name, min, max) static constexpr int name = MP_CAPACITY_OF(name, max);
 #define MP_AXIS_LENGTH(entry) MP_AXIS_LENGTH_OF entry
-#define MP_AXIS_LENGTH_OF(name, min, max) std::int64_t n_##name;
+#define MP_AXIS_LENGTH_OF(name, min, max) MP_LENGTH_OF(name)
 #define MP_AXIS_VISIT(entry) MP_AXIS_VISIT_OF entry
-#define MP_AXIS_VISIT_OF(name, min, max) visit(mp_axis{#name, min, max});
+#define MP_AXIS_VISIT_OF(name, min, max) visit(mp_axis{#name, min, name});

@@ -1,5 +1,4 @@
-/* What a plugin may offer beyond abi.h, through mp_plugin.extension. A program works without any of
- * these. An extension never changes: a new revision gets a new name. */
+/* What a plugin offers beyond abi.h, through mp_plugin.extension, as far as its model has the part. */
 #ifndef MANYPATHS_EXTENSIONS_H
 #define MANYPATHS_EXTENSIONS_H
 
@@ -7,6 +6,7 @@
 
 /* ---- The model's own headers, which are part of its identity ---- */
 
+/* This one is the same in every version. */
 #define MP_EXTENSION_HEADERS "manypaths.headers/1"
 
 /* For each header, in the order of inclusion: its name, a 0 byte, its text and a 0 byte. */
@@ -98,7 +98,6 @@ typedef struct mp_table_index {
 
 /* ---- Uneven steps, events, and what prepare may know of a run ---- */
 
-/* A plugin with this takes MP_FEATURE_CALENDAR. */
 #define MP_EXTENSION_CALENDAR "manypaths.calendar/1"
 
 #define MP_MAX_EVENTS 32
@@ -109,35 +108,18 @@ typedef struct mp_event {
   const char* default_times; /* as a user would write them; may be empty */
 } mp_event;
 
-typedef struct mp_event_times {
-  const double* times;
-  uint64_t count;
-} mp_event_times;
-
-typedef struct mp_run {
-  double horizon;
-  uint64_t steps;
-  const mp_event_times* events;
-  const mp_job* job; /* of which only the tables, their index and the grids are set, for a CPU */
-} mp_run;
-
 typedef struct mp_calendar_support {
   uint64_t event_count;
   const mp_event* events;
   uint64_t default_steps; /* 0 for the program's */
   double time_unit;       /* in seconds; 0 if undeclared, and negative if time has no unit */
   uint32_t takes_dt;      /* 0 if one set of constants serves for every step size */
-  uint32_t takes_run;     /* 0 if `run` may be null */
-
-  /* Takes the place of mp_plugin.prepare. That one refuses a model with events, fields or tallies,
-   * or one that takes the run, since a program that calls it knows nothing of those. */
-  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt,
-                     const mp_run* run, void* constants, mp_message* error);
+  uint32_t takes_run;     /* 0 if prepare needs no mp_run */
 } mp_calendar_support;
 
 /* ---- How tables are read ---- */
 
-/* One mp_table_rules for each table. A plugin with this takes any table as a grid. */
+/* One mp_table_rules for each table. */
 #define MP_EXTENSION_GRIDS "manypaths.grids/1"
 
 /* All but the last are shifted left by the number of an axis. */
@@ -219,7 +201,7 @@ typedef struct mp_methods {
 
 /* ---- Derivatives by an adjoint pass ---- */
 
-/* Only a plugin that was built for one run has this; detail/jet.hpp lists what that build is told.
+/* Only a plugin that was built for one run has this; detail/autodiff/jet.hpp lists what that build is told.
  */
 #define MP_EXTENSION_ADJOINT "manypaths.adjoint/1"
 

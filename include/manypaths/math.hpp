@@ -4,7 +4,7 @@
 // branching, so that a loop over paths vectorises. docs/numerics.md lists the error bounds.
 #pragma once
 
-#include <manypaths/detail/qualified.hpp>
+#include <manypaths/detail/math/qualified.hpp>
 #include <manypaths/math/angles.hpp>
 #include <manypaths/math/basic.hpp>
 #include <manypaths/math/exponential.hpp>

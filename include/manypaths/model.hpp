@@ -6,13 +6,13 @@
 #include <manypaths/math/single_functions.hpp>
 #endif
 #if defined(MP_DERIVATIVES) && !defined(__CUDACC__)
-#include <manypaths/detail/watched_functions.hpp>
+#include <manypaths/detail/autodiff/watched_functions.hpp>
 #endif
 #ifdef MP_DERIVATIVES
-#include <manypaths/detail/dual_functions.hpp>
+#include <manypaths/detail/autodiff/dual_functions.hpp>
 #endif
 #ifdef MP_ADJOINT_WIDTH
-#include <manypaths/detail/jet_functions.hpp>
+#include <manypaths/detail/autodiff/jet_functions.hpp>
 #endif
 
 #include <manypaths/containers.hpp>
@@ -22,10 +22,11 @@
 #include <manypaths/math.hpp>
 #include <manypaths/samplers.hpp>
 
-// A model's file is compiled twice: by g++ for its description and CPU code, and by nvcc for its
-// kernels. Each compiler sees its own MP_EXPORT(ModelTemplate, "name", "description").
+// A model's file is compiled twice: by g++ for its description and CPU code, and by nvcc for the
+// kernels that a run needs. Each compiler sees its own MP_EXPORT(ModelTemplate, "name",
+// "description").
 #ifdef __CUDACC__
-#include <manypaths/detail/cuda_export.cuh>
+#include <manypaths/detail/cuda/export.cuh>
 #else
-#include <manypaths/detail/host_export.hpp>
+#include <manypaths/detail/model/export.hpp>
 #endif

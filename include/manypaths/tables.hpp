@@ -4,8 +4,8 @@
 #include <manypaths/extensions.h>
 
 #include <cstdint>
-#include <manypaths/detail/distinct_names.hpp>
-#include <manypaths/detail/for_each.hpp>
+#include <manypaths/detail/model/distinct_names.hpp>
+#include <manypaths/detail/model/for_each.hpp>
 #include <type_traits>
 
 namespace mp {

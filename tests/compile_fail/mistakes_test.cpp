@@ -49,11 +49,11 @@ BOOST_AUTO_TEST_CASE(in_the_models_form) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_step_without_mp_fn, *boost::unit_test::precondition([](auto) {
+BOOST_AUTO_TEST_CASE(a_step_that_no_gpu_can_take, *boost::unit_test::precondition([](auto) {
                        return find_nvcc().has_value();
                      })) {
-  write_file("model.cpp", new_model("MP_FN static void step", "static void step"));
-  check_first_line(manypaths({"build", "model.cpp"}), "with MP_FN");
+  write_file("model.cpp", new_model("in.dw(0);\n", "in.dw(0) * std::stod(\"2\");\n"));
+  check_first_line(manypaths({"build", "model.cpp"}), "has no GPU code");
   BOOST_TEST(files() == Words{"model.cpp"});
 }
 

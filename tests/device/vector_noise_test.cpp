@@ -60,7 +60,9 @@ BOOST_AUTO_TEST_CASE(every_vector_width_gives_the_fast_generators_words_and_norm
     std::size_t wrong = 0;
     for (std::size_t i = 0; i < rows * MP_TILE_LANES; ++i) {
       const std::uint32_t word = generators[i % MP_TILE_LANES].next();
-      wrong += word != words[i] || normals[i] != mp::fast_table_normal(word) ? 1 : 0;
+      wrong += word != words[i] || normals[i] != mp::fast_table_normal(mp::fast_normal_rows, word)
+                   ? 1
+                   : 0;
     }
     BOOST_TEST(wrong == 0U, simd_names[simd]);
 

@@ -60,7 +60,7 @@ BOOST_AUTO_TEST_CASE(bad_plugins_are_refused_without_running) {
   write_file("text.so", "not a library");
   check_refused(run("text.so"), "not a shared library");
   check_refused(run("@foreign"), "does not export manypaths_plugin");
-  check_refused(run("@other_major"), "interface version 2");
+  check_refused(run("@other_version"), "interface version 1");
   std::string plugin = read_file(shipped_plugin("basket"));
   for (const std::size_t size :
        {std::size_t{20}, std::size_t{4096}, plugin.size() / 2, plugin.size() - 1}) {

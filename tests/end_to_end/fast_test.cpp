@@ -24,8 +24,10 @@ BOOST_AUTO_TEST_CASE(a_steps_draws_are_those_that_the_manual_defines) {
           step, count);
     };
     mp::Sfc32 normals = words_of(mp::Purpose::normals, 5);
-    BOOST_TEST(result.final("normal[0]")[i] == mp::fast_table_normal(normals.next()));
-    BOOST_TEST(result.final("normal[1]")[i] == mp::fast_table_normal(normals.next()));
+    BOOST_TEST(result.final("normal[0]")[i] ==
+               mp::fast_table_normal(mp::fast_normal_rows, normals.next()));
+    BOOST_TEST(result.final("normal[1]")[i] ==
+               mp::fast_table_normal(mp::fast_normal_rows, normals.next()));
     BOOST_TEST(result.final("uniform[0]")[i] ==
                (words_of(mp::Purpose::uniforms, 3).next() + 0.5) * 0x1p-32);
   }
@@ -78,11 +80,6 @@ BOOST_AUTO_TEST_CASE(saved_states_and_observations_change_no_path) {
     run_json(run + "--paths 500 --steps 70 --save-state -o r.h5");
     BOOST_TEST(outputs_of(run_json(run + "--initial r.h5 --steps 80")) == whole, model);
   }
-}
-
-BOOST_AUTO_TEST_CASE(a_released_plugin_is_refused) {
-  check_refused(run("@plugin_1_0 --generator fast --backend cpu"),
-                "was built before --generator fast");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

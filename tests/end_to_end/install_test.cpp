@@ -48,7 +48,7 @@ void pack(const std::string& generator) {
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(installing, ScratchFolder)
+BOOST_FIXTURE_TEST_SUITE(installing, EmptyCache)
 
 BOOST_AUTO_TEST_CASE(cmake_install_and_find_package) {
   must({"cmake", "--install", installation_folder(), "--prefix", "prefix"});
@@ -58,6 +58,7 @@ project(mine CXX)
 set(CMAKE_CXX_STANDARD 20)
 find_package(manypaths 0.1 REQUIRED)
 manypaths_add_plugin(mine mine.cpp)
+target_compile_definitions(mine PRIVATE ON "TEXT=\"a b\"" )
 )");
   write_file("it's mine.hpp", "// before\n");
   write_file("mine.cpp", "#include \"it's mine.hpp\"\n" + read_file("mine.cpp"));
@@ -70,7 +71,8 @@ manypaths_add_plugin(mine mine.cpp)
   must({"moved/bin/manypaths", "run", "build/mine.so", "--paths", "99", "-o", "r.h5"});
   BOOST_TEST(manypaths({"show", "r.h5", "--header", "it's mine.hpp"}).out == "// after\n");
   must({"moved/bin/manypaths", "verify", "r.h5", "--model", "mine.cpp"});
-  BOOST_TEST((Plugin("build/mine.so").table().cuda != nullptr) == built_with_cuda());
+  BOOST_TEST((Plugin("build/mine.so").table().gpu_binary != nullptr) == built_with_cuda());
+  BOOST_TEST(Plugin("build/mine.so").table().definitions == "#define ON 1\n#define TEXT \"a b\"\n");
 }
 
 BOOST_AUTO_TEST_CASE(the_manuals_program_links_with_the_installed_engine) {

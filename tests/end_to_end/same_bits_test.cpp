@@ -14,15 +14,12 @@ ResultReader result_of(const std::string& arguments) {
   return ResultReader("result.h5");
 }
 
-// No kernel for calendars or for the methods takes its constants by value.
+// The constant bank has no room for a row for each path.
 Words ways_to_run(const std::string& line = "") {
-  const bool needs_pointer =
-      std::ranges::any_of(Words{"--times", "--islands", "--train-paths", "--adjoint"},
-                          [&](const std::string& option) { return contains(line, option); });
   if (on_gpu()) {
     return {"",
             fmt::format("--block-size 32 --params-memory {} --batch 1024",
-                        needs_pointer ? "global" : "constant"),
+                        contains(line, "--path-params") ? "global" : "constant"),
             "--block-size 100 --params-memory zero-copy --batch 5000", "--backend cpu"};
   }
   Words ways{"--threads 1 --batch 1024", "--threads 5 --batch 5000"};

@@ -49,16 +49,6 @@ BOOST_AUTO_TEST_CASE(a_killed_run_resumes_from_its_paths_in_flight) {
   BOOST_TEST(ResultReader("killed_1_0.h5").hash() == "adedd9aeccf6166a");
 }
 
-BOOST_AUTO_TEST_CASE(a_plugin_of_the_first_interface_runs) {
-  const std::string arguments = " --backend cpu --paths 3000 --steps 100 --antithetic";
-  run_json("@plugin_1_0 --set scale=0.5 -o old.h5" + arguments);
-  // With these, gbm has no drift, and its log return is the same sum.
-  run_json("gbm --dt 1 --set volatility=0.5 --set rate=0.125 --outputs state.log_return -o new.h5" +
-           arguments);
-  BOOST_CHECK(ResultReader("old.h5").final("x") ==
-              ResultReader("new.h5").final("state.log_return"));
-}
-
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace manypaths::test

@@ -1,6 +1,6 @@
 #include "gpu/block_sums.hpp"
 
-#include <manypaths/detail/cuda_block_sums.cuh>
+#include <manypaths/detail/cuda/block_sums.cuh>
 
 #include "device/cuda/runtime.hpp"
 

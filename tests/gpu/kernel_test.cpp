@@ -1,4 +1,4 @@
-#include "device/cuda/devices.hpp"
+#include "device/cuda/gpu.hpp"
 #include "device/cuda/runtime.hpp"
 #include "support/estimate.hpp"
 #include "support/refusal.hpp"
@@ -31,7 +31,7 @@ BOOST_AUTO_TEST_CASE(the_other_shipped_kernels_use_little) {
 BOOST_AUTO_TEST_CASE(sixty_four_blocks_of_1024_threads_give_the_same_bits) {
   for (const std::string model :
        {"basket", "basket --generator fast", "gbm --precision single", "double_well", "seir",
-        "data/linear.cpp", "data/heston_euler.cpp --antithetic"}) {
+        "data/linear.cpp", "data/heston_euler.cpp --antithetic", "basket --antithetic"}) {
     const std::string arguments = model + " --paths 65536 --steps 200";
     BOOST_TEST(
         outputs_of(run_json(arguments + " --block-size 1024")) == outputs_of(run_json(arguments)),
@@ -71,8 +71,7 @@ BOOST_AUTO_TEST_CASE(the_binomials_shortcut_changes_no_draw_at_any_size) {
 }
 
 BOOST_AUTO_TEST_CASE(a_block_that_does_not_fit_is_refused_with_the_largest_that_does) {
-  check_refused(run("basket --antithetic --block-size 1024 -o r.h5"),
-                "the largest block that fits is 512");
+  check_refused(run("basket --block-size 2048 -o r.h5"), "the largest block that fits is 1024");
   check_refused(run("basket --device 99 -o r.h5"), "--device is 99");
   BOOST_TEST(files().empty());
   BOOST_TEST(outputs_of(run_json("basket --block-size 512")) == outputs_of(run_json("basket")));

@@ -1,6 +1,6 @@
-#include <manypaths/detail/cuda_noise.cuh>
+#include <manypaths/detail/cuda/noise.cuh>
 
-#include <manypaths/detail/cuda_fast_normals.cuh>
+#include <manypaths/detail/cuda/fast_normals.cuh>
 #include <manypaths/random/sfc32.hpp>
 #include "device/cuda/runtime.hpp"
 #include "gpu/normal_sums.hpp"

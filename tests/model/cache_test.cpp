@@ -40,7 +40,7 @@ Ran ran(const std::string& options = "") { return outcome(execute(command("model
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(cache, ScratchFolder)
+BOOST_FIXTURE_TEST_SUITE(cache, EmptyCache)
 
 BOOST_AUTO_TEST_CASE(only_a_changed_source_include_or_flag_rebuilds) {
   write_model("model.cpp", 1);

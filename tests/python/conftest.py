@@ -22,7 +22,8 @@ def pytest_sessionstart():
 
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
-    os.environ["MANYPATHS_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    kept = os.environ.get("MANYPATHS_TEST_CACHE")
+    os.environ["MANYPATHS_CACHE"] = kept or str(tmp_path_factory.mktemp("cache"))
     os.environ["MANYPATHS_PYTHON"] = sys.executable
     os.environ["MPLBACKEND"] = "agg"
 

@@ -252,13 +252,3 @@ def test_a_curve_takes_them_from_pandas_too():
     Path("t.csv").write_text("time,price,volatility\n1,1M,0.2\n")
     with raises(manypaths.InputError, match="column 2 is '1M'"):
         manypaths.load("local_vol").run(tables={"volatility": "t.csv"})
-
-
-def test_a_released_plugin_takes_even_times_and_refuses_uneven_ones():
-    released = load_test_model("plugin_1_0")
-    assert_same_bits(
-        released.run(times=[0.5, 1], backend="cpu")["final"],
-        released.run(dt=0.5, steps=2, backend="cpu")["final"],
-    )
-    with raises(manypaths.InputError, match="built before uneven steps"):
-        released.run(times=[0.4, 1], backend="cpu")

@@ -160,3 +160,13 @@ def test_a_search_and_a_sampled_check_do_without_the_observations():
 def test_bad_options_are_refused_with_their_cause(options, cause):
     with raises(manypaths.InputError, match=cause):
         manypaths.load("gbm").run(steps=1, **options)
+
+
+def test_pathwise_derivatives_go_with_parameter_rows_when_they_are_asked_for():
+    volatilities = np.array([0.1, 0.3])
+    options = {"path_params": {"volatility": volatilities}, "replicates": 20_000, "steps": 2}
+    gbm = manypaths.load("gbm")
+    found = gbm.run(sensitivity="spot", pathwise=True, outputs="price", quiet=True, **options)
+    assert found.attrs["sensitivity_method"] == "pathwise"
+    # The price is proportional to the spot on every path.
+    assert found["sensitivity_mean"].item() == pytest.approx(found.mean("price") / 100, rel=1e-12)

@@ -1,4 +1,4 @@
-"""What users hold from format 1.1 and plugin interface 1.1; see tests/frozen/README.md."""
+"""What users hold from format 1.1; see tests/frozen/README.md."""
 
 import json
 import re
@@ -33,8 +33,7 @@ CORRECTED = {
 def samples(tmp_path_factory):
     """One folder for all tests, so that the model is compiled once."""
     folder = tmp_path_factory.mktemp("frozen")
-    for name in ("results_1_1.tar.xz", "sdk_1_1.tar.xz"):
-        subprocess.run(["tar", "-xf", FROZEN / name, "-C", folder], check=True)
+    subprocess.run(["tar", "-xf", FROZEN / "results_1_1.tar.xz", "-C", folder], check=True)
     shutil.copy(FROZEN / "model_1_1.cpp", folder)
     return folder
 
@@ -51,11 +50,9 @@ def assert_holds(now, then, key=""):
         assert now == then, key
 
 
-def assert_has_numbers_of(file, released, also_corrected=""):
+def assert_has_numbers_of(file, released):
     found, wanted = (manypaths.open(name, quiet=True) for name in (file, released))
-    left_out = "|".join(
-        ["timing|resume/.*", CORRECTED.get(Path(released).stem, ""), also_corrected]
-    )
+    left_out = "timing|resume/.*|" + CORRECTED.get(Path(released).stem, "")
     for name in wanted:
         if not re.fullmatch(left_out, name):
             assert_same_bits(found[name], wanted[name], name)
@@ -83,16 +80,3 @@ def test_a_result_opens_verifies_resumes_and_merges(name, samples, monkeypatch):
     for second in [f"{name}_1.h5", "new.h5"][: 1 if is_changed else 2]:
         command("merge", f"{name}_0.h5", second, "-o", "merged.h5", "--force")
         assert_has_numbers_of("merged.h5", released)
-
-
-def test_a_plugin_of_the_released_sdk_gives_the_released_numbers(samples, monkeypatch):
-    monkeypatch.chdir(samples)
-    build = (
-        "g++ -std=c++20 -O1 -ffp-contract=off -fno-math-errno -shared -fPIC -fvisibility=hidden "
-        "-Iinclude -DMP_VECTOR_LEVELS=0 -DMP_DERIVATIVES model_1_1.cpp -o released.so"
-    )
-    subprocess.run(build.split(), check=True)
-    for name in ("own_run", "own_filter", "own_split"):
-        method, _, *options = RUNS[name]
-        command(method, "./released.so", *options, "--backend", "cpu", "-o", "new.h5", "--force")
-        assert_has_numbers_of("new.h5", f"{name}.h5", "(time_)?sensitivity_.*")

@@ -41,6 +41,15 @@ def split(parameters, dt, steps, level, **options):
     return model.split(level, parameters=parameters, dt=dt, steps=steps, quiet=True, **options)
 
 
+@pytest.mark.parametrize("options", [{"generator": "fast"}, {"precision": "single"}])
+def test_the_fast_generator_and_float32_find_the_same_probability(options):
+    *case, truth = CASES[8]
+    result = split(*case, paths=1024, **options)
+    assert_probability(result, truth)
+    on_cpu = split(*case, paths=1024, backend="cpu", threads=1, **options)
+    assert_same_bits(result["probability_mean"], on_cpu["probability_mean"])
+
+
 def assert_probability(result, truth):
     assert_within_errors(result["probability_mean"], truth, result["probability_std_error"])
 
@@ -120,7 +129,7 @@ def test_failed_paths_are_counted_and_rise_no_further():
         ("double_well", [1, 0], {}, "must rise"),
         ("double_well", None, {}, "needs level"),
         ("double_well", 1, {"paths": 1}, "at least 2"),
-        ("double_well", 1, {"generator": "fast"}, "retraces"),
+        ("double_well", 1, {"generator": "sobol"}, "use philox or fast"),
         ("double_well", 1, {"save_state": True}, "no outputs or states"),
     ],
 )

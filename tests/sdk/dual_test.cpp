@@ -1,4 +1,4 @@
-#include <manypaths/detail/dual_functions.hpp>
+#include <manypaths/detail/autodiff/dual_functions.hpp>
 // The headers below must see the one above.
 #include <manypaths/containers.hpp>
 #include <manypaths/densities.hpp>
@@ -84,7 +84,7 @@ BOOST_AUTO_TEST_CASE(a_model_keeps_its_own_helper_of_the_same_name) {
 
 BOOST_AUTO_TEST_CASE(tables_and_containers_pass_derivatives_on) {
   const std::array tables{1.0, 2.0, 3.0, 0.0, 0.6, 0.0, 0.3, 0.8, 1.0, 2.0, 7.0, 3.0, -1.0, 4.0};
-  const auto layout = mp::detail::plain_layout<double>(0, [&](int i) { return tables[i]; });
+  const auto layout = mp::detail::plain_layout<double>(0, tables.data());
   const mp::detail::Table<double> table{tables.data(), layout};
   CHECK_SLOPE((mp::detail::interpolate<2, false>(table, x, 1 - x)));
   check_slope("vector", []<class Real>(Real x) {

@@ -37,19 +37,20 @@ BOOST_AUTO_TEST_CASE(the_table_is_within_1e_6_and_symmetric) {
     width = std::bit_floor(start) / 8;
     for (int i = 0; i <= 2000; ++i) {
       const std::uint32_t word = start + (i < 2 ? i * (width - 1) : engine() % width);
-      const float normal = mp::fast_table_normal(word);
+      const float normal = mp::fast_table_normal(mp::fast_normal_rows, word);
       worst = std::max(worst, std::abs(normal - true_quantile(word * 0x1p-32L)));
-      BOOST_TEST_REQUIRE((mp::fast_table_normal(-word) == -normal && !mp::is_marked(normal)));
+      BOOST_TEST_REQUIRE((mp::fast_table_normal(mp::fast_normal_rows, -word) == -normal &&
+                          !mp::is_marked(normal)));
     }
   }
   BOOST_TEST(worst <= 7e-7);
-  BOOST_TEST(mp::fast_table_normal(1U << 31) == 0);
+  BOOST_TEST(mp::fast_table_normal(mp::fast_normal_rows, 1U << 31) == 0);
 }
 
 BOOST_AUTO_TEST_CASE(every_far_tail_word_is_marked_and_finished_from_its_own_value) {
   for (std::int32_t k = -1023; k <= 1023; ++k) {
     const auto word = static_cast<std::uint32_t>(k);
-    const float marked = mp::fast_table_normal(word);
+    const float marked = mp::fast_table_normal(mp::fast_normal_rows, word);
     BOOST_TEST_REQUIRE(mp::is_marked(marked));
     const double exact = mp::draw_far_tail(mp::Philox(5), 7, 2, 1, word);
     BOOST_TEST_REQUIRE(std::abs(mp::finish_far_tail(5, 7, 9, marked) - exact) <= 5e-7);

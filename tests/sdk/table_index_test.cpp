@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <boost/test/unit_test.hpp>
 #include <cmath>
-#include <manypaths/detail/interpolation.hpp>
-#include <manypaths/detail/table_index.hpp>
+#include <manypaths/detail/tables/index.hpp>
+#include <manypaths/detail/tables/interpolation.hpp>
 
 namespace manypaths::test {
 namespace {
@@ -48,7 +48,7 @@ BOOST_AUTO_TEST_CASE(a_guide_finds_the_rank_that_a_search_does) {
         nodes_at(41, [](int i) { return std::sinh((i - 20) / 5.0); })}) {
     const IndexedCurve curve(nodes);
     const auto& axis = curve.layout.axes[0];
-    BOOST_TEST_REQUIRE((curve.searched == 0 && curve.layout.is_tame));
+    BOOST_TEST_REQUIRE((curve.searched == 0 && curve.layout.has_gpu_index));
     BOOST_TEST(axis.last_entry - axis.first_entry < 4096);
     Nodes points{-mp::infinity, mp::infinity, 0, -1e300, 1e300};
     for (const double node : nodes) {
@@ -65,7 +65,7 @@ BOOST_AUTO_TEST_CASE(a_guide_finds_the_rank_that_a_search_does) {
 
 BOOST_AUTO_TEST_CASE(nodes_that_no_guide_can_part_are_searched) {
   const IndexedCurve curve({0, 0.5, 0.5 + 1e-12, 1});
-  BOOST_TEST((curve.searched == 1 && !curve.layout.is_tame));
+  BOOST_TEST((curve.searched == 1 && !curve.layout.has_gpu_index));
   for (const auto& [x, rank] : {std::pair(0.0, 1), {0.5, 2}, {0.7, 3}, {1.0, 4}}) {
     BOOST_TEST(mp::detail::rank_inside<false>(curve.numbers.data(), curve.layout.axes[0], x).rank ==
                rank);

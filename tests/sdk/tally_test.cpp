@@ -1,4 +1,4 @@
-#include <manypaths/detail/tally.hpp>
+#include <manypaths/detail/model/tally.hpp>
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>

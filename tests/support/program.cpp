@@ -72,8 +72,12 @@ Words code_blocks(const std::string& file, const std::string& language) {
 
 ScratchFolder::ScratchFolder() {
   fs::current_path(folder_.path());
-  setenv("MANYPATHS_CACHE", cache_.path().c_str(), 1);
+  static const TemporaryFolder of_this_process(fs::temp_directory_path());
+  const std::string kept = environment("MANYPATHS_TEST_CACHE");
+  setenv("MANYPATHS_CACHE", kept.empty() ? of_this_process.path().c_str() : kept.c_str(), 1);
 }
+
+EmptyCache::EmptyCache() { setenv("MANYPATHS_CACHE", cache_.path().c_str(), 1); }
 
 ScratchFolder::~ScratchFolder() {
   std::error_code ignored;

@@ -37,7 +37,8 @@ Words fixture_lines(const std::string& name);
 // The fenced blocks of one language in a Markdown fixture.
 Words code_blocks(const std::string& file, const std::string& language);
 
-// The working folder and the plugin cache, fresh and empty, for as long as this lives.
+// A fresh working folder, for as long as this lives. Tests share a cache of compiled code, which
+// MANYPATHS_TEST_CACHE may name.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -51,6 +52,14 @@ class ScratchFolder {
  private:
   std::filesystem::path previous_ = std::filesystem::current_path();
   TemporaryFolder folder_{std::filesystem::temp_directory_path()};
+};
+
+// The same with a cache of its own.
+class EmptyCache : public ScratchFolder {
+ public:
+  EmptyCache();
+
+ private:
   TemporaryFolder cache_{std::filesystem::temp_directory_path()};
 };
 

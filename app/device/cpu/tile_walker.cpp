@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <manypaths/detail/sized.hpp>
 #include <numeric>
 
 #include "core/clock.hpp"
@@ -19,7 +18,7 @@ std::uint64_t next_check(std::uint64_t step) {
 
 TileWalker::TileWalker(const Simulation& simulation, const Plugin& plugin, int simd)
     : plugin_(plugin),
-      code_(mp::detail::read_sized(plugin_.cpu_code(simd))),
+      code_(*plugin_.cpu_code(simd)),
       state_rows_(simulation.state_rows()),
       noise_(simulation, simd),
       state_(state_rows_ * MP_TILE_LANES * sizeof(double)) {}
@@ -47,8 +46,7 @@ void TileWalker::record(const mp_job& job, const Recording& recording, Control& 
 }
 
 void TileWalker::start(const mp_job& job) {
-  mp_message message{};
-  plugin_.check(code_.start(&job, &message), message);
+  code_.start(&job);
   running_.resize(job.paths);
   std::iota(running_.begin(), running_.end(), 0);
 }
@@ -65,7 +63,7 @@ void TileWalker::advance(const mp_job& job, Range steps, const Control* control)
 // Nothing if only a trial can tell. A fused build's two loops may round differently, so it keeps to
 // one.
 std::optional<TileLayout> TileWalker::fixed_layout(std::size_t members) const {
-  if (code_.step_by_path == nullptr || (plugin_.is_fused() && code_.is_scalar == 0)) {
+  if (plugin_.is_fused() && code_.is_scalar == 0) {
     return TileLayout::by_number;
   }
   constexpr std::size_t few_paths = 4;
@@ -168,8 +166,7 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
     steps_taken_[lane] = job.steps_taken[members[lane]];
   }
 
-  mp_tile tile{.size = sizeof tile,
-               .first_step = steps.first,
+  mp_tile tile{.first_step = steps.first,
                .steps = 0,
                .path = path_.data(),
                .normals = nullptr,

@@ -332,7 +332,7 @@ bool convert_to_normals_scalar(const std::uint32_t* words, int lanes, std::uint6
   bool any_marked = false;
   for (std::uint64_t first = 0; first < count * MP_TILE_LANES; first += MP_TILE_LANES) {
     for (std::uint64_t i = first; i < first + lanes; ++i) {
-      const float normal = mp::fast_table_normal(words[i]);
+      const float normal = mp::fast_table_normal(mp::fast_normal_rows, words[i]);
       any_marked |= mp::is_marked(normal);
       normals[i] = normal;
     }

@@ -20,8 +20,7 @@ std::string gpu_obstacle(const Plugin& /*plugin*/, const Resources& /*resources*
   return reason;
 }
 
-KernelReport inspect_kernel(const Plugin& /*plugin*/, const Resources& /*resources*/,
-                            std::uint64_t /*features*/) {
+KernelReport inspect_kernel(const Simulation& /*variant*/, const Resources& /*resources*/) {
   throw InputError(reason);
 }
 

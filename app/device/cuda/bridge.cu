@@ -1,5 +1,5 @@
 // The offsets that turn a kernel's normals into those of the bridge.
-#include <manypaths/detail/cuda_noise.cuh>
+#include <manypaths/detail/cuda/noise.cuh>
 
 #include "device/cuda/kernels.hpp"
 

@@ -7,8 +7,9 @@
 #include "core/text.hpp"
 #include "design/packing.hpp"
 #include "device/cuda/cuda_worker.hpp"
-#include "device/cuda/devices.hpp"
+#include "device/cuda/gpu.hpp"
 #include "device/cuda/pool.hpp"
+#include "device/kernel_shape.hpp"
 
 namespace manypaths {
 namespace {
@@ -24,13 +25,15 @@ class CudaBackend : public Backend {
       : simulation_(simulation),
         resources_(std::move(resources)),
         device_name_(std::move(device_name)),
-        free_bytes_(free_bytes) {}
+        free_bytes_(free_bytes) {
+    resources_.events = nullptr;  // workers have threads of their own, and may outlast the call
+  }
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string device() const override { return device_name_; }
   [[nodiscard]] bool uses_host_memory() const override { return false; }
   [[nodiscard]] std::uint64_t features(const Simulation& variant) const override {
-    return kernel_of(variant, resources_);
+    return kernel_shape(variant, resources_).features;
   }
 
   [[nodiscard]] DeviceLimits limits() const override {
@@ -131,23 +134,6 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
         "--params-memory constant holds one set of parameters, not the rows of --path-params; use "
         "global");
   }
-  if (constant && (simulation.islands > 0 || simulation.has_adjoint_pass() ||
-                   simulation.plugin.offers(MP_CALL_EXERCISE))) {
-    refuse(
-        "--params-memory constant has no kernels for filters, splitting, early exercise or an "
-        "adjoint pass; use global");
-  }
-  if (simulation.path_parameters && simulation.generator == Generator::curand) {
-    refuse(
-        "there is no kernel for --path-params with --generator curand; use philox, or --backend "
-        "cpu");
-  }
-  if ((!simulation.calendar.empty() || !simulation.plugin.events().empty()) &&
-      (constant || simulation.generator == Generator::curand)) {
-    refuse(
-        "there is no kernel for uneven steps or events with {}; leave it out, or use --backend cpu",
-        constant ? "--params-memory constant" : "--generator curand");
-  }
   // In float32, the look-ups cannot do without the index.
   const PackedTables tables =
       constant ? pack_tables(simulation.plugin, simulation.tables) : PackedTables{};
@@ -164,23 +150,26 @@ void check_placement(const Simulation& simulation, const Resources& resources) {
 std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
                                            const Resources& resources) {
   check_placement(simulation, resources);
-  // Of the variants' kernels, that of the first sensitivity needs the most.
-  const Simulation& heaviest = simulation.variant(simulation.variants() > 1 ? 1 : 0);
-  const KernelReport kernel =
-      inspect_kernel(heaviest.plugin, resources, kernel_of(heaviest, resources));
+  // CUDA starts up while any nvcc that was begun for this run is still at work.
   const std::uint64_t free_bytes = CudaPool::of(resources).free_bytes();
+  KernelReport kernel = inspect_kernel(simulation, resources);
+  // Derivative code needs the most, and comes first among the variants.
+  if (simulation.variants() > 1) {
+    kernel = std::max(kernel, inspect_kernel(simulation.variant(1), resources),
+                      [](const auto& a, const auto& b) { return a.local_bytes < b.local_bytes; });
+  }
   if (kernel.reserved_bytes() > free_bytes) {
     refuse(
         "the local memory of {} does not fit the card: {} a thread x {} threads x {} "
         "multiprocessors = {}, and {} are free; make the state smaller, or use --backend cpu",
-        simulation.plugin.name(), counted(kernel.info.local_bytes, "byte"),
+        simulation.plugin.name(), counted(kernel.local_bytes, "byte"),
         kernel.gpu.threads_per_multiprocessor, kernel.gpu.multiprocessors,
         byte_size(static_cast<double>(kernel.reserved_bytes())),
         byte_size(static_cast<double>(free_bytes)));
   }
   const std::uint64_t room = free_bytes - kernel.reserved_bytes();
   const std::uint64_t read_only =
-      resources.params_memory == ParamsMemory::global ? read_only_bytes(simulation) : 0;
+      resources.params_memory != ParamsMemory::zero_copy ? read_only_bytes(simulation) : 0;
   if (read_only > room) {
     refuse(
         "the constants and tables take {}, and the card has {} free; use --params-memory zero-copy",

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "device/cuda/devices.hpp"
 #include "device/cuda/kernels.hpp"
+#include "device/cuda/launcher.hpp"
 #include "device/cuda/pool.hpp"
 #include "device/jobs.hpp"
 
@@ -104,13 +104,8 @@ class CudaWorker : public Worker {
                                       normals_.get(), stream_->get()),
                  "draw cuRAND's normals");
     }
-    if (running > 0 && (job.features & MP_FEATURE_CONSTANT_BANK) != 0) {
-      for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
-        launch(part_of(simulation_, job, scenario, 0, job.paths), running,
-               scenario * job.scenario_stride);
-      }
-    } else if (running > 0) {
-      launch(job, running, 0);
+    if (running > 0) {
+      launch(job, running);
     }
     if (inner_times(job) > 0) {
       check_cuda(queue_ended_paths(job, inner_times(job), simulation_.output_rows(),
@@ -156,7 +151,7 @@ class CudaWorker : public Worker {
       const std::uint64_t most_steps = std::max<std::uint64_t>(64, (1 << 28) / job.paths);
       while (part.first_step < recording.steps[i] && !control.cancelled) {
         part.end_step = std::min(recording.steps[i], part.first_step + most_steps);
-        launch(part, job.paths, 0);
+        launch(part, job.paths);
         if (part.end_step / most_steps != part.first_step / most_steps) {
           stream_->wait();
         }
@@ -167,13 +162,14 @@ class CudaWorker : public Worker {
     }
   }
 
-  void call(const mp_job& job, const mp_call& call) override { queue_call(job, call); }
+  void call(const mp_job& job, const mp_call& call) override { launcher_.queue_call(job, call); }
 
   void interact(const mp_job& job, const Interaction& interaction) override {
     select_device();
     double* scratch = island_scratch_.reserve(interaction.scratch_rows * job.stride);
     if (interaction.function != 0) {
-      queue_call(job, call_of(interaction.function, interaction.given, scratch, job.stride));
+      launcher_.queue_call(job,
+                           call_of(interaction.function, interaction.given, scratch, job.stride));
     }
     check_cuda(queue_interaction(job, interaction, scratch, stream_->get()), "work on the islands");
   }
@@ -187,45 +183,29 @@ class CudaWorker : public Worker {
   void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
 
   // A thread whose path has ended idles until the next refill, which should be a small part of a
-  // path's life. The longest interval is passed as 0, which stands for the default.
+  // path's life.
   void choose_refill_steps(const PathCounts& counts) {
     const std::uint64_t life =
         counts.path_steps / std::max<std::uint64_t>(1, counts.stopped + counts.failed);
-    refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(life / 4, 8, MP_FINITE_CHECK_STEPS)) %
-                    MP_FINITE_CHECK_STEPS;
+    refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(life / 4, 8, MP_FINITE_CHECK_STEPS));
   }
 
-  void queue_call(const mp_job& job, const mp_call& call) const {
-    mp_launch launch = make_launch(resources_);
-    launch.stream = stream_->get();
-    mp_message message{};
-    simulation_.plugin.check(simulation_.plugin.table().cuda->call(&job, &call, &launch, &message),
-                             message);
-  }
-
-  void launch(mp_job job, std::uint64_t running, std::uint64_t first_entry) const {
-    job.features |= job.tape != nullptr ? MP_FEATURE_TAPE : 0;
+  void launch(mp_job job, std::uint64_t running) {
     job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
-    mp_launch launch = make_launch(resources_);
-    launch.stream = stream_->get();
-    // Enough threads to pass quickly over the paths that have ended.
-    launch.running_paths = std::max(running, job.paths / 256);
-    launch.queue = queue_.get();
-    launch.refill_steps = refill_steps_;
-    launch.normals = normals_ ? normals_.get() + first_entry : nullptr;
-    mp_message message{};
-    simulation_.plugin.check(simulation_.plugin.table().cuda->launch(&job, &launch, &message),
-                             message);
+    // There are enough threads to pass quickly over the paths that have ended.
+    launcher_.queue_steps(
+        job, {std::max(running, job.paths / 256), queue_.get(), normals_.get(), refill_steps_});
   }
 
   const Simulation& simulation_;
   Resources resources_;
   CudaPool& pool_ = CudaPool::of(resources_);
   std::shared_ptr<Stream> stream_ = pool_.stream();
+  KernelLauncher launcher_{simulation_, resources_, *stream_};
   std::shared_ptr<double> normals_;
   std::shared_ptr<std::uint64_t> queue_;
   std::optional<Bridge> bridge_;
-  std::uint32_t refill_steps_ = 0;
+  std::uint32_t refill_steps_ = MP_FINITE_CHECK_STEPS;
   Scratch<std::uint32_t> directions_{pool_};
   Scratch<double> weights_{pool_};
   Scratch<PathCounts> path_counts_{pool_};

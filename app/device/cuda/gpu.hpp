@@ -28,23 +28,33 @@ struct GpuList {
 
 const GpuList& find_gpus();
 
-// Why the model cannot run on the chosen GPU; empty if it can.
+// Machine code for this card, as KernelShape writes it.
+inline std::string architecture_of(const Gpu& gpu) {
+  return std::to_string(10 * gpu.major + gpu.minor) + "-real";
+}
+
+// Why the model cannot run on the chosen GPU, whatever is compiled; empty if it may.
 std::string gpu_obstacle(const Plugin& plugin, const Resources& resources);
 
 struct KernelReport {
   Gpu gpu;
-  mp_kernel_info info;
+  unsigned registers;
+  unsigned local_bytes;      // for each thread
+  std::size_t shared_bytes;  // for each block
+  unsigned block_size;       // the one asked for, or else the preferred one
+  unsigned max_block_size;
+  unsigned active_blocks;  // on one multiprocessor
 
   // The driver sets local memory aside for every thread that the card could hold.
   [[nodiscard]] std::uint64_t reserved_bytes() const {
-    return std::uint64_t{info.local_bytes} * gpu.multiprocessors * gpu.threads_per_multiprocessor;
+    return std::uint64_t{local_bytes} * gpu.multiprocessors * gpu.threads_per_multiprocessor;
   }
-  [[nodiscard]] unsigned active_threads() const { return info.active_blocks * info.block_size; }
+  [[nodiscard]] unsigned active_threads() const { return active_blocks * block_size; }
 };
 
-// These two need a GPU without obstacle, and refuse what the kernel cannot do on it.
-KernelReport inspect_kernel(const Plugin& plugin, const Resources& resources,
-                            std::uint64_t features);
+// These two need a GPU without obstacle, and refuse what the kernel cannot do on it. They compile
+// the kernel if need be, and throw CompileError or GpuToolchainError if they cannot.
+KernelReport inspect_kernel(const Simulation& variant, const Resources& resources);
 std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
                                            const Resources& resources);
 

@@ -8,14 +8,11 @@
 namespace mp {
 
 struct Single;   // see math/single.hpp
-struct Dual;     // see detail/dual.hpp
-struct Jet;      // see detail/jet.hpp
-struct Watched;  // see detail/watched.hpp
+struct Dual;     // see detail/autodiff/dual.hpp
+struct Jet;      // see detail/autodiff/jet.hpp
+struct Watched;  // see detail/autodiff/watched.hpp
 
 namespace detail {
-
-// The Reals for which a plugin may have code.
-enum class Numbers : std::uint8_t { doubles, duals, singles };
 
 // The type of a model's plain numbers, such as its noise and its step size. A Real is one of these,
 // or a pair of doubles with a derivative.

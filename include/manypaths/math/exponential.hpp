@@ -1,7 +1,7 @@
 // exp, expm1 and tanh, from x = k ln 2 + r and a polynomial in r.
 #pragma once
 
-#include <manypaths/detail/polynomials.hpp>
+#include <manypaths/detail/math/polynomials.hpp>
 
 namespace mp {
 namespace detail {

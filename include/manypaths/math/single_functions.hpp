@@ -1,7 +1,7 @@
 // The math of math.hpp in float32 operations alone. docs/numerics.md lists the error bounds.
 #pragma once
 
-#include <manypaths/detail/single_polynomials.hpp>
+#include <manypaths/detail/math/single_polynomials.hpp>
 
 namespace mp {
 namespace detail::single {

@@ -1,7 +1,7 @@
 // sin and cos, from x = k pi / 2 + r with pi / 2 held in three doubles (after Cody and Waite).
 #pragma once
 
-#include <manypaths/detail/polynomials.hpp>
+#include <manypaths/detail/math/polynomials.hpp>
 
 namespace mp {
 

@@ -1,7 +1,7 @@
 // Distributions that are built from the uniform, gamma and binomial ones; see samplers.hpp.
 #pragma once
 
-#include <manypaths/detail/qualified.hpp>
+#include <manypaths/detail/math/qualified.hpp>
 #include <manypaths/math/trigonometric.hpp>
 #include <manypaths/random/discrete.hpp>
 

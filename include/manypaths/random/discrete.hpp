@@ -194,7 +194,7 @@ inline double rough_binomial_search(double uniform, double trials, double p) {
 // surely below that, this takes it, and spares search_count its exp. The margin exceeds all
 // rounding.
 //
-// A context that speculates (cuda_walker.cuh) takes the count for 0, and tests that afterwards.
+// A context that speculates (cuda/walker.cuh) takes the count for 0, and tests that afterwards.
 template <class Scalar>
 MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] Scalar mean) {
   if constexpr (requires { in.take_if_below(0U); }) {

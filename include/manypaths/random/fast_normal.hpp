@@ -7,7 +7,7 @@
 // more bits. Their rows give -k, moved away from 0 by a mark that no normal reaches.
 #pragma once
 
-#include <manypaths/detail/fast_normal_table.hpp>
+#include <manypaths/detail/noise/fast_normal_table.hpp>
 #include <manypaths/random/normal.hpp>
 
 namespace mp {
@@ -44,11 +44,10 @@ MP_OUTLINED_FN __attribute__((const)) float finish_far_tail(std::uint64_t seed, 
 }
 
 // A declared normal in float32 is this, or what finish_far_tail makes of it if it is marked.
-inline float fast_table_normal(std::uint32_t word) {
+MP_FN float fast_table_normal(const FastNormalRow* rows, std::uint32_t word) {
   const auto k = static_cast<float>(static_cast<std::int32_t>(word));
-  return evaluate(
-      fast_normal_rows[(detail::float_bits(k) >> fast_normal_row_shift) % fast_normal_row_count],
-      k);
+  return evaluate(rows[(detail::float_bits(k) >> fast_normal_row_shift) % fast_normal_row_count],
+                  k);
 }
 
 }  // namespace mp

@@ -12,7 +12,7 @@
 // to 0, are the far tail, and draw 52 more bits.
 #pragma once
 
-#include <manypaths/detail/normal_table.hpp>
+#include <manypaths/detail/noise/normal_table.hpp>
 #include <manypaths/math/gaussian.hpp>
 #include <manypaths/random/counters.hpp>
 

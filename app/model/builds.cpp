@@ -1,0 +1,141 @@
+#include "model/builds.hpp"
+
+#include "core/text.hpp"
+#include "model/cache.hpp"
+#include "model/origin.hpp"
+
+namespace manypaths {
+namespace {
+
+// Tries the levels of MP_SINGLE in turn, since no one of them suits every model. An error that
+// float64 has too is reported as it is.
+template <class Build>
+auto build_with_singles(BuildOptions options, const Build& build) {
+  if (options.single == 0) {
+    return build(options);
+  }
+  std::optional<InputError> first_error;
+  for (options.single = 1; options.single <= single_levels; ++options.single) {
+    try {
+      return build(options);
+    } catch (const GpuToolchainError&) {
+      throw;
+    } catch (const InputError& error) {
+      if (!first_error) {
+        first_error = error;
+        BuildOptions plain = options;
+        plain.single = 0;
+        build(plain);
+      }
+    }
+  }
+  throw InputError(
+      fmt::format("in float32, {}; keep the model's numbers in Real, or use --precision double",
+                  first_error->what()),
+      first_error->details());
+}
+
+CacheReader load_into(std::optional<Plugin>& plugin, const std::shared_ptr<Origin>& origin) {
+  return [&plugin, origin](const std::filesystem::path& file, const auto& /*inputs*/) {
+    plugin.emplace(file, origin);
+  };
+}
+
+std::optional<Plugin> find_plugin_in_cache(const ModelSource& source, BuildOptions options) {
+  std::optional<Plugin> plugin;
+  const int last_level = options.single > 0 ? single_levels : 0;
+  for (options.single = std::min(options.single, 1); !plugin && options.single <= last_level;
+       ++options.single) {
+    find_in_cache(PluginCompiler(source, options),
+                  load_into(plugin, std::make_shared<Origin>(source, options)));
+  }
+  return plugin;
+}
+
+// The headers' names depend on where they lay.
+bool has_same_source(const Plugin& one, const Plugin& other) {
+  return std::ranges::equal(one.files(), other.files(), {}, &Header::text, &Header::text);
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
+Plugin compile_plugin(const ModelSource& source, BuildOptions options, const Events& events,
+                      const LikelyKernels& likely) {
+  if (std::optional<Plugin> plugin = find_plugin_in_cache(source, options)) {
+    return *plugin;
+  }
+  bool has_begun = false;
+  return build_with_singles(std::move(options), [&](const BuildOptions& tried) {
+    const auto origin = std::make_shared<Origin>(source, tried);
+    const auto starting = [&] {
+      if (!std::exchange(has_begun, true)) {
+        events.note((tried.adjoint.empty() ? "compiling " : "compiling the adjoint pass of ") +
+                    source.name);
+        for (const KernelShape& shape : likely ? likely() : std::vector<KernelShape>{}) {
+          origin->start_kernel(shape);
+        }
+      }
+    };
+    std::optional<Plugin> plugin;
+    load_through_cache(PluginCompiler(source, tried), {starting, events.compiler_output},
+                       load_into(plugin, origin));
+    return plugin.value();
+  });
+}
+
+Plugin compile_again(const Plugin& plugin, const BuildOptions& options, const Events& events,
+                     const LikelyKernels& likely) {
+  Origin& origin = plugin.origin();
+  Origin::Sibling sibling = origin.sibling(options);
+  if (sibling.error) {
+    std::rethrow_exception(sibling.error);
+  }
+  if (!sibling.plugin) {
+    const ModelSource source = origin.source(plugin);
+    try {
+      sibling.plugin = compile_plugin(source, options, events, likely);
+    } catch (const CompileError&) {
+      origin.keep_sibling(options, {std::nullopt, std::current_exception()});
+      throw;
+    }
+    if (!has_same_source(*sibling.plugin, plugin)) {
+      refuse("{} changed while it was being compiled; run it again", quote(source.name));
+    }
+    origin.keep_sibling(options, sibling);
+  }
+  return *sibling.plugin;
+}
+
+std::optional<Plugin> find_compiled(const Plugin& plugin, const BuildOptions& options) {
+  Origin& origin = plugin.origin();
+  Origin::Sibling sibling = origin.sibling(options);
+  if (!sibling.plugin && !sibling.error) {
+    sibling.plugin = find_plugin_in_cache(origin.source(plugin), options);
+    if (!sibling.plugin || !has_same_source(*sibling.plugin, plugin)) {
+      return std::nullopt;
+    }
+    origin.keep_sibling(options, sibling);
+  }
+  return sibling.plugin;
+}
+
+Built build_as_far_as_possible(const ModelSource& source, const BuildOptions& options,
+                               const std::optional<KernelShape>& carried,
+                               const std::filesystem::path& work, const Events& events) {
+  const auto build_in = [&](const char* name, const std::optional<KernelShape>& kernels) {
+    return build_with_singles(options, [&](const BuildOptions& tried) {
+      const std::filesystem::path folder = work / fmt::format("{}-{}", name, tried.single);
+      std::filesystem::create_directory(folder);
+      return PluginCompiler(source, tried, kernels).build(folder);
+    });
+  };
+  try {
+    return build_in("all", carried);
+  } catch (const GpuToolchainError& error) {
+    events.alert(fmt::format("warning: the plugin gets no GPU code, since {}", error.what()));
+    return build_in("cpu", std::nullopt);
+  }
+}
+
+}  // namespace manypaths

@@ -1,0 +1,116 @@
+// nvcc makes a fat binary. It compiles device code alone, which takes half the time of a library.
+#include <manypaths/kernels.h>
+
+#include "core/config.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "model/catalog.hpp"
+#include "model/compiler.hpp"
+#include "model/compiler_reports.hpp"
+#include "model/device_marks.hpp"
+#include "model/own_headers.hpp"
+#include "model/toolchain.hpp"
+
+namespace manypaths {
+namespace {
+
+// nvcc hands its arguments to a shell, so it sees the user's files only under these names.
+constexpr const char* source_alias = "linked_model.cu";
+constexpr const char* source_folder_link = "linked_folder";
+constexpr const char* sdk_link = "linked_sdk";
+
+}  // namespace
+
+KernelCompiler::KernelCompiler(ModelSource source, BuildOptions options, KernelShape shape)
+    : Compiler(std::move(source), std::move(options)),
+      shape_(std::move(shape)),
+      nvcc_(find_nvcc().value_or("")) {
+  if (nvcc_.empty()) {
+    throw GpuToolchainError(
+        fmt::format("the GPU kernel of {} needs compiling, and {}", source_.name, no_nvcc));
+  }
+  // Without the number types that are not wanted, runs that differ only in those share a binary.
+  options_.derivatives &= (shape_.codes >> MP_CODE_DUALS & 1) != 0 || !options_.adjoint.empty();
+  options_.single = (shape_.codes >> MP_CODE_SINGLES & 1) != 0 ? options_.single : 0;
+}
+
+std::string KernelCompiler::shape_header() const {
+  return Compiler::shape_header() +
+         fmt::format(
+             "#define MP_SHAPE_FEATURES {}U\n#define MP_SHAPE_CODES {}U\n#define "
+             "MP_SHAPE_BANK_SETS {}\n",
+             shape_.features, shape_.codes, shape_.bank_sets);
+}
+
+Compiler::Words KernelCompiler::usual_command() const {
+  return command(shape_.architectures, source_alias);
+}
+
+Compiler::Words KernelCompiler::command(const Words& architectures, const std::string& file) const {
+  Words command{nvcc_};
+  // Otherwise nvcc chooses its own host compiler.
+  if (!environment("MANYPATHS_CXX").empty()) {
+    command.insert(command.end(), {"-ccbin", find_cxx()});
+  }
+  add(command, fmt::format("-I{};-I{};-include;{}", source_folder_link, sdk_link, shape_file));
+  add(command, cuda_flags);
+  add(command, options_.fused ? cuda_fused_flags : cuda_exact_flags);
+  for (const std::string& architecture : architectures) {
+    add(command, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", split(architecture, '-')[0],
+                             architecture.ends_with("virtual") ? "compute" : "sm"));
+  }
+  if (architectures.size() > 1) {
+    add(command, "--threads=0");
+  }
+  if (options_.debug) {
+    add(command, "-G");
+  }
+  if (options_.reports) {
+    add(command, "-Xptxas=-v");
+  }
+  add(command, "-MD;-MF;kernels.d;-fatbin;-o;kernels.fatbin;" + file);
+  return command;
+}
+
+Built KernelCompiler::build(const std::filesystem::path& folder) const {
+  namespace fs = std::filesystem;
+  Built built{
+      folder / "kernels.fatbin", {}, "", supported_architectures(nvcc_, shape_.architectures)};
+  if (built.architectures.empty()) {
+    throw GpuToolchainError(fmt::format("{} cannot compile for {}; MANYPATHS_NVCC names another",
+                                        quote(nvcc_.string()), join(shape_.architectures)));
+  }
+  write_file(folder / shape_file, shape_header());
+  fs::create_directory_symlink(source_.file.parent_path(), folder / source_folder_link);
+  fs::create_directory_symlink(installation_folder() / "include", folder / sdk_link);
+
+  // nvcc reads copies, in which the functions that paths call are marked for the GPU.
+  std::vector<Header> files = read_quoted_includes(source_.file);
+  for (const Header& file : files) {
+    built.inputs.push_back(source_.file.parent_path() / file.name);
+  }
+  mark_for_device(files);
+  files[0].name = source_alias;
+  const std::string copy = unpack(files, folder / "copy").lexically_relative(folder);
+  const Finished finished = execute(command(built.architectures, copy), folder);
+  if (finished.status != 0) {
+    write_file(folder / "empty.cu", "#include <manypaths/model.hpp>\n");
+    if (const Finished sdk = execute(command(built.architectures, "empty.cu"), folder);
+        sdk.status != 0) {
+      throw GpuToolchainError(
+          fmt::format("nvcc does not work with this machine's compiler or C library; "
+                      "MANYPATHS_NVCC and MANYPATHS_CXX name others ({})",
+                      first_error(sdk.out + sdk.err)),
+          sdk.err);
+    }
+  }
+  accept(finished, built, copy);
+  for (const fs::path& input : read_dependencies(read_file(folder / "kernels.d"))) {
+    if (*input.begin() != "copy" && !is_shape_file(input)) {
+      built.inputs.push_back(fs::weakly_canonical(folder / input));
+    }
+  }
+  return built;
+}
+
+}  // namespace manypaths

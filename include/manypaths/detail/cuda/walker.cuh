@@ -1,0 +1,371 @@
+// One thread carries one path, in registers, with the model's step inlined.
+#pragma once
+
+#include <manypaths/detail/cuda/constants.cuh>
+#include <manypaths/detail/cuda/lookup.cuh>
+#include <manypaths/detail/cuda/path_noise.cuh>
+#include <manypaths/detail/cuda/speculation.cuh>
+
+namespace mp::detail {
+
+template <class Layout>
+MP_DEVICE std::uint64_t constant_sets(const mp_job& job) {
+  return Layout::calendar ? job.calendar.constant_sets : 1;
+}
+
+// One thread's path in flight.
+template <class Model, class Layout>
+class Walker {
+ public:
+  using State = typename Path<Model>::State;
+  using Constants = typename Path<Model>::Constants;
+
+  // With a row a path, `constants` is the scenario's first row.
+  MP_DEVICE Walker(const typename Layout::Arguments& arguments, const double* tables,
+                   const Constants& constants, const typename Layout::NormalTable& table,
+                   State& state)
+      : arguments_(arguments),
+        job_(arguments.job),
+        tables_(tables),
+        step_size_(arguments.settings.step_size),
+        first_row_(&constants),
+        row_(&constants),
+        constants_(&constants),
+        reader_(constants, arguments.zero),
+        noise_(arguments, table),
+        state_(state) {}
+
+  // Takes up the scenario's path `number`. False if it had ended in an earlier job.
+  MP_DEVICE bool take(std::uint32_t number) {
+    number_ = number;
+    path_ = job_.first_path + blockIdx.y * job_.scenario_path_step + number;
+    asm volatile("" : "+l"(path_));  // or nvcc works it out again at every step
+    step_ = job_.first_step;
+    if constexpr (Layout::path_rows) {
+      const std::uint64_t row = number / static_cast<std::uint32_t>(job_.replicates);
+      constants_ = row_ = sets_on(first_row_, row * constant_sets<Layout>(job_));
+    }
+    if constexpr (HasTallies<Model> && scores_tallies) {
+      tally_words_ = tally_words(job_.tallies, blockIdx.y, path_);
+    }
+    seek(step_);
+    if (job_.start == MP_START_INIT) {
+      status_ = Path<Model>::start(state_, *constants_, place(0));
+      return true;
+    }
+    status_ = job_.status[index()];
+    if (status_ != MP_RUNNING && job_.start == MP_START_CONTINUE) {
+      return false;
+    }
+    load_column(state_, job_.state + index(), job_.stride);
+    return true;
+  }
+
+  MP_DEVICE bool has_steps_left() const {
+    return status_ == MP_RUNNING && step_ < static_cast<std::uint32_t>(job_.end_step);
+  }
+
+  // Steps as far as the next test of the state, observation or visit to the queue.
+  MP_DEVICE void advance() {
+    const std::uint32_t next_check =
+        (step_ | (can_stop<Model> ? arguments_.refill_mask : MP_FINITE_CHECK_STEPS - 1)) + 1;
+    const auto every = static_cast<std::uint32_t>(job_.observe_every);
+    std::uint32_t end = ::min(next_check, static_cast<std::uint32_t>(job_.end_step));
+    if (every != 0) {
+      end = step_ + ::min(end - step_, every - step_ % every);
+    }
+    if constexpr (steps_by_segment) {
+      MP_KEEP_LOOP
+      while (status_ == MP_RUNNING && step_ < end) {
+        leave_ended_segment();
+        step_to(::min(end, segment_.end_step));
+      }
+    } else {
+      step_to(end);
+    }
+    if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
+      status_ = MP_FAILED;
+    }
+    if (every != 0 && step_ % every == 0 && has_steps_left()) {
+      observe(step_ / every - static_cast<std::uint32_t>(job_.first_step) / every - 1);
+    }
+  }
+
+  MP_DEVICE void put_back() {
+    // A path that was loaded after it had ended keeps its count of steps.
+    const bool had_ended =
+        job_.start == MP_START_LOADED && step_ == job_.first_step && status_ != MP_RUNNING;
+    const std::uint32_t steps = had_ended ? job_.steps_taken[index()] : step_;
+    if (had_ended) {
+      seek(steps);
+    }
+    status_ = Path<Model>::finish(state_, *constants_, place(steps), job_, index(), status_);
+    if (job_.state != nullptr) {
+      store_column(state_, job_.state + index(), job_.stride, status_ == MP_FAILED);
+    }
+    job_.status[index()] = status_;
+    job_.steps_taken[index()] = steps;
+  }
+
+ private:
+  static constexpr int group = Layout::group;
+
+  // The loop of steps is leanest within one segment. But steps that share their draws would make
+  // them again for each short segment, so those test for its end at every step.
+  static constexpr bool steps_by_segment = Layout::calendar && group == 1;
+
+  using Scalar = typename Layout::Scalar;
+  using Lookup = QuickLookup<Scalar, Layout::needs_gpu_index>;
+  template <int Steps>
+  using Draws = GroupDraws<Layout, Steps>;
+  using Input = typename Traits<Model>::template StepInput<
+      Lookup, Layout::fast ? Generators::fast : Generators::philox, Scalar, 1>;
+
+  MP_DEVICE typename Path<Model>::Place place(std::uint32_t step) const {
+    const StepSize<Scalar> size = arguments_.settings.step_size;
+    Clock<Scalar> clock{step * size.dt, size, 0, nullptr, (step == 0 ? 1 : step) * size.dt};
+    if constexpr (Layout::calendar) {
+      clock = segment_.after(step);
+    }
+    return {arguments_.settings,
+            tables_,
+            {path_, step, clock, arguments_.settings.mirror, tally_words_}};
+  }
+
+  MP_DEVICE static const Constants* sets_on(const Constants* constants, std::uint64_t sets) {
+    return reinterpret_cast<const Constants*>(reinterpret_cast<const uint4*>(constants) +
+                                              sets * Layout::row_pieces);
+  }
+
+  // A thread stays in a segment of the calendar until it takes a step beyond it.
+  MP_DEVICE void seek([[maybe_unused]] std::uint32_t steps) {
+    if constexpr (Layout::calendar) {
+      enter(segment_after(job_.calendar, steps));
+    }
+  }
+
+  MP_DEVICE void leave_ended_segment() {
+    if (__builtin_expect(step_ == segment_.end_step, 0)) {
+      enter(segment_number_ + 1);
+    }
+  }
+
+  MP_DEVICE void enter(std::uint32_t number) {
+    const mp_segment& segment = job_.calendar.segments[segment_number_ = number];
+    segment_ = {segment, job_.calendar.event_counts + number * event_count<Model>};
+    if constexpr (Layout::constants_change) {
+      constants_ = sets_on(row_, segment.constant_set);
+      reader_.change_to(*constants_);
+    }
+  }
+
+  MP_DEVICE std::uint32_t index() const {
+    return blockIdx.y * static_cast<std::uint32_t>(job_.scenario_stride) + number_;
+  }
+
+  MP_DEVICE void observe(std::uint64_t time) const {
+    using Outputs = typename Path<Model>::Outputs;
+    const typename Path<Model>::ObserveInput at(place(step_), false);
+    store_outputs(Path<Model>::observe(state_, *constants_, at),
+                  job_.observed_outputs + time * number_count<Outputs> * job_.stride + index(),
+                  job_.stride);
+    if (job_.observed_state != nullptr) {
+      store_column(state_, job_.observed_state + time * number_count<State> * job_.stride + index(),
+                   job_.stride);
+    }
+  }
+
+  // Takes the steps up to `end`, in groups. One of Philox's groups starts at a multiple of its
+  // size. The fast generator gives its words only in order, so its groups may start anywhere.
+  MP_DEVICE void step_to(std::uint32_t end) {
+    if constexpr (Layout::fast) {
+      noise_.seek(path_, step_);
+      if (group > 1 && noise_.level() == 0) {
+        if constexpr (Layout::speculates) {
+          speculate_while_fits(end);
+        } else {
+          step_while_fits<group>(end);
+        }
+      }
+      step_while_fits<1>(end);
+    } else {
+      if (Layout::speculates && step_ % group == 0) {
+        speculate_while_fits(end);
+      }
+#pragma unroll 1
+      while (status_ == MP_RUNNING && step_ < end) {
+        step_group(end);
+      }
+    }
+  }
+
+  MP_DEVICE bool fits(std::uint32_t steps, std::uint32_t end) const {
+    return status_ == MP_RUNNING && step_ + steps <= end;
+  }
+
+  // Takes those steps of the group around step_ that lie in [step_, end).
+  MP_DEVICE void step_group(std::uint32_t end) {
+    const std::uint32_t first = step_ / group * group;
+    Draws<group> draws;
+    noise_.template draw<group>(path_, index(), first, {step_, end}, draws);
+    constexpr bool unrolls = Layout::unrolls_group && !Layout::speculates;
+    if (group == 1 || (unrolls && step_ == first && first + group <= end)) {
+      take_unrolled(draws, NotSpeculating{});
+    } else if constexpr (group > 1) {
+      take_in_loop(draws, first, ::min(first + group, end));
+    }
+  }
+
+  template <int Steps>
+  MP_DEVICE void step_while_fits(std::uint32_t end) {
+#pragma unroll 1
+    while (fits(Steps, end)) {
+      Draws<Steps> draws;
+      noise_.template draw<Steps>(path_, index(), step_, {}, draws);
+      take_unrolled(draws, NotSpeculating{});
+    }
+  }
+
+  // The inner loop has no sampler in it, and so keeps its numbers in registers. The threads leave
+  // it together, and one that speculated wrongly takes its last group again. After several such
+  // misses, they give up for the rest of these steps.
+  MP_DEVICE void speculate_while_fits([[maybe_unused]] std::uint32_t end) {
+    if constexpr (Layout::speculates) {
+      if (!fits(group, end) || !counts_are_rare()) {
+        return;
+      }
+      constexpr int most_misses = 6;
+#pragma unroll 1
+      for (int misses = 0; misses < most_misses && fits(group, end);) {
+        Speculation speculation;
+        State before;
+        std::uint32_t first = 0;
+        Draws<group> draws;
+#pragma unroll 1
+        do {
+          speculation = {};
+          before = state_;
+          first = step_;
+          noise_.template draw<group>(path_, index(), step_, {step_, end}, draws);
+          take_unrolled(draws, Speculating{speculation});
+        } while (holds_in_warp(speculation.holds & fits(group, end)));
+        misses += holds_in_warp(speculation.holds) ? 0 : 1;
+        if (!speculation.holds) {
+          take_back(before, first);
+          take_in_loop(draws, first, first + group);
+        }
+      }
+    }
+  }
+
+  // Tries one step on made-up draws. Where a mean is the same at every step, the answer also lets
+  // the compiler drop its test from the steps that follow.
+  MP_DEVICE bool counts_are_rare() {
+    Scalar draws[Layout::normals + Layout::uniforms];
+    MP_UNROLL
+    for (Scalar& draw : draws) {
+      draw = 0.5;
+    }
+    const State before = state_;
+    Speculation speculation;
+    step(draws, draws, {static_cast<int>(step_)}, Speculating{speculation});
+    take_back(before, step_ - 1);
+    return speculation.all_rare;
+  }
+
+  // Returns to an earlier step, but for its declared noise.
+  MP_DEVICE void take_back(const State& state, std::uint32_t step) {
+    noise_.take_back_demand(step_ - step);
+    state_ = state;
+    step_ = step;
+    status_ = MP_RUNNING;
+  }
+
+  template <int Steps, class AsContext>
+  MP_DEVICE void take_unrolled(const Draws<Steps>& draws, const AsContext& as_context) {
+    const auto first = static_cast<int>(step_);  // signed, so that nvcc can fold i into addresses
+    MP_UNROLL
+    for (int i = 0; i < Steps; ++i) {
+      if (i == 0 || status_ == MP_RUNNING) {
+        step(draws.normals + i * Layout::normals, draws.uniforms + i * Layout::uniforms,
+             {first + i}, as_context);
+      }
+    }
+  }
+
+  // Takes the steps up to `end`, with draws that begin at step `first`.
+  MP_DEVICE void take_in_loop(Draws<group>& draws, std::uint32_t first, std::uint32_t end) {
+#pragma unroll 1
+    for (std::uint32_t at = first; at < end; ++at) {
+      if (at == step_ && status_ == MP_RUNNING) {
+        step(draws.normals, draws.uniforms, {static_cast<int>(at)}, NotSpeculating{});
+      }
+      drop_one_step<Layout::normals>(draws.normals);
+      drop_one_step<Layout::uniforms>(draws.uniforms);
+    }
+  }
+
+  template <int Count>
+  MP_DEVICE static void drop_one_step(Scalar* draws) {
+    MP_UNROLL
+    for (int i = Count; i < group * Count; ++i) {
+      draws[i - Count] = draws[i];
+    }
+  }
+
+  template <class AsContext>
+  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, Lookup lookup,
+                      const AsContext& as_context) {
+    Clock<Scalar> clock{step_ * step_size_.dt, step_size_, 0, nullptr, (step_ + 1) * step_size_.dt};
+    if constexpr (Layout::calendar) {
+      if constexpr (!steps_by_segment) {
+        leave_ended_segment();
+      }
+      clock = segment_.during(step_);
+    }
+    const PathFacts<Scalar> facts{
+        path_, step_, clock, Layout::may_mirror ? arguments_.settings.mirror : 0, tally_words_};
+    Input input(Position(arguments_.settings, tables_, facts, lookup), normals, uniforms,
+                [&]([[maybe_unused]] Stream& stream) {
+                  if constexpr (Layout::fast) {
+                    noise_.open(stream);
+                  }
+                });
+    auto&& context = as_context(input);
+    status_ = reader_.at_step(*constants_, step_, [&](const Constants& constants) {
+      return Path<Model>::step(state_, constants, context);
+    });
+    if constexpr (Layout::tapes) {
+      double* entry =
+          job_.tape +
+          (step_ - job_.first_step) * (Layout::numbers + Layout::normals) * job_.stride + index();
+      store_column(state_, entry, job_.stride);
+      MP_UNROLL
+      for (int slot = 0; slot < Layout::normals; ++slot) {
+        entry[(Layout::numbers + slot) * job_.stride] = normals[slot];
+      }
+    }
+    ++step_;
+  }
+
+  const typename Layout::Arguments& arguments_;
+  const mp_job& job_;
+  const double* tables_;
+  StepSize<Scalar> step_size_;
+  const Constants* first_row_;
+  const Constants* row_;  // the path's first set
+  const Constants* constants_;
+  TimeSegment<Scalar> segment_{};
+  std::uint32_t segment_number_ = 0;
+  std::uint64_t* tally_words_ = nullptr;
+  ConstantsReader<Layout> reader_;
+  PathNoise<Layout> noise_;
+
+  State& state_;
+  std::uint64_t path_ = 0;
+  std::uint32_t number_ = 0;
+  std::uint32_t step_ = 0;
+  int status_ = MP_RUNNING;
+};
+
+}  // namespace mp::detail
