@@ -3,7 +3,6 @@ project(manypaths VERSION 0.2.0 DESCRIPTION "Monte Carlo path simulator for GPUs
         LANGUAGES C CXX)
 
 option(MANYPATHS_CUDA "Use CUDA if its toolkit is found" ON)
-option(MANYPATHS_SHIPPED_KERNELS "Compile the shipped models' plain kernels now, as for a package" OFF)
 option(MANYPATHS_MPI "Use MPI if it is found" ON)
 option(MANYPATHS_PYTHON_MODULE "Build the Python package, which needs nanobind" OFF)
 option(MANYPATHS_TESTS "Build the tests and benchmarks if Boost.Test is found" ${PROJECT_IS_TOP_LEVEL})

@@ -27,13 +27,24 @@ if(MANYPATHS_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizer};-fno-sanitize-recover=all;-O1;-g1>")
 endif()
 
-# manypaths_add_layer(FOLDER [PUBLIC libraries...] [PRIVATE libraries...]) takes the folder's sources.
+# manypaths_add_layer(FOLDER [HOT] [PUBLIC libraries...] [PRIVATE libraries...]) takes the folder's sources.
 function(manypaths_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg HOT "" "PUBLIC;PRIVATE")
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/cpu/*.cpp)
   list(FILTER sources EXCLUDE REGEX /main.cpp$)
   add_library(manypaths_${folder} STATIC ${sources})
   target_link_libraries(manypaths_${folder} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # A layer that does no work for each path or sum builds in two thirds of the time at -O1.
+  if(NOT MANYPATHS_SANITIZE)
+    target_compile_options(manypaths_${folder} PRIVATE
+      "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:$<IF:$<BOOL:${arg_HOT}>,-O3,-O1>>")
+  endif()
+  if(CMAKE_UNITY_BUILD AND folder STREQUAL core)
+    target_precompile_headers(manypaths_core PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/cmake/precompiled.hpp>")
+  elseif(CMAKE_UNITY_BUILD)
+    target_precompile_headers(manypaths_${folder} REUSE_FROM manypaths_core)
+  endif()
 endfunction()
 
 configure_file(core/config.hpp.in generated/core/config.hpp)
@@ -47,11 +58,11 @@ target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/g
 manypaths_add_layer(model PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
 manypaths_add_layer(design PUBLIC manypaths_model)
 target_include_directories(manypaths_design SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
-manypaths_add_layer(stats PUBLIC manypaths_design PRIVATE Boost::headers)
+manypaths_add_layer(stats HOT PUBLIC manypaths_design PRIVATE Boost::headers)
 
 manypaths_add_layer(spec PUBLIC manypaths_stats)
 
-manypaths_add_layer(device PUBLIC manypaths_stats PRIVATE Boost::headers hwy::hwy)
+manypaths_add_layer(device HOT PUBLIC manypaths_stats PRIVATE Boost::headers hwy::hwy)
 if(MANYPATHS_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cpp)
   list(FILTER cuda_sources EXCLUDE REGEX /absent.cpp$)
@@ -70,7 +81,8 @@ else()
 endif()
 # Highway includes the first in itself, and the second compiles cuRAND's device headers as host code.
 set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            ${CMAKE_CURRENT_BINARY_DIR}/Unity/kernels.cu
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
 manypaths_add_layer(input PUBLIC manypaths_store

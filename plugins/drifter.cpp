@@ -38,14 +38,14 @@ struct Drifter {
   // A move is in degrees of longitude and latitude. Near a pole, where those bend too much within a
   // step or an eddy, it is in degrees of arc on the azimuthal equidistant map around that pole
   // instead, whose axes point east and north at the step's start.
+  template <bool IsPolar>
   struct Map {
     Place start;
-    bool is_polar;
 
     [[nodiscard]] MP_FN Real pole() const { return start.lat < 0 ? Real(-90) : Real(90); }
 
     [[nodiscard]] MP_FN Degrees place_after(Degrees move, double share) const {
-      if (!is_polar) {
+      if constexpr (!IsPolar) {
         return {start.lon + share * move.lon, start.lat + share * move.lat};
       }
       const Real sign = pole() / 90;
@@ -56,7 +56,7 @@ struct Drifter {
     }
 
     [[nodiscard]] MP_FN Degrees move_by(Real east, Real north, const Place& at) const {
-      if (!is_polar) {
+      if constexpr (!IsPolar) {
         return {east * degrees_per_metre / at.cos_lat, north * degrees_per_metre};
       }
       const Real arc = mp::abs(pole() - at.lat) * radian;
@@ -69,7 +69,7 @@ struct Drifter {
 
   // How far the current would carry a particle in a whole step, as it is this share of the way
   // through the step, and through the move `ahead`.
-  MP_FN static Degrees drift(const Map& map, Degrees ahead, double share, auto& in) {
+  MP_FN static Degrees drift(const auto& map, Degrees ahead, double share, auto& in) {
     const Real time = in.time() + share * in.dt();
     const Place at(map.place_after(ahead, share));
     return map.move_by(in.table(u, time, at.lat, at.lon) * in.dt(),
@@ -84,9 +84,17 @@ struct Drifter {
     const Real spread = mp::sqrt(2 * p.diffusivity);
     const Real reach = (mp::abs(east) + mp::abs(north)) * degrees_per_metre;
     const Real to_pole = 90 - mp::abs(s.lat);
-    const Map map{Place(Degrees{s.lon, s.lat}),
-                  to_pole < 10 && (spread > 0 || to_pole <= 30 * reach)};
+    const Place start(Degrees{s.lon, s.lat});
+    if (to_pole < 10 && (spread > 0 || to_pole <= 30 * reach)) [[unlikely]] {
+      step_on(Map<true>{start}, s, east, north, spread, in);
+    } else {
+      step_on(Map<false>{start}, s, east, north, spread, in);
+    }
+  }
 
+  // `east` and `north` are how far the current at the start would carry the particle, in metres.
+  MP_FN static void step_on(const auto& map, State& s, Real east, Real north, Real spread,
+                            auto& in) {
     const Degrees a = map.move_by(east, north, map.start);
     const Degrees b = drift(map, a, 0.5, in);
     const Degrees c = drift(map, b, 0.5, in);

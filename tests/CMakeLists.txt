@@ -21,7 +21,7 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 models/derived_samplers.cpp models/generic_math.cpp models/book.cpp
                 models/containers.cpp models/digital.cpp
                 models/large_state.cpp models/payoffs.cpp models/rotations.cpp
-                sdk/philox_vectors.txt combinations.py soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
+                sdk/philox_vectors.txt combination_kinds.py combinations.py soak.py frozen/model_1_0.cpp frozen/result_1_0.h5
                 frozen/result_1_0.json frozen/killed_1_0.h5.partial frozen/shipped_1_0.tar.xz)
   configure_file(${fixture} . COPYONLY)
 endforeach()

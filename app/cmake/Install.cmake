@@ -40,5 +40,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12)") # compiles users' models
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-h5py, python3-matplotlib") # for plot
+  # The models are installed a second time, over the first, with their kernels.
+  set(CPACK_INSTALL_COMMANDS
+      "'${CMAKE_COMMAND}' --build '${PROJECT_BINARY_DIR}' --target packaged_models --parallel 2")
+  set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} manypaths ALL / ${PROJECT_BINARY_DIR} manypaths kernels /)
   include(CPack)
 endif()

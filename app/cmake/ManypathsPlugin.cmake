@@ -148,7 +148,17 @@ function(manypaths_embed_kernels target source rounding)
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gpu_binary.cpp" "${wrapper}" COPYONLY)
   set_source_files_properties("${wrapper}" PROPERTIES OBJECT_DEPENDS "${binary}"
                               COMPILE_DEFINITIONS "MP_GPU_BINARY=\"${binary}\"")
-  target_sources(${target} PRIVATE "${wrapper}")
+  target_sources(${target} PRIVATE "${wrapper}" "${binary}")
+endfunction()
+
+# The library then exports one symbol.
+function(manypaths_link_as_plugin target)
+  target_link_libraries(${target} PRIVATE manypaths::sdk)
+  set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
+  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
+  set_target_properties(${target} PROPERTIES PREFIX "" UNITY_BUILD OFF CXX_VISIBILITY_PRESET hidden)
+  # CMake 3.25 would copy a CMAKE_CXX_STANDARD of 20 to nvcc, whose flag for it it does not know.
+  set_property(TARGET ${target} PROPERTY CXX_STANDARD)
 endfunction()
 
 # manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [NO_KERNELS] [FUSED] [DERIVATIVES] [SINGLE]) builds the model in
@@ -178,10 +188,5 @@ function(manypaths_add_plugin target source)
   if(CMAKE_CUDA_COMPILER_LOADED AND NOT arg_CPU_ONLY AND NOT arg_NO_KERNELS)
     manypaths_embed_kernels(${target} "${source}" ${rounding})
   endif()
-  target_link_libraries(${target} PRIVATE manypaths::sdk)
-  set(exports "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/plugin.map")
-  target_link_options(${target} PRIVATE "LINKER:--version-script=${exports}")
-  set_target_properties(${target} PROPERTIES PREFIX "" UNITY_BUILD OFF CXX_VISIBILITY_PRESET hidden)
-  # CMake 3.25 would copy a CMAKE_CXX_STANDARD of 20 to nvcc, whose flag for it it does not know.
-  set_property(TARGET ${target} PROPERTY CXX_STANDARD)
+  manypaths_link_as_plugin(${target})
 endfunction()

@@ -68,13 +68,17 @@ Plugin compile_plugin(const ModelSource& source, BuildOptions options, const Eve
   bool has_begun = false;
   return build_with_singles(std::move(options), [&](const BuildOptions& tried) {
     const auto origin = std::make_shared<Origin>(source, tried);
+    std::future<void> guessing;
     const auto starting = [&] {
       if (!std::exchange(has_begun, true)) {
         events.note((tried.adjoint.empty() ? "compiling " : "compiling the adjoint pass of ") +
                     source.name);
-        for (const KernelShape& shape : likely ? likely() : std::vector<KernelShape>{}) {
-          origin->start_kernel(shape);
-        }
+        // Finding the GPU takes a while, in which g++ can already work.
+        guessing = std::async(std::launch::async, [&] {
+          for (const KernelShape& shape : likely ? likely() : std::vector<KernelShape>{}) {
+            origin->start_kernel(shape);
+          }
+        });
       }
     };
     std::optional<Plugin> plugin;

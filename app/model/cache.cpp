@@ -96,7 +96,7 @@ void prune(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string stem = entry.path().stem();
-    static const std::set<fs::path> kinds{".so",   ".fatbin",  ".inputs",
+    static const std::set<fs::path> kinds{".so",   ".fatbin",  ".gch",    ".inputs",
                                           ".lock", ".sources", ".account"};
     const bool is_entry = stem.size() == 64 &&
                           stem.find_first_not_of("0123456789abcdef") == std::string::npos &&

@@ -36,7 +36,7 @@ std::string Compiler::fingerprint() const {
 }
 
 std::string Compiler::shape_header() const {
-  std::string text = source_.definitions + "\n" + options_.adjoint;
+  std::string text = source_.definitions + options_.adjoint;
   text += options_.derivatives ? "#define MP_DERIVATIVES\n" : "";
   text += options_.single > 0 ? fmt::format("#define MP_SINGLE {}\n", options_.single) : "";
   for (const auto& [axis, length] : options_.fixed_axes) {

@@ -1,6 +1,7 @@
 // From a model's source to a plugin, by g++, and to its kernels, by nvcc.
 #pragma once
 
+#include <future>
 #include <optional>
 #include <string_view>
 
@@ -86,6 +87,20 @@ class KernelCompiler : public Compiler {
   std::filesystem::path nvcc_;
 };
 
+class HeaderCompiler : public Compiler {
+ public:
+  // `command` is g++ with all the flags that a model will be compiled with.
+  HeaderCompiler(const std::filesystem::path& header, Words command);
+
+  [[nodiscard]] Built build(const std::filesystem::path& folder) const override;
+  [[nodiscard]] const char* extension() const override { return ".gch"; }
+
+ private:
+  [[nodiscard]] Words usual_command() const override { return command_; }
+
+  Words command_;
+};
+
 class PluginCompiler : public Compiler {
  public:
   // The plugin carries the kernels of `carried`, which nvcc compiles meanwhile.
@@ -96,9 +111,10 @@ class PluginCompiler : public Compiler {
   [[nodiscard]] const char* extension() const override { return ".so"; }
 
  private:
-  [[nodiscard]] Words usual_command() const override { return command(true); }
+  [[nodiscard]] Words usual_command() const override { return command_without_files(true); }
   [[nodiscard]] Words preprocessor_command() const;
-  [[nodiscard]] Words command(bool is_gnu) const;
+  [[nodiscard]] Words command_without_files(bool is_gnu) const;
+  [[nodiscard]] std::future<void> offer_precompiled_sdk(const std::filesystem::path& folder) const;
   [[nodiscard]] Finished compile_attachments(const std::filesystem::path& folder) const;
 
   std::filesystem::path cxx_;

@@ -4,6 +4,7 @@
 #include "core/config.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "model/cache.hpp"
 #include "model/catalog.hpp"
 #include "model/compiler.hpp"
 #include "model/compiler_reports.hpp"
@@ -23,7 +24,10 @@ PluginCompiler::PluginCompiler(ModelSource source, BuildOptions options,
 
 // What decides which headers the model includes.
 Compiler::Words PluginCompiler::preprocessor_command() const {
-  Words command{cxx_, "-I" + (installation_folder() / "include").string(), "-include", shape_file};
+  Words command{cxx_, "-I" + (installation_folder() / "include").string()};
+  if (!shape_header().empty()) {
+    command.insert(command.end(), {"-include", shape_file});
+  }
   if (source_.is_unpacked) {
     command.push_back("-I" + source_.file.parent_path().string());
   }
@@ -32,7 +36,7 @@ Compiler::Words PluginCompiler::preprocessor_command() const {
   return command;
 }
 
-Compiler::Words PluginCompiler::command(bool is_gnu) const {
+Compiler::Words PluginCompiler::command_without_files(bool is_gnu) const {
   unsigned levels = 0;
   for (const int level : options_.simd_levels) {
     levels |= options_.debug ? 0 : 1U << level;
@@ -63,9 +67,28 @@ Compiler::Words PluginCompiler::command(bool is_gnu) const {
   if (is_gnu && options_.reports) {
     add(command, "-fopt-info-vec-optimized-missed-internals");
   }
-  add(command, "-pipe;-fPIC;-fvisibility=hidden;-MD;-MF;host.d;-o;host.o;-c;-x;c++");
-  command.push_back(source_.file);
+  add(command, "-pipe;-fPIC;-fvisibility=hidden");
   return command;
+}
+
+// Puts the precompiled SDK where g++ looks first. If the cache lacks it, it is made meanwhile, for
+// the next edit of a source. g++ passes it over if the source begins with anything else.
+std::future<void> PluginCompiler::offer_precompiled_sdk(const std::filesystem::path& folder) const {
+  const HeaderCompiler compiler(installation_folder() / "include/manypaths/model.hpp",
+                                usual_command());
+  std::filesystem::create_directories(folder / "precompiled/manypaths");
+  if (find_in_cache(compiler, [&](const std::filesystem::path& file, const auto& /*inputs*/) {
+        if (!std::filesystem::exists(file)) {
+          refuse("{} is gone", file.string());
+        }
+        std::filesystem::create_symlink(std::filesystem::absolute(file),
+                                        folder / "precompiled/manypaths/model.hpp.gch");
+      })) {
+    return {};
+  }
+  return std::async(std::launch::async, [compiler] {
+    load_through_cache(compiler, {}, [](const auto& /*file*/, const auto& /*inputs*/) {});
+  });
 }
 
 // Writes attachments.o. If the model does not compile, the main command says so.
@@ -94,7 +117,17 @@ Built PluginCompiler::build(const std::filesystem::path& folder) const {
   std::filesystem::copy_file(installation_folder() / "lib/cmake/manypaths/plugin.map",
                              folder / "plugin.map");
   Built built{folder / "plugin.so", {}, "", {}};
-  Process host(command(is_gnu(cxx_)), folder);
+  const bool gnu = is_gnu(cxx_);
+  Words command = command_without_files(gnu);
+  std::future<void> precompiling;  // a failure there only leaves later builds slower
+  if (gnu && options_.is_for_one_run && !options_.debug && !source_.is_unpacked &&
+      shape_header().empty()) {
+    precompiling = offer_precompiled_sdk(folder);
+    command.insert(command.begin() + 1, {"-Iprecompiled", "-fpch-deps"});
+  }
+  add(command, "-MD;-MF;host.d;-o;host.o;-c;-x;c++");
+  command.push_back(source_.file);
+  Process host(command, folder);
   std::future<Built> kernels;
   if (kernels_) {
     std::filesystem::create_directory(folder / "gpu");
@@ -116,7 +149,10 @@ Built PluginCompiler::build(const std::filesystem::path& folder) const {
   }
   accept(execute(link, folder), built, source_.file);
   built.inputs = read_dependencies(read_file(folder / "host.d"));
-  std::erase_if(built.inputs, is_shape_file);
+  // The files of this folder are all made here.
+  std::erase_if(built.inputs, [&](const std::filesystem::path& input) {
+    return is_shape_file(input) || input == "whole.hpp" || *input.begin() == "precompiled";
+  });
   try {
     check_plugin_file(built.file);
   } catch (const InputError&) {

@@ -16,6 +16,9 @@ namespace {
 constexpr double far_share = 0.01;
 constexpr double near_share = 1e-9;
 
+// The standard errors by which the two sides' derivatives must differ to show a kink.
+constexpr double kink_errors = 4.5;
+
 // Many parameters are first tried together, in this many groups.
 constexpr std::size_t most_groups = 8;
 
@@ -156,7 +159,8 @@ class PathwiseTrial {
     if (!apply(group, MP_TILE_LANES, true, [](const TrialColumn& own) {
            return own.kink(0);
          }).empty()) {
-      found.merge(apply(group, paths_, true, [](const TrialColumn& own) { return own.kink(4.5); }));
+      found.merge(
+          apply(group, paths_, true, [](const TrialColumn& own) { return own.kink(kink_errors); }));
     }
     if (group.count == 1) {
       for (const auto& [column, finding] : found) {

@@ -1,5 +1,4 @@
-// What a model does on its paths, learnt by running a few of them through its probe on the CPU. A
-// plugin of interface 1.0 has no probe, and tells less.
+// What a model does on its paths, learnt by running a few of them through its probe on the CPU.
 #pragma once
 
 #include <optional>

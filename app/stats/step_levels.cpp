@@ -10,6 +10,17 @@
 namespace manypaths {
 namespace {
 
+// A correction's fall is the factor by which it shrinks from one level to the next: 2 at weak order
+// 1, and the root of 2 at order 1/2. The bounds below that were fitted to the coverage tests.
+constexpr double slowest_early_fall = 1.2;  // taken for corrections that have not begun to fall
+constexpr double fastest_thin_fall = 1.28;  // granted to corrections that few paths carry
+constexpr double slowest_converging_fall = 1.05;
+
+// A correction is known to differ from 0 beyond the first of these many standard errors, and likely
+// to beyond the second.
+constexpr double clear_errors = 4;
+constexpr double likely_errors = 2.5;
+
 double size_of(const StepLevel& level, double std_errors = 0) {
   return std::abs(level.correction.mean) + std_errors * level.correction.std_error;
 }
@@ -93,7 +104,7 @@ std::vector<double> StepLevels::cautious_variances() const {
 double StepLevels::fall_per_level() const {
   std::vector<std::size_t> clear;  // from the finest
   for (std::size_t level = levels_.size(); level-- > 1 && clear.size() < bias_levels;) {
-    if (size_of(levels_[level], -4) > levels_[level].rounding()) {
+    if (size_of(levels_[level], -clear_errors) > levels_[level].rounding()) {
       clear.push_back(level);
     }
   }
@@ -106,15 +117,16 @@ double StepLevels::fall_per_level() const {
   };
   const std::size_t last = levels_.size() - 1;
   double found = std::numbers::sqrt2;
-  // Corrections often stay level for a while before they fall at their order's rate. Even a hint of
-  // that is heeded.
+  // Corrections often stay level for a while before they fall at their order's rate. The observed
+  // fall is therefore used as soon as the last correction is likely to be more than noise.
   if (const std::size_t first = last - std::min(bias_levels, last) + 1;
-      size_of(levels_[last], -2.5) > levels_[last].rounding()) {
-    found = std::clamp(fall(first, last, 0), 1.2, found);
+      size_of(levels_[last], -likely_errors) > levels_[last].rounding()) {
+    found = std::clamp(fall(first, last, 0), slowest_early_fall, found);
   }
-  // One that few paths carry, as of a far barrier, is slow to reach that rate, and gives no hint.
+  // Those that few paths carry, as of a far barrier, reach that rate late and are too noisy to show
+  // it.
   if (levels_[last].is_thin()) {
-    found = std::min(found, last < bias_levels ? 1.2 : 1.28);
+    found = std::min(found, last < bias_levels ? slowest_early_fall : fastest_thin_fall);
   }
   if (clear.empty()) {
     return found;
@@ -124,18 +136,18 @@ double StepLevels::fall_per_level() const {
       std::clamp(std::max(fall(clear.back(), clear[0], -1), fall(clear[0], last, -2)), found, 2.0);
   if (clear[0] + 1 >= last) {
     for (std::size_t from = clear[0] - 1; from >= 1 && from + 2 >= clear[0]; --from) {
-      found = std::min(found, fall(from, clear[0], 2.5));
+      found = std::min(found, fall(from, clear[0], likely_errors));
     }
   }
   return found;
 }
 
-// The last few corrections are each carried on to the finest level, and averaged by how well they
-// are known. Each level that one is carried over adds to its doubt. The last two also stand for
-// themselves, since corrections of both signs can average to 0.
+// The last few corrections are each extrapolated to the finest level, and averaged with weights of
+// one over their variance, which grows with the distance. Corrections of both signs can average to
+// 0, so the result is never less than what either of the last two implies alone.
 StepLevels::Bias StepLevels::bias() const {
   const double fall = fall_per_level();
-  if (fall < 1.05) {
+  if (fall < slowest_converging_fall) {
     return {mp::infinity, 0};
   }
   const std::vector<double> variances = cautious_variances();

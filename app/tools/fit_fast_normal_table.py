@@ -1,4 +1,4 @@
-"""Print include/manypaths/detail/noise/fast_normal_table.hpp: float32 cubics of the inverse normal CDF.
+"""Print the SDK's detail/noise/fast_normal_table.hpp: float32 cubics of the inverse normal CDF.
 
 random/fast_normal.hpp describes the layout. The table fixes the numbers that a seed gives.
 """

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from importlib import metadata
 from pathlib import Path
 
 import manypaths
@@ -26,6 +27,22 @@ def check_libraries():
             assert place.startswith(sys.prefix) or SYSTEM_LIBRARY.fullmatch(name), (binary, name)
 
 
+def check_notices():
+    notices = " ".join(
+        file.name for file in metadata.files("manypaths") if "licenses" in file.parts
+    )
+    for library in ("hdf5", "netcdf", "icu", "ssl", "udunits", "boost", "nanobind", "cuda-runtime"):
+        assert library in notices, library
+
+
+def check_kernels():
+    """The shipped models carry theirs, and NVIDIA's wheels can compile a new one."""
+    assert b"mp_gpu_codes" in (PACKAGE / "lib/manypaths/plugins/heston.so").read_bytes()
+    if (PACKAGE.parent / "nvidia").exists():
+        command("build", "mine.cpp")
+        assert b"mp_gpu_codes" in Path("mine.so").read_bytes()
+
+
 def check_model(name, model):
     command("run", name, "--paths", "1000", "--steps", "8", "-o", "result.h5", "--force")
     final = model.run(paths=1000, steps=8)["final"]
@@ -41,5 +58,7 @@ with tempfile.TemporaryDirectory() as folder:
     check_model("heston", manypaths.load("heston"))
     command("new", "mine")
     check_model("mine.cpp", manypaths.compile(Path("mine.cpp").read_text()))
+    check_notices()
+    check_kernels()
     command("plot", "result.h5", "-o", "result.png")
     assert Path("result.png").read_bytes().startswith(b"\x89PNG")
