@@ -27,6 +27,20 @@ if(MANYPATHS_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizer};-fno-sanitize-recover=all;-O1;-g1>")
 endif()
 
+# Code that does little for each path builds in half the time this way. g++ 12 crashes on a header that
+# was precompiled at another -O, so the HOT layers go without.
+function(manypaths_build_quickly target)
+  if(MANYPATHS_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL Release)
+    return()
+  endif()
+  target_compile_options(${target} PRIVATE -O1)
+  if(target STREQUAL manypaths_core)
+    target_precompile_headers(${target} PRIVATE cmake/precompiled.hpp)
+  else()
+    target_precompile_headers(${target} REUSE_FROM manypaths_core)
+  endif()
+endfunction()
+
 # manypaths_add_layer(FOLDER [HOT] [PUBLIC libraries...] [PRIVATE libraries...]) takes the folder's sources.
 function(manypaths_add_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg HOT "" "PUBLIC;PRIVATE")
@@ -34,16 +48,8 @@ function(manypaths_add_layer folder)
   list(FILTER sources EXCLUDE REGEX /main.cpp$)
   add_library(manypaths_${folder} STATIC ${sources})
   target_link_libraries(manypaths_${folder} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  # A layer that does no work for each path or sum builds in two thirds of the time at -O1.
-  if(NOT MANYPATHS_SANITIZE)
-    target_compile_options(manypaths_${folder} PRIVATE
-      "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:$<IF:$<BOOL:${arg_HOT}>,-O3,-O1>>")
-  endif()
-  if(CMAKE_UNITY_BUILD AND folder STREQUAL core)
-    target_precompile_headers(manypaths_core PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:${CMAKE_CURRENT_SOURCE_DIR}/cmake/precompiled.hpp>")
-  elseif(CMAKE_UNITY_BUILD)
-    target_precompile_headers(manypaths_${folder} REUSE_FROM manypaths_core)
+  if(NOT arg_HOT)
+    manypaths_build_quickly(manypaths_${folder})
   endif()
 endfunction()
 
@@ -81,8 +87,7 @@ else()
 endif()
 # Highway includes the first in itself, and the second compiles cuRAND's device headers as host code.
 set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.cpp
-                            ${CMAKE_CURRENT_BINARY_DIR}/Unity/kernels.cu
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
 manypaths_add_layer(input PUBLIC manypaths_store
@@ -111,6 +116,7 @@ set_target_properties(manypaths PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 add_library(manypaths_engine SHARED library/public_session.cpp)
 add_library(manypaths::engine ALIAS manypaths_engine)
 target_link_libraries(manypaths_engine PUBLIC manypaths::sdk PRIVATE manypaths_api)
+manypaths_build_quickly(manypaths_engine)
 target_compile_features(manypaths_engine INTERFACE cxx_std_20)
 target_link_options(manypaths_engine PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/engine.map)
 set_target_properties(manypaths_engine PROPERTIES OUTPUT_NAME manypaths EXPORT_NAME engine
