@@ -46,7 +46,7 @@ endif()
 
 set(warnings -Wall -Wextra -Wshadow)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  list(APPEND warnings -Wno-restrict -Wno-stringop-overflow) # false alarms inside std::string
+  list(APPEND warnings -Wno-restrict) # false alarms inside std::string
 endif()
 if(MANYPATHS_WERROR)
   list(APPEND warnings -Werror)

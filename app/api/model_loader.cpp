@@ -82,8 +82,12 @@ Plugin compile_outdated(const OutdatedPlugin& outdated, const std::string& model
   options.fused = outdated.is_fused;
   options.derivatives = outdated.has_derivatives && options.single == 0;
   try {
-    return compile_plugin(unpacked_source(model, outdated.files, outdated.definitions), options,
-                          events);
+    Plugin plugin = compile_plugin(unpacked_source(model, outdated.files, outdated.definitions),
+                                   options, events);
+    if (!std::ranges::equal(plugin.files(), outdated.files, {}, &Header::text, &Header::text)) {
+      refuse("its source now includes other headers than those that it carries");
+    }
+    return plugin;
   } catch (const InputError& error) {
     throw InputError(
         fmt::format("{}. Build it again from its source with 'manypaths build', since that could "

@@ -6,6 +6,7 @@
 #include "core/arithmetic.hpp"
 #include "core/files.hpp"
 #include "device/cuda/gpu.hpp"
+#include "device/placement.hpp"
 #include "input/table_file.hpp"
 #include "methods/run.hpp"
 #include "model/catalog.hpp"
@@ -105,6 +106,14 @@ void check_suits_population(const RunSpec& spec) {
   }
   if (spec.generator == Generator::sobol) {
     refuse("--generator sobol plans a whole path at once, so its paths cannot be steered");
+  }
+}
+
+// A command does this before its work begins, while a signal still ends it at once.
+void compile_kernels(const Simulation& simulation, const Resources& resources) {
+  if (resources.kind != BackendKind::cpu && gpu_obstacle(simulation.plugin, resources).empty()) {
+    std::string obstacle;
+    choose_backend(simulation, with_pools(resources, simulation), obstacle);
   }
 }
 
@@ -212,6 +221,9 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   with_stack_for(plugin, [&] {
     Simulation simulation = plan(model, spec, options.resources, call.events);
     fix_axis_lengths(simulation, options.resources, call.events);
+    if (call.communicator != nullptr) {
+      compile_kernels(simulation, options.resources);
+    }
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }

@@ -47,7 +47,9 @@ double TimeReader::from_text(std::string_view text, std::string_view place) {
   const double time = parse_time(text, place, scale_);
   if ((Tenor::read(text) || read_date(text)) && ++conversions_ <= most_listed) {
     std::string unit = scale_.unit_name();
-    unit.resize(unit.size() - (time == 1 ? 1 : 0));
+    if (time == 1 && unit.ends_with('s')) {
+      unit.pop_back();
+    }
     first_conversions_.push_back(fmt::format("{} is {:.6g} {}", text, time, unit));
   }
   return time;

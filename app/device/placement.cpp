@@ -18,6 +18,13 @@ Resources with_pools(Resources resources, const Simulation& simulation) {
 
 std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
                                         std::string& obstacle) {
+  // The CPU ignores the block size, but a script should not find out only on a GPU that no kernel
+  // can have it.
+  constexpr unsigned largest_block = 1024;
+  if (resources.block_size > largest_block) {
+    refuse("--block-size is {}, but no GPU runs more than {} threads a block", resources.block_size,
+           largest_block);
+  }
   if (resources.kind != BackendKind::cpu) {
     obstacle = gpu_obstacle(simulation.plugin, resources);
     try {
@@ -33,13 +40,6 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
     if (resources.kind == BackendKind::cuda) {
       refuse("--backend cuda needs a GPU, but {}; use --backend cpu", obstacle);
     }
-  }
-  // The CPU ignores the block size, but a script should not find out only on a GPU that no kernel
-  // can have it.
-  constexpr unsigned largest_block = 1024;
-  if (resources.block_size > largest_block) {
-    refuse("--block-size is {}, but no GPU runs more than {} threads a block", resources.block_size,
-           largest_block);
   }
   return make_cpu_backend(simulation, resources);
 }

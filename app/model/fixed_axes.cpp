@@ -2,7 +2,6 @@
 #include "model/fixed_axes.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -190,11 +189,13 @@ class AxisProof {
 bool hides_uses(const Header& file, Tokens tokens) {
   static const Names words{"sizeof", "reinterpret_cast", "bit_cast", "memcpy", "memset", "union",
                            "goto",   "addressof"};
+  // A macro may only stand for a number.
   const auto is_plain = [](std::string_view directive) {
-    return directive.starts_with("include") || directive.starts_with("pragma") ||
-           std::ranges::none_of(directive, [](char c) {
-             return std::ispunct(static_cast<unsigned char>(c)) != 0 && c != '_';
-           });
+    const std::vector<Token> parts = read_tokens(directive);
+    return !directive.starts_with("define") ||
+           (!directive.ends_with('\\') &&
+            !any_token(Tokens(parts).subspan(std::min<std::size_t>(2, parts.size())),
+                       [](Tokens list, std::size_t i) { return list[i].is_name(); }));
   };
   return !std::ranges::all_of(directives_of(file.text), is_plain) ||
          any_token(tokens, [](Tokens list, std::size_t i) {
@@ -224,14 +225,8 @@ std::vector<std::string> find_fixable_axes(std::span<const Header> files) {
         continue;
       }
       const std::string_view axis = entry.inside[0].text;
-      const bool is_in_macro = std::ranges::any_of(files, [&](const Header& file) {
-        return std::ranges::any_of(directives_of(file.text), [&](std::string_view directive) {
-          return directive.starts_with("define") && directive.find(axis) != std::string_view::npos;
-        });
-      });
       AxisProof proof(axis);
-      if (!is_in_macro && proof.read_declarations(tokens) &&
-          proof.stays_within_length(tokens, {})) {
+      if (proof.read_declarations(tokens) && proof.stays_within_length(tokens, {})) {
         axes.emplace(axis);
       }
     }

@@ -144,8 +144,7 @@ MP_EXPORT(M, "m");
              outputs_of(run_json("m.cpp --steps 9 --backend cpu --simd scalar" + single)));
 }
 
-BOOST_AUTO_TEST_CASE(a_built_plugin_needs_its_own_float32_code) {
-  check_refused(run("@last_draws" + single), "build it with --single");
+BOOST_AUTO_TEST_CASE(a_plugin_that_is_built_with_float32_code_gives_the_bits_of_its_source) {
   write_file("m.cpp", new_model());
   BOOST_TEST(manypaths(words("build m.cpp --single --cpu-only")).status == 0);
   BOOST_TEST(outputs_of(run_json("m.so --steps 9 --backend cpu" + single)) ==

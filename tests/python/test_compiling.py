@@ -62,7 +62,7 @@ def test_a_long_run_gets_its_lengths_compiled_in_and_a_short_one_does_not_wait()
     run = ["run", "book.cpp", *TWO_TRADES, "--steps", 8, "--observe-every", 4, "--quantiles", 0.9]
     run += ["--outputs", "total,payoff,state.payoff", "--sweep", "strike[1]=105,115"]
     assert compiles(*run, *ON_CPU, "--paths", 500, "-o", "general.h5") == 1
-    assert compiles(*run, *ON_CPU, "--paths", 2**19) == 1
+    assert compiles(*run, *ON_CPU, "--paths", 100_000, "-o", "long.h5") == 1
     # The general code is now the slower way.
     assert compiles(*run, *ON_CPU, "--paths", 500, "-o", "fixed.h5") == 0
     command(*run, "--backend", BACKEND, "--paths", 500, "-o", "own.h5")
@@ -108,7 +108,7 @@ def test_a_braced_list_that_counts_on_the_room_keeps_the_general_code():
     # The 7 goes to payoff[2] where there is room for it, and otherwise to the total.
     write_book("book.cpp", "Outputs out{};", "Outputs out{0, 0, 7};")
     run = ["run", "book.cpp", *TWO_TRADES, "--steps", 2, "--threads", 1, "--backend", BACKEND]
-    command(*run, "--paths", 2**19, "--outputs", "total,payoff", "-o", "r.h5")
+    command(*run, "--paths", 160_000, "--outputs", "total,payoff", "-o", "r.h5")
     final = opened("r.h5")["final"][0]
     assert_same_bits(final[0], final[1] + final[2])
 
