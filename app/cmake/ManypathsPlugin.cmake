@@ -9,6 +9,11 @@ set(MANYPATHS_CUDA_FUSED_FLAGS -fmad=true -DMP_FUSED CACHE INTERNAL "")
 
 set(MANYPATHS_CXX_FLAGS -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd CACHE INTERNAL "")
 set(MANYPATHS_CUDA_FLAGS -std=c++20 --expt-relaxed-constexpr --Werror=cross-execution-space-call CACHE INTERNAL "")
+# On Arm, g++ would remark that versions before 10 passed a model's structs in another way.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(MANYPATHS_CXX_FLAGS ${MANYPATHS_CXX_FLAGS} -Wno-psabi CACHE INTERNAL "")
+  set(MANYPATHS_CUDA_FLAGS ${MANYPATHS_CUDA_FLAGS} -Xcompiler=-Wno-psabi CACHE INTERNAL "")
+endif()
 
 # Machine code for every card from Turing on, as far as the toolkit knows it, and PTX that the driver
 # compiles for later ones.
