@@ -5,6 +5,8 @@
 // vector starts with its length, and a variant with its index. A struct is its fields(), in order.
 #pragma once
 
+#include <manypaths/math/basic.hpp>
+
 #include <cstdint>
 #include <cstring>
 #include <stdexcept>
@@ -43,7 +45,11 @@ class Packer {
     bytes_.push_back(static_cast<char>(bits));
   }
 
-  void put(double value) { put_raw(&value, sizeof value); }
+  // Processors disagree on the sign and payload of a computed NaN, so all are packed alike.
+  void put(double value) {
+    value = mp::is_nan(value) ? mp::not_a_number() : value;
+    put_raw(&value, sizeof value);
+  }
 
   void put(std::string_view text) {
     put(text.size());

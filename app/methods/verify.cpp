@@ -21,6 +21,11 @@ std::string number_in(std::string_view bytes, h5::Type type) {
                                    : std::to_string(word);
 }
 
+// Earlier releases stored some NaNs with the sign that the processor had given them.
+bool is_same_number(double a, double b) {
+  return mp::detail::to_bits(a) == mp::detail::to_bits(b) || (std::isnan(a) && std::isnan(b));
+}
+
 // Whether an array of a file from before format 1.2 may come from a formula that was wrong.
 bool was_corrected(const Design& design, const std::string& array) {
   const auto has = [&](std::string_view part) { return array.find(part) != std::string::npos; };
@@ -213,8 +218,7 @@ class Verifier {
         continue;
       }
       const std::vector<double>& kept = stored_.results().arrays.at(name);
-      const auto [ours, theirs] =
-          std::ranges::mismatch(values, kept, {}, mp::detail::to_bits, mp::detail::to_bits);
+      const auto [ours, theirs] = std::ranges::mismatch(values, kept, is_same_number);
       if (ours != values.end() && is_older() &&
           (std::isnan(*ours) || was_corrected(design_, name))) {
         verdict_.corrected.push_back(name);

@@ -290,6 +290,10 @@ void fill_arrays(const Totals& totals, std::span<const HistogramGrid> grids, Res
     }
   }
   withhold_empty_slots(results);
+  // An overflow leaves a NaN whose sign depends on the processor.
+  for (auto& [name, values] : results.arrays) {
+    std::ranges::replace_if(values, mp::is_nan, mp::not_a_number());
+  }
 }
 
 }  // namespace manypaths

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
@@ -54,6 +55,14 @@ BOOST_AUTO_TEST_CASE(one_changed_bit_or_setting_is_found) {
   check_differs(verify("r.h5 --sample 64"), "path 0");
   changed("bare.h5", "f.attrs.modify('seed', 1)");
   check_differs(verify("r.h5 --sample 64"), "the first 1,024 paths");
+}
+
+BOOST_AUTO_TEST_CASE(statistics_that_overflow_verify_on_another_processor) {
+  run_json("gbm --paths 3000 --steps 4 --set spot=1e307 --tail-means 0.9 -o r.h5");
+  const double tail_mean = ResultReader("r.h5").numbers("final_tail_mean")[0];
+  BOOST_TEST((std::isnan(tail_mean) && !std::signbit(tail_mean)));
+  tamper("r.h5", "f['final_tail_mean'][0, 0, 0] = -float('nan')");
+  BOOST_TEST(verify("r.h5 --all").status == 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_file_never_chooses_the_code_that_runs) {

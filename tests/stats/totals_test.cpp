@@ -68,6 +68,11 @@ BOOST_AUTO_TEST_CASE(a_record_round_trips_and_no_part_of_it_reads_as_one) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(every_nan_is_packed_alike) {
+  BOOST_TEST(pack(Moments{.squares = -mp::not_a_number()}) ==
+             pack(Moments{.squares = mp::not_a_number()}));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace manypaths::test
