@@ -46,6 +46,11 @@ class UnitLibrary {
     return {ut_parse(system, units.c_str(), UT_UTF8), ut_free};
   }
 
+  // The units of a difference between two values, which have no origin.
+  [[nodiscard]] UnitHandle parse_difference(const std::string& units) const {
+    return {ut_multiply(parse(units).get(), parse("1").get()), ut_free};
+  }
+
   [[nodiscard]] ConverterHandle converter(const std::string& from, const std::string& to) const {
     return {ut_get_converter(parse(from).get(), parse(to).get()), cv_free};
   }
@@ -65,14 +70,31 @@ class UnitLibrary {
   locale_t locale_;
 };
 
+double convert_one(double value, const UnitHandle& from, const UnitHandle& to) {
+  const ConverterHandle converter(ut_get_converter(from.get(), to.get()), cv_free);
+  return cv_convert_double(converter.get(), value);
+}
+
+// On Arm, UDUNITS is built to fuse a product and a sum. So it is asked only for conversions that
+// need just one of the two, and the rest is worked out here.
 template <class Number>
-bool convert_with(const auto& convert, std::span<Number> values, const std::string& from,
-                  const std::string& to) {
+bool convert_linearly(std::span<Number> values, const std::string& from, const std::string& to) {
   const UnitLibrary library;
-  if (ut_compare(library.parse(from).get(), library.parse(to).get()) == 0) {
+  const UnitHandle given = library.parse(from);
+  const UnitHandle wanted = library.parse(to);
+  if (ut_compare(given.get(), wanted.get()) == 0) {
     return false;
   }
-  convert(library.converter(from, to).get(), values.data(), values.size(), values.data());
+  const UnitHandle difference = library.parse_difference(to);
+  const double slope = convert_one(1, library.parse_difference(from), difference);
+  // A time since a date cannot be converted to a duration.
+  const double intercept =
+      ut_are_convertible(given.get(), difference.get()) != 0
+          ? convert_one(0, given, difference) + convert_one(0, difference, wanted)
+          : convert_one(0, given, wanted);
+  for (Number& value : values) {
+    value = static_cast<Number>(slope * value + intercept);
+  }
   return true;
 }
 
@@ -91,11 +113,11 @@ bool are_convertible(const std::string& from, const std::string& to) {
 }
 
 bool convert_units(std::span<double> values, const std::string& from, const std::string& to) {
-  return convert_with(cv_convert_doubles, values, from, to);
+  return convert_linearly(values, from, to);
 }
 
 bool convert_units(std::span<float> values, const std::string& from, const std::string& to) {
-  return convert_with(cv_convert_floats, values, from, to);
+  return convert_linearly(values, from, to);
 }
 
 // UDUNITS counts from 2001, so that a fraction of a second keeps its digits on that day.

@@ -4,6 +4,7 @@
 #include "input/array_file.hpp"
 #include "input/named_columns.hpp"
 #include "input/table_file.hpp"
+#include "input/units.hpp"
 #include "support/refusal.hpp"
 
 namespace manypaths::test {
@@ -285,6 +286,17 @@ BOOST_AUTO_TEST_CASE(headers_that_pandas_and_numpy_write_are_not_taken_for_data_
   for (const char* text : {"AAA,\nB,100\nC,110\n", "$5\n6\n7\n"}) {
     check_refuses([&] { read_array(text); }, "t.csv:1: ");
   }
+}
+
+// A fused product and sum would give other last bits for the first two.
+BOOST_AUTO_TEST_CASE(units_with_an_origin_convert_to_the_same_bits_on_every_processor) {
+  const auto converted = [](double value, const std::string& from, const std::string& to) {
+    convert_units(std::span(&value, 1), from, to);
+    return value;
+  };
+  BOOST_TEST(converted(33, "degF", "degC") == 0x1.1c71c71c71dcp-1);
+  BOOST_TEST(converted(0, "degC", "degF") == 0x1.fffffffffffep+4);
+  BOOST_TEST(converted(2, "days since 1990-01-02", "hours since 1990-01-01") == 72);
 }
 
 BOOST_AUTO_TEST_CASE(other_kinds_of_file_are_named) {
