@@ -44,6 +44,11 @@ Communicator::~Communicator() {
   }
 }
 
+std::string Communicator::name_of(int other) const {
+  const std::string& host = placement_.hosts.at(other);
+  return fmt::format("rank {}{}", other, host == placement_.hosts.at(rank()) ? "" : " on " + host);
+}
+
 void Communicator::take_share(ResourceChoices& resources, bool device_is_chosen) const {
   if (resources.threads == 0) {
     resources.threads = std::max(1U, available_cores() / placement_.sharing_cores);
@@ -77,8 +82,7 @@ std::optional<Envelope> Communicator::receive() {
   }
   if (const auto* failure = std::get_if<Failure>(&envelope->message)) {
     const std::string text =
-        (envelope->from == rank() ? "" : fmt::format("rank {}: ", envelope->from)) +
-        failure->message;
+        (envelope->from == rank() ? "" : name_of(envelope->from) + ": ") + failure->message;
     if (!leads()) {
       throw LeaderLost(text);
     }

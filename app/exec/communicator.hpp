@@ -40,6 +40,9 @@ class Communicator {
   [[nodiscard]] int size() const { return placement_.ranks; }
   [[nodiscard]] bool leads() const { return rank() == 0; }
 
+  // For a message: "rank 5", with its node if that is not this one.
+  [[nodiscard]] std::string name_of(int other) const;
+
   // Sets this rank's part of its node's cores and GPUs, where the user has not chosen.
   void take_share(ResourceChoices& resources, bool device_is_chosen) const;
 
@@ -61,8 +64,8 @@ class Communicator {
   std::pair<int, Wanted> expect() {
     Envelope envelope = wait();
     if (!std::holds_alternative<Wanted>(envelope.message)) {
-      fail("rank {} is out of step with rank {}; give every rank the same command", envelope.from,
-           rank());
+      fail("{} is out of step with rank {}; give every rank the same command",
+           name_of(envelope.from), rank());
     }
     return {envelope.from, std::get<Wanted>(std::move(envelope.message))};
   }

@@ -46,9 +46,9 @@ void Driver::start_stage() {
   for (int others = 1; others < communicator_.size(); ++others) {
     const auto [rank, offered] = communicator_.expect<RankCapacity>();
     if (!simulation_.exemption().empty() && offered.backend != ranks_[0].backend) {
-      refuse(
-          "rank {} runs on {} and rank 0 on {}, which give other bits for {}; choose one --backend",
-          rank, offered.backend, ranks_[0].backend, simulation_.exemption());
+      refuse("{} runs on {} and rank 0 on {}, which give other bits for {}; choose one --backend",
+             communicator_.name_of(rank), offered.backend, ranks_[0].backend,
+             simulation_.exemption());
     }
     ranks_[rank] = offered;
   }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace manypaths {
 
@@ -13,6 +14,7 @@ struct Placement {
   int ranks = 1;
   int rank_on_node = 0;
   int sharing_cores = 1;  // the node's ranks that may run on the same cores as this one
+  std::vector<std::string> hosts{""};  // the name of each rank's node
 };
 
 // Called on a thread of the transport.

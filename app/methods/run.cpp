@@ -19,7 +19,7 @@ Run::Run(Communicator& communicator, Simulation simulation, OutputFile* output, 
     const auto [rank, hello] = communicator.expect<Hello>();
     if (const std::string mismatch = first_mismatch(hello.identity, rank_identity(results_));
         !mismatch.empty()) {
-      refuse("rank {} holds another run than rank 0: {}", rank, mismatch);
+      refuse("{} holds another run than rank 0: {}", communicator.name_of(rank), mismatch);
     }
   }
   results_.arguments = options_.arguments;

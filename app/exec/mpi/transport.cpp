@@ -4,6 +4,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <deque>
 #include <list>
@@ -20,14 +21,42 @@
 namespace manypaths {
 namespace {
 
-// MPI counts bytes in an int, so a message goes in pieces. Rank 0 leaves last, and tells the others
-// whether all are there to call MPI_Finalize, which would otherwise wait for ever.
+// Rank 0 leaves last, and tells the others whether all are there to call MPI_Finalize, which would
+// otherwise wait for ever.
 enum class Tag : std::uint8_t { piece, last_piece, heartbeat, leave_together, leave_alone };
-constexpr std::size_t piece_bytes = std::size_t{1} << 28;
+
+// Heartbeats wait behind a message, so on a busy network its own pieces must show that the sender
+// lives. MPI interleaves the pieces that it is given, so it gets only a few at a time.
+constexpr std::size_t piece_bytes = std::size_t{1} << 20;
+constexpr std::size_t window_bytes = 2 * piece_bytes;
+
+std::string joined(std::vector<std::string> pieces) {
+  if (pieces.size() == 1) {
+    return std::move(pieces[0]);
+  }
+  std::string whole;
+  whole.reserve(pieces.size() * piece_bytes);
+  for (const std::string& piece : pieces) {
+    whole += piece;
+  }
+  return whole;
+}
 
 double silence_limit() {
   const std::string text = environment("MANYPATHS_RANK_TIMEOUT");
   return text.empty() ? 30 : static_cast<double>(parse_count(text, "MANYPATHS_RANK_TIMEOUT", 1));
+}
+
+std::vector<std::string> gather_hosts(int ranks) {
+  using Name = std::array<char, MPI_MAX_PROCESSOR_NAME>;
+  Name own{};
+  int length = 0;
+  MPI_Get_processor_name(own.data(), &length);
+  std::vector<Name> all(ranks);
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, MPI_COMM_WORLD);
+  std::vector<std::string> hosts(ranks);
+  std::ranges::transform(all, hosts.begin(), [](const Name& name) { return name.data(); });
+  return hosts;
 }
 
 Placement start_mpi(const Launch& launch) {
@@ -46,6 +75,7 @@ Placement start_mpi(const Launch& launch) {
         "or srun --mpi=pmix",
         launch.ranks != 0 ? std::to_string(launch.ranks) : "several", placement.ranks);
   }
+  placement.hosts = gather_hosts(placement.ranks);
   MPI_Comm node = MPI_COMM_NULL;
   int on_node = 0;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
@@ -102,8 +132,10 @@ class MpiTransport : public Transport {
   };
 
   struct Peer {
+    std::deque<Transfer> waiting;
+    std::size_t bytes_under_way = 0;
     std::deque<Transfer> arriving;
-    std::string pieces;
+    std::vector<std::string> pieces;
     double silence = 0;
     bool has_left = false;
     bool is_lost = false;
@@ -136,7 +168,11 @@ class MpiTransport : public Transport {
     for (auto next = outbox_.take(is_busy ? 20e-6 : 2e-3); next; next = outbox_.take(0)) {
       send_in_pieces(std::move(*next));
     }
-    sending_.remove_if([&](Transfer& transfer) { return transfer.is_done(); });
+    sending_.remove_if([&](Transfer& transfer) {
+      const bool is_done = transfer.is_done();
+      peers_.at(transfer.peer).bytes_under_way -= is_done ? transfer.bytes.size() : 0;
+      return is_done;
+    });
     start_receiving();
     // A job that was suspended as a whole has not been silent for all that time.
     const double elapsed = std::min(1.0, std::exchange(last_poll_, {}).seconds());
@@ -144,6 +180,7 @@ class MpiTransport : public Transport {
       for (; !peer.arriving.empty() && peer.arriving.front().is_done(); peer.arriving.pop_front()) {
         accept(peer.arriving.front(), peer);
       }
+      start_sending(peer);
       peer.silence += elapsed;
       if (!peer.has_left && !peer.is_lost && peer.silence > silence_limit_) {
         peer.is_lost = true;
@@ -161,21 +198,31 @@ class MpiTransport : public Transport {
   void send_in_pieces(Transfer message) {
     std::size_t sent = 0;
     for (; message.bytes.size() - sent > piece_bytes; sent += piece_bytes) {
-      start_sending({message.peer, Tag::piece, message.bytes.substr(sent, piece_bytes)});
+      enqueue({message.peer, Tag::piece, message.bytes.substr(sent, piece_bytes)});
     }
-    message.bytes.erase(0, sent);
-    start_sending(std::move(message));
+    if (sent > 0) {
+      message.bytes = message.bytes.substr(sent);  // which frees the rest, as erase would not
+    }
+    enqueue(std::move(message));
   }
 
   void send_to_all(Tag tag) {
     for (const auto& [rank, peer] : peers_) {
-      start_sending({rank, tag, ""});
+      enqueue({rank, tag, ""});
     }
   }
 
-  void start_sending(Transfer transfer) {
-    if (!peers_.at(transfer.peer).is_lost) {
-      Transfer& kept = sending_.emplace_back(std::move(transfer));
+  void enqueue(Transfer transfer) {
+    if (Peer& peer = peers_.at(transfer.peer); !peer.is_lost) {
+      peer.waiting.push_back(std::move(transfer));
+      start_sending(peer);
+    }
+  }
+
+  void start_sending(Peer& peer) {
+    for (; !peer.waiting.empty() && peer.bytes_under_way < window_bytes; peer.waiting.pop_front()) {
+      Transfer& kept = sending_.emplace_back(std::move(peer.waiting.front()));
+      peer.bytes_under_way += kept.bytes.size();
       MPI_Isend(kept.bytes.data(), static_cast<int>(kept.bytes.size()), MPI_BYTE, kept.peer,
                 static_cast<int>(kept.tag), MPI_COMM_WORLD, &kept.request);
     }
@@ -206,12 +253,11 @@ class MpiTransport : public Transport {
     peer.silence = 0;
     peer.has_left |= transfer.tag == Tag::leave_together || transfer.tag == Tag::leave_alone;
     together_ &= transfer.tag != Tag::leave_alone;
-    if (transfer.tag == Tag::piece) {
-      peer.pieces += transfer.bytes;
-    } else if (transfer.tag == Tag::last_piece) {
-      recipient_.deliver(transfer.peer, peer.pieces.empty()
-                                            ? std::move(transfer.bytes)
-                                            : std::exchange(peer.pieces, "") + transfer.bytes);
+    if (transfer.tag == Tag::piece || transfer.tag == Tag::last_piece) {
+      peer.pieces.push_back(std::move(transfer.bytes));
+    }
+    if (transfer.tag == Tag::last_piece) {
+      recipient_.deliver(transfer.peer, joined(std::exchange(peer.pieces, {})));
     }
   }
 
