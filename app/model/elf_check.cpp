@@ -71,6 +71,9 @@ class ElfFile {
         found.emplace();
         for (std::uint64_t at = sizeof(Elf64_Sym); at < table.sh_size; at += sizeof(Elf64_Sym)) {
           const auto symbol = read<Elf64_Sym>(table.sh_offset + at);
+          if (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) {
+            continue;  // Arm's linker lists sections here
+          }
           (symbol.st_shndx == SHN_UNDEF ? found->imported : found->exported)
               .emplace(names.c_str() + std::min<std::size_t>(symbol.st_name, names.size()));
         }
