@@ -275,6 +275,10 @@ RunResult Session::resume(const std::optional<std::string>& model,
   const std::filesystem::path partial = OutputFile::partial_name(name);
   OutputFile output(name, call.replaces_file);
   const bool is_partial = ranks.leads() ? output.reopen() : std::filesystem::exists(partial);
+  if (!is_partial && !ranks.leads() && !std::filesystem::exists(name)) {
+    refuse("{} cannot be seen from here; resume needs it on a disk that every rank can read",
+           quote(partial.string()));
+  }
   if (!is_partial && !std::filesystem::exists(name)) {
     refuse("there is neither {} nor {}, so nothing to resume; start the run anew", quote(name),
            quote(partial.string()));
