@@ -57,7 +57,8 @@ std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec
                                         const BuildOptions& options) {
   const std::vector<std::string> architectures = architectures_for(spec);
   if (architectures.empty() || spec.params_memory == ParamsMemory::constant ||
-      (!spec.parameters.empty() && !find_fixable_axes(read_quoted_includes(source.file)).empty())) {
+      ((spec.awaits_parameters || !spec.parameters.empty()) &&
+       !find_fixable_axes(read_quoted_includes(source.file)).empty())) {
     return {};
   }
   std::vector kernels{

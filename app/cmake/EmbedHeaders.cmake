@@ -2,6 +2,8 @@
 # mp_model_definitions for the model in `source`, and `output`.d, the files that it depends on.
 cmake_minimum_required(VERSION 3.22)
 
+list(REMOVE_ITEM folders "")
+list(REMOVE_ITEM definitions "")
 list(TRANSFORM folders PREPEND -I)
 list(TRANSFORM definitions PREPEND -D)
 separate_arguments(flags UNIX_COMMAND "${flags}")
@@ -12,12 +14,12 @@ if(NOT "$ENV{CPLUS_INCLUDE_PATH}" STREQUAL "")
   set(ENV{CPATH} "${search_path}")
   unset(ENV{CPLUS_INCLUDE_PATH})
 endif()
-# If it fails, so will the compiler, with a better message.
+# If it fails, the compiler usually does too, with a better message.
 execute_process(COMMAND "${compiler}" ${flags} -std=c++20 ${folders} ${definitions}
                         -MM -MQ "${output}" -MF "${output}.d" "${source}"
                 RESULT_VARIABLE status ERROR_QUIET)
 if(NOT status EQUAL 0)
-  file(WRITE "${output}" "")
+  file(WRITE "${output}" "#error the headers of the model could not be listed\n")
   file(WRITE "${output}.d" "")
   return()
 endif()
@@ -56,7 +58,7 @@ string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
 # The program adds the SDK's own macros itself, whenever it compiles the model again.
 list(APPEND definitions ${flags})
 list(FILTER definitions INCLUDE REGEX "^-D.")
-list(FILTER definitions EXCLUDE REGEX "^-D(MP_|NDEBUG$|.*_EXPORTS$)")
+list(FILTER definitions EXCLUDE REGEX "^-D(MP_(DERIVATIVES|SINGLE|FUSED|CPU_ONLY)(=|$)|.*_EXPORTS$)")
 list(TRANSFORM definitions APPEND =1 REGEX "^[^=]*$")
 list(TRANSFORM definitions REPLACE "^-D([^=]*)=(.*)" "#define \\1 \\2\n")
 string(JOIN "" lines ${definitions})

@@ -88,13 +88,10 @@ Origin::Origin(const mp_plugin& table) {
 }
 
 ModelSource Origin::source(const Plugin& plugin) {
-  const char* definitions = plugin.table().definitions;
-  const bool is_plain = is_shipped(plugin) && definitions != nullptr && *definitions == '\0';
   const std::scoped_lock lock(mutex_);
   if (!source_) {
     try {
-      source_ = is_plain ? ModelSource{plugin.name(), shipped_source(plugin.name())}
-                         : unpacked_source(plugin.name(), plugin.files(), definitions);
+      source_ = unpacked_source(plugin.name(), plugin.files(), plugin.table().definitions);
     } catch (const InputError& error) {
       throw CompileError(fmt::format("the plugin {} cannot be compiled again, since {}",
                                      quote(plugin.file().string()), error.what()));

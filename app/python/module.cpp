@@ -107,7 +107,9 @@ std::shared_ptr<Call> start(const Engine& engine, const fs::path& model, RunSpec
 
 std::shared_ptr<Call> describe(const Engine& engine, const fs::path& model, const RunSpec& spec) {
   return Call::on(engine, [=](Session& session, const Events& events, const auto& /*stop*/) {
-    const Plugin plugin = session.load(model, spec, events);
+    RunSpec loading = spec;
+    loading.awaits_parameters = true;
+    const Plugin plugin = session.load(model, loading, events);
     Names numbers;
     std::ranges::transform(all_elements(plugin.state()), std::back_inserter(numbers),
                            &Element::name);

@@ -43,6 +43,7 @@ struct RunSpec : Settings, ResourceChoices {
   std::vector<std::string> observed;  // empty for all of those
   std::string levels;                 // of splitting's score, with commas between
   bool pathwise = false;              // even where an adjoint pass would be cheaper
+  bool awaits_parameters = false;     // the model is only being loaded, for runs that are to come
   bool restart_stopped = false;
   bool debug = false;  // these two are for a model that is compiled from its source
   bool fused = false;

@@ -146,10 +146,11 @@ typedef struct mp_mesh_axis {
 } mp_mesh_axis;
 
 /* A tally's sums are one for each cell, row by row, and then these. */
-#define MP_SUM_OUTSIDE 0    /* the weight that fell outside the mesh */
-#define MP_SUM_ROUNDED 1    /* how many weights were below 512 units, but not 0 */
-#define MP_SUM_NOT_FINITE 2 /* scores left out for a NaN or an infinity; see detail/model/tally.hpp */
-#define MP_SUM_TOO_LARGE 3  /* how many were of 2^96 units or more, or took a sum past 2^115 */
+#define MP_SUM_OUTSIDE 0 /* the weight that fell outside the mesh */
+#define MP_SUM_ROUNDED 1 /* how many weights were below 512 units, but not 0 */
+#define MP_SUM_NOT_FINITE \
+  2 /* scores left out for a NaN or an infinity; see detail/model/tally.hpp */
+#define MP_SUM_TOO_LARGE 3 /* how many were of 2^96 units or more, or took a sum past 2^115 */
 #define MP_EXTRA_SUMS 4
 
 typedef struct mp_mesh {
@@ -326,8 +327,8 @@ typedef struct mp_cpu_code {
 /* ---- The table ---- */
 
 #define MP_TRAIT_CAN_STOP 1U
-#define MP_TRAIT_ON_DEMAND 2U  /* draws from the on-demand stream */
-#define MP_TRAIT_FUSED 4U      /* the compiler fused at will, so the bits differ between machines */
+#define MP_TRAIT_ON_DEMAND 2U /* draws from the on-demand stream */
+#define MP_TRAIT_FUSED 4U     /* the compiler fused at will, so the bits differ between machines */
 #define MP_TRAIT_CPU_ONLY 16U /* its author wants no GPU code */
 
 typedef struct mp_event_times {
@@ -344,7 +345,8 @@ typedef struct mp_run {
 } mp_run;
 
 /* The members that a program needs to compile a plugin again keep their places in every version:
- * size, abi_version, traits, description, source, source_bytes, derivatives, extension and definitions. */
+ * size, abi_version, traits, description, source, source_bytes, derivatives, extension and
+ * definitions. */
 typedef struct mp_plugin {
   uint64_t size;
   uint32_t abi_version;
@@ -372,9 +374,11 @@ typedef struct mp_plugin {
   const mp_table* tables;
 
   /* Turns parameters into the constants_bytes bytes that paths read. `values` holds each field at
-   * its full extents, with zeros beyond its axes' lengths. `run` may be null unless the model takes it. */
+   * its full extents, with zeros beyond its axes' lengths. `run` may be null unless the model takes
+   * it. */
   uint64_t constants_bytes;
-  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt, const mp_run* run, void* constants, mp_message* error);
+  int32_t (*prepare)(const int64_t* axis_lengths, const double* values, double dt,
+                     const mp_run* run, void* constants, mp_message* error);
 
   /* The code for an MP_SIMD_ level that the processor has, or null if the plugin was built
    * without that level. MP_SIMD_SCALAR is always there. */

@@ -1,4 +1,5 @@
-/* What a plugin offers beyond abi.h, through mp_plugin.extension, as far as its model has the part. */
+/* What a plugin offers beyond abi.h, through mp_plugin.extension, as far as its model has the part.
+ */
 #ifndef MANYPATHS_EXTENSIONS_H
 #define MANYPATHS_EXTENSIONS_H
 
@@ -201,7 +202,8 @@ typedef struct mp_methods {
 
 /* ---- Derivatives by an adjoint pass ---- */
 
-/* Only a plugin that was built for one run has this; detail/autodiff/jet.hpp lists what that build is told.
+/* Only a plugin that was built for one run has this; detail/autodiff/jet.hpp lists what that build
+ * is told.
  */
 #define MP_EXTENSION_ADJOINT "manypaths.adjoint/1"
 

@@ -25,6 +25,7 @@ BOOST_AUTO_TEST_CASE(a_plugin_exports_one_symbol_and_calls_no_libm) {
     BOOST_TEST(check_plugin_file(file).exported == std::set<std::string>{MP_ENTRY_NAME});
     BOOST_TEST(Plugin(file).name() == name);
     BOOST_TEST(Plugin(file).libm_calls().empty());
+    BOOST_TEST((Plugin(file).headers() && Plugin(file).table().definitions != nullptr), name);
   }
 }
 

@@ -7,7 +7,6 @@ import csv
 import io
 import json
 import math
-import shutil
 import signal
 
 import manypaths
@@ -106,6 +105,7 @@ def test_the_greeks_of_three_processes_are_exact():
         parameters={"kappa": 5, "xi": 0.25, "rho": -0.5},
         outputs=["heston_call", "x_squared"],
         sensitivity=names,
+        adjoint=True,
         steps=100,
         paths=2**16,
         quiet=True,
@@ -125,6 +125,7 @@ def test_ninety_derivatives_go_through_prepare():
     result = manypaths.load(source_of("geometric_basket")).run(
         parameters={"spots": spots, "volatilities": volatilities},
         sensitivity=["spots", "volatilities", "correlation"],
+        adjoint=True,
         steps=2,
         paths=2**20,
         no_paths=True,
@@ -313,17 +314,17 @@ def test_every_function_has_its_derivative_and_a_jump_by_a_table_is_withheld():
     assert jumps == [["staircase"]]
 
 
-def test_a_plugin_without_its_source_goes_forwards_or_is_refused():
+def test_a_built_plugin_gets_a_pass_from_the_source_that_it_carries():
     with open("own.cpp", "w") as file:
         file.write((PROGRAM.parents[1] / "share/manypaths/models/local_vol.cpp").read_text() + "\n")
-    shutil.copy(source_of("geometric_basket"), ".")
-    for name in ("own", "geometric_basket"):
-        command("build", f"{name}.cpp", "--derivatives", "--cpu-only", "-o", f"{name}.so")
+    command("build", "own.cpp", "--derivatives", "--cpu-only")
     options = {"steps": 1, "paths": 100, "backend": "cpu", "quiet": True}
-    with raises(manypaths.InputError, match="needs the model's source"):
-        manypaths.load("./own.so").run(sensitivity="volatility", **options)
-    result = manypaths.load("./geometric_basket.so").run(sensitivity="spots", **options)
-    assert result.attrs["sensitivity_method"] == "pathwise"
+    own, shipped = (
+        manypaths.load(name).run(sensitivity="volatility", **options)["sensitivity_volatility_mean"]
+        for name in ("./own.so", "local_vol")
+    )
+    assert own.any()
+    assert_same_bits(own, shipped)
 
 
 @pytest.mark.parametrize(

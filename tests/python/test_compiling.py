@@ -73,7 +73,8 @@ def test_a_long_run_gets_its_lengths_compiled_in_and_a_short_one_does_not_wait()
 
 def test_a_calibration_loop_compiles_its_lengths_once_and_never_a_value(caplog):
     caplog.set_level(logging.INFO)
-    model = manypaths.load(source_of("book"))
+    write_book("book.cpp")
+    model = manypaths.load("book.cpp")
     caplog.clear()
     for strike in np.linspace(80, 120, 60):
         book = {"strike": [strike, 100], "expiry": [0.5, 1]}
@@ -164,17 +165,21 @@ def test_a_model_without_mp_fn_compiles_for_the_gpu_and_gives_the_same_bits():
     assert BACKEND == "cpu" or "ok       CPU = GPU" in checked
 
 
-def test_a_few_derivatives_do_not_wait_for_an_adjoint_pass():
-    run = ["run", "basket", "--paths", 4096, "--steps", 50, "--sensitivity", "spots", *ON_CPU]
-    assert compiles(*run, "-o", "r.h5") == 0
-    assert opened("r.h5").attrs["sensitivity_method"] == "pathwise"
+def test_only_a_long_run_wants_an_adjoint_pass_for_its_parameters():
+    run = ["run", "basket", "--steps", 50, "--sensitivity", "spots", "--outputs", "call", *ON_CPU]
+    assert compiles(*run, "--paths", 4096, "-o", "short.h5") == 0
+    # One shard takes the method of its whole run. Without a compiler, that goes forwards after all.
+    shard = ["--paths", 2**23, "--shard", "0/4096", "-o", "long.h5"]
+    assert "there can be no adjoint pass" in attempt(*run, *shard, MANYPATHS_CXX="/no").stderr
+    for name in ("short.h5", "long.h5"):
+        assert opened(name).attrs["sensitivity_method"] == "pathwise"
 
 
 @needs_gpu
 def test_a_kernel_is_compiled_once_and_serves_every_value_and_the_pilot():
-    run = ["run", plugin_of("rejection"), "--backend", "cuda", "--steps", 9, "--quantiles", 0.5]
-    assert compiles(*run, "--antithetic") == 1
-    assert compiles(*run, "--antithetic", "--seed", 5, "--paths", 20000) == 0
+    run = ["run", "gbm", "--backend", "cuda", "--steps", 9, "--quantiles", 0.5, "--antithetic"]
+    assert compiles(*run) == 1
+    assert compiles(*run, "--set", "volatility=0.3", "--paths", 20000) == 0
 
 
 @needs_gpu

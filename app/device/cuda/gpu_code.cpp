@@ -11,7 +11,7 @@ namespace {
 // A kernel that can shape its noise or follow a calendar is slower where it need not. A few paths,
 // such as a pilot's, take that rather than wait for a compiler.
 bool serves(const mp_gpu_code& code, const KernelShape& wanted, const Simulation& variant) {
-  constexpr std::uint64_t few_paths = 8192;
+  constexpr std::uint64_t few_paths = most_pilot_paths;
   const std::uint32_t may_be_spare =
       MP_KERNEL_ABILITIES |
       (variant.paths <= few_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
