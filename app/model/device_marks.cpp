@@ -12,8 +12,8 @@ namespace {
 // A function or a constant array, outside any function.
 struct Definition {
   std::string_view name;
-  Tokens tokens;      // in which it may name others
-  const char* place;  // for its mark; null if it needs none
+  Tokens tokens;           // in which it may name others
+  std::string_view place;  // the token that its mark goes before; empty if it needs none
   const char* mark;
   std::size_t file;
 };
@@ -54,14 +54,14 @@ void collect(Tokens tokens, bool is_in_class, std::size_t file, std::vector<Defi
         first -= 2;
       }
       const bool needs_mark = !is_marked(head) && !has(head.first(first), "constexpr");
-      found.push_back({head[*name].text, all, needs_mark ? head[first].text.data() : nullptr,
+      found.push_back({head[*name].text, all, needs_mark ? head[first].text : "",
                        " __host__ __device__ ", file});
     } else if (std::ranges::any_of(std::array{"struct", "class", "namespace"},
                                    [&](const char* word) { return has(head, word); })) {
       collect(tokens[i].inside, !has(head, "namespace"), file, found);
     } else if (!is_in_class && bracket > 0 && bracket < head.size() && !is_marked(head) &&
                (has(head, "const") || has(head, "constexpr"))) {
-      found.push_back({before(head, bracket), all, head[0].text.data(), "__device__ ", file});
+      found.push_back({before(head, bracket), all, head[0].text, "__device__ ", file});
     }
   }
 }
@@ -86,8 +86,8 @@ void mark_for_device(std::span<Header> files) {
       named.insert(list[i].text);
       return false;
     });
-    if (definition.place != nullptr) {
-      marks[{definition.file, definition.place - files[definition.file].text.data()}] =
+    if (!definition.place.empty()) {
+      marks[{definition.file, definition.place.data() - files[definition.file].text.data()}] =
           definition.mark;
     }
     return true;

@@ -144,8 +144,7 @@ Built PluginCompiler::build(const std::filesystem::path& folder) const {
     built.messages += binary.messages;
     built.architectures = binary.architectures;
     std::filesystem::rename(binary.file, folder / "kernels.fatbin");
-    link.insert(link.end(), {"-DMP_GPU_BINARY=\"kernels.fatbin\"",
-                             installation_folder() / "lib/cmake/manypaths/gpu_binary.cpp"});
+    link.push_back(installation_folder() / "lib/cmake/manypaths/gpu_binary.cpp");
   }
   accept(execute(link, folder), built, source_.file);
   built.inputs = read_dependencies(read_file(folder / "host.d"));

@@ -55,7 +55,7 @@ BOOST_AUTO_TEST_CASE(any_other_use_keeps_the_declared_room) {
            "auto& [y, u, v] = s; s.x = u[8];",
            "s.x = ((Real*)&s)[8];",
            "Real u[n + 1];",
-           "MP_TABLES((curve[n], \"t\", 0, \"\"));",
+           R"(MP_TABLES((curve[n], "t", 0, ""));)",
            "#define LAST s.a[8]\ns.x = LAST;",
            "#define ALL a\ns.x = s.ALL[8];",
            "#define ROOM n\ns.x = ROOM;",

@@ -188,8 +188,9 @@ void list_kernels(const void** addresses, std::integer_sequence<int, Ids...> /*a
   extern "C" void mp_list_kernels(const void** addresses) {                                      \
     mp::detail::list_kernels(addresses, std::make_integer_sequence<int, MP_CODES * MP_KINDS>()); \
   }                                                                                              \
-  extern "C" {                                                                                   \
-  __device__ mp::detail::GpuCodes mp_gpu_codes =                                                 \
+  constexpr auto mp_described_codes =                                                            \
       mp::detail::describe_codes(std::make_integer_sequence<int, MP_CODES>());                   \
+  extern "C" {                                                                                   \
+  __device__ mp::detail::GpuCodes mp_gpu_codes = mp_described_codes;                             \
   }                                                                                              \
   static_assert(true)
