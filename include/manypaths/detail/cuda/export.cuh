@@ -150,13 +150,14 @@ using KernelOf = typename GpuCode<ModelOfCode<Id / MP_KINDS>>::template Kernel<I
 // kernel of any model.
 template <int Id>
 struct MpArguments {
-  typename mp::detail::KernelOf<Id>::Arguments all;
+  using Kernel = mp::detail::KernelOf<Id>;
+  typename Kernel::Arguments all;
 };
 
 template <int Id>
-__global__ void MP_REGISTER_LIMIT(mp::detail::KernelOf<Id>::max_registers)
+__global__ void MP_REGISTER_LIMIT(MpArguments<Id>::Kernel::max_registers)
     mp_kernel(const __grid_constant__ MpArguments<Id> arguments) {
-  mp::detail::KernelOf<Id>::run(arguments.all);
+  MpArguments<Id>::Kernel::run(arguments.all);
 }
 
 namespace mp::detail {
