@@ -165,8 +165,11 @@ Plugin Session::load(const std::string& model, const RunSpec& spec, const Events
 }
 
 Simulation Session::plan(const std::string& model, RunSpec spec, const Resources& resources,
-                         const Events& events) {
+                         const Events& events, bool may_fix_lengths) {
   Simulation simulation = plan_simulation(load(model, spec, events), spec, resources);
+  if (may_fix_lengths) {
+    fix_axis_lengths(simulation, resources, events);
+  }
   refuse_if_unsound(simulation);
   const bool could_go_forwards =
       simulation.adjoint && !spec.adjoint && simulation.table_sensitivities.empty();
@@ -186,7 +189,7 @@ Simulation Session::plan(const std::string& model, RunSpec spec, const Resources
                             error.what()));
   }
   spec.pathwise = true;
-  return plan(model, spec, resources, events);
+  return plan(model, spec, resources, events, may_fix_lengths);
 }
 
 // The caller's own stack does for a small model, which saves handing the work over.
@@ -219,8 +222,7 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   const Plugin plugin = load(model, spec, call.events);
   RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
   with_stack_for(plugin, [&] {
-    Simulation simulation = plan(model, spec, options.resources, call.events);
-    fix_axis_lengths(simulation, options.resources, call.events);
+    Simulation simulation = plan(model, spec, options.resources, call.events, true);
     if (call.communicator != nullptr) {
       compile_kernels(simulation, options.resources);
     }
@@ -256,7 +258,8 @@ std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spe
   std::unique_ptr<Population> population;
   with_stack_for(plugin, [&] {
     const Resources resources{spec, {}, {}, &events};
-    population = std::make_unique<Population>(plan(model, spec, resources, events), resources);
+    population =
+        std::make_unique<Population>(plan(model, spec, resources, events, false), resources);
   });
   if (!population->why_not_gpu().empty()) {
     events.note("running on the CPU, since " + population->why_not_gpu());

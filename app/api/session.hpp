@@ -53,9 +53,10 @@ class Session {
     bool has_headers;  // of its own, which the stamp does not cover
   };
 
-  // It plans again, with pathwise derivatives, if an adjoint pass cannot be compiled.
+  // It plans again, with pathwise derivatives, if an adjoint pass cannot be compiled. Paths that
+  // are steered show their whole state, so they keep its declared room.
   Simulation plan(const std::string& model, RunSpec spec, const Resources& resources,
-                  const Events& events);
+                  const Events& events, bool may_fix_lengths);
 
   // Does the work on a thread whose stack has room for the model.
   void with_stack_for(const Plugin& plugin, const std::function<void()>& work);

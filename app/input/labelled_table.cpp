@@ -123,16 +123,14 @@ std::vector<std::string> TableRequest::axis_names() const {
 }
 
 TableRequest request_for(const Plugin& plugin, std::size_t slot) {
-  const auto* all_units = plugin.extension<mp_table_units>(MP_EXTENSION_TABLE_UNITS);
-  const mp_table_units units = all_units != nullptr ? all_units[slot] : mp_table_units{};
+  const mp_table_units units = plugin.extension<mp_table_units>(MP_EXTENSION_TABLE_UNITS)[slot];
   const auto or_empty = [](const char* text) { return text != nullptr ? text : ""; };
   const mp_table& declared = plugin.tables()[slot];
   TableRequest request{std::string(field_name_of(declared.name)), or_empty(units.values), {}};
   for (const std::string& name : axis_names(declared)) {
     const std::size_t axis = request.axes.size();
-    const std::span rules = plugin.table_rules();
     request.axes.push_back(
-        {name, or_empty(units.axes[axis]), !rules.empty() && rules[slot].periods[axis] > 0});
+        {name, or_empty(units.axes[axis]), plugin.table_rules()[slot].periods[axis] > 0});
   }
   return request;
 }

@@ -79,7 +79,8 @@ class AxisProof {
       } else if (tokens[i].text == axis_ ||
                  (tokens[i].text == length_ &&
                   (!is_member_access(last) || after(tokens, i) == "=")) ||
-                 (last != "MP_AXES" && !read_declarations(tokens[i].inside))) {
+                 (last == "MP_AXES" ? sizes_another_axis(tokens[i].inside)
+                                    : !read_declarations(tokens[i].inside))) {
         return false;
       }
     }
@@ -130,6 +131,12 @@ class AxisProof {
 
   [[nodiscard]] bool mentions_axis(Tokens tokens) const {
     return any_token(tokens, [&](Tokens list, std::size_t i) { return list[i].text == axis_; });
+  }
+
+  [[nodiscard]] bool sizes_another_axis(Tokens entries) const {
+    return std::ranges::any_of(entries, [&](const Token& entry) {
+      return !entry.inside.empty() && mentions_axis(Tokens(entry.inside).subspan(1));
+    });
   }
 
   // Whether the tokens are `p.n_axis;`, or a constant that equals it, and a semicolon.

@@ -92,7 +92,15 @@ Built KernelCompiler::build(const std::filesystem::path& folder) const {
   mark_for_device(files);
   files[0].name = source_alias;
   const std::string copy = unpack(files, folder / "copy").lexically_relative(folder);
-  const Finished finished = execute(command(built.architectures, copy), folder);
+  Finished finished = execute(command(built.architectures, copy), folder);
+  // Under g++ the SDK brings these headers along, and a model may count on that. They would add a
+  // third to every run of nvcc, so only a model that fails without them gets them.
+  if (finished.status != 0 && finished.err.find("\"std\" has no member") != std::string::npos) {
+    write_file(folder / shape_file,
+               shape_header() +
+                   "#include <cstdio>\n#include <span>\n#include <string>\n#include <vector>\n");
+    finished = execute(command(built.architectures, copy), folder);
+  }
   if (finished.status != 0) {
     write_file(folder / "empty.cu", "#include <manypaths/model.hpp>\n");
     if (const Finished sdk = execute(command(built.architectures, "empty.cu"), folder);

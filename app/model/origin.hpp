@@ -47,6 +47,9 @@ class Origin {
   // The axes that find_fixable_axes gives.
   const std::vector<std::string>& fixable_axes(const Plugin& plugin);
 
+  // Whether a few paths have agreed with those of the code that this build stands in for.
+  std::atomic<bool> has_passed_trial = false;
+
   // Whether the source is that of the shipped model of its name.
   bool is_shipped(const Plugin& plugin);
 

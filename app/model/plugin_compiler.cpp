@@ -52,6 +52,10 @@ Compiler::Words PluginCompiler::command_without_files(bool is_gnu) const {
   }
   // These catch a missing return, a value read before it is set, and an index out of range.
   add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
+  // Without its own braces, an array's values would go to other members once its length changes.
+  if (!options_.fixed_axes.empty()) {
+    add(command, "-Werror=missing-braces");
+  }
   if (is_gnu) {
     // A mistake in a declaration would otherwise come with hundreds of lines of macros.
     add(command, "-ftrack-macro-expansion=0");

@@ -108,9 +108,16 @@ std::optional<Plugin> code_that_pays(const Simulation& simulation, const BuildOp
   for (const auto& [axis, length] : options.fixed_axes) {
     account += fmt::format(" {} {}", axis, length);
   }
-  return seconds >= least_seconds && add_to_account(account, seconds) > compile_seconds
-             ? std::optional(compile_again(plugin, options, events, [&] { return kernels; }))
-             : std::nullopt;
+  const double lost = seconds >= least_seconds ? add_to_account(account, seconds) : 0;
+  if (lost <= compile_seconds) {
+    return std::nullopt;
+  }
+  try {
+    return compile_again(plugin, options, events, [&] { return kernels; });
+  } catch (const InputError&) {
+    add_to_account(account, -lost);  // so that not every later run tries again
+    throw;
+  }
 }
 
 Simulation with_plugin(const Simulation& declared, const Plugin& plugin) {
@@ -132,7 +139,7 @@ Simulation with_plugin(const Simulation& declared, const Plugin& plugin) {
   return fixed;
 }
 
-// The source does not show which member each value of a braced list goes to. A few paths do.
+// A second line of defence, behind what the source's text shows.
 bool give_the_same_paths(const Simulation& one, const Simulation& other) {
   const auto sample = [](const Simulation& simulation) {
     return sample_paths(trial_of(simulation, 1, 4, std::min<std::uint64_t>(simulation.steps, 256)),
@@ -166,7 +173,8 @@ void fix_axis_lengths(Simulation& simulation, const Resources& resources, const 
     if (resources.kind != BackendKind::cpu && gpu_obstacle(plugin, resources).empty()) {
       inspect_kernel(fixed, resources);
     }
-    if (give_the_same_paths(simulation, fixed)) {
+    if (code->origin().has_passed_trial || give_the_same_paths(simulation, fixed)) {
+      code->origin().has_passed_trial = true;
       simulation = std::move(fixed);
     }
   } catch (const InputError&) {

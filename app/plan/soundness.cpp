@@ -4,14 +4,14 @@
 
 #include "core/errors.hpp"
 #include "exec/path_sample.hpp"
-#include "model/catalog.hpp"
+#include "model/origin.hpp"
 #include "model/source_checks.hpp"
 
 namespace manypaths {
 
 std::string find_hidden_input(const Simulation& simulation) {
   const Plugin& plugin = simulation.plugin;
-  if (find_shipped_plugin(plugin.name()) == plugin.file()) {
+  if (plugin.origin().is_shipped(plugin)) {
     return "";
   }
   if (const std::vector<std::string>& calls = plugin.impure_calls(); !calls.empty()) {

@@ -33,9 +33,7 @@ void warn_of_percentages(const NamedTable& named, double default_value, Diagnost
 }
 
 InputTable prepared(InputTable table, const Simulation& simulation, std::size_t slot) {
-  if (const std::span rules = simulation.plugin.table_rules(); !rules.empty()) {
-    join_across_seams(table, rules[slot]);
-  }
+  join_across_seams(table, simulation.plugin.table_rules()[slot]);
   table.survey();
   return table;
 }
@@ -124,9 +122,9 @@ void apply_rules(Simulation& simulation, bool is_restored) {
           "valid_range, valid_min or valid_max is in their units",
           named.name);
     }
-    if (!all_rules.empty() && is_restored) {
+    if (is_restored) {
       restore_periods(named, all_rules[slot], simulation.notes);
-    } else if (!all_rules.empty()) {
+    } else {
       set_periods(named, all_rules[slot], simulation.notes);
     }
   }

@@ -57,8 +57,8 @@ std::string noise_text(const Plugin& plugin) {
 }
 
 mp_table_units units_of(const Plugin& plugin, const mp_table& table) {
-  const auto* all = plugin.extension<mp_table_units>(MP_EXTENSION_TABLE_UNITS);
-  return all != nullptr ? all[&table - plugin.tables().data()] : mp_table_units{};
+  return plugin.extension<mp_table_units>(
+      MP_EXTENSION_TABLE_UNITS)[&table - plugin.tables().data()];
 }
 
 Json field_json(const Field& field, const Plugin& plugin, const AxisLengths& lengths) {

@@ -46,15 +46,22 @@ bool lists(std::string_view words, std::string_view word) {
 }
 
 // Refuses the first given option that the method excludes, in a message that begins with `opening`.
-// It looks up only the given options, since looking up all would slow a small run down.
+// A plain run excludes only a few, and looking at all the others would slow a small one down.
 void check_exclusions(const RunSpec& spec, const std::string& method, const std::string& opening) {
-  for (const SpecField& field : spec_fields()) {
-    const bool only_names_default = !field.codec.choices.empty() && field.is_default(spec);
-    if (only_names_default || !spec.has(field.name)) {
-      continue;
+  const auto excluded_by = [](const std::string& name) {
+    std::vector<const SpecField*> fields;
+    for (const SpecField& field : spec_fields()) {
+      if (!why_method_refuses(name, field).empty()) {
+        fields.push_back(&field);
+      }
     }
-    if (const std::string reason = why_method_refuses(method, field); !reason.empty()) {
-      refuse("{} --{}: {}", opening, field.name, reason);
+    return fields;
+  };
+  static const std::vector<const SpecField*> by_run = excluded_by("run");
+  for (const SpecField* field : method == "run" ? by_run : excluded_by(method)) {
+    const bool only_names_default = !field->codec.choices.empty() && field->is_default(spec);
+    if (!only_names_default && spec.has(field->name)) {
+      refuse("{} --{}: {}", opening, field->name, why_method_refuses(method, *field));
     }
   }
 }

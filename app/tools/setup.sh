@@ -116,7 +116,7 @@ build() {
   local folder=$1 targets
   read -ra targets <<<"$2"
   shift 2
-  echo "Building in $folder; the first time, this takes several minutes." >&2
+  echo "Building in $folder; the first time, this takes a few minutes." >&2
   mkdir -p "$folder"
   : >"$folder/build.log"
   logged "$folder/build.log" cmake -S "$root" -B "$folder" "$@"

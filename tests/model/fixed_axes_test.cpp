@@ -33,6 +33,7 @@ BOOST_AUTO_TEST_CASE(any_other_use_keeps_the_declared_room) {
   for (const char* code : {
            "static constexpr mp::Noise noise{.brownian = n};",
            "s.x /= n;",
+           "MP_AXES((k, 1, n));",
            "for (int i = 0; i < n; ++i) s.a[i] = 0;",
            "for (int i = 0; i <= p.n_n; ++i) s.a[i] = 0;",
            "for (int i = 0; i < p.n_n + 1; ++i) s.a[i] = 0;",

@@ -1,9 +1,9 @@
-// A model as it is written for a laptop: no MP_FN, helpers of every kind, and the standard library.
+// A model as it is written for a laptop: no MP_FN, helpers of every kind, and the standard library,
+// of which it leaves <vector> to the SDK.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <manypaths/model.hpp>
-#include <vector>
 
 namespace physics {
 
