@@ -54,6 +54,7 @@ Compiler::Words KernelCompiler::command(const Words& architectures, const std::s
   }
   add(command, fmt::format("-I{};-I{};-include;{}", source_folder_link, sdk_link, shape_file));
   add(command, cuda_flags);
+  add(command, "--diag-suppress=20040");  // that a marked function was declared before without it
   add(command, options_.fused ? cuda_fused_flags : cuda_exact_flags);
   for (const std::string& architecture : architectures) {
     add(command, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", split(architecture, '-')[0],
@@ -95,7 +96,7 @@ Built KernelCompiler::build(const std::filesystem::path& folder) const {
   Finished finished = execute(command(built.architectures, copy), folder);
   // Under g++ the SDK brings these headers along, and a model may count on that. They would add a
   // third to every run of nvcc, so only a model that fails without them gets them.
-  if (finished.status != 0 && finished.err.find("\"std\" has no member") != std::string::npos) {
+  if (finished.status != 0 && finished.err.find("std::") != std::string::npos) {
     write_file(folder / shape_file,
                shape_header() +
                    "#include <cstdio>\n#include <span>\n#include <string>\n#include <vector>\n");
