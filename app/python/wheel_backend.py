@@ -1,13 +1,14 @@
 """scikit-build-core's build backend, with a CUDA compiler before it and auditwheel after it.
 
 A wheel always gets the GPU back end, since pip does not tell a build which extras are wanted. Where
-the machine has no toolkit, the build takes NVIDIA's wheels.
+the machine has no usable toolkit, the build takes NVIDIA's wheels.
 
 auditwheel copies the shared libraries into the wheel under names of their own. The wheel then needs
 none of them installed, and its HDF5 cannot be mixed up with that of h5py or netCDF4.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,7 @@ from typing import Any
 
 from scikit_build_core import build
 from scikit_build_core.build import build_sdist, get_requires_for_build_sdist
-from wheel_notices import add_notices
+from wheel_notices import add_notices, output_of
 
 __all__ = [
     "build_sdist",
@@ -42,10 +43,14 @@ def wants_cuda() -> bool:
 
 
 def lacks_toolkit() -> bool:
-    """It looks where app/cmake/ManypathsPlugin.cmake does."""
-    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
-    names = [os.environ.get("CUDACXX", "nvcc"), *(f"{home}/bin/nvcc" for home in homes if home)]
-    return not any(map(shutil.which, names))
+    """Whether there is no nvcc of CUDA 12 or later where app/cmake/ManypathsPlugin.cmake looks."""
+    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH")]
+    names = [os.environ.get("CUDACXX"), *(f"{home}/bin/nvcc" for home in homes if home)]
+    for name in filter(None, [*names, "nvcc", "/usr/local/cuda/bin/nvcc"]):
+        if shutil.which(name):
+            release = re.search(r"release (\d+)", " ".join(output_of(name, "--version")))
+            return release is None or int(release[1]) < 12
+    return True
 
 
 def get_requires_for_build_wheel(config_settings: Settings = None) -> list[str]:
@@ -86,7 +91,7 @@ def build_wheel(
             notices["cuda-runtime.License.txt"] = file_of("nvidia-cuda-runtime", "License.txt")
         if wants_cuda() and lacks_toolkit():
             lay_out_toolkit(work / "cuda")
-            os.environ["CUDA_HOME"] = str(work / "cuda")
+            os.environ["CUDACXX"] = str(work / "cuda/bin/nvcc")
         plain = work / build.build_wheel(folder, config_settings, metadata_directory)
         run_module("auditwheel", "repair", "-z", "0", "--wheel-dir", work / "repaired", plain)
         (repaired,) = (work / "repaired").iterdir()

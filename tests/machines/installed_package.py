@@ -12,7 +12,9 @@ import manypaths
 import numpy as np
 
 PACKAGE = Path(manypaths.__file__).parent
-SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|z|resolv|pthread|gcc_s|stdc\+\+))\.so.*")
+SYSTEM_LIBRARY = re.compile(
+    r"(ld-linux.*|lib(c|m|dl|rt|z|expat|resolv|pthread|gcc_s|stdc\+\+))\.so.*"
+)
 
 
 def command(*words):
@@ -20,7 +22,7 @@ def command(*words):
 
 
 def check_libraries():
-    """Whatever a bare Linux lacks must come from the environment."""
+    """Whatever the manylinux standard does not promise must come from the environment."""
     for binary in [PACKAGE / "bin/manypaths", *PACKAGE.rglob("*.so")]:
         listing = subprocess.check_output(["ldd", binary], text=True)
         for name, place in re.findall(r"(\S+) => (\S+)", listing):
