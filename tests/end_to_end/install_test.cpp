@@ -102,6 +102,11 @@ BOOST_AUTO_TEST_CASE(debian_package, *boost::unit_test::precondition([](auto) {
       execute({"dpkg-deb", "--field", entry_ending_in(".deb"), "Depends"}).out;
   BOOST_TEST((contains(needs, "libhdf5") && contains(needs, "g++")), needs);
   must({"dpkg-deb", "--extract", entry_ending_in(".deb"), "root"});
+  const auto has_kernels = [](const fs::path& plugin) {
+    return contains(read_file(plugin), "mp_gpu_codes");
+  };
+  BOOST_TEST(has_kernels("root/usr/lib/manypaths/plugins/heston.so") == built_with_cuda());
+  BOOST_TEST(!has_kernels(shipped_plugin("heston")));
   use_installation("root/usr");
 }
 
