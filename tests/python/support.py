@@ -1,3 +1,4 @@
+import contextlib
 import os
 import re
 import shutil
@@ -64,7 +65,8 @@ def interrupt(*words, method="run", how=signal.SIGTERM):
         # Each checkpoint lies at another position than the last. The first may hold only a pilot.
         partial, positions = Path("cut.h5.partial"), {0}
         while len(positions) < 3 and process.poll() is None:
-            if partial.exists():
+            # The file may be absent, or grow while it is being opened.
+            with contextlib.suppress(manypaths.InputError):
                 positions.add(manypaths.open(partial, quiet=True)["resume/checkpoint"][0])
             time.sleep(0.01)
         process.send_signal(how)
