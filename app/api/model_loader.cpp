@@ -3,13 +3,12 @@
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
-#include "device/cpu/processor.hpp"
+#include "device/early_compile.hpp"
 #include "device/kernel_shape.hpp"
 #include "model/builds.hpp"
 #include "model/catalog.hpp"
 #include "model/fixed_axes.hpp"
 #include "model/origin.hpp"
-#include "model/toolchain.hpp"
 #include "plan/adjoint.hpp"
 #include "plan/restore.hpp"
 
@@ -42,21 +41,11 @@ KernelShape likely_kernel(const ModelSource& source, const RunSpec& spec, int co
 
 namespace {
 
-// Empty unless the run will go to a GPU whose kernels can be compiled.
-std::vector<std::string> architectures_for(const ResourceChoices& resources) {
-  if (resources.kind == BackendKind::cpu || resources.device >= std::ssize(find_gpus().gpus) ||
-      !find_nvcc()) {
-    return {};
-  }
-  return {architecture_of(find_gpus().gpus[resources.device])};
-}
-
 // The kernels to compile while g++ runs. There are none if the plan may call for others: for fixed
 // lengths, or for as many constants as the bank has room for.
 std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec& spec,
                                         const BuildOptions& options) {
-  const std::vector<std::string> architectures = architectures_for(spec);
-  if (architectures.empty() || spec.params_memory == ParamsMemory::constant ||
+  if (spec.params_memory == ParamsMemory::constant ||
       ((spec.awaits_parameters || !spec.parameters.empty()) &&
        !find_fixable_axes(read_quoted_includes(source.file)).empty())) {
     return {};
@@ -66,16 +55,7 @@ std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec
   if (options.derivatives && !spec.adjoint) {
     kernels.push_back(likely_kernel(source, spec, MP_CODE_DUALS));
   }
-  for (KernelShape& kernel : kernels) {
-    kernel.architectures = architectures;
-  }
   return kernels;
-}
-
-BuildOptions for_this_run(BuildOptions options, const ResourceChoices& resources) {
-  options.simd_levels = {simd_level(resources)};
-  options.is_for_one_run = true;
-  return options;
 }
 
 Plugin compile_outdated(const OutdatedPlugin& outdated, const std::string& model,
@@ -85,7 +65,7 @@ Plugin compile_outdated(const OutdatedPlugin& outdated, const std::string& model
   try {
     Plugin plugin = compile_plugin(unpacked_source(model, outdated.files, outdated.definitions),
                                    options, events);
-    if (!std::ranges::equal(plugin.files(), outdated.files, {}, &Header::text, &Header::text)) {
+    if (!has_source(plugin, outdated.files)) {
       refuse("its source now includes other headers than those that it carries");
     }
     return plugin;
@@ -119,10 +99,11 @@ Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
             const Events& events) {
   options = for_this_run(options, spec);
   const ModelSource source{model, model};
-  const Plugin plugin = is_source(model)
-                            ? compile_plugin(source, options, events,
-                                             [&] { return likely_kernels(source, spec, options); })
-                            : open_built(model, options, events);
+  const LikelyKernels likely = [&](const KernelStarter& start) {
+    on_expected_gpu(likely_kernels(source, spec, options), spec)(start);
+  };
+  const Plugin plugin = is_source(model) ? compile_plugin(source, options, events, likely)
+                                         : open_built(model, options, events);
   return options.single > 0 ? plugin.in_singles().value() : plugin;
 }
 
@@ -199,14 +180,12 @@ void add_adjoint_code(Simulation& simulation, const ResourceChoices& resources,
   BuildOptions options = for_this_run(plugin.origin().options(), resources);
   options.derivatives = false;
   options.single = 0;
-  KernelShape kernel = kernel_shape(simulation, resources);
-  kernel.architectures = architectures_for(resources);
+  const LikelyKernels likely = on_expected_gpu({kernel_shape(simulation, resources)}, resources);
   plan_adjoint(simulation, [&](const std::string& definitions, bool is_final) {
     options.adjoint = definitions;
-    const bool has_kernel = is_final && !kernel.architectures.empty() && !options.is_cpu_only;
     try {
       return compile_again(plugin, options, events,
-                           [&] { return std::vector(has_kernel ? 1 : 0, kernel); });
+                           is_final && !options.is_cpu_only ? likely : nullptr);
     } catch (const CompileError& error) {
       throw InputError(fmt::format("with the adjoint pass's derivatives in place of Real, {}; use "
                                    "Real for every number that comes from a table or a parameter",

@@ -111,7 +111,7 @@ void check_suits_population(const RunSpec& spec) {
 
 // A command does this before its work begins, while a signal still ends it at once.
 void compile_kernels(const Simulation& simulation, const Resources& resources) {
-  if (resources.kind != BackendKind::cpu && gpu_obstacle(simulation.plugin, resources).empty()) {
+  if (wants_gpu(simulation.plugin, resources)) {
     std::string obstacle;
     choose_backend(simulation, with_pools(resources, simulation), obstacle);
   }
@@ -175,8 +175,7 @@ Simulation Session::plan(const std::string& model, RunSpec spec, const Resources
       simulation.adjoint && !spec.adjoint && simulation.table_sensitivities.empty();
   try {
     // The GPU is worth more than the pass.
-    if (could_go_forwards && resources.kind != BackendKind::cpu && !find_nvcc() &&
-        gpu_obstacle(simulation.plugin, resources).empty()) {
+    if (could_go_forwards && !find_nvcc() && wants_gpu(simulation.plugin, resources)) {
       refuse("{}", no_nvcc);
     }
     add_adjoint_code(simulation, resources, events);
@@ -309,6 +308,9 @@ RunResult Session::resume(const std::optional<std::string>& model,
     fit_exercise_rules(simulation, options.resources);
     add_adjoint_code(simulation, options.resources, call.events);
     fix_axis_lengths(simulation, options.resources, call.events);
+    if (call.communicator != nullptr) {
+      compile_kernels(simulation, options.resources);
+    }
     if (!ranks.leads()) {
       serve(ranks, std::move(simulation), options.resources);
     }

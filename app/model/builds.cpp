@@ -52,12 +52,11 @@ std::optional<Plugin> find_plugin_in_cache(const ModelSource& source, BuildOptio
   return plugin;
 }
 
-// The headers' names depend on where they lay.
-bool has_same_source(const Plugin& one, const Plugin& other) {
-  return std::ranges::equal(one.files(), other.files(), {}, &Header::text, &Header::text);
-}
-
 }  // namespace
+
+bool has_source(const Plugin& plugin, std::span<const Header> files) {
+  return std::ranges::equal(plugin.files(), files, {}, &Header::text, &Header::text);
+}
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
 Plugin compile_plugin(const ModelSource& source, BuildOptions options, const Events& events,
@@ -74,11 +73,10 @@ Plugin compile_plugin(const ModelSource& source, BuildOptions options, const Eve
         events.note((tried.adjoint.empty() ? "compiling " : "compiling the adjoint pass of ") +
                     source.name);
         // Finding the GPU takes a while, in which g++ can already work.
-        guessing = std::async(std::launch::async, [&] {
-          for (const KernelShape& shape : likely ? likely() : std::vector<KernelShape>{}) {
-            origin->start_kernel(shape);
-          }
-        });
+        if (likely) {
+          guessing = std::async(std::launch::async, likely,
+                                [&](const KernelShape& shape) { origin->start_kernel(shape); });
+        }
       }
     };
     std::optional<Plugin> plugin;
@@ -103,7 +101,7 @@ Plugin compile_again(const Plugin& plugin, const BuildOptions& options, const Ev
       origin.keep_sibling(options, {std::nullopt, std::current_exception()});
       throw;
     }
-    if (!has_same_source(*sibling.plugin, plugin)) {
+    if (!has_source(*sibling.plugin, plugin.files())) {
       refuse("{} changed while it was being compiled; run it again", quote(source.name));
     }
     origin.keep_sibling(options, sibling);
@@ -116,7 +114,7 @@ std::optional<Plugin> find_compiled(const Plugin& plugin, const BuildOptions& op
   Origin::Sibling sibling = origin.sibling(options);
   if (!sibling.plugin && !sibling.error) {
     sibling.plugin = find_plugin_in_cache(origin.source(plugin), options);
-    if (!sibling.plugin || !has_same_source(*sibling.plugin, plugin)) {
+    if (!sibling.plugin || !has_source(*sibling.plugin, plugin.files())) {
       return std::nullopt;
     }
     origin.keep_sibling(options, sibling);

@@ -7,7 +7,12 @@
 
 namespace manypaths {
 
-using LikelyKernels = std::function<std::vector<KernelShape>()>;
+// Hands over each kernel that a run is likely to want, as soon as it is known.
+using KernelStarter = std::function<void(const KernelShape&)>;
+using LikelyKernels = std::function<void(const KernelStarter&)>;
+
+// The headers' names depend on where they lay, so only their texts are compared.
+bool has_source(const Plugin& plugin, std::span<const Header> files);
 
 // Float32 code gets the first level of MP_SINGLE that suits the model. If g++ has to run, nvcc
 // starts on the `likely` kernels meanwhile.

@@ -96,8 +96,8 @@ void prune(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     const std::string stem = entry.path().stem();
-    static const std::set<fs::path> kinds{".so",   ".fatbin",  ".gch",    ".inputs",
-                                          ".lock", ".sources", ".account"};
+    static const std::set<fs::path> kinds{".so",   ".fatbin",  ".gch",     ".inputs",
+                                          ".lock", ".sources", ".account", ".memo"};
     const bool is_entry = stem.size() == 64 &&
                           stem.find_first_not_of("0123456789abcdef") == std::string::npos &&
                           kinds.contains(entry.path().extension());
@@ -134,6 +134,16 @@ fs::path store_sources(std::span<const Header> files) {
   fs::rename(work.path() / "all", folder, is_already_there);
   mark_used(folder);
   return folder / source;
+}
+
+void remember(const std::string& name, std::string_view text) {
+  const TemporaryFolder work(cache_folder());
+  write_file(work.path() / "memo", text);
+  move_into_place(work.path() / "memo", cache_folder() / (sha256(name) + ".memo"));
+}
+
+std::string recall(const std::string& name) {
+  return try_read_file(cache_folder() / (sha256(name) + ".memo"), 256).value_or("");
 }
 
 double add_to_account(const std::string& name, double amount) {

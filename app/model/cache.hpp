@@ -35,6 +35,10 @@ std::filesystem::path store_source(std::string_view text);
 // The same for a source and then its headers.
 std::filesystem::path store_sources(std::span<const Header> files);
 
+// A short text that the user's later runs can recall under the same name; empty if there is none.
+void remember(const std::string& name, std::string_view text);
+std::string recall(const std::string& name);
+
 // Adds to the account of this name, which all of the user's runs share, and gives its new total.
 double add_to_account(const std::string& name, double amount);
 

@@ -81,7 +81,8 @@ class KernelCompiler : public Compiler {
  private:
   [[nodiscard]] Words usual_command() const override;
   [[nodiscard]] std::string shape_header() const override;
-  [[nodiscard]] Words command(const Words& architectures, const std::string& file) const;
+  [[nodiscard]] Words command(const Words& architectures, const std::string& file,
+                              bool has_parallel_ptxas) const;
 
   KernelShape shape_;
   std::filesystem::path nvcc_;

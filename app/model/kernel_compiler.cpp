@@ -30,7 +30,7 @@ KernelCompiler::KernelCompiler(ModelSource source, BuildOptions options, KernelS
         fmt::format("the GPU kernel of {} needs compiling, and {}", source_.name, no_nvcc));
   }
   // Without the number types that are not wanted, runs that differ only in those share a binary.
-  options_.derivatives &= (shape_.codes >> MP_CODE_DUALS & 1) != 0 || !options_.adjoint.empty();
+  options_.derivatives &= (shape_.codes >> MP_CODE_DUALS & 1) != 0;
   options_.single = (shape_.codes >> MP_CODE_SINGLES & 1) != 0 ? options_.single : 0;
 }
 
@@ -43,10 +43,11 @@ std::string KernelCompiler::shape_header() const {
 }
 
 Compiler::Words KernelCompiler::usual_command() const {
-  return command(shape_.architectures, source_alias);
+  return command(shape_.architectures, source_alias, false);
 }
 
-Compiler::Words KernelCompiler::command(const Words& architectures, const std::string& file) const {
+Compiler::Words KernelCompiler::command(const Words& architectures, const std::string& file,
+                                        bool has_parallel_ptxas) const {
   Words command{nvcc_};
   // Otherwise nvcc chooses its own host compiler.
   if (!environment("MANYPATHS_CXX").empty()) {
@@ -62,6 +63,8 @@ Compiler::Words KernelCompiler::command(const Words& architectures, const std::s
   }
   if (architectures.size() > 1) {
     add(command, "--threads=0");
+  } else if (has_parallel_ptxas) {
+    add(command, "-Xptxas=--split-compile=2");  // one thread for each tuning, with the same code
   }
   if (options_.debug) {
     add(command, "-G");
@@ -69,14 +72,18 @@ Compiler::Words KernelCompiler::command(const Words& architectures, const std::s
   if (options_.reports) {
     add(command, "-Xptxas=-v");
   }
-  add(command, "-MD;-MF;kernels.d;-fatbin;-o;kernels.fatbin;" + file);
+  // nvcc's own -MD would preprocess the source a second time, as host code.
+  add(command, "-Xcompiler=-MD,-MF,kernels.d;-fatbin;-o;kernels.fatbin;" + file);
   return command;
 }
 
 Built KernelCompiler::build(const std::filesystem::path& folder) const {
   namespace fs = std::filesystem;
-  Built built{
-      folder / "kernels.fatbin", {}, "", supported_architectures(nvcc_, shape_.architectures)};
+  const NvccAbilities abilities(nvcc_);
+  Built built{folder / "kernels.fatbin", {}, "", abilities.supported(shape_.architectures)};
+  const auto compile = [&](const std::string& file) {
+    return execute(command(built.architectures, file, abilities.has_parallel_ptxas()), folder);
+  };
   if (built.architectures.empty()) {
     throw GpuToolchainError(fmt::format("{} cannot compile for {}; MANYPATHS_NVCC names another",
                                         quote(nvcc_.string()), join(shape_.architectures)));
@@ -93,19 +100,18 @@ Built KernelCompiler::build(const std::filesystem::path& folder) const {
   mark_for_device(files);
   files[0].name = source_alias;
   const std::string copy = unpack(files, folder / "copy").lexically_relative(folder);
-  Finished finished = execute(command(built.architectures, copy), folder);
+  Finished finished = compile(copy);
   // Under g++ the SDK brings these headers along, and a model may count on that. They would add a
   // third to every run of nvcc, so only a model that fails without them gets them.
   if (finished.status != 0 && finished.err.find("std::") != std::string::npos) {
     write_file(folder / shape_file,
                shape_header() +
                    "#include <cstdio>\n#include <span>\n#include <string>\n#include <vector>\n");
-    finished = execute(command(built.architectures, copy), folder);
+    finished = compile(copy);
   }
   if (finished.status != 0) {
     write_file(folder / "empty.cu", "#include <manypaths/model.hpp>\n");
-    if (const Finished sdk = execute(command(built.architectures, "empty.cu"), folder);
-        sdk.status != 0) {
+    if (const Finished sdk = compile("empty.cu"); sdk.status != 0) {
       throw GpuToolchainError(
           fmt::format("nvcc does not work with this machine's compiler or C library; "
                       "MANYPATHS_NVCC and MANYPATHS_CXX name others ({})",

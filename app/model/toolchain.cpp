@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
 
 #include "core/errors.hpp"
 #include "core/process.hpp"
@@ -80,23 +79,24 @@ bool is_gnu(const fs::path& cxx) {
   return !defines("__clang__");
 }
 
-std::vector<std::string> supported_architectures(const fs::path& nvcc,
-                                                 const std::vector<std::string>& wanted) {
-  std::set<int> known;
+NvccAbilities::NvccAbilities(const fs::path& nvcc) {
   const std::string codes = execute({nvcc, "--list-gpu-code"}).out;
   for (const std::string_view code : split(codes, '\n')) {
     if (code.starts_with("sm_")) {
-      known.insert(std::atoi(code.data() + 3));
+      known_.insert(std::atoi(code.data() + 3));
     }
   }
+}
+
+std::vector<std::string> NvccAbilities::supported(const std::vector<std::string>& wanted) const {
   std::vector<std::string> supported;
   for (std::string architecture : wanted) {
     const int number = std::atoi(architecture.c_str());
-    if (!known.contains(number) && known.lower_bound(number) == known.begin()) {
+    if (!known_.contains(number) && known_.lower_bound(number) == known_.begin()) {
       continue;
     }
-    if (!known.contains(number)) {
-      architecture = fmt::format("{}-virtual", *std::prev(known.lower_bound(number)));
+    if (!known_.contains(number)) {
+      architecture = fmt::format("{}-virtual", *std::prev(known_.lower_bound(number)));
     }
     if (std::ranges::count(supported, architecture) == 0) {
       supported.push_back(architecture);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,19 @@ inline constexpr const char* no_nvcc = "nvcc was not found (set MANYPATHS_NVCC)"
 // the same bits are not known.
 bool is_gnu(const std::filesystem::path& cxx);
 
-// What this nvcc can make for these architectures, as CMake writes them. In place of machine code
-// for a card that is newer than nvcc, that is the newest PTX; for one that is too old, nothing.
-std::vector<std::string> supported_architectures(const std::filesystem::path& nvcc,
-                                                 const std::vector<std::string>& wanted);
+class NvccAbilities {
+ public:
+  explicit NvccAbilities(const std::filesystem::path& nvcc);
+
+  // What it can make for these architectures, as CMake writes them. In place of machine code for a
+  // card that is newer than nvcc, that is the newest PTX; for one that is too old, nothing.
+  [[nodiscard]] std::vector<std::string> supported(const std::vector<std::string>& wanted) const;
+
+  // Every toolkit that knows Blackwell can assemble several kernels at once.
+  [[nodiscard]] bool has_parallel_ptxas() const { return known_.contains(100); }
+
+ private:
+  std::set<int> known_;  // compute capabilities, such as 90
+};
 
 }  // namespace manypaths

@@ -4,8 +4,8 @@
 
 #include "core/digest.hpp"
 #include "core/limits.hpp"
-#include "device/cpu/processor.hpp"
 #include "device/cuda/gpu.hpp"
+#include "device/early_compile.hpp"
 #include "device/kernel_shape.hpp"
 #include "exec/path_sample.hpp"
 #include "model/builds.hpp"
@@ -85,8 +85,7 @@ double lost_seconds(const Simulation& simulation, const Resources& resources, bo
 std::optional<Plugin> code_that_pays(const Simulation& simulation, const BuildOptions& options,
                                      const Resources& resources, const Events& events) {
   const Plugin& plugin = simulation.plugin;
-  const bool is_on_gpu =
-      resources.kind != BackendKind::cpu && gpu_obstacle(plugin, resources).empty();
+  const bool is_on_gpu = wants_gpu(plugin, resources);
   std::vector<KernelShape> kernels;
   if (is_on_gpu) {
     kernels.push_back(kernel_shape(simulation, resources));
@@ -103,7 +102,7 @@ std::optional<Plugin> code_that_pays(const Simulation& simulation, const BuildOp
   std::string account = sha256(plugin.source());
   if (is_on_gpu && !plugin.origin().has_binary(plugin, kernels[0]) &&
       add_to_account(fmt::format("{} {}", account, kernels[0].features), 1) == 1) {
-    return compile_again(plugin, options, events, [&] { return kernels; });
+    return compile_again(plugin, options, events, on_expected_gpu(kernels, resources));
   }
   for (const auto& [axis, length] : options.fixed_axes) {
     account += fmt::format(" {} {}", axis, length);
@@ -113,7 +112,7 @@ std::optional<Plugin> code_that_pays(const Simulation& simulation, const BuildOp
     return std::nullopt;
   }
   try {
-    return compile_again(plugin, options, events, [&] { return kernels; });
+    return compile_again(plugin, options, events, on_expected_gpu(kernels, resources));
   } catch (const InputError&) {
     add_to_account(account, -lost);  // so that not every later run tries again
     throw;
@@ -161,8 +160,7 @@ void fix_axis_lengths(Simulation& simulation, const Resources& resources, const 
   }
   options.derivatives &= simulation.carries_derivatives(1);
   options.single = plugin.is_single() ? 1 : 0;
-  options.simd_levels = {simd_level(resources)};
-  options.is_for_one_run = true;
+  options = for_this_run(options, resources);
   try {
     const std::optional<Plugin> code = code_that_pays(simulation, options, resources, events);
     if (!code) {
@@ -170,7 +168,7 @@ void fix_axis_lengths(Simulation& simulation, const Resources& resources, const 
     }
     Simulation fixed =
         with_plugin(simulation, plugin.is_single() ? code->in_singles().value() : *code);
-    if (resources.kind != BackendKind::cpu && gpu_obstacle(plugin, resources).empty()) {
+    if (wants_gpu(plugin, resources)) {
       inspect_kernel(fixed, resources);
     }
     if (code->origin().has_passed_trial || give_the_same_paths(simulation, fixed)) {

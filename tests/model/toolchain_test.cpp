@@ -31,7 +31,7 @@ BOOST_FIXTURE_TEST_SUITE(toolchains, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(a_card_that_nvcc_does_not_know_gets_ptx_or_nothing) {
   BOOST_TEST(
-      supported_architectures(write_old_nvcc(), words("61-real 80-real 100-real 120-real")) ==
+      NvccAbilities(write_old_nvcc()).supported(words("61-real 80-real 100-real 120-real")) ==
       words("80-real 90-virtual"));
 }
 

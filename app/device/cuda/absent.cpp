@@ -16,6 +16,8 @@ const GpuList& find_gpus() {
   return none;
 }
 
+void start_gpu(int /*device*/) {}
+
 std::string gpu_obstacle(const Plugin& /*plugin*/, const Resources& /*resources*/) {
   return reason;
 }

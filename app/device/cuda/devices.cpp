@@ -52,6 +52,8 @@ const GpuList& find_gpus() {
   return list.gpus.empty() || getpid() == finder ? list : after_fork;
 }
 
+void start_gpu(int device) { check_cuda(cudaSetDevice(device), "select the GPU"); }
+
 std::string gpu_obstacle(const Plugin& plugin, const Resources& resources) {
   const GpuList& list = find_gpus();
   if (list.gpus.empty()) {

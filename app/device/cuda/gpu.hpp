@@ -28,6 +28,9 @@ struct GpuList {
 
 const GpuList& find_gpus();
 
+// Has CUDA make the device's context, which its first use would otherwise wait for.
+void start_gpu(int device);
+
 // Machine code for this card, as KernelShape writes it.
 inline std::string architecture_of(const Gpu& gpu) {
   return std::to_string(10 * gpu.major + gpu.minor) + "-real";
@@ -35,6 +38,10 @@ inline std::string architecture_of(const Gpu& gpu) {
 
 // Why the model cannot run on the chosen GPU, whatever is compiled; empty if it may.
 std::string gpu_obstacle(const Plugin& plugin, const Resources& resources);
+
+inline bool wants_gpu(const Plugin& plugin, const Resources& resources) {
+  return resources.kind != BackendKind::cpu && gpu_obstacle(plugin, resources).empty();
+}
 
 struct KernelReport {
   Gpu gpu;

@@ -11,10 +11,9 @@ namespace {
 // A kernel that can shape its noise or follow a calendar is slower where it need not. A few paths,
 // such as a pilot's, take that rather than wait for a compiler.
 bool serves(const mp_gpu_code& code, const KernelShape& wanted, const Simulation& variant) {
-  constexpr std::uint64_t few_paths = most_pilot_paths;
   const std::uint32_t may_be_spare =
       MP_KERNEL_ABILITIES |
-      (variant.paths <= few_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
+      (variant.paths <= most_pilot_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
   const std::uint32_t differing = (code.features ^ wanted.features) & ~code.ignored_features;
   return code.kinds != 0 && code.bank_sets == wanted.bank_sets &&
          (differing & ~(code.features & may_be_spare)) == 0;
@@ -71,7 +70,7 @@ GpuCode fit_code(const Simulation& variant, const Resources& resources, const Ke
 }  // namespace
 
 GpuCode find_gpu_code(const Simulation& variant, const Resources& resources, bool has_gpu_index) {
-  check_cuda(cudaSetDevice(resources.device), "select the GPU");
+  start_gpu(resources.device);
   const Gpu& gpu = find_gpus().gpus.at(resources.device);
   KernelShape shape = kernel_shape(variant, resources);
   shape.architectures = {architecture_of(gpu)};
