@@ -1,4 +1,4 @@
-# One target a folder. Each depends only on those above it here; docs/contributing.md has the picture.
+# One object library a folder; docs/contributing.md says what each is for.
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options CONFIG)
 find_package(fmt REQUIRED)
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
@@ -28,7 +28,7 @@ if(MANYPATHS_SANITIZE)
 endif()
 
 # Code that does little for each path builds in half the time this way. g++ 12 crashes on a header that
-# was precompiled at another -O, so the HOT layers go without.
+# was precompiled at another -O, so the HOT folders go without.
 function(manypaths_build_quickly target)
   if(MANYPATHS_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL Release)
     return()
@@ -41,39 +41,56 @@ function(manypaths_build_quickly target)
   endif()
 endfunction()
 
-# manypaths_add_layer(FOLDER [HOT] [PUBLIC libraries...] [PRIVATE libraries...]) takes the folder's sources.
-function(manypaths_add_layer folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg HOT "" "PUBLIC;PRIVATE")
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/cpu/*.cpp)
-  list(FILTER sources EXCLUDE REGEX /main.cpp$)
-  add_library(manypaths_${folder} STATIC ${sources})
-  target_link_libraries(manypaths_${folder} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+# What every folder is compiled with, and what the fronts are linked with.
+configure_file(core/config.hpp.in generated/core/config.hpp)
+add_library(manypaths_common INTERFACE)
+target_compile_options(manypaths_common INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
+target_link_options(manypaths_common INTERFACE ${sanitizer})
+target_include_directories(manypaths_common INTERFACE . ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(manypaths_common INTERFACE manypaths::sdk fmt::fmt Threads::Threads hdf5::hdf5
+                      nlohmann_json::nlohmann_json)
+add_library(manypaths_internals STATIC)
+target_link_libraries(manypaths_internals PUBLIC manypaths_common)
+
+# manypaths_add_folder(FOLDER [HOT] [LIBRARIES libraries...]) takes the sources of the folder and those below it.
+function(manypaths_add_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg HOT "" LIBRARIES)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/(main|kernels|(cuda|mpi)/[a-z_]+)[.]cpp$")
+  add_library(manypaths_${folder} OBJECT ${sources})
+  target_link_libraries(manypaths_${folder} PRIVATE manypaths_common ${arg_LIBRARIES})
+  target_link_libraries(manypaths_internals PRIVATE manypaths_${folder})
   if(NOT arg_HOT)
     manypaths_build_quickly(manypaths_${folder})
   endif()
 endfunction()
 
-configure_file(core/config.hpp.in generated/core/config.hpp)
-manypaths_add_layer(core PUBLIC manypaths::sdk fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
-target_compile_options(manypaths_core PUBLIC
-  "$<$<COMPILE_LANGUAGE:CXX>:${MANYPATHS_CXX_FLAGS};${MANYPATHS_CXX_EXACT_FLAGS}>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:${MANYPATHS_CUDA_FLAGS};${MANYPATHS_CUDA_EXACT_FLAGS}>")
-target_link_options(manypaths_core PUBLIC ${sanitizer})
-target_include_directories(manypaths_core PUBLIC . ${CMAKE_CURRENT_BINARY_DIR}/generated)
+manypaths_add_folder(core LIBRARIES OpenSSL::Crypto)
+manypaths_add_folder(model LIBRARIES ${CMAKE_DL_LIBS})
+manypaths_add_folder(input LIBRARIES ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus ${UDUNITS_LIBRARY})
+manypaths_add_folder(plan)
+manypaths_add_folder(methods)
+manypaths_add_folder(run)
+manypaths_add_folder(device HOT LIBRARIES Boost::headers hwy::hwy)
+manypaths_add_folder(stats HOT LIBRARIES Boost::headers)
+manypaths_add_folder(store LIBRARIES hdf5::hdf5_hl)
+manypaths_add_folder(report)
+manypaths_add_folder(api)
+manypaths_add_folder(cli LIBRARIES Boost::program_options)
+target_include_directories(manypaths_core SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
+target_include_directories(manypaths_model SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
+target_include_directories(manypaths_input SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 
-manypaths_add_layer(model PUBLIC manypaths_core PRIVATE ${CMAKE_DL_LIBS})
-manypaths_add_layer(design PUBLIC manypaths_model)
-target_include_directories(manypaths_design SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
-manypaths_add_layer(stats HOT PUBLIC manypaths_design PRIVATE Boost::headers)
-
-manypaths_add_layer(spec PUBLIC manypaths_stats)
-
-manypaths_add_layer(device HOT PUBLIC manypaths_stats PRIVATE Boost::headers hwy::hwy)
+# A method's own kernels are built with the back ends.
+file(GLOB method_kernels CONFIGURE_DEPENDS methods/*/kernels.cpp)
+target_sources(manypaths_device PRIVATE ${method_kernels})
 if(MANYPATHS_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS device/cuda/*.cpp)
   list(FILTER cuda_sources EXCLUDE REGEX /absent.cpp$)
   # CMake 3.25 has no unity build for CUDA, so the program's own kernels are joined here.
-  file(GLOB kernels CONFIGURE_DEPENDS device/cuda/*.cu)
+  file(GLOB kernels CONFIGURE_DEPENDS device/cuda/*.cu methods/*/kernels.cu)
   list(TRANSFORM kernels REPLACE "(.+)" "#include \"\\1\"\n")
   string(JOIN "" kernels ${kernels})
   file(CONFIGURE OUTPUT Unity/kernels.cu CONTENT "${kernels}")
@@ -81,7 +98,7 @@ if(MANYPATHS_HAS_CUDA)
   set_target_properties(manypaths_device PROPERTIES CUDA_ARCHITECTURES OFF)
   target_compile_options(manypaths_device PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${architectures}>")
   target_sources(manypaths_device PRIVATE ${cuda_sources} ${CMAKE_CURRENT_BINARY_DIR}/Unity/kernels.cu)
-  target_link_libraries(manypaths_device PUBLIC CUDA::cudart_static)
+  target_link_libraries(manypaths_device PRIVATE CUDA::cudart_static)
 else()
   target_sources(manypaths_device PRIVATE device/cuda/absent.cpp)
 endif()
@@ -89,33 +106,21 @@ endif()
 set_source_files_properties(device/cpu/vector_noise.cpp device/cuda/curand_host.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-manypaths_add_layer(store PUBLIC manypaths_spec hdf5::hdf5 PRIVATE hdf5::hdf5_hl)
-manypaths_add_layer(input PUBLIC manypaths_store
-                    PRIVATE ICU::uc PkgConfig::netcdf tomlplusplus::tomlplusplus ${UDUNITS_LIBRARY})
-target_include_directories(manypaths_input SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
-
-manypaths_add_layer(exec PUBLIC manypaths_device manypaths_store)
 if(MANYPATHS_HAS_MPI)
-  target_sources(manypaths_exec PRIVATE exec/mpi/transport.cpp)
-  target_link_libraries(manypaths_exec PRIVATE MPI::MPI_CXX)
+  target_sources(manypaths_run PRIVATE run/mpi/transport.cpp)
+  target_link_libraries(manypaths_run PRIVATE MPI::MPI_CXX)
 else()
-  target_sources(manypaths_exec PRIVATE exec/mpi/absent.cpp)
+  target_sources(manypaths_run PRIVATE run/mpi/absent.cpp)
 endif()
 
-manypaths_add_layer(plan PUBLIC manypaths_exec manypaths_input)
-manypaths_add_layer(methods PUBLIC manypaths_plan)
-manypaths_add_layer(api PUBLIC manypaths_methods)
-manypaths_add_layer(report PUBLIC manypaths_stats nlohmann_json::nlohmann_json)
-manypaths_add_layer(cli PUBLIC manypaths_api manypaths_report PRIVATE Boost::program_options)
-
 add_executable(manypaths cli/main.cpp)
-target_link_libraries(manypaths PRIVATE manypaths_cli)
+target_link_libraries(manypaths PRIVATE manypaths_internals)
 set_target_properties(manypaths PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# The same layers as a shared library, which shows only <manypaths/session.hpp>.
+# The same code as a shared library, which shows only <manypaths/session.hpp>.
 add_library(manypaths_engine SHARED library/public_session.cpp)
 add_library(manypaths::engine ALIAS manypaths_engine)
-target_link_libraries(manypaths_engine PUBLIC manypaths::sdk PRIVATE manypaths_api)
+target_link_libraries(manypaths_engine PUBLIC manypaths::sdk PRIVATE manypaths_internals)
 manypaths_build_quickly(manypaths_engine)
 target_compile_features(manypaths_engine INTERFACE cxx_std_20)
 target_link_options(manypaths_engine PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/engine.map)

@@ -45,7 +45,7 @@ endforeach()
 add_library(test_support STATIC support/long_run.cpp support/program.cpp support/published_prices.cpp
   support/result_reader.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC manypaths_cli hdf5::hdf5 nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC manypaths_internals hdf5::hdf5 nlohmann_json::nlohmann_json)
 add_library(test_main OBJECT support/main.cpp)
 target_link_libraries(test_main PUBLIC test_support Boost::unit_test_framework)
 
@@ -70,7 +70,7 @@ add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device
   sdk/correlation_test.cpp sdk/densities_test.cpp
   sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
-  stats/totals_test.cpp core/thread_pool_test.cpp spec/fields_test.cpp plan/time_grid_test.cpp
+  stats/totals_test.cpp core/thread_pool_test.cpp plan/option_table_test.cpp plan/steps_test.cpp
   sdk/tally_test.cpp)
 # Dual numbers and Singles must be declared before the SDK's other headers.
 set_source_files_properties(sdk/dual_test.cpp sdk/single_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -100,7 +100,7 @@ add_test(NAME machine_code COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3
 set_tests_properties(machine_code PROPERTIES SKIP_RETURN_CODE 77)
 # tests/battery/run compiles this itself; here the linters find it.
 add_executable(battery_words battery/words.cpp)
-target_link_libraries(battery_words PRIVATE manypaths_core)
+target_link_libraries(battery_words PRIVATE manypaths_internals)
 add_test(NAME combinations
          COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" combinations.py ../bin/manypaths --count 20]])
 
@@ -108,8 +108,8 @@ if(MANYPATHS_HAS_MPI)
   target_sources(end_to_end_tests PRIVATE end_to_end/ranks_test.cpp)
   set_source_files_properties(end_to_end/shards_test.cpp PROPERTIES COMPILE_DEFINITIONS MANYPATHS_HAS_MPI)
   list(APPEND suites_on_both_back_ends ranks)
-  add_executable(large_message exec/large_message.cpp)
-  target_link_libraries(large_message PRIVATE manypaths_exec)
+  add_executable(large_message support/large_message.cpp)
+  target_link_libraries(large_message PRIVATE manypaths_internals)
   add_dependencies(tests large_message)
 endif()
 if(MANYPATHS_HAS_CUDA)

@@ -9,7 +9,6 @@
 #include "model/catalog.hpp"
 #include "model/fixed_axes.hpp"
 #include "model/origin.hpp"
-#include "plan/adjoint.hpp"
 #include "plan/restore.hpp"
 
 namespace manypaths {
@@ -32,11 +31,14 @@ BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
 KernelShape likely_kernel(const ModelSource& source, const RunSpec& spec, int code) {
   const bool has_calendar = (!spec.times.empty() || !spec.max_dt.empty()) &&
                             read_file(source.file).find("MP_EVENTS") == std::string::npos;
-  return {kernel_features(spec, spec, code, spec.has_path_parameters(), has_calendar) |
-              (spec.bins.empty() || code == MP_CODE_DUALS ? 0 : MP_KERNEL_TALLIES),
-          1U << code,
-          1,
-          {}};
+  const std::uint32_t features = spec.methods.traits().kernel_features |
+                                 (spec.outputs.check_step ? MP_FEATURE_SHAPED_NOISE : 0);
+  const PathProgram guess{
+      .plugin = {},
+      .features = code == MP_CODE_DUALS ? features & ~MP_KERNEL_SCORES : features,
+      .noise = spec.noise,
+      .has_path_rows = spec.has_path_parameters()};
+  return {kernel_features(guess, spec.resources, code, has_calendar), 1U << code, 1, {}};
 }
 
 namespace {
@@ -45,14 +47,14 @@ namespace {
 // lengths, or for as many constants as the bank has room for.
 std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec& spec,
                                         const BuildOptions& options) {
-  if (spec.params_memory == ParamsMemory::constant ||
+  if (spec.resources.params_memory == ParamsMemory::constant ||
       ((spec.awaits_parameters || !spec.parameters.empty()) &&
        !find_fixable_axes(read_quoted_includes(source.file)).empty())) {
     return {};
   }
   std::vector kernels{
       likely_kernel(source, spec, options.single > 0 ? MP_CODE_SINGLES : MP_CODE_DOUBLES)};
-  if (options.derivatives && !spec.adjoint) {
+  if (options.derivatives && spec.methods.traits().duals == DualUse::paths) {
     kernels.push_back(likely_kernel(source, spec, MP_CODE_DUALS));
   }
   return kernels;
@@ -97,10 +99,10 @@ Plugin open_built(const std::string& model, const BuildOptions& options, const E
 
 Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
             const Events& events) {
-  options = for_this_run(options, spec);
+  options = for_this_run(options, spec.resources);
   const ModelSource source{model, model};
   const LikelyKernels likely = [&](const KernelStarter& start) {
-    on_expected_gpu(likely_kernels(source, spec, options), spec)(start);
+    on_expected_gpu(likely_kernels(source, spec, options), spec.resources)(start);
   };
   const Plugin plugin = is_source(model) ? compile_plugin(source, options, events, likely)
                                          : open_built(model, options, events);
@@ -113,7 +115,7 @@ Plugin load_model(const std::string& model, const RunSpec& spec, const Events& e
   BuildOptions options = build_options_for(model, spec);
   options.single = spec.precision == Precision::float32 ? 1 : 0;
   options.derivatives =
-      is_source(model) && options.single == 0 && !spec.sensitivities.empty() && !spec.differences;
+      is_source(model) && options.single == 0 && spec.methods.traits().duals != DualUse::nothing;
   if (!options.derivatives) {
     return load(model, spec, options, events);
   }
@@ -159,40 +161,21 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
   }
   BuildOptions options;
   options.fused = results.counts.at("fused") != 0;
-  const Design& design = results.design;
-  options.derivatives = design.carries_derivatives(1) || design.has_adjoint_pass();
-  options.single = design.precision == Precision::float32 ? 1 : 0;
-  RunSpec spec = spec_of(design);
-  static_cast<ResourceChoices&>(spec) = resources;
+  const Plan& plan = results.plan;
+  options.derivatives = plan.methods.traits().duals != DualUse::nothing;
+  options.single = plan.model.precision == Precision::float32 ? 1 : 0;
+  RunSpec spec = spec_of(plan);
+  spec.resources = resources;
   Plugin plugin = load(named.value_or(shipped.value_or("")), spec, options, events);
   check_source(stored, plugin.source(), named.value_or(name));
   return plugin;
 }
 
-// The model has already compiled without adjoint code. So an error here usually means that it keeps
-// a value in a double where it should use Real.
-void add_adjoint_code(Simulation& simulation, const ResourceChoices& resources,
-                      const Events& events) {
-  if (!simulation.has_adjoint_pass()) {
-    return;
+Plan with_methods_code(Plan plan, const Resources& resources, const Events& events) {
+  for (Method* method : plan.methods.used()) {
+    method->add_code(resources, events, plan);
   }
-  const Plugin plugin = simulation.plugin;
-  BuildOptions options = for_this_run(plugin.origin().options(), resources);
-  options.derivatives = false;
-  options.single = 0;
-  const LikelyKernels likely = on_expected_gpu({kernel_shape(simulation, resources)}, resources);
-  plan_adjoint(simulation, [&](const std::string& definitions, bool is_final) {
-    options.adjoint = definitions;
-    try {
-      return compile_again(plugin, options, events,
-                           is_final && !options.is_cpu_only ? likely : nullptr);
-    } catch (const CompileError& error) {
-      throw InputError(fmt::format("with the adjoint pass's derivatives in place of Real, {}; use "
-                                   "Real for every number that comes from a table or a parameter",
-                                   error.what()),
-                       error.details());
-    }
-  });
+  return plan;
 }
 
 }  // namespace manypaths

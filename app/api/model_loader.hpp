@@ -3,10 +3,10 @@
 #pragma once
 
 #include "core/events.hpp"
-#include "design/simulation.hpp"
 #include "device/cuda/gpu.hpp"
 #include "model/build_options.hpp"
-#include "spec/run_spec.hpp"
+#include "plan/plan.hpp"
+#include "plan/run_spec.hpp"
 #include "store/stored_result.hpp"
 
 namespace manypaths {
@@ -28,8 +28,7 @@ Plugin load_model(const std::string& model, const RunSpec& spec, const Events& e
 Plugin load_stored_model(const StoredResult& stored, const std::optional<std::string>& named,
                          ResourceChoices& resources, const Events& events);
 
-// Gives a simulation with an adjoint pass its code, which is compiled from the model's source.
-void add_adjoint_code(Simulation& simulation, const ResourceChoices& resources,
-                      const Events& events);
+// Compiles what the plan's methods need beyond the model's usual code.
+Plan with_methods_code(Plan plan, const Resources& resources, const Events& events);
 
 }  // namespace manypaths

@@ -8,17 +8,16 @@
 #include "device/cuda/gpu.hpp"
 #include "device/placement.hpp"
 #include "input/table_file.hpp"
-#include "methods/run.hpp"
 #include "model/catalog.hpp"
-#include "model/toolchain.hpp"
 #include "plan/continuation.hpp"
-#include "plan/exercise.hpp"
 #include "plan/fixed_lengths.hpp"
+#include "plan/float32_bias.hpp"
 #include "plan/inputs.hpp"
+#include "plan/option_table.hpp"
+#include "plan/planning.hpp"
 #include "plan/restore.hpp"
-#include "plan/single_trial.hpp"
 #include "plan/soundness.hpp"
-#include "spec/fields.hpp"
+#include "run/run.hpp"
 #include "store/additions.hpp"
 
 namespace manypaths {
@@ -45,9 +44,13 @@ bool is_part_of(const Plugin& plugin, const std::string& file) {
 
 // The files that the options name, which can be checked before any is read.
 std::vector<std::string> named_inputs(const std::string& model, const RunSpec& spec) {
-  std::vector<std::string> sources = spec.parameter_files;
-  sources.insert(sources.end(), {find_shipped_plugin(model) ? "" : model, spec.scenario_file,
-                                 spec.path_parameter_file, spec.data_file});
+  std::vector<std::string> sources{find_shipped_plugin(model) ? "" : model};
+  for (const RunOption& option : run_options()) {
+    // A result may be replaced by its own continuation.
+    if (option.value == "FILE" && option.name != "initial") {
+      std::ranges::move(option.codec.get(spec), std::back_inserter(sources));
+    }
+  }
   for (const std::string& table : spec.table_files) {
     sources.push_back(table.substr(table.find('=') + 1));
   }
@@ -72,10 +75,11 @@ void check_is_no_input(const std::string& output, const std::vector<std::string>
   }
 }
 
-// A search that met its tolerance has fewer paths than the cap that it was asked for.
-bool asks_for_no_more(const Design& design, std::optional<std::uint64_t> paths) {
-  return !paths || *paths == (design.islands > 0 ? design.leaf() : design.paths) ||
-         *paths == design.tolerance_cap;
+// A search that met its goal has fewer paths than the cap that it was asked for.
+bool asks_for_no_more(const Plan& plan, std::optional<std::uint64_t> paths) {
+  return !paths ||
+         *paths == (plan.sampling.islands > 0 ? plan.sampling.leaf() : plan.sampling.paths) ||
+         *paths == plan.sampling.cap;
 }
 
 void check_can_resume(const StoredResult& stored, bool is_partial,
@@ -85,40 +89,38 @@ void check_can_resume(const StoredResult& stored, bool is_partial,
     refuse("{} is an unfinished run under a finished one's name; rename it to {}", quote(name),
            quote(name + ".partial"));
   }
-  if (const Design& design = stored.results().design;
-      is_partial && !asks_for_no_more(design, paths)) {
+  if (const Plan& plan = stored.results().plan; is_partial && !asks_for_no_more(plan, paths)) {
     refuse("{} is on its way to {}; finish it without --paths, and then extend it", quote(name),
-           counted(design.paths, "path"));
+           counted(plan.sampling.paths, "path"));
   }
 }
 
 void check_suits_population(const RunSpec& spec) {
-  for (const SpecField& field : spec_fields()) {
-    const bool is_of_runs = (field.role == FieldRole::results && field.name != "outputs") ||
-                            field.name == "tolerance" || field.name == "shard" ||
-                            field.name == "train-paths";
+  for (const RunOption& field : run_options()) {
+    const bool is_of_runs = (field.role == OptionRole::results && field.name != "outputs") ||
+                            field.name == "shard" || (field.is_of_method && field.commands.empty());
     if (is_of_runs && spec.has(field.name)) {
       refuse("--{} applies to a whole run, and not to paths that are steered", field.name);
     }
   }
-  if (spec.scenarios || !spec.scenario_file.empty() || !spec.sweeps.empty()) {
+  if (spec.array("scenarios") != nullptr || !spec.scenario_file.empty() || !spec.sweeps.empty()) {
     refuse("paths that are steered have one scenario; let parameters vary with --path-params");
   }
-  if (spec.generator == Generator::sobol) {
+  if (spec.noise.generator == Generator::sobol) {
     refuse("--generator sobol plans a whole path at once, so its paths cannot be steered");
   }
 }
 
 // A command does this before its work begins, while a signal still ends it at once.
-void compile_kernels(const Simulation& simulation, const Resources& resources) {
-  if (wants_gpu(simulation.plugin, resources)) {
+void compile_kernels(const Plan& plan, const Resources& resources) {
+  if (wants_gpu(plan.model.plugin, resources)) {
     std::string obstacle;
-    choose_backend(simulation, with_pools(resources, simulation), obstacle);
+    choose_backend(plan.workload(), with_pools(resources, plan.model.plugin), obstacle);
   }
 }
 
-RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
-                       const std::shared_ptr<Pools>& pools) {
+RunSetup setup_for(const RunCall& call, const ResourceChoices& choices,
+                   const std::shared_ptr<Pools>& pools) {
   if (!(call.checkpoint_seconds > 0)) {
     refuse("--checkpoint is {}, but must be above 0", call.checkpoint_seconds);
   }
@@ -136,7 +138,7 @@ RunOptions options_for(const RunCall& call, const ResourceChoices& choices,
 Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
   const std::string key =
       fmt::format("{} {} {} {} {} {}", model, name_of(spec.precision), spec.fused, spec.debug,
-                  !spec.sensitivities.empty() && !spec.differences, spec.simd);
+                  spec.methods.traits().duals != DualUse::nothing, spec.resources.simd);
   const auto found = models_.find(key);
   if (found != models_.end() && !found->second.has_headers &&
       found->second.stamp == stamp_of(found->second.file)) {
@@ -164,31 +166,24 @@ Plugin Session::load(const std::string& model, const RunSpec& spec, const Events
   return plugin;
 }
 
-Simulation Session::plan(const std::string& model, RunSpec spec, const Resources& resources,
-                         const Events& events, bool may_fix_lengths) {
-  Simulation simulation = plan_simulation(load(model, spec, events), spec, resources);
-  if (may_fix_lengths) {
-    fix_axis_lengths(simulation, resources, events);
+Plan Session::plan_for(const std::string& model, RunSpec spec, const Resources& resources,
+                       const Events& events) {
+  Plan plan = plan_run(load(model, spec, events), spec, resources);
+  if (!spec.is_steered) {
+    plan = with_fixed_lengths(std::move(plan), resources, events);
   }
-  refuse_if_unsound(simulation);
-  const bool could_go_forwards =
-      simulation.adjoint && !spec.adjoint && simulation.table_sensitivities.empty();
+  refuse_if_unsound(Trial(plan, resources));
+  const Methods methods = plan.methods;
   try {
-    // The GPU is worth more than the pass.
-    if (could_go_forwards && !find_nvcc() && wants_gpu(simulation.plugin, resources)) {
-      refuse("{}", no_nvcc);
-    }
-    add_adjoint_code(simulation, resources, events);
-    return simulation;
+    return with_methods_code(std::move(plan), resources, events);
   } catch (const InputError& error) {
-    if (!could_go_forwards) {
+    if (std::ranges::none_of(methods.used(), [&](const Method* method) {
+          return method->fall_back(error, events, spec);
+        })) {
       throw;
     }
-    events.note(fmt::format("taking pathwise derivatives, since there can be no adjoint pass: {}",
-                            error.what()));
   }
-  spec.pathwise = true;
-  return plan(model, spec, resources, events, may_fix_lengths);
+  return plan_for(model, std::move(spec), resources, events);
 }
 
 // The caller's own stack does for a small model, which saves handing the work over.
@@ -207,11 +202,11 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   Communicator alone;
   Communicator& ranks = call.communicator != nullptr ? *call.communicator : alone;
   complete_spec(spec);
-  RunOptions options = options_for(call, spec, pools_);
+  RunSetup setup = setup_for(call, spec.resources, pools_);
   if (!call.file.empty() && ranks.leads()) {
     if (call.file == "-" || call.file.ends_with(".csv")) {
       refuse("-o is {}, but {} writes an HDF5 file; 'manypaths export' turns that into CSV",
-             quote(call.file), spec.method);
+             quote(call.file), spec.methods.command());
     }
     check_is_no_input(call.file, named_inputs(model, spec));
     OutputFile::check_name(call.file, call.replaces_file);
@@ -221,25 +216,25 @@ RunResult Session::run(const std::string& model, RunSpec spec, const RunCall& ca
   const Plugin plugin = load(model, spec, call.events);
   RunResult result{.results = {}, .paths = {}, .has_written = !call.file.empty()};
   with_stack_for(plugin, [&] {
-    Simulation simulation = plan(model, spec, options.resources, call.events, true);
+    Plan plan = plan_for(model, spec, setup.resources, call.events);
     if (call.communicator != nullptr) {
-      compile_kernels(simulation, options.resources);
+      compile_kernels(plan, setup.resources);
     }
     if (!ranks.leads()) {
-      serve(ranks, std::move(simulation), options.resources);
+      serve(ranks, std::move(plan), setup.resources);
     }
     if (!call.file.empty()) {
-      check_is_no_input(call.file, simulation.notes.input_files(), &plugin);
+      check_is_no_input(call.file, plan.notes.input_files(), &plugin);
     }
-    options.arguments = repeatable_arguments(model, std::move(spec), simulation.seed);
-    options.memory = &result.paths;
+    setup.arguments = repeatable_arguments(model, std::move(spec), plan.noise.seed);
+    setup.memory = &result.paths;
     call.events.computing();
     std::optional<OutputFile> output;
     if (!call.file.empty()) {
       output.emplace(call.file, call.replaces_file);
     }
     result.results =
-        Run(ranks, std::move(simulation), output ? &*output : nullptr, std::move(options)).start();
+        Run(ranks, std::move(plan), output ? &*output : nullptr, std::move(setup)).start();
   });
   return result;
 }
@@ -249,16 +244,15 @@ std::unique_ptr<Population> Session::start(const std::string& model, RunSpec spe
                                            const Events& events) {
   const DefaultArithmetic arithmetic;
   check_suits_population(spec);
-  spec.train_paths = 0;
+  spec.is_steered = true;
   complete_spec(spec);
   read_parameter_files(spec);
   inherit_from_saved_run(spec);
   const Plugin plugin = load(model, spec, events);
   std::unique_ptr<Population> population;
   with_stack_for(plugin, [&] {
-    const Resources resources{spec, {}, {}, &events};
-    population =
-        std::make_unique<Population>(plan(model, spec, resources, events, false), resources);
+    const Resources resources{spec.resources, {}, {}, &events};
+    population = std::make_unique<Population>(plan_for(model, spec, resources, events), resources);
   });
   if (!population->why_not_gpu().empty()) {
     events.note("running on the CPU, since " + population->why_not_gpu());
@@ -272,7 +266,7 @@ RunResult Session::resume(const std::optional<std::string>& model,
   const DefaultArithmetic arithmetic;
   Communicator alone;
   Communicator& ranks = call.communicator != nullptr ? *call.communicator : alone;
-  RunOptions options = options_for(call, choices, pools_);
+  RunSetup setup = setup_for(call, choices, pools_);
   const std::string& name = call.file;
   const std::filesystem::path partial = OutputFile::partial_name(name);
   OutputFile output(name, call.replaces_file);
@@ -289,38 +283,37 @@ RunResult Session::resume(const std::optional<std::string>& model,
   const Results& earlier = stored.results();
   check_can_resume(stored, is_partial, paths);
   RunResult result;
-  if (!is_partial && asks_for_no_more(earlier.design, paths)) {
+  if (!is_partial && asks_for_no_more(earlier.plan, paths)) {
     result.results = earlier;
     result.results.resumed_path_steps = read_conclusion(stored).path_steps();
     call.events.note(name + " is already whole");
     return result;
   }
-  const Plugin plugin = load_stored_model(stored, model, options.resources, call.events);
+  const Plugin plugin = load_stored_model(stored, model, setup.resources, call.events);
   with_stack_for(plugin, [&] {
-    Simulation simulation = restore_simulation(stored, plugin);
+    Plan plan = restore_plan(stored, plugin, setup.resources);
     if (!is_partial) {
-      lengthen(simulation, paths.value());
+      plan = lengthened(std::move(plan), paths.value());
       // More paths may show a bias that the first ones did not. The file keeps its own notes.
-      Simulation longer = simulation;
-      note_rounding(longer, options.resources);
-      refuse_if_unsound(longer);
+      Plan longer = plan;
+      longer.notes.add(find_float32_bias(Trial(plan, setup.resources)));
+      refuse_if_unsound(Trial(longer, setup.resources));
     }
-    fit_exercise_rules(simulation, options.resources);
-    add_adjoint_code(simulation, options.resources, call.events);
-    fix_axis_lengths(simulation, options.resources, call.events);
+    plan = with_fixed_lengths(with_methods_code(std::move(plan), setup.resources, call.events),
+                              setup.resources, call.events);
     if (call.communicator != nullptr) {
-      compile_kernels(simulation, options.resources);
+      compile_kernels(plan, setup.resources);
     }
     if (!ranks.leads()) {
-      serve(ranks, std::move(simulation), options.resources);
+      serve(ranks, std::move(plan), setup.resources);
     }
-    options.command_line =
+    setup.command_line =
         earlier.texts.at("command_line") + (is_partial ? "" : "; " + call.command_line);
-    options.arguments = earlier.arguments;
+    setup.arguments = earlier.arguments;
     output.expect_to_replace(is_partial ? earlier.texts.at("replaces") : output.mark_of_target());
     output.edit_drafts_with([&](const auto& draft) { copy_additions(stored, draft); });
     call.events.computing();
-    Run run(ranks, std::move(simulation), &output, std::move(options));
+    Run run(ranks, std::move(plan), &output, std::move(setup));
     result.results = is_partial ? run.resume(stored) : run.extend(stored);
   });
   result.has_written = true;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/events.hpp"
-#include "exec/communicator.hpp"
-#include "exec/population.hpp"
-#include "spec/run_spec.hpp"
+#include "plan/run_spec.hpp"
+#include "run/communicator.hpp"
+#include "run/population.hpp"
 #include "store/merge.hpp"
 #include "store/path_memory.hpp"
 
@@ -55,8 +55,8 @@ class Session {
 
   // It plans again, with pathwise derivatives, if an adjoint pass cannot be compiled. Paths that
   // are steered show their whole state, so they keep its declared room.
-  Simulation plan(const std::string& model, RunSpec spec, const Resources& resources,
-                  const Events& events, bool may_fix_lengths);
+  Plan plan_for(const std::string& model, RunSpec spec, const Resources& resources,
+                const Events& events);
 
   // Does the work on a thread whose stack has room for the model.
   void with_stack_for(const Plugin& plugin, const std::function<void()>& work);

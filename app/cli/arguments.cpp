@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "spec/codecs.hpp"
+#include "plan/codecs.hpp"
 
 namespace manypaths {
 namespace {

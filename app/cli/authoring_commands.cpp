@@ -119,7 +119,7 @@ Command build_command() {
           "SOURCE",
           "Make a plugin that others can run without a compiler",
           "manypaths build decay.cpp -o decay.so",
-          {plugin, options_of(FieldGroup::build)},
+          {plugin, options_of(OptionTopic::build)},
           build};
 }
 

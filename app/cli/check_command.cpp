@@ -9,17 +9,17 @@
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "design/packing.hpp"
 #include "device/cpu/processor.hpp"
-#include "exec/path_sample.hpp"
+#include "device/packing.hpp"
 #include "model/builds.hpp"
 #include "model/compiler_reports.hpp"
 #include "model/origin.hpp"
 #include "model/toolchain.hpp"
+#include "plan/float32_bias.hpp"
 #include "plan/inputs.hpp"
-#include "plan/single_trial.hpp"
 #include "plan/soundness.hpp"
 #include "report/report.hpp"
+#include "run/trial.hpp"
 
 namespace manypaths {
 namespace {
@@ -101,21 +101,21 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
 }
 
 // Empty if the loop is vectorised.
-std::string why_scalar(const Simulation& simulation, const std::string& messages) {
-  const Plugin& plugin = simulation.plugin;
+std::string why_scalar(const Plan& plan, const std::string& messages) {
+  const Plugin& plugin = plan.model.plugin;
   if (plugin.draws_on_demand()) {
     return "the step draws on demand";
   }
-  if (!plugin.tallies().empty() || !pack_grids(plugin, simulation.tables).empty()) {
+  if (!plugin.tallies().empty() || !pack_grids(plugin, plan.inputs.tables).empty()) {
     return plugin.tallies().empty() ? "the model reads a field" : "the model has tallies";
   }
   if (plugin.widest_simd(best_simd()) > MP_SIMD_SCALAR &&
       plugin.cpu_code(plugin.widest_simd(best_simd()))->is_scalar != 0) {
     return fmt::format("a state of {} is too large for registers, so each path is stepped in place",
-                       counted(simulation.state_rows(), "number"));
+                       counted(plan.state_rows(), "number"));
   }
   if (const std::vector<std::string> searched =
-          pack_tables(simulation.plugin, simulation.tables).searched;
+          pack_tables(plan.model.plugin, plan.inputs.tables).searched;
       !searched.empty()) {
     return fmt::format("two nodes of the table {} lie so close together that a look-up must search",
                        searched[0]);
@@ -123,11 +123,11 @@ std::string why_scalar(const Simulation& simulation, const std::string& messages
   return why_step_loop_is_scalar(messages, plugin.is_single());
 }
 
-void report_vectors(const Simulation& simulation, const std::string& messages) {
+void report_vectors(const Plan& plan, const std::string& messages) {
   constexpr const char* topic = "vectors";
   if (best_simd() == MP_SIMD_SCALAR) {
     Findings::skipped(topic, "this processor has no AVX2");
-  } else if (const std::string reason = why_scalar(simulation, messages); reason.empty()) {
+  } else if (const std::string reason = why_scalar(plan, messages); reason.empty()) {
     Findings::ok(topic, fmt::format("the CPU's loop over paths is vectorised ({})",
                                     simd_names[best_simd()]));
   } else {
@@ -177,32 +177,33 @@ std::string with_advice(const std::string& difference, const char* advice) {
 }
 
 void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& spec,
-                const Simulation& simulation, Resources resources) {
-  const Plugin& plugin = simulation.plugin;
+                const Plan& plan, Resources resources) {
+  const Plugin& plugin = plan.model.plugin;
   resources.kind = BackendKind::cpu;
   // A fused build's bits depend on the vector width.
   resources.simd = plugin.is_fused() ? MP_SIMD_SCALAR : best_simd();
-  const PathSample on_cpu = sample_paths(simulation, resources);
+  const PathSample on_cpu = sample_paths(plan, resources);
   findings.test("finite",
                 failure_in(on_cpu, arguments.words()[0],
-                           repeatable_arguments(arguments.operands()[0], spec, simulation.seed)),
-                fmt::format("{} of {}", counted(simulation.paths, "path"),
-                            counted(simulation.steps, "step")));
+                           repeatable_arguments(arguments.operands()[0], spec, plan.noise.seed)),
+                fmt::format("{} of {}", counted(plan.sampling.paths, "path"),
+                            counted(plan.grid.steps, "step")));
 
-  Simulation few = simulation;
-  const std::uint64_t unit = simulation.replicates;
-  few.first_path += simulation.paths / 3 / unit * unit;
-  few.paths = std::min(divide_up(100, unit) * unit,
-                       simulation.first_path + simulation.paths - few.first_path);
+  Plan few = plan;
+  const std::uint64_t unit = plan.sampling.replicates;
+  few.sampling.first_path += plan.sampling.paths / 3 / unit * unit;
+  few.sampling.paths =
+      std::min(divide_up(100, unit) * unit,
+               plan.sampling.first_path + plan.sampling.paths - few.sampling.first_path);
   resources.simd = MP_SIMD_SCALAR;
-  const std::string hidden = find_hidden_input(simulation);
+  const std::string hidden = find_hidden_input(Trial(plan, resources));
   findings.test(
       "repeatable",
-      !hidden.empty()
-          ? hidden
-          : with_advice(first_difference(on_cpu, sample_paths(few, resources), simulation.columns),
-                        "look for a variable that is static, global or never set"),
-      counted(few.paths, "path") + " gave the same bits again, alone and in scalar code");
+      !hidden.empty() ? hidden
+                      : with_advice(first_difference(on_cpu, sample_paths(few, resources),
+                                                     plan.outputs.columns),
+                                    "look for a variable that is static, global or never set"),
+      counted(few.sampling.paths, "path") + " gave the same bits again, alone and in scalar code");
 
   findings.test("portable",
                 plugin.libm_calls().empty()
@@ -216,23 +217,22 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
   resources.kind = BackendKind::cuda;
   if (const std::string obstacle = gpu_obstacle(plugin, resources); !obstacle.empty()) {
     Findings::skipped(topic, obstacle);
-  } else if (plugin.is_fused() || simulation.generator == Generator::curand) {
-    Findings::skipped(topic, simulation.exemption() + " is exempt");
+  } else if (plugin.is_fused() || plan.noise.generator == Generator::curand) {
+    Findings::skipped(topic, plan.exemption() + " is exempt");
   } else if (!find_nvcc() && plugin.table().gpu_binary == nullptr) {
     Findings::skipped(topic, no_nvcc);
   } else {
-    findings.test(topic,
-                  with_advice(first_difference(on_cpu, sample_paths(simulation, resources),
-                                               simulation.columns),
-                              "look for std:: math, or for two draws on demand in one expression"),
-                  "the same bits in every output and state");
+    findings.test(
+        topic,
+        with_advice(first_difference(on_cpu, sample_paths(plan, resources), plan.outputs.columns),
+                    "look for std:: math, or for two draws on demand in one expression"),
+        "the same bits in every output and state");
   }
 }
 
 // Reports the output whose mean moves most for its spread, or else the first that moves too much.
-void test_rounding(Findings& findings, const Simulation& simulation) {
-  const std::vector<RoundingEffect> effects =
-      measure_rounding(simulation, one_core(), 0, 0, 1 << 24);
+void test_rounding(Findings& findings, const Trial& trial) {
+  const std::vector<RoundingEffect> effects = measure_rounding(trial, 0, 0, 1 << 24);
   const auto too_much = std::ranges::find_if(
       effects, [](const RoundingEffect& effect) { return effect.matters(rounding_paths); });
   const auto largest = std::ranges::max_element(effects, {}, [](const RoundingEffect& effect) {
@@ -245,37 +245,37 @@ void test_rounding(Findings& findings, const Simulation& simulation) {
 
 ExitStatus check(const Arguments& arguments) {
   RunSpec spec = read_spec(arguments);
-  spec.paths = arguments.count("paths", 1, 1'000'000).value_or(spec.paths);
+  spec.sampling.paths = arguments.count("paths", 1, 1'000'000).value_or(spec.sampling.paths);
   spec.default_paths = default_paths;
 
-  spec.reduces = false;
+  spec.outputs.reduces = false;
   complete_spec(spec);
   read_parameter_files(spec);
-  const Resources resources{spec};
+  const Resources resources{spec.resources};
   const Inspected model = inspect_model(arguments, resources, spec);
-  if (spec.outputs.empty()) {
-    spec.outputs = {"state"};
+  if (spec.output_names.empty()) {
+    spec.output_names = {"state"};
     for (const Field& field : model.plugin.outputs()) {
-      spec.outputs.push_back(field.name);
+      spec.output_names.push_back(field.name);
     }
   }
   reserve_stacks(model.plugin.stack_bytes());
-  const Simulation simulation = plan_simulation(model.plugin, spec);
-  tell_diagnostics(simulation.notes);
+  const Plan plan = plan_and_run_stages(model.plugin, spec, resources);
+  tell_diagnostics(plan.notes);
 
   Findings findings;
   if (model.messages) {
     findings.test("compiler", first_grave_warning(*model.messages),
                   "g++ sees no unset value and no index out of range");
-    report_vectors(simulation, *model.messages);
+    report_vectors(plan, *model.messages);
     report_kernel(model);
   } else {
     Findings::skipped("compiler",
                       "the plugin's source does not compile here; check the source itself");
   }
-  test_paths(findings, arguments, spec, simulation, resources);
+  test_paths(findings, arguments, spec, plan, resources);
   if (model.plugin.is_single()) {
-    test_rounding(findings, simulation);
+    test_rounding(findings, Trial(plan, resources));
   }
   return findings.any_failed() ? ExitStatus::failed : ExitStatus::done;
 }
@@ -283,15 +283,15 @@ ExitStatus check(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  OptionGroup simulation = options_of(FieldGroup::simulation);
+  OptionGroup simulation = options_of(OptionTopic::simulation);
   simulation.options[0].help = fmt::format("number of paths (default {})", default_paths);
   return {"check",
           "MODEL",
           "Test that a model is fast, finite, repeatable and the same on the CPU and the GPU",
           "manypaths check decay.cpp",
-          {simulation, options_of(FieldGroup::inputs), options_of(FieldGroup::calendar),
-           options_of(FieldGroup::resources), options_of(FieldGroup::gpu),
-           options_of(FieldGroup::build)},
+          {simulation, options_of(OptionTopic::inputs), options_of(OptionTopic::calendar),
+           options_of(OptionTopic::resources), options_of(OptionTopic::gpu),
+           options_of(OptionTopic::build)},
           check};
 }
 

@@ -7,20 +7,20 @@
 #include "core/config.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "exec/communicator.hpp"
 #include "report/table.hpp"
-#include "stats/doubts.hpp"
+#include "run/communicator.hpp"
 #include "stats/failures.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{
-      run_command(),      filter_command(),  split_command(), list_command(),
-      describe_command(), devices_command(), new_command(),   build_command(),
-      check_command(),    trace_command(),   show_command(),  export_command(),
-      plot_command(),     resume_command(),  merge_command(), verify_command()};
+  std::vector<Command> commands = run_commands();
+  commands.insert(commands.end(), {list_command(), describe_command(), devices_command(),
+                                   new_command(), build_command(), check_command(), trace_command(),
+                                   show_command(), export_command(), plot_command(),
+                                   resume_command(), merge_command(), verify_command()});
   for (Command& command : commands) {
     command.options.push_back({"Help", {{"help,h", "", "show this help"}}});
   }
@@ -101,7 +101,7 @@ void tell_diagnostics(const Diagnostics& diagnostics) {
   }
 }
 
-void tell_doubts(const Results& results) {
+void tell_warnings(const Results& results) {
   tell_diagnostics(find_diagnostics(results));
   if (const std::string failures = describe_failures(results); !failures.empty()) {
     tell(failures);

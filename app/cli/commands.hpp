@@ -28,9 +28,7 @@ struct Command {
   ExitStatus (*carry_out)(const Arguments&);
 };
 
-Command run_command();
-Command filter_command();
-Command split_command();
+std::vector<Command> run_commands();  // `run`, and then the methods' own
 Command resume_command();
 Command merge_command();
 Command verify_command();
@@ -58,6 +56,6 @@ void tell(const std::string& message);
 void tell_diagnostics(const Diagnostics& diagnostics);
 
 // A stored run's warnings and failed paths.
-void tell_doubts(const Results& results);
+void tell_warnings(const Results& results);
 
 }  // namespace manypaths

@@ -2,13 +2,13 @@
 
 #include <optional>
 
+#include "api/model_description.hpp"
 #include "api/model_loader.hpp"
 #include "cli/commands.hpp"
 #include "cli/run_options.hpp"
 #include "core/text.hpp"
 #include "device/cuda/gpu.hpp"
 #include "model/compiler.hpp"
-#include "report/model_report.hpp"
 #include "report/table.hpp"
 
 namespace manypaths {
@@ -47,13 +47,13 @@ Json kernel_json(const KernelReport& kernel) {
 ExitStatus describe(const Arguments& arguments) {
   const RunSpec spec = read_spec(arguments);
   const Events events = printed_events(false);
-  const Resources resources{spec, {}, {}, &events};
+  const Resources resources{spec.resources, {}, {}, &events};
   const Plugin plugin = load_for_command(arguments, spec);
   std::string obstacle = gpu_obstacle(plugin, resources);
   std::optional<KernelReport> kernel;
   try {
     if (obstacle.empty()) {
-      kernel = inspect_kernel(Simulation(plugin), resources);
+      kernel = inspect_kernel(PathProgram{plugin}, resources);
     }
   } catch (const BuildError& error) {
     obstacle = error.what();
@@ -72,12 +72,13 @@ ExitStatus describe(const Arguments& arguments) {
 }  // namespace
 
 Command describe_command() {
-  return {"describe",
-          "MODEL",
-          "Show a model's parameters, state and outputs, and what its kernel needs of the GPU",
-          "manypaths describe basket",
-          {{"Results", {json_option}}, options_of(FieldGroup::gpu), options_of(FieldGroup::build)},
-          describe};
+  return {
+      "describe",
+      "MODEL",
+      "Show a model's parameters, state and outputs, and what its kernel needs of the GPU",
+      "manypaths describe basket",
+      {{"Results", {json_option}}, options_of(OptionTopic::gpu), options_of(OptionTopic::build)},
+      describe};
 }
 
 }  // namespace manypaths

@@ -54,7 +54,7 @@ void export_lines(const StoredResult& stored, CsvWriter& csv, std::size_t scenar
 void export_paths(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
   std::vector<std::string> names{"path", "status", "stop_step"};
-  names.resize(results.design.can_stop ? 3 : 2);
+  names.resize(results.plan.model.can_stop ? 3 : 2);
   csv.header(names, results.outputs());
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     std::vector<std::pair<const char*, h5::Shape>> sources{{"status", {scenario}},
@@ -91,46 +91,66 @@ void of_results(const StoredResult& stored, CsvWriter& csv) {
   Export(stored.results(), csv);
 }
 
-struct Part {
-  const char* name;
+struct ExportedPart {
+  std::string name;
   const char* dataset;  // that it needs, or null if `has` tells
-  const char* absent_because;
-  void (*write)(const StoredResult&, CsvWriter&);
-  bool (*has)(const Design&) = nullptr;
+  std::string absent_because;
+  std::function<void(const StoredResult&, CsvWriter&)> write;
+  std::function<bool(const Plan&)> has{};
 };
 
-constexpr std::array<Part, 7> parts{
-    {{"summary", nullptr, "with --no-reduce", of_results<export_summary>,
-      [](const Design& design) { return design.reduces; }},
-     {"paths", "final", "with --no-paths, or by --total-error, filter or split", export_paths},
-     {"time", "time_mean", "without --observe-every or --observe-at, or with --no-reduce",
-      of_results<export_time>},
-     {"trajectories", "trajectory", "without --keep-paths", export_trajectories},
-     {"tallies", nullptr, "without --bins", of_results<export_tallies>,
-      [](const Design& design) { return !design.tallies.empty(); }},
-     {"levels", nullptr, "without split or --total-error", of_results<export_levels>,
-      [](const Design& design) { return design.splits() || design.is_multilevel(); }},
-     {"nodes", nullptr, "without --sensitivity TABLE", of_results<export_nodes>,
-      [](const Design& design) { return !design.table_sensitivities.empty(); }}}};
+// The tables of one name that several methods give are one part.
+std::vector<ExportedPart> exported_parts() {
+  std::vector<ExportedPart> parts{
+      {"summary", nullptr, "with --no-reduce", of_results<export_summary>,
+       [](const Plan& plan) { return plan.outputs.reduces; }},
+      {"paths", "final", "with --no-paths, or by a method that stores none", export_paths},
+      {"time", "time_mean", "without --observe-every or --observe-at, or with --no-reduce",
+       of_results<export_time>},
+      {"trajectories", "trajectory", "without --keep-paths", export_trajectories}};
+  const Methods methods;
+  for (const Method* method : methods.all()) {
+    for (const ExportedTable& table : method->exports()) {
+      auto part = std::ranges::find(parts, table.name, &ExportedPart::name);
+      if (part == parts.end()) {
+        part = parts.insert(
+            part, {table.name, nullptr, "without", {}, [](const Plan& /*plan*/) { return false; }});
+      }
+      part->absent_because += (part->write ? " or " : " ") + std::string(table.needs);
+      part->has = [table, other = part->has](const Plan& plan) {
+        return table.is_present(plan) || other(plan);
+      };
+      part->write = [table, other = part->write](const StoredResult& stored, CsvWriter& csv) {
+        table.is_present(stored.results().plan) ? table.write(stored.results(), csv)
+                                                : other(stored, csv);
+      };
+    }
+  }
+  return parts;
+}
+
+std::vector<std::string> part_names() {
+  std::vector<std::string> names;
+  std::ranges::transform(exported_parts(), std::back_inserter(names), &ExportedPart::name);
+  return names;
+}
 
 ExitStatus export_csv(const Arguments& arguments) {
-  std::vector<std::string> names(parts.size());
-  std::ranges::transform(parts, names.begin(), &Part::name);
-  const Part& part = parts[arguments.choice("what", names)];
+  const ExportedPart part = exported_parts()[arguments.choice("what", part_names())];
   const StoredResult stored = open_result(arguments.operands()[0]);
   if (part.dataset != nullptr ? !stored.reader().has(part.dataset)
-                              : !part.has(stored.results().design)) {
+                              : !part.has(stored.results().plan)) {
     refuse("{} has no {} to export: it was run {}", quote(stored.reader().name()), part.name,
            part.absent_because);
   }
-  if (part.write != export_paths) {
+  if (part.name != "paths") {
     stored.require_whole();
   } else if (!stored.is_whole()) {
     tell(fmt::format("warning: the run is unfinished, so these are its first {}",
                      counted(stored.paths_done(), "path")));
   }
 
-  for (const PathDataset& dataset : path_datasets(stored.results().design)) {
+  for (const PathDataset& dataset : path_datasets(stored.results().plan)) {
     if (stored.is_whole() && part.dataset != nullptr && dataset.name == part.dataset) {
       read_checked_paths(stored, read_conclusion(stored).totals, dataset);
     }
@@ -152,7 +172,7 @@ ExitStatus export_csv(const Arguments& arguments) {
                             });
   }
   if (stored.is_whole()) {
-    tell_doubts(stored.results());
+    tell_warnings(stored.results());
   }
   return ExitStatus::done;
 }
@@ -162,7 +182,7 @@ ExitStatus export_csv(const Arguments& arguments) {
 Command export_command() {
   const OptionGroup options{
       "The table",
-      {{"what", "PART", "summary (default), paths, time, trajectories, tallies, levels or nodes"},
+      {{"what", "PART", "one of " + join(part_names()) + " (default: the first)"},
        {"output,o", "FILE", "write here, not to standard output"},
        {"force", "", "replace FILE"}}};
   return {"export",

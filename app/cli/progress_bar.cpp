@@ -38,7 +38,7 @@ ProgressBar::~ProgressBar() {
   }
 }
 
-void ProgressBar::draw(const Progress& progress) {
+void ProgressBar::draw(const ProgressReport& progress) {
   if (std::exchange(all_, progress.all) != progress.all && drawn_) {
     since_start_ = {};
     return;

@@ -14,7 +14,7 @@ class ProgressBar {
   ~ProgressBar();
 
   // A run whose length is not known gets a count in place of the bar.
-  void draw(const Progress& progress);
+  void draw(const ProgressReport& progress);
 
  private:
   bool enabled_;

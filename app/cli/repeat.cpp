@@ -1,27 +1,19 @@
 #include "cli/repeat.hpp"
 
-#include "spec/fields.hpp"
+#include "plan/option_table.hpp"
 
 namespace manypaths {
 
-// The paths are the design's own, which a resume or a merge may have changed.
+// The paths are the plan's own, which a resume or a merge may have changed.
 std::string repeat_command_line(const Results& results) {
-  RunSpec spec = spec_of(results.design);
+  RunSpec spec = spec_of(results.plan);
   spec.given.insert("paths");
-  spec.paths /= std::max<std::uint64_t>(1, spec.islands);
-  if (!results.design.searching) {
-    spec.tolerances.clear();
-  }
-  std::vector<std::string> words{"manypaths", spec.method};
+  spec.sampling.paths /= std::max<std::uint64_t>(1, spec.sampling.islands);
+  std::vector<std::string> words{"manypaths", spec.methods.command()};
   words.insert(words.end(), results.arguments.begin(), results.arguments.end());
-  std::ranges::move(option_words(spec, FieldRole::extent), std::back_inserter(words));
-  // Which of the two a run chooses can differ between machines and versions. Naming one would
-  // withhold any derivatives that the run took by differences instead.
-  const Design& design = results.design;
-  const char* way = design.adjoint ? "--adjoint" : "--pathwise";
-  if (!design.sensitivities.empty() && !design.differences && design.differenced.empty() &&
-      std::ranges::count(words, way) == 0) {
-    words.emplace_back(way);
+  std::ranges::move(option_words(spec, OptionRole::extent), std::back_inserter(words));
+  for (const Method* method : results.plan.methods.used()) {
+    method->amend_command(results.plan, words);
   }
   words.insert(words.end(), {"-o", "repeat.h5"});
   return shell_command(words);
@@ -32,8 +24,8 @@ std::string trace_command_line(const std::string& program,
                                std::size_t scenario) {
   const auto end =
       std::find_if(repeatable.begin() + 1, repeatable.end(), [](const std::string& word) {
-        return std::ranges::any_of(spec_fields(), [&](const SpecField& field) {
-          return field.role == FieldRole::results && word == "--" + field.name;
+        return std::ranges::any_of(run_options(), [&](const RunOption& field) {
+          return field.role == OptionRole::results && word == "--" + field.name;
         });
       });
   std::vector<std::string> words{program, "trace", repeatable[0], "--path", std::to_string(path)};

@@ -27,9 +27,10 @@ ExitStatus resume(const Arguments& arguments, Communicator& communicator) {
     report_crashes();
     return stored;
   };
-  const RunResult result = Session().resume(
-      arguments.text("model"), arguments.count("paths", 1), read_spec(arguments, communicator),
-      Console(arguments, name, &communicator, again).call(), open);
+  const RunResult result =
+      Session().resume(arguments.text("model"), arguments.count("paths", 1),
+                       read_spec(arguments, communicator).resources,
+                       Console(arguments, name, &communicator, again).call(), open);
   if (!communicator.leads()) {
     return ExitStatus::done;
   }
@@ -53,7 +54,7 @@ Command resume_command() {
           "FILE",
           "Finish an interrupted run, or extend a finished one",
           "manypaths resume basket.h5",
-          {own, options_of(FieldGroup::resources), options_of(FieldGroup::gpu)},
+          {own, options_of(OptionTopic::resources), options_of(OptionTopic::gpu)},
           [](const Arguments& arguments) { return on_all_ranks(arguments, resume); }};
 }
 

@@ -1,7 +1,6 @@
 #include "cli/run_options.hpp"
 #include "cli/running.hpp"
 #include "model/catalog.hpp"
-#include "spec/method_options.hpp"
 
 namespace manypaths {
 namespace {
@@ -27,9 +26,9 @@ void share_seed(const Arguments& arguments, Communicator& communicator, RunSpec&
     refuse("--seed random would give each shard another seed; choose one number for all");
   }
   if (communicator.leads()) {
-    communicator.send_to_others(Seed{spec.seed});
+    communicator.send_to_others(Seed{spec.noise.seed});
   } else {
-    spec.seed = communicator.expect<Seed>().second.value;
+    spec.noise.seed = communicator.expect<Seed>().second.value;
   }
 }
 
@@ -37,10 +36,10 @@ ExitStatus carry_out_run(const Arguments& arguments, Communicator& communicator)
   const std::string& model = arguments.operands()[0];
   const std::string file = arguments.text("output").value_or("");
   RunSpec spec = read_spec(arguments, communicator);
-  spec.method = arguments.words()[1];
-  complete_method(spec);
+  spec.methods.choose_command(arguments.words()[1]);
+  complete_methods(spec);
   check_output_options(arguments, file);
-  spec.stores_paths &= !file.empty();
+  spec.outputs.stores_paths &= !file.empty();
   if (arguments.text("seed") == "random") {
     share_seed(arguments, communicator, spec);
   }
@@ -58,16 +57,22 @@ ExitStatus carry_out_run(const Arguments& arguments, Communicator& communicator)
   return report_results(arguments, result.results, arguments.text("output"));
 }
 
-// A method is given every option of a run, so that it can say why it does not take one. `first`
-// are those that a newcomer needs, with any help of the method's own.
-Command method_command(Command command, const std::vector<Option>& first) {
+// A method is given every option of a run, so that it can say why it does not take one.
+Command method_command(const MethodCommand& own) {
+  Command command{own.name, "MODEL", own.summary, own.example, {}, nullptr};
+  Methods methods;
+  methods.choose_command(own.name);
+  std::vector<Option> first;
+  for (const auto& [name, help] : own.first_options) {
+    first.push_back({name, "", help});
+  }
   const OptionGroup results{"Results",
                             {{"output,o", "FILE", "write an HDF5 file"},
                              {"force", "", "replace FILE, once the new one is whole"},
                              checkpoint_option,
                              json_option,
                              quiet_option}};
-  using enum FieldGroup;
+  using enum OptionTopic;
   command.options = {
       options_of(simulation), options_of(islands),    options_of(inputs),     options_of(calendar),
       options_of(scenarios),  options_of(statistics), options_of(estimators), results,
@@ -76,12 +81,12 @@ Command method_command(Command command, const std::vector<Option>& first) {
   for (OptionGroup& group : command.options) {
     for (Option& option : group.options) {
       option.is_hidden = group.title != results.title &&
-                         (!why_method_refuses(command.name, spec_field(option.name)).empty() ||
+                         (!why_refused(methods.leader(), run_option(option.name)).empty() ||
                           (command.name != "run" && option.name == "no-paths"));
-      if (const auto own = std::ranges::find(opening.options, option.name, &Option::name);
-          own != opening.options.end()) {
-        option.help = own->help.empty() ? option.help : own->help;
-        *own = option;
+      if (const auto early = std::ranges::find(opening.options, option.name, &Option::name);
+          early != opening.options.end()) {
+        option.help = early->help.empty() ? option.help : early->help;
+        *early = option;
       }
     }
     std::erase_if(group.options, [&](const Option& option) {
@@ -95,44 +100,21 @@ Command method_command(Command command, const std::vector<Option>& first) {
   return command;
 }
 
-Option named(const char* name, const char* help = "") { return {name, "", help}; }
-
 }  // namespace
 
-Command run_command() {
-  return method_command(
+std::vector<Command> run_commands() {
+  std::vector<Command> commands{method_command(
       {"run",
-       "MODEL",
        "Simulate a model: a name from 'manypaths list', a plugin or a .cpp source",
        "manypaths run basket --paths 1e6 --set strike=110 -o basket.h5",
-       {},
-       nullptr},
-      {named("paths"), named("steps"), named("set"), named("sweep"), named("output,o")});
-}
-
-Command filter_command() {
-  return method_command(
-      {"filter",
-       "MODEL",
-       "Find the likelihood of data, and the states behind it, by a particle filter",
-       "manypaths filter influenza --data data/influenza_1978.csv --dt 1/12",
-       {},
-       nullptr},
-      {named("data"), named("dt", "the longest step between two observations"),
-       named("paths", "particles of one island (default 4096)"), named("islands"), named("set"),
-       named("output,o")});
-}
-
-Command split_command() {
-  return method_command(
-      {"split",
-       "MODEL",
-       "Find the chance of a rare event by multilevel splitting on the model's score",
-       "manypaths split double_well --set diffusion=0.05 --horizon 2 --steps 200 --level 1",
-       {},
-       nullptr},
-      {named("level"), named("paths", "paths of one island (default 4096)"), named("islands"),
-       named("steps"), named("set"), named("output,o")});
+       {{"paths", ""}, {"steps", ""}, {"set", ""}, {"sweep", ""}, {"output,o", ""}}})};
+  const Methods methods;
+  for (const Method* method : methods.all()) {
+    if (const std::optional<MethodCommand> command = method->command()) {
+      commands.push_back(method_command(*command));
+    }
+  }
+  return commands;
 }
 
 }  // namespace manypaths

@@ -8,7 +8,7 @@
 
 namespace manypaths {
 
-OptionGroup options_of(FieldGroup group) {
+OptionGroup options_of(OptionTopic group) {
   constexpr std::array titles{"What to simulate",
                               "Islands",
                               "Input files",
@@ -21,10 +21,10 @@ OptionGroup options_of(FieldGroup group) {
                               "On a GPU",
                               "Compiling a source"};
   OptionGroup found{titles[static_cast<std::size_t>(group)], {}};
-  for (const SpecField& field : spec_fields()) {
+  for (const RunOption& field : run_options()) {
     if (field.group == group) {
       found.options.push_back(
-          {field.name, field.value, field.help, field.codec.kind == FieldCodec::Kind::list});
+          {field.name, field.value, field.help, field.codec.kind == OptionCodec::Kind::list});
     }
   }
   return found;
@@ -32,7 +32,7 @@ OptionGroup options_of(FieldGroup group) {
 
 RunSpec read_spec(const Arguments& arguments) {
   RunSpec spec;
-  for (const SpecField& field : spec_fields()) {
+  for (const RunOption& field : run_options()) {
     for (const std::string& text : arguments.all(field.name)) {
       spec.set(field.name, text);
     }

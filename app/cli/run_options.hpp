@@ -3,11 +3,11 @@
 
 #include "cli/arguments.hpp"
 #include "core/events.hpp"
-#include "spec/fields.hpp"
+#include "plan/option_table.hpp"
 
 namespace manypaths {
 
-OptionGroup options_of(FieldGroup group);
+OptionGroup options_of(OptionTopic group);
 
 // Those of the table's options that the command has, and was given.
 RunSpec read_spec(const Arguments& arguments);

@@ -7,8 +7,8 @@
 #include "cli/signals.hpp"
 #include "core/text.hpp"
 #include "report/report.hpp"
-#include "stats/doubts.hpp"
 #include "stats/failures.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 
@@ -44,7 +44,7 @@ ExitStatus on_all_ranks(const Arguments& arguments,
 
 RunSpec read_spec(const Arguments& arguments, const Communicator& communicator) {
   RunSpec spec = read_spec(arguments);
-  communicator.take_share(spec, arguments.has("device"));
+  communicator.take_share(spec.resources, arguments.has("device"));
   return spec;
 }
 
@@ -68,7 +68,7 @@ Console::Console(const Arguments& arguments, const std::string& file, Communicat
   call_.events.resumable = [advice = "continue with: " + shell_command(words)](bool now) {
     set_advice(now ? advice : "");
   };
-  call_.events.progress = [this](const Progress& progress) { bar_.draw(progress); };
+  call_.events.progress = [this](const ProgressReport& progress) { bar_.draw(progress); };
   call_.events.computing = [this] { deferred_.emplace(); };
 }
 
@@ -84,8 +84,8 @@ ExitStatus report_results(const Arguments& arguments, const Results& results,
   }
   if (const std::vector<FailedPath> failures = first_failures(results); !failures.empty()) {
     tell(describe_failures(results));
-    // The arguments of a multilevel run do not give a path's steps.
-    if (!results.design.is_multilevel()) {
+    // Otherwise the arguments do not say how a path went.
+    if (results.plan.methods.traits().has_plain_sample) {
       tell("replay the first with: " +
            trace_command_line(arguments.words()[0], results.arguments,
                               results.first_path() + failures[0].position, failures[0].scenario));
@@ -94,7 +94,7 @@ ExitStatus report_results(const Arguments& arguments, const Results& results,
   if (total_of(results, "failed") > 0) {
     return ExitStatus::some_paths_failed;
   }
-  return results.design.tolerance_missed || diagnostics.has(codes::zero_estimate) ||
+  return results.plan.sampling.has_missed_goal || diagnostics.has(codes::zero_estimate) ||
                  diagnostics.has(codes::likelihood_unresolved)
              ? ExitStatus::goal_not_reached
              : ExitStatus::done;

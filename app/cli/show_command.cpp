@@ -99,9 +99,9 @@ const std::string& header_text(const StoredResult& stored, const std::string& na
 
 std::string settings(const StoredResult& stored) {
   const Results& results = stored.results();
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   const std::vector<std::string> by_row =
-      design.path_parameters ? design.path_parameters->names : std::vector<std::string>{};
+      plan.inputs.path_parameters ? plan.inputs.path_parameters->names : std::vector<std::string>{};
   Table table("ll");
   table.add({"command", results.texts.at("command_line")});
   table.add({"version", "manypaths " + results.texts.at("program_version")});
@@ -115,7 +115,7 @@ std::string settings(const StoredResult& stored) {
     const std::string text = std::ranges::count(by_row, parameter.name) > 0
                                  ? "by row"
                                  : nested(values, parameter.shape).dump();
-    const bool is_swept = std::ranges::count(design.scenarios.names, parameter.name) > 0;
+    const bool is_swept = std::ranges::count(plan.inputs.scenarios.names, parameter.name) > 0;
     constexpr std::size_t widest = 80;
     table.add({parameter.name, is_swept
                                    ? "by scenario"
@@ -166,7 +166,7 @@ ExitStatus show(const Arguments& arguments) {
       stored.is_whole() ? text_report(results) : partial_report(results, stored.paths_done());
   fmt::print("{}{}{}", settings(stored), summary, histograms(stored));
   if (stored.is_whole()) {
-    tell_doubts(results);
+    tell_warnings(results);
   }
   return ExitStatus::done;
 }

@@ -19,10 +19,10 @@ namespace {
 // printed only if the state recovers before the run would have noticed.
 class RowPrinter {
  public:
-  explicit RowPrinter(const Simulation& simulation) : simulation_(simulation) {
+  explicit RowPrinter(const Plan& plan) : plan_(plan) {
     fmt::print("step,time");
-    for (const Field& field : simulation.plugin.state()) {
-      for (const Element& element : elements(field, simulation.parameters.lengths)) {
+    for (const Field& field : plan.model.plugin.state()) {
+      for (const Element& element : elements(field, plan.model.parameters.lengths)) {
         elements_.push_back(element);
         fmt::print(",{}", element.name);
       }
@@ -31,7 +31,7 @@ class RowPrinter {
   }
 
   void add(std::uint64_t step, std::span<const double> state) {
-    held_ += fmt::format("{},{}", step, simulation_.time_at(step));
+    held_ += fmt::format("{},{}", step, plan_.grid.time_at(step));
     for (const Element& element : elements_) {
       held_ += fmt::format(",{}", plain(state[element.offset]));
     }
@@ -40,7 +40,7 @@ class RowPrinter {
     const auto bad = std::ranges::find_if_not(state, mp::is_finite);
     if (bad != state.end()) {
       const auto offset = static_cast<std::size_t>(bad - state.begin());
-      not_finite = fmt::format("at step {}, where {}{}", step, flaw_in_state(simulation_, state),
+      not_finite = fmt::format("at step {}, where {}{}", step, flaw_in_state(plan_, state),
                                std::ranges::count(elements_, offset, &Element::offset) == 0
                                    ? ", beyond its axis's length"
                                    : "");
@@ -57,7 +57,7 @@ class RowPrinter {
  private:
   static double plain(double value) { return std::isnan(value) ? mp::not_a_number() : value; }
 
-  const Simulation& simulation_;
+  const Plan& plan_;
   std::vector<Element> elements_;
 
   std::string held_;
@@ -78,23 +78,23 @@ ExitStatus trace(const Arguments& arguments) {
   complete_spec(spec);
   read_parameter_files(spec);
   inherit_from_saved_run(spec);
-  const Simulation simulation = plan_simulation(load_for_command(arguments, spec), spec);
-  const std::size_t scenario =
-      arguments.count("scenario", 0, simulation.scenarios.rows - 1).value_or(0);
-  if (const std::string exemption = simulation.exemption(); !exemption.empty()) {
+  const Plan plan =
+      plan_and_run_stages(load_for_command(arguments, spec), spec, Resources{spec.resources});
+  const std::size_t scenario = arguments.count("scenario", 0, plan.scenarios() - 1).value_or(0);
+  if (const std::string exemption = plan.exemption(); !exemption.empty()) {
     tell("warning: with " + exemption + ", this path can differ from the run's");
   }
 
   if (!arguments.has("quiet")) {
-    tell_diagnostics(simulation.notes);
+    tell_diagnostics(plan.notes);
   }
   // So that a crash in the model keeps the rows before it.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const Probe probe(simulation.plugin);
+  const Probe probe(plan.model.plugin);
   // Under gdb, the probe would stand between the user and the context of the step.
-  TracedPath path(simulation, arguments.has("debug") ? simulation.plugin : probe.plugin(), scenario,
-                  0);
-  RowPrinter printer(simulation);
+  TracedPath path(plan.program(), arguments.has("debug") ? plan.model.plugin : probe.plugin(),
+                  scenario, 0);
+  RowPrinter printer(plan);
   printer.add(path.steps(), path.state());
   while (path.has_steps_left()) {
     path.step();
@@ -127,10 +127,10 @@ Command trace_command() {
           "MODEL",
           "Print one path's state at each step, as CSV",
           "manypaths trace heston --path 17 --steps 100 > path.csv",
-          {own, options_of(FieldGroup::simulation), options_of(FieldGroup::inputs),
-           options_of(FieldGroup::calendar), options_of(FieldGroup::scenarios),
-           options_of(FieldGroup::build), options_of(FieldGroup::resources),
-           options_of(FieldGroup::gpu)},
+          {own, options_of(OptionTopic::simulation), options_of(OptionTopic::inputs),
+           options_of(OptionTopic::calendar), options_of(OptionTopic::scenarios),
+           options_of(OptionTopic::build), options_of(OptionTopic::resources),
+           options_of(OptionTopic::gpu)},
           trace};
 }
 

@@ -4,9 +4,9 @@
 #include "cli/running.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
-#include "methods/verify.hpp"
 #include "plan/restore.hpp"
 #include "report/json.hpp"
+#include "run/verify.hpp"
 
 namespace manypaths {
 namespace {
@@ -18,18 +18,17 @@ Verdict find_verdict(const Arguments& arguments, const StoredResult& stored) {
   }
   const std::uint64_t sample =
       arguments.has("all") ? results.paths()
-                           : arguments.count("sample", 1).value_or(default_sample(results.design));
-  Resources resources{read_spec(arguments)};
+                           : arguments.count("sample", 1).value_or(default_sample(results.plan));
+  Resources resources{read_spec(arguments).resources};
   report_crashes();
   const Events events = printed_events(arguments.has("quiet"));
   resources.events = &events;
   const Plugin plugin = load_stored_model(stored, arguments.text("model"), resources, events);
   reserve_stacks(plugin.stack_bytes());
-  Simulation simulation = restore_simulation(stored, plugin);
-  add_adjoint_code(simulation, resources, events);
+  Plan plan = with_methods_code(restore_plan(stored, plugin, resources), resources, events);
   ProgressBar bar(!arguments.has("quiet"));
-  return verify(stored, std::move(simulation), resources, sample,
-                [&](const Progress& progress) { bar.draw(progress); });
+  return verify(stored, std::move(plan), resources, sample,
+                [&](const ProgressReport& progress) { bar.draw(progress); });
 }
 
 ExitStatus verify_file(const Arguments& arguments) {
@@ -80,7 +79,7 @@ Command verify_command() {
           "FILE",
           "Recompute a result's paths from its settings, and compare the bits",
           "manypaths verify basket.h5",
-          {own, options_of(FieldGroup::resources), options_of(FieldGroup::gpu)},
+          {own, options_of(OptionTopic::resources), options_of(OptionTopic::gpu)},
           verify_file};
 }
 

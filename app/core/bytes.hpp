@@ -28,6 +28,10 @@ struct OwnFields {
   static auto fields(Value& value) -> decltype(Value::fields(value)) {
     return Value::fields(value);
   }
+  template <class Pair>
+  static auto fields(Pair& pair) -> decltype(std::tie(pair.first, pair.second)) {
+    return std::tie(pair.first, pair.second);
+  }
 };
 
 template <class Value, class Layout>

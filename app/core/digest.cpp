@@ -9,6 +9,9 @@
 
 #include "core/errors.hpp"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 namespace manypaths {
 
 std::string sha256(std::string_view bytes) {
@@ -28,6 +31,16 @@ std::uint64_t checksum(std::span<const double> numbers) {
     sum += mixed ^ mixed >> 29;
   }
   return sum;
+}
+
+void QuickHash::add_bytes(std::span<const std::byte> bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  hashes_.append(reinterpret_cast<const char*>(&hash), sizeof hash);
+}
+
+std::string QuickHash::digest() const {
+  const XXH128_hash_t hash = XXH3_128bits(hashes_.data(), hashes_.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 }  // namespace manypaths

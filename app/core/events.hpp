@@ -7,12 +7,12 @@
 namespace manypaths {
 
 // How far a run is, in path-steps. `all` is 0 if the run's length is not known.
-struct Progress {
+struct ProgressReport {
   double at_start;
   double settled;
   double all;
 };
-using ProgressCallback = std::function<void(const Progress&)>;
+using ProgressCallback = std::function<void(const ProgressReport&)>;
 
 struct Events {
   using Listener = std::function<void(const std::string&)>;
@@ -20,7 +20,8 @@ struct Events {
   Listener note = [](const std::string& /*line*/) {};   // on how the run is carried out
   Listener alert = [](const std::string& /*line*/) {};  // of lost work
   Listener compiler_output = [](const std::string& /*text*/) {};
-  ProgressCallback progress = [](const Progress& /*progress*/) {};  // about ten times a second
+  ProgressCallback progress = [](const ProgressReport& /*progress*/) {
+  };  // about ten times a second
   std::function<void()> computing = [] {};  // the checks are over, and there will be work to save
   std::function<void(bool)> resumable = [](bool /*now*/) {
   };  // whether a partial file could be resumed

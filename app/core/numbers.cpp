@@ -93,4 +93,9 @@ double parse_real(std::string_view text, std::string_view what) {
   return *value;
 }
 
+bool strictly_rises(const std::vector<double>& numbers) {
+  const auto does_not_rise = [](double a, double b) { return !(a < b); };
+  return !numbers.empty() && std::ranges::adjacent_find(numbers, does_not_rise) == numbers.end();
+}
+
 }  // namespace manypaths

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace manypaths {
 
@@ -24,5 +25,8 @@ std::pair<std::string, std::string> split_assignment(const std::string& text,
 constexpr std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
   return count / size + (count % size != 0 ? 1 : 0);
 }
+
+// False if there are none, or if any is NaN.
+bool strictly_rises(const std::vector<double>& numbers);
 
 }  // namespace manypaths

@@ -14,12 +14,13 @@
 #include <vector>
 
 #include "core/events.hpp"
+#include "core/memo.hpp"
 #include "core/thread_pool.hpp"
-#include "design/resources.hpp"
-#include "design/simulation.hpp"
 #include "device/gather.hpp"
 #include "device/interaction.hpp"
 #include "device/launch_sizer.hpp"
+#include "device/path_program.hpp"
+#include "device/resources.hpp"
 #include "stats/path_counts.hpp"
 #include "stats/series.hpp"
 
@@ -30,6 +31,7 @@ class CudaPool;
 // What outlasts a run, so that the next one starts quickly.
 struct Pools {
   ThreadPool threads;
+  Memo trial_answers;
   std::map<int, std::shared_ptr<CudaPool>> gpus;  // by device, made at first use
 };
 
@@ -145,7 +147,7 @@ class Backend {
 
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string device() const = 0;
-  [[nodiscard]] virtual std::uint64_t features(const Simulation& variant) const = 0;
+  [[nodiscard]] virtual std::uint64_t features(const PathProgram& program) const = 0;
   [[nodiscard]] virtual DeviceLimits limits() const = 0;
   [[nodiscard]] virtual bool uses_host_memory() const = 0;
 
@@ -157,7 +159,7 @@ class Backend {
   virtual std::shared_ptr<const void> place(std::span<const std::byte> data) = 0;
 
   // For the variant's jobs, whose rows are `stride` long.
-  virtual std::unique_ptr<Worker> make_worker(const Simulation& variant, std::uint64_t stride) = 0;
+  virtual std::unique_ptr<Worker> make_worker(const PathProgram& program, std::uint64_t stride) = 0;
 };
 
 }  // namespace manypaths

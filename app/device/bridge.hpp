@@ -18,7 +18,7 @@
 #include <bit>
 
 #include "core/numbers.hpp"
-#include "design/settings.hpp"
+#include "device/noise.hpp"
 #include "device/sobol.hpp"
 
 namespace manypaths {

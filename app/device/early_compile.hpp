@@ -1,7 +1,7 @@
 // What can be compiled for a run before its back end has started.
 #pragma once
 
-#include "design/resources.hpp"
+#include "device/resources.hpp"
 #include "model/builds.hpp"
 
 namespace manypaths {

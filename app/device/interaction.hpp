@@ -1,31 +1,56 @@
 // Work in which the paths of an island meet, between two launches of the model.
 #pragma once
 
-#include <variant>
-
-#include "device/resampling.hpp"
-#include "device/selection.hpp"
+#include "core/config.hpp"
+#include "device/team.hpp"
 
 namespace manypaths {
 
-// The sums of products of an island's scratch rows, for the normal equations of a regression.
-struct Products {
-  double* sums;  // [island][row][column up to the row]
-  std::uint64_t rows;
+// The scratch rows that a GPU sets aside for each path of a run with islands.
+inline constexpr std::size_t usual_scratch_rows = 3;
 
-  [[nodiscard]] MP_FN std::uint64_t pairs() const { return rows * (rows + 1) / 2; }
+// One launch of a task on all of a job's islands.
+struct IslandLaunch {
+  const mp_job& job;
+  std::uint64_t island_size;
+  std::uint32_t lanes;
+  double* scratch;  // with the job's entries and stride
+  void* stream;
+};
 
-  MP_FN void operator()(const auto& team, const mp_job& /*job*/, const Island& island) const {
-    double* next = sums + island.place * pairs();
-    for (std::uint64_t row = 0; row < rows; ++row) {
-      for (std::uint64_t column = 0; column <= row; ++column, ++next) {
-        const double* const a = island.row(row);
-        const double* const b = island.row(column);
-        const double sum = team.sum(island.size, [=](std::size_t i) { return a[i] * b[i]; });
-        team.once([&] { *next = sum; });
-      }
+// A task is a struct with `operator()(team, job, island)`. Its method's folder instantiates these
+// two, in kernels.cpp and kernels.cu. The second returns a cudaError_t.
+template <class Task>
+void run_island_task(const Task& task, std::uint32_t lanes, const mp_job& job,
+                     const Island& island);
+template <class Task>
+int queue_island_task(const Task& task, const IslandLaunch& launch);
+
+// A reference to a task of any type.
+class IslandTask {
+ public:
+  template <class Task>
+  explicit IslandTask(const Task& task)
+      : task_(&task),
+        run_([](const void* own, std::uint32_t lanes, const mp_job& job, const Island& island) {
+          run_island_task(*static_cast<const Task*>(own), lanes, job, island);
+        }) {
+    if constexpr (has_cuda) {
+      queue_ = [](const void* own, const IslandLaunch& launch) {
+        return queue_island_task(*static_cast<const Task*>(own), launch);
+      };
     }
   }
+
+  void run_on_cpu(std::uint32_t lanes, const mp_job& job, const Island& island) const {
+    run_(task_, lanes, job, island);
+  }
+  [[nodiscard]] int queue_on_gpu(const IslandLaunch& launch) const { return queue_(task_, launch); }
+
+ private:
+  const void* task_;
+  void (*run_)(const void*, std::uint32_t, const mp_job&, const Island&);
+  int (*queue_)(const void*, const IslandLaunch&) = nullptr;
 };
 
 struct Interaction {
@@ -34,7 +59,7 @@ struct Interaction {
   std::size_t scratch_rows;
   std::uint64_t function;  // an MP_CALL_ whose results start the scratch, or 0
   const double* given;     // to that function
-  std::variant<Resampling, Selection, Products> task;
+  IslandTask task;
 };
 
 }  // namespace manypaths

@@ -1,17 +1,18 @@
-// Which GPU code a run needs. It follows from the run's form, and never from a parameter's value.
+// Which kernel a program needs.
 #pragma once
 
-#include "design/resources.hpp"
-#include "design/simulation.hpp"
+#include "device/path_program.hpp"
+#include "device/resources.hpp"
 #include "model/build_options.hpp"
 
 namespace manypaths {
 
-// The MP_FEATURE_ and MP_KERNEL_ bits that the options alone show. `code` is an MP_CODE_ number.
-std::uint32_t kernel_features(const ResourceChoices& resources, const Settings& settings, int code,
-                              bool has_path_rows, bool has_calendar);
+// The MP_FEATURE_ and MP_KERNEL_ bits for a program on the numbers of this MP_CODE_. They do not
+// depend on its plugin, so they can be known before that is compiled.
+std::uint32_t kernel_features(const PathProgram& program, const ResourceChoices& resources,
+                              int code, bool has_calendar);
 
-// That of one variant, still without its architectures.
-KernelShape kernel_shape(const Simulation& variant, const ResourceChoices& resources);
+// The caller adds the architectures.
+KernelShape kernel_shape(const PathProgram& program, const ResourceChoices& resources);
 
 }  // namespace manypaths

@@ -4,14 +4,14 @@
 
 namespace manypaths {
 
-PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
+PlacedInputs::PlacedInputs(const PathProgram& program, Backend* backend,
                            const PlacedInputs* earlier)
-    : simulation_(&simulation),
-      rest_(std::make_shared<Placed<Rest>>(Rest{PackedCalendar(simulation)})),
-      job_(blank_job(simulation,
-                     backend != nullptr ? backend->features(simulation) : cpu_features(simulation),
+    : program_(&program),
+      rest_(std::make_shared<Placed<Rest>>(Rest{PackedCalendar(program)})),
+      job_(blank_job(program,
+                     backend != nullptr ? backend->features(program) : cpu_features(program),
                      nullptr)) {
-  job_.constants = rest_->placer(backend)(std::as_bytes(std::span(simulation.constants)));
+  job_.constants = rest_->placer(backend)(std::as_bytes(std::span(*program.constants)));
 
   if (earlier != nullptr && earlier->job_.features == job_.features &&
       earlier->job_.level == job_.level && earlier->job_.last_step == job_.last_step) {
@@ -28,23 +28,22 @@ PlacedInputs::PlacedInputs(const Simulation& simulation, Backend* backend,
     grids_ = earlier->grids_;
   } else {
     grids_ = std::make_shared<Placed<std::vector<mp_grid>>>();
-    grids_->packed = pack_grids(simulation.plugin, simulation.tables, grids_->placer(backend));
+    grids_->packed = pack_grids(program.plugin, program.tables, grids_->placer(backend));
   }
   job_.grids = grids_->packed.empty() ? nullptr : grids_->packed.data();
 
   // Even steps have a calendar too, for the code that always follows one.
   Rest& rest = rest_->packed;
   job_.calendar = rest.calendar.placed(rest_->placer(backend));
-  if (const ExerciseRule& rule = simulation.exercise; !rule.coefficients.empty()) {
-    rest.exercise_rule = rule.to_apply();
-    job_.exercise_rule = static_cast<const double*>(
-        rest_->placer(backend)(std::as_bytes(std::span(rest.exercise_rule))));
-    job_.rule_numbers = rule.scenario_numbers();
+  if (!program.rule.empty()) {
+    job_.exercise_rule =
+        static_cast<const double*>(rest_->placer(backend)(std::as_bytes(std::span(program.rule))));
+    job_.rule_numbers = program.rule.size() / program.scenarios;
   }
-  if (simulation.group_sums() > 0) {
-    rest.meshes = pack_meshes(simulation, rest.edges, rest_->placer(backend));
-    job_.tallies = simulation.tally_grouping();
-    job_.tallies.meshes = rest.meshes.data();
+  if (program.scores.sums > 0) {
+    rest.meshes = pack_meshes(program, rest.edges, rest_->placer(backend));
+    job_.scores = program.scores;
+    job_.scores.meshes = rest.meshes.data();
   }
 }
 
@@ -55,13 +54,13 @@ void PlacedInputs::place_tables(Backend* backend) {
   mp_job on_host = job_;
   on_host.calendar = rest_->packed.calendar.placed();
   const bool is_for_gpu = backend != nullptr && !backend->uses_host_memory();
-  tables = pack_tables(simulation_->plugin, simulation_->tables, is_for_gpu ? &on_host : nullptr);
+  tables = pack_tables(program_->plugin, program_->tables, is_for_gpu ? &on_host : nullptr);
   const auto fits = [&] {
     return (job_.features & MP_FEATURE_CONSTANT_BANK) == 0 ||
            tables.numbers.size() <= MP_BANK_TABLE_NUMBERS;
   };
   if (!fits()) {
-    tables = pack_tables(simulation_->plugin, simulation_->tables);
+    tables = pack_tables(program_->plugin, program_->tables);
   }
   if (!fits()) {
     tables.numbers.resize(tables.plain_count);

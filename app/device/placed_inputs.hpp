@@ -1,19 +1,18 @@
 // A variant's read-only data, where its jobs can read it.
 #pragma once
 
-#include "design/packing.hpp"
 #include "device/backend.hpp"
+#include "device/packing.hpp"
 
 namespace manypaths {
 
 class PlacedInputs {
  public:
   // Without a back end, the data stays on the host. What `earlier` has already placed is shared
-  // with it. It keeps a reference to the simulation.
-  PlacedInputs(const Simulation& simulation, Backend* backend,
-               const PlacedInputs* earlier = nullptr);
+  // with it. It keeps a reference to the program.
+  PlacedInputs(const PathProgram& program, Backend* backend, const PlacedInputs* earlier = nullptr);
 
-  [[nodiscard]] const Simulation& simulation() const { return *simulation_; }
+  [[nodiscard]] const PathProgram& program() const { return *program_; }
 
   // From the first step to the last, still without its paths and arrays.
   [[nodiscard]] const mp_job& job() const { return job_; }
@@ -36,12 +35,11 @@ class PlacedInputs {
     PackedCalendar calendar;
     std::vector<mp_mesh> meshes{};
     std::vector<std::vector<double>> edges{};
-    std::vector<double> exercise_rule{};
   };
 
   void place_tables(Backend* backend);
 
-  const Simulation* simulation_;
+  const PathProgram* program_;
   std::shared_ptr<Placed<Rest>> rest_;
   std::shared_ptr<Placed<PackedTables>> tables_;
   std::shared_ptr<Placed<std::vector<mp_grid>>> grids_;

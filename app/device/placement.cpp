@@ -8,15 +8,15 @@
 
 namespace manypaths {
 
-Resources with_pools(Resources resources, const Simulation& simulation) {
+Resources with_pools(Resources resources, const Plugin& plugin) {
   if (!resources.pools) {
     resources.pools = std::make_shared<Pools>();
   }
-  resources.pools->threads.reserve_stacks(simulation.plugin.stack_bytes());
+  resources.pools->threads.reserve_stacks(plugin.stack_bytes());
   return resources;
 }
 
-std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
+std::unique_ptr<Backend> choose_backend(const Workload& work, const Resources& resources,
                                         std::string& obstacle) {
   // The CPU ignores the block size, but a script should not find out only on a GPU that no kernel
   // can have it.
@@ -26,10 +26,10 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
            largest_block);
   }
   if (resources.kind != BackendKind::cpu) {
-    obstacle = gpu_obstacle(simulation.plugin, resources);
+    obstacle = gpu_obstacle(work.programs[0].plugin, resources);
     try {
       if (obstacle.empty()) {
-        return make_cuda_backend(simulation, resources);
+        return make_cuda_backend(work, resources);
       }
     } catch (const BuildError& error) {
       if (resources.kind == BackendKind::cuda) {
@@ -41,7 +41,7 @@ std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Reso
       refuse("--backend cuda needs a GPU, but {}; use --backend cpu", obstacle);
     }
   }
-  return make_cpu_backend(simulation, resources);
+  return make_cpu_backend(work, resources);
 }
 
 }  // namespace manypaths

@@ -1,4 +1,4 @@
-// Putting a simulation on a processor.
+// Putting a program on a processor.
 #pragma once
 
 #include "device/backend.hpp"
@@ -9,10 +9,10 @@ namespace manypaths {
 inline constexpr std::uint64_t most_job_paths = std::uint64_t{1} << 26;
 
 // Makes pools if there are none, and gives their threads stacks that have room for the model.
-Resources with_pools(Resources resources, const Simulation& simulation);
+Resources with_pools(Resources resources, const Plugin& plugin);
 
 // If the automatic choice falls on the CPU, `obstacle` says why.
-std::unique_ptr<Backend> choose_backend(const Simulation& simulation, const Resources& resources,
+std::unique_ptr<Backend> choose_backend(const Workload& work, const Resources& resources,
                                         std::string& obstacle);
 
 }  // namespace manypaths

@@ -90,13 +90,13 @@ class MemoryStates : public InitialStates {
       return values;
     };
     const std::size_t set = results.scenarios() > 1 ? scenario : 0;
-    const std::size_t numbers = results.design.state_names.size();
+    const std::size_t numbers = results.plan.model.state_names.size();
     StateBlock block;
     for (std::size_t number = 0; number < numbers; ++number) {
       std::ranges::copy(pick(saved_->state, set * numbers + number),
                         std::back_inserter(block.numbers));
     }
-    const std::uint64_t step = results.design.last_step();
+    const std::uint64_t step = results.plan.grid.last_step();
     set_endings(block, pick(saved_->status, set),
                 saved_->stop_step.empty() ? std::vector(paths.size(), static_cast<double>(step))
                                           : pick(saved_->stop_step, set),
@@ -113,7 +113,7 @@ class MemoryStates : public InitialStates {
 
 class TableStates : public InitialStates {
  public:
-  TableStates(Variation table, const Plugin& plugin)
+  TableStates(ParameterTable table, const Plugin& plugin)
       : table_(std::move(table)), names_(names_of(all_elements(plugin.state()))) {}
 
   [[nodiscard]] StateBlock read(std::size_t /*scenario*/,
@@ -131,7 +131,7 @@ class TableStates : public InitialStates {
   }
 
  private:
-  Variation table_;
+  ParameterTable table_;
   std::vector<std::string> names_;
 };
 
@@ -236,7 +236,7 @@ class Hdf5States : public InitialStates {
 // xarray copies the root of a file without its groups. These attributes of the root stand in.
 void read_stand_ins(const h5::Reader& reader, SavedRun& run) {
   for (const std::string& line : reader.lines("saved_parameters")) {
-    const Setting setting = parse_setting(line);
+    const ParameterValue setting = parse_parameter_value(line);
     NamedValues& parameter = run.parameters.emplace_back();
     parameter.name = setting.name;
     parameter.shape = {setting.rows.size(), setting.rows.at(0).size()};
@@ -248,7 +248,7 @@ void read_stand_ins(const h5::Reader& reader, SavedRun& run) {
   run.had_path_parameters = std::erase(run.lost_inputs, "path_parameters") > 0;
 }
 
-InitialFile initial_from_table(const Variation& table, const Plugin& plugin,
+InitialFile initial_from_table(const ParameterTable& table, const Plugin& plugin,
                                const AxisLengths& lengths) {
   const std::vector<std::string> needed = names_in_use(plugin, lengths);
   const std::string origin = table.lines.empty() ? table.origin : quote(table.origin);
@@ -276,8 +276,8 @@ InitialFile initial_from_table(const Variation& table, const Plugin& plugin,
 }  // namespace
 
 SavedRun saved_run_of(const Results& results) {
-  return {results.design,     results.first_path(),
-          results.parameters, results.design.path_parameters.has_value(),
+  return {results.plan,       results.first_path(),
+          results.parameters, results.plan.inputs.path_parameters.has_value(),
           results.arguments,  {}};
 }
 
@@ -297,12 +297,12 @@ std::optional<SavedRun> read_saved_run(const std::filesystem::path& file) {
   SavedRun run{
       read_settings(reader), reader.count("first_path"), {}, reader.has("path_parameters"), {}, {}};
   // These are read again, since a default must not stand in for them.
-  run.design.steps = reader.count("steps");
-  run.design.seed = reader.count("seed");
-  run.design.dt = reader.real("dt");
-  run.design.notes = read_notes(reader);
-  run.design.calendar = read_calendar(reader, run.design.last_step());
-  run.design.tables = read_stored_tables(reader);
+  run.plan.grid.steps = reader.count("steps");
+  run.plan.noise.seed = reader.count("seed");
+  run.plan.grid.dt = reader.real("dt");
+  run.plan.notes = read_notes(reader);
+  run.plan.grid.calendar = read_calendar(reader, run.plan.grid.last_step());
+  run.plan.inputs.tables = read_stored_tables(reader);
   if (reader.has("resume")) {
     run.arguments = reader.labels("resume/arguments");
   }
@@ -321,7 +321,7 @@ InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& pl
       plugin, lengths);
 }
 
-InitialFile initial_from_array(const Variation& columns, const Plugin& plugin,
+InitialFile initial_from_array(const ParameterTable& columns, const Plugin& plugin,
                                const AxisLengths& lengths, Diagnostics& notes) {
   // A saved state also has the elements that these lengths leave unused.
   const std::vector<std::string> in_use = names_in_use(plugin, lengths);
@@ -342,7 +342,7 @@ InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& p
   initial.earlier = read_saved_run(file);
   const auto states = std::make_shared<Hdf5States>(
       file, plugin, "", initial.earlier ? initial.earlier->first_path : 0,
-      initial.earlier ? initial.earlier->design.last_step() : 0, restart);
+      initial.earlier ? initial.earlier->plan.grid.last_step() : 0, restart);
   initial.states = states;
   initial.first_path = states->first_path();
   initial.rows = states->rows();
@@ -354,8 +354,8 @@ InitialFile open_initial_hdf5(const std::filesystem::path& file, const Plugin& p
 InitialFile initial_from_saved(const std::shared_ptr<const SavedStates>& saved,
                                const Plugin& plugin, bool restart) {
   const Results& results = saved->results;
-  const Design& design = results.design;
-  if (design.state_names != names_of(all_elements(plugin.state()))) {
+  const Plan& plan = results.plan;
+  if (plan.model.state_names != names_of(all_elements(plugin.state()))) {
     refuse("--initial has states of {}, whose numbers are not those of {}",
            printable(results.texts.at("model")), plugin.name());
   }
@@ -373,7 +373,7 @@ std::shared_ptr<const InitialStates> open_stored_initial(const std::filesystem::
                                                          const Results& results,
                                                          const Plugin& plugin) {
   return std::make_shared<Hdf5States>(file, plugin, "initial/", results.first_path(),
-                                      results.design.first_step);
+                                      results.plan.grid.first_step);
 }
 
 }  // namespace manypaths

@@ -5,14 +5,14 @@
 #include <memory>
 #include <optional>
 
-#include "design/simulation.hpp"
-#include "spec/run_spec.hpp"
+#include "plan/plan.hpp"
+#include "plan/run_spec.hpp"
 
 namespace manypaths {
 
 // What a result file says of the run that saved its states.
 struct SavedRun {
-  Design design;                        // its settings, notes, calendar and tables
+  Plan plan;                            // its settings, notes, calendar and tables
   std::uint64_t first_path;             // of the file, which may be a shard
   std::vector<NamedValues> parameters;  // only the first scenario's, in a copy without groups
   bool had_path_parameters;
@@ -38,7 +38,7 @@ struct InitialFile {
 
 // A table of states, with a row a path, needs a column for each element that these lengths leave in
 // use.
-InitialFile initial_from_array(const Variation& columns, const Plugin& plugin,
+InitialFile initial_from_array(const ParameterTable& columns, const Plugin& plugin,
                                const AxisLengths& lengths, Diagnostics& notes);
 InitialFile read_initial_csv(const std::filesystem::path& file, const Plugin& plugin,
                              const AxisLengths& lengths, Diagnostics& notes);

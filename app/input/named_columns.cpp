@@ -51,7 +51,7 @@ bool is_ignored(const std::string& header, const WantedColumns& wanted) {
 
 // Fills in the variation's names and labels, and returns the names' columns.
 std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColumns& wanted,
-                                        const NameMatcher& matcher, Variation& result,
+                                        const NameMatcher& matcher, ParameterTable& result,
                                         Diagnostics& notes) {
   const std::vector<std::string> names = matcher.match(table.header(), table.file(), notes);
   std::vector<std::size_t> columns;
@@ -97,8 +97,8 @@ std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColum
 
 }  // namespace
 
-Variation read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
-                             Diagnostics& notes) {
+ParameterTable read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
+                                  Diagnostics& notes) {
   const NameMatcher matcher(wanted.known, wanted.prefix);
   const CsvTable table(
       file,
@@ -109,7 +109,7 @@ Variation read_named_columns(const std::filesystem::path& file, const WantedColu
     refuse("{}:{}: the numbers need a header above them that names each column", table.file(),
            table.line(0));
   }
-  Variation result{{}, {}, table.rows(), {}, table.file(), {}};
+  ParameterTable result{{}, {}, table.rows(), {}, table.file(), {}};
   const std::vector<std::size_t> columns = choose_columns(table, wanted, matcher, result, notes);
   if (result.labels.size() > 1 && is_one_of(result.labels.back(), "total sum")) {
     refuse("{}:{}: this row looks like a total of the others; delete it, or give it another label",
@@ -128,15 +128,15 @@ Variation read_named_columns(const std::filesystem::path& file, const WantedColu
   return result;
 }
 
-Variation take_named_columns(const Variation& given, const WantedColumns& wanted,
-                             Diagnostics& notes) {
+ParameterTable take_named_columns(const ParameterTable& given, const WantedColumns& wanted,
+                                  Diagnostics& notes) {
   if (given.values.empty() || given.values.size() != given.rows * given.names.size()) {
     refuse("{} must have whole rows of finite numbers, one for each of {}", given.origin,
            counted(given.names.size(), "name"));
   }
   const std::vector<std::string> names =
       NameMatcher(wanted.known, wanted.prefix).match(given.names, given.origin, notes);
-  Variation result{{}, {}, given.rows, given.labels, given.origin, {}};
+  ParameterTable result{{}, {}, given.rows, given.labels, given.origin, {}};
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < names.size(); ++column) {
     const std::string& header = given.names[column];

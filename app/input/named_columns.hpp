@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/diagnostic.hpp"
-#include "model/variation.hpp"
+#include "model/parameter_table.hpp"
 
 namespace manypaths {
 
@@ -20,12 +20,12 @@ struct WantedColumns {
 // The columns whose headers name something known, as NameMatcher reads them. A column named label,
 // name or scenario gives the labels. Those of row numbers, remarks and samplers are skipped with a
 // note, and any other is refused unless it is ignored.
-Variation read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
-                             Diagnostics& notes);
+ParameterTable read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
+                                  Diagnostics& notes);
 
 // The same for columns that a program gives. Those that are kept must be finite, and one of an
 // unknown name is kept for the caller to refuse.
-Variation take_named_columns(const Variation& given, const WantedColumns& wanted,
-                             Diagnostics& notes);
+ParameterTable take_named_columns(const ParameterTable& given, const WantedColumns& wanted,
+                                  Diagnostics& notes);
 
 }  // namespace manypaths

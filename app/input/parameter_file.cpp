@@ -37,8 +37,8 @@ class Reader {
  public:
   Reader(std::string file, const toml::key& key) : file_(std::move(file)), name_(key.str()) {}
 
-  [[nodiscard]] Setting read(const toml::node& value) const {
-    Setting setting{name_, {}, place(value), value.is_array()};
+  [[nodiscard]] ParameterValue read(const toml::node& value) const {
+    ParameterValue setting{name_, {}, place(value), value.is_array()};
     const toml::array* list = value.as_array();
     if (value.is_table()) {
       refuse("{}: {} is a table, but parameters are top-level keys", place(value), quote(name_));
@@ -96,10 +96,10 @@ class Reader {
 
 }  // namespace
 
-std::vector<Setting> read_parameter_file(const std::filesystem::path& file) {
+std::vector<ParameterValue> read_parameter_file(const std::filesystem::path& file) {
   const std::string text = read_text_file(file, largest_file);
   check_key_depth(text, file);
-  std::vector<Setting> settings;
+  std::vector<ParameterValue> settings;
   try {
     for (const auto& [key, value] : toml::parse(text)) {
       settings.push_back(Reader(file, key).read(value));

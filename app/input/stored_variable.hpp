@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "core/diagnostic.hpp"
-#include "design/table.hpp"
+#include "model/table.hpp"
 
 namespace manypaths {
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "core/diagnostic.hpp"
-#include "design/design.hpp"
 #include "input/labelled_table.hpp"
 #include "input/table_columns.hpp"
+#include "plan/plan.hpp"
 
 namespace manypaths {
 

@@ -2,29 +2,29 @@
 #include <manypaths/session.hpp>
 
 #include "api/session.hpp"
-#include "spec/fields.hpp"
-#include "stats/doubts.hpp"
+#include "plan/option_table.hpp"
 #include "stats/failures.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
 
-std::optional<Variation> rows_of(const mp::Columns& columns, const char* origin) {
+std::optional<ParameterTable> rows_of(const mp::Columns& columns, const char* origin) {
   if (columns.names.empty() && columns.values.empty()) {
     return std::nullopt;
   }
-  return Variation{columns.names,
-                   columns.values,
-                   columns.values.size() / std::max<std::size_t>(1, columns.names.size()),
-                   {},
-                   origin,
-                   {}};
+  return ParameterTable{columns.names,
+                        columns.values,
+                        columns.values.size() / std::max<std::size_t>(1, columns.names.size()),
+                        {},
+                        origin,
+                        {}};
 }
 
 RunSpec spec_from(const mp::Run& run) {
   RunSpec spec;
   for (const auto& [option, text] : run.options) {
-    if (spec_field(option).codec.kind == FieldCodec::Kind::flag && !text.empty()) {
+    if (run_option(option).codec.kind == OptionCodec::Kind::flag && !text.empty()) {
       refuse("the flag {} takes an empty text; leave it out to turn it off", option);
     }
     spec.set(option, text);
@@ -40,9 +40,14 @@ RunSpec spec_from(const mp::Run& run) {
     nodes.resize(grid.columns.empty() ? 1 : 2);
     spec.tables[name] = {std::move(nodes), grid.values};
   }
-  spec.scenarios = rows_of(run.scenarios, "Run::scenarios");
-  spec.path_parameters = rows_of(run.path_parameters, "Run::path_parameters");
-  spec.initial_states = rows_of(run.initial_states, "Run::initial_states");
+  for (auto& [option, rows] :
+       {std::pair("scenarios", rows_of(run.scenarios, "Run::scenarios")),
+        {"path-params", rows_of(run.path_parameters, "Run::path_parameters")},
+        {"initial", rows_of(run.initial_states, "Run::initial_states")}}) {
+    if (rows) {
+      spec.arrays[option] = *rows;
+    }
+  }
   return spec;
 }
 

@@ -6,7 +6,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "model/variation.hpp"
+#include "model/parameter_table.hpp"
 
 namespace manypaths {
 namespace {
@@ -21,7 +21,8 @@ constexpr double harmless_asymmetry = 1e-11;
 // Resolves one parameter.
 class Resolver {
  public:
-  Resolver(const Plugin& plugin, std::size_t index, const Setting* setting, Parameters& result)
+  Resolver(const Plugin& plugin, std::size_t index, const ParameterValue* setting,
+           Parameters& result)
       : plugin_(plugin),
         axes_(plugin.axes()),
         field_(plugin.parameters()[index]),
@@ -174,7 +175,7 @@ class Resolver {
   std::span<const mp_axis> axes_;
   const Field& field_;
   const mp_parameter& rule_;
-  const Setting* setting_;
+  const ParameterValue* setting_;
   Parameters& result_;
   std::string label_;
   std::vector<double> values_;
@@ -190,9 +191,9 @@ bool obeys(double value, const mp_parameter& rule) {
   return std::isfinite(value) && above_min && value <= rule.max && whole_enough;
 }
 
-Setting parse_setting(const std::string& text) {
+ParameterValue parse_parameter_value(const std::string& text) {
   const auto [name, value] = split_assignment(text, "--set", "NAME=VALUE");
-  Setting setting{name, {}, "--set"};
+  ParameterValue setting{name, {}, "--set"};
   for (const std::string_view row : split(value, ';')) {
     std::vector<double>& numbers = setting.rows.emplace_back();
     for (const std::string_view number : split(row, ',')) {
@@ -217,22 +218,23 @@ Parameters interpolate(Parameters from, const Parameters& to, double share) {
   return from;
 }
 
-Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& settings) {
+Parameters resolve_parameters(const Plugin& plugin, const std::vector<ParameterValue>& settings) {
   std::vector<std::string> names;
   for (const Field& field : plugin.parameters()) {
     names.push_back(field.name);
   }
-  std::vector<const Setting*> chosen(names.size());
-  std::vector<const Setting*> of_elements;
-  for (const Setting& setting : settings) {
+  std::vector<const ParameterValue*> chosen(names.size());
+  std::vector<const ParameterValue*> of_elements;
+  for (const ParameterValue& setting : settings) {
     const auto name = std::ranges::find(names, field_name_of(setting.name));
     if (name == names.end()) {
       refuse_unknown_parameter(plugin, setting.name, setting.origin);
     }
     if (*name == setting.name) {
       chosen[name - names.begin()] = &setting;
-      std::erase_if(of_elements,
-                    [&](const Setting* earlier) { return earlier->name.starts_with(*name + "["); });
+      std::erase_if(of_elements, [&](const ParameterValue* earlier) {
+        return earlier->name.starts_with(*name + "[");
+      });
     } else {
       of_elements.push_back(&setting);
     }
@@ -247,12 +249,12 @@ Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& 
       result.lengths[i] = plugin.axes()[i].max_length;
     }
   }
-  for (const Setting* setting : of_elements) {
+  for (const ParameterValue* setting : of_elements) {
     if (setting->rows.size() != 1 || setting->rows[0].size() != 1) {
       refuse("{}: {} is one element, so it takes one value", setting->origin,
              printable(setting->name));
     }
-    const Variation one{{setting->name}, setting->rows[0], 1, {}, setting->origin, {}};
+    const ParameterTable one{{setting->name}, setting->rows[0], 1, {}, setting->origin, {}};
     Varier(plugin, result.lengths, one).apply(0, result);
   }
   return result;

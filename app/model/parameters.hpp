@@ -11,7 +11,7 @@
 namespace manypaths {
 
 // One parameter's or element's value as given: a number, a list, or the rows of a matrix.
-struct Setting {
+struct ParameterValue {
   std::string name;
   std::vector<std::vector<double>> rows;
   std::string origin;    // starts every error about it, such as "--set"
@@ -20,7 +20,7 @@ struct Setting {
 };
 
 // Reads NAME=VALUE, with commas between numbers and semicolons between rows.
-Setting parse_setting(const std::string& text);
+ParameterValue parse_parameter_value(const std::string& text);
 
 struct Parameters {
   AxisLengths lengths;
@@ -35,7 +35,7 @@ Parameters interpolate(Parameters from, const Parameters& to, double share);
 
 // The defaults with the settings applied, checked against the model's rules. Of two settings of one
 // name the later wins. The first parameter on an axis sets that axis's length.
-Parameters resolve_parameters(const Plugin& plugin, const std::vector<Setting>& settings);
+Parameters resolve_parameters(const Plugin& plugin, const std::vector<ParameterValue>& settings);
 
 // Gives the parameter of this index its default, at the lengths that `parameters` has.
 void set_default(const Plugin& plugin, std::size_t index, Parameters& parameters);

@@ -39,6 +39,9 @@ std::vector<std::string> axis_names(const auto& declared) {
 // A loaded model. Its library stays loaded until the process ends, so copies are safe.
 class Plugin {
  public:
+  // No model. A plan that was read from a file has none until it is restored.
+  Plugin() = default;
+
   // Without an origin, it is taken for a built plugin. Throws OutdatedPlugin.
   explicit Plugin(const std::filesystem::path& file, std::shared_ptr<Origin> origin = {});
 
@@ -118,6 +121,14 @@ class Plugin {
   [[nodiscard]] const std::vector<Field>& state() const { return state_; }
   [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }
 
+  // The doubles that a path's state and its outputs take.
+  [[nodiscard]] std::size_t state_rows() const {
+    return total_capacity(state_) * doubles_per_number_;
+  }
+  [[nodiscard]] std::size_t output_rows() const {
+    return total_capacity(outputs_) * doubles_per_number_;
+  }
+
   // A model's functions keep its parameters, state and outputs on the stack, however large they
   // are.
   [[nodiscard]] std::size_t stack_bytes() const;
@@ -132,7 +143,7 @@ class Plugin {
   std::vector<std::string> libm_calls_;
   std::vector<std::string> impure_calls_;
   std::shared_ptr<Origin> origin_;
-  const mp_plugin* table_;
+  const mp_plugin* table_ = nullptr;
   const mp_plugin* double_table_ = nullptr;  // while table_ is that of float32
   const mp_cpu_code* probe_code_ = nullptr;
   std::vector<Field> parameters_;

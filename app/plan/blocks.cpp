@@ -91,11 +91,11 @@ bool is_autocorrelated(Columns columns) {
   });
 }
 
-Columns parameter_columns(const Simulation& simulation) {
-  const Variation& given = *simulation.path_parameters;
-  const std::uint64_t first = simulation.first_path / simulation.replicates;
+Columns parameter_columns(const Plan& plan) {
+  const ParameterTable& given = *plan.inputs.path_parameters;
+  const std::uint64_t first = plan.sampling.first_path / plan.sampling.replicates;
   const std::uint64_t rows =
-      tested_rows(simulation.paths / simulation.replicates, given.names.size());
+      tested_rows(plan.sampling.paths / plan.sampling.replicates, given.names.size());
   Columns columns(given.names.size());
   for (std::uint64_t row = first; row < first + rows; ++row) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -106,11 +106,11 @@ Columns parameter_columns(const Simulation& simulation) {
 }
 
 // Of the first scenario, without the paths that have failed.
-Columns state_columns(const Simulation& simulation) {
-  std::vector<std::uint64_t> paths(tested_rows(simulation.paths, simulation.state_rows()));
-  std::iota(paths.begin(), paths.end(), simulation.first_path);
-  const StateBlock states = simulation.initial->read(0, paths);
-  Columns columns(simulation.state_rows());
+Columns state_columns(const Plan& plan) {
+  std::vector<std::uint64_t> paths(tested_rows(plan.sampling.paths, plan.state_rows()));
+  std::iota(paths.begin(), paths.end(), plan.sampling.first_path);
+  const StateBlock states = plan.inputs.initial->read(0, paths);
+  Columns columns(plan.state_rows());
   for (std::size_t i = 0; i < states.numbers.size(); ++i) {
     if (states.status[i % paths.size()] != MP_FAILED) {
       columns[i / paths.size()].push_back(states.numbers[i]);
@@ -121,23 +121,24 @@ Columns state_columns(const Simulation& simulation) {
 
 }  // namespace
 
-void choose_blocks(const InitialFile& initial, Simulation& simulation) {
+void choose_blocks(const InitialFile& initial, Plan& plan) {
   const bool is_as_saved = initial.earlier && !initial.resampled;
   // A block is a whole number of these paths.
   std::uint64_t unit = 0;
-  if (is_as_saved && initial.earlier->design.filters()) {
-    unit = initial.earlier->design.leaf();
-  } else if (is_as_saved && initial.earlier->design.block_paths > 0) {
-    unit = initial.earlier->design.block_paths;
-  } else if ((simulation.path_parameters && is_autocorrelated(parameter_columns(simulation))) ||
-             (simulation.initial && !is_as_saved && is_autocorrelated(state_columns(simulation)))) {
-    unit = simulation.unit();
-    simulation.notes.note("correlated_rows",
-                          "neighbouring rows are alike, as the draws of a Markov chain are, so the "
-                          "error bars come from blocks of consecutive rows");
+  if (is_as_saved && initial.earlier->plan.sampling.islands > 0) {
+    unit = initial.earlier->plan.sampling.leaf();
+  } else if (is_as_saved && initial.earlier->plan.sampling.block_paths > 0) {
+    unit = initial.earlier->plan.sampling.block_paths;
+  } else if ((plan.inputs.path_parameters && is_autocorrelated(parameter_columns(plan))) ||
+             (plan.inputs.initial && !is_as_saved && is_autocorrelated(state_columns(plan)))) {
+    unit = plan.unit();
+    plan.notes.note("correlated_rows",
+                    "neighbouring rows are alike, as the draws of a Markov chain are, so the "
+                    "error bars come from blocks of consecutive rows");
   }
   if (unit > 0) {
-    simulation.block_paths = unit * divide_up(divide_up(simulation.paths, unit), error_blocks);
+    plan.sampling.block_paths =
+        unit * divide_up(divide_up(plan.sampling.paths, unit), error_blocks);
   }
 }
 

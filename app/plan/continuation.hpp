@@ -2,7 +2,7 @@
 #pragma once
 
 #include "input/initial_file.hpp"
-#include "plan/plan.hpp"
+#include "plan/planning.hpp"
 
 namespace manypaths {
 
@@ -11,12 +11,12 @@ namespace manypaths {
 void inherit_from_saved_run(RunSpec& spec);
 
 // The parameters of the saved run's first scenario, followed by the user's, which win.
-std::vector<Setting> with_inherited(const SavedRun& earlier, const Plugin& plugin,
-                                    const RunSpec& spec);
+std::vector<ParameterValue> with_inherited(const SavedRun& earlier, const Plugin& plugin,
+                                           const RunSpec& spec);
 
-// Sets the simulation's start, seed and step size. It must have its scenarios, and the requested
+// Sets the plan's start, seed and step size. It must have its scenarios, and the requested
 // dt. An input of the saved run that is now missing is refused, and one that differs gets a
 // warning.
-void start_from(const InitialFile& initial, const RunSpec& spec, Simulation& simulation);
+void start_from(const InitialFile& initial, const RunSpec& spec, Plan& plan);
 
 }  // namespace manypaths

@@ -7,7 +7,7 @@
 #include "core/numbers.hpp"
 #include "input/time_list.hpp"
 #include "plan/probing.hpp"
-#include "plan/time_grid.hpp"
+#include "plan/steps.hpp"
 
 namespace manypaths {
 namespace {
@@ -34,7 +34,7 @@ std::map<std::string, std::string> given_lists(const RunSpec& spec, const Plugin
 
 // The past of saved states cannot change, so a new list replaces only the times still to come.
 Times after_saved_times(const std::string& name, Times saved, const Times& given, double start,
-                        Simulation& simulation) {
+                        Plan& plan) {
   const auto is_to_come = [&](double time) { return time > start + 1e-9 * std::abs(start); };
   std::erase_if(saved, is_to_come);
   const auto first_to_come = std::ranges::find_if(given, is_to_come);
@@ -44,43 +44,42 @@ Times after_saved_times(const std::string& name, Times saved, const Times& given
       refuse(
           "--event {}: the saved states have passed the time {} without it; leave that time out, "
           "or give it to the run that saves them",
-          name, time_scale_of(simulation).describe(time));
+          name, time_scale_of(plan).describe(time));
     }
   }
   if (first_to_come - given.begin() != std::ssize(saved)) {
-    simulation.notes.note("event_index",
-                          fmt::format("the saved states have passed {} of the event {}, so its "
-                                      "index goes on from {}",
-                                      counted(saved.size(), "time"), name, saved.size()),
-                          {name});
+    plan.notes.note("event_index",
+                    fmt::format("the saved states have passed {} of the event {}, so its "
+                                "index goes on from {}",
+                                counted(saved.size(), "time"), name, saved.size()),
+                    {name});
   }
   saved.insert(saved.end(), first_to_come, given.end());
   return saved;
 }
 
 // A few paths are tried, since init may test the event only under some condition.
-bool init_tests_event(const std::string& name, Simulation& simulation) {
+bool init_tests_event(const std::string& name, const Plan& plan) {
   constexpr std::uint64_t tries = 64;
-  const Calendar whole = simulation.calendar;
-  simulation.calendar = Calendar(whole.segments(), {{name, whole.events().at(name)}});
-  const Probe probe(simulation.plugin);
+  PathProgram program = plan.program();
+  const Calendar& whole = plan.grid.calendar;
+  program.grid.calendar = Calendar(whole.segments(), {{name, whole.events().at(name)}});
+  const Probe probe(program.plugin);
   for (std::uint64_t i = 0; i < tries && probe.record().clock_reads == 0; ++i) {
-    const TracedPath started(simulation, probe.plugin(), i % simulation.scenarios.rows,
-                             i * simulation.replicates % simulation.paths);
+    const TracedPath started(program, probe.plugin(), i % program.scenarios,
+                             i * program.replicates % program.paths);
   }
-  simulation.calendar = whole;
   return probe.record().clock_reads > 0;
 }
 
 }  // namespace
 
-EventTimes read_events(const RunSpec& spec, const Design* earlier, double start,
-                       Simulation& simulation) {
-  const TimeScale scale = time_scale_of(simulation);
-  const std::map<std::string, std::string> lists = given_lists(spec, simulation.plugin);
-  const bool sets_horizon = spec.times.empty() && !spec.has("horizon") && !simulation.filters();
-  EventTimes events = earlier != nullptr ? earlier->calendar.events() : EventTimes{};
-  for (const auto& [name, help, default_times] : simulation.plugin.events()) {
+EventTimes read_events(const RunSpec& spec, const Plan* earlier, double start, bool sets_horizon,
+                       Plan& plan) {
+  const TimeScale scale = time_scale_of(plan);
+  const std::map<std::string, std::string> lists = given_lists(spec, plan.model.plugin);
+  EventTimes events = earlier != nullptr ? earlier->grid.calendar.events() : EventTimes{};
+  for (const auto& [name, help, default_times] : plan.model.plugin.events()) {
     const bool is_given = lists.contains(name);
     const std::string text = is_given ? lists.at(name) : earlier != nullptr ? "" : default_times;
     const std::string option = fmt::format("--event {}", name);
@@ -88,10 +87,9 @@ EventTimes read_events(const RunSpec& spec, const Design* earlier, double start,
       events.erase(name);
     } else if (is_given || !text.empty()) {
       Diagnostics of_default;
-      const Times times =
-          read_time_list(text, option, scale, is_given ? simulation.notes : of_default);
+      const Times times = read_time_list(text, option, scale, is_given ? plan.notes : of_default);
       if (earlier != nullptr) {
-        events[name] = after_saved_times(name, events[name], times, start, simulation);
+        events[name] = after_saved_times(name, events[name], times, start, plan);
         continue;
       }
       if (times[0] < start) {
@@ -99,11 +97,11 @@ EventTimes read_events(const RunSpec& spec, const Design* earlier, double start,
                option, scale.describe(times[0]), scale.describe(start));
       }
       if (is_given && sets_horizon) {
-        check_are_not_dates(times, text, option, scale, simulation.notes);
+        check_are_not_dates(times, text, option, scale, plan.notes);
       }
       events[name] = times;
     } else if (!events.contains(name)) {
-      simulation.notes.warn(
+      plan.notes.warn(
           "event_default",
           fmt::format(
               "the event {0} was not given, so it never happens; --event {0}=TIMES places it",
@@ -114,23 +112,19 @@ EventTimes read_events(const RunSpec& spec, const Design* earlier, double start,
   return events;
 }
 
-void check_start_events(Simulation& simulation) {
-  const EventTimes events = simulation.calendar.events();
-  for (const auto& [name, times] : events) {
-    if (simulation.first_step > 0 || times[0] != simulation.time_at(0)) {
+void check_start_events(const Plan& plan) {
+  for (const auto& [name, times] : plan.grid.calendar.events()) {
+    if (plan.grid.first_step > 0 || times[0] != plan.grid.time_at(0)) {
       continue;
     }
     const std::string opening = fmt::format("the event {} falls at the start, {}, but", name,
-                                            time_scale_of(simulation).describe(times[0]));
-    if (name == "exercise" && simulation.plugin.offers(MP_CALL_EXERCISE)) {
-      refuse("{} a rule can exercise only after a step; leave that time out", opening);
-    }
-    if (simulation.initial) {
+                                            time_scale_of(plan).describe(times[0]));
+    if (plan.inputs.initial) {
       refuse("{} --initial replaces init, which would act on it; leave that time out", opening);
     }
-    if (!init_tests_event(name, simulation)) {
+    if (!init_tests_event(name, plan)) {
       refuse("{} the init of {} does not act on it; leave that time out, or test in.at({}) in init",
-             opening, simulation.plugin.name(), name);
+             opening, plan.model.plugin.name(), name);
     }
   }
 }

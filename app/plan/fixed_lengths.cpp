@@ -7,11 +7,11 @@
 #include "device/cuda/gpu.hpp"
 #include "device/early_compile.hpp"
 #include "device/kernel_shape.hpp"
-#include "exec/path_sample.hpp"
 #include "model/builds.hpp"
 #include "model/cache.hpp"
 #include "model/origin.hpp"
-#include "plan/plan.hpp"
+#include "plan/planning.hpp"
+#include "run/trial.hpp"
 
 namespace manypaths {
 namespace {
@@ -38,12 +38,12 @@ std::size_t unused_numbers(const std::vector<Field>& fields, const AxisLengths& 
 
 // Empty unless every axis of the state that has room to spare can be fixed. A checkpoint's states
 // then have either all the declared numbers or just those in use.
-std::map<std::string, std::int64_t> axes_to_fix(const Simulation& simulation) {
-  const Plugin& plugin = simulation.plugin;
+std::map<std::string, std::int64_t> axes_to_fix(const Plan& plan) {
+  const Plugin& plugin = plan.model.plugin;
   std::map<std::string, std::int64_t> fixed;
   for (int axis = 0; axis < std::ssize(plugin.axes()); ++axis) {
     const auto& [name, least, room] = plugin.axes()[axis];
-    const std::int64_t length = simulation.parameters.lengths[axis];
+    const std::int64_t length = plan.model.parameters.lengths[axis];
     if (length == room) {
       continue;
     }
@@ -59,21 +59,21 @@ std::map<std::string, std::int64_t> axes_to_fix(const Simulation& simulation) {
 }
 
 // These keep or compute numbers by their places in the declared state.
-bool needs_declared_state(const Simulation& simulation) {
-  return simulation.saves_state || simulation.initial || simulation.splits() ||
-         simulation.has_adjoint_pass() || simulation.plugin.offers(MP_CALL_EXERCISE);
+bool needs_declared_state(const Plan& plan) {
+  return plan.outputs.saves_state || plan.inputs.initial ||
+         plan.methods.traits().needs_declared_state;
 }
 
-double lost_seconds(const Simulation& simulation, const Resources& resources, bool is_on_gpu) {
-  const AxisLengths& lengths = simulation.parameters.lengths;
-  const auto unused = static_cast<double>(unused_numbers(simulation.plugin.state(), lengths) +
-                                          unused_numbers(simulation.plugin.outputs(), lengths));
-  // A search for a tolerance has only a cap on its paths, which it seldom comes near.
-  const auto paths =
-      static_cast<double>((simulation.searching ? std::min<std::uint64_t>(simulation.paths, 1 << 20)
-                                                : simulation.window().count) *
-                          simulation.scenarios.rows * simulation.variants());
-  const double steps = static_cast<double>(simulation.steps) * std::min(1.0, unused / 100);
+double lost_seconds(const Plan& plan, const Resources& resources, bool is_on_gpu) {
+  const AxisLengths& lengths = plan.model.parameters.lengths;
+  const auto unused = static_cast<double>(unused_numbers(plan.model.plugin.state(), lengths) +
+                                          unused_numbers(plan.model.plugin.outputs(), lengths));
+  // A search has only a cap on its paths, which it seldom comes near.
+  const auto paths = static_cast<double>(
+      (plan.sampling.searching ? std::min<std::uint64_t>(plan.sampling.paths, 1 << 20)
+                               : plan.sampling.window().count) *
+      plan.scenarios() * (1 + plan.coupled.size()));
+  const double steps = static_cast<double>(plan.grid.steps) * std::min(1.0, unused / 100);
   return is_on_gpu ? paths * (unused * gpu_seconds_per_number + steps * gpu_seconds_per_step)
                    : paths * (unused * core_seconds_per_number + steps * core_seconds_per_step) /
                          (resources.threads != 0 ? resources.threads : available_cores());
@@ -82,16 +82,16 @@ double lost_seconds(const Simulation& simulation, const Resources& resources, bo
 // Runs that are each too short to pay for the compiler add up their losses, so a loop of them
 // compiles once it has lost as much as that costs. On a GPU, a model's first kernel must be
 // compiled anyway; if it then gets other lengths, it gets the general one.
-std::optional<Plugin> code_that_pays(const Simulation& simulation, const BuildOptions& options,
+std::optional<Plugin> code_that_pays(const Plan& plan, const BuildOptions& options,
                                      const Resources& resources, const Events& events) {
-  const Plugin& plugin = simulation.plugin;
+  const Plugin& plugin = plan.model.plugin;
   const bool is_on_gpu = wants_gpu(plugin, resources);
   std::vector<KernelShape> kernels;
   if (is_on_gpu) {
-    kernels.push_back(kernel_shape(simulation, resources));
+    kernels.push_back(kernel_shape(plan.program(), resources));
     kernels[0].architectures = {architecture_of(find_gpus().gpus[resources.device])};
   }
-  const double seconds = lost_seconds(simulation, resources, is_on_gpu);
+  const double seconds = lost_seconds(plan, resources, is_on_gpu);
   if (!is_on_gpu && seconds < least_seconds) {
     return std::nullopt;
   }
@@ -119,65 +119,65 @@ std::optional<Plugin> code_that_pays(const Simulation& simulation, const BuildOp
   }
 }
 
-Simulation with_plugin(const Simulation& declared, const Plugin& plugin) {
-  Simulation fixed(plugin);
-  static_cast<Design&>(fixed) = declared;
-  fixed.parameters = {declared.parameters.lengths,
-                      std::vector<double>(total_capacity(plugin.parameters()))};
+Plan with_plugin(const Plan& declared, const Plugin& plugin) {
+  Plan fixed = declared;
+  fixed.model.plugin = plugin;
+  fixed.model.parameters = {declared.model.parameters.lengths,
+                            std::vector<double>(total_capacity(plugin.parameters()))};
   for (std::size_t i = 0; i < plugin.parameters().size(); ++i) {
-    const std::vector<double> values = declared.parameters.of(declared.plugin.parameters()[i]);
+    const std::vector<double> values =
+        declared.model.parameters.of(declared.model.plugin.parameters()[i]);
     const std::vector<std::size_t> places =
-        offsets_in_use(plugin.parameters()[i], fixed.parameters.lengths);
+        offsets_in_use(plugin.parameters()[i], fixed.model.parameters.lengths);
     for (std::size_t k = 0; k < places.size(); ++k) {
-      fixed.parameters.values[places[k]] = values[k];
+      fixed.model.parameters.values[places[k]] = values[k];
     }
   }
-  fixed.declared_state = declared.plugin.state();
-  complete_plan(fixed, declared.column_names(), declared.observed_names(), control_texts(declared));
+  fixed = completed(std::move(fixed));
   fixed.notes = declared.notes;
   return fixed;
 }
 
 // A second line of defence, behind what the source's text shows.
-bool give_the_same_paths(const Simulation& one, const Simulation& other) {
-  const auto sample = [](const Simulation& simulation) {
-    return sample_paths(trial_of(simulation, 1, 4, std::min<std::uint64_t>(simulation.steps, 256)),
-                        one_core());
+bool give_the_same_paths(const Plan& one, const Plan& other, const Resources& resources) {
+  const auto sample = [&](const Plan& plan) {
+    const Trial trial(plan, resources);
+    return trial.sample(trial.from_init(1, 4, std::min<std::uint64_t>(plan.grid.steps, 256)));
   };
-  return first_difference(sample(one), sample(other), one.columns).empty();
+  return first_difference(sample(one), sample(other), one.outputs.columns).empty();
 }
 
 }  // namespace
 
-void fix_axis_lengths(Simulation& simulation, const Resources& resources, const Events& events) {
-  const Plugin& plugin = simulation.plugin;
+Plan with_fixed_lengths(Plan plan, const Resources& resources, const Events& events) {
+  const Plugin& plugin = plan.model.plugin;
   BuildOptions options = plugin.origin().options();
-  options.fixed_axes = axes_to_fix(simulation);
+  options.fixed_axes = axes_to_fix(plan);
   // A fused build rounds as its compiler likes.
-  if (options.fixed_axes.empty() || needs_declared_state(simulation) || options.debug ||
-      options.fused) {
-    return;
+  if (options.fixed_axes.empty() || needs_declared_state(plan) || options.debug || options.fused) {
+    return plan;
   }
-  options.derivatives &= simulation.carries_derivatives(1);
+  options.derivatives &= plan.methods.traits().duals == DualUse::paths;
   options.single = plugin.is_single() ? 1 : 0;
   options = for_this_run(options, resources);
   try {
-    const std::optional<Plugin> code = code_that_pays(simulation, options, resources, events);
+    const std::optional<Plugin> code = code_that_pays(plan, options, resources, events);
     if (!code) {
-      return;
+      return plan;
     }
-    Simulation fixed =
-        with_plugin(simulation, plugin.is_single() ? code->in_singles().value() : *code);
+    Plan fixed = with_plugin(plan, plugin.is_single() ? code->in_singles().value() : *code);
     if (wants_gpu(plugin, resources)) {
-      inspect_kernel(fixed, resources);
+      inspect_kernel(fixed.program(), resources);
     }
-    if (code->origin().has_passed_trial || give_the_same_paths(simulation, fixed)) {
+    if (code->origin().has_passed_trial || give_the_same_paths(plan, fixed, resources)) {
       code->origin().has_passed_trial = true;
-      simulation = std::move(fixed);
+      return fixed;
     }
   } catch (const InputError&) {
-    return;  // without a compiler, or with a source that needs its room, the general code serves
+    return plan;  // without a compiler, or with a source that needs its room, the general code
+                  // serves
   }
+  return plan;
 }
 
 }  // namespace manypaths

@@ -9,7 +9,7 @@
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
-#include "design/preparer.hpp"
+#include "device/preparer.hpp"
 #include "input/array_file.hpp"
 #include "input/named_columns.hpp"
 #include "input/parameter_file.hpp"
@@ -18,10 +18,10 @@
 namespace manypaths {
 namespace {
 
-Variation parse_sweep(const std::string& text) {
+ParameterTable parse_sweep(const std::string& text) {
   const auto [name, list] = split_assignment(text, "--sweep", "NAME=A,B,C or NAME=FROM:TO:COUNT");
   const std::string what = "--sweep: a value of " + printable(name);
-  Variation sweep{{name}, {}, 0, {}, "--sweep", {}};
+  ParameterTable sweep{{name}, {}, 0, {}, "--sweep", {}};
   if (const auto range = split(list, ':'); range.size() == 3) {
     const double from = parse_real(range[0], what);
     const double to = parse_real(range[1], what);
@@ -46,47 +46,45 @@ Variation parse_sweep(const std::string& text) {
 
 // Gives the rows that the spec holds, or else reads their file, if there is one. `found_ignored`
 // gains the ignored columns that it has.
-std::optional<Variation> read_rows(const std::optional<Variation>& rows, const std::string& file,
-                                   const RunSpec& spec, Simulation& simulation,
-                                   std::set<std::string>& found_ignored) {
-  if (!rows && file.empty()) {
+std::optional<ParameterTable> read_rows(const ParameterTable* rows, const std::string& file,
+                                        const RunSpec& spec, Plan& plan,
+                                        std::set<std::string>& found_ignored) {
+  if (rows == nullptr && file.empty()) {
     return std::nullopt;
   }
   const WantedColumns wanted{
-      .known = variable_names(simulation.plugin, simulation.parameters.lengths),
+      .known = variable_names(plan.model.plugin, plan.model.parameters.lengths),
       .ignored = spec.ignored_columns,
       .found_ignored = &found_ignored};
-  return rows ? take_named_columns(*rows, wanted, simulation.notes)
-              : read_named_columns(file, wanted, simulation.notes);
+  return rows != nullptr ? take_named_columns(*rows, wanted, plan.notes)
+                         : read_named_columns(file, wanted, plan.notes);
 }
 
-void combine_scenarios(const RunSpec& spec, std::optional<Variation> from_file,
-                       Simulation& simulation) {
-  const AxisLengths& lengths = simulation.parameters.lengths;
-  std::vector<Variation> factors;
+void combine_scenarios(const RunSpec& spec, std::optional<ParameterTable> from_file, Plan& plan) {
+  const AxisLengths& lengths = plan.model.parameters.lengths;
+  std::vector<ParameterTable> factors;
   if (from_file) {
     factors.push_back(std::move(*from_file));
   }
   std::ranges::transform(spec.sweeps, std::back_inserter(factors), parse_sweep);
-  for (const Variation& factor : factors) {
-    const Varier checked(simulation.plugin, lengths, factor);
-    if (simulation.scenarios.rows * factor.rows > most_scenarios) {
+  for (const ParameterTable& factor : factors) {
+    const Varier checked(plan.model.plugin, lengths, factor);
+    if (plan.scenarios() * factor.rows > most_scenarios) {
       refuse("there are {} or more, and a run takes {}; for many parameter rows, use --path-params",
-             counted(simulation.scenarios.rows * factor.rows, "scenario"),
-             with_commas(most_scenarios));
+             counted(plan.scenarios() * factor.rows, "scenario"), with_commas(most_scenarios));
     }
-    simulation.scenarios = combine(simulation.scenarios, factor);
+    plan.inputs.scenarios = combine(plan.inputs.scenarios, factor);
   }
 }
 
 }  // namespace
 
 void read_parameter_files(RunSpec& spec) {
-  std::vector<Setting> settings;
+  std::vector<ParameterValue> settings;
   for (const std::string& file : std::exchange(spec.parameter_files, {})) {
     std::ranges::move(read_parameter_file(file), std::back_inserter(settings));
   }
-  for (Setting& setting : spec.parameters) {
+  for (ParameterValue& setting : spec.parameters) {
     if (!setting.file.empty()) {
       setting.rows = read_array_file(std::exchange(setting.file, ""), spec.notes);
     }
@@ -98,13 +96,13 @@ void read_parameter_files(RunSpec& spec) {
   spec.parameters = std::move(settings);
 }
 
-void read_inputs(const RunSpec& spec, Simulation& simulation) {
+void read_inputs(const RunSpec& spec, Plan& plan) {
   std::set<std::string> found_ignored;
-  combine_scenarios(spec,
-                    read_rows(spec.scenarios, spec.scenario_file, spec, simulation, found_ignored),
-                    simulation);
-  simulation.path_parameters =
-      read_rows(spec.path_parameters, spec.path_parameter_file, spec, simulation, found_ignored);
+  combine_scenarios(
+      spec, read_rows(spec.array("scenarios"), spec.scenario_file, spec, plan, found_ignored),
+      plan);
+  plan.inputs.path_parameters =
+      read_rows(spec.array("path-params"), spec.path_parameter_file, spec, plan, found_ignored);
 
   // A misspelt name would leave in use the column that was meant.
   for (const std::string& name : spec.ignored_columns) {
@@ -113,19 +111,20 @@ void read_inputs(const RunSpec& spec, Simulation& simulation) {
              quote(name));
     }
   }
-  read_tables(spec, simulation);
+  read_tables(spec, plan);
 }
 
-void prepare_all_constants(Simulation& simulation, Notices& notices,
-                           const std::function<Parameters(const Parameters&)>& change) {
-  const Plugin& plugin = simulation.plugin;
-  const Variation rows = simulation.path_parameters.value_or(Variation{});
-  const Varier by_scenario(plugin, simulation.parameters.lengths, simulation.scenarios);
-  const Varier by_row(plugin, simulation.parameters.lengths, rows);
+SharedConstants prepare_all_constants(const Plan& plan, const Plugin& plugin, const TimeGrid& grid,
+                                      Notices& notices,
+                                      const std::function<Parameters(const Parameters&)>& change) {
+  const ParameterTable no_rows;
+  const ParameterTable& rows = plan.inputs.path_parameters ? *plan.inputs.path_parameters : no_rows;
+  const Varier by_scenario(plugin, plan.model.parameters.lengths, plan.inputs.scenarios);
+  const Varier by_row(plugin, plan.model.parameters.lengths, rows);
   if (const std::string name = by_row.overlap(by_scenario); !name.empty()) {
     refuse("{} varies both between scenarios and in --path-params; keep one", name);
   }
-  const std::size_t pieces = simulation.scenarios.rows * rows.rows * simulation.pieces_per_row();
+  const std::size_t pieces = plan.scenarios() * rows.rows * pieces_per_row(plugin, grid);
   // The rest of the run needs memory too. A small run is spared the time of asking how much there
   // is.
   const auto bytes = static_cast<double>(pieces * sizeof(ConstantsPiece));
@@ -133,27 +132,44 @@ void prepare_all_constants(Simulation& simulation, Notices& notices,
       bytes < 1e6 ? 1e6 : std::min(4e9, 0.75 * static_cast<double>(available_memory(1)));
   if (bytes > most_bytes) {
     refuse("the constants of {} with {} each take {}, and the limit is {}",
-           counted(simulation.scenarios.rows, "scenario"), counted(rows.rows, "row"),
-           byte_size(bytes), byte_size(most_bytes));
+           counted(plan.scenarios(), "scenario"), counted(rows.rows, "row"), byte_size(bytes),
+           byte_size(most_bytes));
   }
-  const Preparer prepare(simulation, plugin);
-  simulation.constants.clear();
-  simulation.constants.reserve(pieces);
-  Parameters parameters = simulation.parameters;
-  for (std::size_t scenario = 0; scenario < simulation.scenarios.rows; ++scenario) {
+  const Preparer prepare(plugin, grid, plan.inputs.tables);
+  Constants constants;
+  constants.reserve(pieces);
+  Parameters parameters = plan.model.parameters;
+  for (std::size_t scenario = 0; scenario < plan.scenarios(); ++scenario) {
     by_scenario.apply(scenario, parameters);
     for (std::size_t row = 0; row < rows.rows; ++row) {
       by_row.apply(row, parameters);
       try {
         std::ranges::copy(prepare(change ? change(parameters) : parameters, &notices),
-                          std::back_inserter(simulation.constants));
+                          std::back_inserter(constants));
       } catch (const InputError& error) {
-        refuse("{}{}{}",
-               simulation.scenarios.rows > 1 ? fmt::format("scenario {}: ", scenario) : "",
-               simulation.path_parameters ? rows.place(row) + ": " : "", error.what());
+        refuse("{}{}{}", plan.scenarios() > 1 ? fmt::format("scenario {}: ", scenario) : "",
+               plan.inputs.path_parameters ? rows.place(row) + ": " : "", error.what());
       }
     }
   }
+  return std::make_shared<Constants>(std::move(constants));
+}
+
+PathProgram coupled_program(const Plan& plan) {
+  PathProgram program = plan.program();
+  program.features &= ~MP_KERNEL_SCORES;
+  program.meshes.clear();
+  program.scores.sums = 0;
+  program.rule.clear();
+  return program;
+}
+
+PathProgram half_step_program(const Plan& plan, Notices& notices) {
+  PathProgram fine = coupled_program(plan);
+  fine.grid = plan.grid.halved();
+  fine.refinement = 1;
+  fine.constants = prepare_all_constants(plan, fine.plugin, fine.grid, notices);
+  return fine;
 }
 
 }  // namespace manypaths

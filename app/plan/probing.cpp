@@ -6,16 +6,14 @@
 #include <mutex>
 
 #include "core/clock.hpp"
-#include "exec/engine.hpp"
-#include "exec/path_sample.hpp"
-#include "exec/pilot.hpp"
-#include "plan/trial_sets.hpp"
+#include "run/pilot.hpp"
+#include "run/trial.hpp"
 
 namespace manypaths {
 namespace {
 
-bool has_given_table(const Simulation& simulation) {
-  return std::ranges::any_of(simulation.tables,
+bool has_given_table(const Plan& plan) {
+  return std::ranges::any_of(plan.inputs.tables,
                              [](const NamedTable& named) { return named.table.size() > 1; });
 }
 
@@ -23,13 +21,13 @@ bool has_given_table(const Simulation& simulation) {
 // shares are the largest of any scenario, for each axis of each table.
 using EdgeShares = std::vector<std::array<double, MP_MAX_AXES>>;
 
-void warn_of_edges(const EdgeShares& shares, Simulation& simulation) {
-  for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
-    const NamedTable& named = simulation.tables[i];
+void warn_of_edges(const EdgeShares& shares, const Plan& plan, Diagnostics& notes) {
+  for (std::size_t i = 0; i < plan.inputs.tables.size(); ++i) {
+    const NamedTable& named = plan.inputs.tables[i];
     for (std::size_t axis = 0; axis < named.axes.size(); ++axis) {
       const std::vector<double>& nodes = named.table.axes[axis].nodes;
       if (shares[i][axis] > 0.01) {
-        simulation.notes.warn(
+        notes.warn(
             "table_beyond_edges",
             fmt::format("{:.0f}% of trial paths' look-ups in the table {} fell beyond its {} axis, "
                         "{:.6g} to {:.6g}, and took the value at the edge; check its range, its "
@@ -42,34 +40,75 @@ void warn_of_edges(const EdgeShares& shares, Simulation& simulation) {
   }
 }
 
-void warn_of_step_check(const mp_probe_record& record, Simulation& simulation) {
-  const Simulation& paired =
-      simulation.is_multilevel() ? simulation.level_simulations[1] : simulation;
-  const Constants& halved = paired.variant(paired.half_step_variant()).constants;
-  const bool prepare_ignores_dt = std::ranges::equal(
-      simulation.constants, halved, {}, &ConstantsPiece::bytes, &ConstantsPiece::bytes);
+// The plan whose paths are paired with those at half the step, or null.
+const Plan* paired_plan(const Plan& plan) {
+  const std::span<const Plan> strata = plan.methods.leader().strata();
+  const Plan& paired = strata.size() > 1 ? strata[1] : plan;
+  return paired.outputs.check_step ? &paired : nullptr;
+}
+
+void warn_of_step_check(const mp_probe_record& record, const Plan& plan, Diagnostics& notes) {
+  const bool prepare_ignores_dt =
+      std::ranges::equal(*plan.model.constants, *paired_plan(plan)->coupled.back().constants, {},
+                         &ConstantsPiece::bytes, &ConstantsPiece::bytes);
   const char* cause = record.step_number_reads > 0
                           ? "depends on step(), which counts twice as far at half the step"
                       : record.clock_reads == 0 && prepare_ignores_dt ? "does not depend on dt"
                                                                       : nullptr;
   if (cause != nullptr) {
-    simulation.notes.warn(
-        codes::step_check_invalid,
-        fmt::format("{} compares two different models, so its verdict means nothing: the "
-                    "step {}; write it in terms of time(), dt() and events",
-                    simulation.is_multilevel() ? "--total-error" : "--check-step", cause));
+    notes.warn(codes::step_check_invalid,
+               fmt::format("{} compares two different models, so its verdict means nothing: the "
+                           "step {}; write it in terms of time(), dt() and events",
+                           plan.outputs.check_step ? "--check-step" : plan.methods.traits().leader,
+                           cause));
   }
 }
 
-std::string explain_failure(const Simulation& simulation, const FailedPath& failure,
-                            const Stopwatch& spent, const std::stop_token& stop) {
+Diagnostics probe_scenarios(const Trial& trial) {
+  const Plan& plan = trial.plan();
+  const std::size_t scenarios = plan.scenarios();
+  const std::uint64_t path_steps = has_given_table(plan) ? 1 << 18 : 1 << 12;
+  EdgeShares shares(plan.inputs.tables.size());
+  mp_probe_record reads{};
+  std::mutex mutex;
+  trial.share(scenarios, [&](std::size_t scenario) {
+    const Probe probe(plan.model.plugin);
+    // A probed path is slow, so a long run of few paths gets only one.
+    const std::uint64_t least = std::clamp<std::uint64_t>(plan.sampling.paths / 64, 1, 4);
+    Plan small =
+        pilot_of(plan, scenario, 1,
+                 std::clamp<std::uint64_t>(path_steps / scenarios / plan.grid.steps, least, 1024));
+    small.model.plugin = probe.plugin();
+    trial.run(small, [](const BatchResult& /*batch*/) {});
+    const std::scoped_lock lock(mutex);
+    reads.step_number_reads += probe.record().step_number_reads;
+    reads.clock_reads += probe.record().clock_reads;
+    for (std::size_t table = 0; table < shares.size(); ++table) {
+      const mp_table_lookups& lookups = probe.record().lookups[table];
+      for (std::size_t axis = 0; lookups.all > 0 && axis < shares[table].size(); ++axis) {
+        shares[table][axis] =
+            std::max(shares[table][axis],
+                     static_cast<double>(lookups.beyond[axis]) / static_cast<double>(lookups.all));
+      }
+    }
+  });
+  Diagnostics notes;
+  warn_of_edges(shares, plan, notes);
+  if (paired_plan(plan) != nullptr) {
+    warn_of_step_check(reads, plan, notes);
+  }
+  return notes;
+}
+
+std::string explain_failure(const Plan& plan, const FailedPath& failure, const Stopwatch& spent,
+                            const std::stop_token& stop) {
   constexpr double most_seconds = 2;
-  const Probe probe(simulation.plugin);
-  TracedPath path(simulation, probe.plugin(), failure.scenario, failure.position);
-  if (simulation.initial && path.status() == MP_FAILED) {
+  const Probe probe(plan.model.plugin);
+  TracedPath path(plan.program(), probe.plugin(), failure.scenario, failure.position);
+  if (plan.inputs.initial && path.status() == MP_FAILED) {
     return "it had already failed in the initial states";
   }
-  std::string flaw = flaw_in_state(simulation, path.state());
+  std::string flaw = flaw_in_state(plan, path.state());
   bool has_reason = probe.record().failure.text[0] != '\0';
   while (path.has_steps_left()) {
     if (spent.seconds() > most_seconds || stop.stop_requested()) {
@@ -77,7 +116,7 @@ std::string explain_failure(const Simulation& simulation, const FailedPath& fail
     }
     path.step();
     // The first flaw is the cause, unless the state recovers. It may fail a sampler later on.
-    if (std::string now = flaw_in_state(simulation, path.state()); now.empty() || flaw.empty()) {
+    if (std::string now = flaw_in_state(plan, path.state()); now.empty() || flaw.empty()) {
       flaw = std::move(now);
       has_reason = probe.record().failure.text[0] != '\0';
     }
@@ -102,49 +141,23 @@ Probe::Probe(const Plugin& plugin)
 
 Probe::~Probe() { extension_->record_into(nullptr); }
 
-void note_model_behaviour(Simulation& simulation, const Resources& resources) {
-  const bool halves_step = simulation.check_step || simulation.is_multilevel();
-  if (!halves_step && !has_given_table(simulation)) {
-    return;
+Diagnostics find_model_behaviour(const Trial& trial) {
+  const Plan& plan = trial.plan();
+  const bool halves_step = paired_plan(plan) != nullptr;
+  if (!halves_step && !has_given_table(plan)) {
+    return {};
   }
-  const std::size_t scenarios = simulation.scenarios.rows;
-  const std::uint64_t path_steps = has_given_table(simulation) ? 1 << 18 : 1 << 12;
-  EdgeShares shares(simulation.tables.size());
-  mp_probe_record reads{};
-  std::mutex mutex;
-  share_trials(simulation, resources, scenarios, [&](std::size_t scenario) {
-    const Probe probe(simulation.plugin);
-    // A probed path is slow, so a long run of few paths gets only one.
-    const std::uint64_t least = std::clamp<std::uint64_t>(simulation.paths / 64, 1, 4);
-    Simulation trial =
-        pilot_of(simulation, scenario, 1,
-                 std::clamp<std::uint64_t>(path_steps / scenarios / simulation.steps, least, 1024));
-    trial.plugin = probe.plugin();
-    sample_paths(trial, trial_resources(resources));
-    const std::scoped_lock lock(mutex);
-    reads.step_number_reads += probe.record().step_number_reads;
-    reads.clock_reads += probe.record().clock_reads;
-    for (std::size_t table = 0; table < shares.size(); ++table) {
-      const mp_table_lookups& lookups = probe.record().lookups[table];
-      for (std::size_t axis = 0; lookups.all > 0 && axis < shares[table].size(); ++axis) {
-        shares[table][axis] =
-            std::max(shares[table][axis],
-                     static_cast<double>(lookups.beyond[axis]) / static_cast<double>(lookups.all));
-      }
-    }
-  });
-  warn_of_edges(shares, simulation);
-  if (halves_step) {
-    warn_of_step_check(reads, simulation);
-  }
+  return trial.recall(fmt::format("behaviour {} {}", halves_step, plan.outputs.check_step) +
+                          trial.noise_and_paths(),
+                      [&] { return probe_scenarios(trial); });
 }
 
-std::string flaw_in_state(const Simulation& simulation, std::span<const double> state) {
+std::string flaw_in_state(const Plan& plan, std::span<const double> state) {
   const auto bad = std::ranges::find_if_not(state, mp::is_finite);
   if (bad == state.end()) {
     return "";
   }
-  for (const ListSize& list : list_sizes(simulation.plugin.state())) {
+  for (const ListSize& list : list_sizes(plan.model.plugin.state())) {
     if (std::isnan(state[list.offset])) {
       return fmt::format(
           "{} became nan: the list was full, at its capacity of {}, or was changed at an index "
@@ -152,11 +165,11 @@ std::string flaw_in_state(const Simulation& simulation, std::span<const double> 
           list.name, list.capacity);
     }
   }
-  if (simulation.plugin.offers(MP_CALL_EXERCISE) && bad == state.end() - 2) {
+  if (plan.model.plugin.offers(MP_CALL_EXERCISE) && bad == state.end() - 2) {
     return "exercise_value or basis gave a number that is not finite";
   }
   return fmt::format("{} became {}",
-                     all_elements(simulation.plugin.state())[bad - state.begin()].name,
+                     all_elements(plan.model.plugin.state())[bad - state.begin()].name,
                      std::isnan(*bad) ? mp::not_a_number() : *bad);
 }
 
@@ -174,12 +187,12 @@ std::string recorded_reason(const Probe& probe, bool failed_in_step) {
 }
 
 std::vector<std::string> explain_failures(
-    const std::function<const Simulation&(const FailedPath&)>& simulation_of,
+    const std::function<const Plan&(const FailedPath&)>& plan_of,
     const std::vector<FailedPath>& failures, const std::stop_token& stop) {
   const Stopwatch spent;
   std::vector<std::string> reasons(failures.size());
   std::ranges::transform(failures, reasons.begin(), [&](const FailedPath& failure) {
-    return explain_failure(simulation_of(failure), failure, spent, stop);
+    return explain_failure(plan_of(failure), failure, spent, stop);
   });
   return reasons;
 }

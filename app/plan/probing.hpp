@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "device/cpu/traced_path.hpp"
+#include "run/trial.hpp"
 #include "stats/path_counts.hpp"
 
 namespace manypaths {
@@ -31,17 +32,17 @@ class Probe {
 };
 
 // Warns of look-ups beyond a table's edges, and of a step that cannot be halved, in any scenario.
-void note_model_behaviour(Simulation& simulation, const Resources& resources);
+Diagnostics find_model_behaviour(const Trial& trial);
 
 // Why a number of this state is not finite; empty if all are.
-std::string flaw_in_state(const Simulation& simulation, std::span<const double> state);
+std::string flaw_in_state(const Plan& plan, std::span<const double> state);
 
 // Why the path that the probe has just followed failed, where the state was last seen to be finite.
 std::string recorded_reason(const Probe& probe, bool failed_in_step);
 
 // Follows these paths again to learn why each failed. A reason is empty if that takes too long.
 std::vector<std::string> explain_failures(
-    const std::function<const Simulation&(const FailedPath&)>& simulation_of,
+    const std::function<const Plan&(const FailedPath&)>& plan_of,
     const std::vector<FailedPath>& failures, const std::stop_token& stop);
 
 }  // namespace manypaths

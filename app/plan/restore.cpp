@@ -5,15 +5,12 @@
 #include "core/digest.hpp"
 #include "core/errors.hpp"
 #include "core/text.hpp"
-#include "exec/blank_results.hpp"
-#include "exec/pilot.hpp"
 #include "input/initial_file.hpp"
 #include "model/earlier_sources.hpp"
-#include "plan/exercise.hpp"
-#include "plan/islands.hpp"
-#include "plan/plan.hpp"
+#include "plan/planning.hpp"
 #include "plan/tables.hpp"
-#include "plan/tally_bins.hpp"
+#include "run/blank_results.hpp"
+#include "run/pilot.hpp"
 #include "store/identity.hpp"
 
 namespace manypaths {
@@ -73,44 +70,39 @@ void check_source(const StoredResult& stored, std::string_view source, const std
   }
 }
 
-Simulation restore_simulation(const StoredResult& stored, const Plugin& model) {
+Plan restore_plan(const StoredResult& stored, const Plugin& model, const Resources& resources) {
   const Results& results = stored.results();
-  const Plugin plugin = fits_exercise_rule(model, results.design)
-                            ? model.narrowed_to(restore_parameters(stored, model).lengths)
-                            : model;
-  Simulation simulation(plugin);
-  const Design of_model = simulation;
-  static_cast<Design&>(simulation) = results.design;
-  simulation.state_names = of_model.state_names;
-  simulation.is_random = of_model.is_random;
-  warn_of_unknown_headers(results, simulation.notes);
-  simulation.parameters = restore_parameters(stored, plugin);
-  if (simulation.tables.size() != plugin.tables().size()) {
+  Plan plan = results.plan;
+  plan.model = PlannedModel::of(model);
+  for (Method* method : plan.methods.all()) {
+    method->adopt(plan, [&] { return restore_parameters(stored, model).lengths; });
+  }
+  const Plugin plugin = plan.model.plugin;
+  warn_of_unknown_headers(results, plan.notes);
+  plan.model.parameters = restore_parameters(stored, plugin);
+  if (plan.inputs.tables.size() != plugin.tables().size()) {
     stored.reader().damaged("tables");
   }
-  for (std::size_t i = 0; i < simulation.tables.size(); ++i) {
-    simulation.tables[i].axes = axis_names(plugin.tables()[i]);
-    if (simulation.tables[i].table.axes.size() != plugin.tables()[i].rank) {
+  for (std::size_t i = 0; i < plan.inputs.tables.size(); ++i) {
+    plan.inputs.tables[i].axes = axis_names(plugin.tables()[i]);
+    if (plan.inputs.tables[i].table.axes.size() != plugin.tables()[i].rank) {
       stored.reader().damaged("tables");
     }
   }
-  check_model_suits_method(simulation);
-  if (simulation.filters() && simulation.data.names != data_names(simulation)) {
-    stored.reader().damaged("data");
+  restore_tables(stored.reader().name(), plan);
+  for (Method* method : plan.methods.all()) {
+    method->restore(stored.reader(), plan);
   }
-  restore_tables(stored.reader().name(), simulation);
-  choose_meshes(simulation);
-  if (simulation.path_parameters &&
-      !Range{0, simulation.path_parameters->rows * simulation.replicates}.holds(
-          {simulation.first_path, simulation.paths})) {
+  if (plan.inputs.path_parameters &&
+      !Range{0, plan.inputs.path_parameters->rows * plan.sampling.replicates}.holds(
+          {plan.sampling.first_path, plan.sampling.paths})) {
     stored.reader().damaged("path_parameters");
   }
-  if (simulation.initial_scenarios > 0) {
-    simulation.initial = open_stored_initial(stored.reader().name(), results, plugin);
+  if (plan.inputs.initial_scenarios > 0) {
+    plan.inputs.initial = open_stored_initial(stored.reader().name(), results, plugin);
   }
-  complete_plan(simulation, results.outputs(), results.design.observed_names(),
-                control_texts(results.design));
-  const Results now = blank_results(simulation, true);
+  plan = completed(std::move(plan));
+  const Results now = blank_results(plan, &resources);
   if (now.texts.at("model_sha256") != results.texts.at("model_sha256") &&
       !vouches_for(now, results)) {
     refuse(
@@ -122,45 +114,30 @@ Simulation restore_simulation(const StoredResult& stored, const Plugin& model) {
     refuse("the model {} does not match {}: {}", quote(plugin.name()),
            quote(stored.reader().name()), mismatch);
   }
-  return simulation;
+  return plan;
 }
 
-void lengthen(Simulation& simulation, std::uint64_t paths) {
-  if (simulation.islands > 0) {
-    refuse("the paths of an island depend on each other, so {} cannot take more; run it again",
-           simulation.method);
+Plan lengthened(Plan plan, std::uint64_t paths) {
+  for (Method* method : plan.methods.used()) {
+    method->extend(paths, plan);
   }
-  if (paths < simulation.paths) {
+  if (paths < plan.sampling.paths) {
     refuse("--paths is {}, but the run already has {}; it can only grow", with_commas(paths),
-           with_commas(simulation.paths));
+           with_commas(plan.sampling.paths));
   }
-  if (simulation.is_multilevel() && !simulation.tolerance_missed) {
-    refuse(
-        "the run has reached its --total-error, which chose its paths; run it again with a smaller "
-        "one");
-  }
-  if (simulation.shards > 1) {
+  if (plan.sampling.shards > 1) {
     refuse("a shard cannot take more paths; merge the shards, and extend the merged file");
   }
-  if (simulation.path_parameters || simulation.initial) {
+  if (plan.inputs.path_parameters || plan.inputs.initial) {
     refuse(
         "the paths of this run are the rows of its --path-params or --initial, so it cannot take "
         "more");
   }
-  // A file of format 1.1 has no sums for the bias of its differences. A short run starts again.
-  constexpr double short_run = 1 << 30;
-  simulation.bias_sums |= simulation.moved_count() > 0 &&
-                          !fits_exercise_rule(simulation.plugin, simulation) &&
-                          static_cast<double>(simulation.paths * simulation.steps) < short_run;
-  simulation.paths = paths;
-  simulation.pilot_paths = std::max(simulation.pilot_paths, pilot_size(simulation));
-  simulation.searching = std::exchange(simulation.tolerance_missed, false);
-  simulation.tolerance_cap = simulation.searching ? paths : 0;
-  if (!simulation.searching) {
-    simulation.tolerances.clear();
-  }
-  complete_plan(simulation, simulation.column_names(), simulation.observed_names(),
-                control_texts(simulation));
+  plan.sampling.paths = paths;
+  plan.outputs.pilot_paths = std::max(plan.outputs.pilot_paths, pilot_size(plan));
+  plan.sampling.searching = std::exchange(plan.sampling.has_missed_goal, false);
+  plan.sampling.cap = plan.sampling.searching ? paths : 0;
+  return completed(std::move(plan));
 }
 
 }  // namespace manypaths

@@ -1,7 +1,8 @@
-// From a result file back to its simulation.
+// From a result file back to its plan.
 #pragma once
 
-#include "design/simulation.hpp"
+#include "device/backend.hpp"
+#include "plan/plan.hpp"
 #include "store/stored_result.hpp"
 
 namespace manypaths {
@@ -11,10 +12,10 @@ namespace manypaths {
 void check_source(const StoredResult& stored, std::string_view source, const std::string& name);
 
 // Refuses a plugin that would not give the file's numbers.
-Simulation restore_simulation(const StoredResult& stored, const Plugin& model);
+Plan restore_plan(const StoredResult& stored, const Plugin& model, const Resources& resources);
 
-// Turns the simulation of a whole file into one of more paths. If it missed its tolerance, they are
-// the cap of a new search.
-void lengthen(Simulation& simulation, std::uint64_t paths);
+// The plan of a whole file, with more paths. If it missed its goal, they are the cap of a new
+// search.
+Plan lengthened(Plan plan, std::uint64_t paths);
 
 }  // namespace manypaths

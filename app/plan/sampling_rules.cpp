@@ -7,9 +7,8 @@
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "device/bridge.hpp"
-#include "exec/engine.hpp"
-#include "exec/path_sample.hpp"
-#include "exec/pilot.hpp"
+#include "run/pilot.hpp"
+#include "run/trial.hpp"
 #include "stats/regression.hpp"
 
 namespace manypaths {
@@ -69,110 +68,109 @@ bool fits_nearly_all(std::vector<std::vector<double>> points) {
          sum_of(squared_residuals(points)) <= std::max(at_first / 100, 1e-20 * spread);
 }
 
-void check_sobol(const Simulation& simulation) {
-  const std::uint32_t slots = simulation.plugin.table().normals_per_step;
+Diagnostics try_controls(const Trial& trial, std::size_t scenario) {
+  const Plan& plan = trial.plan();
+  const std::uint64_t steps = std::min(plan.grid.steps, most_trial_steps);
+  Plan small = pilot_of(
+      plan, scenario, 1,
+      std::min(plan.sampling.paths,
+               std::clamp<std::uint64_t>((1 << 19) / plan.scenarios() / steps, 256, 1024)));
+  small.grid.steps = steps;
+  std::vector<SampledPath> paths = trial.sample(small).paths;
+  Diagnostics notes;
+  std::erase_if(paths, [](const SampledPath& path) { return path.status == MP_FAILED; });
+  for (std::size_t output = 0; output < plan.outputs.columns.size(); ++output) {
+    const std::vector<std::size_t> controls = plan.outputs.controls_of(output);
+    std::vector<std::vector<double>> points(controls.empty() ? 0 : paths.size());
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      for (const std::size_t control : controls) {
+        points[i].push_back(paths[i].values[plan.outputs.controls[control].control]);
+      }
+      points[i].push_back(paths[i].values[output]);
+    }
+    if (const std::string& name = plan.outputs.columns[output].name;
+        points.size() >= 128 && fits_nearly_all(points)) {
+      notes.note(codes::near_exact_control,
+                 fmt::format("the controls of {} match it on nearly every trial path, "
+                             "so its error bar rests on the few others",
+                             name),
+                 {name});
+    }
+  }
+  return notes;
+}
+
+void check_sobol(const Plan& plan) {
+  const std::uint32_t slots = plan.model.plugin.table().normals_per_step;
   if (slots == 0 || slots > sobol_dimensions) {
     refuse("--generator sobol drives 1 to {} declared Brownian factors, and {} has {}",
-           sobol_dimensions, simulation.plugin.name(), slots);
+           sobol_dimensions, plan.model.plugin.name(), slots);
   }
-  if (simulation.initial) {
+  if (plan.inputs.initial) {
     refuse(
         "--generator sobol cannot go with --initial: its bridge spans whole paths, and its "
         "replicates would not be independent of the given states");
   }
-  if (simulation.path_parameters) {
+  if (plan.inputs.path_parameters) {
     refuse(
         "--generator sobol cannot go with --path-params: its replicates would share rows, and the "
         "error bar would miss the rows' own spread");
   }
-  if (simulation.calendar.step_sizes().size() > 1 && simulation.steps > 1 << 20) {
+  if (plan.grid.calendar.step_sizes().size() > 1 && plan.grid.steps > 1 << 20) {
     refuse("--generator sobol takes up to 2^20 uneven steps, and the run has {}",
-           with_commas(simulation.steps));
+           with_commas(plan.grid.steps));
   }
-  if (!Range{0, sobol_paths}.holds({simulation.first_path, simulation.paths})) {
+  if (!Range{0, sobol_paths}.holds({plan.sampling.first_path, plan.sampling.paths})) {
     refuse("--generator sobol has paths 0 to 2^37 - 1, and the run goes beyond them");
   }
 }
 
 }  // namespace
 
-void check_estimator(const Simulation& simulation) {
-  if (simulation.generator == Generator::sobol) {
-    check_sobol(simulation);
+void check_estimator(const Plan& plan) {
+  if (plan.noise.generator == Generator::sobol) {
+    check_sobol(plan);
   }
-  if (simulation.generator == Generator::curand &&
-      (simulation.antithetic || simulation.check_step)) {
+  if (plan.noise.generator == Generator::curand &&
+      (plan.noise.antithetic || plan.outputs.check_step)) {
     refuse(
         "--generator curand gives every path cuRAND's own normals, which {} would have to change; "
         "use philox",
-        simulation.antithetic ? "--antithetic" : "--check-step");
+        plan.noise.antithetic ? "--antithetic" : "--check-step");
   }
-  if (simulation.plugin.is_single() && !simulation.sensitivities.empty() &&
-      simulation.bump < 1e-3) {
-    refuse(
-        "--bump is {}, and float32 would lose so small a move in its rounding; take at least "
-        "0.001, or --precision double",
-        simulation.bump);
+  if (plan.noise.antithetic && !plan.model.is_random) {
+    refuse("--antithetic mirrors random numbers, and {} draws none", plan.model.plugin.name());
   }
-  if (simulation.plugin.is_single() && !simulation.second_order.empty()) {
-    refuse(
-        "float32 would lose the differences of --second-order in its rounding; use --precision "
-        "double");
-  }
-  if (simulation.is_multilevel() && simulation.plugin.offers(MP_CALL_EXERCISE)) {
-    refuse(
-        "--total-error cannot go with early exercise, whose rule has a bias of its own; use "
-        "--check-step");
-  }
-  if (simulation.antithetic && !simulation.is_random) {
-    refuse("--antithetic mirrors random numbers, and {} draws none", simulation.plugin.name());
-  }
-  if (simulation.antithetic && simulation.path_parameters && simulation.replicates % 2 != 0) {
+  if (plan.noise.antithetic && plan.inputs.path_parameters && plan.sampling.replicates % 2 != 0) {
     refuse(
         "--antithetic needs both paths of a pair in one row of --path-params; make --replicates "
         "even");
   }
-  if (simulation.initial &&
-      !(simulation.sensitivities.empty() && simulation.second_order.empty())) {
-    refuse(
-        "--sensitivity cannot go with --initial: how the given states depend on the parameters is "
-        "not known");
-  }
-  if (simulation.initial && simulation.check_step) {
+  if (plan.inputs.initial && plan.outputs.check_step) {
     refuse(
         "--check-step cannot go with --initial: the given states were not made at both step sizes");
   }
 }
 
-void note_uncoupled_draws(Simulation& simulation) {
-  const Plugin& plugin = simulation.plugin;
-  if (simulation.is_multilevel() &&
-      (plugin.draws_on_demand() || plugin.table().uniforms_per_step > 0)) {
-    simulation.notes.warn(
-        codes::levels_uncoupled,
-        "the model draws uniforms or on demand, and the two step sizes of a level share only "
-        "Brownian increments; the result holds, but may cost more than plain sampling");
-  }
-}
-
-void check_control_means(const Simulation& simulation) {
+void check_control_means(const Trial& trial) {
+  const Plan& plan = trial.plan();
   const auto has_one_mean = [](const ControlVariate& control) { return control.means.size() == 1; };
-  const std::size_t scenarios = simulation.scenarios.rows;
-  if (scenarios == 1 || std::ranges::none_of(simulation.controls, has_one_mean)) {
+  const std::size_t scenarios = plan.scenarios();
+  if (scenarios == 1 || std::ranges::none_of(plan.outputs.controls, has_one_mean)) {
     return;
   }
   constexpr std::uint64_t paths = MP_TILE_LANES;
   const std::uint64_t steps =
-      std::clamp<std::uint64_t>((1 << 21) / paths / scenarios, 1, simulation.steps);
-  const Simulation trial = trial_of(simulation, scenarios, paths, steps);
-  Engine(trial, one_core()).run_in_turn({0, paths}, [&](const PathBlock& block) {
-    for (const ControlVariate& control : simulation.controls) {
+      std::clamp<std::uint64_t>((1 << 21) / paths / scenarios, 1, plan.grid.steps);
+  const auto compare = [&](const BatchResult& batch) {
+    const PathBlock& block = batch.block;
+    for (const ControlVariate& control : plan.outputs.controls) {
       const double* first = block.columns[control.control];
       for (std::size_t scenario = 1; has_one_mean(control) && scenario < scenarios; ++scenario) {
         if (!std::ranges::equal(std::span(first, paths),
                                 std::span(first + scenario * block.scenario_stride, paths), {},
                                 mp::detail::to_bits, mp::detail::to_bits)) {
-          const std::string& name = simulation.columns[control.control].name;
+          const std::string& name = plan.outputs.columns[control.control].name;
           refuse(
               "--control: {0} differs between the scenarios, so one mean may not hold for all; "
               "give one for each, as {0}:A,B,...",
@@ -180,42 +178,29 @@ void check_control_means(const Simulation& simulation) {
         }
       }
     }
+  };
+  trial.recall("control means " + join(control_texts(plan)), [&] {
+    trial.run(trial.from_init(scenarios, paths, steps), compare);
+    return true;
   });
 }
 
-void note_near_exact_controls(Simulation& simulation) {
-  if (simulation.controls.empty()) {
-    return;
+Diagnostics find_near_exact_controls(const Trial& trial) {
+  const Plan& plan = trial.plan();
+  if (plan.outputs.controls.empty()) {
+    return {};
   }
-  const std::size_t scenarios = simulation.scenarios.rows;
-  const std::uint64_t steps = std::min(simulation.steps, most_trial_steps);
-  for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
-    Simulation trial =
-        pilot_of(simulation, scenario, 1,
-                 std::min(simulation.paths,
-                          std::clamp<std::uint64_t>((1 << 19) / scenarios / steps, 256, 1024)));
-    trial.steps = steps;
-    std::vector<SampledPath> paths = sample_paths(trial, one_core()).paths;
-    std::erase_if(paths, [](const SampledPath& path) { return path.status == MP_FAILED; });
-    for (std::size_t output = 0; output < simulation.columns.size(); ++output) {
-      const std::vector<std::size_t> controls = simulation.controls_of(output);
-      std::vector<std::vector<double>> points(controls.empty() ? 0 : paths.size());
-      for (std::size_t i = 0; i < points.size(); ++i) {
-        for (const std::size_t control : controls) {
-          points[i].push_back(paths[i].values[simulation.controls[control].control]);
+  return trial.recall(
+      "near-exact controls " + join(control_texts(plan)) + trial.noise_and_paths(), [&] {
+        std::vector<Diagnostics> found(plan.scenarios());
+        trial.share(found.size(),
+                    [&](std::size_t scenario) { found[scenario] = try_controls(trial, scenario); });
+        Diagnostics notes;
+        for (const Diagnostics& own : found) {
+          notes.add(own);
         }
-        points[i].push_back(paths[i].values[output]);
-      }
-      if (const std::string& name = simulation.columns[output].name;
-          points.size() >= 128 && fits_nearly_all(points)) {
-        simulation.notes.note(codes::near_exact_control,
-                              fmt::format("the controls of {} match it on nearly every trial path, "
-                                          "so its error bar rests on the few others",
-                                          name),
-                              {name});
-      }
-    }
-  }
+        return notes;
+      });
 }
 
 }  // namespace manypaths

@@ -3,17 +3,17 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "exec/path_sample.hpp"
 #include "model/origin.hpp"
 #include "model/source_checks.hpp"
+#include "run/trial.hpp"
 
 namespace manypaths {
 
-std::string find_hidden_input(const Simulation& simulation) {
-  const Plugin& plugin = simulation.plugin;
-  if (plugin.origin().is_shipped(plugin)) {
-    return "";
-  }
+namespace {
+
+std::string search_for_hidden_input(const Trial& trial) {
+  const Plan& plan = trial.plan();
+  const Plugin& plugin = plan.model.plugin;
   if (const std::vector<std::string>& calls = plugin.impure_calls(); !calls.empty()) {
     return fmt::format(
         "it calls {}, whose results do not follow from --seed; draw with in.normal(i), "
@@ -26,10 +26,9 @@ std::string find_hidden_input(const Simulation& simulation) {
     }
   }
   // This finds what the source does not show plainly, such as a global generator.
-  const Simulation trial = trial_of(simulation, 1, 4, std::min<std::uint64_t>(simulation.steps, 4));
-  const PathSample first = sample_paths(trial, one_core());
-  const std::string difference =
-      first_difference(first, sample_paths(trial, one_core()), simulation.columns);
+  const Plan small = trial.from_init(1, 4, std::min<std::uint64_t>(plan.grid.steps, 4));
+  const PathSample first = trial.sample(small);
+  const std::string difference = first_difference(first, trial.sample(small), plan.outputs.columns);
   return difference.empty() ? ""
                             : fmt::format(
                                   "the same paths give other numbers when they are run again ({}); "
@@ -37,12 +36,22 @@ std::string find_hidden_input(const Simulation& simulation) {
                                   difference);
 }
 
-void refuse_if_unsound(const Simulation& simulation) {
-  if (const std::string cause = find_hidden_input(simulation); !cause.empty()) {
-    refuse("the model {} cannot give repeatable numbers: {}", simulation.plugin.name(), cause);
+}  // namespace
+
+std::string find_hidden_input(const Trial& trial) {
+  const Plugin& plugin = trial.plan().model.plugin;
+  return plugin.origin().is_shipped(plugin)
+             ? ""
+             : trial.recall("hidden input", [&] { return search_for_hidden_input(trial); });
+}
+
+void refuse_if_unsound(const Trial& trial) {
+  const Plan& plan = trial.plan();
+  if (const std::string cause = find_hidden_input(trial); !cause.empty()) {
+    refuse("the model {} cannot give repeatable numbers: {}", plan.model.plugin.name(), cause);
   }
-  if (const auto bias = std::ranges::find(simulation.notes, codes::too_coarse, &Diagnostic::code);
-      bias != simulation.notes.end()) {
+  if (const auto bias = std::ranges::find(plan.notes, codes::too_coarse, &Diagnostic::code);
+      bias != plan.notes.end()) {
     refuse("{}", bias->message);
   }
 }

@@ -66,21 +66,21 @@ void for_each_peak(std::span<const double> times, std::span<const double> line, 
 }
 
 // The length of the step in which this time falls; 0 outside the run.
-double step_size_at(const Design& design, double time) {
-  const auto steps = std::views::iota(design.first_step, design.last_step());
+double step_size_at(const Plan& plan, double time) {
+  const auto steps = std::views::iota(plan.grid.first_step, plan.grid.last_step());
   const auto step = std::ranges::partition_point(
-      steps, [&](std::uint64_t k) { return design.time_at(k + 1) < time; });
-  return step == steps.end() || time < design.time_at(design.first_step)
+      steps, [&](std::uint64_t k) { return plan.grid.time_at(k + 1) < time; });
+  return step == steps.end() || time < plan.grid.time_at(plan.grid.first_step)
              ? 0
-             : design.time_at(*step + 1) - design.time_at(*step);
+             : plan.grid.time_at(*step + 1) - plan.grid.time_at(*step);
 }
 
 }  // namespace
 
-TablePeak narrowest_peak(const Design& design) {
+TablePeak narrowest_peak(const Plan& plan) {
   constexpr std::uint64_t most_values = 1 << 22;  // of a large field, whose lines are sampled
   TablePeak narrowest;
-  for (const NamedTable& named : design.tables) {
+  for (const NamedTable& named : plan.inputs.tables) {
     const std::size_t axis = std::ranges::find_if(named.axes, is_time_axis) - named.axes.begin();
     if (axis == named.axes.size()) {
       continue;
@@ -88,7 +88,7 @@ TablePeak narrowest_peak(const Design& design) {
     const std::vector<double>& times = named.table.axes[axis].nodes;
     const auto consider = [&](double time, double width) {
       std::size_t halvings = 0;
-      for (double dt = step_size_at(design, time); dt > width / 2; dt /= 2) {
+      for (double dt = step_size_at(plan, time); dt > width / 2; dt /= 2) {
         ++halvings;
       }
       if (halvings > narrowest.halvings) {
@@ -102,6 +102,19 @@ TablePeak narrowest_peak(const Design& design) {
     }
   }
   return narrowest;
+}
+
+void note_unresolved_peaks(Plan& plan) {
+  if (!plan.outputs.check_step) {
+    return;
+  }
+  if (const TablePeak peak = narrowest_peak(plan); peak.halvings > 1) {
+    plan.notes.warn(
+        codes::peak_unresolved,
+        fmt::format("--check-step gives no number, since both step sizes are too long for {}; "
+                    "take steps at least {} times as short",
+                    peak.description, 1 << std::min<std::size_t>(peak.halvings, 30)));
+  }
 }
 
 }  // namespace manypaths

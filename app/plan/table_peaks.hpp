@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "design/design.hpp"
+#include "plan/plan.hpp"
 
 namespace manypaths {
 
@@ -14,6 +14,9 @@ struct TablePeak {
 };
 
 // Of all the peaks and troughs along the tables' time axes, the one that needs the most halvings.
-TablePeak narrowest_peak(const Design& design);
+TablePeak narrowest_peak(const Plan& plan);
+
+// Warns if --check-step cannot see a peak of a table.
+void note_unresolved_peaks(Plan& plan);
 
 }  // namespace manypaths

@@ -4,7 +4,7 @@
 #include <manypaths/extensions.h>
 
 #include "core/diagnostic.hpp"
-#include "design/table.hpp"
+#include "model/table.hpp"
 
 namespace manypaths {
 

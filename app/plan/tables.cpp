@@ -8,8 +8,8 @@
 #include "core/numbers.hpp"
 #include "input/binary_array.hpp"
 #include "input/table_file.hpp"
+#include "plan/steps.hpp"
 #include "plan/table_periods.hpp"
-#include "plan/time_grid.hpp"
 
 namespace manypaths {
 namespace {
@@ -32,14 +32,14 @@ void warn_of_percentages(const NamedTable& named, double default_value, Diagnost
   }
 }
 
-InputTable prepared(InputTable table, const Simulation& simulation, std::size_t slot) {
-  join_across_seams(table, simulation.plugin.table_rules()[slot]);
+InputTable prepared(InputTable table, const Plan& plan, std::size_t slot) {
+  join_across_seams(table, plan.model.plugin.table_rules()[slot]);
   table.survey();
   return table;
 }
 
-InputTable checked_array(const InputTable& table, const Simulation& simulation, std::size_t slot) {
-  const NamedTable& named = simulation.tables[slot];
+InputTable checked_array(const InputTable& table, const Plan& plan, std::size_t slot) {
+  const NamedTable& named = plan.inputs.tables[slot];
   if (table.axes.size() != named.axes.size() || table.size() == 0 ||
       table.values.size() != table.size()) {
     refuse("the table {} has the axes {}, and needs a value for each of their nodes", named.name,
@@ -48,7 +48,7 @@ InputTable checked_array(const InputTable& table, const Simulation& simulation, 
   for (std::size_t axis = 0; axis < named.axes.size(); ++axis) {
     check_nodes(table.axes[axis].nodes, named.axes[axis], "the table " + named.name);
   }
-  return prepared(table, simulation, slot);
+  return prepared(table, plan, slot);
 }
 
 InputTable constant_table(const mp_table& declared) {
@@ -58,12 +58,11 @@ InputTable constant_table(const mp_table& declared) {
   return table;
 }
 
-InputTable read_source(const TableSource& source, const Simulation& simulation, std::size_t slot,
+InputTable read_source(const TableSource& source, const Plan& plan, std::size_t slot,
                        Diagnostics& notes) {
-  const TableRequest request = request_for(simulation.plugin, slot);
+  const TableRequest request = request_for(plan.model.plugin, slot);
   try {
-    return prepared(read_table_file(source, request, time_scale_of(simulation), notes), simulation,
-                    slot);
+    return prepared(read_table_file(source, request, time_scale_of(plan), notes), plan, slot);
   } catch (const InputError& error) {
     refuse("--table {}: {}", request.name, error.what());
   }
@@ -81,12 +80,12 @@ void check_time_axes(const TableRequest& request) {
 }
 
 // An array of tables may be longer than the axis that it goes with.
-bool is_in_use(const Simulation& simulation, std::size_t slot) {
-  const Plugin& plugin = simulation.plugin;
+bool is_in_use(const Plan& plan, std::size_t slot) {
+  const Plugin& plugin = plan.model.plugin;
   for (std::size_t axis = 0; axis < plugin.axes().size(); ++axis) {
     const mp_table_rules& rules = plugin.table_rules()[slot];
     if (std::string_view(rules.array_length) == plugin.axes()[axis].name) {
-      return rules.element < simulation.parameters.lengths[axis];
+      return rules.element < plan.model.parameters.lengths[axis];
     }
   }
   return true;
@@ -106,11 +105,11 @@ std::string first_missing_place(const NamedTable& named) {
   return join(parts, " and ");
 }
 
-void apply_rules(Simulation& simulation, bool is_restored) {
-  const std::span<const mp_table_rules> all_rules = simulation.plugin.table_rules();
-  for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
-    NamedTable& named = simulation.tables[slot];
-    if (named.table.missing > 0 && !simulation.plugin.is_field(slot)) {
+void apply_rules(Plan& plan, bool is_restored) {
+  const std::span<const mp_table_rules> all_rules = plan.model.plugin.table_rules();
+  for (std::size_t slot = 0; slot < plan.inputs.tables.size(); ++slot) {
+    NamedTable& named = plan.inputs.tables[slot];
+    if (named.table.missing > 0 && !plan.model.plugin.is_field(slot)) {
       refuse(
           "the table {} needs finite numbers, but has {} missing, the first at {}; fill them, or "
           "declare a rule for it such as mp::Edges::flat, under which a look-up there gives NaN",
@@ -123,18 +122,18 @@ void apply_rules(Simulation& simulation, bool is_restored) {
           named.name);
     }
     if (is_restored) {
-      restore_periods(named, all_rules[slot], simulation.notes);
+      restore_periods(named, all_rules[slot], plan.notes);
     } else {
-      set_periods(named, all_rules[slot], simulation.notes);
+      set_periods(named, all_rules[slot], plan.notes);
     }
   }
 }
 
 // Reads a table again of which a result has only the path and the hash. The tables of an array may
 // share one, which `by_hash` keeps.
-void restore_table(const std::filesystem::path& result, Simulation& simulation, std::size_t slot,
+void restore_table(const std::filesystem::path& result, Plan& plan, std::size_t slot,
                    std::map<std::string, InputTable>& by_hash) {
-  NamedTable& named = simulation.tables[slot];
+  NamedTable& named = plan.inputs.tables[slot];
   const InputTable stored = named.table;
   if (stored.values.size() > 0) {
     return;
@@ -155,9 +154,9 @@ void restore_table(const std::filesystem::path& result, Simulation& simulation, 
              named.name, quote(stored.source), quote(result.string()));
     }
     Diagnostics already_noted;
-    by_hash[stored.hash] = read_source(source, simulation, slot, already_noted);
+    by_hash[stored.hash] = read_source(source, plan, slot, already_noted);
     for (const std::string& file : already_noted.input_files()) {
-      simulation.notes.record_input(file);
+      plan.notes.record_input(file);
     }
   }
   named.table = by_hash.at(stored.hash);
@@ -182,13 +181,13 @@ const InputTable* saved_table(const RunSpec& spec, const mp_table& declared) {
 }  // namespace
 
 // The name of an array of tables stands for each that is not given by itself.
-void read_tables(const RunSpec& spec, Simulation& simulation) {
-  const std::span<const mp_table> declared = simulation.plugin.tables();
+void read_tables(const RunSpec& spec, Plan& plan) {
+  const std::span<const mp_table> declared = plan.model.plugin.tables();
   std::vector<std::string> names;
   std::ranges::transform(declared, std::back_inserter(names), &mp_table::name);
   const auto check_name = [&](const std::string& name) {
     if (std::ranges::count(names, name) + std::ranges::count(names, name + "[0]") == 0) {
-      refuse("--table: {} has no table {}; {}", simulation.plugin.name(), quote(name),
+      refuse("--table: {} has no table {}; {}", plan.model.plugin.name(), quote(name),
              suggest(name, names));
     }
   };
@@ -205,10 +204,10 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
   std::map<std::string, InputTable> taken;
   std::map<std::string, InputTable> restored;
   for (const mp_table& table : declared) {
-    const std::size_t slot = simulation.tables.size();
-    const bool is_used = is_in_use(simulation, slot);
-    check_time_axes(request_for(simulation.plugin, slot));
-    NamedTable& named = simulation.tables.emplace_back(
+    const std::size_t slot = plan.inputs.tables.size();
+    const bool is_used = is_in_use(plan, slot);
+    check_time_axes(request_for(plan.model.plugin, slot));
+    NamedTable& named = plan.inputs.tables.emplace_back(
         NamedTable{table.name, table.help, axis_names(table), constant_table(table)});
     const std::string key(is_given(named.name) ? named.name : field_name_of(named.name));
     if (!is_used && key == named.name) {
@@ -216,18 +215,17 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
     }
     if (is_used && is_given(key)) {
       if (!taken.contains(key)) {
-        taken[key] =
-            spec.tables.contains(key)
-                ? checked_array(spec.tables.at(key), simulation, slot)
-                : read_source(TableSource(sources.at(key)), simulation, slot, simulation.notes);
+        taken[key] = spec.tables.contains(key)
+                         ? checked_array(spec.tables.at(key), plan, slot)
+                         : read_source(TableSource(sources.at(key)), plan, slot, plan.notes);
       }
       named.table = taken.at(key);
-      warn_of_percentages(named, table.default_value, simulation.notes);
+      warn_of_percentages(named, table.default_value, plan.notes);
     } else if (const InputTable* saved = saved_table(spec, table); is_used && saved != nullptr) {
       named.table = *saved;
-      restore_table(spec.initial_file, simulation, slot, restored);
+      restore_table(spec.initial_file, plan, slot, restored);
     } else if (is_used) {
-      simulation.notes.warn(
+      plan.notes.warn(
           "table_default",
           fmt::format(
               "the table {0} was not given, so it is {1} everywhere; --table {0}=FILE fills it",
@@ -235,15 +233,15 @@ void read_tables(const RunSpec& spec, Simulation& simulation) {
           {key});
     }
   }
-  apply_rules(simulation, /*is_restored=*/false);
+  apply_rules(plan, /*is_restored=*/false);
 }
 
-void restore_tables(const std::filesystem::path& result, Simulation& simulation) {
+void restore_tables(const std::filesystem::path& result, Plan& plan) {
   std::map<std::string, InputTable> by_hash;
-  for (std::size_t slot = 0; slot < simulation.tables.size(); ++slot) {
-    restore_table(result, simulation, slot, by_hash);
+  for (std::size_t slot = 0; slot < plan.inputs.tables.size(); ++slot) {
+    restore_table(result, plan, slot, by_hash);
   }
-  apply_rules(simulation, /*is_restored=*/true);
+  apply_rules(plan, /*is_restored=*/true);
 }
 
 }  // namespace manypaths

@@ -6,7 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_engine NB_SUPPRESS_WARNINGS NB_DOMAIN manypaths ${sources})
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_compile_options(nanobind-static PRIVATE -w)
-target_link_libraries(_engine PRIVATE manypaths_api manypaths_report)
+target_link_libraries(_engine PRIVATE manypaths_internals)
 # Only the entry point shows, so that our CUDA runtime cannot meet another library's.
 target_link_options(_engine PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_engine PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

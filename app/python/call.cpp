@@ -14,7 +14,7 @@ Call::Call(std::shared_ptr<ThreadPool> threads, Work&& work)
             messages_.emplace_back(kind, text);
           };
         };
-        const auto note_progress = [this](const Progress& progress) {
+        const auto note_progress = [this](const ProgressReport& progress) {
           const std::scoped_lock lock(mutex_);
           progress_ = progress;
         };
@@ -29,7 +29,7 @@ bool Call::wait(double seconds) const {
   return answer_.wait_for(std::chrono::duration<double>(seconds)) == std::future_status::ready;
 }
 
-Progress Call::progress() const {
+ProgressReport Call::progress() const {
   const std::scoped_lock lock(mutex_);
   return progress_;
 }
@@ -46,7 +46,7 @@ void bind_calls(nb::module_& module) {
       .def("answer", &Call::answer)
       .def("progress",
            [](const Call& call) {
-             const Progress progress = call.progress();
+             const ProgressReport progress = call.progress();
              return nb::make_tuple(progress.at_start, progress.settled, progress.all);
            })
       .def("take_messages", [](Call& call) {

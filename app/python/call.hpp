@@ -66,14 +66,14 @@ class Call {
   // Once it has ended: its answer, or what it threw.
   nb::object answer() { return answer_.get()(); }
 
-  [[nodiscard]] Progress progress() const;
+  [[nodiscard]] ProgressReport progress() const;
 
   // Each as its kind, which is "note", "alert" or "compiler", and its text.
   [[nodiscard]] std::vector<std::pair<const char*, std::string>> take_messages();
 
  private:
   mutable std::mutex mutex_;
-  Progress progress_{};
+  ProgressReport progress_{};
   std::vector<std::pair<const char*, std::string>> messages_;
 
   std::stop_source stop_;

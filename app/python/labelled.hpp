@@ -2,8 +2,8 @@
 #pragma once
 
 #include "input/stored_variable.hpp"
+#include "plan/run_spec.hpp"
 #include "python/conversions.hpp"
-#include "spec/run_spec.hpp"
 
 namespace manypaths::python {
 

@@ -1,4 +1,5 @@
 // The extension module: sessions and their specs. manypaths/lib/_engine.pyi has its types.
+#include "api/model_description.hpp"
 #include "core/config.hpp"
 #include "core/errors.hpp"
 #include "core/times.hpp"
@@ -7,12 +8,11 @@
 #include "input/table_columns.hpp"
 #include "model/cache.hpp"
 #include "model/catalog.hpp"
+#include "plan/option_table.hpp"
 #include "python/conversions.hpp"
 #include "python/labelled.hpp"
 #include "python/population.hpp"
 #include "python/result.hpp"
-#include "report/model_report.hpp"
-#include "spec/fields.hpp"
 
 namespace manypaths::python {
 namespace {
@@ -24,7 +24,7 @@ using Names = std::vector<std::string>;
 nb::list list_fields() {
   constexpr std::array kinds{"flag", "count", "real", "text", "list"};
   nb::list fields;
-  for (const SpecField& field : spec_fields()) {
+  for (const RunOption& field : run_options()) {
     fields.append(nb::make_tuple(field.name, kinds.at(static_cast<std::size_t>(field.codec.kind)),
                                  field.value, field.help, field.codec.choices));
   }
@@ -33,11 +33,8 @@ nb::list list_fields() {
 
 void set_rows(RunSpec& spec, const std::string& option, Names names,
               const GivenArray<double>& values, Names labels) {
-  (option == "scenarios"     ? spec.scenarios
-   : option == "path-params" ? spec.path_parameters
-   : option == "data"        ? spec.data
-                             : spec.initial_states) = Variation{
-      std::move(names), to_vector(values), values.shape(0), std::move(labels), "--" + option, {}};
+  spec.arrays[option] = ParameterTable{std::move(names),  to_vector(values), values.shape(0),
+                                       std::move(labels), "--" + option,     {}};
 }
 
 void bind_specs(nb::module_& module) {
@@ -45,7 +42,8 @@ void bind_specs(nb::module_& module) {
       .def(nb::init<>())
       .def("set", [](RunSpec& spec, const std::string& option,
                      const nb::bytes& text) { spec.set(option, {text.c_str(), text.size()}); })
-      .def_rw("method", &RunSpec::method)
+      .def("choose_command",
+           [](RunSpec& spec, const std::string& name) { spec.methods.choose_command(name); })
       .def("set_rows", set_rows)
       .def(
           "add_parameter",
@@ -76,7 +74,7 @@ std::shared_ptr<Call> run(const Engine& engine, const fs::path& model, RunSpec& 
                           const Output& output) {
   return Call::on(engine, [=, spec = std::move(spec)](Session& session, const Events& events,
                                                       const std::stop_token& stop) mutable {
-    const RunCall call = output.call("Model." + spec.method, events, stop);
+    const RunCall call = output.call("Model." + spec.methods.command(), events, stop);
     RunResult done = session.run(model, std::move(spec), call);
     return answer_with(output.file.empty() ? std::make_shared<Result>(std::move(done))
                                            : std::make_shared<Result>(output.file));
@@ -86,13 +84,13 @@ std::shared_ptr<Call> run(const Engine& engine, const fs::path& model, RunSpec& 
 std::shared_ptr<Call> resume(const Engine& engine, const std::optional<fs::path>& model,
                              const RunSpec& spec, const Output& output) {
   return Call::on(engine, [=](Session& session, const Events& events, const std::stop_token& stop) {
-    for (const SpecField& field : spec_fields()) {
-      if (field.role != FieldRole::nothing && field.name != "paths" && spec.has(field.name)) {
+    for (const RunOption& field : run_options()) {
+      if (field.role != OptionRole::nothing && field.name != "paths" && spec.has(field.name)) {
         refuse("resume takes --{} from the file", field.name);
       }
     }
-    session.resume(model, spec.has("paths") ? std::optional(spec.paths) : std::nullopt, spec,
-                   output.call("manypaths.resume", events, stop),
+    session.resume(model, spec.has("paths") ? std::optional(spec.sampling.paths) : std::nullopt,
+                   spec.resources, output.call("manypaths.resume", events, stop),
                    [](const std::string& file) { return StoredResult(file); });
     return answer_with(std::make_shared<Result>(output.file));
   });

@@ -47,7 +47,7 @@ std::shared_ptr<Call> read_state(const Paths& paths, std::uint64_t first, std::u
 std::shared_ptr<Call> share_state(const Paths& paths) {
   return Call::on(paths, [](Population& population, const auto&... /*rest*/) {
     const auto state = make_for_this_process<std::shared_ptr<double>>(population.share_state());
-    const Shape shape{population.simulation().state_rows(), population.paths()};
+    const Shape shape{population.plan().state_rows(), population.paths()};
     const bool on_host = population.backend().uses_host_memory();
     const int device = on_host ? 0 : population.device();
     return [=] {
@@ -63,17 +63,17 @@ std::shared_ptr<Call> share_state(const Paths& paths) {
 // What does not change, and so can be read outside a call.
 nb::dict facts_of(const Guarded<Population>& paths) {
   const Population& population = *paths.object;
-  const Simulation& simulation = population.simulation();
+  const Plan& plan = population.plan();
   nb::dict facts;
-  facts["model"] = to_str(simulation.plugin.name());
+  facts["model"] = to_str(plan.model.plugin.name());
   facts["backend"] = to_str(population.backend().name());
   facts["device"] = to_str(population.backend().device());
   facts["device_number"] = population.device();
-  facts["dt"] = simulation.dt;
-  facts["seed"] = simulation.seed;
-  facts["state_names"] = to_list(simulation.state_names);
-  facts["outputs"] = to_list(simulation.column_names());
-  facts["diagnostics"] = to_list(simulation.notes);
+  facts["dt"] = plan.grid.dt;
+  facts["seed"] = plan.noise.seed;
+  facts["state_names"] = to_list(plan.model.state_names);
+  facts["outputs"] = to_list(plan.outputs.column_names());
+  facts["diagnostics"] = to_list(plan.notes);
   return facts;
 }
 
@@ -81,7 +81,7 @@ nb::dict facts_of(const Guarded<Population>& paths) {
 
 Call::Answer answer_with(std::unique_ptr<Population> population) {
   const Paths paths = make_for_this_process<Guarded<Population>>();
-  paths->callers.reserve_stacks(population->simulation().plugin.stack_bytes());
+  paths->callers.reserve_stacks(population->plan().model.plugin.stack_bytes());
   paths->object = std::move(population);
   return [paths] { return nb::cast(paths); };
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "exec/population.hpp"
 #include "python/call.hpp"
+#include "run/population.hpp"
 
 namespace manypaths::python {
 

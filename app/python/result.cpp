@@ -3,8 +3,8 @@
 #include "core/errors.hpp"
 #include "python/conversions.hpp"
 #include "report/report.hpp"
-#include "stats/doubts.hpp"
 #include "stats/failures.hpp"
+#include "stats/warnings.hpp"
 #include "store/result_layout.hpp"
 
 namespace manypaths::python {
@@ -130,7 +130,7 @@ nb::object computed_array(const std::shared_ptr<Result>& result, const std::stri
     const auto record = progress_record(results.paths());
     return to_array(std::vector(record.begin(), record.end()), h5::Type::uint64, {record.size()});
   }
-  return name == "state_checksum" && results.design.saves_state
+  return name == "state_checksum" && results.plan.outputs.saves_state
              ? to_array(std::vector{results.state_checksum}, h5::Type::uint64, {1})
              : nb::none();
 }
@@ -169,7 +169,7 @@ std::vector<double> widened(const PathMemory& paths, const std::string& name) {
 }  // namespace
 
 std::shared_ptr<const SavedStates> Result::saved_states() const {
-  if (file || !results().design.saves_state) {
+  if (file || !results().plan.outputs.saves_state) {
     refuse("--initial is a result without states; a run keeps them with --save-state");
   }
   const PathMemory& paths = in_memory.paths;

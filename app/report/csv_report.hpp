@@ -7,10 +7,5 @@ namespace manypaths {
 
 void export_summary(const Results& results, CsvWriter& csv);
 void export_time(const Results& results, CsvWriter& csv);
-void export_tallies(const Results& results, CsvWriter& csv);
-void export_nodes(const Results& results, CsvWriter& csv);
-
-// Those of splitting, or of a multilevel run.
-void export_levels(const Results& results, CsvWriter& csv);
 
 }  // namespace manypaths

@@ -42,10 +42,10 @@ class CsvWriter {
         }
       }
     };
-    std::vector<std::string> swept = results_.design.scenarios.names;
+    std::vector<std::string> swept = results_.plan.inputs.scenarios.names;
     make_distinct(outputs, "output_");
     make_distinct(swept, "swept_");
-    line_ = results_.design.scenarios.labels.empty() ? "scenario" : "scenario,label";
+    line_ = results_.plan.inputs.scenarios.labels.empty() ? "scenario" : "scenario,label";
     for (const std::vector<std::string>& names : {swept, own, outputs}) {
       for (const std::string& name : names) {
         cell(name);
@@ -56,10 +56,10 @@ class CsvWriter {
 
   void begin(std::size_t scenario) {
     line_ = std::to_string(scenario);
-    if (!results_.design.scenarios.labels.empty()) {
-      cell(results_.design.scenarios.labels[scenario]);
+    if (!results_.plan.inputs.scenarios.labels.empty()) {
+      cell(results_.plan.inputs.scenarios.labels[scenario]);
     }
-    for (const double value : results_.design.scenarios.row(scenario)) {
+    for (const double value : results_.plan.inputs.scenarios.row(scenario)) {
       cell(value);
     }
   }

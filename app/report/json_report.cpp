@@ -5,9 +5,9 @@
 #include "core/text.hpp"
 #include "report/json.hpp"
 #include "report/report.hpp"
-#include "stats/doubts.hpp"
 #include "stats/failures.hpp"
 #include "stats/statistic.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
@@ -78,8 +78,8 @@ void add_array(const Results& results, const ArraySchema& array, std::size_t sce
 
 Json scenario_json(const Results& results, const auto& figures_at, std::size_t scenario) {
   Json json{{"parameters", Json::object()}, {"outputs", Json::object()}};
-  if (!results.design.scenarios.labels.empty()) {
-    json["label"] = results.design.scenarios.labels[scenario];
+  if (!results.plan.inputs.scenarios.labels.empty()) {
+    json["label"] = results.plan.inputs.scenarios.labels[scenario];
   }
   for (const NamedValues& parameter : results.parameters) {
     const std::size_t size = parameter.values.size() / results.scenarios();
@@ -104,45 +104,33 @@ Json scenario_json(const Results& results, const auto& figures_at, std::size_t s
 }  // namespace
 
 std::string json_report(const Results& results) {
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   Json json{{"model", results.texts.at("model")},
             {"program_version", results.texts.at("program_version")},
             {"backend", results.texts.at("backend")},
             {"device", results.texts.at("device")},
             {"ranks", results.counts.at("ranks")},
-            {"generator", name_of(design.generator)},
-            {"precision", name_of(design.precision)},
-            {"estimator", design.estimator_name()},
+            {"generator", name_of(plan.noise.generator)},
+            {"precision", name_of(plan.model.precision)},
+            {"estimator", plan.estimator_name()},
             {"paths", results.paths()},
             {"first_path", results.first_path()},
-            {"replicates", design.replicates},
-            {"steps", design.steps},
-            {"first_step", design.first_step},
-            {"seed", design.seed},
-            {"dt", design.dt},
-            {"horizon", design.horizon()}};
-  if (design.islands > 0) {
-    json["method"] = design.method;
-    json["paths"] = design.leaf();
-    json["islands"] = results.length("island");
+            {"replicates", plan.sampling.replicates},
+            {"steps", plan.grid.steps},
+            {"first_step", plan.grid.first_step},
+            {"seed", plan.noise.seed},
+            {"dt", plan.grid.dt},
+            {"horizon", plan.grid.horizon()}};
+  for (const auto& [key, value] : summary_of(results).json) {
+    std::visit([&entry = json[Json::json_pointer("/" + key)]](const auto& own) { entry = own; },
+               value);
   }
-  for (std::size_t level = 0; level < design.step_levels; ++level) {
-    json["level_steps"].push_back(design.steps << level);
-  }
-  if (design.filters()) {
-    json["observation_times"] = results.arrays.at("time");
-  }
-  if (!design.exercise.dates.empty()) {
-    json["exercise"] = {{"dates", design.exercise.dates},
-                        {"train_paths", design.train_paths},
-                        {"is_lower_bound", true}};
-  }
-  for (const auto& [name, times] : design.calendar.events()) {
+  for (const auto& [name, times] : plan.grid.calendar.events()) {
     json["events"][name] = times;
   }
-  if (design.shards > 1) {
-    json["shard"] = design.shard;
-    json["shards"] = design.shards;
+  if (plan.sampling.shards > 1) {
+    json["shard"] = plan.sampling.shard;
+    json["shards"] = plan.sampling.shards;
   }
   if (results.resumed_path_steps) {
     json["resumed_path_steps"] = *results.resumed_path_steps;
@@ -159,7 +147,7 @@ std::string json_report(const Results& results) {
     json["failure_reasons"].push_back(reason.empty() ? Json() : Json(reason));
   }
   add_diagnostics(results, json);
-  for (const NamedTable& table : design.tables) {
+  for (const NamedTable& table : plan.inputs.tables) {
     json["tables"][table.name] = table_json(table);
   }
   const std::vector<double>& timing = results.arrays.at("timing");

@@ -7,6 +7,9 @@
 
 namespace manypaths {
 
+// What the run's methods say of it as a whole.
+RunSummary summary_of(const Results& results);
+
 std::string text_report(const Results& results);
 std::string json_report(const Results& results);
 

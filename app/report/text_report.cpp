@@ -41,10 +41,10 @@ std::string output_table(const Results& results, std::size_t scenarios,
 // Those of the main table come first.
 std::vector<TextColumn> text_columns(const Results& results) {
   std::vector<TextColumn> columns;
-  for (const Statistic* statistic : statistics_of(results.design)) {
+  for (const Statistic* statistic : statistics_of(results.plan)) {
     std::ranges::move(statistic->text(results), std::back_inserter(columns));
   }
-  if (results.design.reduces && results.design.counts_running() && results.scenarios() > 1) {
+  if (results.plan.outputs.reduces && results.plan.counts_running() && results.scenarios() > 1) {
     columns.push_back({"unfinished", [&](const Place& place) {
                          const double ended =
                              results.at("stopped", {place[0]}) + results.at("failed", {place[0]});
@@ -119,7 +119,7 @@ std::string calendar_lines(const Calendar& calendar) {
 
 std::string own_tables(const Results& results) {
   std::string text;
-  for (const Statistic* statistic : statistics_of(results.design)) {
+  for (const Statistic* statistic : statistics_of(results.plan)) {
     for (TextTable& own : statistic->tables(results)) {
       Table table(own.alignments);
       std::ranges::for_each(own.rows, [&](auto& row) { table.add(std::move(row)); });
@@ -130,51 +130,61 @@ std::string own_tables(const Results& results) {
 }
 
 // What was run, in a line.
-std::string text_heading(const Results& results) {
-  const Design& design = results.design;
+std::string text_heading(const Results& results, const RunSummary& summary) {
+  const Plan& plan = results.plan;
   return fmt::format(
       "{}: {}{}{} of {} to time {:.6g}, seed {}{}{}\n", printable(results.texts.at("model")),
       results.scenarios() > 1 ? counted(results.scenarios(), "scenario") + " of " : "",
-      (design.islands > 0 ? counted(results.length("island"), "island") + " of " : "") +
-          counted(design.islands > 0 ? design.leaf() : results.paths(), "path"),
-      design.replicates > 1 ? fmt::format(" ({} a row)", with_commas(design.replicates)) : "",
-      (design.step_levels > 0 ? with_commas(design.steps) + " to " : "") +
-          counted(design.steps << (std::max<std::uint64_t>(1, design.step_levels) - 1), "step"),
-      design.horizon(), design.seed, design.precision == Precision::float32 ? ", in float32" : "",
-      design.shards > 1 ? fmt::format(", shard {}/{}", design.shard, design.shards) : "");
+      summary.paths,
+      plan.sampling.replicates > 1
+          ? fmt::format(" ({} a row)", with_commas(plan.sampling.replicates))
+          : "",
+      summary.steps, plan.grid.horizon(), plan.noise.seed,
+      plan.model.precision == Precision::float32 ? ", in float32" : "",
+      plan.sampling.shards > 1
+          ? fmt::format(", shard {}/{}", plan.sampling.shard, plan.sampling.shards)
+          : "");
 }
 
 }  // namespace
 
+RunSummary summary_of(const Results& results) {
+  RunSummary summary{counted(results.paths(), "path"), counted(results.plan.grid.steps, "step")};
+  for (const Method* method : results.plan.methods.used()) {
+    method->summarise(results, summary);
+  }
+  return summary;
+}
+
 std::string text_report(const Results& results) {
+  const RunSummary summary = summary_of(results);
   const std::vector<double>& timing = results.arrays.at("timing");
   std::string text =
-      text_heading(results) +
+      text_heading(results, summary) +
       fmt::format("{} ({}){}: {:.3g} s in all, of which {:.3g} s at {:.3g} path-steps a second\n",
                   printable(results.texts.at("backend")), printable(results.texts.at("device")),
                   results.counts.at("ranks") > 1
                       ? " and " + counted(results.counts.at("ranks") - 1, "more rank")
                       : "",
                   timing[1], timing[0], timing[2] / timing[0]);
-  text += results.design.counts_running()
+  text += results.plan.counts_running()
               ? counted(total_of(results, "stopped"), "path") + " stopped\n"
               : "";
-  for (const Diagnostic& note : results.design.notes) {
+  for (const Diagnostic& note : results.plan.notes) {
     text += note.code == codes::converted_time ? printable(note.message) + "\n" : "";
   }
-  text += calendar_lines(results.design.calendar);
-  if (const std::size_t dates = results.design.exercise.dates.size(); dates > 0) {
-    text += fmt::format("early exercise on {}, by a rule fitted on {}: value is a lower bound\n",
-                        counted(dates, "date"), counted(results.design.train_paths, "other path"));
+  text += calendar_lines(results.plan.grid.calendar);
+  for (const std::string& line : summary.lines) {
+    text += line + "\n";
   }
-  for (const NamedTable& table : results.design.tables) {
+  for (const NamedTable& table : results.plan.inputs.tables) {
     text += table_line(table);
   }
   return text + statistics_tables(results) + own_tables(results);
 }
 
 std::string partial_report(const Results& results, std::uint64_t paths_done) {
-  return text_heading(results) +
+  return text_heading(results, summary_of(results)) +
          fmt::format(
              "PARTIAL: the run got to {} of {} ({:.1f}%), and has no statistics; 'manypaths "
              "resume' "

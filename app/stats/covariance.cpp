@@ -17,15 +17,15 @@ class Covariance : public Statistic {
 
   [[nodiscard]] Pilot pilot() const override { return Pilot::centres; }
 
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::run, design.scenarios.rows * pairs_before(design.columns.size())};
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::run, plan.scenarios() * pairs_before(plan.outputs.columns.size())};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch,
                                            SumSite /*site*/) const override {
-    const std::size_t columns = batch.design.columns.size();
+    const std::size_t columns = batch.plan.outputs.columns.size();
     std::vector<Series> all;
-    for (std::size_t scenario = 0; scenario < batch.design.scenarios.rows; ++scenario) {
+    for (std::size_t scenario = 0; scenario < batch.plan.scenarios(); ++scenario) {
       for (std::size_t column = 0; column < columns; ++column) {
         for (std::size_t other = 0; other <= column; ++other) {
           all.push_back({.a = batch.at(0, scenario, column),
@@ -39,10 +39,10 @@ class Covariance : public Statistic {
     return all;
   }
 
-  [[nodiscard]] Schema schema(const Design& design) const override {
+  [[nodiscard]] Schema schema(const Plan& plan) const override {
     return {{{"final_covariance", by_output({"other_output"}), "sample covariance", false,
               "covariance/*"}},
-            {{"other_output", {design.columns.size(), design.column_names()}}}};
+            {{"other_output", {plan.outputs.columns.size(), plan.outputs.column_names()}}}};
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
@@ -50,7 +50,7 @@ class Covariance : public Statistic {
       const std::size_t scenario = place[0];
       const std::size_t column = place[1];
       for (std::size_t other = 0; other <= column; ++other) {
-        const std::size_t product = estimates.plan().index(
+        const std::size_t product = estimates.layout().index(
             *this, 0,
             scenario * pairs_before(results.output_count()) + pairs_before(column) + other);
         const auto count = static_cast<double>(estimates.moments(product).count);

@@ -1,27 +1,25 @@
 // Each scenario's difference from the first, path by path, which shared noise makes exact.
-#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/failures.hpp"
 #include "stats/rounding.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
 
 class Differences : public Statistic {
  public:
-  [[nodiscard]] bool is_wanted(const Design& design) const override {
-    return design.scenarios.rows > 1;
-  }
+  [[nodiscard]] bool is_wanted(const Plan& plan) const override { return plan.scenarios() > 1; }
 
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::run, (design.scenarios.rows - 1) * design.columns.size(), true};
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::run, (plan.scenarios() - 1) * plan.outputs.columns.size(), true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch,
                                            SumSite /*site*/) const override {
     std::vector<Series> all;
-    for (std::size_t scenario = 1; scenario < batch.design.scenarios.rows; ++scenario) {
-      for (std::size_t column = 0; column < batch.design.columns.size(); ++column) {
+    for (std::size_t scenario = 1; scenario < batch.plan.scenarios(); ++scenario) {
+      for (std::size_t column = 0; column < batch.plan.outputs.columns.size(); ++column) {
         all.push_back({.a = batch.at(0, scenario, column),
                        .b = batch.at(0, 0, column),
                        .kind = Series::Kind::difference});
@@ -30,7 +28,7 @@ class Differences : public Statistic {
     return all;
   }
 
-  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
+  [[nodiscard]] Schema schema(const Plan& /*plan*/) const override {
     return {{{"difference_mean", by_output(), "mean of each path's difference from scenario 0",
               false, "difference/mean", true},
              {"difference_std_error", by_output(), "paired standard error of that mean", false,
@@ -46,7 +44,7 @@ class Differences : public Statistic {
       if (place[0] > 0) {
         estimates.store(
             results, "difference", place,
-            estimates.plan().index(*this, 0, (place[0] - 1) * results.output_count() + place[1]));
+            estimates.layout().index(*this, 0, (place[0] - 1) * results.output_count() + place[1]));
       } else {
         store_estimate(results, "difference", place, {0, 0, results.at("final_units", place)});
         results.set("difference_count", place, results.at("final_count", place));
@@ -55,7 +53,7 @@ class Differences : public Statistic {
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
-    const Warner warn{results, warnings};
+    const OutputWarning warn{results, warnings};
     const auto seldom_differs = [&](const Place& place) {
       const double hits = results.at("difference_nonzero", place);
       return place[0] > 0 && hits < enough_values &&

@@ -128,7 +128,7 @@ void weigh_grid(HistogramGrid& grid, std::span<const double> sample,
 }
 
 Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint64_t> counts,
-                           const Moments& moments, const Design& design, const Moments* weights)
+                           const Moments& moments, const Plan& plan, const Moments* weights)
     : grid_(grid),
       total_(static_cast<double>(moments.count)),
       whole_(grid.whole && is_whole(moments.min) && is_whole(moments.max)) {
@@ -142,7 +142,7 @@ Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint6
       const double high =
           cell == 2 * edges.size() ? moments.max : std::min(edges[cell / 2], moments.max);
       // Four times its due, and more than chance gives in a small run.
-      const bool is_crowded = count > static_cast<double>(design.paths) / 256 + 20;
+      const bool is_crowded = count > static_cast<double>(plan.sampling.paths) / 256 + 20;
       const double weight =
           weights != nullptr
               ? weight_in(counts.subspan(histogram_cells + cell * weight_limbs, weight_limbs))
@@ -157,7 +157,7 @@ Distribution::Distribution(const HistogramGrid& grid, std::span<const std::uint6
       !(weights->min >= 0 && weights->max > 0x1p-100 && weights->max < 0x1p127)) {
     total_ = mp::not_a_number();
     cells_.clear();
-  } else if (weights != nullptr && !design.likelihood_ratio) {
+  } else if (weights != nullptr && !plan.outputs.likelihood_ratio) {
     total_ = sum;
   }
   missing_ = total_ - sum;

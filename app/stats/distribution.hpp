@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "design/design.hpp"
+#include "plan/plan.hpp"
 #include "stats/series.hpp"
 
 namespace manypaths {
@@ -41,10 +41,10 @@ inline double tail_share(double level) { return tail_is_above(level) ? 1 - level
 // All of a run's values of one series. Within a cell they are taken to be evenly spread.
 class Distribution {
  public:
-  // The design's paths are those that the pilot stood for, with failed ones and those of other
+  // The plan's paths are those that the pilot stood for, with failed ones and those of other
   // shards. `counts` may go on with the cells' weights, and `weights` are then their moments.
   Distribution(const HistogramGrid& grid, std::span<const std::uint64_t> counts,
-               const Moments& moments, const Design& design, const Moments* weights = nullptr);
+               const Moments& moments, const Plan& plan, const Moments* weights = nullptr);
 
   // What shares are of: the count of the values, or the sum of their weights. It is NaN if a weight
   // is negative, or all are beyond the range of a float.

@@ -18,7 +18,7 @@ std::string list_of(const std::string& output) {
 // Whether the list's size shows that all paths have filled the slot, at the end or over all times.
 bool is_filled(const Results& results, std::size_t scenario, std::size_t slot, bool over_time) {
   const std::string& output = results.output(slot);
-  const std::vector<Column>& columns = results.design.columns;
+  const std::vector<Column>& columns = results.plan.outputs.columns;
   const std::size_t size =
       std::ranges::find(columns, list_of(output) + ".size", &Column::name) - columns.begin();
   const double index = std::atof(&output[output.rfind('[') + 1]);
@@ -43,7 +43,7 @@ void for_each_unfilled(const Results& results, const auto& visit) {
       if (!is_filled(results, scenario, slot, false)) {
         visit(Place{scenario, slot}, false);
       }
-      if (results.has("time_mean") && results.design.columns[slot].observed &&
+      if (results.has("time_mean") && results.plan.outputs.columns[slot].observed &&
           !is_filled(results, scenario, slot, true)) {
         visit(Place{scenario, slot}, true);
       }

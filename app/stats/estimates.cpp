@@ -5,71 +5,70 @@
 #include <set>
 
 #include "stats/block_means.hpp"
-#include "stats/doubts.hpp"
 #include "stats/empty_slots.hpp"
 #include "stats/regression.hpp"
-#include "stats/rule_error.hpp"
 #include "stats/skew_allowance.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 
-Contrasts contrasts_of(const Design& design) {
+Contrasts contrasts_of(const Plan& plan) {
   std::set<std::pair<std::size_t, std::size_t>> meeting;
-  for (const ControlVariate& one : design.controls) {
-    for (const std::size_t i : design.controls_of(one.output)) {
-      const std::size_t other = design.controls[i].control;
+  for (const ControlVariate& one : plan.outputs.controls) {
+    for (const std::size_t i : plan.outputs.controls_of(one.output)) {
+      const std::size_t other = plan.outputs.controls[i].control;
       meeting.insert(std::minmax(one.control, other == one.control ? one.output : other));
     }
   }
   return {meeting.begin(), meeting.end()};
 }
 
-Estimates::Estimates(const Design& design, const Totals& totals,
-                     std::span<const HistogramGrid> grids)
-    : design_(design),
-      plan_(design),
+Estimates::Estimates(const Plan& plan, const Totals& totals, std::span<const HistogramGrid> grids)
+    : plan_(plan),
+      layout_(plan),
       roots_(totals.roots()),
       grids_(grids),
       cells_(totals.cells),
-      tallies_(totals.tallies),
+      scores_(totals.scores),
       islands_(totals.islands),
-      contrasts_(contrasts_of(design)) {}
+      contrasts_(contrasts_of(plan)) {}
 
 std::size_t Estimates::contrast(std::size_t scenario, std::size_t column, std::size_t other) const {
   const std::pair<std::size_t, std::size_t> pair = std::minmax(column, other);
-  return plan_.index(*variance_reduction_statistic(), scenario,
-                     std::ranges::lower_bound(contrasts_, pair) - contrasts_.begin());
+  return layout_.index(*variance_reduction_statistic(), scenario,
+                       std::ranges::lower_bound(contrasts_, pair) - contrasts_.begin());
 }
 
 Distribution Estimates::distribution(std::size_t probe) const {
-  const std::optional<std::size_t> weights = plan_.weight_probe(probe);
-  return {grids_[probe], cells_.subspan(probe * plan_.probe_cells(), plan_.probe_cells()),
-          roots_[plan_.values(probe)], design_,
-          weights ? &roots_[plan_.values(*weights)] : nullptr};
+  const std::optional<std::size_t> weights = layout_.weight_probe(probe);
+  return {grids_[probe], cells_.subspan(probe * layout_.probe_cells(), layout_.probe_cells()),
+          roots_[layout_.values(probe)], plan_,
+          weights ? &roots_[layout_.values(*weights)] : nullptr};
 }
 
 double Estimates::offset_from_centre(std::size_t scenario, std::size_t column) const {
   const Moments& values = roots_[final_series(scenario, column)];
-  return (values.mean_high - grids_[plan_.probe(plan_.final_stage(), scenario, column)].centre) +
+  return (values.mean_high -
+          grids_[layout_.probe(layout_.final_stage(), scenario, column)].centre) +
          values.mean_low;
 }
 
 void Estimates::for_each_probe(
     const std::function<void(const std::string&, const Place&, std::size_t)>& visit) const {
-  for (std::size_t stage = 0; stage <= plan_.final_stage(); ++stage) {
-    const bool is_final = stage == plan_.final_stage();
-    const std::vector<std::size_t>& columns = plan_.columns_at(stage);
-    for (std::size_t i = 0; i < design_.scenarios.rows * columns.size(); ++i) {
+  for (std::size_t stage = 0; stage <= layout_.final_stage(); ++stage) {
+    const bool is_final = stage == layout_.final_stage();
+    const std::vector<std::size_t>& columns = layout_.columns_at(stage);
+    for (std::size_t i = 0; i < plan_.scenarios() * columns.size(); ++i) {
       Place place{i / columns.size(), columns[i % columns.size()], stage};
       place.resize(is_final ? 2 : 3);
-      visit(is_final ? "final" : "time", place, plan_.probe(stage, 0, i));
+      visit(is_final ? "final" : "time", place, layout_.probe(stage, 0, i));
     }
   }
 }
 
 void Estimates::store(Results& results, const std::string& kind, const Place& place,
                       std::size_t series) const {
-  store_estimate(results, kind, place, with_rule(of_series(series), series, place[1]));
+  store_estimate(results, kind, place, with_shared_error(of_series(series), series, place[1]));
   results.set(kind + "_count", place, static_cast<double>(roots_[series].count));
   if (results.has(kind + "_nonzero")) {
     results.set(kind + "_nonzero", place, static_cast<double>(roots_[series].nonzero));
@@ -77,21 +76,22 @@ void Estimates::store(Results& results, const std::string& kind, const Place& pl
 }
 
 Moments Estimates::units(std::size_t series) const {
-  if (design_.generator == Generator::sobol) {
+  if (plan_.noise.generator == Generator::sobol) {
     return means_of_replicates(unit_series(series));
   }
-  if (design_.block_paths > 0) {
+  if (plan_.sampling.block_paths > 0) {
     return block_units(roots_[series], unit_series(series));
   }
-  return plan_.unit_series() == 0 ? roots_[series]
-                                  : ratio_units(roots_[series], roots_[series + 1]);
+  return layout_.unit_series() == 0 ? roots_[series]
+                                    : ratio_units(roots_[series], roots_[series + 1]);
 }
 
 // An estimate that took the blocks for independent, corrected for the likeness of neighbours. If
 // they amount to fewer than three independent ones, the chain has not shown its spread.
 Estimate Estimates::with_blocks(Estimate estimate, std::size_t series) const {
-  const double time =
-      design_.block_paths > 0 ? autocorrelation_time(roots_[series], unit_series(series)) : 1;
+  const double time = plan_.sampling.block_paths > 0
+                          ? autocorrelation_time(roots_[series], unit_series(series))
+                          : 1;
   if (time > 1) {
     const double units = estimate.units / time;
     estimate.std_error = units >= 3
@@ -102,25 +102,38 @@ Estimate Estimates::with_blocks(Estimate estimate, std::size_t series) const {
   return estimate;
 }
 
-// A rule's error that is small beside the paths' own changes no interval, and is left out.
-Estimate Estimates::with_rule(Estimate estimate, std::size_t series, std::size_t column) const {
-  if (design_.exercise.dates.empty()) {
-    return estimate;
+double Estimates::shared_error(std::size_t series, std::size_t column) const {
+  double error = 0;
+  for (const Method* method : methods_) {
+    error = std::max(error, method->shared_error(plan_, column, summary(series).variance));
   }
-  if (const double error = rule_error(design_, column, summary(series).variance);
-      3 * error > estimate.std_error) {
+  return error;
+}
+
+// An error that is small beside the paths' own changes no interval, and is left out.
+Estimate Estimates::with_shared_error(Estimate estimate, std::size_t series,
+                                      std::size_t column) const {
+  if (const double error = shared_error(series, column); 3 * error > estimate.std_error) {
     estimate.std_error = mp::hypot(estimate.std_error, error);
   }
   return estimate;
 }
 
+std::vector<double> Estimates::of_islands(std::size_t scenario, std::size_t place) const {
+  std::vector<double> values(islands_.size());
+  std::ranges::transform(islands_, values.begin(), [&](const IslandRecord& record) {
+    return record.values[record.values.size() / plan_.scenarios() * scenario + place];
+  });
+  return values;
+}
+
 Estimate Estimates::as_sampled(std::size_t series) const {
   const Moments independent = units(series);
-  const Summary found =
-      summarise(design_.generator == Generator::sobol ? independent : roots_[series], independent);
+  const Summary found = summarise(
+      plan_.noise.generator == Generator::sobol ? independent : roots_[series], independent);
   double hits = effective_hits(roots_[series]);
   // Mirroring may cancel all but what a few pairs hold. An exact cancellation has its own warning.
-  if (plan_.unit_series() == 1 && independent.min < independent.max) {
+  if (layout_.unit_series() == 1 && independent.min < independent.max) {
     hits = std::min(hits, effective_hits(roots_[series + 1]));
   }
   return with_blocks({found.mean, found.std_error, static_cast<double>(independent.count), hits},
@@ -128,7 +141,7 @@ Estimate Estimates::as_sampled(std::size_t series) const {
 }
 
 double Estimates::sobol_allowance(std::size_t series) const {
-  return design_.generator == Generator::sobol
+  return plan_.noise.generator == Generator::sobol
              ? replicate_allowance(roots_[series], unit_series(series))
              : 1;
 }
@@ -136,13 +149,14 @@ double Estimates::sobol_allowance(std::size_t series) const {
 Estimate Estimates::of_series(std::size_t series) const {
   Estimate estimate = as_sampled(series);
   const Moments& values = roots_[series];
-  estimate.std_error *= std::max(
-      skew_allowance(roots_[series + (plan_.unit_series() == 1 ? 1 : 0)]), sobol_allowance(series));
+  estimate.std_error *=
+      std::max(skew_allowance(roots_[series + (layout_.unit_series() == 1 ? 1 : 0)]),
+               sobol_allowance(series));
   // Sobol points and mirrored pairs can count an event so evenly that all units agree by chance.
   // The count is then still unsure by a path or two.
   const auto count = static_cast<double>(values.count);
   if (const double step = (values.max - values.min) / count;
-      !design_.sampling_name().empty() && estimate.std_error < 3 * step &&
+      !plan_.noise.name().empty() && estimate.std_error < 3 * step &&
       has_two_values(values.min, values.max, values.mean_high, values.squares / values.weight)) {
     estimate.std_error = std::sqrt(estimate.std_error * estimate.std_error + 2 * step * step);
   }
@@ -181,7 +195,7 @@ double Estimates::residual_hits(std::size_t scenario,
       regress(products(scenario, columns, false), std::vector<double>(columns.size() - 1), count);
   const double residual_squares = fit.std_error * fit.std_error * count * count;
   double hits = count;
-  if (design_.notes.has(codes::near_exact_control, design_.columns[output].name)) {
+  if (plan_.notes.has(codes::near_exact_control, plan_.outputs.columns[output].name)) {
     hits = std::min(hits, 4 * count * residual_squares / values.squares);
   }
   for (const std::size_t control : std::span(columns).first(columns.size() - 1)) {
@@ -201,14 +215,14 @@ double Estimates::control_error(const ControlVariate& control, std::size_t scena
 // A control that is left out has a coefficient of 0.
 Estimate Estimates::with_controls(std::size_t scenario, std::size_t column) const {
   const std::size_t series = final_series(scenario, column);
-  const std::vector<std::size_t> controls = design_.controls_of(column);
+  const std::vector<std::size_t> controls = plan_.outputs.controls_of(column);
   Estimate sampled = of_series(series);
   sampled.coefficients.resize(sampled.units > 0 ? controls.size() : 0);
   std::vector<std::size_t> used;
   std::vector<std::size_t> columns;
   std::vector<double> errors;
   for (std::size_t i = 0; i < sampled.coefficients.size(); ++i) {
-    const ControlVariate& control = design_.controls[controls[i]];
+    const ControlVariate& control = plan_.outputs.controls[controls[i]];
     if (!(std::abs(control_error(control, scenario)) > most_control_errors)) {
       used.push_back(i);
       columns.push_back(control.control);
@@ -239,7 +253,7 @@ Estimate Estimates::with_controls(std::size_t scenario, std::size_t column) cons
 }
 
 Estimate Estimates::of_output(std::size_t scenario, std::size_t column) const {
-  return with_rule(with_controls(scenario, column), final_series(scenario, column), column);
+  return with_shared_error(with_controls(scenario, column), final_series(scenario, column), column);
 }
 
 ArraySchema effective_hits_schema(const std::string& kind, std::vector<std::string> axes) {
@@ -276,15 +290,15 @@ void fill_arrays(const Totals& totals, std::span<const HistogramGrid> grids, Res
   std::ranges::fill(results.arrays["first_failures"], -1);
   for (std::size_t i = 0; i < totals.first_failures.size(); ++i) {
     const auto& [position, scenario, step] = totals.first_failures[i];
-    std::ranges::copy(std::array{position - results.design.window().first, scenario, step},
+    std::ranges::copy(std::array{position - results.plan.sampling.window().first, scenario, step},
                       results.part("first_failures", {i}).begin());
   }
   if (results.has("time_running")) {
     results.arrays["time_running"].assign(totals.running.begin(), totals.running.end());
   }
 
-  const Estimates estimates(results.design, totals, grids);
-  for (const Statistic* statistic : statistics_of(results.design)) {
+  const Estimates estimates(results.plan, totals, grids);
+  for (const Statistic* statistic : statistics_of(results.plan)) {
     if (statistic->pilot() == Pilot::none || !grids.empty()) {
       statistic->finish(estimates, results);
     }

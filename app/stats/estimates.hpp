@@ -1,7 +1,7 @@
 // From the roots of the reduction to means and their errors, by the run's estimator.
 #pragma once
 
-#include "stats/series_plan.hpp"
+#include "stats/series_layout.hpp"
 #include "stats/summary.hpp"
 #include "stats/totals.hpp"
 
@@ -18,29 +18,28 @@ struct Estimate {
 // The pairs of columns that meet among an output and its controls, sorted and with the lower column
 // first. The difference of each pair is one of the sums of variance_reduction_statistic().
 using Contrasts = std::vector<std::pair<std::size_t, std::size_t>>;
-Contrasts contrasts_of(const Design& design);
+Contrasts contrasts_of(const Plan& plan);
 const Statistic* variance_reduction_statistic();
 const Statistic* means_statistic();
 
 class Estimates {
  public:
   // It keeps references to all three. A finished file no longer has the grids.
-  Estimates(const Design& design, const Totals& totals, std::span<const HistogramGrid> grids = {});
+  Estimates(const Plan& plan, const Totals& totals, std::span<const HistogramGrid> grids = {});
 
-  [[nodiscard]] const SeriesPlan& plan() const { return plan_; }
+  [[nodiscard]] const SeriesLayout& layout() const { return layout_; }
   [[nodiscard]] const Moments& moments(std::size_t series) const { return roots_[series]; }
   [[nodiscard]] std::size_t final_series(std::size_t scenario, std::size_t column) const {
-    return plan_.values(plan_.probe(plan_.final_stage(), scenario, column));
+    return layout_.values(layout_.probe(layout_.final_stage(), scenario, column));
   }
 
   [[nodiscard]] Summary summary(std::size_t series) const {
     return summarise(roots_[series], roots_[series]);
   }
   [[nodiscard]] const HistogramGrid& grid(std::size_t probe) const { return grids_[probe]; }
-  [[nodiscard]] std::span<const WideSum> tallies() const { return tallies_; }
-  [[nodiscard]] std::vector<double> of_islands(std::size_t scenario, std::size_t place) const {
-    return across_islands(design_, islands_, scenario, place);
-  }
+  [[nodiscard]] std::span<const WideSum> scores() const { return scores_; }
+  // One number of one scenario's records, from each island.
+  [[nodiscard]] std::vector<double> of_islands(std::size_t scenario, std::size_t place) const;
   [[nodiscard]] Distribution distribution(std::size_t probe) const;
 
   // A final output's plain mean, less the pilot's.
@@ -68,16 +67,20 @@ class Estimates {
   // By how many standard errors a control's mean is above the stated one.
   [[nodiscard]] double control_error(const ControlVariate& control, std::size_t scenario) const;
 
-  // The estimate of a final output, with its controls and the error of any exercise rule.
+  // The largest error that a method says all paths of a column's series to share.
+  [[nodiscard]] double shared_error(std::size_t series, std::size_t column) const;
+
+  // The estimate of a final output, with its controls and any shared error.
   [[nodiscard]] Estimate of_output(std::size_t scenario, std::size_t column) const;
 
  private:
   [[nodiscard]] std::span<const Moments> unit_series(std::size_t series) const {
-    return std::span(roots_).subspan(series + 1, plan_.unit_series());
+    return std::span(roots_).subspan(series + 1, layout_.unit_series());
   }
   [[nodiscard]] Moments units(std::size_t series) const;
   [[nodiscard]] Estimate with_blocks(Estimate estimate, std::size_t series) const;
-  [[nodiscard]] Estimate with_rule(Estimate estimate, std::size_t series, std::size_t column) const;
+  [[nodiscard]] Estimate with_shared_error(Estimate estimate, std::size_t series,
+                                           std::size_t column) const;
   [[nodiscard]] Estimate with_controls(std::size_t scenario, std::size_t column) const;
   [[nodiscard]] std::size_t contrast(std::size_t scenario, std::size_t column,
                                      std::size_t other) const;
@@ -88,12 +91,13 @@ class Estimates {
   [[nodiscard]] double residual_hits(std::size_t scenario,
                                      const std::vector<std::size_t>& columns) const;
 
-  const Design& design_;
-  SeriesPlan plan_;
+  const Plan& plan_;
+  std::vector<const Method*> methods_ = plan_.methods.used();
+  SeriesLayout layout_;
   std::vector<Moments> roots_;
   std::span<const HistogramGrid> grids_;
   std::span<const std::uint64_t> cells_;
-  std::span<const WideSum> tallies_;
+  std::span<const WideSum> scores_;
   std::span<const IslandRecord> islands_;
   Contrasts contrasts_;
 };

@@ -31,7 +31,7 @@ std::string failure_reason(const Results& results, std::size_t index) {
 
 std::string describe_failures(const Results& results) {
   const std::uint64_t failed = total_of(results, "failed");
-  if (failed == 0 || results.design.islands > 0) {
+  if (failed == 0 || results.plan.sampling.islands > 0) {
     return "";
   }
   std::vector<std::string> named;

@@ -27,9 +27,9 @@ double ScenarioSums::total(std::size_t index) const {
 }
 
 GroupSizes group_sizes(const Results& results) {
-  const mp_tallies grouping = results.design.tally_grouping();
+  const mp_scores grouping = results.plan.score_grouping();
   const std::uint64_t unit = grouping.unit;
-  const std::uint64_t cycle = unit * MP_TALLY_GROUPS;
+  const std::uint64_t cycle = unit * MP_SCORE_GROUPS;
   // Whole cycles give each group the same, unless they are shuffled.
   const std::uint64_t cycles = grouping.is_shuffled != 0 ? 0 : results.paths() / cycle;
   GroupSizes sizes{};
@@ -37,7 +37,7 @@ GroupSizes group_sizes(const Results& results) {
   for (std::uint64_t done = cycles * cycle; done < results.paths();) {
     const std::uint64_t path = results.first_path() + done;
     const std::uint64_t count = std::min(unit - path % unit, results.paths() - done);
-    sizes.at(mp::detail::tally_group(path, grouping.unit, grouping.is_shuffled != 0)) +=
+    sizes.at(mp::detail::score_group(path, grouping.unit, grouping.is_shuffled != 0)) +=
         static_cast<double>(count);
     done += count;
   }
@@ -72,7 +72,7 @@ Estimate estimate_from(const GroupSums& sums, const GroupSizes& sizes, double qu
 Estimate estimate_to_report(const GroupSums& sums, const GroupSizes& sizes, double quantum) {
   Estimate estimate = estimate_from(sums, sizes, quantum);
   if (estimate.hits > 0 && estimate.hits < enough_groups) {
-    std::array<double, MP_TALLY_GROUPS> means{};
+    std::array<double, MP_SCORE_GROUPS> means{};
     for (std::size_t group = 0; group < means.size(); ++group) {
       means[group] =
           sums[group].value() / sizes[group];  // NaN for an empty group, which is skipped

@@ -7,8 +7,8 @@
 
 namespace manypaths {
 
-using GroupSizes = std::array<double, MP_TALLY_GROUPS>;
-using GroupSums = std::array<WideSum, MP_TALLY_GROUPS>;
+using GroupSizes = std::array<double, MP_SCORE_GROUPS>;
+using GroupSums = std::array<WideSum, MP_SCORE_GROUPS>;
 
 // If fewer groups than this have scored, a mean rests on some 20 paths or less.
 inline constexpr double enough_groups = 16;
@@ -18,8 +18,9 @@ GroupSizes group_sizes(const Results& results);
 // One scenario's sums, out of all of a run's.
 class ScenarioSums {
  public:
-  ScenarioSums(const Design& design, std::span<const WideSum> all, std::size_t scenario)
-      : width_(design.group_sums()), sums_(all.subspan(scenario * MP_TALLY_GROUPS * width_)) {}
+  ScenarioSums(const Plan& plan, std::span<const WideSum> all, std::size_t scenario)
+      : width_(plan.outputs.group_sums()),
+        sums_(all.subspan(scenario * MP_SCORE_GROUPS * width_)) {}
 
   // Of each group, over the sums [first, first + count).
   [[nodiscard]] GroupSums at(std::size_t first, std::size_t count = 1) const;

@@ -1,7 +1,7 @@
 // Histograms of 64 bins, which the pilot has placed.
 #include <cmath>
-#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
@@ -14,8 +14,8 @@ class Histograms : public Statistic {
 
   [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
 
-  [[nodiscard]] Schema schema(const Design& design) const override {
-    const bool counts = design.weight.empty();
+  [[nodiscard]] Schema schema(const Plan& plan) const override {
+    const bool counts = plan.outputs.weight.empty();
     const std::string what = counts ? "paths" : "weight";
     return {
         {{"final_histogram", by_output({"bin"}), what + " in each bin", counts},
@@ -38,9 +38,9 @@ class Histograms : public Statistic {
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
-    const std::optional<std::size_t> column = results.design.weight_column();
+    const std::optional<std::size_t> column = results.plan.outputs.weight_column();
     const auto warn_if = [&](const char* code, const std::string& sentence, const auto& test) {
-      Warner{results, warnings}(code, sentence, [&](const Place& place) {
+      OutputWarning{results, warnings}(code, sentence, [&](const Place& place) {
         return place[1] == column &&
                test(Spread(results, place), results.at("final_std_error", place));
       });
@@ -49,7 +49,7 @@ class Histograms : public Statistic {
     const auto effective = [](const Spread& w) {
       return w.count / (1 + w.variance / w.mean / w.mean);
     };
-    const bool is_ratio = results.design.likelihood_ratio;
+    const bool is_ratio = results.plan.outputs.likelihood_ratio;
     warn_if("bad_weights",
             "the weights {} must not be negative, and the largest must lie between 1e-30 and 1e38; "
             "the quantiles, tail means and histograms are left out",

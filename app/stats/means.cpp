@@ -1,10 +1,10 @@
 // Each output's mean with its error bar, its variance and its range, at the end and over time.
 #include <fmt/format.h>
 #include <cmath>
-#include "stats/doubts.hpp"
 #include "stats/empty_slots.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
@@ -19,9 +19,9 @@ bool leaves_the_range(const Spread& f) { return f.min < f.max && !std::isnormal(
 
 class Means : public Statistic {
  public:
-  [[nodiscard]] bool is_wanted(const Design& /*design*/) const override { return true; }
+  [[nodiscard]] bool is_wanted(const Plan& /*plan*/) const override { return true; }
 
-  [[nodiscard]] Sums sums(const Design& /*design*/) const override {
+  [[nodiscard]] Sums sums(const Plan& /*plan*/) const override {
     return {Sums::Site::probe, 1, true};
   }
 
@@ -29,7 +29,7 @@ class Means : public Statistic {
     return {{.a = batch.at(0, site.scenario, site.column)}};
   }
 
-  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
+  [[nodiscard]] Schema schema(const Plan& /*plan*/) const override {
     const std::vector<std::string> end = by_output();
     const std::vector<std::string> times = by_output({"time"});
     return {
@@ -53,7 +53,7 @@ class Means : public Statistic {
 
   void finish(const Estimates& estimates, Results& results) const override {
     estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
-      const std::size_t series = estimates.plan().values(probe);
+      const std::size_t series = estimates.layout().values(probe);
       const Summary summary = estimates.summary(series);
       estimates.store(results, stage, place, series);
       results.set(stage + "_variance", place, summary.variance);
@@ -65,7 +65,7 @@ class Means : public Statistic {
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
-    const Warner warn{results, warnings};
+    const OutputWarning warn{results, warnings};
     const auto where = [&](bool (*test)(const Spread&)) {
       return [&results, test](const Place& place) { return test(Spread(results, place)); };
     };
@@ -93,23 +93,16 @@ class Means : public Statistic {
          "bar of 0 is wrong",
          [&](const Place& place) {
            const Spread f(results, place);
-           return results.design.is_random && f.count >= enough_values && f.min == f.max &&
+           return results.plan.model.is_random && f.count >= enough_values && f.min == f.max &&
                   f.min != 0;
          });
     warn("too_few_blocks",
          "{} has no error bar, since it amounts to fewer than three independent blocks of paths; "
          "take a longer chain, or more islands",
          [&](const Place& place) {
-           return results.design.block_paths > 0 && results.design.shards == 1 &&
+           return results.plan.sampling.block_paths > 0 && results.plan.sampling.shards == 1 &&
                   std::isnan(results.at("final_std_error", place)) &&
                   results.at("final_units", place) <= 3;
-         });
-    warn("negative_exercise_value",
-         "{} is below 0 on some paths: a negative exercise_value is a payment that the holder must "
-         "make by the last date. For an option that may lapse, return mp::max(..., 0)",
-         [&](const Place& place) {
-           return !results.design.exercise.dates.empty() && results.output(place[1]) == "value" &&
-                  results.at("final_min", place) < 0;
          });
     warn_of_empty_slots(results, warnings);
   }
@@ -146,13 +139,13 @@ class Means : public Statistic {
   [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
     constexpr std::size_t most_times = 9;
     constexpr std::size_t most_rows = 60;
-    const std::vector<std::size_t> times = spread_evenly(results.design.times(), most_times);
+    const std::vector<std::size_t> times = spread_evenly(results.plan.grid.times(), most_times);
     if (times.empty()) {
       return {};
     }
-    TextTable table{times.size() < results.design.times()
+    TextTable table{times.size() < results.plan.grid.times()
                         ? fmt::format("Means at {} of the {} observation times", times.size(),
-                                      results.design.times())
+                                      results.plan.grid.times())
                         : "Means at each observation time",
                     "l" + std::string(times.size(), 'r'),
                     {{"time"}}};
@@ -162,7 +155,7 @@ class Means : public Statistic {
     for (std::size_t i = 0; i < results.output_count() * results.scenarios(); ++i) {
       const std::size_t output = i / results.scenarios();
       const std::size_t scenario = i % results.scenarios();
-      if (!results.design.columns[output].observed) {
+      if (!results.plan.outputs.columns[output].observed) {
         continue;
       }
       if (table.rows.size() > most_rows) {

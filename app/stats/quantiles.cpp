@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
@@ -26,18 +26,18 @@ class ByLevel : public Statistic {
 
   [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
 
-  [[nodiscard]] Schema schema(const Design& design) const override {
+  [[nodiscard]] Schema schema(const Plan& plan) const override {
     const std::string axis = option().value().axis;
     return {{{axis, {axis}, "levels of the " + names_.plural},
              {"final_" + names_.array, by_output({axis}), names_.meaning, false,
               names_.array + "s/*", true},
              {"time_" + names_.array, by_output({"time", axis}), names_.plural + " at each time",
               false, "", true}},
-            {{axis, {levels(design).size(), {}, levels(design)}}}};
+            {{axis, {levels(plan).size(), {}, levels(plan)}}}};
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    const std::vector<double> wanted = levels(results.design);
+    const std::vector<double> wanted = levels(results.plan);
     estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
       if (results.at(stage + "_count", place) > 0) {
         const Distribution distribution = estimates.distribution(probe);
@@ -54,7 +54,7 @@ class ByLevel : public Statistic {
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
-    const Warner warn{results, warnings};
+    const OutputWarning warn{results, warnings};
     const auto has_gap = [&](const std::string& stage, const Place& place) {
       return results.at(stage + "_count", place) > 0 && !warnings.has("bad_weights") &&
              std::ranges::any_of(results.part(stage + "_" + names_.array, place), mp::is_nan);
@@ -64,7 +64,7 @@ class ByLevel : public Statistic {
          "left out; a quantile needs 4 paths beyond it, and a tail mean 8",
          [&](const Place& place) {
            bool found = has_gap("final", place);
-           for (std::size_t time = 0; time < results.design.times(); ++time) {
+           for (std::size_t time = 0; time < results.plan.grid.times(); ++time) {
              found |= has_gap("time", {place[0], place[1], time});
            }
            return found;
@@ -73,7 +73,7 @@ class ByLevel : public Statistic {
 
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
     std::vector<TextColumn> columns;
-    for (const double level : levels(results.design)) {
+    for (const double level : levels(results.plan)) {
       columns.push_back({fmt::format("{}{:.6g}%", names_.heading, 100 * level),
                          [&, i = columns.size()](const Place& place) {
                            return to_spread(results.part("final_" + names_.array, place)[i],
@@ -119,17 +119,17 @@ class TailMeans : public ByLevel {
     return {{"tail-means", "the mean beyond each level, on its nearer side", "tail_level"}};
   }
 
-  [[nodiscard]] std::vector<double> pilot_levels(const Design& design) const override {
-    return levels(design);
+  [[nodiscard]] std::vector<double> pilot_levels(const Plan& plan) const override {
+    return levels(plan);
   }
 
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::probe, levels(design).size()};
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::probe, levels(plan).size()};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
     std::vector<Series> all;
-    for (const double level : levels(batch.design)) {
+    for (const double level : levels(batch.plan)) {
       all.push_back({.a = batch.at(0, site.scenario, site.column),
                      .weight = batch.weights(site.scenario),
                      .centre_a = batch.grids[site.probe].quantiles[all.size()],
@@ -141,10 +141,10 @@ class TailMeans : public ByLevel {
  private:
   [[nodiscard]] double value(const Estimates& estimates, const Distribution& distribution,
                              std::size_t probe, std::size_t index, double level) const override {
-    const std::size_t series = estimates.plan().index(*this, probe, index);
+    const std::size_t series = estimates.layout().index(*this, probe, index);
     const double paths_per_weight =
         static_cast<double>(estimates.moments(series).count) / distribution.total();
-    const bool is_weighted = estimates.plan().weight_probe(probe).has_value();
+    const bool is_weighted = estimates.layout().weight_probe(probe).has_value();
     return distribution.tail_mean(
         level, estimates.grid(probe).quantiles[index],
         estimates.summary(series).mean * (is_weighted ? paths_per_weight : 1));

@@ -16,7 +16,7 @@ namespace manypaths {
 namespace {
 
 // What a run has even without statistics.
-Schema basic_schema(const Design& design) {
+Schema basic_schema(const Plan& plan) {
   Schema schema{
       {{"time", {"time"}, "time of each observation"},
        {"time_step", {"time"}, "step of each observation", true},
@@ -31,25 +31,25 @@ Schema basic_schema(const Design& design) {
         .axes = {"scenario", "time"},
         .description = "paths that have neither stopped nor failed",
         .is_count = true,
-        .is_present = design.counts_running()}},
-      {{"scenario", {design.scenarios.rows}},
-       {"output", {design.columns.size(), design.column_names()}},
-       {"time", {design.times()}},
+        .is_present = plan.counts_running()}},
+      {{"scenario", {plan.scenarios()}},
+       {"output", {plan.outputs.columns.size(), plan.outputs.column_names()}},
+       {"time", {plan.grid.times()}},
        {"failure", {named_failures}},
        {"failure_field", {3}},
        {"timing_field", {3}}}};
-  for (std::size_t time = 0; time < design.times(); ++time) {
-    schema.axes["time"].values.push_back(design.time_at(design.step_at(time)));
+  for (std::size_t time = 0; time < plan.grid.times(); ++time) {
+    schema.axes["time"].values.push_back(plan.grid.time_at(plan.grid.step_at(time)));
   }
   return schema;
 }
 
 }  // namespace
 
-Schema schema_for(const Design& design, bool only_present) {
-  Schema schema = basic_schema(design);
-  for (const Statistic* statistic : only_present ? statistics_of(design) : all_statistics()) {
-    Schema own = statistic->schema(design);
+Schema schema_for(const Plan& plan, bool only_present) {
+  Schema schema = basic_schema(plan);
+  for (const Statistic* statistic : only_present ? statistics_of(plan) : all_statistics()) {
+    Schema own = statistic->schema(plan);
     for (ArraySchema& array : own.arrays) {
       array.needs_pilot = statistic->pilot() != Pilot::none;
       schema.arrays.push_back(std::move(array));
@@ -57,7 +57,7 @@ Schema schema_for(const Design& design, bool only_present) {
     schema.axes.merge(own.axes);
   }
   std::erase_if(schema.arrays, [&](const ArraySchema& array) {
-    const bool lacks_times = design.times() == 0 && std::ranges::count(array.axes, "time") > 0;
+    const bool lacks_times = plan.grid.times() == 0 && std::ranges::count(array.axes, "time") > 0;
     return only_present && (!array.is_present || lacks_times);
   });
   for (const ArraySchema& array :
@@ -73,7 +73,7 @@ const ArraySchema& Results::schema_of(const std::string& array) const {
 }
 
 void Results::reset_arrays() {
-  schema = schema_for(design);
+  schema = schema_for(plan);
   arrays.clear();
   for (const ArraySchema& array : schema.arrays) {
     const std::vector<std::size_t>& lengths = shape(array);
@@ -83,8 +83,8 @@ void Results::reset_arrays() {
                                                        std::size_t{1}, std::multiplies()),
                                            array.is_count ? 0 : mp::not_a_number());
   }
-  for (std::size_t time = 0; time < design.times(); ++time) {
-    set("time_step", {time}, static_cast<double>(design.step_at(time)));
+  for (std::size_t time = 0; time < plan.grid.times(); ++time) {
+    set("time_step", {time}, static_cast<double>(plan.grid.step_at(time)));
   }
 }
 
@@ -104,7 +104,7 @@ std::span<double> Results::part(const std::string& array, const Place& indices) 
 }
 
 std::string Results::scenario_name(std::size_t scenario) const {
-  const Variation& scenarios = design.scenarios;
+  const ParameterTable& scenarios = plan.inputs.scenarios;
   std::vector<std::string> parts;
   if (!scenarios.labels.empty()) {
     parts.push_back(scenarios.labels[scenario]);

@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "design/design.hpp"
+#include "plan/plan.hpp"
 
 namespace manypaths {
 
@@ -55,7 +55,7 @@ struct NamedValues {
 };
 
 struct Results {
-  Design design;
+  Plan plan;
   std::vector<NamedValues> parameters;
   std::map<std::string, std::string> texts;     // about the model, and where the run came from
   std::map<std::string, std::uint64_t> counts;  // likewise
@@ -72,17 +72,17 @@ struct Results {
   std::map<std::string, std::vector<double>> arrays;
 
   [[nodiscard]] bool has(const std::string& array) const { return arrays.contains(array); }
-  [[nodiscard]] std::size_t scenarios() const { return design.scenarios.rows; }
-  [[nodiscard]] std::vector<std::string> outputs() const { return design.column_names(); }
+  [[nodiscard]] std::size_t scenarios() const { return plan.scenarios(); }
+  [[nodiscard]] std::vector<std::string> outputs() const { return plan.outputs.column_names(); }
   [[nodiscard]] const std::string& output(std::size_t index) const {
-    return design.columns[index].name;
+    return plan.outputs.columns[index].name;
   }
-  [[nodiscard]] std::size_t output_count() const { return design.columns.size(); }
+  [[nodiscard]] std::size_t output_count() const { return plan.outputs.columns.size(); }
 
   // A shard's own.
-  [[nodiscard]] std::uint64_t paths() const { return design.window().count; }
+  [[nodiscard]] std::uint64_t paths() const { return plan.sampling.window().count; }
   [[nodiscard]] std::uint64_t first_path() const {
-    return design.first_path + design.window().first;
+    return plan.sampling.first_path + plan.sampling.window().first;
   }
 
   [[nodiscard]] const ArraySchema& schema_of(const std::string& array) const;
@@ -110,8 +110,8 @@ struct Results {
   [[nodiscard]] std::string scenario_name(std::size_t scenario) const;
 };
 
-// Every array that any run can have. Those that a run of this design lacks are marked as absent, or
+// Every array that any run can have. Those that a run of this plan lacks are marked as absent, or
 // left out if `only_present`.
-Schema schema_for(const Design& design, bool only_present = true);
+Schema schema_for(const Plan& plan, bool only_present = true);
 
 }  // namespace manypaths

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <manypaths/math.hpp>
 
-#include "stats/doubts.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 

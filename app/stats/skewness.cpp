@@ -24,12 +24,12 @@ class DistributionShape : public Statistic {
 
   [[nodiscard]] Pilot pilot() const override { return Pilot::centres; }
 
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::scenario, 2 * design.columns.size()};
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::scenario, 2 * plan.outputs.columns.size()};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
-    const std::size_t columns = batch.design.columns.size();
+    const std::size_t columns = batch.plan.outputs.columns.size();
     std::vector<Series> all;
     for (std::size_t column = 0; column < columns; ++column) {
       const double* values = batch.at(0, site.scenario, column);
@@ -45,7 +45,7 @@ class DistributionShape : public Statistic {
     return all;
   }
 
-  [[nodiscard]] Schema schema(const Design& /*design*/) const override {
+  [[nodiscard]] Schema schema(const Plan& /*plan*/) const override {
     return {{{"final_skewness", by_output(), "third central moment over the cubed sd", false,
               "skewness", true},
              {"final_excess_kurtosis", by_output(),
@@ -54,14 +54,14 @@ class DistributionShape : public Statistic {
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    const SeriesPlan& plan = estimates.plan();
+    const SeriesLayout& layout = estimates.layout();
     const auto variance = [&](std::size_t series) {
       return estimates.moments(series).squares / estimates.moments(series).weight;
     };
     for_each_output(results, [&](const Place& place) {
       const HistogramGrid& grid =
-          estimates.grid(plan.probe(plan.final_stage(), place[0], place[1]));
-      const std::size_t squares = plan.index(*this, place[0], 2 * place[1]);
+          estimates.grid(layout.probe(layout.final_stage(), place[0], place[1]));
+      const std::size_t squares = layout.index(*this, place[0], 2 * place[1]);
       const double s = (grid.centre + rough_spread(grid)) - grid.centre;
       const double mean = estimates.offset_from_centre(place[0], place[1]);
       const double second = variance(estimates.final_series(place[0], place[1]));

@@ -32,12 +32,13 @@ Figure figure_of(const ArraySchema& array, const std::string& label, double valu
 
 }  // namespace
 
-bool Statistic::is_wanted(const Design& design) const {
-  return design.statistics.contains(option().value().name);
+bool Statistic::is_wanted(const Plan& plan) const {
+  return plan.outputs.statistics.contains(option().value().name);
 }
 
-std::vector<double> Statistic::levels(const Design& design) const {
-  return is_wanted(design) ? design.statistics.at(option().value().name) : std::vector<double>{};
+std::vector<double> Statistic::levels(const Plan& plan) const {
+  return is_wanted(plan) ? plan.outputs.statistics.at(option().value().name)
+                         : std::vector<double>{};
 }
 
 // A standard error that has sample units is followed by the 95% interval of its mean. An
@@ -86,22 +87,21 @@ std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most) {
   return chosen;
 }
 
-std::vector<const Statistic*> statistics_of(const Design& design) {
-  const Sampling sampling = design.islands > 0       ? Sampling::islands
-                            : design.is_multilevel() ? Sampling::levels
-                                                     : Sampling::paths;
+std::vector<const Statistic*> statistics_of(const Plan& plan) {
+  const bool is_plain = plan.methods.traits().has_plain_sample;
   std::vector<const Statistic*> wanted;
   std::ranges::copy_if(
       all_statistics(), std::back_inserter(wanted), [&](const Statistic* statistic) {
-        return design.reduces && statistic->sampling() == sampling && statistic->is_wanted(design);
+        return plan.outputs.reduces && (is_plain || !statistic->needs_plain_sample()) &&
+               statistic->is_wanted(plan);
       });
   return wanted;
 }
 
 std::function<std::vector<Figure>(const Place&)> figures_of(const Results& results) {
   std::vector<std::pair<const Statistic*, Schema>> wanted;
-  for (const Statistic* statistic : statistics_of(results.design)) {
-    wanted.emplace_back(statistic, statistic->schema(results.design));
+  for (const Statistic* statistic : statistics_of(results.plan)) {
+    wanted.emplace_back(statistic, statistic->schema(results.plan));
   }
   return [&results, wanted](const Place& place) {
     std::vector<Figure> all;

@@ -15,16 +15,12 @@ namespace manypaths {
 
 class Estimates;
 
-// The option that asks for a statistic. Settings::statistics holds what it was given.
+// The option that asks for a statistic. Outputs::statistics holds what it was given.
 struct StatisticOption {
   std::string name;
   std::string help;
   std::string axis{};  // of its levels between 0 and 1; empty for a plain flag
 };
-
-// What a run's sample is made of. Islands and levels have statistics of their own, since their
-// paths are not independent, or not alike.
-enum class Sampling : std::uint8_t { paths, islands, levels };
 
 // What a statistic needs of the pilot run: nothing, the grids' centres, or counts over their edges.
 enum class Pilot : std::uint8_t { none, centres, counts };
@@ -41,21 +37,20 @@ struct Sums {
 
 // A batch's values at one stage, in the memory of the processor that reduces them.
 struct BatchValues {
-  const Design& design;
-  // In a variant that carries derivatives, this gives the derivative.
-  std::function<const double*(std::size_t variant, std::size_t scenario, std::size_t column)> at;
+  const Plan& plan;
+  // Program 0 is the run's own, and the coupled ones follow. One on dual numbers gives derivatives.
+  std::function<const double*(std::size_t program, std::size_t scenario, std::size_t column)> at;
   std::span<const HistogramGrid> grids;  // [scenario][column] of the stage, if there was a pilot
-  std::span<const double> difference_spans;  // as Simulation has them
 
-  // The derivative that an adjoint pass has found.
-  std::function<const double*(std::size_t sensitivity, std::size_t scenario, std::size_t column)>
-      by_adjoint;
+  // A row that a BatchPass has left.
+  std::function<const double*(std::size_t index, std::size_t scenario, std::size_t column)>
+      from_pass;
 
   std::uint64_t position = 0;  // of the first of these values, among the run's paths
 
   // Those of --weight, or null.
   [[nodiscard]] const double* weights(std::size_t scenario) const {
-    const std::optional<std::size_t> column = design.weight_column();
+    const std::optional<std::size_t> column = plan.outputs.weight_column();
     return column ? at(0, scenario, *column) : nullptr;
   }
 };
@@ -100,18 +95,20 @@ class Statistic {
   [[nodiscard]] virtual std::optional<StatisticOption> option() const { return std::nullopt; }
 
   // By default, whether its option was given.
-  [[nodiscard]] virtual bool is_wanted(const Design& design) const;
+  [[nodiscard]] virtual bool is_wanted(const Plan& plan) const;
 
-  [[nodiscard]] virtual Sampling sampling() const { return Sampling::paths; }
+  // Whether it holds only for paths that are independent and alike.
+  [[nodiscard]] virtual bool needs_plain_sample() const { return true; }
+
+  // The statistic whose sums follow its own in stored totals. One that is new has none.
+  [[nodiscard]] virtual const Statistic* successor() const { return nullptr; }
 
   [[nodiscard]] virtual Pilot pilot() const { return Pilot::none; }
 
   // The levels at which it wants the pilot's quantiles, in HistogramGrid::quantiles.
-  [[nodiscard]] virtual std::vector<double> pilot_levels(const Design& /*design*/) const {
-    return {};
-  }
+  [[nodiscard]] virtual std::vector<double> pilot_levels(const Plan& /*plan*/) const { return {}; }
 
-  [[nodiscard]] virtual Sums sums(const Design& /*design*/) const { return {}; }
+  [[nodiscard]] virtual Sums sums(const Plan& /*plan*/) const { return {}; }
 
   // The series of one site, as many as `sums` says.
   [[nodiscard]] virtual std::vector<Series> series(const BatchValues& /*batch*/,
@@ -119,7 +116,7 @@ class Statistic {
     return {};
   }
 
-  [[nodiscard]] virtual Schema schema(const Design& design) const = 0;
+  [[nodiscard]] virtual Schema schema(const Plan& plan) const = 0;
 
   // Fills in its arrays. Those of the statistics before it are already there.
   virtual void finish(const Estimates& estimates, Results& results) const = 0;
@@ -141,7 +138,7 @@ class Statistic {
   }
 
   // What its option was given.
-  [[nodiscard]] std::vector<double> levels(const Design& design) const;
+  [[nodiscard]] std::vector<double> levels(const Plan& plan) const;
 };
 
 // The axes of an array of the final outputs, followed by any more.
@@ -150,9 +147,11 @@ std::vector<std::string> by_output(std::vector<std::string> more = {});
 // Up to `most` of the numbers below `count`, evenly spread from the first to the last.
 std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most);
 
+const Statistic* step_check_statistic();
+
 // In the order in which their sums are stored.
 const std::vector<const Statistic*>& all_statistics();
-std::vector<const Statistic*> statistics_of(const Design& design);
+std::vector<const Statistic*> statistics_of(const Plan& plan);
 
 // Gives a function from a place to the entries of all the run's statistics there.
 std::function<std::vector<Figure>(const Place&)> figures_of(const Results& results);

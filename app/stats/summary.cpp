@@ -2,6 +2,7 @@
 
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include "stats/reduce.hpp"
 
 namespace manypaths {
 namespace {
@@ -63,6 +64,11 @@ double margin_95(double std_error, double units) {
   // Boost calls libm, whose last bits vary between machines. Rounding removes them.
   return std_error * std::round(quantile(boost::math::students_t(units - 1), 0.975) * 0x1p30) *
          0x1p-30;
+}
+
+Summary summary_of(std::span<const double> values) {
+  const Moments moments = reduce_leaf({.a = values.data()}, 0, values.size());
+  return summarise(moments, moments);
 }
 
 }  // namespace manypaths

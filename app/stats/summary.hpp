@@ -40,4 +40,7 @@ inline bool has_two_values(double min, double max, double mean, double mean_squa
 // Half the width of the 95% interval, by Student's t.
 double margin_95(double std_error, double units);
 
+// It leaves out the values that are not finite.
+Summary summary_of(std::span<const double> values);
+
 }  // namespace manypaths

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/rounding.hpp"
 #include "stats/skew_allowance.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 
@@ -25,12 +25,12 @@ struct Tail {
   [[nodiscard]] std::string array() const { return is_mean ? "tail_mean" : "quantile"; }
 };
 
-std::vector<Tail> tails_of(const Design& design) {
+std::vector<Tail> tails_of(const Plan& plan) {
   std::vector<Tail> tails;
   for (const bool is_mean : {true, false}) {
     std::size_t index = 0;
     for (const double level :
-         (is_mean ? tail_means_statistic() : quantiles_statistic())->levels(design)) {
+         (is_mean ? tail_means_statistic() : quantiles_statistic())->levels(plan)) {
       tails.push_back({is_mean, index++, level});
     }
   }
@@ -57,7 +57,7 @@ double quantile_error(const Distribution& distribution, double level, double eff
   };
   const double spread = std::sqrt(
       std::max(share * (1 - share) / effective_paths, distribution.least_level_variance(level)));
-  // A design can leave the level so sure that the slope across it would rest on a few paths.
+  // A plan can leave the level so sure that the slope across it would rest on a few paths.
   const double least_reach = effective_paths > paths ? std::min(16 / paths, share / 2) : 0;
   const double reach = std::max(z * spread, least_reach);
   const double slope = (moved(reach) - moved(-reach)) / (2 * z);
@@ -99,9 +99,9 @@ double tail_allowance(const Distribution& distribution, double level, double pat
              : 1;
 }
 
-// How many independent paths would give a level the error that the run's design does. The design's
+// How many independent paths would give a level the error that the run's design does. The plan's
 // own error was measured at the pilot's quantile, `threshold`.
-double effective_paths_of(const Design& design, const Distribution& distribution, const Tail& tail,
+double effective_paths_of(const Plan& plan, const Distribution& distribution, const Tail& tail,
                           double threshold, double error, double paths) {
   const double variance = path_variance(distribution, tail, threshold);
   if (!(variance > 0)) {
@@ -109,7 +109,7 @@ double effective_paths_of(const Design& design, const Distribution& distribution
   }
   // Mirrored pairs can cancel all the variance of a median. What is left at a share s of the
   // distribution is then s (1 - 2 s), which changes quickly from the pilot's share to the run's.
-  if (design.mirror() == 1 && design.weight.empty() && !tail.is_mean &&
+  if (plan.noise.mirror() == 1 && plan.outputs.weight.empty() && !tail.is_mean &&
       10 * error * error * paths < variance) {
     const auto left = [&](double s) { return tail_share(s) * (1 - 2 * tail_share(s)) / paths; };
     const double beyond = distribution.excess_moment(threshold, tail_is_above(tail.level), 0);
@@ -120,26 +120,25 @@ double effective_paths_of(const Design& design, const Distribution& distribution
 
 class TailErrors : public Statistic {
  public:
-  [[nodiscard]] bool is_wanted(const Design& design) const override {
-    return !tails_of(design).empty();
-  }
+  [[nodiscard]] bool is_wanted(const Plan& plan) const override { return !tails_of(plan).empty(); }
   [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
 
-  [[nodiscard]] std::vector<double> pilot_levels(const Design& design) const override {
-    return design.tail_sums ? quantiles_statistic()->levels(design) : std::vector<double>{};
+  [[nodiscard]] std::vector<double> pilot_levels(const Plan& plan) const override {
+    return plan.outputs.tail_sums ? quantiles_statistic()->levels(plan) : std::vector<double>{};
   }
 
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::probe, design.tail_sums ? tails_of(design).size() : 0, true};
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::probe, plan.outputs.tail_sums ? tails_of(plan).size() : 0, true};
   }
 
   // Where the weights' own sum divides, each path's value counts from the mean.
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
     using enum Series::Kind;
     const std::vector<Tail> tails =
-        batch.design.tail_sums ? tails_of(batch.design) : std::vector<Tail>{};
+        batch.plan.outputs.tail_sums ? tails_of(batch.plan) : std::vector<Tail>{};
     const std::vector<double>& pilot = batch.grids[site.probe].quantiles;
-    const bool is_centred = !batch.design.weight.empty() && !batch.design.likelihood_ratio;
+    const bool is_centred =
+        !batch.plan.outputs.weight.empty() && !batch.plan.outputs.likelihood_ratio;
     std::vector<Series> all;
     for (const Tail& tail : tails) {
       const bool is_upper = tail_is_above(tail.level);
@@ -153,7 +152,7 @@ class TailErrors : public Statistic {
     return all;
   }
 
-  [[nodiscard]] Schema schema(const Design& design) const override {
+  [[nodiscard]] Schema schema(const Plan& plan) const override {
     Schema schema;
     for (const auto& [name, statistic] :
          {std::pair("quantile", quantiles_statistic()), {"tail_mean", tail_means_statistic()}}) {
@@ -165,7 +164,7 @@ class TailErrors : public Statistic {
              .description = "standard error at each level",
              .key = is_final ? fmt::format("{}_std_errors/*", name) : "",
              .in_csv = true,
-             .is_present = statistic->is_wanted(design),
+             .is_present = statistic->is_wanted(plan),
              .is_optional = true});
       }
     }
@@ -173,10 +172,10 @@ class TailErrors : public Statistic {
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    const std::vector<Tail> tails = tails_of(results.design);
+    const std::vector<Tail> tails = tails_of(results.plan);
     estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
       const double paths = results.at(stage + "_count", place);
-      if (paths < 2 || !(results.design.tail_sums || has_plain_tails(results.design))) {
+      if (paths < 2 || !(results.plan.outputs.tail_sums || has_plain_tails(results.plan))) {
         return;
       }
       const Distribution distribution = estimates.distribution(probe);
@@ -187,14 +186,15 @@ class TailErrors : public Statistic {
         }
         double effective_paths = paths;
         double allowance = tail.is_mean ? tail_allowance(distribution, tail.level, paths) : 1;
-        if (results.design.tail_sums) {
-          const std::size_t series = estimates.plan().index(*this, probe, i);
+        if (results.plan.outputs.tail_sums) {
+          const std::size_t series = estimates.layout().index(*this, probe, i);
           effective_paths = effective_paths_of(
-              results.design, distribution, tail, estimates.grid(probe).quantiles[i],
+              results.plan, distribution, tail, estimates.grid(probe).quantiles[i],
               estimates.as_sampled(series).std_error * paths / distribution.total(), paths);
-          allowance = std::max(
-              results.design.weight.empty() ? allowance : skew_allowance(estimates.moments(series)),
-              tail.is_mean ? estimates.sobol_allowance(series) : 1);
+          allowance = std::max(results.plan.outputs.weight.empty()
+                                   ? allowance
+                                   : skew_allowance(estimates.moments(series)),
+                               tail.is_mean ? estimates.sobol_allowance(series) : 1);
         }
         if (!std::isnan(effective_paths)) {
           results.part(stage + "_" + tail.array() + "_std_error", place)[tail.index] =
@@ -209,7 +209,7 @@ class TailErrors : public Statistic {
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
     std::vector<TextColumn> columns;
     for (const bool is_mean : {false, true}) {
-      for (const Tail& tail : tails_of(results.design)) {
+      for (const Tail& tail : tails_of(results.plan)) {
         if (const std::string array = "final_" + tail.array() + "_std_error";
             tail.is_mean == is_mean && results.has(array)) {
           columns.push_back({fmt::format("{}{:.6g}%", is_mean ? "tail " : "", 100 * tail.level),

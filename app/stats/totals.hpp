@@ -5,11 +5,10 @@
 #include <vector>
 
 #include "core/range.hpp"
-#include "stats/islands.hpp"
 #include "stats/moments.hpp"
 #include "stats/path_checksums.hpp"
 #include "stats/path_counts.hpp"
-#include "stats/tally_sums.hpp"
+#include "stats/score_sums.hpp"
 
 namespace manypaths {
 
@@ -25,16 +24,23 @@ struct Subtree {
 // The fewest subtrees that make up these paths, which start at a leaf of `leaf` paths.
 std::vector<Range> subtrees_of(Range paths, std::uint64_t leaf);
 
+struct IslandRecord {
+  std::uint64_t number = 0;
+  std::vector<double> values;  // [scenario][Method::record_width]
+
+  static auto fields(auto& self) { return std::tie(self.number, self.values); }
+};
+
 struct Totals {
   std::vector<Subtree> subtrees;        // in order
   std::vector<PathCounts> path_counts;  // one a scenario
   std::vector<FailedPath> first_failures;
   std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
-  std::vector<std::uint64_t> cells;    // [probe][SeriesPlan::probe_cells()]
+  std::vector<std::uint64_t> cells;    // [probe][SeriesLayout::probe_cells()]
   std::vector<Moments> first_leaf;     // [scenario][column], for a check that needs no stored paths
   std::uint64_t state_checksum = 0;    // does not depend on the order of the paths
   PathChecksums checksums;
-  TallySums tallies;
+  ScoreSums scores;
   std::vector<IslandRecord> islands;  // in order
 
   // The two must not share a path.
@@ -58,7 +64,7 @@ struct Totals {
 
   static auto fields(auto& self) {
     return std::tie(self.subtrees, self.path_counts, self.first_failures, self.running, self.cells,
-                    self.first_leaf, self.state_checksum, self.checksums, self.tallies,
+                    self.first_leaf, self.state_checksum, self.checksums, self.scores,
                     self.islands);
   }
 };

@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 #include <bit>
 #include <cmath>
-#include "stats/doubts.hpp"
 #include "stats/estimates.hpp"
 #include "stats/failures.hpp"
 #include "stats/rounding.hpp"
 #include "stats/skew_allowance.hpp"
+#include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
@@ -24,17 +24,17 @@ std::string format_gain(double gain) {
 }
 
 void warn_of_sobol_count(const Results& results, Diagnostics& warnings) {
-  const Design& design = results.design;
-  const std::uint64_t least = std::uint64_t{sobol_replicates} * (design.mirror() != 0 ? 2 : 1);
-  const std::uint64_t lower = std::max(least, std::bit_floor(design.paths));
-  if (design.generator == Generator::sobol && design.paths != lower) {
+  const Plan& plan = results.plan;
+  const std::uint64_t least = std::uint64_t{sobol_replicates} * (plan.noise.mirror() != 0 ? 2 : 1);
+  const std::uint64_t lower = std::max(least, std::bit_floor(plan.sampling.paths));
+  if (plan.noise.generator == Generator::sobol && plan.sampling.paths != lower) {
     warnings.warn(
         "sobol_count",
         fmt::format(
             "Sobol's {} replicates are balanced only at a power of two of paths, such as {} or {}; "
             "with {} the mean is still unbiased, but can be less exact",
             sobol_replicates, with_commas(lower), with_commas(2 * lower),
-            with_commas(design.paths)));
+            with_commas(plan.sampling.paths)));
   }
 }
 
@@ -43,15 +43,15 @@ void warn_of_sobol_count(const Results& results, Diagnostics& warnings) {
 void fill_gains(const Estimates& estimates, const Place& place, Results& results) {
   const std::size_t scenario = place[0];
   const std::size_t column = place[1];
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   const std::size_t series = estimates.final_series(scenario, column);
   const Estimate sampled = estimates.of_series(series);
   const Estimate controlled = estimates.of_output(scenario, column);
   const double plain_error =
-      design.replicates == 1 && design.block_paths == 0
+      plan.sampling.replicates == 1 && plan.sampling.block_paths == 0
           ? estimates.summary(series).std_error * skew_allowance(estimates.moments(series))
-      : design.mirror() != 0 ? mp::not_a_number()
-                             : sampled.std_error;
+      : plan.noise.mirror() != 0 ? mp::not_a_number()
+                                 : sampled.std_error;
   const auto gain = [](double before, double after) {
     return before > 0 && after >= 0 ? before / after * (before / after) : mp::not_a_number();
   };
@@ -60,9 +60,9 @@ void fill_gains(const Estimates& estimates, const Place& place, Results& results
   if (results.has("final_sampling_gain")) {
     results.set("final_sampling_gain", place, gain(plain_error, sampled.std_error));
   }
-  const std::vector<std::size_t> controls = design.controls_of(column);
+  const std::vector<std::size_t> controls = plan.outputs.controls_of(column);
   for (std::size_t i = 0; i < controlled.coefficients.size(); ++i) {
-    const double errors = estimates.control_error(design.controls[controls[i]], scenario);
+    const double errors = estimates.control_error(plan.outputs.controls[controls[i]], scenario);
     results.set("final_control_gain", place, gain(sampled.std_error, controlled.std_error));
     results.set("control_coefficient", {scenario, controls[i]}, controlled.coefficients[i]);
     results.set("control_error", {scenario, controls[i]},
@@ -72,17 +72,17 @@ void fill_gains(const Estimates& estimates, const Place& place, Results& results
 
 class VarianceReduction : public Statistic {
  public:
-  [[nodiscard]] bool is_wanted(const Design& design) const override {
-    return design.estimator_name() != "plain";
+  [[nodiscard]] bool is_wanted(const Plan& plan) const override {
+    return plan.estimator_name() != "plain";
   }
 
-  [[nodiscard]] Sums sums(const Design& design) const override {
-    return {Sums::Site::scenario, contrasts_of(design).size(), true};
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::scenario, contrasts_of(plan).size(), true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
     std::vector<Series> all;
-    for (const auto& [column, other] : contrasts_of(batch.design)) {
+    for (const auto& [column, other] : contrasts_of(batch.plan)) {
       all.push_back({.a = batch.at(0, site.scenario, column),
                      .b = batch.at(0, site.scenario, other),
                      .kind = Series::Kind::difference});
@@ -90,10 +90,10 @@ class VarianceReduction : public Statistic {
     return all;
   }
 
-  [[nodiscard]] Schema schema(const Design& design) const override {
-    const std::string sampling = design.sampling_name();
+  [[nodiscard]] Schema schema(const Plan& plan) const override {
+    const std::string sampling = plan.noise.name();
     const auto of_controls = [&](ArraySchema array) {
-      array.is_present = !design.controls.empty();
+      array.is_present = !plan.outputs.controls.empty();
       return array;
     };
     return {{{"final_plain_mean", by_output(), "mean of the paths, with no control", false,
@@ -113,7 +113,7 @@ class VarianceReduction : public Statistic {
              of_controls({"control_error",
                           {"scenario", "control"},
                           "the control's mean less its stated one, in standard errors"})},
-            {{"control", {design.controls.size(), control_texts(design)}}}};
+            {{"control", {plan.outputs.controls.size(), control_texts(plan)}}}};
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
@@ -121,10 +121,10 @@ class VarianceReduction : public Statistic {
   }
 
   void warn(const Results& results, Diagnostics& warnings) const override {
-    const Warner warn{results, warnings};
+    const OutputWarning warn{results, warnings};
     warn_of_sobol_count(results, warnings);
     const auto any_control = [&](const Place& place, const char* array, const auto& test) {
-      return std::ranges::any_of(results.design.controls_of(place[1]), [&](std::size_t i) {
+      return std::ranges::any_of(results.plan.outputs.controls_of(place[1]), [&](std::size_t i) {
         return test(results.at(array, {place[0], i}));
       });
     };
@@ -146,11 +146,11 @@ class VarianceReduction : public Statistic {
          "a control of {} differs from it in spread by over 10^8 times, which costs accuracy; "
          "rescale one",
          [&](const Place& place) {
-           const Design& design = results.design;
-           return std::ranges::any_of(design.controls_of(place[1]), [&](std::size_t i) {
+           const Plan& plan = results.plan;
+           return std::ranges::any_of(plan.outputs.controls_of(place[1]), [&](std::size_t i) {
              const double ratio =
                  results.at("final_variance", place) /
-                 results.at("final_variance", {place[0], design.controls[i].control});
+                 results.at("final_variance", {place[0], plan.outputs.controls[i].control});
              return std::isnormal(ratio) && std::max(ratio, 1 / ratio) > 1e16;
            });
          });
@@ -162,7 +162,7 @@ class VarianceReduction : public Statistic {
            const double error = results.at("final_std_error", place);
            return error * error * total_gain * f.count < f.variance;
          });
-    if (total_of(results, "failed") > 0 && !results.design.controls.empty()) {
+    if (total_of(results, "failed") > 0 && !results.plan.outputs.controls.empty()) {
       warnings.warn(
           "failures_bias",
           "a control's stated mean need not hold among the paths that did not fail; if not, the "
@@ -175,10 +175,10 @@ class VarianceReduction : public Statistic {
                                             const Place& place) const override {
     std::vector<Figure> found = Statistic::figures(results, arrays, place);
     if (place.size() == 2) {
-      for (const std::size_t i : results.design.controls_of(place[1])) {
+      for (const std::size_t i : results.plan.outputs.controls_of(place[1])) {
         found.push_back({{"gains", "control"}, "", results.at("final_control_gain", place)});
         found.push_back(
-            {{"control_coefficients", results.output(results.design.controls[i].control)},
+            {{"control_coefficients", results.output(results.plan.outputs.controls[i].control)},
              "",
              results.at("control_coefficient", {place[0], i})});
       }
@@ -200,7 +200,7 @@ class VarianceReduction : public Statistic {
                            title});
       }
     };
-    add("final_sampling_gain", results.design.sampling_name());
+    add("final_sampling_gain", results.plan.noise.name());
     add("final_control_gain", "control");
     return columns;
   }

@@ -12,7 +12,7 @@ concept Is = std::is_same_v<std::remove_const_t<Value>, Struct>;
 
 // Released files hold exactly these members, in this order, whatever the structs gain later.
 struct Format10 {
-  static auto fields(Is<Checkpoint> auto& c) {
+  static auto fields(Is<Progress> auto& c) {
     return std::tie(c.totals, c.grids, c.in_flight, c.simulate_seconds, c.wall_seconds);
   }
   static auto fields(Is<Totals> auto& t) {
@@ -45,56 +45,52 @@ struct Section {
   static auto fields(auto& self) { return std::tie(self.tag, self.is_essential, self.bytes); }
 };
 
-constexpr const char* level_spans_tag = "level_spans";
-
 // These sections hold one member of the totals, and then that of each batch.
 constexpr const char* checksums_tag = "path_checksums";
 constexpr const char* islands_tag = "islands";
 
 template <class Member>
-std::string pack_member(const Checkpoint& checkpoint, Member Totals::* member) {
-  std::vector<Member> all{checkpoint.totals.*member};
-  for (const BatchState& batch : checkpoint.in_flight) {
+std::string pack_member(const Progress& progress, Member Totals::* member) {
+  std::vector<Member> all{progress.totals.*member};
+  for (const BatchState& batch : progress.in_flight) {
     all.push_back(batch.so_far.*member);
   }
   return pack(all);
 }
 
 template <class Member>
-void read_member(const Section& section, Checkpoint& checkpoint, Member Totals::* member) {
+void read_member(const Section& section, Progress& progress, Member Totals::* member) {
   auto all = unpack<std::vector<Member>>(section.bytes);
-  if (all.size() != 1 + checkpoint.in_flight.size()) {
+  if (all.size() != 1 + progress.in_flight.size()) {
     throw MalformedBytes();
   }
-  checkpoint.totals.*member = std::move(all[0]);
-  for (std::size_t i = 0; i < checkpoint.in_flight.size(); ++i) {
-    checkpoint.in_flight[i].so_far.*member = std::move(all[i + 1]);
+  progress.totals.*member = std::move(all[0]);
+  for (std::size_t i = 0; i < progress.in_flight.size(); ++i) {
+    progress.in_flight[i].so_far.*member = std::move(all[i + 1]);
   }
 }
 
-bool has_any(const Checkpoint& checkpoint, auto member) {
-  return !(checkpoint.totals.*member).empty() ||
-         (!checkpoint.in_flight.empty() && !(checkpoint.in_flight[0].so_far.*member).empty());
+bool has_any(const Progress& progress, auto member) {
+  return !(progress.totals.*member).empty() ||
+         (!progress.in_flight.empty() && !(progress.in_flight[0].so_far.*member).empty());
 }
 
-// Holds the tallies of the totals, and then those of each batch, as their bytes in memory.
-constexpr const char* tallies_tag = "tallies";
-
-Section tallies_section(const Checkpoint& checkpoint) {
-  Section section{tallies_tag, true, {}};
-  const auto append = [&](const TallySums& sums) {
+// Holds the scores of the totals, and then those of each batch, as their bytes in memory.
+Section scores_section(const Progress& progress) {
+  Section section{scores_tag, true, {}};
+  const auto append = [&](const ScoreSums& sums) {
     section.bytes += pack(sums.size());
     section.bytes.append(reinterpret_cast<const char*>(sums.data()), sums.size() * sizeof(WideSum));
   };
-  append(checkpoint.totals.tallies);
-  for (const BatchState& batch : checkpoint.in_flight) {
-    append(batch.so_far.tallies);
+  append(progress.totals.scores);
+  for (const BatchState& batch : progress.in_flight) {
+    append(batch.so_far.scores);
   }
   return section;
 }
 
-void read_tallies(std::string_view bytes, Checkpoint& checkpoint) {
-  const auto take = [&](TallySums& sums) {
+void read_scores(std::string_view bytes, Progress& progress) {
+  const auto take = [&](ScoreSums& sums) {
     const auto count = unpack<std::size_t>(bytes);
     bytes.remove_prefix(std::min(pack(count).size(), bytes.size()));
     if (count > bytes.size() / sizeof(WideSum)) {
@@ -103,59 +99,61 @@ void read_tallies(std::string_view bytes, Checkpoint& checkpoint) {
     sums.resize(count);
     bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(sums.data()), count * sizeof(WideSum)));
   };
-  take(checkpoint.totals.tallies);
-  for (BatchState& batch : checkpoint.in_flight) {
-    take(batch.so_far.tallies);
+  take(progress.totals.scores);
+  for (BatchState& batch : progress.in_flight) {
+    take(batch.so_far.scores);
   }
+}
+
+bool is_of_a_method(const std::string& tag) {
+  const Methods methods;
+  return std::ranges::any_of(methods.all(),
+                             [&](const Method* method) { return method->section().tag == tag; });
 }
 
 }  // namespace
 
-std::string encode_checkpoint(const Checkpoint& checkpoint) {
+std::string encode_checkpoint(const Progress& progress) {
   Packer<Format10> packer;
-  packer.put(checkpoint);
-  std::vector<Section> sections{
-      {checksums_tag, false, pack_member(checkpoint, &Totals::checksums)}};
-  if (has_any(checkpoint, &Totals::islands)) {
-    sections.push_back({islands_tag, true, pack_member(checkpoint, &Totals::islands)});
+  packer.put(progress);
+  std::vector<Section> sections{{checksums_tag, false, pack_member(progress, &Totals::checksums)}};
+  if (has_any(progress, &Totals::islands)) {
+    sections.push_back({islands_tag, true, pack_member(progress, &Totals::islands)});
   }
-  if (has_any(checkpoint, &Totals::tallies)) {
-    sections.push_back(tallies_section(checkpoint));
+  if (has_any(progress, &Totals::scores)) {
+    sections.push_back(scores_section(progress));
   }
-  if (!checkpoint.level_spans.empty()) {
-    sections.push_back({level_spans_tag, true, pack(checkpoint.level_spans)});
+  for (const auto& [tag, bytes] : progress.sections) {
+    sections.push_back({tag, true, bytes});
   }
   packer.put(pack(sections));
   return packer.take();
 }
 
-Checkpoint decode_checkpoint(std::string_view record) {
+Progress decode_checkpoint(std::string_view record) {
   Unpacker<Format10> unpacker(record);
-  Checkpoint checkpoint;
-  unpacker.get(checkpoint);
+  Progress progress;
+  unpacker.get(progress);
   if (unpacker.at_end()) {
-    return checkpoint;
+    return progress;
   }
   std::string_view sections;
   unpacker.get(sections);
   for (const Section& section : unpack<std::vector<Section>>(sections)) {
     if (section.tag == checksums_tag) {
-      read_member(section, checkpoint, &Totals::checksums);
+      read_member(section, progress, &Totals::checksums);
     } else if (section.tag == islands_tag) {
-      read_member(section, checkpoint, &Totals::islands);
-    } else if (section.tag == tallies_tag) {
-      read_tallies(section.bytes, checkpoint);
-    } else if (section.tag == level_spans_tag) {
-      checkpoint.level_spans = unpack<std::vector<LevelSpan>>(section.bytes);
-      for (BatchState& batch : checkpoint.in_flight) {
-        batch.step_level = checkpoint.step_level_at(batch.paths.first);
-      }
+      read_member(section, progress, &Totals::islands);
+    } else if (section.tag == scores_tag) {
+      read_scores(section.bytes, progress);
+    } else if (is_of_a_method(section.tag)) {
+      progress.sections[section.tag] = section.bytes;
     } else if (section.is_essential) {
       refuse("the file's totals have a section {}, which needs a newer manypaths",
              quote(section.tag));
     }
   }
-  return checkpoint;
+  return progress;
 }
 
 }  // namespace manypaths

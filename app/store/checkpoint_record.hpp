@@ -9,10 +9,10 @@
 
 namespace manypaths {
 
-std::string encode_checkpoint(const Checkpoint& checkpoint);
+std::string encode_checkpoint(const Progress& progress);
 
 // Throws MalformedBytes. A section of a later version is passed over, unless it is marked as
 // essential; then the record is refused.
-Checkpoint decode_checkpoint(std::string_view record);
+Progress decode_checkpoint(std::string_view record);
 
 }  // namespace manypaths

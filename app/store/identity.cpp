@@ -8,10 +8,18 @@
 #include "core/bytes.hpp"
 #include "core/digest.hpp"
 #include "core/text.hpp"
-#include "spec/fields.hpp"
+#include "plan/option_table.hpp"
 #include "store/stored_settings.hpp"
 
 namespace manypaths {
+
+std::string in_words(const std::vector<double>& numbers) {
+  if (numbers.size() > 12) {
+    return fmt::format("{} numbers with the hash {:.16}", numbers.size(), sha256(pack(numbers)));
+  }
+  return fmt::format("{}", fmt::join(numbers, ","));
+}
+
 namespace {
 
 constexpr const char* source_entry = "the hash of the model's source";
@@ -30,20 +38,12 @@ std::string hash_of_headers(const Results& results) {
   return sha256(hashes).substr(0, 16);
 }
 
-// A few numbers stand for themselves, and many by their hash.
-std::string in_words(const std::vector<double>& numbers) {
-  if (numbers.size() > 12) {
-    return fmt::format("{} numbers with the hash {:.16}", numbers.size(), sha256(pack(numbers)));
-  }
-  return fmt::format("{}", fmt::join(numbers, ","));
-}
-
-std::string in_words(const Variation& variation) {
+std::string described(const ParameterTable& variation) {
   return fmt::format("{}{}{}", join(variation.names, ","), variation.names.empty() ? "" : " over ",
                      in_words(variation.values));
 }
 
-std::string in_words(const Calendar& calendar) {
+std::string described(const Calendar& calendar) {
   std::vector<double> numbers;
   for (const auto& [first_step, start, dt] : calendar.segments()) {
     numbers.insert(numbers.end(), {static_cast<double>(first_step), start, dt});
@@ -62,30 +62,35 @@ bool vouches_for(const Results& later, const Results& earlier) {
 }
 
 Identity identity_of(const Results& results) {
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   Identity entries{{"the model", results.texts.at("model")},
                    {source_entry, results.texts.at("model_sha256")},
                    {headers_entry, hash_of_headers(results)},
                    {"the noise version", std::to_string(results.counts.at("noise_version"))},
                    {"the same-bits guarantee", results.texts.at("same_bits")}};
-  const RunSpec spec = spec_of(design);
-  for (const SpecField& field : spec_fields()) {
-    if (field.role != FieldRole::nothing && field.name != "shard") {
-      entries.push_back({"--" + field.name, field.codec.kind != FieldCodec::Kind::flag
+  const RunSpec spec = spec_of(plan);
+  for (const RunOption& field : run_options()) {
+    if (field.role != OptionRole::nothing && field.name != "shard") {
+      entries.push_back({"--" + field.name, field.codec.kind != OptionCodec::Kind::flag
                                                 ? join(field.codec.get(spec), ",")
                                             : field.is_default(spec) ? "off"
                                                                      : "on"});
     }
   }
-  visit_facts(design, [&](const char* name, const auto& value) {
-    entries.push_back({name, fmt::format("{}", value)});
-  });
-  entries.push_back({"the sweep", in_words(design.scenarios)});
-  entries.push_back({"the list of labels", join(design.scenarios.labels)});
+  entries.push_back({"method", plan.methods.command()});
+  for (const Fact& fact : facts_of(plan)) {
+    if (fact.role == Fact::Role::identity) {
+      entries.push_back(
+          {fact.attribute,
+           std::visit([](const auto* member) { return fmt::format("{}", *member); }, fact.member)});
+    }
+  }
+  entries.push_back({"the sweep", described(plan.inputs.scenarios)});
+  entries.push_back({"the list of labels", join(plan.inputs.scenarios.labels)});
   for (const NamedValues& parameter : results.parameters) {
     entries.push_back({parameter_entry + parameter.name, in_words(parameter.values)});
   }
-  for (const auto& [name, help, axes, table] : design.tables) {
+  for (const auto& [name, help, axes, table] : plan.inputs.tables) {
     std::vector<std::string> nodes(table.axes.size());
     std::ranges::transform(table.axes, nodes.begin(),
                            [](const auto& axis) { return in_words(axis.nodes); });
@@ -95,22 +100,17 @@ Identity identity_of(const Results& results) {
                      table.is_copied() ? in_words(table.in_order()) : "the hash " + table.hash,
                      join(nodes, " by "))});
   }
-  std::vector<std::string> flaws;
-  flaws.reserve(design.derivative_flaws.size());
-  for (const auto& [names, jump] : design.derivative_flaws) {
-    flaws.push_back(names.second + " by " + names.first);
+  for (const Method* method : plan.methods.all()) {
+    method->identify(plan, entries);
   }
-  entries.push_back({"the list of unsound pathwise derivatives", join(flaws)});
-  entries.push_back({"the data", in_words(design.data.values)});
-  entries.push_back({"the list of levels", in_words(design.score_levels)});
-  entries.push_back({"the exercise rule", in_words(design.exercise.coefficients)});
-  entries.push_back({"the calendar", in_words(design.calendar)});
-  entries.push_back(
-      {"the list of observed steps",
-       in_words(std::vector<double>(design.observed_steps.begin(), design.observed_steps.end()))});
+  entries.push_back({"the calendar", described(plan.grid.calendar)});
+  entries.push_back({"the list of observed steps",
+                     in_words(std::vector<double>(plan.grid.observed_steps.begin(),
+                                                  plan.grid.observed_steps.end()))});
   entries.insert(
       entries.end(),
-      {{"--path-params", design.path_parameters ? in_words(*design.path_parameters) : ""},
+      {{"--path-params",
+        plan.inputs.path_parameters ? described(*plan.inputs.path_parameters) : ""},
        {"the hash of a few trial paths, which follows the parameters and the model's code,",
         results.texts.at("model_check")}});
   return entries;

@@ -5,14 +5,8 @@
 
 namespace manypaths {
 
-// All that two parts of one run must share, in words. The shard's number is not among it.
-struct IdentityEntry {
-  std::string name;
-  std::string value;
-
-  static auto fields(auto& self) { return std::tie(self.name, self.value); }
-};
-using Identity = std::vector<IdentityEntry>;
+// A few numbers stand for themselves, and many by their hash.
+std::string in_words(const std::vector<double>& numbers);
 
 Identity identity_of(const Results& results);
 

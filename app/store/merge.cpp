@@ -2,13 +2,14 @@
 
 #include <map>
 
+#include <set>
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "stats/failures.hpp"
-#include "stats/sensitivities.hpp"
-#include "stats/series_plan.hpp"
+#include "stats/series_layout.hpp"
 #include "store/checkpoint.hpp"
 #include "store/identity.hpp"
+#include "store/stored_settings.hpp"
 
 namespace manypaths {
 namespace {
@@ -43,20 +44,10 @@ void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_
 }
 
 // Takes out the sums that `plainer` lacks, for totals that are to join some of an earlier release.
-// They are the last of each probe, and of each scenario.
-void drop_added_sums(const Design& design, const Design& plainer, Totals& totals,
+void drop_added_sums(const Plan& plan, const Plan& plainer, Totals& totals,
                      std::vector<HistogramGrid>& grids) {
-  const SeriesPlan with(design);
-  const SeriesPlan without(plainer);
-  std::vector<bool> is_kept(with.size(), true);
-  for (std::size_t i = 0; i < with.values(with.probes()); ++i) {
-    is_kept[i] = i % with.values(1) < without.values(1);
-  }
-  const std::size_t each =
-      (std::ranges::count(is_kept, true) - without.size()) / design.scenarios.rows;
-  for (std::size_t scenario = 0; each > 0 && scenario < design.scenarios.rows; ++scenario) {
-    std::fill_n(is_kept.begin() + with.index(*difference_bias_statistic(), scenario), each, false);
-  }
+  const SeriesLayout without(plainer);
+  const std::vector<bool> is_kept = SeriesLayout(plan).shared_with(without);
   for (Subtree& subtree : totals.subtrees) {
     std::vector<Moments> kept;
     for (std::size_t i = 0; i < subtree.moments.size(); ++i) {
@@ -82,28 +73,29 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::string>
       reasons;  // by position and scenario
   std::map<std::uint64_t, std::string> given;
-  Checkpoint sum;
+  Progress sum;
   // The whole run gets only those of these sums that every shard has.
-  constexpr std::array optional_sums{&Settings::tail_sums, &Settings::time_sensitivities,
-                                     &Settings::bias_sums};
-  Settings common = results.design;
+  std::set<std::string> lacking;
   for (const std::string& name : files) {
-    const Settings own = open(name).results().design;
-    for (const auto sums : optional_sums) {
-      common.*sums &= own.*sums;
+    for (const StoredResult shard = open(name); const Fact& fact : facts_of(shard.results().plan)) {
+      if (fact.role == Fact::Role::optional_sums && !*std::get<bool*>(fact.member)) {
+        lacking.insert(fact.attribute);
+      }
     }
   }
-  const auto with_common_sums = [&](Design design) {
-    for (const auto sums : optional_sums) {
-      design.*sums = common.*sums;
+  const auto with_common_sums = [&](Plan plan) {
+    for (const Fact& fact : facts_of(plan)) {
+      if (lacking.contains(fact.attribute)) {
+        *std::get<bool*>(fact.member) = false;
+      }
     }
-    return design;
+    return plan;
   };
   for (const std::string& name : files) {
     const StoredResult shard = open(name);
-    const Design& design = shard.results().design;
+    const Plan& plan = shard.results().plan;
     shard.require_whole();
-    if (design.shards == 1 && files.size() > 1) {
+    if (plan.sampling.shards == 1 && files.size() > 1) {
       refuse("{} is a whole run, not a shard; shards come from run --shard K/N", quote(name));
     }
     if (const std::string mismatch = mismatch_between(shard.results(), results);
@@ -115,38 +107,35 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
       described_by = name;
     }
     warn_of_unknown_headers(shard.results(), notes);
-    if (const auto [earlier, is_new] = given.emplace(design.shard, name); !is_new) {
-      refuse("shard {}/{} is repeated: {} and {}", design.shard, design.shards,
+    if (const auto [earlier, is_new] = given.emplace(plan.sampling.shard, name); !is_new) {
+      refuse("shard {}/{} is repeated: {} and {}", plan.sampling.shard, plan.sampling.shards,
              quote(earlier->second), quote(name));
     }
     if (std::error_code absent; std::filesystem::equivalent(name, output.name(), absent)) {
       refuse("{} is one of the shards; choose another name", quote(output.name().string()));
     }
-    Checkpoint part = read_conclusion(shard);
-    if (std::ranges::any_of(optional_sums,
-                            [&](auto sums) { return design.*sums != common.*sums; })) {
-      drop_added_sums(design, with_common_sums(design), part.totals, part.grids);
-    }
+    Progress part = read_conclusion(shard);
+    drop_added_sums(plan, with_common_sums(plan), part.totals, part.grids);
     for (std::size_t i = 0; i < part.totals.first_failures.size(); ++i) {
       const FailedPath& failure = part.totals.first_failures[i];
       reasons[{failure.position, failure.scenario}] = failure_reason(shard.results(), i);
     }
-    sum.totals.add(std::move(part.totals), design.leaf());
+    sum.totals.add(std::move(part.totals), plan.sampling.leaf());
     sum.grids = std::move(part.grids);
     sum.simulate_seconds += part.simulate_seconds;
     sum.wall_seconds += part.wall_seconds;
   }
-  require_all(given, results.design.shards);
+  require_all(given, results.plan.sampling.shards);
 
   events.computing();
-  results.design.notes.add(notes);
+  results.plan.notes.add(notes);
   results.failure_reasons.clear();
   for (const FailedPath& failure : sum.totals.first_failures) {
     results.failure_reasons.push_back(reasons.at({failure.position, failure.scenario}));
   }
-  results.design = with_common_sums(std::move(results.design));
-  results.design.shard = 0;
-  results.design.shards = 1;
+  results.plan = with_common_sums(std::move(results.plan));
+  results.plan.sampling.shard = 0;
+  results.plan.sampling.shards = 1;
   results.texts["command_line"] = command_line;
   results.texts["replaces"] = output.mark_of_target();
   // `results` keeps its quantiles, for a run in one shard has no histogram grids to find them from
@@ -160,7 +149,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   }
   std::erase_if(results.arrays, [&](const auto& array) { return !blank.has(array.first); });
   results.schema = blank.schema;
-  ResultFile file(output, blank, record_sizes(results.design));
+  ResultFile file(output, blank, record_sizes(results.plan));
   sum.totals.checksums = {};
   for (const auto& [number, name] : given) {
     const StoredResult shard = open(name);
@@ -170,7 +159,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
           file.write(slices);
         });
   }
-  save_checkpoint(file, results.design, sum);
+  save_checkpoint(file, results.plan, sum);
   output.begin();
 
   conclude(std::move(sum), results, &file);

@@ -22,19 +22,19 @@ void for_each_piece(Range paths, const auto& use) {
   }
 }
 
-void send_initial_states(const Simulation& simulation, std::size_t scenario, Range piece,
-                         const PathSink& sink, PathChecksums& checksums) {
+void send_initial_states(const Plan& plan, std::size_t scenario, Range piece, const PathSink& sink,
+                         PathChecksums& checksums) {
   std::vector<std::uint64_t> paths(piece.count);
-  std::iota(paths.begin(), paths.end(), simulation.first_path + piece.first);
-  const StateBlock block = simulation.initial->read(scenario, paths);
+  std::iota(paths.begin(), paths.end(), plan.sampling.first_path + piece.first);
+  const StateBlock block = plan.inputs.initial->read(scenario, paths);
   std::vector<DatasetSlice> slices{
       {"initial/status", scenario, piece.first, as_text(block.status.data(), piece.count)},
       {"initial/stop_step", scenario, piece.first, as_text(block.steps_taken.data(), piece.count)}};
   checksums.add<std::uint8_t>(PathArray::initial_status, scenario, piece.first, block.status);
   checksums.add<std::int64_t>(PathArray::initial_stop_step, scenario, piece.first,
                               block.steps_taken);
-  for (std::size_t number = 0; number < simulation.state_rows(); ++number) {
-    const std::size_t row = scenario * simulation.state_rows() + number;
+  for (std::size_t number = 0; number < plan.state_rows(); ++number) {
+    const std::size_t row = scenario * plan.state_rows() + number;
     const std::span values(&block.numbers[number * piece.count], piece.count);
     slices.push_back({"initial/state", row, piece.first, as_text(values.data(), piece.count)});
     checksums.add(PathArray::initial_state, row, piece.first, values);
@@ -56,17 +56,17 @@ h5::Shape PathDataset::place_of(std::uint64_t row) const {
   return place;
 }
 
-std::vector<PathDataset> path_datasets(const Design& design) {
-  const hsize_t scenarios = design.scenarios.rows;
-  const hsize_t columns = design.columns.size();
-  const hsize_t numbers = design.state_names.size();
-  const hsize_t initial = design.initial_scenarios;
-  const Range own = design.window();
-  const Range kept = own.overlap({0, design.kept_paths});
-  const bool has_status = design.stores_paths || design.saves_state;
+std::vector<PathDataset> path_datasets(const Plan& plan) {
+  const hsize_t scenarios = plan.scenarios();
+  const hsize_t columns = plan.outputs.columns.size();
+  const hsize_t numbers = plan.model.state_names.size();
+  const hsize_t initial = plan.inputs.initial_scenarios;
+  const Range own = plan.sampling.window();
+  const Range kept = own.overlap({0, plan.outputs.kept_paths});
+  const bool has_status = plan.outputs.stores_paths || plan.outputs.saves_state;
   std::vector<PathDataset> datasets;
   const auto add = [&](bool condition, const PathDataset& dataset) {
-    if (condition && !design.searching) {
+    if (condition && !plan.sampling.searching) {
       datasets.push_back(dataset);
     }
   };
@@ -77,32 +77,32 @@ std::vector<PathDataset> path_datasets(const Design& design) {
                    {scenarios},
                    own,
                    "0 ran to the end, 1 stopped, 2 failed"});
-  add(has_status && design.can_stop, {"stop_step",
-                                      PathArray::stop_step,
-                                      Type::int64,
-                                      {"scenario", "path"},
-                                      {scenarios},
-                                      own,
-                                      "the step at which the path ended"});
-  add(design.stores_paths, {"final",
-                            PathArray::final,
-                            Type::float64,
-                            {"scenario", "output", "path"},
-                            {scenarios, columns},
-                            own,
-                            "each path's outputs where it ended; NaN if it failed"});
-  add(design.saves_state, {"state",
-                           PathArray::state,
-                           Type::float64,
-                           {"scenario", "state_name", "path"},
-                           {scenarios, numbers},
-                           own,
-                           "each path's final state, for --initial"});
+  add(has_status && plan.model.can_stop, {"stop_step",
+                                          PathArray::stop_step,
+                                          Type::int64,
+                                          {"scenario", "path"},
+                                          {scenarios},
+                                          own,
+                                          "the step at which the path ended"});
+  add(plan.outputs.stores_paths, {"final",
+                                  PathArray::final,
+                                  Type::float64,
+                                  {"scenario", "output", "path"},
+                                  {scenarios, columns},
+                                  own,
+                                  "each path's outputs where it ended; NaN if it failed"});
+  add(plan.outputs.saves_state, {"state",
+                                 PathArray::state,
+                                 Type::float64,
+                                 {"scenario", "state_name", "path"},
+                                 {scenarios, numbers},
+                                 own,
+                                 "each path's final state, for --initial"});
   add(kept.count > 0, {"trajectory",
                        PathArray::trajectory,
                        Type::float64,
                        {"scenario", "output", "time", "kept_path"},
-                       {scenarios, columns, design.times()},
+                       {scenarios, columns, plan.grid.times()},
                        kept,
                        "the first paths' outputs at each time"});
   add(initial > 0, {"initial/state",
@@ -129,26 +129,26 @@ std::vector<PathDataset> path_datasets(const Design& design) {
   return datasets;
 }
 
-std::vector<DatasetSlice> slices_of(const Design& design, const PathBlock& block) {
+std::vector<DatasetSlice> slices_of(const Plan& plan, const PathBlock& block) {
   std::vector<DatasetSlice> slices;
   const auto add = [&]<class Number>(const char* dataset, const std::vector<const Number*>& rows) {
-    for (std::size_t i = 0; i < design.scenarios.rows * rows.size(); ++i) {
+    for (std::size_t i = 0; i < plan.scenarios() * rows.size(); ++i) {
       slices.push_back({dataset, i, block.paths.first,
                         as_text(rows[i % rows.size()] + i / rows.size() * block.scenario_stride,
                                 block.paths.count)});
     }
   };
-  if (design.stores_paths || design.saves_state) {
+  if (plan.outputs.stores_paths || plan.outputs.saves_state) {
     add("status", std::vector{block.status});
-    add("stop_step", std::vector(design.can_stop ? 1 : 0, block.steps_taken));
+    add("stop_step", std::vector(plan.model.can_stop ? 1 : 0, block.steps_taken));
   }
   add("final", block.columns);
   add("state", block.state_rows);
   return slices;
 }
 
-DatasetSlice slice_of(const Design& design, const TrajectoryPiece& piece) {
-  return {"trajectory", piece.row(design.columns.size(), design.times()), piece.first,
+DatasetSlice slice_of(const Plan& plan, const TrajectoryPiece& piece) {
+  return {"trajectory", piece.row(plan.outputs.columns.size(), plan.grid.times()), piece.first,
           as_text(piece.values.data(), piece.values.size())};
 }
 
@@ -178,22 +178,22 @@ std::uint64_t read_stored_paths(const h5::Reader& reader, const PathDataset& dat
   return checksums[dataset.array];
 }
 
-PathChecksums send_given_paths(const Simulation& simulation, const PathSink& sink) {
+PathChecksums send_given_paths(const Plan& plan, const PathSink& sink) {
   PathChecksums checksums;
-  for (std::size_t scenario = 0; scenario < simulation.initial_scenarios; ++scenario) {
-    for_each_piece(simulation.window(), [&](Range piece) {
-      send_initial_states(simulation, scenario, piece, sink, checksums);
+  for (std::size_t scenario = 0; scenario < plan.inputs.initial_scenarios; ++scenario) {
+    for_each_piece(plan.sampling.window(), [&](Range piece) {
+      send_initial_states(plan, scenario, piece, sink, checksums);
     });
   }
-  const std::size_t columns = simulation.columns.size();
+  const std::size_t columns = plan.outputs.columns.size();
   const Range kept =
-      simulation.window().overlap({0, simulation.searching ? 0 : simulation.kept_paths});
+      plan.sampling.window().overlap({0, plan.sampling.searching ? 0 : plan.outputs.kept_paths});
   for_each_piece(kept, [&](Range piece) {
     const std::vector<double> unobserved(piece.count, mp::not_a_number());
-    for (std::size_t row = 0; row < simulation.scenarios.rows * columns; ++row) {
+    for (std::size_t row = 0; row < plan.scenarios() * columns; ++row) {
       for (std::size_t time = 0;
-           !simulation.columns[row % columns].observed && time < simulation.times(); ++time) {
-        sink({slice_of(simulation, {row / columns, row % columns, time, piece.first, unobserved})});
+           !plan.outputs.columns[row % columns].observed && time < plan.grid.times(); ++time) {
+        sink({slice_of(plan, {row / columns, row % columns, time, piece.first, unobserved})});
       }
     }
   });

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "design/simulation.hpp"
+#include "plan/plan.hpp"
 #include "stats/path_block.hpp"
 #include "stats/path_checksums.hpp"
 #include "store/hdf5_reader.hpp"
@@ -28,7 +28,7 @@ struct PathDataset {
   [[nodiscard]] h5::Shape place_of(std::uint64_t row) const;
 };
 
-std::vector<PathDataset> path_datasets(const Design& design);
+std::vector<PathDataset> path_datasets(const Plan& plan);
 
 // Part of a row, as the file holds it.
 struct DatasetSlice {
@@ -46,8 +46,8 @@ struct DatasetSlice {
 using PathSink = std::function<void(const std::vector<DatasetSlice>&)>;
 
 // These point into their sources.
-std::vector<DatasetSlice> slices_of(const Design& design, const PathBlock& block);
-DatasetSlice slice_of(const Design& design, const TrajectoryPiece& piece);
+std::vector<DatasetSlice> slices_of(const Plan& plan, const PathBlock& block);
+DatasetSlice slice_of(const Plan& plan, const TrajectoryPiece& piece);
 
 // Reads a whole dataset and returns its checksum. If there is a sink, the data goes to it.
 std::uint64_t read_stored_paths(const h5::Reader& reader, const PathDataset& dataset,
@@ -55,6 +55,6 @@ std::uint64_t read_stored_paths(const h5::Reader& reader, const PathDataset& dat
 
 // Sends what does not come from running: the initial states, and NaN for the trajectories of
 // outputs that are not observed. Returns their checksums.
-PathChecksums send_given_paths(const Simulation& simulation, const PathSink& sink);
+PathChecksums send_given_paths(const Plan& plan, const PathSink& sink);
 
 }  // namespace manypaths

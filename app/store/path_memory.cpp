@@ -5,14 +5,14 @@
 
 namespace manypaths {
 
-void PathMemory::lay_out(const Design& design) {
+void PathMemory::lay_out(const Plan& plan) {
   datasets.clear();
   const auto bytes_of = [](const PathDataset& dataset) {
     return static_cast<double>(dataset.rows() * size_of(dataset.type)) *
            static_cast<double>(dataset.paths.count);
   };
   double bytes = 0;
-  for (const PathDataset& dataset : path_datasets(design)) {
+  for (const PathDataset& dataset : path_datasets(plan)) {
     bytes += bytes_of(dataset);
   }
   // The caller needs room to convert them.
@@ -22,7 +22,7 @@ void PathMemory::lay_out(const Design& design) {
         "--no-paths or --outputs",
         byte_size(bytes));
   }
-  for (const PathDataset& dataset : path_datasets(design)) {
+  for (const PathDataset& dataset : path_datasets(plan)) {
     datasets[dataset.name] = {dataset,
                               std::vector<char>(static_cast<std::size_t>(bytes_of(dataset)))};
   }

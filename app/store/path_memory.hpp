@@ -13,8 +13,8 @@ struct PathMemory {
     std::vector<char> bytes;  // as a file would hold them
   };
 
-  // Makes room for a design's datasets. Refuses them if they do not fit.
-  void lay_out(const Design& design);
+  // Makes room for a plan's datasets. Refuses them if they do not fit.
+  void lay_out(const Plan& plan);
 
   // From any thread.
   void write(const std::vector<DatasetSlice>& slices);

@@ -72,11 +72,11 @@ void ResultFile::find_datasets(const h5::Reader& reader, const Results& results)
            results.arrays.at(schema.name).size());
     }
   }
-  for (const PathDataset& dataset : path_datasets(results.design)) {
+  for (const PathDataset& dataset : path_datasets(results.plan)) {
     find(dataset.name, dataset.type, dataset.rows() * dataset.paths.count);
     path_datasets_.emplace(dataset.name, dataset);
   }
-  if (results.design.saves_state) {
+  if (results.plan.outputs.saves_state) {
     find("state_checksum", Type::uint64, 1);
   }
   if (reader.has(reasons_dataset)) {
@@ -190,7 +190,7 @@ void ResultFile::finish(const Results& results, std::string_view totals) {
       }
     }
   }
-  if (results.design.saves_state) {
+  if (results.plan.outputs.saves_state) {
     write_numbers("state_checksum", std::array{results.state_checksum});
   }
   if (offsets_.contains(reasons_dataset)) {

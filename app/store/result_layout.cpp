@@ -7,7 +7,7 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "stats/tally_sums.hpp"
+#include "stats/score_sums.hpp"
 #include "store/hdf5_writer.hpp"
 #include "store/path_data.hpp"
 #include "store/stored_inputs.hpp"
@@ -22,18 +22,14 @@ using h5::Type;
 void write_attributes(LayoutWriter& writer, const Results& results) {
   writer.attribute("format", "manypaths");
   writer.attribute("format_version", fmt::format("{}.{}", format_major, format_minor));
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   writer.attribute("first_path", results.first_path());
   writer.attribute("paths", results.paths());
-  write_settings(writer, design);
-  writer.attribute("is_random", std::uint64_t{design.is_random});
-  writer.attribute("estimator", design.estimator_name());
-  if (!design.sensitivities.empty()) {
-    writer.attribute("sensitivity_method", design.sensitivity_method());
-  }
-  writer.attribute("observed", join(design.observed_names(), "\n"));
+  write_settings(writer, plan);
+  writer.attribute("estimator", plan.estimator_name());
+  writer.attribute("observed", join(plan.outputs.observed_names(), "\n"));
 
-  write_notes(writer, design.notes);
+  write_notes(writer, plan.notes);
   writer.attribute("matching_sources", join(results.matching_sources, "\n"));
   for (const auto& [name, count] : results.counts) {
     writer.attribute(name.c_str(), count);
@@ -54,19 +50,19 @@ void write_stand_ins(LayoutWriter& writer, const Results& results) {
       text += fmt::format("{}{}", i == 0 ? '=' : i % width == 0 ? ';' : ',', parameter.values[i]);
     }
   }
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   std::vector<std::string> inputs;
-  for (const NamedTable& named : design.tables) {
+  for (const NamedTable& named : plan.inputs.tables) {
     if (named.table.size() > 1 ||
-        (!design.notes.has("table_default", std::string(field_name_of(named.name))) &&
-         !design.notes.has("table_default", named.name))) {
+        (!plan.notes.has("table_default", std::string(field_name_of(named.name))) &&
+         !plan.notes.has("table_default", named.name))) {
       inputs.push_back(named.name);
     }
   }
-  if (!design.calendar.empty()) {
+  if (!plan.grid.calendar.empty()) {
     inputs.emplace_back("calendar");
   }
-  if (design.path_parameters) {
+  if (plan.inputs.path_parameters) {
     inputs.emplace_back("path_parameters");
   }
   writer.attribute("saved_parameters", join(settings, "\n"));
@@ -113,20 +109,20 @@ void lay_out_pointers(LayoutWriter& writer) {
                  "where in a partial file its last checkpoint lies; 0 for none", &none);
 }
 
-void lay_out_paths(LayoutWriter& writer, const Design& design) {
-  if (design.saves_state || design.initial_scenarios > 0) {
-    writer.coordinate("state_name", design.state_names);
+void lay_out_paths(LayoutWriter& writer, const Plan& plan) {
+  if (plan.outputs.saves_state || plan.inputs.initial_scenarios > 0) {
+    writer.coordinate("state_name", plan.model.state_names);
   }
-  if (design.saves_state) {
+  if (plan.outputs.saves_state) {
     writer.dimension("checksum_word", 1);
     writer.dataset("state_checksum", Type::uint64, {"checksum_word"},
                    "tells whether the states have been resampled", nullptr);
   }
-  if (design.initial_scenarios > 0) {
+  if (plan.inputs.initial_scenarios > 0) {
     writer.group("initial");
-    writer.dimension("initial/set", design.initial_scenarios);
+    writer.dimension("initial/set", plan.inputs.initial_scenarios);
   }
-  for (const PathDataset& dataset : path_datasets(design)) {
+  for (const PathDataset& dataset : path_datasets(plan)) {
     if (!writer.has_dimension(dataset.axes.back())) {
       writer.dimension(dataset.axes.back(), dataset.paths.count);
     }
@@ -164,9 +160,10 @@ void write_headers(LayoutWriter& writer, const std::vector<Header>& headers) {
 }
 
 // xarray makes coordinates of the datasets that the root's attribute of that name lists.
-void write_scenario_coordinates(LayoutWriter& writer, const Results& results) {
+void write_scenario_coordinates(LayoutWriter& writer, const Results& results,
+                                const std::vector<std::string>& of_methods) {
   std::vector<std::string> coordinates;
-  const Variation& scenarios = results.design.scenarios;
+  const ParameterTable& scenarios = results.plan.inputs.scenarios;
   if (!scenarios.labels.empty()) {
     writer.text_dataset("scenario_label", "scenario", scenarios.labels);
     coordinates.emplace_back("scenario_label");
@@ -177,16 +174,11 @@ void write_scenario_coordinates(LayoutWriter& writer, const Results& results) {
                               "state_checksum", "checksum_word",   "kept_path", "trajectory",
                               "parameters",     "path_parameters", "tables",    "initial",
                               "resume",         "model_headers"};
-  if (!results.design.calendar.empty()) {
+  if (!results.plan.grid.calendar.empty()) {
     taken.insert({"calendar", "events"});
   }
-  if (results.design.filters()) {
-    taken.insert("data");
-  }
-  if (!results.design.exercise.dates.empty()) {
-    taken.insert("exercise");
-  }
-  for (const ArraySchema& schema : schema_for(results.design, false).arrays) {
+  taken.insert(of_methods.begin(), of_methods.end());
+  for (const ArraySchema& schema : schema_for(results.plan, false).arrays) {
     taken.insert(schema.name);
     taken.insert(schema.axes.begin(), schema.axes.end());
   }
@@ -207,7 +199,7 @@ void write_scenario_coordinates(LayoutWriter& writer, const Results& results) {
 
 // No name of a model's has a dot, so those of these axes cannot clash with one.
 void write_inputs(LayoutWriter& writer, const Results& results) {
-  const Design& design = results.design;
+  const Plan& plan = results.plan;
   writer.group("parameters");
   for (const NamedValues& parameter : results.parameters) {
     const std::string name = "parameters/" + parameter.name;
@@ -218,7 +210,7 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
     }
     writer.dataset(name, Type::float64, axes, parameter.help, parameter.values.data());
   }
-  if (const auto& rows = design.path_parameters) {
+  if (const auto& rows = plan.inputs.path_parameters) {
     writer.group("path_parameters");
     writer.dimension("path_parameters/row", rows->rows);
     writer.coordinate("path_parameters/parameter", rows->names);
@@ -226,9 +218,8 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
                    {"path_parameters/row", "path_parameters/parameter"},
                    "path k takes row k / replicates", rows->values.data());
   }
-  write_tables(writer, design.tables);
-  write_calendar(writer, design.calendar);
-  write_method_inputs(writer, design);
+  write_tables(writer, plan.inputs.tables);
+  write_calendar(writer, plan.grid.calendar);
 }
 
 }  // namespace
@@ -236,16 +227,19 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
 void lay_out(LayoutWriter& writer, const Results& results, std::uint64_t totals_bytes) {
   lay_out_pointers(writer);
   write_attributes(writer, results);
-  if (results.design.saves_state) {
+  if (results.plan.outputs.saves_state) {
     write_stand_ins(writer, results);
   }
   lay_out_arrays(writer, results);
-  lay_out_paths(writer, results.design);
-  write_scenario_coordinates(writer, results);
+  lay_out_paths(writer, results.plan);
   write_inputs(writer, results);
   lay_out_resume(writer, results, totals_bytes);
-  write_observed_steps(writer, results.design);
-  write_node_quanta(writer, results.design);
+  write_observed_steps(writer, results.plan);
+  std::vector<std::string> of_methods;
+  for (const Method* method : results.plan.methods.all()) {
+    std::ranges::move(method->write(writer, results.plan), std::back_inserter(of_methods));
+  }
+  write_scenario_coordinates(writer, results, of_methods);
   if (results.headers) {
     write_headers(writer, *results.headers);
   }
@@ -263,8 +257,8 @@ double estimate_bytes(const Results& results) {
   for (const auto& [name, values] : results.arrays) {
     small_parts += 8 * values.size();
   }
-  auto bytes = static_cast<double>(small_parts + tally_bytes(results.design));
-  for (const PathDataset& dataset : path_datasets(results.design)) {
+  auto bytes = static_cast<double>(small_parts + score_bytes(results.plan));
+  for (const PathDataset& dataset : path_datasets(results.plan)) {
     bytes += static_cast<double>(dataset.rows() * size_of(dataset.type)) *
              static_cast<double>(dataset.paths.count);
   }

@@ -22,11 +22,6 @@ std::vector<std::string> members_without_dot(const h5::Reader& reader, const std
   return names;
 }
 
-bool strictly_rises(const std::vector<double>& numbers) {
-  const auto does_not_rise = [](double a, double b) { return !(a < b); };
-  return !numbers.empty() && std::ranges::adjacent_find(numbers, does_not_rise) == numbers.end();
-}
-
 InputTable read_stored_table(const h5::Reader& reader, const std::string& dataset) {
   std::vector<std::vector<double>> nodes;
   for (const char* suffix : axis_suffixes) {
@@ -168,100 +163,27 @@ Calendar read_calendar(const h5::Reader& reader, std::uint64_t last_step) {
   return {std::move(segments), std::move(events)};
 }
 
-void write_observed_steps(LayoutWriter& writer, const Design& design) {
-  if (!design.observed_steps.empty()) {
-    writer.coordinate("resume/observed_step", h5::Type::uint64, design.observed_steps.size(),
-                      design.observed_steps.data());
+void write_observed_steps(LayoutWriter& writer, const Plan& plan) {
+  if (!plan.grid.observed_steps.empty()) {
+    writer.coordinate("resume/observed_step", h5::Type::uint64, plan.grid.observed_steps.size(),
+                      plan.grid.observed_steps.data());
   }
 }
 
-std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const Design& design) {
+std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const Plan& plan) {
   const std::string dataset = "resume/observed_step";
   if (!reader.has(dataset)) {
     return {};
   }
   std::vector<std::uint64_t> steps = reader.numbers<std::uint64_t>(dataset);
-  // A filter may have several observations at one step.
-  const bool are_in_order = design.filters() ? !steps.empty() && std::ranges::is_sorted(steps)
-                                             : strictly_rises({steps.begin(), steps.end()});
-  if (!are_in_order || steps[0] < design.first_step || steps.back() > design.last_step()) {
+  // Islands may have several observations at one step.
+  const bool are_in_order = plan.sampling.islands > 0
+                                ? !steps.empty() && std::ranges::is_sorted(steps)
+                                : strictly_rises({steps.begin(), steps.end()});
+  if (!are_in_order || steps[0] < plan.grid.first_step || steps.back() > plan.grid.last_step()) {
     reader.damaged(dataset);
   }
   return steps;
-}
-
-void write_node_quanta(LayoutWriter& writer, const Design& design) {
-  if (!design.node_quanta.empty()) {
-    writer.coordinate("resume/node_quantum", h5::Type::float64, design.node_quanta.size(),
-                      design.node_quanta.data());
-  }
-}
-
-std::vector<double> read_node_quanta(const h5::Reader& reader, const Design& design) {
-  if (design.table_sensitivities.empty()) {
-    return {};
-  }
-  std::vector<double> quanta = reader.numbers<double>("resume/node_quantum");
-  const auto is_table = [&](const std::string& name) {
-    return std::ranges::count(design.tables, name, &NamedTable::name) > 0;
-  };
-  if (quanta.size() != design.table_sensitivities.size() * design.columns.size() ||
-      !std::ranges::all_of(design.table_sensitivities, is_table)) {
-    reader.damaged("resume/node_quantum");
-  }
-  return quanta;
-}
-
-void write_method_inputs(LayoutWriter& writer, const Design& design) {
-  if (design.filters()) {
-    writer.group("data");
-    writer.coordinate("data/name", design.data.names);
-    writer.dataset("data/values", h5::Type::float64, {"time", "data/name"},
-                   "the observations; NaN where one is missing", design.data.values.data());
-  }
-  if (const ExerciseRule& rule = design.exercise; !rule.dates.empty()) {
-    std::vector<std::string> terms = rule.basis;
-    terms.insert(terms.begin(), "offset");
-    writer.group("exercise");
-    writer.coordinate("exercise/date", h5::Type::float64, rule.dates.size(), rule.dates.data());
-    writer.coordinate("exercise/term", terms);
-    writer.dataset("exercise/coefficients", h5::Type::float64,
-                   {"scenario", "exercise/date", "exercise/term"},
-                   "the value of waiting is the offset plus the basis functions times the others",
-                   rule.coefficients.data());
-    writer.dataset("exercise/in_the_money", h5::Type::float64, {"scenario", "exercise/date"},
-                   "share of the training paths to which exercising would pay",
-                   rule.in_the_money.data());
-  }
-}
-
-void read_method_inputs(const h5::Reader& reader, Design& design) {
-  if (design.filters()) {
-    design.data = {reader.labels("data/name"), reader.numbers<double>("data/values")};
-    if (design.data.values.empty() ||
-        design.data.values.size() != design.data.names.size() * design.observed_steps.size()) {
-      reader.damaged("data");
-    }
-  }
-  if (design.splits()) {
-    design.score_levels = reader.numbers<double>("score_level");
-    if (!strictly_rises(design.score_levels)) {
-      reader.damaged("score_level");
-    }
-  }
-  // A swept parameter may have the group's name, in a file without the group.
-  if (reader.has("exercise") && !reader.has_attribute("parameter", "exercise")) {
-    ExerciseRule& rule =
-        design.exercise = {reader.labels("exercise/term"), reader.numbers<double>("exercise/date"),
-                           reader.numbers<double>("exercise/coefficients"),
-                           reader.numbers<double>("exercise/in_the_money")};
-    if (rule.basis.empty() ||
-        rule.in_the_money.size() != design.scenarios.rows * rule.dates.size() ||
-        rule.coefficients.size() != rule.in_the_money.size() * rule.basis.size()) {
-      reader.damaged("exercise");
-    }
-    rule.basis.erase(rule.basis.begin());
-  }
 }
 
 }  // namespace manypaths

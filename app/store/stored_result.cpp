@@ -57,7 +57,7 @@ StoredResult::StoredResult(const std::filesystem::path& file) : reader_(file) {
     results_.counts[name] = reader_.has_attribute(name) ? reader_.count(name) : otherwise;
   }
   results_.arguments = reader_.labels("resume/arguments");
-  read_design();
+  read_plan();
   read_scenarios();
   read_inputs();
   read_arrays();
@@ -80,46 +80,40 @@ void check_format(const h5::Reader& reader) {
   }
 }
 
-void StoredResult::read_design() {
-  Design& design = results_.design = read_settings(reader_);
+void StoredResult::read_plan() {
+  Plan& plan = results_.plan = read_settings(reader_);
   for (const char* required : {"seed", "run_paths", "steps", "dt"}) {
     if (!reader_.has_attribute(required)) {
       reader_.damaged(fmt::format("the attribute {}", required));
     }
   }
-  design.notes = read_notes(reader_);
-  design.scenarios.rows = reader_.numbers<double>("scenario").size();
+  plan.notes = read_notes(reader_);
+  plan.inputs.scenarios.rows = reader_.numbers<double>("scenario").size();
   const std::vector<std::string> observed = reader_.lines("observed");
   for (const std::string& name : reader_.labels("output")) {
-    design.columns.push_back(
+    plan.outputs.columns.push_back(
         {.name = name, .observed = observed.empty() || std::ranges::count(observed, name) > 0});
   }
   if (reader_.has("control")) {
-    set_controls(design, reader_.labels("control"));
+    set_controls(plan, reader_.labels("control"));
   }
-  if (reader_.has("sensitivity")) {
-    design.sensitivities = reader_.labels("sensitivity");
+  if (plan.outputs.saves_state || plan.inputs.initial_scenarios > 0) {
+    plan.model.state_names = reader_.labels("state_name");
   }
-  if (design.saves_state || design.initial_scenarios > 0) {
-    design.state_names = reader_.labels("state_name");
-  }
-  const bool has_islands = design.islands > 0 && design.paths % design.islands == 0;
-  if ((design.filters() || design.splits() ? !has_islands
-                                           : design.method != "run" || design.islands > 0) ||
-      design.first_step > MP_MAX_STEPS || design.shard >= design.shards ||
-      design.shards > divide_up(design.paths, design.leaf()) ||
+  const std::uint64_t islands = plan.sampling.islands;
+  if ((islands > 0 && (plan.sampling.paths % islands != 0 || !plan.methods.leader().is_command)) ||
+      plan.grid.first_step > MP_MAX_STEPS || plan.sampling.shard >= plan.sampling.shards ||
+      plan.sampling.shards > divide_up(plan.sampling.paths, plan.sampling.leaf()) ||
       results_.paths() != reader_.count("paths") ||
       results_.first_path() != reader_.count("first_path")) {
     reader_.damaged("one of its settings");
   }
-  design.calendar = read_calendar(reader_, design.last_step());
-  design.observed_steps = read_observed_steps(reader_, design);
-  design.tallies = meshes_of(design);
-  read_method_inputs(reader_, design);
+  plan.grid.calendar = read_calendar(reader_, plan.grid.last_step());
+  plan.grid.observed_steps = read_observed_steps(reader_, plan);
 }
 
 void StoredResult::read_arrays() {
-  results_.schema = schema_for(results_.design);
+  results_.schema = schema_for(results_.plan);
   std::erase_if(results_.schema.arrays, [&](const ArraySchema& array) {
     return array.is_optional && !reader_.has(array.name);
   });
@@ -135,7 +129,7 @@ void StoredResult::read_scenarios() {
   results_.parameters = read_parameters(reader_, results_.scenarios());
   const std::string coordinates =
       reader_.has_attribute("coordinates") ? reader_.text("coordinates") : "";
-  Variation& scenarios = results_.design.scenarios;
+  ParameterTable& scenarios = results_.plan.inputs.scenarios;
   scenarios.origin = reader_.name();
   std::vector<std::vector<double>> columns;
   for (const std::string_view word : split(coordinates, ' ')) {
@@ -153,27 +147,28 @@ void StoredResult::read_scenarios() {
 }
 
 void StoredResult::read_inputs() {
-  Design& design = results_.design;
+  Plan& plan = results_.plan;
   for (const Statistic* statistic : all_statistics()) {
     if (const auto option = statistic->option();
         option && !option->axis.empty() && reader_.has(option->axis)) {
-      design.statistics[option->name] = reader_.numbers<double>(option->axis);
+      plan.outputs.statistics[option->name] = reader_.numbers<double>(option->axis);
     }
   }
   if (reader_.has("path_parameters")) {
-    Variation& rows = design.path_parameters.emplace();
+    ParameterTable& rows = plan.inputs.path_parameters.emplace();
     rows.origin = reader_.name();
     rows.names = reader_.labels("path_parameters/parameter");
     rows.values = reader_.numbers<double>("path_parameters/values");
     rows.rows = rows.values.size() / rows.names.size();
   }
-  design.tables = read_stored_tables(reader_);
-  design.node_quanta = read_node_quanta(reader_, design);
+  plan.inputs.tables = read_stored_tables(reader_);
+  for (Method* method : plan.methods.all()) {
+    method->read(reader_, plan);
+  }
 }
 
 // What format 1.1 added.
 void StoredResult::read_additions() {
-  results_.design.is_random = reader_.has_attribute("is_random") && reader_.count("is_random") != 0;
   results_.matching_sources = reader_.lines("matching_sources");
   if (reader_.has_attribute("model_header_count")) {
     results_.headers.emplace();

@@ -32,7 +32,7 @@ class StoredResult {
   void require_whole() const;
 
  private:
-  void read_design();
+  void read_plan();
   void read_arrays();
   void read_scenarios();
   void read_inputs();

@@ -2,14 +2,14 @@
 
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
-#include "spec/fields.hpp"
+#include "plan/option_table.hpp"
 
 namespace manypaths {
 namespace {
 
-using Kind = FieldCodec::Kind;
+using Kind = OptionCodec::Kind;
 
-std::vector<std::string> read_texts(const h5::Reader& reader, const SpecField& field) {
+std::vector<std::string> read_texts(const h5::Reader& reader, const RunOption& field) {
   switch (field.codec.kind) {
     case Kind::flag:
     case Kind::count:
@@ -21,34 +21,52 @@ std::vector<std::string> read_texts(const h5::Reader& reader, const SpecField& f
   }
 }
 
-// Numbers by {parameter or table, output} are stored as lines of three words.
-using ByPair = decltype(Settings::derivative_flaws);
-
-std::string lines_of(const ByPair& numbers) {
-  std::vector<std::string> lines;
-  for (const auto& [names, number] : numbers) {
-    lines.push_back(fmt::format("{} {} {}", names.first, names.second, number));
+template <class Value>
+void write_fact(LayoutWriter& writer, const char* name, const Value& value) {
+  if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+    writer.attribute(name, join(value, "\n"));
+  } else {
+    writer.attribute(name,
+                     std::conditional_t<std::is_same_v<Value, bool>, std::uint64_t, Value>{value});
   }
-  return join(lines, "\n");
 }
 
-ByPair read_by_pair(const h5::Reader& reader, const char* attribute) {
-  ByPair numbers;
-  for (const std::string& line : reader.lines(attribute)) {
-    const std::vector<std::string_view> words = split(line, ' ');
-    if (words.size() != 3) {
-      reader.damaged(attribute);
-    }
-    numbers[{std::string(words[0]), std::string(words[1])}] = parse_real(words[2], attribute);
+template <class Value>
+void read_fact(const h5::Reader& reader, const char* name, Value& value) {
+  if constexpr (std::is_same_v<Value, std::vector<std::string>>) {
+    value = reader.lines(name);
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    value = reader.text(name);
+  } else if constexpr (std::is_same_v<Value, double>) {
+    value = reader.real(name);
+  } else {
+    value = static_cast<Value>(reader.count(name));
   }
-  return numbers;
 }
 
 }  // namespace
 
-void write_settings(LayoutWriter& writer, const Design& design) {
-  const RunSpec spec = spec_of(design);
-  for (const SpecField& field : spec_fields()) {
+std::vector<Fact> facts_of(Plan& plan) {
+  std::vector<Fact> facts{{"first_step", &plan.grid.first_step},
+                          {"can_stop", &plan.model.can_stop},
+                          {"is_random", &plan.model.is_random, Fact::Role::record},
+                          {"initial_scenarios", &plan.inputs.initial_scenarios},
+                          {"initial_digest", &plan.inputs.initial_digest},
+                          {"searching", &plan.sampling.searching},
+                          {"shard", &plan.sampling.shard, Fact::Role::record},
+                          {"shards", &plan.sampling.shards},
+                          {"block_paths", &plan.sampling.block_paths},
+                          {"pilot_paths", &plan.outputs.pilot_paths},
+                          {"tail_sums", &plan.outputs.tail_sums, Fact::Role::optional_sums}};
+  for (Method* method : plan.methods.all()) {
+    std::ranges::copy(method->facts(plan), std::back_inserter(facts));
+  }
+  return facts;
+}
+
+void write_settings(LayoutWriter& writer, const Plan& plan) {
+  const RunSpec spec = spec_of(plan);
+  for (const RunOption& field : run_options()) {
     if (field.attribute.empty()) {
       continue;
     }
@@ -62,25 +80,16 @@ void write_settings(LayoutWriter& writer, const Design& design) {
       writer.attribute(name, text);
     }
   }
-  visit_facts(design, [&]<class Value>(const char* name, const Value& value) {
-    writer.attribute(name,
-                     std::conditional_t<std::is_same_v<Value, bool>, std::uint64_t, Value>{value});
-  });
-  writer.attribute("shard", design.shard);
-  writer.attribute("tail_sums", std::uint64_t{design.tail_sums});
-  writer.attribute("time_sensitivities", std::uint64_t{design.time_sensitivities});
-  writer.attribute("bias_sums", std::uint64_t{design.bias_sums});
-  writer.attribute("differenced", join(design.differenced, "\n"));
-  writer.attribute("derivative_flaws", lines_of(design.derivative_flaws));
-  writer.attribute("kink_gaps", lines_of(design.kink_gaps));
-  writer.attribute("bump", design.bump);
-  writer.attribute("absolute_bumps", join(design.absolute_bumps, "\n"));
-  writer.attribute("table_sensitivities", join(design.table_sensitivities, "\n"));
+  writer.attribute("method", plan.methods.command());
+  for (const Fact& fact : facts_of(plan)) {
+    std::visit([&](const auto* member) { write_fact(writer, fact.attribute, *member); },
+               fact.member);
+  }
 }
 
-Design read_settings(const h5::Reader& reader) {
+Plan read_settings(const h5::Reader& reader) {
   RunSpec spec;
-  for (const SpecField& field : spec_fields()) {
+  for (const RunOption& field : run_options()) {
     if (field.attribute.empty() || !reader.has_attribute(field.attribute)) {
       continue;
     }
@@ -95,31 +104,19 @@ Design read_settings(const h5::Reader& reader) {
       reader.damaged("one of its settings");
     }
   }
-  Design design;
-  static_cast<Settings&>(design) = spec;
-  visit_facts(design, [&]<class Value>(const char* name, Value& value) {
-    if constexpr (std::is_same_v<Value, std::string>) {
-      value = reader.has_attribute(name) ? reader.text(name) : value;
-    } else {
-      value = reader.has_attribute(name) ? static_cast<Value>(reader.count(name)) : value;
+  Plan plan{{spec.precision}, {},           spec.grid, spec.noise, spec.sampling,
+            spec.outputs,     spec.methods, {},        {}};
+  for (const Fact& fact : facts_of(plan)) {
+    if (reader.has_attribute(fact.attribute)) {
+      std::visit([&](auto* member) { read_fact(reader, fact.attribute, *member); }, fact.member);
     }
-  });
-  design.shard = reader.has_attribute("shard") ? reader.count("shard") : 0;
-  design.tail_sums = reader.has_attribute("tail_sums") && reader.count("tail_sums") != 0;
-  design.time_sensitivities =
-      reader.has_attribute("time_sensitivities") && reader.count("time_sensitivities") != 0;
-  design.bias_sums = reader.has_attribute("bias_sums") && reader.count("bias_sums") != 0;
-  design.differenced = reader.lines("differenced");
-  design.derivative_flaws = read_by_pair(reader, "derivative_flaws");
-  design.kink_gaps = read_by_pair(reader, "kink_gaps");
-  design.bump = reader.has_attribute("bump") ? reader.real("bump") : design.bump;
-  design.absolute_bumps = reader.lines("absolute_bumps");
-  design.table_sensitivities = reader.lines("table_sensitivities");
-  if (!(design.bump > 0 && design.bump < 1) || design.step_levels > most_step_levels ||
-      design.pilot_paths == 0 || design.pilot_paths > most_pilot_paths) {
+  }
+  if (!plan.methods.choose_command(reader.has_attribute("method") ? reader.text("method")
+                                                                  : "run") ||
+      plan.outputs.pilot_paths == 0 || plan.outputs.pilot_paths > most_pilot_paths) {
     reader.damaged("one of its settings");
   }
-  return design;
+  return plan;
 }
 
 }  // namespace manypaths

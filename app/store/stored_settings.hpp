@@ -1,32 +1,20 @@
-// A design's settings as the attributes of a result file.
+// A plan's options and facts as the attributes of a result file.
 #pragma once
 
-#include "design/design.hpp"
+#include "plan/plan.hpp"
 #include "store/hdf5_reader.hpp"
 #include "store/layout_writer.hpp"
 
 namespace manypaths {
 
-// Calls visit(attribute, member) for what is stored of a design beside its options.
-void visit_facts(auto& design, const auto& visit) {
-  visit("first_step", design.first_step);
-  visit("can_stop", design.can_stop);
-  visit("initial_scenarios", design.initial_scenarios);
-  visit("initial_digest", design.initial_digest);
-  visit("tolerance_cap", design.tolerance_cap);
-  visit("searching", design.searching);
-  visit("tolerance_missed", design.tolerance_missed);
-  visit("shards", design.shards);
-  visit("method", design.method);
-  visit("step_levels", design.step_levels);
-  visit("least_step_levels", design.least_step_levels);
-  visit("block_paths", design.block_paths);
-  visit("pilot_paths", design.pilot_paths);
-}
+// What is stored of a plan beside its options, with that of its methods. The second is only for
+// reading.
+std::vector<Fact> facts_of(Plan& plan);
+inline std::vector<Fact> facts_of(const Plan& plan) { return facts_of(const_cast<Plan&>(plan)); }
 
-void write_settings(LayoutWriter& writer, const Design& design);
+void write_settings(LayoutWriter& writer, const Plan& plan);
 
-// Those of the field table, and the facts above. What the file lacks keeps its default.
-Design read_settings(const h5::Reader& reader);
+// Those of the option table, and the facts. What the file lacks keeps its default.
+Plan read_settings(const h5::Reader& reader);
 
 }  // namespace manypaths

@@ -161,10 +161,10 @@ typedef struct mp_mesh {
 } mp_mesh;
 
 /* Paths score into this many independent groups, whose spread gives the error bars. */
-#define MP_TALLY_GROUPS 32
+#define MP_SCORE_GROUPS 32
 
 /* Each sum is a signed integer of 128 bits, to which a job adds atomically. */
-typedef struct mp_tallies {
+typedef struct mp_scores {
   const mp_mesh* meshes; /* one a tally, in the host's memory; null if nothing is scored */
   uint64_t* words;       /* [scenario][group][low or high][sum] */
   uint64_t path_mask;    /* the bits of a path's number that count for its group */
@@ -172,7 +172,7 @@ typedef struct mp_tallies {
   uint32_t unit;         /* consecutive paths that share a group */
   uint32_t is_shuffled;  /* whether units take their groups by a hash, or else in turn */
   uint32_t is_exclusive; /* whether one thread of a CPU has the words to itself */
-} mp_tallies;
+} mp_scores;
 
 /* ---- Work ---- */
 
@@ -265,7 +265,7 @@ typedef struct mp_job {
    * point to is in the processor's. */
   const mp_grid* grids;
   mp_calendar calendar;
-  mp_tallies tallies;
+  mp_scores scores;
 
   /* For a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
    * is exercised if that pays more than 0, and at least the first number plus the basis functions

@@ -1,18 +1,18 @@
-#include "exec/path_sample.hpp"
 #include "model/catalog.hpp"
 #include "model/elf_check.hpp"
-#include "plan/plan.hpp"
+#include "plan/planning.hpp"
+#include "run/trial.hpp"
 #include "support/refusal.hpp"
 
 namespace manypaths::test {
 namespace {
 
-Simulation small_run(const std::string& model) {
+Plan small_run(const std::string& model) {
   RunSpec spec;
-  spec.paths = 40;
-  spec.steps = 10;
-  spec.stores_paths = true;
-  return plan_simulation(Plugin(shipped_plugin(model)), spec);
+  spec.sampling.paths = 40;
+  spec.grid.steps = 10;
+  spec.outputs.stores_paths = true;
+  return plan_run(Plugin(shipped_plugin(model)), spec, Resources{});
 }
 
 }  // namespace
@@ -32,9 +32,9 @@ BOOST_AUTO_TEST_CASE(a_plugin_exports_one_symbol_and_calls_no_libm) {
 BOOST_AUTO_TEST_CASE(two_plugins_keep_apart_in_one_process) {
   Resources cpu;
   cpu.kind = BackendKind::cpu;
-  const Simulation basket = small_run("basket");
+  const Plan basket = small_run("basket");
   const PathSample alone = sample_paths(basket, cpu);
-  const Simulation lorenz = small_run("lorenz96");
+  const Plan lorenz = small_run("lorenz96");
   BOOST_TEST(sample_paths(lorenz, cpu).paths[0].values != alone.paths[0].values);
   BOOST_TEST(first_difference(alone, sample_paths(basket, cpu), basket.columns) == "");
   BOOST_TEST(contains(std::string(basket.plugin.source()), "struct Basket"));

@@ -18,9 +18,9 @@ namespace {
 
 RunSpec small_spec(std::uint64_t seed = 0) {
   RunSpec spec;
-  spec.paths = 1024;
-  spec.steps = 4;
-  spec.seed = seed;
+  spec.sampling.paths = 1024;
+  spec.grid.steps = 4;
+  spec.noise.seed = seed;
   return spec.set("backend", on_gpu() ? "cuda" : "cpu");
 }
 
@@ -72,8 +72,8 @@ BOOST_AUTO_TEST_CASE(arrays_in_and_out_have_the_bits_of_the_command_lines_files)
   spec.set("backend", on_gpu() ? "cuda" : "cpu").set("steps", "4").set("replicates", "2500");
   spec.set("quantiles", "0.5").set("save-state").set("batch", "1024");
   spec.parameters.push_back({"rate", {{0.01}}, "the test"});
-  spec.path_parameters = Variation{{"spot"}, {95, 105}, 2, {}, "the rows", {}};
-  spec.scenarios = Variation{{"strike"}, {90, 100, 110}, 3, {}, "the scenarios", {}};
+  spec.arrays["path-params"] = ParameterTable{{"spot"}, {95, 105}, 2, {}, "the rows", {}};
+  spec.arrays["scenarios"] = ParameterTable{{"strike"}, {90, 100, 110}, 3, {}, "the scenarios", {}};
   spec.tables["volatility"] = {{{0, 1}, {50, 150}}, {0.3, 0.1, 0.25, 0.2}};
   const RunResult result = Session().run("local_vol", spec);
   const ResultReader file("r.h5");
@@ -88,9 +88,9 @@ BOOST_AUTO_TEST_CASE(arrays_in_and_out_have_the_bits_of_the_command_lines_files)
 BOOST_AUTO_TEST_CASE(bad_arrays_are_refused_and_the_session_goes_on) {
   Session session;
   const std::vector<double> before = means_of(session.run("gbm", small_spec()));
-  const auto check_scenarios = [&](const Variation& scenarios, const std::string& cause) {
+  const auto check_scenarios = [&](const ParameterTable& scenarios, const std::string& cause) {
     RunSpec spec = small_spec();
-    spec.scenarios = scenarios;
+    spec.arrays["scenarios"] = scenarios;
     check_refuses([&] { session.run("gbm", spec); }, cause);
   };
   check_scenarios({{"strik"}, {90}, 1, {}, "mine", {}}, "strik");
@@ -107,7 +107,7 @@ BOOST_AUTO_TEST_CASE(bad_arrays_are_refused_and_the_session_goes_on) {
   check_refuses([&] { session.run("local_vol", twice); }, "both as a file and as an array");
   check_refuses([&] { session.run("gbm", small_spec().set("paths", "1e14")); }, "free memory");
   RunSpec stepless = small_spec();
-  stepless.steps = 0;
+  stepless.grid.steps = 0;
   check_refuses([&] { session.run("gbm", stepless); }, "steps");
   BOOST_TEST(means_of(session.run("gbm", small_spec())) == before);
 }
@@ -152,7 +152,7 @@ BOOST_AUTO_TEST_CASE(a_cancelled_run_leaves_the_session_usable) {
   const std::vector<double> before = means_of(session.run("gbm", small_spec()));
   std::stop_source stop;
   RunCall call{.stop = stop.get_token()};
-  call.events.progress = [&](const Progress& /*progress*/) { stop.request_stop(); };
+  call.events.progress = [&](const ProgressReport& /*progress*/) { stop.request_stop(); };
   BOOST_CHECK_THROW(session.run("gbm", small_spec().set("paths", "1e14").set("no-paths"), call),
                     Cancelled);
   BOOST_TEST(means_of(session.run("gbm", small_spec())) == before);

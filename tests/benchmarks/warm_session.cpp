@@ -21,11 +21,11 @@ void measure_warm_session() {
     for (const char* model : {"gbm", "heston", "basket"}) {
       RunSpec spec;
       spec.set("paths", "1024").set("steps", "4").set("backend", backend);
-      spec.threads = backend == "cpu" ? 1 : spec.threads;
+      spec.resources.threads = backend == "cpu" ? 1 : spec.resources.threads;
       session.run(model, spec);
       std::vector<double> seconds(2000);
       for (double& taken : seconds) {
-        ++spec.seed;
+        ++spec.noise.seed;
         const Stopwatch watch;
         session.run(model, spec);
         taken = watch.seconds();

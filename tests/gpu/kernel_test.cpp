@@ -1,3 +1,4 @@
+#include "core/text.hpp"
 #include "device/cuda/gpu.hpp"
 #include "device/cuda/runtime.hpp"
 #include "support/estimate.hpp"

@@ -14,8 +14,8 @@ using Values = std::vector<double>;
 
 Diagnostics notes;  // of the last file that was read
 
-Variation read(const std::string& text,
-               const Words& known = {"spot", "dividend_yield", "spots[0]"}) {
+ParameterTable read(const std::string& text,
+                    const Words& known = {"spot", "dividend_yield", "spots[0]"}) {
   write_file("t.csv", text);
   return read_named_columns("t.csv", {known}, notes = {});
 }
@@ -202,7 +202,7 @@ BOOST_AUTO_TEST_CASE(posterior_draws_read_as_samplers_write_them) {
         "chain,draw,\"('posterior', 'beta[0]', 0)\",\"('posterior', 'beta[1]', "
         "1)\",\"('sample_stats', 'lp')\"\n0,0,1,10,-3\n"}) {
     BOOST_TEST_INFO_SCOPE(text);
-    const Variation draws = read(text, known);
+    const ParameterTable draws = read(text, known);
     BOOST_CHECK(draws.names == (Words{"beta[0]", "beta[1]"}) && draws.values == (Values{1, 10}));
     BOOST_CHECK(std::ranges::none_of(notes, &Diagnostic::is_warning));
   }

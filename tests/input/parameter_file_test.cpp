@@ -9,7 +9,7 @@ namespace {
 
 using Rows = std::vector<std::vector<double>>;
 
-std::vector<Setting> read_settings(const std::string& text) {
+std::vector<ParameterValue> read_settings(const std::string& text) {
   write_file("p.toml", text);
   return read_parameter_file("p.toml");
 }

@@ -11,9 +11,9 @@ struct Basket {
   Plugin plugin{shipped_plugin("basket")};
 
   [[nodiscard]] Values resolve(const std::string& name, const std::string& line) const {
-    std::vector<Setting> settings;
+    std::vector<ParameterValue> settings;
     for (const std::string& text : words(line)) {
-      settings.push_back(parse_setting(text));
+      settings.push_back(parse_parameter_value(text));
     }
     return resolve_parameters(plugin, settings)
         .of(*std::ranges::find(plugin.parameters(), name, &Field::name));

@@ -8,11 +8,11 @@
 namespace manypaths::test {
 
 BOOST_AUTO_TEST_CASE(a_checkpoints_sections_are_read_or_passed_over_by_their_tags) {
-  Checkpoint checkpoint;
+  Progress checkpoint;
   checkpoint.totals.state_checksum = 5;
   checkpoint.totals.checksums[PathArray::final] = 7;
   checkpoint.in_flight.emplace_back().so_far.checksums.paths = 9;
-  const Checkpoint copy = decode_checkpoint(encode_checkpoint(checkpoint));
+  const Progress copy = decode_checkpoint(encode_checkpoint(checkpoint));
   BOOST_CHECK(copy.totals.checksums == checkpoint.totals.checksums);
   BOOST_TEST(copy.in_flight.at(0).so_far.checksums.paths == 9U);
 

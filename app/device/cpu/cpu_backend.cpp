@@ -10,9 +10,8 @@
 #include "core/thread_pool.hpp"
 #include "core/wide_vectors.hpp"
 #include "device/cpu/processor.hpp"
-#include "device/cpu/solo_team.hpp"
+#include "device/cpu/thread_scores.hpp"
 #include "device/cpu/thread_stepper.hpp"
-#include "device/cpu/thread_tallies.hpp"
 #include "device/cpu/tile_walker.hpp"
 #include "device/jobs.hpp"
 #include "stats/reduce.hpp"
@@ -22,10 +21,10 @@ namespace {
 
 class CpuWorker : public Worker {
  public:
-  CpuWorker(const Simulation& simulation, int simd, unsigned threads, ThreadPool& pool)
-      : simulation_(simulation), pool_(pool), tallies_(simulation, threads) {
+  CpuWorker(const PathProgram& program, int simd, unsigned threads, ThreadPool& pool)
+      : program_(program), pool_(pool), scores_(program, threads) {
     for (unsigned thread = 0; thread < threads; ++thread) {
-      walkers_.emplace_back(simulation, simulation.plugin, simd);
+      walkers_.emplace_back(program, program.plugin, simd);
     }
   }
 
@@ -36,7 +35,7 @@ class CpuWorker : public Worker {
   std::vector<PathCounts> advance(const mp_job& job, std::uint64_t /*running*/,
                                   Control& control) override {
     const std::uint64_t row_paths =
-        simulation_.path_parameters ? std::min(job.replicates, job.paths) : job.paths;
+        program_.has_path_rows ? std::min(job.replicates, job.paths) : job.paths;
     const std::uint64_t share = paths_per_share(job.scenarios * job.paths);
     const std::uint64_t row_shares = divide_up(row_paths, share);
     const std::uint64_t shares = job.paths / row_paths * row_shares;
@@ -44,20 +43,20 @@ class CpuWorker : public Worker {
         walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
           const std::uint64_t in_row = i % row_shares * share;
           const std::uint64_t first = i % shares / row_shares * row_paths + in_row;
-          walkers_[thread].run(part_of(simulation_, tallies_.for_thread(job, thread), i / shares,
-                                       first, std::min(share, row_paths - in_row)),
+          walkers_[thread].run(part_of(program_, scores_.for_thread(job, thread), i / shares, first,
+                                       std::min(share, row_paths - in_row)),
                                control);
         });
-    tallies_.add_to(job, pool_);
+    scores_.add_to(job, pool_);
     std::vector<PathCounts> path_counts(job.scenarios);
     for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
-      path_counts[scenario] = count_paths(part_of(simulation_, job, scenario, 0, job.paths));
+      path_counts[scenario] = count_paths(part_of(program_, job, scenario, 0, job.paths));
     }
     return path_counts;
   }
 
   std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
-    const std::uint64_t leaf = simulation_.leaf();
+    const std::uint64_t leaf = program_.leaf;
     const std::uint64_t leaves = divide_up(paths, leaf);
     std::vector<Moments> moments(series.size() * leaves);
     pool_.share_out(walkers_.size(), moments.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
@@ -140,14 +139,10 @@ class CpuWorker : public Worker {
           island.scratch_stride = stride;
           if (interaction.function != 0) {
             walkers_[thread].call(
-                part_of(simulation_, job, scenario, i / job.scenarios * size, island.size),
+                part_of(program_, job, scenario, i / job.scenarios * size, island.size),
                 call_of(interaction.function, interaction.given, island.scratch, stride));
           }
-          std::visit(
-              [&](const auto& task) {
-                with_wide_vectors([&] { task(SoloTeam{interaction.lanes}, job, island); });
-              },
-              interaction.task);
+          interaction.task.run_on_cpu(interaction.lanes, job, island);
         });
   }
 
@@ -163,40 +158,40 @@ class CpuWorker : public Worker {
                     [&](std::size_t thread, std::uint64_t i) {
                       const std::uint64_t first = i % shares * share;
                       work(thread,
-                           part_of(simulation_, tallies_.for_thread(job, thread), i / shares, first,
+                           part_of(program_, scores_.for_thread(job, thread), i / shares, first,
                                    std::min(share, job.paths - first)),
                            i / shares);
                     });
-    tallies_.add_to(job, pool_);
+    scores_.add_to(job, pool_);
   }
 
   // Small shares balance the threads. Paths that stop need large ones, to keep their tiles full.
   [[nodiscard]] std::uint64_t paths_per_share(std::uint64_t paths) const {
     const std::uint64_t tiles = divide_up(paths, MP_TILE_LANES * walkers_.size());
-    return MP_TILE_LANES * (simulation_.plugin.can_stop()
+    return MP_TILE_LANES * (program_.plugin.can_stop()
                                 ? std::clamp<std::uint64_t>(tiles / 2, 1, 128)
                                 : std::clamp<std::uint64_t>(tiles / 64, 1, 8));
   }
 
-  const Simulation& simulation_;
+  const PathProgram& program_;
   ThreadPool& pool_;
   std::vector<TileWalker> walkers_;
-  ThreadTallies tallies_;
+  ThreadScores scores_;
   std::vector<std::vector<double>> scratch_;  // of each thread
 };
 
 class CpuBackend : public Backend {
  public:
-  CpuBackend(const Simulation& simulation, int simd, unsigned threads, ThreadPool& pool)
-      : simulation_(simulation), simd_(simd), threads_(threads), pool_(pool) {}
+  CpuBackend(const Workload& work, int simd, unsigned threads, ThreadPool& pool)
+      : work_(work), simd_(simd), threads_(threads), pool_(pool) {}
 
   [[nodiscard]] std::string name() const override { return "cpu"; }
   [[nodiscard]] std::string device() const override {
     return fmt::format("{}, {}, {}", processor_name(), simd_names[simd_],
                        counted(threads_, "thread"));
   }
-  [[nodiscard]] std::uint64_t features(const Simulation& variant) const override {
-    return cpu_features(variant);
+  [[nodiscard]] std::uint64_t features(const PathProgram& program) const override {
+    return cpu_features(program);
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
 
@@ -204,14 +199,14 @@ class CpuBackend : public Backend {
   [[nodiscard]] DeviceLimits limits() const override {
     // A batch of the usual model is then one job. Each job moves every number of its paths, which
     // must not take up its time.
-    const std::uint64_t thread_paths =
-        std::min<std::uint64_t>(simulation_.can_stop || simulation_.steps < 1000 ? 32768 : 8192,
-                                (2 << 20) / (simulation_.state_rows() + simulation_.output_rows()));
+    const std::uint64_t thread_paths = std::min<std::uint64_t>(
+        program_.plugin.can_stop() || program_.grid.steps < 1000 ? 32768 : 8192,
+        (2 << 20) / (program_.state_rows() + program_.output_rows()));
     // A step that draws on demand may take any time.
-    const double opening = simulation_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
+    const double opening = program_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
     return {1,
-            threads_ * std::max<std::uint64_t>({thread_paths, simulation_.tally_sums(),
-                                                simulation_.islands > 0 ? simulation_.leaf() : 0}),
+            threads_ * std::max<std::uint64_t>({thread_paths, program_.score_sums(),
+                                                work_.has_islands ? program_.leaf : 0}),
             std::uint64_t{256} << 20,
             memory_ / 4,
             0,
@@ -229,13 +224,14 @@ class CpuBackend : public Backend {
     return {Memory(), data.data()};
   }
 
-  std::unique_ptr<Worker> make_worker(const Simulation& variant,
+  std::unique_ptr<Worker> make_worker(const PathProgram& program,
                                       std::uint64_t /*stride*/) override {
-    return std::make_unique<CpuWorker>(variant, simd_, threads_, pool_);
+    return std::make_unique<CpuWorker>(program, simd_, threads_, pool_);
   }
 
  private:
-  const Simulation& simulation_;
+  const Workload& work_;
+  const PathProgram& program_ = work_.programs[0];
   int simd_;
   unsigned threads_;
   ThreadPool& pool_;
@@ -245,15 +241,14 @@ class CpuBackend : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(const Simulation& simulation,
-                                          const Resources& resources) {
+std::unique_ptr<Backend> make_cpu_backend(const Workload& work, const Resources& resources) {
   const int simd = simd_level(resources);
   if (simd > best_simd()) {
     refuse("--simd is {}, but this processor has at most {}", simd_names[simd],
            simd_names[best_simd()]);
   }
   return std::make_unique<CpuBackend>(
-      simulation, simulation.plugin.widest_simd(simd),
+      work, work.programs[0].plugin.widest_simd(simd),
       resources.threads != 0 ? resources.threads : available_cores(), resources.pools->threads);
 }
 

@@ -6,6 +6,6 @@
 
 namespace manypaths {
 
-std::unique_ptr<Backend> make_cpu_backend(const Simulation& simulation, const Resources& resources);
+std::unique_ptr<Backend> make_cpu_backend(const Workload& work, const Resources& resources);
 
 }  // namespace manypaths

@@ -3,7 +3,7 @@
 
 #include <array>
 #include <string>
-#include "design/resources.hpp"
+#include "device/resources.hpp"
 
 namespace manypaths {
 

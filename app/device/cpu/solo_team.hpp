@@ -1,6 +1,8 @@
 // A team of one thread; see device/team.hpp.
 #pragma once
 
+#include "core/wide_vectors.hpp"
+#include "device/interaction.hpp"
 #include "device/team.hpp"
 
 namespace manypaths {
@@ -57,5 +59,11 @@ struct SoloTeam {
 
   std::size_t lanes;
 };
+
+template <class Task>
+void run_island_task(const Task& task, std::uint32_t lanes, const mp_job& job,
+                     const Island& island) {
+  with_wide_vectors([&] { task(SoloTeam{lanes}, job, island); });
+}
 
 }  // namespace manypaths

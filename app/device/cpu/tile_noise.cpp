@@ -32,19 +32,19 @@ Range coarsened(Range steps, std::uint32_t levels) {
 
 }  // namespace
 
-TileNoise::TileNoise(const Simulation& simulation, int simd)
-    : seed_(simulation.seed),
+TileNoise::TileNoise(const PathProgram& program, int simd)
+    : seed_(program.noise.seed),
       philox_(seed_),
-      generator_(simulation.generator),
+      generator_(program.noise.generator),
       has_float_normals_(generator_ == Generator::fast ||
-                         (generator_ == Generator::philox && simulation.plugin.is_single())),
-      draws_on_demand_(simulation.plugin.draws_on_demand()),
+                         (generator_ == Generator::philox && program.plugin.is_single())),
+      draws_on_demand_(program.plugin.draws_on_demand()),
       code_(noise_code(simd)),
-      normals_per_step_(simulation.plugin.table().normals_per_step),
-      uniforms_per_step_(simulation.plugin.table().uniforms_per_step),
+      normals_per_step_(program.plugin.table().normals_per_step),
+      uniforms_per_step_(program.plugin.table().uniforms_per_step),
       is_scalar_(simd == MP_SIMD_SCALAR),
-      mirror_(simulation.mirror()),
-      levels_(simulation.level),
+      mirror_(program.noise.mirror()),
+      levels_(program.refinement),
       // Every fill walks down the bridge from its root.
       most_steps_(generator_ == Generator::sobol
                       ? MP_FINITE_CHECK_STEPS
@@ -54,14 +54,14 @@ TileNoise::TileNoise(const Simulation& simulation, int simd)
       uniforms_(buffer_size(most_steps_, uniforms_per_step_)),
       details_(buffer_size(most_steps_, levels_ > 0 ? normals_per_step_ : 0)),
       demand_(draws_on_demand_ ? most_steps_ * 2 * MP_TILE_LANES : 0),
-      normal_words_(simulation, mp::Purpose::normals, has_float_normals_ ? normals_per_step_ : 0,
+      normal_words_(program, mp::Purpose::normals, has_float_normals_ ? normals_per_step_ : 0,
                     most_steps_, simd),
-      uniform_words_(simulation, mp::Purpose::uniforms, uniforms_per_step_, most_steps_, simd),
-      demand_words_(simulation, mp::Purpose::step_demand, 1, most_steps_, simd) {
+      uniform_words_(program, mp::Purpose::uniforms, uniforms_per_step_, most_steps_, simd),
+      demand_words_(program, mp::Purpose::step_demand, 1, most_steps_, simd) {
   if (generator_ == Generator::sobol) {
-    bridge_ = bridge_of(simulation);
+    bridge_ = bridge_of(program);
     directions_ = sobol_directions(bridge_->sobol_nodes * bridge_->slots);
-    weights_ = bridge_weights(simulation);
+    weights_ = bridge_weights(program);
     bridge_->weights = weights_.empty() ? nullptr : weights_.data();
     bridge_->directions = directions_.data();
     bridge_->normal_rows = mp::normal_rows;

@@ -3,17 +3,17 @@
 #include <manypaths/abi.h>
 #include <manypaths/random/counters.hpp>
 
-#include "design/simulation.hpp"
 #include "device/bridge.hpp"
 #include "device/cpu/aligned.hpp"
 #include "device/cpu/tile_words.hpp"
+#include "device/path_program.hpp"
 
 namespace manypaths {
 
 // Makes the noise of a tile, a few steps at a time so that it stays in the first cache.
 class TileNoise {
  public:
-  TileNoise(const Simulation& simulation, int simd);
+  TileNoise(const PathProgram& program, int simd);
 
   [[nodiscard]] std::uint64_t most_steps() const { return most_steps_; }
 

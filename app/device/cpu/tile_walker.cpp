@@ -16,11 +16,11 @@ std::uint64_t next_check(std::uint64_t step) {
 
 }  // namespace
 
-TileWalker::TileWalker(const Simulation& simulation, const Plugin& plugin, int simd)
+TileWalker::TileWalker(const PathProgram& program, const Plugin& plugin, int simd)
     : plugin_(plugin),
       code_(*plugin_.cpu_code(simd)),
-      state_rows_(simulation.state_rows()),
-      noise_(simulation, simd),
+      state_rows_(program.state_rows()),
+      noise_(program, simd),
       state_(state_rows_ * MP_TILE_LANES * sizeof(double)) {}
 
 // A tile goes through the whole job, unless paths can stop and their states are small enough to be

@@ -17,7 +17,7 @@ namespace manypaths {
 // running paths into full tiles, so a path that has ended costs nothing.
 class TileWalker {
  public:
-  TileWalker(const Simulation& simulation, const Plugin& plugin, int simd);
+  TileWalker(const PathProgram& program, const Plugin& plugin, int simd);
 
   // Takes a job from start to finish.
   void run(const mp_job& job, Control& control);

@@ -9,10 +9,10 @@
 namespace manypaths {
 
 // Philox's words may start and end inside a block.
-TileWords::TileWords(const Design& design, mp::Purpose purpose, std::uint32_t words_per_step,
+TileWords::TileWords(const PathProgram& program, mp::Purpose purpose, std::uint32_t words_per_step,
                      std::uint64_t most_steps, int simd)
-    : philox_(design.seed),
-      is_fast_(design.generator == Generator::fast),
+    : philox_(program.noise.seed),
+      is_fast_(program.noise.generator == Generator::fast),
       purpose_(purpose),
       words_per_step_(words_per_step),
       code_(noise_code(simd)),

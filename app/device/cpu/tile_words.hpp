@@ -5,16 +5,16 @@
 #include <array>
 
 #include "core/range.hpp"
-#include "design/design.hpp"
 #include "device/cpu/aligned.hpp"
 #include "device/cpu/vector_noise.hpp"
+#include "device/path_program.hpp"
 
 namespace manypaths {
 
 // The 32-bit words that a tile's paths take for one purpose, from either generator.
 class TileWords {
  public:
-  TileWords(const Design& design, mp::Purpose purpose, std::uint32_t words_per_step,
+  TileWords(const PathProgram& program, mp::Purpose purpose, std::uint32_t words_per_step,
             std::uint64_t most_steps, int simd);
 
   // Gives [step][word][lane]. The steps must not pass a multiple of 64. `paths` is aligned.

@@ -4,17 +4,17 @@
 
 namespace manypaths {
 
-TracedPath::TracedPath(const Simulation& simulation, const Plugin& plugin, std::size_t scenario,
+TracedPath::TracedPath(PathProgram program, const Plugin& plugin, std::size_t scenario,
                        std::uint64_t position)
-    : walker_(simulation, plugin, MP_SIMD_SCALAR),
-      inputs_(simulation, nullptr),
-      state_(simulation.state_rows()),
-      outputs_(simulation.output_rows()),
-      job_(part_of(simulation, batch_job(simulation, inputs_.job(), {position, 1}), scenario, 0,
-                   1)) {
-  if (simulation.initial) {
+    : program_(std::move(program)),
+      walker_(program_, plugin, MP_SIMD_SCALAR),
+      inputs_(program_, nullptr),
+      state_(program_.state_rows()),
+      outputs_(program_.output_rows()),
+      job_(part_of(program_, batch_job(program_, inputs_.job(), {position, 1}), scenario, 0, 1)) {
+  if (program_.initial) {
     const StateBlock block =
-        simulation.initial->read(scenario, std::array{simulation.first_path + position});
+        program_.initial->read(scenario, std::array{program_.first_path + position});
     state_ = block.numbers;
     status_ = block.status[0];
     steps_ = block.steps_taken[0];

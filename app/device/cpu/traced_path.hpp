@@ -8,12 +8,12 @@
 
 namespace manypaths {
 
-// One path of a simulation, a step at a time, in scalar code on the calling thread. It ends just
+// One path of a program, a step at a time, in scalar code on the calling thread. It ends just
 // as it does in a run.
 class TracedPath {
  public:
-  // `plugin` is the simulation's own or its probe, and `position` counts from the run's first path.
-  TracedPath(const Simulation& simulation, const Plugin& plugin, std::size_t scenario,
+  // `plugin` is the program's own or its probe, and `position` counts from the run's first path.
+  TracedPath(PathProgram program, const Plugin& plugin, std::size_t scenario,
              std::uint64_t position);
 
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
@@ -40,6 +40,7 @@ class TracedPath {
   }
 
  private:
+  PathProgram program_;
   TileWalker walker_;
   PlacedInputs inputs_;
   std::vector<double> state_;

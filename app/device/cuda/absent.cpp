@@ -22,11 +22,11 @@ std::string gpu_obstacle(const Plugin& /*plugin*/, const Resources& /*resources*
   return reason;
 }
 
-KernelReport inspect_kernel(const Simulation& /*variant*/, const Resources& /*resources*/) {
+KernelReport inspect_kernel(const PathProgram& /*program*/, const Resources& /*resources*/) {
   throw InputError(reason);
 }
 
-std::unique_ptr<Backend> make_cuda_backend(const Simulation& /*simulation*/,
+std::unique_ptr<Backend> make_cuda_backend(const Workload& /*work*/,
                                            const Resources& /*resources*/) {
   throw InputError(reason);
 }

@@ -47,25 +47,25 @@ class Scratch {
 
 class CudaWorker : public Worker {
  public:
-  CudaWorker(const Simulation& simulation, Resources resources, std::uint64_t stride)
-      : simulation_(simulation),
+  CudaWorker(const PathProgram& program, Resources resources, std::uint64_t stride)
+      : program_(program),
         resources_(std::move(resources)),
-        normals_(pool_.on_device<double>(noise_buffer(simulation).numbers * stride)),
-        queue_(pool_.on_device<std::uint64_t>(simulation.scenarios.rows)) {
+        normals_(pool_.on_device<double>(noise_buffer(program).numbers * stride)),
+        queue_(pool_.on_device<std::uint64_t>(program.scenarios)) {
     // Growing later would allocate while other streams are at work.
     constexpr std::size_t usual_series = 1024;
-    path_counts_.reserve(simulation.scenarios.rows);
+    path_counts_.reserve(program.scenarios);
     series_.reserve(usual_series);
     roots_.reserve(usual_series);
     subtrees_.reserve(64 * usual_series);
     check_cuda(load_counting_kernels(), "load the kernels");
     check_cuda(load_reduction_kernels(), "load the kernels");
-    if (simulation.generator == Generator::sobol) {
+    if (program.noise.generator == Generator::sobol) {
       check_cuda(load_bridge_kernels(), "load the kernels");
-      bridge_ = bridge_of(simulation);
+      bridge_ = bridge_of(program);
       bridge_->directions =
           directions_.upload(sobol_directions(bridge_->sobol_nodes * bridge_->slots), *stream_);
-      const std::vector<double> weights = bridge_weights(simulation);
+      const std::vector<double> weights = bridge_weights(program);
       bridge_->weights = weights.empty() ? nullptr : weights_.upload(weights, *stream_);
       stream_->wait();
     }
@@ -100,16 +100,16 @@ class CudaWorker : public Worker {
       check_cuda(queue_bridge(job, *bridge_, normals_.get(), stream_->get()),
                  "build the Brownian bridge");
     } else if (normals_ && running > 0) {
-      check_cuda(queue_curand_normals(job, simulation_.plugin.table().normals_per_step,
-                                      normals_.get(), stream_->get()),
+      check_cuda(queue_curand_normals(job, program_.plugin.table().normals_per_step, normals_.get(),
+                                      stream_->get()),
                  "draw cuRAND's normals");
     }
     if (running > 0) {
       launch(job, running);
     }
     if (inner_times(job) > 0) {
-      check_cuda(queue_ended_paths(job, inner_times(job), simulation_.output_rows(),
-                                   simulation_.state_rows(), stream_->get()),
+      check_cuda(queue_ended_paths(job, inner_times(job), program_.output_rows(),
+                                   program_.state_rows(), stream_->get()),
                  "observe the paths that have ended");
     }
     check_cuda(queue_path_counts(job, path_counts_.reserve(job.scenarios), stream_->get()),
@@ -122,7 +122,7 @@ class CudaWorker : public Worker {
 
   std::vector<Moments> reduce(std::span<const Series> series, std::uint64_t paths) override {
     const Reduction reduction{series_.upload(series, *stream_),
-                              static_cast<unsigned>(series.size()), paths, simulation_.leaf()};
+                              static_cast<unsigned>(series.size()), paths, program_.leaf};
     check_cuda(queue_reduction(reduction, subtrees_.reserve(series.size() * reduction.blocks()),
                                roots_.reserve(series.size()), stream_->get()),
                "reduce the outputs");
@@ -171,7 +171,10 @@ class CudaWorker : public Worker {
       launcher_.queue_call(job,
                            call_of(interaction.function, interaction.given, scratch, job.stride));
     }
-    check_cuda(queue_interaction(job, interaction, scratch, stream_->get()), "work on the islands");
+    const IslandLaunch launch{job, interaction.island_size, interaction.lanes, scratch,
+                              stream_->get()};
+    check_cuda(static_cast<cudaError_t>(interaction.task.queue_on_gpu(launch)),
+               "work on the islands");
   }
 
   void wait_for_others() override {
@@ -197,11 +200,11 @@ class CudaWorker : public Worker {
         job, {std::max(running, job.paths / 256), queue_.get(), normals_.get(), refill_steps_});
   }
 
-  const Simulation& simulation_;
+  const PathProgram& program_;
   Resources resources_;
   CudaPool& pool_ = CudaPool::of(resources_);
   std::shared_ptr<Stream> stream_ = pool_.stream();
-  KernelLauncher launcher_{simulation_, resources_, *stream_};
+  KernelLauncher launcher_{program_, resources_, *stream_};
   std::shared_ptr<double> normals_;
   std::shared_ptr<std::uint64_t> queue_;
   std::optional<Bridge> bridge_;
@@ -218,27 +221,27 @@ class CudaWorker : public Worker {
 
 }  // namespace
 
-NoiseBuffer noise_buffer(const Simulation& simulation) {
+NoiseBuffer noise_buffer(const PathProgram& program) {
   constexpr std::uint64_t numbers_per_path = 768;
-  const std::uint64_t slots = simulation.plugin.table().normals_per_step;
-  if (simulation.generator == Generator::philox || simulation.generator == Generator::fast ||
+  const std::uint64_t slots = program.plugin.table().normals_per_step;
+  if (program.noise.generator == Generator::philox || program.noise.generator == Generator::fast ||
       slots == 0) {
     return {};
   }
-  if (simulation.generator == Generator::curand) {
+  if (program.noise.generator == Generator::curand) {
     const std::uint64_t steps =
-        std::clamp<std::uint64_t>(numbers_per_path / slots, 1, simulation.steps);
+        std::clamp<std::uint64_t>(numbers_per_path / slots, 1, program.grid.steps);
     return {steps * slots, steps};
   }
-  const Bridge bridge = bridge_of(simulation);
+  const Bridge bridge = bridge_of(program);
   const std::uint64_t blocks = std::max<std::uint64_t>(2, numbers_per_path / slots + 1);
   return blocks >= bridge.blocks ? NoiseBuffer{bridge.blocks * slots}
                                  : NoiseBuffer{blocks * slots, (blocks - 1) * bridge.block_steps};
 }
 
-std::unique_ptr<Worker> make_cuda_worker(const Simulation& variant, const Resources& resources,
+std::unique_ptr<Worker> make_cuda_worker(const PathProgram& program, const Resources& resources,
                                          std::uint64_t stride) {
-  return std::make_unique<CudaWorker>(variant, resources, stride);
+  return std::make_unique<CudaWorker>(program, resources, stride);
 }
 
 }  // namespace manypaths

@@ -12,9 +12,9 @@ struct NoiseBuffer {
   std::uint64_t steps = MP_MAX_STEPS;  // that it lasts for, from any step
 };
 
-NoiseBuffer noise_buffer(const Simulation& simulation);
+NoiseBuffer noise_buffer(const PathProgram& program);
 
-std::unique_ptr<Worker> make_cuda_worker(const Simulation& variant, const Resources& resources,
+std::unique_ptr<Worker> make_cuda_worker(const PathProgram& program, const Resources& resources,
                                          std::uint64_t stride);
 
 }  // namespace manypaths

@@ -61,9 +61,8 @@ struct KernelReport {
 
 // These two need a GPU without obstacle, and refuse what the kernel cannot do on it. They compile
 // the kernel if need be, and throw CompileError or GpuToolchainError if they cannot.
-KernelReport inspect_kernel(const Simulation& variant, const Resources& resources);
-std::unique_ptr<Backend> make_cuda_backend(const Simulation& simulation,
-                                           const Resources& resources);
+KernelReport inspect_kernel(const PathProgram& program, const Resources& resources);
+std::unique_ptr<Backend> make_cuda_backend(const Workload& work, const Resources& resources);
 
 // A path's normals [first, first + count) under Generator::curand, written `stride` apart.
 void curand_normals_on_host(std::uint64_t seed, std::uint64_t path, std::uint64_t first,

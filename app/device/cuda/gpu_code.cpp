@@ -10,24 +10,24 @@ namespace {
 
 // A kernel that can shape its noise or follow a calendar is slower where it need not. A few paths,
 // such as a pilot's, take that rather than wait for a compiler.
-bool serves(const mp_gpu_code& code, const KernelShape& wanted, const Simulation& variant) {
+bool serves(const mp_gpu_code& code, const KernelShape& wanted, const PathProgram& program) {
   const std::uint32_t may_be_spare =
       MP_KERNEL_ABILITIES |
-      (variant.paths <= most_pilot_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
+      (program.paths <= most_pilot_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
   const std::uint32_t differing = (code.features ^ wanted.features) & ~code.ignored_features;
   return code.kinds != 0 && code.bank_sets == wanted.bank_sets &&
          (differing & ~(code.features & may_be_spare)) == 0;
 }
 
-std::shared_ptr<GpuModule> find_module(const Simulation& variant, const Resources& resources,
+std::shared_ptr<GpuModule> find_module(const PathProgram& program, const Resources& resources,
                                        const KernelShape& shape) {
-  const Plugin& plugin = variant.plugin;
+  const Plugin& plugin = program.plugin;
   const int number = plugin.gpu_code();
   for (const std::shared_ptr<GpuBinary>& binary :
        plugin.origin().binaries_at_hand(plugin, number)) {
     try {
       std::shared_ptr<GpuModule> module = GpuModule::of(*binary, resources.device);
-      if (serves(module->code(number), shape, variant)) {
+      if (serves(module->code(number), shape, program)) {
         return module;
       }
     } catch (const GpuToolchainError&) {
@@ -40,12 +40,12 @@ std::shared_ptr<GpuModule> find_module(const Simulation& variant, const Resource
                        resources.device);
 }
 
-GpuCode fit_code(const Simulation& variant, const Resources& resources, const KernelShape& shape,
+GpuCode fit_code(const PathProgram& program, const Resources& resources, const KernelShape& shape,
                  bool has_gpu_index) {
-  const std::shared_ptr<GpuModule> module = find_module(variant, resources, shape);
-  const int number = variant.plugin.gpu_code();
+  const std::shared_ptr<GpuModule> module = find_module(program, resources, shape);
+  const int number = program.plugin.gpu_code();
   const mp_gpu_code& code = module->code(number);
-  const mp_plugin& table = variant.plugin.table();
+  const mp_plugin& table = program.plugin.table();
   if (code.kinds == 0 || code.constants_bytes != table.constants_bytes ||
       code.settings_bytes != table.settings_bytes) {
     throw CompileError(
@@ -55,7 +55,7 @@ GpuCode fit_code(const Simulation& variant, const Resources& resources, const Ke
   }
   const auto kernel = [&](int kind) {
     return PathKernel(module->function(number, kind), code.needs[kind], resources.block_size,
-                      variant.constant_sets());
+                      program.constant_sets());
   };
   GpuCode found{module, number, kernel(MP_KIND_SAFE)};
   if ((code.kinds >> MP_KIND_AGGRESSIVE & 1) != 0 &&
@@ -69,28 +69,28 @@ GpuCode fit_code(const Simulation& variant, const Resources& resources, const Ke
 
 }  // namespace
 
-GpuCode find_gpu_code(const Simulation& variant, const Resources& resources, bool has_gpu_index) {
+GpuCode find_gpu_code(const PathProgram& program, const Resources& resources, bool has_gpu_index) {
   start_gpu(resources.device);
   const Gpu& gpu = find_gpus().gpus.at(resources.device);
-  KernelShape shape = kernel_shape(variant, resources);
+  KernelShape shape = kernel_shape(program, resources);
   shape.architectures = {architecture_of(gpu)};
   shape.features |= has_gpu_index ? 0 : MP_KERNEL_ANY_TABLES;
   if ((shape.features & MP_FEATURE_CONSTANT_BANK) != 0 &&
-      bank_argument_bytes(variant) > most_argument_bytes) {
+      bank_argument_bytes(program) > most_argument_bytes) {
     refuse(
         "--params-memory constant: the {} of {}'s constants do not fit the constant bank; use "
         "global",
-        byte_size(static_cast<double>(variant.pieces_per_row() * sizeof(ConstantsPiece))),
-        variant.plugin.name());
+        byte_size(static_cast<double>(program.pieces_per_row() * sizeof(ConstantsPiece))),
+        program.plugin.name());
   }
-  GpuCode code = fit_code(variant, resources, shape, has_gpu_index);
+  GpuCode code = fit_code(program, resources, shape, has_gpu_index);
   if (!code.steps.fits() && code.steps.lacks_registers()) {
     shape.features |= MP_KERNEL_LARGE_BLOCKS;
-    code = fit_code(variant, resources, shape, has_gpu_index);
+    code = fit_code(program, resources, shape, has_gpu_index);
   }
   if (!code.steps.fits() && code.steps.needs().set_bytes > 0) {
     shape.features |= MP_KERNEL_GLOBAL_SETS;
-    code = fit_code(variant, resources, shape, has_gpu_index);
+    code = fit_code(program, resources, shape, has_gpu_index);
   }
   if (!code.steps.fits()) {
     const KernelReport kernel = code.steps.report(gpu);
@@ -98,14 +98,14 @@ GpuCode find_gpu_code(const Simulation& variant, const Resources& resources, boo
         "--block-size {} does not fit: the kernel of {} is compiled for {} registers a thread, of "
         "a block's 65,536, and would take {} of shared memory; the "
         "largest block that fits is {}",
-        kernel.block_size, variant.plugin.name(), kernel.registers,
+        kernel.block_size, program.plugin.name(), kernel.registers,
         byte_size(static_cast<double>(kernel.shared_bytes)), kernel.max_block_size);
   }
   return code;
 }
 
-KernelReport inspect_kernel(const Simulation& variant, const Resources& resources) {
-  return find_gpu_code(variant, resources).steps.report(find_gpus().gpus[resources.device]);
+KernelReport inspect_kernel(const PathProgram& program, const Resources& resources) {
+  return find_gpu_code(program, resources).steps.report(find_gpus().gpus[resources.device]);
 }
 
 }  // namespace manypaths

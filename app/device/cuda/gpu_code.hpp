@@ -18,7 +18,7 @@ struct GpuCode {
 
 // Refuses a block that does not fit, and throws CompileError or GpuToolchainError if there can be
 // no code. Whether every table has its index for the GPU only shows once the tables are placed.
-GpuCode find_gpu_code(const Simulation& variant, const Resources& resources,
+GpuCode find_gpu_code(const PathProgram& program, const Resources& resources,
                       bool has_gpu_index = true);
 
 }  // namespace manypaths

@@ -9,7 +9,6 @@
 
 #include "device/bridge.hpp"
 #include "device/gather.hpp"
-#include "device/interaction.hpp"
 #include "stats/path_counts.hpp"
 #include "stats/series.hpp"
 
@@ -45,10 +44,6 @@ cudaError_t queue_ended_paths(const mp_job& job, unsigned times, unsigned output
                               unsigned state_rows, cudaStream_t stream);
 
 cudaError_t queue_gather(const Gather& gather, cudaStream_t stream);
-
-// The scratch has the job's entries and stride.
-cudaError_t queue_interaction(const mp_job& job, const Interaction& interaction, double* scratch,
-                              cudaStream_t stream);
 
 struct Reduction {
   const Series* series;

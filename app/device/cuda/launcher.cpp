@@ -12,11 +12,11 @@ namespace {
 
 // Where the parts of a kernel's argument start, in pieces of 16 bytes; see kernels.h.
 struct ArgumentParts {
-  explicit ArgumentParts(const Simulation& variant)
-      : constants(settings + pieces(variant.plugin.table().settings_bytes)),
-        tables(constants + variant.pieces_per_row()),
+  explicit ArgumentParts(const PathProgram& program)
+      : constants(settings + pieces(program.plugin.table().settings_bytes)),
+        tables(constants + program.pieces_per_row()),
         end(tables + pieces(sizeof(double) *
-                            (variant.plugin.tables().empty() ? 1 : MP_BANK_TABLE_NUMBERS))) {}
+                            (program.plugin.tables().empty() ? 1 : MP_BANK_TABLE_NUMBERS))) {}
 
   static std::size_t pieces(std::size_t bytes) { return divide_up(bytes, sizeof(ConstantsPiece)); }
 
@@ -28,24 +28,24 @@ struct ArgumentParts {
 
 }  // namespace
 
-std::size_t bank_argument_bytes(const Simulation& variant) {
-  return ArgumentParts(variant).end * sizeof(ConstantsPiece);
+std::size_t bank_argument_bytes(const PathProgram& program) {
+  return ArgumentParts(program).end * sizeof(ConstantsPiece);
 }
 
-KernelLauncher::KernelLauncher(const Simulation& variant, const Resources& resources,
+KernelLauncher::KernelLauncher(const PathProgram& program, const Resources& resources,
                                const Stream& stream)
-    : variant_(variant),
+    : program_(program),
       resources_(resources),
       stream_(stream),
       gpu_(find_gpus().gpus[resources.device]) {}
 
 mp_kernel_head& KernelLauncher::begin_argument(const mp_job& job) {
-  const ArgumentParts parts(variant_);
+  const ArgumentParts parts(program_);
   argument_.resize((job.features & MP_FEATURE_CONSTANT_BANK) != 0 ? parts.end : parts.constants);
   const bool has_gpu_index =
-      variant_.plugin.table().write_settings(&job, &argument_[parts.settings]) != 0;
+      program_.plugin.table().write_settings(&job, &argument_[parts.settings]) != 0;
   if (!code_ || has_gpu_index != has_gpu_index_) {
-    code_ = find_gpu_code(variant_, resources_, has_gpu_index);
+    code_ = find_gpu_code(program_, resources_, has_gpu_index);
     has_gpu_index_ = has_gpu_index;
   }
   auto* head = new (argument_.data()) mp_kernel_head{};
@@ -62,7 +62,7 @@ void KernelLauncher::queue_steps(const mp_job& job, const StepLaunch& launch) {
   for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
     StepLaunch own = launch;
     own.normals += own.normals != nullptr ? scenario * job.scenario_stride : 0;
-    queue_scenarios(part_of(variant_, job, scenario, 0, job.paths), own);
+    queue_scenarios(part_of(program_, job, scenario, 0, job.paths), own);
   }
 }
 
@@ -72,13 +72,13 @@ void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch
   head.queue = reinterpret_cast<unsigned long long*>(launch.queue);
   head.refill_mask = launch.refill_steps - 1;
   if ((job.features & MP_FEATURE_CONSTANT_BANK) != 0) {
-    const ArgumentParts parts(variant_);
-    std::copy_n(static_cast<const ConstantsPiece*>(job.host_constants), variant_.pieces_per_row(),
+    const ArgumentParts parts(program_);
+    std::copy_n(static_cast<const ConstantsPiece*>(job.host_constants), program_.pieces_per_row(),
                 &argument_[parts.constants]);
     std::copy_n(job.host_tables, job.table_numbers,
                 reinterpret_cast<double*>(&argument_[parts.tables]));
   }
-  const bool is_queued = variant_.plugin.can_stop();
+  const bool is_queued = program_.plugin.can_stop();
   if (is_queued) {
     check_cuda(
         cudaMemsetAsync(launch.queue, 0, job.scenarios * sizeof *launch.queue, stream_.get()),
@@ -90,7 +90,7 @@ void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch
     const GpuFunction& function = code.function(MP_KIND_TAPE);
     kernel = {function, code.description().needs[MP_KIND_TAPE],
               resources_.block_size <= function.max_threads ? resources_.block_size : 0,
-              variant_.constant_sets()};
+              program_.constant_sets()};
   }
   const std::uint64_t paths = is_queued ? std::min(launch.running_paths, job.paths) : job.paths;
   queue(kernel.grid(paths, is_queued, gpu_, head), job.scenarios);
@@ -101,22 +101,22 @@ void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch
 std::optional<Grid> KernelLauncher::block_sums_grid(mp_kernel_head& head) const {
   const GpuCode& code = code_.value();
   const GpuFunction& function = code.function(MP_KIND_BLOCK_SUMS);
-  const mp_tallies& tallies = head.job.tallies;
+  const mp_scores& scores = head.job.scores;
   const std::size_t room = function.max_dynamic_shared_bytes;
-  const std::size_t group_bytes = std::size_t{tallies.sums} * MP_BLOCK_SUM_BYTES;
+  const std::size_t group_bytes = std::size_t{scores.sums} * MP_BLOCK_SUM_BYTES;
   // With a unit of 1 or 2, every slice divides the block's size.
-  if (function.handle == nullptr || group_bytes > room || tallies.unit > 2 ||
-      tallies.is_shuffled != 0) {
+  if (function.handle == nullptr || group_bytes > room || scores.unit > 2 ||
+      scores.is_shuffled != 0) {
     return std::nullopt;
   }
   // What the sums leave free serves as the first-level cache.
-  head.kept_groups = MP_TALLY_GROUPS;
+  head.kept_groups = MP_SCORE_GROUPS;
   while (head.kept_groups > 1 && head.kept_groups * group_bytes > room / 2) {
     head.kept_groups /= 2;
   }
   const unsigned threads = code.description().block_sum_threads;
   const std::size_t bytes = head.kept_groups * group_bytes;
-  const std::uint64_t team_size = MP_TALLY_GROUPS / head.kept_groups;
+  const std::uint64_t team_size = MP_SCORE_GROUPS / head.kept_groups;
   const std::uint64_t resident =
       std::uint64_t{function.active_blocks(threads, bytes)} * gpu_.multiprocessors;
   const std::uint64_t teams =

@@ -17,7 +17,7 @@ struct StepLaunch {
 class KernelLauncher {
  public:
   // It keeps references to all three.
-  KernelLauncher(const Simulation& variant, const Resources& resources, const Stream& stream);
+  KernelLauncher(const PathProgram& program, const Resources& resources, const Stream& stream);
 
   void queue_steps(const mp_job& job, const StepLaunch& launch);
   void queue_call(const mp_job& job, const mp_call& call);
@@ -29,7 +29,7 @@ class KernelLauncher {
   [[nodiscard]] std::optional<Grid> block_sums_grid(mp_kernel_head& head) const;
   void queue(const Grid& grid, std::uint64_t scenarios);
 
-  const Simulation& variant_;
+  const PathProgram& program_;
   const Resources& resources_;
   const Stream& stream_;
   const Gpu& gpu_;
@@ -39,7 +39,7 @@ class KernelLauncher {
 };
 
 // The bytes of a kernel's argument under MP_FEATURE_CONSTANT_BANK, and the most that CUDA takes.
-std::size_t bank_argument_bytes(const Simulation& variant);
+std::size_t bank_argument_bytes(const PathProgram& program);
 inline constexpr std::size_t most_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
 }  // namespace manypaths

@@ -127,7 +127,7 @@ class Model:
         **options: Any,
     ) -> Result:
         spec, file = make_spec(options, self), make_output(output, force, checkpoint)
-        spec.method = method
+        spec.choose_command(method)
         shown = False if quiet and progress is None else progress
         handle = self._call(_engine.Session.run, spec, file, progress=shown, quiet=quiet)
         return Result(handle, output, quiet)

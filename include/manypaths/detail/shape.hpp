@@ -35,6 +35,6 @@
 
 namespace mp::detail {
 
-inline constexpr bool scores_tallies = (MP_SHAPE_FEATURES & MP_KERNEL_TALLIES) != 0;
+inline constexpr bool scores_tallies = (MP_SHAPE_FEATURES & MP_KERNEL_SCORES) != 0;
 
 }  // namespace mp::detail

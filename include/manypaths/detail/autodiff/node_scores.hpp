@@ -74,7 +74,7 @@ class NodeScores {
   NodeScores() = default;
 
   // `tables` has MP_PULL_TABLE_NUMBERS for each [table][output].
-  MP_FN NodeScores(const mp_tallies& tallies, std::uint64_t* words, const double* tables)
+  MP_FN NodeScores(const mp_scores& tallies, std::uint64_t* words, const double* tables)
       : words_(words),
         half_(tallies.sums),
         is_exclusive_(tallies.is_exclusive != 0),

@@ -66,7 +66,7 @@ class Pullback {
         i_(i) {}
 
   [[nodiscard]] MP_FN Scores make_scores(std::uint64_t scenario) const {
-    return {job_.tallies, lookups > 0 ? tally_words(job_.tallies, scenario, path_) : nullptr,
+    return {job_.scores, lookups > 0 ? tally_words(job_.scores, scenario, path_) : nullptr,
             given_ + 1 + outputs};
   }
 

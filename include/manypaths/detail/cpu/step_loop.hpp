@@ -22,7 +22,7 @@ struct JobInputs {
         settings(job, job.tables),
         segment(job.calendar.segments != nullptr ? *job.calendar.segments : endless_segment(job.dt),
                 job.calendar.event_counts),
-        tallies(job.tallies),
+        tallies(job.scores),
         tables(job.tables),
         is_fast((job.features & MP_FEATURE_FAST_NOISE) != 0) {
     // A step reads a rule for early exercise whether or not there is one.
@@ -68,7 +68,7 @@ struct JobInputs {
                                  const Constants&> constants;
   typename Traits<Model>::Settings settings;
   TimeSegment<Scalar> segment;
-  mp_tallies tallies;
+  mp_scores tallies;
   const double* tables;
   bool is_fast;
 };

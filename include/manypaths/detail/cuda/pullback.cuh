@@ -90,7 +90,7 @@ MP_DEVICE void pull_back_by_warps(const mp_job& job, const mp_call& call,
 // Shared memory seldom holds the sums of all tally groups. So a block keeps those of `kept`
 // neighbouring groups, and takes only their paths.
 //
-// Path p is in the tally group p / unit % MP_TALLY_GROUPS. So the groups repeat with a `period` of
+// Path p is in the tally group p / unit % MP_SCORE_GROUPS. So the groups repeat with a `period` of
 // paths, and a block takes one `slice` of each period that it visits. A team is as many blocks as
 // cover a period, and different teams visit different periods. The block's size must be a multiple
 // of the slice, so that each thread stays with one tally group.
@@ -101,12 +101,12 @@ MP_DEVICE void pull_back_into_block_sums(const mp_job& job, const mp_call& call,
   using Scores = BlockScores<Pullback<Model>::outputs, Pullback<Model>::Sums::count>;
   extern __shared__ uint4 shared_memory[];
   const BlockPullback<Model> block(job, call, settings);
-  const mp_tallies& tallies = job.tallies;
+  const mp_scores& tallies = job.scores;
   const BlockSums sums(shared_memory, kept * tallies.sums);
 
-  const unsigned team_size = MP_TALLY_GROUPS / kept;
+  const unsigned team_size = MP_SCORE_GROUPS / kept;
   const unsigned first_tally_group = blockIdx.x % team_size * kept;
-  const unsigned period = MP_TALLY_GROUPS * tallies.unit;
+  const unsigned period = MP_SCORE_GROUPS * tallies.unit;
   const unsigned slice = kept * tallies.unit;
   const unsigned thread = blockIdx.x / team_size * blockDim.x + threadIdx.x;
   const unsigned first_sum = thread % slice / tallies.unit * tallies.sums;

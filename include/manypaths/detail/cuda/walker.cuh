@@ -46,7 +46,7 @@ class Walker {
       constants_ = row_ = sets_on(first_row_, row * constant_sets<Layout>(job_));
     }
     if constexpr (HasTallies<Model> && scores_tallies) {
-      tally_words_ = tally_words(job_.tallies, blockIdx.y, path_);
+      tally_words_ = tally_words(job_.scores, blockIdx.y, path_);
     }
     seek(step_);
     if (job_.start == MP_START_INIT) {

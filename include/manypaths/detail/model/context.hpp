@@ -38,10 +38,10 @@ struct JobSettings {
         }
       }
     }
-    if (TallyCount > 0 && job.tallies.words != nullptr) {
-      std::memcpy(meshes, job.tallies.meshes, sizeof meshes);
-      tally_sums = job.tallies.sums;
-      owns_tallies = job.tallies.is_exclusive != 0;
+    if (TallyCount > 0 && job.scores.words != nullptr) {
+      std::memcpy(meshes, job.scores.meshes, sizeof meshes);
+      tally_sums = job.scores.sums;
+      owns_tallies = job.scores.is_exclusive != 0;
     }
   }
 

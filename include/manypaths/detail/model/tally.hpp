@@ -19,25 +19,25 @@ inline constexpr double negative_unit = 0x1p32;
 inline constexpr int count_bits = 44;
 
 // The hash is SplitMix64's finaliser (Steele, Lea and Flood, 2014).
-MP_FN std::uint32_t tally_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
+MP_FN std::uint32_t score_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
   std::uint64_t number = unit == 1 ? path : path / unit;
   if (is_shuffled) {
     number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
     number = (number ^ number >> 27) * 0x94d049bb133111eb;
     number ^= number >> 31;
   }
-  return number % MP_TALLY_GROUPS;
+  return number % MP_SCORE_GROUPS;
 }
 
 // The words of a path's group, or null if nothing is scored.
-MP_FN std::uint64_t* tally_words(const mp_tallies& tallies, std::uint64_t scenario,
+MP_FN std::uint64_t* tally_words(const mp_scores& tallies, std::uint64_t scenario,
                                  std::uint64_t path) {
   if (tallies.words == nullptr) {
     return nullptr;
   }
   const std::uint32_t group =
-      tally_group(path & tallies.path_mask, tallies.unit, tallies.is_shuffled != 0);
-  return tallies.words + (scenario * MP_TALLY_GROUPS + group) * 2 * tallies.sums;
+      score_group(path & tallies.path_mask, tallies.unit, tallies.is_shuffled != 0);
+  return tallies.words + (scenario * MP_SCORE_GROUPS + group) * 2 * tallies.sums;
 }
 
 MP_FN std::int64_t nearest_integer(double x) {

@@ -1,0 +1,321 @@
+#include "run/batch_runner.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/clock.hpp"
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "device/jobs.hpp"
+#include "run/path_outcomes.hpp"
+
+namespace manypaths {
+namespace {
+
+template <class Item>
+Item* as(const Memory& memory) {
+  return static_cast<Item*>(memory.get());
+}
+
+}  // namespace
+
+std::uint64_t BatchRunner::path_bytes(const Plan& plan, const DeviceLimits& limits,
+                                      std::size_t observations_per_job) {
+  std::uint64_t bytes = limits.extra_path_bytes +
+                        CoupledPaths::path_bytes(plan, plan.program(), observations_per_job);
+  for (const PathProgram& program : plan.coupled) {
+    bytes += CoupledPaths::path_bytes(plan, program, observations_per_job);
+  }
+  for (const Method* method : plan.methods.used()) {
+    bytes += method->pass_bytes(plan, limits);
+  }
+  return bytes;
+}
+
+BatchRunner::BatchRunner(const RunContext& context) : context_(context), plan_(context.plan) {
+  Backend& backend = context.backend;
+  for (const PlacedInputs& placed : context.inputs) {
+    programs_.emplace_back(backend, plan_, placed, context.capacity, context.observations_per_job);
+  }
+  for (const Method* method : plan_.methods.used()) {
+    pass_ = pass_ ? std::move(pass_) : method->make_pass(context, programs_[0]);
+  }
+  if (context.layout.cells() > 0) {
+    cells_ = backend.allocate(context.layout.cells() * sizeof(std::uint64_t));
+  }
+  const std::size_t fetched = (plan_.outputs.stores_paths ? plan_.outputs.columns.size() : 0) +
+                              (plan_.outputs.saves_state ? plan_.state_rows() : 0);
+  if (fetched > 0 && !backend.uses_host_memory()) {
+    host_rows_ = backend.allocate_on_host(fetched * programs_[0].stride() * sizeof(double));
+  }
+}
+
+std::uint64_t BatchRunner::running() const {
+  return std::ranges::max_element(programs_, {}, &CoupledPaths::running)->running();
+}
+
+// If the start is observed, the first job takes no steps and only looks. Kernels observe at even
+// intervals by themselves, and any other observation ends a job.
+std::uint64_t BatchRunner::next_end() const {
+  const std::uint64_t every = plan_.grid.observe_every;
+  const std::uint64_t step = batch_.step;
+  if (!has_begun_ && plan_.grid.times() > 0 && plan_.grid.step_at(0) == step) {
+    return step;
+  }
+  std::uint64_t last = plan_.grid.last_step();
+  if (every != 0) {
+    last = std::min(last, (step / every + context_.observations_per_job) * every);
+  } else if (const std::size_t next = plan_.grid.time_index(step + 1); next < plan_.grid.times()) {
+    last = plan_.grid.step_at(next);
+  }
+  if (pass_) {
+    last = std::min(last, pass_->next_stop(step));
+  }
+  return running() == 0 ? last : context_.sizer.end_of_job(step, last, job_steps_);
+}
+
+std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
+  const mp_job& job = programs_[0].job();
+  std::vector<Snapshot> snapshots;
+  if (plan_.grid.times() > 0) {
+    for (std::uint64_t i = 0; i < inner_times(job); ++i) {
+      snapshots.push_back({plan_.grid.time_index(job.first_step + 1) + i, i});
+    }
+    for (std::size_t time = plan_.grid.time_index(job.end_step);
+         time < plan_.grid.times() && plan_.grid.step_at(time) == job.end_step; ++time) {
+      snapshots.push_back({time});
+    }
+  }
+  if (job.end_step == job.last_step) {
+    snapshots.push_back({context_.layout.final_stage()});
+  }
+  return snapshots;
+}
+
+const double* BatchRunner::locate(const Snapshot& snapshot, std::size_t scenario,
+                                  std::size_t column) const {
+  return programs_[0].locate(snapshot.inner, scenario, plan_.outputs.columns[column]);
+}
+
+void BatchRunner::begin(BatchState batch) {
+  std::vector<StateBlock> states = std::exchange(batch.states, {});
+  const std::vector<std::uint64_t> cells = std::exchange(batch.so_far.cells, {});
+  batch_ = std::move(batch);
+  has_begun_ = !states.empty();
+  if (!has_begun_) {
+    batch_.step = plan_.grid.first_step;
+    batch_.so_far.checksums.paths = batch_.paths.count;
+    for (const Range paths : subtrees_of(batch_.paths, plan_.sampling.leaf())) {
+      batch_.so_far.subtrees.push_back({paths, {}});
+    }
+    states = initial_states();
+  }
+  const std::size_t each = states.size() / programs_.size();
+  for (std::size_t program = 0; program < programs_.size(); ++program) {
+    programs_[program].begin(batch_.paths, batch_.step,
+                             std::span(states).subspan(program * each, each));
+  }
+  job_steps_ = context_.sizer.opening(running());
+  if (const std::size_t bytes = context_.layout.cells() * sizeof(std::uint64_t); !cells.empty()) {
+    worker().copy({cells_.get(), cells.data(), bytes});
+  } else if (cells_) {
+    worker().clear(cells_.get(), bytes);
+  }
+}
+
+void BatchRunner::advance(Control& control) {
+  const std::uint64_t end = next_end();
+  const std::uint64_t entries = plan_.scenarios() * batch_.paths.count;
+  const bool all_run = running() == entries;
+  const Stopwatch watch;
+  std::vector<PathCounts> path_counts = programs_[0].advance_to(end, control);
+  for (std::size_t program = 1; program < programs_.size() && !control.cancelled; ++program) {
+    Control uncounted;
+    const std::vector<PathCounts> own = programs_[program].advance_to(end, uncounted);
+    // The cost of a stratum is that of all its programs.
+    for (std::size_t scenario = 0; plan_.sampling.stratum && scenario < own.size(); ++scenario) {
+      path_counts[scenario].path_steps += own[scenario].path_steps;
+    }
+  }
+  const double seconds = watch.seconds();
+  if (pass_ && !control.cancelled) {
+    pass_->after_job(control);
+  }
+  if (control.cancelled) {
+    return;
+  }
+  if (end > batch_.step) {
+    job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, seconds);
+    if (all_run) {
+      context_.sizer.learn(entries, job_steps_);
+    }
+  }
+  batch_.step = end;
+  has_begun_ = true;
+  const std::vector<Snapshot> seen = snapshots();
+  if (context_.layout.size() > 0 && !seen.empty()) {
+    measure(seen);
+  }
+  for (const Snapshot& snapshot : seen) {
+    keep_paths(snapshot);
+    if (snapshot.stage != context_.layout.final_stage()) {
+      observed(snapshot.stage);
+    }
+  }
+  for (std::size_t scenario = 0; scenario < batch_.loaded_steps.size(); ++scenario) {
+    path_counts[scenario].path_steps -= batch_.loaded_steps[scenario];
+  }
+  batch_.so_far.path_counts = std::move(path_counts);
+}
+
+BatchState BatchRunner::copy_out() {
+  BatchState batch = batch_;
+  batch.so_far.cells = fetch_cells();
+  add_scores(batch.so_far.scores, programs_[0].fetch_scores());
+  for (CoupledPaths& program : programs_) {
+    program.copy_out(batch.states);
+  }
+  return batch;
+}
+
+BatchResult BatchRunner::finish() {
+  const PathBlock block = fetch_paths();
+  BatchResult result{std::move(batch_.so_far), block};
+  result.totals.cells = fetch_cells();
+  add_scores(result.totals.scores, programs_[0].fetch_scores());
+  note_path_outcomes(plan_, block, result.totals);
+  return result;
+}
+
+std::vector<StateBlock> BatchRunner::initial_states() {
+  std::vector<StateBlock> states;
+  std::vector<std::uint64_t> paths(plan_.inputs.initial ? batch_.paths.count : 0);
+  std::iota(paths.begin(), paths.end(), plan_.sampling.first_path + batch_.paths.first);
+  for (std::size_t scenario = 0; plan_.inputs.initial && scenario < plan_.scenarios(); ++scenario) {
+    const StateBlock& block = states.emplace_back(plan_.inputs.initial->read(scenario, paths));
+    batch_.loaded_steps.push_back(
+        std::accumulate(block.steps_taken.begin(), block.steps_taken.end(), std::int64_t{0}));
+  }
+  return states;
+}
+
+void BatchRunner::measure(const std::vector<Snapshot>& snapshots) {
+  for (Subtree& subtree : batch_.so_far.subtrees) {
+    const std::uint64_t offset = subtree.paths.first - batch_.paths.first;
+    const auto from_pass = [&](std::size_t index, std::size_t scenario, std::size_t column) {
+      return pass_->locate(index, scenario, column) + offset;
+    };
+    std::vector<Series> series;
+    for (const Snapshot& snapshot : snapshots) {
+      const auto place = [&](std::size_t program, std::size_t scenario, std::size_t column) {
+        return programs_[program].locate(snapshot.inner, scenario, plan_.outputs.columns[column]) +
+               offset;
+      };
+      context_.layout.add_series(
+          snapshot.stage, {plan_, place, context_.grids, from_pass, subtree.paths.first}, series);
+    }
+    std::ranges::copy(worker().reduce(series, subtree.paths.count),
+                      std::back_inserter(subtree.moments));
+  }
+  if (cells_) {
+    count_cells(snapshots);
+  }
+  if (is_done() && batch_.paths.first == plan_.sampling.window().first) {
+    measure_first_leaf(snapshots.back());
+  }
+}
+
+void BatchRunner::measure_first_leaf(const Snapshot& last) {
+  std::vector<Series> series;
+  for (std::size_t scenario = 0; scenario < plan_.scenarios(); ++scenario) {
+    for (std::size_t column = 0; column < plan_.outputs.columns.size(); ++column) {
+      series.push_back({.a = locate(last, scenario, column)});
+    }
+  }
+  batch_.so_far.first_leaf =
+      worker().reduce(series, std::min(batch_.paths.count, plan_.sampling.leaf()));
+}
+
+void BatchRunner::count_cells(const std::vector<Snapshot>& snapshots) {
+  const std::optional<std::size_t> weight = plan_.outputs.weight_column();
+  std::vector<HistogramTask> tasks;
+  for (const Snapshot& snapshot : snapshots) {
+    const std::vector<std::size_t>& columns = context_.layout.columns_at(snapshot.stage);
+    for (std::size_t i = 0; i < plan_.scenarios() * columns.size(); ++i) {
+      const std::size_t probe = context_.layout.probe(snapshot.stage, 0, i);
+      tasks.push_back({locate(snapshot, i / columns.size(), columns[i % columns.size()]),
+                       as<double>(context_.edges) + probe * most_edges,
+                       as<std::uint64_t>(cells_) + probe * context_.layout.probe_cells(),
+                       static_cast<std::uint32_t>(context_.grids[probe].edges.size()),
+                       weight ? locate(snapshot, i / columns.size(), *weight) : nullptr});
+    }
+  }
+  worker().count(tasks, batch_.paths.count);
+}
+
+void BatchRunner::keep_paths(const Snapshot& snapshot) {
+  const auto [first, count] = batch_.paths.overlap({0, plan_.outputs.kept_paths});
+  if (count == 0 || snapshot.stage == context_.layout.final_stage()) {
+    return;
+  }
+  const std::size_t scenarios = plan_.scenarios();
+  std::vector<double> values(scenarios * count);
+  for (const std::size_t column : context_.layout.columns_at(snapshot.stage)) {
+    const std::size_t row_bytes = count * sizeof(double);
+    worker().copy({values.data(), locate(snapshot, 0, column), row_bytes, scenarios, row_bytes,
+                   programs_[0].job().scenario_stride * sizeof(double)});
+    std::ranges::replace_if(values, mp::is_nan, mp::not_a_number());
+    for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
+      const TrajectoryPiece piece{scenario, column, snapshot.stage, first,
+                                  std::span(values).subspan(scenario * count, count)};
+      batch_.so_far.checksums.add(PathArray::trajectory,
+                                  piece.row(plan_.outputs.columns.size(), plan_.grid.times()),
+                                  first, piece.values);
+      context_.keep(piece);
+    }
+  }
+}
+
+std::vector<std::uint64_t> BatchRunner::fetch_cells() {
+  std::vector<std::uint64_t> cells(context_.layout.cells());
+  if (!cells.empty()) {
+    worker().copy({cells.data(), cells_.get(), cells.size() * sizeof(std::uint64_t)});
+  }
+  return cells;
+}
+
+PathBlock BatchRunner::fetch_paths() {
+  const mp_job& job = programs_[0].job();
+  PathBlock block;
+  block.paths = batch_.paths;
+  block.scenario_stride = job.scenario_stride;
+  const std::uint64_t entries = entries_of(job);
+  auto fetch = [&, host = as<double>(host_rows_)](const double* row) mutable -> const double* {
+    if (host == nullptr) {
+      return row;
+    }
+    worker().copy({host, row, entries * sizeof(double)});
+    return std::exchange(host, host + job.stride);
+  };
+  for (std::size_t column = 0; plan_.outputs.stores_paths && column < plan_.outputs.columns.size();
+       ++column) {
+    block.columns.push_back(fetch(locate({0}, 0, column)));
+  }
+  for (std::size_t row = 0; plan_.outputs.saves_state && row < plan_.state_rows(); ++row) {
+    block.state_rows.push_back(fetch(job.state + row * job.stride));
+  }
+  if (plan_.outputs.stores_paths || plan_.outputs.saves_state ||
+      (plan_.grid.times() > 0 && plan_.counts_running()) ||
+      std::ranges::any_of(batch_.so_far.path_counts, &PathCounts::failed)) {
+    host_status_.resize(entries);
+    host_steps_taken_.resize(entries);
+    worker().copy({host_status_.data(), job.status, entries});
+    worker().copy({host_steps_taken_.data(), job.steps_taken, entries * sizeof(std::int64_t)});
+    block.status = host_status_.data();
+    block.steps_taken = host_steps_taken_.data();
+  }
+  return block;
+}
+
+}  // namespace manypaths

@@ -1,0 +1,58 @@
+// A batch's paths under one program: their arrays on the processor, and the worker that steps them.
+// A plain run has one of these; derivatives and the step-size check add others on the same noise.
+#pragma once
+
+#include "device/placed_inputs.hpp"
+#include "stats/score_sums.hpp"
+
+namespace manypaths {
+
+class CoupledPaths {
+ public:
+  // With room for `capacity` paths of each scenario, and this many observations a job.
+  CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,
+               std::uint64_t capacity, std::size_t observations_per_job);
+
+  // The processor's memory for each path.
+  static std::uint64_t path_bytes(const Plan& plan, const PathProgram& program,
+                                  std::size_t observations_per_job);
+
+  // Steps are the run's here, whatever this program's are. `states` has a block a scenario, or none
+  // for the model's init.
+  void begin(Range batch, std::uint64_t step, std::span<const StateBlock> states);
+  std::vector<PathCounts> advance_to(std::uint64_t step, Control& control);
+  void copy_out(std::vector<StateBlock>& states);
+
+  // What the batch has scored since it began here.
+  [[nodiscard]] ScoreSums fetch_scores();
+
+  // The most recently submitted job.
+  [[nodiscard]] const mp_job& job() const { return job_; }
+  [[nodiscard]] std::uint64_t stride() const { return blank_.stride; }
+  [[nodiscard]] std::uint64_t running() const { return running_; }
+  Worker& worker() { return *worker_; }
+
+  // Where a job leaves each column of the first scenario.
+  [[nodiscard]] std::vector<const double*> columns() const;
+
+  // At one of the last job's inner observations, or else at its end. Where the program has
+  // derivatives, it gives those.
+  [[nodiscard]] const double* locate(std::optional<std::uint64_t> inner, std::size_t scenario,
+                                     const Column& column) const;
+
+ private:
+  const Plan& plan_;
+  const PathProgram& program_;
+
+  std::vector<Memory> memory_;
+  std::unique_ptr<Worker> worker_;
+  Memory host_scores_;  // unless the worker uses the host's memory
+  mp_job blank_{};      // with the arrays, but no paths
+  mp_job job_{};
+
+  bool has_advanced_ = false;
+  bool reads_state_;
+  std::uint64_t running_ = 0;
+};
+
+}  // namespace manypaths
