@@ -13,7 +13,8 @@ def end_of(model):
     return model.run(paths=4, steps=10, backend=BACKEND).mean("x")[0]
 
 
-def test_text_is_compiled_once_and_again_when_it_changes(caplog):
+def test_text_is_compiled_once_and_again_when_it_changes(caplog, monkeypatch, tmp_path):
+    monkeypatch.setenv("MANYPATHS_CACHE", str(tmp_path / "cache"))
     caplog.set_level(logging.INFO, "manypaths")
     first = manypaths.compile(WALK.replace("INCREMENT", "1"))
     second = manypaths.compile(WALK.replace("INCREMENT", "2"))
