@@ -132,12 +132,23 @@ if(TARGET _engine)
   add_dependencies(tests _engine)
   set(pytest ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
       MANYPATHS_TEST_PLUGINS=${CMAKE_CURRENT_BINARY_DIR} sh -c
-      [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0" "$@"]] ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  add_test(NAME cpu.python COMMAND ${pytest} -k "not test_coverage")
-  add_test(NAME coverage COMMAND ${pytest} -k test_coverage)
-  # The longest tests start first, so that they do not end alone.
-  set_tests_properties(cpu.python coverage PROPERTIES COST 1000)
-  add_gpu_test(python ${pytest} -k "not test_coverage")
+      [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0" "$@"]])
+  # Each file is an entry of its own, so that they can run side by side.
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file ${python_tests})
+    cmake_path(GET file STEM name)
+    string(REGEX REPLACE "^test_" cpu.python. name ${name})
+    string(REPLACE cpu.python.coverage coverage name ${name})
+    add_test(NAME ${name} COMMAND ${pytest} ${file})
+    # A file that is skipped whole, for want of a module, ends with status 5.
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5)
+  endforeach()
+  add_gpu_test(python ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python -k "not test_coverage")
+  set_tests_properties(coverage cpu.python.adjoint PROPERTIES COST 1000)
 endif()
+
+# The longest tests start first, so that they do not end alone.
+set_tests_properties(combinations installing vectors cpu.authoring cpu.precision cpu.same_bits
+                     PROPERTIES COST 500)
 
 add_subdirectory(benchmarks)
