@@ -2,6 +2,7 @@
 
 #include "device/cpu/processor.hpp"
 #include "model/toolchain.hpp"
+#include "support/cpu_check.hpp"
 #include "support/estimate.hpp"
 #include "support/new_model.hpp"
 #include "support/refusal.hpp"
@@ -90,12 +91,11 @@ BOOST_AUTO_TEST_CASE(check_catches_libm_failures_and_hidden_state) {
   check_finding(stray, on_gpu() ? "FAILED +CPU = GPU" : "CPU = GPU");
 
   write_file("unset.cpp", new_model("return {.x = 0};", "Real unset; return {.x = unset + 1};"));
-  check_finding(manypaths({"check", "unset.cpp", "--paths", "32"}),
-                "FAILED +compiler .*uninitialized");
+  check_finding(check_on_cpu("unset.cpp --paths 32"), "FAILED +compiler .*uninitialized");
   write_file("hidden.cpp",
              new_model("return {.x = 0};", "static int calls = 0; return {.x = 1.0 * calls++};"));
   check_finding(manypaths({"check", "hidden.cpp", "--paths", "32"}), "FAILED +repeatable");
-  check_finding(manypaths({"check", "lorenz96", "--horizon", "500"}),
+  check_finding(check_on_cpu("lorenz96 --horizon 500"),
                 "FAILED +finite .* trace lorenz96 --path 0");
 }
 

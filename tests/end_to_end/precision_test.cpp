@@ -1,5 +1,6 @@
 // --precision single, as a user meets it.
 #include "support/black_scholes.hpp"
+#include "support/cpu_check.hpp"
 #include "support/diagnostics.hpp"
 #include "support/estimate.hpp"
 #include "support/new_model.hpp"
@@ -119,7 +120,7 @@ BOOST_AUTO_TEST_CASE(what_float32_cannot_serve_is_refused) {
   const Finished sound = manypaths(words("check m.cpp" + single));
   BOOST_TEST((sound.status == 0 && contains(sound.out, "against float64 on the same noise")),
              sound.out);
-  const Finished coarse = manypaths(words("check m.cpp --set a=1e6" + single));
+  const Finished coarse = check_on_cpu("m.cpp --set a=1e6" + single);
   BOOST_TEST((coarse.status == 1 && contains(coarse.out, "x moves by -1")), coarse.out);
 }
 

@@ -1,6 +1,7 @@
 // Which loops the CPU vectorises, and what `check` says of the others.
 #include <manypaths/abi.h>
 #include "device/cpu/processor.hpp"
+#include "support/cpu_check.hpp"
 #include "support/estimate.hpp"
 #include "support/refusal.hpp"
 
@@ -27,10 +28,13 @@ MP_EXPORT(M, "m");
 }
 
 // The line of `check` about vectors.
-std::string verdict_on(const std::string& arguments) {
-  const std::string out = manypaths(words("check --paths 64 " + arguments)).out;
+std::string verdict_in(const std::string& out) {
   const std::size_t start = out.find("vectors");
   return start == std::string::npos ? out : out.substr(start, out.find('\n', start) - start);
+}
+
+std::string verdict_on(const std::string& arguments) {
+  return verdict_in(check_on_cpu("--paths 64 " + arguments).out);
 }
 
 bool has_vectors(boost::unit_test::test_unit_id /*test*/) { return best_simd() > MP_SIMD_SCALAR; }
@@ -51,9 +55,11 @@ BOOST_AUTO_TEST_CASE(tables_stopping_and_shared_indices_and_conditions_vectorise
   }
 }
 
+// The real nvcc takes part here, since without a GPU no other test gives it these functions.
 BOOST_AUTO_TEST_CASE(math_and_log_densities_vectorise) {
   for (const char* precision : {" --precision double", " --precision single"}) {
-    const std::string verdict = verdict_on(test_file("generic_math.cpp") + precision);
+    const std::string verdict = verdict_in(
+        manypaths(words("check --paths 64 " + test_file("generic_math.cpp") + precision)).out);
     BOOST_TEST(contains(verdict, "is vectorised"), verdict);
   }
 }
