@@ -14,6 +14,12 @@ ResultReader result_of(const std::string& arguments) {
   return ResultReader("result.h5");
 }
 
+// Such a run compiles its model anew for each vector width.
+bool recompiles_a_shipped_model(const std::string& line) {
+  return !contains(line, ".cpp") &&
+         (contains(line, "--precision single") || contains(line, "--adjoint"));
+}
+
 // The constant bank has no room for a row for each path.
 Words ways_to_run(const std::string& line = "") {
   if (on_gpu()) {
@@ -23,6 +29,10 @@ Words ways_to_run(const std::string& line = "") {
             "--block-size 100 --params-memory zero-copy --batch 5000", "--backend cpu"};
   }
   Words ways{"--threads 1 --batch 1024", "--threads 5 --batch 5000"};
+  // The test models take float32 to every width, and test_adjoint.py has a scalar adjoint pass.
+  if (recompiles_a_shipped_model(line)) {
+    return ways;
+  }
   for (int simd = 0; simd < best_simd(); ++simd) {
     ways.push_back(std::string("--simd ") + simd_names[simd]);
   }
