@@ -67,14 +67,15 @@ def test_a_bias_that_the_first_levels_hide_is_found(output, truth):
 
 
 def test_a_peak_that_even_the_trial_misses_is_read_from_the_table():
-    """A volatility of 30 for 1e-4 of a year adds 0.09 to the variance."""
-    times = [0, 0.3001, 0.3001 + 1e-9, 0.3002, 0.3002 + 1e-9, 1]
-    table = (times, [100], np.c_[[0.2, 0.2, 30, 30, 0.2, 0.2]])
+    """A volatility of 20 for 4e-4 of a year adds 0.16 to the variance, and 9.4 to the put."""
+    # The peak lies between the starts of two of the trial's finest steps, 614 and 615 of 2,048.
+    times = [0, 0.29985, 0.29985 + 1e-9, 0.30025, 0.30025 + 1e-9, 1]
+    table = (times, [100], np.c_[[0.2, 0.2, 20, 20, 0.2, 0.2]])
     model = manypaths.load("local_vol")
     options = {"tables": {"volatility": table}, "outputs": "put", "quiet": True}
-    result = model.run(total_error={"put": 1}, steps=64, **options)
-    put = truths.call(variance=0.13) - 100 + 100 * np.exp(-0.05)
-    assert abs(result.mean("put") - put) < 3
+    result = model.run(total_error={"put": 2}, steps=64, **options)
+    put = truths.call(variance=0.2) - 100 + 100 * np.exp(-0.05)
+    assert abs(result.mean("put") - put) < 3 * 2
     checked = model.run(check_step=True, paths=64, **options)
     assert "peak_unresolved" in codes(checked)
     assert np.isnan(checked["step_difference_mean"]).all()
