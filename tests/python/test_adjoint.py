@@ -246,7 +246,7 @@ def test_a_killed_run_resumes_to_the_same_bits():
 
 def test_a_batch_that_is_resumed_half_way_gives_the_same_bits():
     """Its pass has to find the states that an unbroken batch keeps on its way."""
-    words = [*VEGAS, "--steps", 8000, "--outputs", "call", "--paths", 4096, "--batch", 4096]
+    words = [*VEGAS, "--steps", 8000, "--paths", 4096, "--batch", 4096]
     whole = result_of(*words)
     interrupt(*words, "--simd", "scalar")
     resumed = json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"]

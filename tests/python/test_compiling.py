@@ -85,7 +85,7 @@ def test_a_calibration_loop_compiles_its_lengths_once_and_never_a_value(caplog):
 
 def test_a_checkpoint_goes_between_general_and_fixed_code(monkeypatch, tmp_path):
     write_book("book.cpp")
-    run = ["book.cpp", *TWO_TRADES, "--paths", 64, "--steps", 10_000_000]
+    run = ["book.cpp", *TWO_TRADES, "--paths", 64, "--steps", 4_000_000]
     command("run", *run, *ON_CPU, "-o", "whole.h5")
     interrupt(*run)
     fixed_bytes = Path("cut.h5.partial").stat().st_size

@@ -17,12 +17,12 @@ SLABS = [
 ]
 
 
-def follow_page(page):
-    """Run the page's Python, and then its commands."""
+def follow_page(page, old="", new=""):
+    """Run the page's Python, and then its commands with one change."""
     pytest.importorskip("matplotlib")
     for example in examples(page, "python"):
         exec(example, {})
-    run_shell("".join(examples(page, "sh")))
+    run_shell("".join(examples(page, "sh")).replace(old, new))
 
 
 @pytest.mark.parametrize("slab", SLABS)
@@ -106,9 +106,10 @@ def price_note_with_numpy(paths):
 
 
 def test_the_autocallable_page_matches_numpy():
-    follow_page("model-autocallable.md")
+    # Equal shares of the paths give the comparison its precision most cheaply.
+    follow_page("model-autocallable.md", "--paths 1e6", "--paths 340000")
     result = manypaths.open("note.h5")
-    steps, samples = price_note_with_numpy(200_000)
+    steps, samples = price_note_with_numpy(340_000)
     assert result.attrs["steps"] == steps
     for name, sample in samples.items():
         error = np.hypot(result.std_error(name), sample.std() / np.sqrt(len(sample)))

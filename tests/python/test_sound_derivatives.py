@@ -80,8 +80,16 @@ MP_EXPORT(Root, "root");
 
 
 @pytest.fixture(scope="module")
-def claims():
-    return manypaths.compile(CLAIMS)
+def claims_file(tmp_path_factory):
+    """One file for all tests, so that the model is compiled once."""
+    file = tmp_path_factory.mktemp("model") / "claims.cpp"
+    file.write_text(CLAIMS)
+    return file
+
+
+@pytest.fixture(scope="module")
+def claims(claims_file):
+    return manypaths.load(claims_file)
 
 
 def run(model, **options):
@@ -215,13 +223,12 @@ def test_a_differences_interval_allows_for_its_bias():
     assert run(gbm, sensitivity="spot", differences=True, **options)["sensitivity_bias_bound"] == 0
 
 
-def test_a_file_keeps_each_outputs_method(claims, tmp_path):
-    (tmp_path / "claims.cpp").write_text(CLAIMS)
-    words = ["run", "claims.cpp", "--sensitivity", "spot", "--outputs", "sign,call", "--steps", 2]
+def test_a_file_keeps_each_outputs_method(claims_file):
+    words = ["run", claims_file, "--sensitivity", "spot", "--outputs", "sign,call", "--steps", 2]
     words += ["--observe-every", 1, "--backend", BACKEND]
     command(*words, "--paths", 5000, "-o", "long.h5")
     command(*words, "--paths", 3000, "-o", "short.h5")
-    command("resume", "short.h5", "--paths", 5000, "--model", "claims.cpp")
+    command("resume", "short.h5", "--paths", 5000, "--model", claims_file)
     short, long = (manypaths.open(f"{name}.h5", quiet=True) for name in ("short", "long"))
     for name in ("sensitivity_mean", "sensitivity_std_error", "time_sensitivity_std_error"):
         assert_same_bits(short[name], long[name], name)
