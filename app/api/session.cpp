@@ -48,7 +48,7 @@ std::vector<std::string> named_inputs(const std::string& model, const RunSpec& s
   for (const RunOption& option : run_options()) {
     // A result may be replaced by its own continuation.
     if (option.value == "FILE" && option.name != "initial") {
-      std::ranges::move(option.codec.get(spec), std::back_inserter(sources));
+      std::ranges::move(texts_of(option.codec.get(spec)), std::back_inserter(sources));
     }
   }
   for (const std::string& table : spec.table_files) {

@@ -70,7 +70,7 @@ ExitStatus trace(const Arguments& arguments) {
   if (!index) {
     refuse("trace needs --path K, the number of the path to follow");
   }
-  spec.set("first-path", std::to_string(*index))
+  spec.set("first-path", OptionValue{{*index}})
       .set("paths", "1")
       .set("backend", "cpu")
       .set("simd", "scalar");

@@ -55,19 +55,25 @@ std::vector<double> times_in_csv(const TableSource& source, const std::string& o
 
 }  // namespace
 
-std::vector<double> read_time_list(const std::string& text, const std::string& option,
+std::vector<double> read_time_list(const OptionValue& list, const std::string& option,
                                    const TimeScale& scale, Diagnostics& notes) {
   std::vector<double> times;
+  const std::string text = list.only_text();
   if (!text.starts_with('@')) {
     TimeReader reader(scale, option);
-    for (const std::string_view item : split(text, ',')) {
-      times.push_back(reader.from_text(item, option + ": a time"));
+    const std::string what = option + ": a time";
+    for (const OptionItem& item : list.split_items()) {
+      const std::string* written = std::get_if<std::string>(&item);
+      times.push_back(written != nullptr ? reader.from_text(*written, what) : to_real(item, what));
     }
     reader.report(notes);
   } else if (const TableSource source(text.substr(1)); kind_of(source.file) == FileKind::text) {
     times = times_in_csv(source, option, scale, notes);
   } else {
     times = read_binary_times(text.substr(1), scale, notes);
+  }
+  if (times.empty()) {
+    refuse("{} has no times", option);
   }
   if (times.size() > most_times) {
     refuse("{} has {}, and the limit is {}", option, counted(times.size(), "time"),
@@ -84,13 +90,13 @@ std::vector<double> read_time_list(const std::string& text, const std::string& o
 
 // Typed numbers are taken at their word if the model's unit is unknown, or is short enough for
 // them.
-void check_are_not_dates(const std::vector<double>& times, const std::string& text,
+void check_are_not_dates(const std::vector<double>& times, const OptionValue& list,
                          const std::string& option, const TimeScale& scale,
                          const Diagnostics& notes) {
   const bool were_converted = std::ranges::any_of(notes, [&](const Diagnostic& note) {
     return note.code == codes::converted_time && note.message.starts_with(option + ":");
   });
-  if (!were_converted && (text.starts_with('@') || scale.declared_unit > day_seconds) &&
+  if (!were_converted && (list.only_text().starts_with('@') || scale.declared_unit > day_seconds) &&
       scale.could_be_dates(times)) {
     refuse(
         "{} starts at {} {}, which looks like a date that has become a number; write dates as "

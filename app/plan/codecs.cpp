@@ -10,68 +10,102 @@
 namespace manypaths::codec {
 
 using Kind = OptionCodec::Kind;
-using Text = const std::string&;
+using Given = const OptionValue&;
+using What = const std::string&;
 
 OptionCodec flag(const Member<bool>& member) {
   return {Kind::flag,
-          [=](RunSpec& spec, Text given, Text what) {
-            member(spec) = given.empty() ? !member(RunSpec()) : parse_count(given, what, 0, 1) == 1;
+          [=](RunSpec& spec, Given given, What what) {
+            static const RunSpec defaults;
+            member(spec) =
+                given.empty() ? !member(defaults) : to_count(only_item(given), what, 0, 1) == 1;
           },
-          [=](const RunSpec& spec) { return Texts{member(spec) ? "1" : "0"}; }};
+          [=](const RunSpec& spec) { return one(std::uint64_t{member(spec)}); }};
 }
 
 OptionCodec text(const Member<std::string>& member) {
-  return {Kind::text, [=](RunSpec& spec, Text given, Text /*what*/) { member(spec) = given; },
-          [=](const RunSpec& spec) { return Texts{member(spec)}; }};
+  return {Kind::text,
+          [=](RunSpec& spec, Given given, What /*what*/) { member(spec) = given.text(); },
+          [=](const RunSpec& spec) { return one(member(spec)); }};
 }
 
 OptionCodec texts(const Member<Texts>& member) {
   return {Kind::list,
-          [=](RunSpec& spec, Text given, Text /*what*/) { member(spec).push_back(given); },
-          [=](const RunSpec& spec) { return member(spec); }};
+          [=](RunSpec& spec, Given given, What /*what*/) { member(spec).push_back(given.text()); },
+          [=](const RunSpec& spec) { return values_of(member(spec)); }};
 }
 
 OptionCodec names(const Member<Texts>& member) {
   OptionCodec codec = texts(member);
-  codec.set = [=](RunSpec& spec, Text given, Text /*what*/) {
-    for (const std::string_view item : split(given, ',')) {
-      member(spec).emplace_back(trim(item));
+  codec.set = [=](RunSpec& spec, Given given, What /*what*/) {
+    for (const OptionItem& item : given.split_items()) {
+      member(spec).emplace_back(trim(text_of(item)));
     }
+  };
+  return codec;
+}
+
+OptionCodec named_values(const Member<Values>& member, const std::string& form) {
+  return {Kind::list,
+          [=](RunSpec& spec, Given given, What what) {
+            member(spec).push_back(given.named(what, form));
+          },
+          [=](const RunSpec& spec) { return member(spec); }};
+}
+
+OptionCodec value(const Member<OptionValue>& member) {
+  return {Kind::text, [=](RunSpec& spec, Given given, What /*what*/) { member(spec) = given; },
+          [=](const RunSpec& spec) { return Values{member(spec)}; }};
+}
+
+// A file labels each control by its text. A program gives the control's name and then its means.
+OptionCodec controls() {
+  OptionCodec codec = texts(&RunSpec::controls);
+  codec.set = [](RunSpec& spec, Given given, What /*what*/) {
+    spec.controls.push_back(
+        given.items.size() < 2
+            ? given.text()
+            : fmt::format(
+                  "{}={}:{}", given.name, text_of(given.items[0]),
+                  OptionValue{std::vector(given.items.begin() + 1, given.items.end())}.text()));
   };
   return codec;
 }
 
 OptionCodec time(const Member<double>& number, const Member<std::string>& written) {
   return {Kind::real,
-          [=](RunSpec& spec, Text given, Text what) {
-            written(spec) = is_written_time(given) ? given : "";
-            number(spec) = is_written_time(given) ? 0 : parse_time(given, what, {});
+          [=](RunSpec& spec, Given given, What what) {
+            const std::string text = given.only_text();
+            written(spec) = is_written_time(text) ? text : "";
+            number(spec) = is_written_time(text) ? 0
+                           : text.empty()        ? to_real(only_item(given), what)
+                                                 : parse_time(text, what, {});
           },
           [=](const RunSpec& spec) {
-            return Texts{written(spec).empty() ? fmt::format("{}", number(spec)) : written(spec)};
+            return written(spec).empty() ? one(number(spec)) : one(written(spec));
           }};
 }
 
 // A list that comes in pieces is joined.
-OptionCodec times(const Member<std::string>& member) {
+OptionCodec times(const Member<OptionValue>& member) {
   return {
       Kind::list,
-      [=](RunSpec& spec, Text given, Text what) {
-        if (trim(given).empty()) {
+      [=](RunSpec& spec, Given given, What what) {
+        if (given.empty() || (given.items.size() == 1 && trim(given.text()).empty())) {
           refuse("{} has no times", what);
         }
-        member(spec) += (member(spec).empty() ? "" : ",") + given;
+        std::ranges::copy(given.items, std::back_inserter(member(spec).items));
       },
-      [=](const RunSpec& spec) { return member(spec).empty() ? Texts{} : Texts{member(spec)}; }};
+      [=](const RunSpec& spec) { return member(spec).empty() ? Values{} : Values{member(spec)}; }};
 }
 
 OptionCodec date(const Member<std::string>& member) {
   OptionCodec codec = text(member);
-  codec.set = [=](RunSpec& spec, Text given, Text what) {
-    if (!read_date(given)) {
-      refuse("{} is {}, but must be a date such as 2027-03-15", what, quote(given));
+  codec.set = [=](RunSpec& spec, Given given, What what) {
+    if (!read_date(given.text())) {
+      refuse("{} is {}, but must be a date such as 2027-03-15", what, quote(given.text()));
     }
-    member(spec) = given;
+    member(spec) = given.text();
   };
   return codec;
 }
@@ -79,81 +113,94 @@ OptionCodec date(const Member<std::string>& member) {
 // A random seed has 53 bits, so that programs that read JSON numbers as doubles keep every digit.
 OptionCodec seed() {
   OptionCodec codec = count(&Noise::seed, 0);
-  codec.set = [](RunSpec& spec, Text given, Text what) {
-    if (given == "random") {
+  codec.set = [](RunSpec& spec, Given given, What what) {
+    if (given.only_text() == "random") {
       std::random_device entropy;
       spec.noise.seed =
           std::uniform_int_distribution<std::uint64_t>(0, (std::uint64_t{1} << 53) - 1)(entropy);
     } else {
-      spec.noise.seed = parse_count(given, what, 0);
+      spec.noise.seed = to_count(only_item(given), what, 0);
     }
   };
   return codec;
 }
 
 OptionCodec shard() {
-  const auto set = [](RunSpec& spec, Text given, Text what) {
-    const std::vector<std::string_view> parts = split(given, '/');
-    if (parts.size() != 2) {
-      refuse("{} is {}, but must be K/N, such as 0/8", what, quote(given));
+  const auto set = [](RunSpec& spec, Given given, What what) {
+    const std::vector<OptionItem> parts =
+        given.items.size() == 1 ? OptionValue{{replace_all(given.text(), "/", ",")}}.split_items()
+                                : given.items;
+    if (parts.size() != 2 || given.only_text().find(',') != std::string::npos) {
+      refuse("{} is {}, but must be K/N, such as 0/8", what, quote(given.text()));
     }
-    spec.sampling.shards = parse_count(parts[1], "the N of " + what, 1);
-    spec.sampling.shard = parse_count(parts[0], "the K of " + what + ", which counts from 0,", 0,
-                                      spec.sampling.shards - 1);
+    spec.sampling.shards = to_count(parts[1], "the N of " + what, 1);
+    spec.sampling.shard = to_count(parts[0], "the K of " + what + ", which counts from 0,", 0,
+                                   spec.sampling.shards - 1);
   };
   return {Kind::text, set, [](const RunSpec& spec) {
-            return Texts{fmt::format("{}/{}", spec.sampling.shard, spec.sampling.shards)};
+            return one(fmt::format("{}/{}", spec.sampling.shard, spec.sampling.shards));
           }};
 }
 
 OptionCodec parameters() {
-  const auto set = [](RunSpec& spec, Text given, Text what) {
-    const auto [name, value] = split_assignment(given, what, "NAME=VALUE");
+  const auto set = [](RunSpec& spec, Given given, What what) {
+    const std::string text = given.text();
+    const auto [name, value] = split_assignment(text, what, "NAME=VALUE");
     spec.parameters.push_back(
         value.starts_with('@')
-            ? ParameterValue{name, {}, what + " " + printable(given), true, value.substr(1)}
-            : parse_parameter_value(given));
+            ? ParameterValue{name, {}, what + " " + printable(text), true, value.substr(1)}
+            : parse_parameter_value(text));
   };
   const auto get = [](const RunSpec& spec) {
-    Texts all;
+    Values all;
     for (const ParameterValue& setting : spec.parameters) {
       Texts rows(setting.rows.size());
       std::ranges::transform(setting.rows, rows.begin(), [](const auto& row) {
         return fmt::format("{}", fmt::join(row, ","));
       });
-      all.push_back(setting.name + "=" + (rows.empty() ? "@" + setting.file : join(rows, ";")));
+      all.push_back({{rows.empty() ? "@" + setting.file : join(rows, ";")}, setting.name});
     }
     return all;
   };
   return {Kind::list, set, get};
 }
 
-// Levels are kept sorted, and each once.
-OptionCodec statistic(const std::string& name, bool has_levels) {
-  const auto set = [=](RunSpec& spec, Text given, Text what) {
-    std::set<double> levels(spec.outputs.statistics[name].begin(),
-                            spec.outputs.statistics[name].end());
-    for (const std::string_view item :
-         has_levels ? split(given, ',') : std::vector<std::string_view>{}) {
-      const double level = parse_real(trim(item), "a level of " + what);
-      if (!(level > 0 && level < 1)) {
-        refuse("a level of {} is {}, but must lie between 0 and 1, such as 0.95", what, level);
+// Probabilities are kept sorted, and each once.
+OptionCodec statistic(const std::string& name, bool has_probabilities) {
+  const auto set = [=](RunSpec& spec, Given given, What what) {
+    std::vector<double>& kept = spec.outputs.statistics[name];
+    std::set<double> all(kept.begin(), kept.end());
+    for (const double probability :
+         has_probabilities ? given.reals("a level of " + what) : std::vector<double>{}) {
+      if (!(probability > 0 && probability < 1)) {
+        refuse("a level of {} is {}, but must lie between 0 and 1, such as 0.95", what,
+               probability);
       }
-      levels.insert(level);
+      all.insert(probability);
     }
-    spec.outputs.statistics[name].assign(levels.begin(), levels.end());
-    if (!has_levels && !given.empty() && parse_count(given, what, 0, 1) == 0) {
+    kept.assign(all.begin(), all.end());
+    if (!has_probabilities && !given.empty() && to_count(only_item(given), what, 0, 1) == 0) {
       spec.outputs.statistics.erase(name);
     }
   };
   const auto get = [=](const RunSpec& spec) {
     const auto found = spec.outputs.statistics.find(name);
-    if (found == spec.outputs.statistics.end()) {
-      return has_levels ? Texts{} : Texts{"0"};
+    const bool is_wanted = found != spec.outputs.statistics.end();
+    if (!has_probabilities) {
+      return one(std::uint64_t{is_wanted});
     }
-    return Texts{has_levels ? fmt::format("{}", fmt::join(found->second, ",")) : "1"};
+    return is_wanted ? Values{OptionValue{
+                           std::vector<OptionItem>(found->second.begin(), found->second.end())}}
+                     : Values{};
   };
-  return {has_levels ? Kind::list : Kind::flag, set, get};
+  return {has_probabilities ? Kind::list : Kind::flag, set, get};
+}
+
+Values values_of(const Texts& texts) {
+  Values values(texts.size());
+  std::ranges::transform(texts, values.begin(),
+                         [](const std::string& text) { return OptionValue{{text}}; });
+  return values;
 }
 
 int position_among(const Texts& choices, const std::string& given, const std::string& what) {

@@ -11,6 +11,16 @@
 namespace manypaths::codec {
 
 using Texts = std::vector<std::string>;
+using Values = std::vector<OptionValue>;
+
+inline Values one(OptionItem item) { return {OptionValue{{std::move(item)}}}; }
+
+Values values_of(const Texts& texts);
+
+// Several items become their text, which an error can then show.
+inline OptionItem only_item(const OptionValue& value) {
+  return value.items.size() == 1 && value.name.empty() ? value.items[0] : value.text();
+}
 
 // The spec itself, one of its parts, or its object of a method.
 template <class Part>
@@ -50,24 +60,33 @@ OptionCodec text(const Member<std::string>& member);
 OptionCodec texts(const Member<Texts>& member);
 OptionCodec names(const Member<Texts>& member);
 
+// NAME=VALUE, once each time that it is given. `form` says in errors how it should look.
+OptionCodec named_values(const Member<Values>& member, const std::string& form);
+
+// A list of numbers or times, given at once.
+OptionCodec value(const Member<OptionValue>& member);
+
 // These have forms of their own.
+OptionCodec controls();
 OptionCodec time(const Member<double>& number, const Member<std::string>& written);
-OptionCodec times(const Member<std::string>& member);
+OptionCodec times(const Member<OptionValue>& member);
 OptionCodec date(const Member<std::string>& member);
 OptionCodec seed();
 OptionCodec shard();
 OptionCodec parameters();
-OptionCodec statistic(const std::string& name, bool has_levels);
+OptionCodec statistic(const std::string& name, bool has_probabilities);
 
 template <class Number, class Part>
 OptionCodec count(Number Part::* member, std::uint64_t least,
                   std::uint64_t most = std::numeric_limits<std::uint64_t>::max()) {
-  return {
-      OptionCodec::Kind::count,
-      [=](RunSpec& spec, const std::string& given, const std::string& what) {
-        part_of<Part>(spec).*member = static_cast<Number>(parse_count(given, what, least, most));
-      },
-      [=](const RunSpec& spec) { return Texts{fmt::format("{}", part_of<Part>(spec).*member)}; }};
+  return {OptionCodec::Kind::count,
+          [=](RunSpec& spec, const OptionValue& given, const std::string& what) {
+            part_of<Part>(spec).*member =
+                static_cast<Number>(to_count(only_item(given), what, least, most));
+          },
+          [=](const RunSpec& spec) {
+            return one(static_cast<std::uint64_t>(part_of<Part>(spec).*member));
+          }};
 }
 
 // The position of a text among the choices, or a refusal that lists them.
@@ -77,12 +96,12 @@ int position_among(const Texts& choices, const std::string& given, const std::st
 template <class Value, class Part>
 OptionCodec choice(Value Part::* member, const Texts& choices, int first = 0) {
   return {OptionCodec::Kind::text,
-          [=](RunSpec& spec, const std::string& given, const std::string& what) {
+          [=](RunSpec& spec, const OptionValue& given, const std::string& what) {
             part_of<Part>(spec).*member =
-                static_cast<Value>(first + position_among(choices, given, what));
+                static_cast<Value>(first + position_among(choices, given.text(), what));
           },
           [=](const RunSpec& spec) {
-            return Texts{choices[static_cast<int>(part_of<Part>(spec).*member) - first]};
+            return one(choices[static_cast<int>(part_of<Part>(spec).*member) - first]);
           },
           choices};
 }

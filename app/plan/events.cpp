@@ -14,14 +14,14 @@ namespace {
 
 using Times = std::vector<double>;
 
-std::map<std::string, std::string> given_lists(const RunSpec& spec, const Plugin& plugin) {
-  std::map<std::string, std::string> lists;
+std::map<std::string, OptionValue> given_lists(const RunSpec& spec, const Plugin& plugin) {
+  std::map<std::string, OptionValue> lists;
   std::vector<std::string> known;
   for (const mp_event& event : plugin.events()) {
     known.emplace_back(event.name);
   }
-  for (const std::string& text : spec.events) {
-    const auto [name, times] = split_assignment(text, "--event", "NAME=TIMES");
+  for (const OptionValue& times : spec.events) {
+    const std::string& name = times.name;
     if (std::ranges::count(known, name) == 0) {
       refuse("--event: {} has no event {}; {}", plugin.name(), quote(name), suggest(name, known));
     }
@@ -77,17 +77,20 @@ bool init_tests_event(const std::string& name, const Plan& plan) {
 EventTimes read_events(const RunSpec& spec, const Plan* earlier, double start, bool sets_horizon,
                        Plan& plan) {
   const TimeScale scale = time_scale_of(plan);
-  const std::map<std::string, std::string> lists = given_lists(spec, plan.model.plugin);
+  const std::map<std::string, OptionValue> lists = given_lists(spec, plan.model.plugin);
   EventTimes events = earlier != nullptr ? earlier->grid.calendar.events() : EventTimes{};
   for (const auto& [name, help, default_times] : plan.model.plugin.events()) {
     const bool is_given = lists.contains(name);
-    const std::string text = is_given ? lists.at(name) : earlier != nullptr ? "" : default_times;
+    const OptionValue list =
+        is_given ? lists.at(name)
+                 : OptionValue{{std::string(earlier != nullptr ? "" : default_times)}};
+    const std::string text = list.only_text();
     const std::string option = fmt::format("--event {}", name);
     if (text == "none") {
       events.erase(name);
     } else if (is_given || !text.empty()) {
       Diagnostics of_default;
-      const Times times = read_time_list(text, option, scale, is_given ? plan.notes : of_default);
+      const Times times = read_time_list(list, option, scale, is_given ? plan.notes : of_default);
       if (earlier != nullptr) {
         events[name] = after_saved_times(name, events[name], times, start, plan);
         continue;
@@ -97,7 +100,7 @@ EventTimes read_events(const RunSpec& spec, const Plan* earlier, double start, b
                option, scale.describe(times[0]), scale.describe(start));
       }
       if (is_given && sets_horizon) {
-        check_are_not_dates(times, text, option, scale, plan.notes);
+        check_are_not_dates(times, list, option, scale, plan.notes);
       }
       events[name] = times;
     } else if (!events.contains(name)) {

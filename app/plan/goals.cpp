@@ -6,14 +6,16 @@
 
 namespace manypaths {
 
-std::vector<Goal> goals_of(const Plan& plan, const std::vector<std::string>& texts,
+std::vector<Goal> goals_of(const Plan& plan, const std::vector<OptionValue>& given,
                            const std::string& option) {
   std::vector<Goal> goals;
-  for (const std::string& text : texts) {
-    const auto [name, value] =
-        split_assignment(text, option, "OUTPUT=ERROR, such as call=0.01 or call=0.1%");
+  for (const auto& [items, name] : given) {
+    const std::string value = OptionValue{items}.text();
     const bool is_relative = value.ends_with('%');
-    const double error = parse_real(value.substr(0, value.size() - (is_relative ? 1 : 0)), option);
+    const double error = to_real(is_relative || items.size() != 1
+                                     ? value.substr(0, value.size() - (is_relative ? 1 : 0))
+                                     : items[0],
+                                 option);
     if (!(error > 0)) {
       refuse("{} is {}, but must be above 0", option, quote(value));
     }

@@ -18,8 +18,9 @@
 namespace manypaths {
 namespace {
 
-ParameterTable parse_sweep(const std::string& text) {
-  const auto [name, list] = split_assignment(text, "--sweep", "NAME=A,B,C or NAME=FROM:TO:COUNT");
+ParameterTable read_sweep(const OptionValue& given) {
+  const std::string& name = given.name;
+  const std::string list = given.only_text();
   const std::string what = "--sweep: a value of " + printable(name);
   ParameterTable sweep{{name}, {}, 0, {}, "--sweep", {}};
   if (const auto range = split(list, ':'); range.size() == 3) {
@@ -36,9 +37,10 @@ ParameterTable parse_sweep(const std::string& text) {
     sweep.values.front() = from;
     sweep.values.back() = to;
   } else {
-    for (const std::string_view number : split(list, ',')) {
-      sweep.values.push_back(parse_real(number, what));
-    }
+    sweep.values = given.reals(what);
+  }
+  if (sweep.values.empty()) {
+    refuse("--sweep: {} has no values", quote(name));
   }
   sweep.rows = sweep.values.size();
   return sweep;
@@ -66,7 +68,7 @@ void combine_scenarios(const RunSpec& spec, std::optional<ParameterTable> from_f
   if (from_file) {
     factors.push_back(std::move(*from_file));
   }
-  std::ranges::transform(spec.sweeps, std::back_inserter(factors), parse_sweep);
+  std::ranges::transform(spec.sweeps, std::back_inserter(factors), read_sweep);
   for (const ParameterTable& factor : factors) {
     const Varier checked(plan.model.plugin, lengths, factor);
     if (plan.scenarios() * factor.rows > most_scenarios) {

@@ -45,7 +45,7 @@ std::vector<RunOption> own_fields() {
        path, times(&RunSpec::times)},
       {"max-dt", "DT", "split longer steps evenly", calendar, path, text(&RunSpec::max_dt)},
       {"event", "NAME=TIMES", "the times of one of the model's events, which join the steps",
-       calendar, path, texts(&RunSpec::events)},
+       calendar, path, named_values(&RunSpec::events, "NAME=TIMES")},
       {"today", "DATE", "the date of time 0, from which dates, months and years are counted",
        calendar, path, date(&TimeGrid::today), "today"},
 
@@ -67,7 +67,7 @@ std::vector<RunOption> own_fields() {
 
       {"sweep", "NAME=VALUES",
        "vary a parameter over A,B,C or FROM:TO:COUNT; several sweeps make a grid", scenarios, path,
-       texts(&RunSpec::sweeps)},
+       named_values(&RunSpec::sweeps, "NAME=A,B,C or NAME=FROM:TO:COUNT")},
       {"scenarios", "FILE", "a CSV with a column a parameter and a row a scenario", scenarios, path,
        text(&RunSpec::scenario_file)},
       {"independent", "", "give each scenario random numbers of its own", scenarios, path,
@@ -91,7 +91,7 @@ std::vector<RunOption> own_fields() {
 
       {"control", "OUTPUT=CONTROL:MEAN",
        "correct an output by another whose mean is known; in a sweep, one mean or one a scenario",
-       estimators, results, texts(&RunSpec::controls)},
+       estimators, results, controls()},
       {"check-step", "",
        "also run at half the step, on the same Brownian paths, and report the difference",
        estimators, results, flag(&Outputs::check_step), "check_step"},
@@ -192,7 +192,7 @@ std::vector<std::string> option_words(const RunSpec& spec, OptionRole role) {
         (field.is_default(spec) && (is_flag || !spec.given.contains(field.name)))) {
       continue;
     }
-    for (const std::string& text : field.codec.get(spec)) {
+    for (const std::string& text : texts_of(field.codec.get(spec))) {
       words.push_back("--" + field.name);
       if (!is_flag) {
         words.push_back(text);

@@ -31,16 +31,15 @@ enum class OptionRole : std::uint8_t {
   nothing   // only the speed
 };
 
-// How a member of RunSpec turns into text and back.
+// How an option's value gets into a RunSpec, and out again.
 struct OptionCodec {
   enum class Kind : std::uint8_t { flag, count, real, text, list };
 
   Kind kind;
-  // `what` names the option in errors. An empty text raises a flag, and "0" and "1" are its
-  // member's values.
-  std::function<void(RunSpec&, const std::string& text, const std::string& what)> set;
-  // Only a list has other than one text.
-  std::function<std::vector<std::string>(const RunSpec&)> get;
+  // `what` names the option in errors. No item raises a flag, and 0 and 1 are its member's values.
+  std::function<void(RunSpec&, const OptionValue&, const std::string& what)> set;
+  // Only a list has other than one value.
+  std::function<std::vector<OptionValue>(const RunSpec&)> get;
   std::vector<std::string> choices{};  // if its values are names from a list
 };
 

@@ -32,8 +32,13 @@ void check_exclusions(const RunSpec& spec) {
 }  // namespace
 
 RunSpec& RunSpec::set(std::string_view option, const std::string& text) {
+  const bool is_flag = run_option(option).codec.kind == OptionCodec::Kind::flag;
+  return set(option, is_flag && text.empty() ? OptionValue{} : OptionValue{{text}});
+}
+
+RunSpec& RunSpec::set(std::string_view option, const OptionValue& value) {
   const RunOption& field = run_option(option);
-  field.codec.set(*this, text, "--" + field.name);
+  field.codec.set(*this, value, "--" + field.name);
   given.insert(field.name);
   return *this;
 }

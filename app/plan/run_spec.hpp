@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "core/option_value.hpp"
 #include "device/resources.hpp"
 #include "stats/results.hpp"
 
@@ -39,13 +40,13 @@ struct RunSpec {
   // the horizon and dt.
   std::string written_horizon;
   std::string written_dt;
-  std::string times;
+  OptionValue times;
   std::string max_dt;
-  std::string observe_at;
-  std::vector<std::string> events;  // NAME=TIMES
+  OptionValue observe_at;
+  std::vector<OptionValue> events;
 
-  std::vector<ParameterValue> parameters;   // of two with one name, the later wins
-  std::vector<std::string> sweeps;          // NAME=VALUES
+  std::vector<ParameterValue> parameters;  // of two with one name, the later wins
+  std::vector<OptionValue> sweeps;
   std::vector<std::string> controls;        // OUTPUT=CONTROL:MEAN
   std::vector<std::string> output_names;    // empty for all of the model's
   std::vector<std::string> observed_names;  // empty for all of those
@@ -77,7 +78,8 @@ struct RunSpec {
   bool is_steered = false;  // whether the caller takes the paths through their steps
   bool whole_units = true;  // whether the paths must fill their pairs and rows
 
-  // Sets an option from its text on a command line. One that repeats gains a value.
+  // Sets an option; one that repeats gains a value. The second takes its text on a command line.
+  RunSpec& set(std::string_view option, const OptionValue& value);
   RunSpec& set(std::string_view option, const std::string& text = "");
 
   // Whether an option was set by name, or its member differs from the default.

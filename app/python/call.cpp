@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "python/conversions.hpp"
+#include "python/keywords.hpp"
 
 namespace manypaths::python {
 
@@ -52,7 +53,8 @@ void bind_calls(nb::module_& module) {
       .def("take_messages", [](Call& call) {
         nb::list messages;
         for (const auto& [kind, text] : call.take_messages()) {
-          messages.append(nb::make_tuple(kind, to_str(text)));
+          messages.append(nb::make_tuple(
+              kind, to_str(std::string_view(kind) == "alert" ? with_keywords(text) : text)));
         }
         return messages;
       });

@@ -1,4 +1,5 @@
 #include "python/conversions.hpp"
+#include "python/keywords.hpp"
 
 namespace manypaths::python {
 namespace {
@@ -41,8 +42,8 @@ nb::list to_list(const std::vector<std::string>& texts) {
 nb::list to_list(const Diagnostics& diagnostics) {
   nb::list list;
   for (const Diagnostic& one : diagnostics) {
-    list.append(
-        nb::make_tuple(to_str(one.code), one.level(), to_str(one.message), to_list(one.subjects)));
+    list.append(nb::make_tuple(to_str(one.code), one.level(), to_str(with_keywords(one.message)),
+                               to_list(one.subjects)));
   }
   return list;
 }

@@ -10,6 +10,7 @@
 #include "model/catalog.hpp"
 #include "plan/option_table.hpp"
 #include "python/conversions.hpp"
+#include "python/keywords.hpp"
 #include "python/labelled.hpp"
 #include "python/population.hpp"
 #include "python/result.hpp"
@@ -25,10 +26,28 @@ nb::list list_fields() {
   constexpr std::array kinds{"flag", "count", "real", "text", "list"};
   nb::list fields;
   for (const RunOption& field : run_options()) {
-    fields.append(nb::make_tuple(field.name, kinds.at(static_cast<std::size_t>(field.codec.kind)),
-                                 field.value, field.help, field.codec.choices));
+    fields.append(nb::make_tuple(keyword_of(field.name), field.name,
+                                 kinds.at(static_cast<std::size_t>(field.codec.kind)), field.value,
+                                 with_keywords(field.help), field.commands));
   }
   return fields;
+}
+
+// Each item is an int, a float or bytes.
+void set_option(RunSpec& spec, const std::string& option, const nb::list& items,
+                const nb::bytes& name) {
+  OptionValue value{{}, {name.c_str(), name.size()}};
+  for (const nb::handle item : items) {
+    if (nb::isinstance<nb::bytes>(item)) {
+      const auto text = nb::borrow<nb::bytes>(item);
+      value.items.emplace_back(std::string(text.c_str(), text.size()));
+    } else if (nb::isinstance<nb::float_>(item)) {
+      value.items.emplace_back(nb::cast<double>(item));
+    } else {
+      value.items.emplace_back(nb::cast<std::uint64_t>(item));
+    }
+  }
+  spec.set(option, value);
 }
 
 void set_rows(RunSpec& spec, const std::string& option, Names names,
@@ -40,8 +59,7 @@ void set_rows(RunSpec& spec, const std::string& option, Names names,
 void bind_specs(nb::module_& module) {
   nb::class_<RunSpec>(module, "Spec")
       .def(nb::init<>())
-      .def("set", [](RunSpec& spec, const std::string& option,
-                     const nb::bytes& text) { spec.set(option, {text.c_str(), text.size()}); })
+      .def("set", set_option)
       .def("choose_command",
            [](RunSpec& spec, const std::string& name) { spec.methods.choose_command(name); })
       .def("set_rows", set_rows)
@@ -147,14 +165,18 @@ void bind_sessions(nb::module_& module) {
   });
 }
 
-// The package puts a refusal's message and details in Python's terms.
+// A refusal has a message, details, and whether a compiler gave them.
 void bind_errors(nb::module_& module) {
   const auto translate = [](const std::exception_ptr& error, void* refusal) {
     try {
       std::rethrow_exception(error);
     } catch (const InputError& input) {
-      PyErr_SetObject(static_cast<PyObject*>(refusal),
-                      nb::make_tuple(to_str(input.what()), to_str(input.details())).ptr());
+      const bool is_of_compiler =
+          std::string_view(input.what()).find("does not compile") != std::string::npos;
+      const std::string message = is_of_compiler ? input.what() : with_keywords(input.what());
+      PyErr_SetObject(
+          static_cast<PyObject*>(refusal),
+          nb::make_tuple(to_str(message), to_str(input.details()), is_of_compiler).ptr());
     } catch (const std::runtime_error& failure) {
       PyErr_SetObject(PyExc_RuntimeError, to_str(failure.what()).ptr());
     }
@@ -168,6 +190,7 @@ void bind_module(nb::module_& module) {
   // HDF5's exit handler crashes after a failed write. A wheel has a copy of HDF5 to itself.
   H5dont_atexit();
   nb::set_leak_warnings(false);
+  module.def("with_keywords", [](const std::string& sentence) { return with_keywords(sentence); });
   bind_errors(module);
   bind_calls(module);
   bind_results(module);

@@ -72,7 +72,7 @@ Identity identity_of(const Results& results) {
   for (const RunOption& field : run_options()) {
     if (field.role != OptionRole::nothing && field.name != "shard") {
       entries.push_back({"--" + field.name, field.codec.kind != OptionCodec::Kind::flag
-                                                ? join(field.codec.get(spec), ",")
+                                                ? join(texts_of(field.codec.get(spec)), ",")
                                             : field.is_default(spec) ? "off"
                                                                      : "on"});
     }

@@ -1,23 +1,22 @@
 #include "store/stored_settings.hpp"
 
 #include "core/errors.hpp"
-#include "core/numbers.hpp"
-#include "plan/option_table.hpp"
+#include "plan/codecs.hpp"
 
 namespace manypaths {
 namespace {
 
 using Kind = OptionCodec::Kind;
 
-std::vector<std::string> read_texts(const h5::Reader& reader, const RunOption& field) {
+std::vector<OptionValue> read_values(const h5::Reader& reader, const RunOption& field) {
   switch (field.codec.kind) {
     case Kind::flag:
     case Kind::count:
-      return {std::to_string(reader.count(field.attribute))};
+      return codec::one(reader.count(field.attribute));
     case Kind::real:
-      return {fmt::format("{}", reader.real(field.attribute))};
+      return codec::one(reader.real(field.attribute));
     default:
-      return reader.lines(field.attribute);
+      return codec::values_of(reader.lines(field.attribute));
   }
 }
 
@@ -71,14 +70,10 @@ void write_settings(LayoutWriter& writer, const Plan& plan) {
       continue;
     }
     const char* name = field.attribute.c_str();
-    const std::string text = join(field.codec.get(spec), "\n");
-    if (field.codec.kind == Kind::flag || field.codec.kind == Kind::count) {
-      writer.attribute(name, parse_count(text, name, 0));
-    } else if (field.codec.kind == Kind::real) {
-      writer.attribute(name, parse_real(text, name));
-    } else {
-      writer.attribute(name, text);
-    }
+    const std::vector<OptionValue> values = field.codec.get(spec);
+    const OptionItem item =
+        field.codec.kind == Kind::list ? join(texts_of(values), "\n") : values[0].items[0];
+    std::visit([&](const auto& own) { writer.attribute(name, own); }, item);
   }
   writer.attribute("method", plan.methods.command());
   for (const Fact& fact : facts_of(plan)) {
@@ -94,11 +89,11 @@ Plan read_settings(const h5::Reader& reader) {
       continue;
     }
     // A default may lie outside what the option takes.
-    const std::vector<std::string> texts = read_texts(reader, field);
+    const std::vector<OptionValue> values = read_values(reader, field);
     try {
-      for (const std::string& text :
-           texts == field.codec.get(spec) ? std::vector<std::string>{} : texts) {
-        spec.set(field.name, text);
+      for (const OptionValue& value :
+           values == field.codec.get(spec) ? std::vector<OptionValue>{} : values) {
+        spec.set(field.name, value);
       }
     } catch (const InputError&) {
       reader.damaged("one of its settings");

@@ -36,9 +36,9 @@ BOOST_AUTO_TEST_CASE(two_plugins_keep_apart_in_one_process) {
   const PathSample alone = sample_paths(basket, cpu);
   const Plan lorenz = small_run("lorenz96");
   BOOST_TEST(sample_paths(lorenz, cpu).paths[0].values != alone.paths[0].values);
-  BOOST_TEST(first_difference(alone, sample_paths(basket, cpu), basket.columns) == "");
-  BOOST_TEST(contains(std::string(basket.plugin.source()), "struct Basket"));
-  BOOST_TEST(contains(std::string(lorenz.plugin.source()), "struct Lorenz96"));
+  BOOST_TEST(first_difference(alone, sample_paths(basket, cpu), basket.outputs.columns) == "");
+  BOOST_TEST(contains(std::string(basket.model.plugin.source()), "struct Basket"));
+  BOOST_TEST(contains(std::string(lorenz.model.plugin.source()), "struct Lorenz96"));
 }
 
 BOOST_AUTO_TEST_CASE(extensions_are_found_by_name) {

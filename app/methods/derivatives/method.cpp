@@ -14,21 +14,21 @@ namespace {
 
 OptionCodec bump_codec() {
   return {OptionCodec::Kind::list,
-          [](RunSpec& spec, const std::string& given, const std::string& what) {
+          [](RunSpec& spec, const OptionValue& given, const std::string& what) {
             auto& derivatives = spec.methods.get<Derivatives>();
-            if (given.find('=') == std::string::npos) {
-              derivatives.bump = parse_real(given, what);
+            if (given.name.empty() && given.only_text().find('=') == std::string::npos) {
+              derivatives.bump = to_real(codec::only_item(given), what);
             } else {
-              derivatives.absolute_bumps.push_back(given);
+              derivatives.absolute_bumps.push_back(given.text());
             }
           },
           [](const RunSpec& spec) {
             const auto& derivatives = spec.methods.get<Derivatives>();
-            std::vector<std::string> texts = derivatives.absolute_bumps;
-            if (texts.empty() || derivatives.bump != Derivatives().bump) {
-              texts.insert(texts.begin(), fmt::format("{}", derivatives.bump));
+            codec::Values values = codec::values_of(derivatives.absolute_bumps);
+            if (values.empty() || derivatives.bump != Derivatives().bump) {
+              values.insert(values.begin(), OptionValue{{derivatives.bump}});
             }
-            return texts;
+            return values;
           }};
 }
 
@@ -38,7 +38,7 @@ OptionCodec sensitivity_codec() {
   names.get = [](const RunSpec& spec) {
     std::vector<std::string> all = spec.methods.get<Derivatives>().sensitivities;
     std::ranges::copy(spec.methods.get<Derivatives>().table_sensitivities, std::back_inserter(all));
-    return all;
+    return codec::values_of(all);
   };
   return names;
 }

@@ -53,7 +53,7 @@ std::vector<RunOption> Multilevel::options() const {
       {"total-error", "OUTPUT=RMS",
        "halve the step, by multilevel Monte Carlo, until its bias and the noise together are below "
        "this; --steps is then the coarsest (default 4)",
-       statistics, results, texts(&Multilevel::total_errors), "total_error"},
+       statistics, results, named_values(&Multilevel::total_errors, goal_form), "total_error"},
   };
 }
 

@@ -2,6 +2,7 @@
 // stratum of the run.
 #pragma once
 
+#include "core/option_value.hpp"
 #include "plan/plan.hpp"
 
 namespace manypaths {
@@ -15,9 +16,9 @@ inline constexpr std::size_t most_level_spans = 1024;
 
 class Multilevel : public Method {
  public:
-  std::vector<std::string> total_errors;  // OUTPUT=RMS, as the user wrote them
-  std::uint64_t used_levels = 0;          // once the run is finished
-  std::uint64_t least_levels = 0;         // that it must use, whatever its bias seems to be
+  std::vector<OptionValue> total_errors;
+  std::uint64_t used_levels = 0;   // once the run is finished
+  std::uint64_t least_levels = 0;  // that it must use, whatever its bias seems to be
 
   [[nodiscard]] bool is_used() const override { return !total_errors.empty(); }
   void add_traits(RunTraits& traits) const override;

@@ -88,9 +88,10 @@ LevelSurvey survey_levels(const Trial& trial) {
   // One level more must show that the corrections fall again.
   std::uint64_t least_levels = peak.halvings + 2;
   const std::vector<Goal> goals = plan.methods.leader().goals(plan);
-  const std::vector<TriedLevels> trials = trial.recall(
-      "levels " + join(plan.methods.get<Multilevel>().total_errors) + trial.noise_and_paths(),
-      [&] { return try_levels(trial, goals); });
+  const std::vector<TriedLevels> trials =
+      trial.recall("levels " + join(texts_of(plan.methods.get<Multilevel>().total_errors)) +
+                       trial.noise_and_paths(),
+                   [&] { return try_levels(trial, goals); });
   std::size_t unstable = 0;
   for (std::size_t i = 0; i < trials.size() && !trials[i].empty(); ++i) {
     least_levels = std::max<std::uint64_t>(

@@ -65,10 +65,10 @@ std::vector<double> round_numbers(double low, double high) {
 // Writes one row for each threshold.
 void export_thresholds(const Results& results, CsvWriter& csv) {
   csv.header({"level", "probability", "std_error"});
-  for (std::size_t i = 0, levels = results.length("score_level"); i < results.scenarios() * levels;
+  for (std::size_t i = 0, count = results.length("score_level"); i < results.scenarios() * count;
        ++i) {
-    csv.begin(i / levels);
-    csv.cell(results.at("score_level", {i % levels}));
+    csv.begin(i / count);
+    csv.cell(results.at("score_level", {i % count}));
     csv.cell(results.arrays.at("level_probability_mean")[i]);
     csv.cell(results.arrays.at("level_probability_std_error")[i]);
     csv.end();
@@ -91,7 +91,7 @@ std::vector<RunOption> Split::options() const {
   using enum OptionTopic;
   using enum OptionRole;
   return {{"level", "L", "the score to reach; in a rising list, the others are reported on the way",
-           islands, path, text(&Split::written_levels)},
+           islands, path, value(&Split::levels)},
           IslandMethod::options()[0]};
 }
 
@@ -116,7 +116,7 @@ std::string Split::why_refuses(const RunOption& option) const {
 }
 
 void Split::complete(RunSpec& spec) {
-  if (is_used() && written_levels.empty()) {
+  if (is_used() && levels.text().empty()) {
     refuse("split needs --level, the score whose chance it is to find");
   }
   IslandMethod::complete(spec);
@@ -139,14 +139,14 @@ void Split::adopt(Plan& plan, const std::function<AxisLengths()>& /*lengths*/) {
 // A single level gets round ones below it, from where ordinary paths get to.
 void Split::tune(const RunSpec& spec, const Resources& resources, Plan& plan) {
   std::vector<double> given;
-  for (const std::string_view text : split(written_levels, ',')) {
-    given.push_back(parse_real(text, "--level") + 0.0);
+  for (const double level : levels.reals("--level")) {
+    given.push_back(level + 0.0);
   }
   if (!strictly_rises(given)) {
-    refuse("--level is {}, but its levels must rise", quote(written_levels));
+    refuse("--level is {}, but its levels must rise", quote(levels.text()));
   }
   if (const Trial trial(plan, resources); given.size() == 1) {
-    thresholds = round_numbers(trial.recall("ordinary score " + written_levels,
+    thresholds = round_numbers(trial.recall("ordinary score " + levels.text(),
                                             [&] { return ordinary_score(trial, given[0]); }),
                                given[0]);
   }

@@ -1,13 +1,14 @@
 // Adaptive multilevel splitting: the chance that a path's score reaches a level.
 #pragma once
 
+#include "core/option_value.hpp"
 #include "methods/islands/island_method.hpp"
 
 namespace manypaths {
 
 class Split : public IslandMethod {
  public:
-  std::string written_levels;      // with commas between
+  OptionValue levels;              // as the user gave them
   std::vector<double> thresholds;  // of the score, at which it reports; the last is the goal
 
   void add_traits(RunTraits& traits) const override;

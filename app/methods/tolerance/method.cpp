@@ -60,7 +60,7 @@ class Tolerance : public Method {
         {"tolerance", "OUTPUT=SE",
          "run until this standard error, such as 0.01 or 0.1%; --paths is then the cap (default "
          "1e10)",
-         statistics, extent, texts(&Tolerance::tolerances_), "tolerance"},
+         statistics, extent, named_values(&Tolerance::tolerances_, goal_form), "tolerance"},
     };
   }
 
@@ -144,7 +144,7 @@ class Tolerance : public Method {
   }
 
  private:
-  std::vector<std::string> tolerances_;  // OUTPUT=ERROR, as the user wrote them
+  std::vector<OptionValue> tolerances_;
 };
 
 }  // namespace

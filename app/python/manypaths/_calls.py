@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._fields import in_python_terms
 from .errors import CompileError, InputError, warn
 from .lib import _engine
 
@@ -29,10 +28,10 @@ os.register_at_fork(after_in_child=_after_fork)
 
 
 def refusal(error: _engine.Refusal) -> InputError:
-    message, details = error.args
-    if "does not compile" in message:
+    message, details, is_of_compiler = error.args
+    if is_of_compiler:
         return CompileError(f"{message}\n\n{details}".rstrip())
-    return InputError(f"{in_python_terms(message)}\n{details}".rstrip())
+    return InputError(f"{message}\n{details}".rstrip())
 
 
 def _make_bar(progress: bool | None) -> Any:
@@ -87,7 +86,7 @@ def finish(
         if kind == "note":
             _log.info("%s", text)
         elif kind == "alert":
-            warn("lost_work", in_python_terms(text))
+            warn("lost_work", text)
         elif text and not quiet:
             warn("compiler", text)
     try:

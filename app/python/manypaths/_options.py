@@ -1,16 +1,16 @@
-"""From keywords to the engine's spec. Options that are plain text come from the field table."""
+"""From keywords to the engine's spec. Numbers stay numbers on the way."""
 
 import difflib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ._arrays import file_name, is_a, is_name, named_items, numbers, on_host, refuse_masked
 from ._calls import refusal
-from ._fields import ALIASES, FIELDS, Field, in_python_terms
+from ._fields import ALIASES, FIELDS, Field
 from ._labels import labels, require_one_order
 from ._rows import IsKnown, element_labels, read_data, read_rows
 from ._tables import table_variables
@@ -21,8 +21,28 @@ from .lib import _engine
 from .result import Result
 from .result import open as open_result
 
-if TYPE_CHECKING:
-    from .model import Model
+Item = int | float | str
+
+
+class Described(Protocol):
+    """What options need to know of a model."""
+
+    @property
+    def parameters(self) -> Iterable[str]: ...
+    @property
+    def state_names(self) -> list[str]: ...
+    def describe(self) -> dict[str, Any]: ...
+
+
+class Value(NamedTuple):
+    """What an option is given once, with the NAME of NAME=VALUE."""
+
+    items: list[Item]
+    name: str = ""
+
+    def give(self, spec: _engine.Spec, option: str) -> None:
+        items = [os.fsencode(item) if isinstance(item, str) else item for item in self.items]
+        spec.set(option, items, os.fsencode(self.name))
 
 
 def refuse_unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
@@ -32,8 +52,8 @@ def refuse_unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"there is no {kind} {name!r}; {hint}")
 
 
-def _text(value: Any, keyword: str) -> str:
-    """One value, exactly."""
+def _item(value: Any, keyword: str) -> Item:
+    """One value, exactly. A whole number that can be a count becomes an int."""
     if is_name(value):
         return file_name(value, keyword)
     refuse_masked(value, keyword)
@@ -44,11 +64,9 @@ def _text(value: Any, keyword: str) -> str:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, bool) or not isinstance(value, int | float):
         raise InputError(f"{keyword} takes numbers or text, and not {value!r:.60}")
-    return repr(
-        int(value)
-        if isinstance(value, float) and 1 <= value < 2**64 and value.is_integer()
-        else value
-    )
+    if isinstance(value, float):
+        return int(value) if 1 <= value < 2**64 and value.is_integer() else float(value)
+    return int(value) if 0 <= value < 2**64 else str(value)
 
 
 def _each(value: Any) -> list[Any]:
@@ -57,56 +75,53 @@ def _each(value: Any) -> list[Any]:
     return [value] if is_one else list(value[...] if is_stored else on_host(value))
 
 
-def _joined(value: Any, keyword: str) -> str:
-    return ",".join(_text(item, keyword) for item in _each(decoded(value, keyword)))
+def _items(value: Any, keyword: str) -> list[Item]:
+    return [_item(item, keyword) for item in _each(decoded(value, keyword))]
 
 
-def _list_texts(field: Field, value: Any, keyword: str) -> list[str]:
-    """A dict gives NAME=VALUE, and a pair in it the two sides of a colon."""
+def _named_values(field: Field, name: str, entry: Any, keyword: str) -> list[Value]:
+    """Those of one entry of a dict. A control has a pair, or a list of pairs."""
+    if field.option == "bins" and isinstance(entry, tuple) and len(entry) == 3:
+        raise InputError(
+            f"the bins of {name} could be a range or three edges; give 'FROM:TO:N' or a list"
+        )
+    if field.option == "event" and isinstance(entry, os.PathLike):
+        return [Value(["@" + file_name(entry, keyword)], name)]
+    if ":" not in field.form or is_name(entry):
+        return [Value(_items(entry, keyword), name)]
+    pairs = entry if isinstance(entry, list) and entry and isinstance(entry[0], tuple) else [entry]
+    return [
+        Value([item for side in _each(pair) for item in _items(side, keyword)], name)
+        for pair in pairs
+    ]
+
+
+def _list_values(field: Field, value: Any, keyword: str) -> list[Value]:
     if isinstance(value, set | frozenset):
         raise InputError(f"{keyword} takes a list, since a set has no order")
     if "=" not in field.form and isinstance(value, Mapping):
         raise InputError(f"{keyword} takes a list, and not a dict")
-    if "=" not in field.form or not hasattr(value, "items"):
-        return [_text(item, keyword) for item in _each(value)]
-    texts = []
-    for name, entry in named_items(value, keyword):
-        if field.option == "bins" and isinstance(entry, tuple) and len(entry) == 3:
-            raise InputError(
-                f"the bins of {name} could be a range or three edges; give 'FROM:TO:N' or a list"
-            )
-        if field.option == "event" and isinstance(entry, os.PathLike):
-            texts.append(f"{name}=@{file_name(entry, keyword)}")
-        elif ":" not in field.form or is_name(entry):
-            texts.append(f"{name}={_joined(entry, keyword)}")
-        else:
-            pairs = (
-                entry
-                if isinstance(entry, list) and entry and isinstance(entry[0], tuple)
-                else [entry]
-            )
-            texts += [
-                f"{name}={':'.join(_joined(side, keyword) for side in _each(pair))}"
-                for pair in pairs
-            ]
-    return texts
+    if "=" in field.form and hasattr(value, "items"):
+        entries = named_items(value, keyword)
+        return [
+            one for name, entry in entries for one in _named_values(field, name, entry, keyword)
+        ]
+    items = [_item(item, keyword) for item in _each(value)]
+    if field.form != "TIMES":
+        return [Value([item]) for item in items]
+    return [Value([f"@{items[0]}"] if isinstance(value, os.PathLike) else items)]
 
 
-def _texts(field: Field, value: Any, keyword: str) -> list[str]:
+def _values(field: Field, value: Any, keyword: str) -> list[Value]:
     if field.kind == "flag":
         if not isinstance(value, bool | np.bool_):
             raise InputError(f"{keyword} is {value!r:.60}, but must be True or False")
-        return [""] if value else []
-    if field.form == "TIMES":
-        prefix = "@" if isinstance(value, os.PathLike) else ""
-        return [prefix + ",".join(_list_texts(field, value, keyword))]
-    if field.option == "level":
-        return [_joined(value, keyword)]
+        return [Value([])] if value else []
     if field.kind == "list":
-        return _list_texts(field, value, keyword)
-    if "/" in field.form and isinstance(value, tuple):
-        return ["/".join(_text(part, keyword) for part in value)]
-    return [_text(value, keyword)]
+        return _list_values(field, value, keyword)
+    if field.option == "level" or ("/" in field.form and isinstance(value, tuple)):
+        return [Value(_items(value, keyword))]
+    return [Value([_item(value, keyword)])]
 
 
 def _set_parameters(spec: _engine.Spec, value: Any, options: Mapping[str, Any]) -> None:
@@ -115,9 +130,9 @@ def _set_parameters(spec: _engine.Spec, value: Any, options: Mapping[str, Any]) 
         if isinstance(entry, float):
             spec.add_parameter(name, [[entry]], False)
         elif isinstance(entry, os.PathLike):
-            spec.set("set", os.fsencode(f"{name}=@{file_name(entry, name)}"))
+            Value(["@" + file_name(entry, name)], name).give(spec, "set")
         elif isinstance(entry, str):
-            spec.set("set", os.fsencode(f"{name}={entry}"))
+            Value([entry], name).give(spec, "set")
         elif entry is None:
             raise InputError(f"the parameter {name} is None; leave it out to take its default")
         else:
@@ -149,33 +164,39 @@ def _today(options: Mapping[str, Any]) -> str:
     """The date of time 0, or "". As in the engine, a dated start or saved states may give it."""
     today, start, initial = (options.get(keyword) for keyword in ("today", "start", "initial"))
     if today is not None:
-        return _text(today, "today")
-    if start is not None and not has_time_units(start) and _engine.is_date(_text(start, "start")):
-        return _text(start, "start")
+        return str(_item(today, "today"))
+    if (
+        start is not None
+        and not has_time_units(start)
+        and _engine.is_date(str(_item(start, "start")))
+    ):
+        return str(_item(start, "start"))
     if is_name(initial) and _engine.is_hdf5(file := file_name(initial, "initial")):
         initial = open_result(file, quiet=True)
     return str(initial.attrs.get("today", "")) if isinstance(initial, Result) else ""
 
 
-def _time_scale(model: "Model", options: Mapping[str, Any]) -> tuple[str, float]:
+def _time_scale(model: Described, options: Mapping[str, Any]) -> tuple[str, float]:
     """The date of time 0, and the model's unit in seconds."""
     return _today(options), model.describe()["time_unit_seconds"]
 
 
-def _set_tables(spec: _engine.Spec, value: Any, model: "Model", options: Mapping[str, Any]) -> None:
+def _set_tables(
+    spec: _engine.Spec, value: Any, model: Described, options: Mapping[str, Any]
+) -> None:
     declared = model.describe()["tables"]
     for name, entry in named_items(value, "tables"):
         table = declared.get(name, declared.get(f"{name}[0]"))
         if table is None:
             raise refuse_unknown("table", name, declared)
         if is_name(entry):
-            spec.set("table", os.fsencode(f"{name}={file_name(entry, name)}"))
+            Value([file_name(entry, name)], name).give(spec, "table")
         else:
             variables = table_variables(entry, table["axes"], f"the table {name}")
             spec.set_table(name, table, variables, *_time_scale(model, options))
 
 
-def _set_initial(spec: _engine.Spec, value: Any, model: "Model") -> None:
+def _set_initial(spec: _engine.Spec, value: Any, model: Described) -> None:
     if isinstance(value, Result):
         return value._hand_states_to(spec)
     has_names = hasattr(value, "items") or is_a(value, "xarray", "DataArray")
@@ -193,7 +214,7 @@ def _set_initial(spec: _engine.Spec, value: Any, model: "Model") -> None:
 
 
 def _set_option(
-    spec: _engine.Spec, keyword: str, options: Mapping[str, Any], model: "Model | None"
+    spec: _engine.Spec, keyword: str, options: Mapping[str, Any], model: Described | None
 ) -> None:
     value = options[keyword]
     keyword = ALIASES.get(keyword, keyword)
@@ -229,11 +250,11 @@ def _set_option(
     elif keyword == "initial" and not is_name(value) and model is not None:
         _set_initial(spec, value, model)
     else:
-        for text in _texts(field, value, keyword):
-            spec.set(field.option, os.fsencode(text))
+        for one in _values(field, value, keyword):
+            one.give(spec, field.option)
 
 
-def make_spec(options: Mapping[str, Any], model: "Model | None") -> _engine.Spec:
+def make_spec(options: Mapping[str, Any], model: Described | None) -> _engine.Spec:
     """An option that is None is not given."""
     spec = _engine.Spec()
     try:
@@ -263,8 +284,8 @@ def make_output(file: Any, force: bool, checkpoint: Any) -> _engine.Output:
 def list_options(function: Callable[..., Any]) -> None:
     """End the function's docstring with the field table's options."""
     lines = [
-        f"        {keyword}: {in_python_terms(field.help)}"
+        f"        {keyword}: {field.help}"
         for keyword, field in FIELDS.items()
-        if keyword not in ("data", "start", "level", "islands")
+        if not field.commands
     ]
     function.__doc__ = "\n".join([(function.__doc__ or "").rstrip(), "", *lines])

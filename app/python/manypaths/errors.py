@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from types import FrameType
 from typing import NamedTuple
 
-from ._fields import in_python_terms
-
 
 class InputError(ValueError):
     """Input that is refused before anything is computed or changed."""
@@ -47,10 +45,7 @@ _categories: dict[str, type[ManypathsWarning]] = {}
 
 
 def read_diagnostics(entries: Iterable[tuple[str, str, str, list[str]]]) -> list[Diagnostic]:
-    return [
-        Diagnostic(code, level, in_python_terms(message), subjects)
-        for code, level, message, subjects in entries
-    ]
+    return [Diagnostic(*entry) for entry in entries]
 
 
 def warn(code: str, message: str) -> None:

@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 
 from ._arrays import file_name
 from ._calls import in_session, refusal
-from ._fields import in_python_terms
 from .errors import Diagnostic, InputError, read_diagnostics, warn_of
 from .lib import _engine
 
@@ -271,7 +270,7 @@ class Result(Mapping[str, NDArray[Any]]):
         try:
             figure: Figure = plotting.draw(source, kinds, names, numbers, pyplot.figure)
         except plotting.PlotError as error:
-            raise InputError(in_python_terms(str(error).replace("--kind", "kind"))) from None
+            raise InputError(_engine.with_keywords(str(error))) from None
         return figure
 
     def __repr__(self) -> str:

@@ -1,6 +1,6 @@
 """A population's state, which acts as an array wherever it lies."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike
 from ._arrays import Numbers, refuse_masked
 from ._labels import labels, state_by_labels
 from .errors import InputError
-
-if TYPE_CHECKING:
-    from .population import Population
+from .lib import _engine
 
 _DLPACK_CPU = (1, 0)
 _DLPACK_CUDA = 2
@@ -35,6 +33,18 @@ def _read_only(array: Any) -> Any:
     return array
 
 
+class Owner(Protocol):
+    """What a state needs of its population."""
+
+    _handle: _engine.Population
+    _facts: dict[str, Any]
+    state_names: list[str]
+    backend: str
+
+    def __len__(self) -> int: ...
+    def _call(self, begin: Any, *arguments: Any) -> Any: ...
+
+
 class State(NDArrayOperatorsMixin):
     """The present states of a population, as [number][path]. The first index may be a name.
 
@@ -46,8 +56,8 @@ class State(NDArrayOperatorsMixin):
     dtype = np.dtype(np.float64)
     ndim = 2
 
-    def __init__(self, population: "Population") -> None:
-        self._population: Population
+    def __init__(self, population: Owner) -> None:
+        self._population: Owner
         object.__setattr__(self, "_population", population)
 
     def __setattr__(self, name: str, value: object) -> None:
