@@ -71,6 +71,7 @@ add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device
   sdk/dual_test.cpp sdk/math_test.cpp sdk/random_test.cpp sdk/samplers_test.cpp
   sdk/fast_noise_test.cpp sdk/single_test.cpp sdk/table_index_test.cpp stats/reduce_test.cpp
   stats/totals_test.cpp core/thread_pool_test.cpp plan/option_table_test.cpp plan/steps_test.cpp
+  plan/trial_test.cpp core/option_value_test.cpp
   sdk/tally_test.cpp)
 # Dual numbers and Singles must be declared before the SDK's other headers.
 set_source_files_properties(sdk/dual_test.cpp sdk/single_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -83,7 +84,7 @@ add_test_program(end_to_end_tests model/cache_test.cpp compile_fail/mistakes_tes
   end_to_end/science_test.cpp end_to_end/trace_test.cpp
   end_to_end/analysis_test.cpp end_to_end/inputs_test.cpp end_to_end/statistics_test.cpp
   end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
-  end_to_end/estimators_test.cpp end_to_end/sensitivities_test.cpp frozen/frozen_test.cpp
+  end_to_end/estimators_test.cpp methods/derivatives/sensitivities_test.cpp frozen/frozen_test.cpp
   frozen/shipped_test.cpp model/toolchain_test.cpp end_to_end/doubts_test.cpp
   end_to_end/fast_test.cpp end_to_end/precision_test.cpp end_to_end/vectors_test.cpp
   end_to_end/lost_work_test.cpp stats/rare_paths_test.cpp stats/skewness_test.cpp
@@ -134,7 +135,7 @@ if(TARGET _engine)
       MANYPATHS_TEST_PLUGINS=${CMAKE_CURRENT_BINARY_DIR} sh -c
       [["${MANYPATHS_PYTHON:-/usr/bin/python3}" -B -m pytest "$0" "$@"]])
   # Each file is an entry of its own, so that they can run side by side.
-  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py methods/*/test_*.py)
   foreach(file ${python_tests})
     cmake_path(GET file STEM name)
     string(REGEX REPLACE "^test_" cpu.python. name ${name})
@@ -143,7 +144,8 @@ if(TARGET _engine)
     # A file that is skipped whole, for want of a module, ends with status 5.
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 5)
   endforeach()
-  add_gpu_test(python ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python -k "not test_coverage")
+  add_gpu_test(python ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/python ${CMAKE_CURRENT_SOURCE_DIR}/methods
+               -k "not test_coverage")
   set_tests_properties(coverage cpu.python.adjoint PROPERTIES COST 1000)
 endif()
 

@@ -121,7 +121,7 @@ std::string model_text(const Plugin& plugin) {
   if (plugin.offers(MP_CALL_LOG_LIKELIHOOD)) {
     facts.add({"Data", join(declarations(plugin.data(), plugin)) + ", for manypaths filter"});
   }
-  if (plugin.offers(MP_CALL_CLIMB)) {
+  if (plugin.offers(MP_CALL_SPLITTING_STEP)) {
     facts.add({"Score", "for manypaths split"});
   }
   if (plugin.offers(MP_CALL_EXERCISE)) {
@@ -188,7 +188,7 @@ Json model_json(const Plugin& plugin) {
           {"state", fields_json(plugin.state(), plugin, defaults.lengths)},
           {"outputs", fields_json(plugin.outputs(), plugin, defaults.lengths)},
           {"data", fields_json(plugin.data(), plugin, defaults.lengths)},
-          {"has_score", plugin.offers(MP_CALL_CLIMB)},
+          {"has_score", plugin.offers(MP_CALL_SPLITTING_STEP)},
           {"basis", fields_json(plugin.basis(), plugin, defaults.lengths)},
           {"normals_per_step", table.normals_per_step},
           {"uniforms_per_step", table.uniforms_per_step},

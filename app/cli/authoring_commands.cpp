@@ -81,7 +81,7 @@ ExitStatus build(const Arguments& arguments) {
   }
   check_replaceable(output, arguments.has("force"));
   BuildOptions options = build_options_for(source, read_spec(arguments));
-  options.simd_levels = {MP_SIMD_AVX2, MP_SIMD_AVX512};
+  options.instruction_sets = {MP_SIMD_AVX2, MP_SIMD_AVX512};
   options.derivatives = arguments.has("derivatives");
   options.single = arguments.has("single") ? 1 : 0;
   options.is_cpu_only = arguments.has("cpu-only");

@@ -66,7 +66,7 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   const Events events = printed_events(false);
   BuildOptions options = build_options_for(model, spec);
   options.reports = true;
-  options.simd_levels = {best_simd()};
+  options.instruction_sets = {best_simd()};
   options.single = spec.precision == Precision::float32 ? 1 : 0;
   const std::vector<Gpu>& gpus = find_gpus().gpus;
   const std::string architecture =

@@ -90,7 +90,7 @@ ExitStatus trace(const Arguments& arguments) {
   }
   // So that a crash in the model keeps the rows before it.
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  const Probe probe(plan.model.plugin);
+  const InstrumentedModel probe(plan.model.plugin);
   // Under gdb, the probe would stand between the user and the context of the step.
   TracedPath path(plan.program(), arguments.has("debug") ? plan.model.plugin : probe.plugin(),
                   scenario, 0);

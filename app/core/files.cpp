@@ -13,7 +13,7 @@ namespace manypaths {
 
 namespace fs = std::filesystem;
 
-std::optional<std::string> try_read_file(const fs::path& file, std::size_t most_bytes) {
+std::optional<std::string> try_read_file(const fs::path& file, std::size_t max_bytes) {
   const Descriptor source(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   std::string content;
   std::array<char, 65536> buffer;
@@ -26,7 +26,7 @@ std::optional<std::string> try_read_file(const fs::path& file, std::size_t most_
       break;
     }
     content.append(buffer.data(), std::max<ssize_t>(count, 0));
-    if (content.size() > most_bytes) {
+    if (content.size() > max_bytes) {
       errno = EFBIG;
       break;
     }

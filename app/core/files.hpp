@@ -9,7 +9,7 @@ namespace manypaths {
 
 // The first gives nothing, with errno set, where the second throws.
 std::optional<std::string> try_read_file(const std::filesystem::path& file,
-                                         std::size_t most_bytes = std::string::npos);
+                                         std::size_t max_bytes = std::string::npos);
 std::string read_file(const std::filesystem::path& file);
 
 void write_file(const std::filesystem::path& file, std::string_view content);

@@ -42,10 +42,10 @@ TimeReader::TimeReader(TimeScale scale, std::string source, const std::string& h
 }
 
 double TimeReader::from_text(std::string_view text, std::string_view place) {
-  constexpr std::size_t most_listed = 6;
+  constexpr std::size_t max_listed = 6;
   text = trim(text);
   const double time = parse_time(text, place, scale_);
-  if ((Tenor::read(text) || read_date(text)) && ++conversions_ <= most_listed) {
+  if ((Tenor::read(text) || read_date(text)) && ++conversions_ <= max_listed) {
     std::string unit = scale_.unit_name();
     if (time == 1 && unit.ends_with('s')) {
       unit.pop_back();

@@ -130,7 +130,7 @@ struct DeviceLimits {
   unsigned concurrency;            // batches under way at once
   std::uint64_t batch_paths;       // over all scenarios
   std::uint64_t slot_bytes;        // the memory of one batch: as wished,
-  std::uint64_t most_slot_bytes;   // and at the very most
+  std::uint64_t max_slot_bytes;    // and at the very most
   std::uint64_t extra_path_bytes;  // that the worker needs itself
   std::size_t observations_per_job;
   LaunchLimits launches;
@@ -158,7 +158,7 @@ class Backend {
   // Read-only data, where jobs can read it. The result may be the data itself, which must last.
   virtual std::shared_ptr<const void> place(std::span<const std::byte> data) = 0;
 
-  // For the variant's jobs, whose rows are `stride` long.
+  // For the program's jobs, whose rows are `stride` long.
   virtual std::unique_ptr<Worker> make_worker(const PathProgram& program, std::uint64_t stride) = 0;
 };
 

@@ -27,12 +27,11 @@ namespace manypaths {
 inline constexpr std::uint64_t sobol_paths = std::uint64_t{sobol_replicates} << sobol_bits;
 
 struct Bridge {
-  static constexpr std::uint32_t most_sobol_nodes = 64;
+  static constexpr std::uint32_t max_sobol_nodes = 64;
   static constexpr std::uint32_t longest_block = 32;
 
   static std::uint32_t block_steps_of(std::uint64_t steps) {
-    return std::min<std::uint64_t>(longest_block,
-                                   std::bit_ceil(divide_up(steps, most_sobol_nodes)));
+    return std::min<std::uint64_t>(longest_block, std::bit_ceil(divide_up(steps, max_sobol_nodes)));
   }
 
   Bridge(std::uint64_t seed, std::uint64_t all_steps, std::uint32_t slot_count, bool mirrored)
@@ -41,7 +40,7 @@ struct Bridge {
         block_steps(block_steps_of(all_steps)),
         blocks(divide_up(all_steps, block_steps)),
         slots(slot_count),
-        sobol_nodes(std::min(most_sobol_nodes, sobol_dimensions / slot_count)),
+        sobol_nodes(std::min(max_sobol_nodes, sobol_dimensions / slot_count)),
         paths_per_point(sobol_replicates * (mirrored ? 2 : 1)) {}
 
   [[nodiscard]] MP_FN std::uint32_t steps_between(std::uint32_t first_block,

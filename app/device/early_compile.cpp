@@ -23,7 +23,7 @@ std::string name_of_card(int device) {
 }  // namespace
 
 BuildOptions for_this_run(BuildOptions options, const ResourceChoices& resources) {
-  options.simd_levels = {simd_level(resources)};
+  options.instruction_sets = {instruction_set(resources)};
   options.is_for_one_run = true;
   return options;
 }

@@ -91,7 +91,7 @@ mp_job part_of(const PathProgram& program, mp_job job, std::uint64_t scenario, s
   job.paths = count;
   job.scenarios = 1;
   move_on(job.scores.words, scenario * MP_SCORE_GROUPS * 2 * job.scores.sums);
-  move_on(job.exercise_rule, scenario * job.rule_numbers);
+  move_on(job.rule, scenario * job.rule_numbers);
   move_on(job.state, entries);
   move_on(job.outputs, entries);
   move_on(job.status, entries);

@@ -17,7 +17,7 @@ std::vector<double> bridge_weights(const PathProgram& program);
 std::uint64_t cpu_features(const PathProgram& program);
 
 // A job from the first step to the last, still without its paths and arrays. `constants` are the
-// simulation's, wherever they have been placed.
+// program's, wherever they have been placed.
 mp_job blank_job(const PathProgram& program, std::uint64_t features, const void* constants);
 
 // The same with the paths of a batch.

@@ -32,11 +32,11 @@ KernelShape kernel_shape(const PathProgram& program, const ResourceChoices& reso
                     1U << numbers,
                     1,
                     {}};
-  constexpr std::size_t most_shared_set_bytes = 40 << 10;
+  constexpr std::size_t max_shared_set_bytes = 40 << 10;
   if ((shape.features & MP_FEATURE_CONSTANT_BANK) != 0) {
     shape.bank_sets = program.constant_sets();
   } else if (!program.grid.calendar.empty() && plugin.calendar().takes_dt != 0 &&
-             program.constant_sets() * plugin.table().constants_bytes > most_shared_set_bytes) {
+             program.constant_sets() * plugin.table().constants_bytes > max_shared_set_bytes) {
     shape.features |= MP_KERNEL_GLOBAL_SETS;
   }
   return shape;

@@ -28,10 +28,10 @@ std::uint64_t LaunchSizer::end_of_job(std::uint64_t first, std::uint64_t last, d
     end = first + std::max<std::uint64_t>(1, static_cast<std::uint64_t>(steps));
     end -= steps >= 2 * MP_FINITE_CHECK_STEPS ? end % MP_FINITE_CHECK_STEPS : 0;
   }
-  return std::min(end, first + limits_.most_steps);
+  return std::min(end, first + limits_.max_steps);
 }
 
-std::uint64_t LaunchSizer::most_paths() const {
+std::uint64_t LaunchSizer::max_paths() const {
   return std::max(limits_.full_paths,
                   static_cast<std::uint64_t>(std::min<double>(path_steps_, 0x1p40)));
 }

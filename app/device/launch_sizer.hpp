@@ -11,7 +11,7 @@ struct LaunchLimits {
   double job_seconds;
   double opening_path_steps;  // of a job, until one has been timed
   std::uint64_t full_paths;   // fewer take as long as this many
-  std::uint64_t most_steps;
+  std::uint64_t max_steps;
 };
 
 // Shared by the batches in flight. Paths count over all scenarios, and steps can be fractions.
@@ -34,7 +34,7 @@ class LaunchSizer {
                                          double steps) const;
 
   // The most for which one step is short enough, or that fill the processor.
-  [[nodiscard]] std::uint64_t most_paths() const;
+  [[nodiscard]] std::uint64_t max_paths() const;
 
  private:
   [[nodiscard]] double load(std::uint64_t paths) const;

@@ -11,7 +11,7 @@
 namespace manypaths {
 
 // Over all tallies and scenarios. Each cell takes 512 bytes, in memory and in the file.
-inline constexpr std::uint64_t most_score_cells = 1 << 20;
+inline constexpr std::uint64_t max_score_cells = 1 << 20;
 
 struct MeshAxis {
   std::string name;
@@ -23,6 +23,7 @@ struct MeshAxis {
 
 struct Mesh {
   std::string name;
+  std::string title{};   // in messages
   std::size_t slot = 0;  // among the model's declarations
   std::vector<MeshAxis> axes;
   double quantum = 0x1p-52;   // the weight of one unit of its sums
@@ -31,7 +32,7 @@ struct Mesh {
   [[nodiscard]] std::size_t cells() const {
     std::size_t count = 1;
     for (const MeshAxis& axis : axes) {
-      count = std::min(count * axis.bins(), most_score_cells * most_score_cells);
+      count = std::min(count * axis.bins(), max_score_cells * max_score_cells);
     }
     return count;
   }

@@ -51,7 +51,7 @@ mp_mesh_axis pack_axis(const MeshAxis& axis, std::vector<std::vector<double>>& k
 }  // namespace
 
 bool goes_as_grid(const Plugin& plugin, std::size_t slot, const InputTable& table) {
-  return plugin.is_field(slot) || (table.size() > most_indexed_values && !table.is_copied());
+  return plugin.is_field(slot) || (table.size() > max_indexed_values && !table.is_copied());
 }
 
 PackedTables pack_tables(const Plugin& plugin, const std::vector<NamedTable>& tables,

@@ -6,7 +6,7 @@
 namespace manypaths {
 
 // A curve or surface is quickest with its index, but that is several times its size.
-inline constexpr std::uint64_t most_indexed_values = 1 << 22;
+inline constexpr std::uint64_t max_indexed_values = 1 << 22;
 
 // Whether jobs read the table as an mp_grid, with no index.
 bool goes_as_grid(const Plugin& plugin, std::size_t slot, const InputTable& table);

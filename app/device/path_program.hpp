@@ -24,7 +24,7 @@ struct Column {
 };
 
 // The paths of a pilot, at the most. So few are not worth a kernel of their own.
-inline constexpr std::uint64_t most_pilot_paths = 16384;
+inline constexpr std::uint64_t max_pilot_paths = 16384;
 
 // A row of constants has a set for each of a calendar's step sizes, if they depend on that.
 inline std::size_t constant_sets(const Plugin& plugin, const TimeGrid& grid) {

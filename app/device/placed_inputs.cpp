@@ -36,7 +36,7 @@ PlacedInputs::PlacedInputs(const PathProgram& program, Backend* backend,
   Rest& rest = rest_->packed;
   job_.calendar = rest.calendar.placed(rest_->placer(backend));
   if (!program.rule.empty()) {
-    job_.exercise_rule =
+    job_.rule =
         static_cast<const double*>(rest_->placer(backend)(std::as_bytes(std::span(program.rule))));
     job_.rule_numbers = program.rule.size() / program.scenarios;
   }

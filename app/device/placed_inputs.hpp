@@ -1,4 +1,4 @@
-// A variant's read-only data, where its jobs can read it.
+// A program's read-only data, where its jobs can read it.
 #pragma once
 
 #include "device/backend.hpp"

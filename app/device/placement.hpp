@@ -6,7 +6,7 @@
 namespace manypaths {
 
 // Over all scenarios.
-inline constexpr std::uint64_t most_job_paths = std::uint64_t{1} << 26;
+inline constexpr std::uint64_t max_job_paths = std::uint64_t{1} << 26;
 
 // Makes pools if there are none, and gives their threads stacks that have room for the model.
 Resources with_pools(Resources resources, const Plugin& plugin);

@@ -19,12 +19,12 @@
 namespace manypaths {
 
 inline constexpr std::uint32_t warp_lanes = 32;
-inline constexpr std::uint32_t most_team_lanes = 1024;
+inline constexpr std::uint32_t max_team_lanes = 1024;
 
 // The lanes for an island of this size, which must depend on nothing else.
 inline std::uint32_t lanes_for(std::uint64_t paths) {
   std::uint32_t lanes = warp_lanes;
-  while (lanes < most_team_lanes && 8 * std::uint64_t{lanes} < paths) {
+  while (lanes < max_team_lanes && 8 * std::uint64_t{lanes} < paths) {
     lanes *= 2;
   }
   return lanes;

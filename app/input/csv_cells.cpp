@@ -38,9 +38,9 @@ class Splitter {
     // This is how pandas writes a missing value that is alone in its row.
     const std::size_t least_cells = rest_.starts_with("\"\"\n") || rest_ == "\"\"" ? 1 : 0;
     do {
-      if (row.cells.size() == most_csv_columns) {
+      if (row.cells.size() == max_csv_columns) {
         refuse("{}:{}: the row has more than the limit of {} columns", file_, row.line,
-               with_commas(most_csv_columns));
+               with_commas(max_csv_columns));
       }
       skip_spaces();
       row.cells.push_back(tidy(next_cell(row)));
@@ -167,9 +167,9 @@ std::optional<double> hundredth(std::optional<double> value) {
 }  // namespace
 
 std::vector<CsvRow> split_csv(std::string_view text, char delimiter, const std::string& file,
-                              std::size_t most_rows) {
+                              std::size_t max_rows) {
   std::vector<CsvRow> rows;
-  for (Splitter splitter(text, delimiter, file); !splitter.at_end() && rows.size() < most_rows;) {
+  for (Splitter splitter(text, delimiter, file); !splitter.at_end() && rows.size() < max_rows;) {
     if (CsvRow row = splitter.next_row(); !row.cells.empty()) {
       rows.push_back(std::move(row));
     }

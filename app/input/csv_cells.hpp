@@ -9,7 +9,7 @@
 
 namespace manypaths {
 
-inline constexpr std::size_t most_csv_columns = 65536;
+inline constexpr std::size_t max_csv_columns = 65536;
 
 struct CsvRow {
   std::size_t line;
@@ -19,10 +19,10 @@ struct CsvRow {
   std::vector<std::string> cells;
 };
 
-// Leaves out blank rows. A delimiter of ' ' is any run of spaces. Stops after `most_rows`. Errors
+// Leaves out blank rows. A delimiter of ' ' is any run of spaces. Stops after `max_rows`. Errors
 // start with `file`.
 std::vector<CsvRow> split_csv(std::string_view text, char delimiter, const std::string& file,
-                              std::size_t most_rows = std::string::npos);
+                              std::size_t max_rows = std::string::npos);
 
 // What a cell shows of the way that its file writes numbers.
 enum class DecimalMark : std::uint8_t { unknown, point, comma };

@@ -10,7 +10,7 @@
 namespace manypaths {
 namespace {
 
-constexpr std::size_t most_bytes = 256'000'000;
+constexpr std::size_t max_bytes = 256'000'000;
 constexpr const char* other_times = ", tenors such as 3M or dates such as 2027-03-19";
 
 std::string name_cell(const std::string& file, std::size_t line, std::size_t column) {
@@ -35,7 +35,7 @@ CsvTable::CsvTable(const std::filesystem::path& file, const CsvExpectation& expe
                    Diagnostics& notes)
     : file_(file), takes_times_(expected.takes_times) {
   notes.record_input(file);
-  std::string text = read_text_file(file, most_bytes);
+  std::string text = read_text_file(file, max_bytes);
   // Excel's hint is a first line such as "sep=;".
   const bool has_hint =
       lower_case(text.substr(0, 4)) == "sep=" && text.size() > 5 && text[5] == '\n';

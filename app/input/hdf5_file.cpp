@@ -32,11 +32,11 @@ ElementType element_type(hid_t type) {
 
 // `read` takes a type in memory and a buffer. Texts of a fixed length keep their padding.
 std::vector<std::string> read_hdf5_texts(hid_t type, hid_t space, const auto& read) {
-  constexpr double most_text_bytes = 1e9;
+  constexpr double max_text_bytes = 1e9;
   const auto count = static_cast<std::size_t>(H5Sget_simple_extent_npoints(space));
   const std::size_t width = H5Tget_size(type);
-  if (static_cast<double>(count) * static_cast<double>(width + 32) > most_text_bytes) {
-    fail("it has over {} of text", byte_size(most_text_bytes));
+  if (static_cast<double>(count) * static_cast<double>(width + 32) > max_text_bytes) {
+    fail("it has over {} of text", byte_size(max_text_bytes));
   }
   std::vector<std::string> texts(count);
   if (count > 0 && H5Tis_variable_str(type) > 0) {

@@ -18,7 +18,7 @@ constexpr std::size_t largest_file = 4'000'000;
 // toml++ limits the nesting of values, but follows a dotted key as deep as the stack goes. Between
 // two commas, a list of numbers has one dot; a key has a comma only inside quotes.
 void check_key_depth(const std::string& text, const std::string& file) {
-  constexpr std::ptrdiff_t most_dots = 256;
+  constexpr std::ptrdiff_t max_dots = 256;
   std::size_t number = 0;
   for (const std::string_view line : split(text, '\n')) {
     ++number;
@@ -26,8 +26,8 @@ void check_key_depth(const std::string& text, const std::string& file) {
     for (const std::string_view piece : split(line, ',')) {
       const bool quoted = piece.find_first_of("\"'") != std::string_view::npos;
       dots = std::ranges::count(piece, '.') + (quoted ? dots : 0);
-      if (dots > most_dots && !trim(line).starts_with('#')) {
-        refuse("{}:{}: keys are nested more than {} deep", file, number, most_dots);
+      if (dots > max_dots && !trim(line).starts_with('#')) {
+        refuse("{}:{}: keys are nested more than {} deep", file, number, max_dots);
       }
     }
   }

@@ -32,12 +32,12 @@ constexpr std::array<std::pair<std::string_view, const char*>, 12> other_formats
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& file, std::size_t most_bytes) {
-  const std::optional<std::string> bytes = try_read_file(file, most_bytes);
+std::string read_text_file(const std::filesystem::path& file, std::size_t max_bytes) {
+  const std::optional<std::string> bytes = try_read_file(file, max_bytes);
   if (!bytes) {
     refuse("cannot read {}: {}", quote(file.string()),
            errno == EFBIG
-               ? "it is larger than the limit of " + byte_size(static_cast<double>(most_bytes))
+               ? "it is larger than the limit of " + byte_size(static_cast<double>(max_bytes))
                : system_reason());
   }
   for (const auto& [signature, format] : other_formats) {

@@ -75,9 +75,9 @@ std::vector<double> read_time_list(const OptionValue& list, const std::string& o
   if (times.empty()) {
     refuse("{} has no times", option);
   }
-  if (times.size() > most_times) {
+  if (times.size() > max_times) {
     refuse("{} has {}, and the limit is {}", option, counted(times.size(), "time"),
-           with_commas(most_times));
+           with_commas(max_times));
   }
   for (std::size_t i = 0; i < times.size(); ++i) {
     if (!std::isfinite(times[i]) || (i > 0 && times[i] <= times[i - 1])) {

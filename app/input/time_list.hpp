@@ -9,7 +9,7 @@
 
 namespace manypaths {
 
-inline constexpr std::size_t most_times = 1'000'000;
+inline constexpr std::size_t max_times = 1'000'000;
 
 // Numbers and written times, or @FILE or @FILE:COLUMN for one column or one row of them. They must
 // rise. `option` starts each error.

@@ -26,7 +26,7 @@ struct BuildOptions {
   int single = 0;       // 0 for no float32 code, or else the SDK's MP_SINGLE
   std::string adjoint;  // the #define lines that the SDK's jet.hpp lists
   std::map<std::string, std::int64_t> fixed_axes;  // their lengths, in place of the declared room
-  std::vector<int> simd_levels;                    // of the CPU code
+  std::vector<int> instruction_sets;               // of the CPU code
   bool is_for_one_run = false;  // on this machine, and so without the code that it would not use
   bool is_cpu_only = false;     // even where nvcc could compile a kernel later
   bool reports = false;         // ask the compilers about vectorisation and registers

@@ -28,8 +28,8 @@ Constants Notices::prepare(const Plugin& plugin, const Parameters& parameters, d
 
 void Notices::take(std::uint32_t kind, const char* text) {
   // A model that words a warning anew for each of a million rows must not flood the terminal.
-  constexpr std::size_t most_warnings = 20;
-  if (kind == MP_NOTICE_WARNING && warnings_.size() < most_warnings) {
+  constexpr std::size_t max_warnings = 20;
+  if (kind == MP_NOTICE_WARNING && warnings_.size() < max_warnings) {
     warnings_.insert(text);
   } else if (kind == MP_NOTICE_CHOSE_FALSE || kind == MP_NOTICE_CHOSE_TRUE) {
     choices_[text].insert(kind);

@@ -1,5 +1,5 @@
 // What a model's prepare says of the parameters of one run, over all its scenarios, rows and
-// variants.
+// coupled programs.
 #pragma once
 
 #include <map>

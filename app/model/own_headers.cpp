@@ -108,11 +108,11 @@ std::vector<Header> read_quoted_includes(const fs::path& source) {
 }
 
 fs::path unpack(std::span<const Header> files, const fs::path& folder) {
-  constexpr std::size_t most_places = 4096;
+  constexpr std::size_t max_places = 4096;
   std::vector<std::pair<fs::path, const Header*>> places{
       {fs::path(files[0].name).filename(), files.data()}};
   std::ptrdiff_t depth = 0;  // of the source, so that no ../ leaves the folder
-  for (std::size_t i = 0; i < std::min(places.size(), most_places); ++i) {
+  for (std::size_t i = 0; i < std::min(places.size(), max_places); ++i) {
     for (const Include& include : includes_of(places[i].second->text, places[i].first)) {
       const Header* header = find_header(files.subspan(1), include.path);
       if (header != nullptr && !include.path.string().starts_with("manypaths/") &&

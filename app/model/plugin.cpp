@@ -188,11 +188,6 @@ std::span<const mp_table_rules> Plugin::table_rules() const {
   return {extension<mp_table_rules>(MP_EXTENSION_GRIDS), table_->table_count};
 }
 
-std::span<const mp_tally> Plugin::tallies() const {
-  const auto* list = extension<mp_tally_list>(MP_EXTENSION_TALLIES);
-  return list != nullptr ? std::span(list->tallies, list->count) : std::span<const mp_tally>();
-}
-
 const mp_methods& Plugin::methods() const {
   static constexpr mp_methods none{};
   const auto* offered = extension<mp_methods>(MP_EXTENSION_METHODS);

@@ -104,7 +104,10 @@ class Plugin {
   }
   [[nodiscard]] std::span<const mp_table_rules> table_rules() const;
   [[nodiscard]] bool is_field(std::size_t table) const { return table_rules()[table].flags != 0; }
-  [[nodiscard]] std::span<const mp_tally> tallies() const;
+  [[nodiscard]] std::span<const mp_tally> tallies() const {
+    const auto* list = extension<mp_tally_list>(MP_EXTENSION_TALLIES);
+    return list != nullptr ? std::span(list->tallies, list->count) : std::span<const mp_tally>();
+  }
 
   // What the model offers to filters, splitting and early exercise. `function` is an MP_CALL_ bit.
   [[nodiscard]] const mp_methods& methods() const;

@@ -38,7 +38,7 @@ Compiler::Words PluginCompiler::preprocessor_command() const {
 
 Compiler::Words PluginCompiler::command_without_files(bool is_gnu) const {
   unsigned levels = 0;
-  for (const int level : options_.simd_levels) {
+  for (const int level : options_.instruction_sets) {
     levels |= options_.debug ? 0 : 1U << level;
   }
   Words command = preprocessor_command();

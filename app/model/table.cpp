@@ -22,8 +22,8 @@
 namespace manypaths {
 namespace {
 
-constexpr double most_table_values = 0x1p36;
-constexpr std::size_t most_axis_nodes = 1 << 28;
+constexpr double max_table_values = 0x1p36;
+constexpr std::size_t max_axis_nodes = 1 << 28;
 
 template <class Number>
 void survey_block(std::span<Number> block, InputTable& table) {
@@ -92,18 +92,18 @@ TableValues::TableValues(std::span<const std::size_t> shape, bool is_float, cons
   double count = 1;
   for (const std::size_t length : shape) {
     count *= static_cast<double>(length);
-    if (length == 0 || length > most_axis_nodes) {
+    if (length == 0 || length > max_axis_nodes) {
       refuse("{} has the shape {}, and an axis takes 1 to 2^28 nodes", what,
              fmt::join(shape, " x "));
     }
   }
   const double wanted = count * static_cast<double>(value_bytes());
   const double room = wanted < 1e7 ? wanted : 0.9 * static_cast<double>(available_memory(1));
-  if (count > most_table_values || wanted > room) {
+  if (count > max_table_values || wanted > room) {
     refuse(
         "{} has {} values of {} bytes, which take {}, and there is room for {}; take a part of it",
         what, fmt::join(shape, " x "), value_bytes(), byte_size(wanted),
-        byte_size(std::min(room, most_table_values * static_cast<double>(value_bytes()))));
+        byte_size(std::min(room, max_table_values * static_cast<double>(value_bytes()))));
   }
   size_ = static_cast<std::size_t>(count);
   // Large pages are quicker to fill, and to read at random.
@@ -145,7 +145,7 @@ void InputTable::set_nodes(std::size_t axis, std::vector<double> nodes) {
 
 // One pass, a block at a time, so that the hash finds each block in the cache.
 void InputTable::survey() {
-  const bool is_hashed = size() > (source.empty() ? most_copied_values : most_copied_from_file);
+  const bool is_hashed = size() > (source.empty() ? max_copied_values : max_copied_from_file);
   XXH3_state_t state{};
   XXH3_128bits_reset(&state);
   least = std::numeric_limits<double>::infinity();

@@ -11,8 +11,8 @@ namespace manypaths {
 
 // A file's table of more values than this goes into a result as its path and hash. Any other table
 // does so from the second count.
-inline constexpr std::uint64_t most_copied_from_file = 1 << 20;
-inline constexpr std::uint64_t most_copied_values = 1 << 25;
+inline constexpr std::uint64_t max_copied_from_file = 1 << 20;
+inline constexpr std::uint64_t max_copied_values = 1 << 25;
 
 // Doubles or floats, which all copies of a table share.
 class TableValues {

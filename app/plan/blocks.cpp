@@ -12,12 +12,12 @@ namespace {
 using Columns = std::vector<std::vector<double>>;
 
 // The test sees no more than this many consecutive rows, and numbers in all.
-constexpr std::uint64_t most_tested_rows = 1 << 17;
-constexpr std::uint64_t most_tested_numbers = 1 << 22;
+constexpr std::uint64_t max_tested_rows = 1 << 17;
+constexpr std::uint64_t max_tested_numbers = 1 << 22;
 
 std::uint64_t tested_rows(std::uint64_t rows, std::size_t columns) {
   return std::min(rows,
-                  std::clamp<std::uint64_t>(most_tested_numbers / columns, 1024, most_tested_rows));
+                  std::clamp<std::uint64_t>(max_tested_numbers / columns, 1024, max_tested_rows));
 }
 
 double mean_of(const std::vector<double>& values) {

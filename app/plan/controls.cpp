@@ -12,7 +12,7 @@ namespace manypaths {
 namespace {
 
 // Sobol's replicates must leave the regression some degrees of freedom.
-constexpr std::size_t most_controls = 16;
+constexpr std::size_t max_controls = 16;
 
 void add_control(Plan& plan, const ControlVariate& added) {
   const std::string& output = plan.outputs.columns[added.output].name;
@@ -26,8 +26,8 @@ void add_control(Plan& plan, const ControlVariate& added) {
              output);
     }
   }
-  if (earlier.size() == most_controls) {
-    refuse("--control: {} has more than {} controls", output, most_controls);
+  if (earlier.size() == max_controls) {
+    refuse("--control: {} has more than {} controls", output, max_controls);
   }
   plan.outputs.controls.push_back(added);
 }

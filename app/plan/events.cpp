@@ -64,7 +64,7 @@ bool init_tests_event(const std::string& name, const Plan& plan) {
   PathProgram program = plan.program();
   const Calendar& whole = plan.grid.calendar;
   program.grid.calendar = Calendar(whole.segments(), {{name, whole.events().at(name)}});
-  const Probe probe(program.plugin);
+  const InstrumentedModel probe(program.plugin);
   for (std::uint64_t i = 0; i < tries && probe.record().clock_reads == 0; ++i) {
     const TracedPath started(program, probe.plugin(), i % program.scenarios,
                              i * program.replicates % program.paths);

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <manypaths/detail/model/tally.hpp>
+#include <manypaths/detail/model/score_groups.hpp>
 #include <ranges>
 #include <set>
 
@@ -100,7 +100,7 @@ void add_mesh_effects(const Plan& small, const std::array<Sample, 2>& samples,
         const Estimate own = estimate_from(exact, sizes, mesh.quantum);
         const double sd = own.std_error * std::sqrt(static_cast<double>(small.sampling.paths));
         // Cells are many, and have few groups behind them, so chance alone gives larger gaps.
-        effects.push_back({fmt::format("{} the tally {}", part, mesh.name), gap.mean, gap.std_error,
+        effects.push_back({fmt::format("{} {}", part, mesh.title), gap.mean, gap.std_error,
                            beyond_rounding(sd, own.mean), own.mean, 0, 8});
       }
     };
@@ -199,12 +199,12 @@ Diagnostics try_float32(const Trial& trial) {
       return !effect.matters(std::max(telling[i], rounding_paths));
     });
   });
-  const double most_telling = std::ranges::max(telling);
+  const double max_telling = std::ranges::max(telling);
   for (const bool shows : {true, false}) {
     std::vector<std::string> subjects;
     std::string example;
     for (const RoundingEffect& effect : found | std::views::join) {
-      if (effect.matters(most_telling) == shows &&
+      if (effect.matters(max_telling) == shows &&
           std::ranges::count(subjects, effect.subject) == 0) {
         example = subjects.empty() ? effect.describe() : example;
         subjects.push_back(effect.subject);

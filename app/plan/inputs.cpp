@@ -27,7 +27,7 @@ ParameterTable read_sweep(const OptionValue& given) {
     const double from = parse_real(range[0], what);
     const double to = parse_real(range[1], what);
     const auto gaps =
-        static_cast<int>(parse_count(range[2], "--sweep: the count", 2, most_scenarios) - 1);
+        static_cast<int>(parse_count(range[2], "--sweep: the count", 2, max_scenarios) - 1);
     for (int i = 0; i <= gaps; ++i) {
       // Rounded to 15 digits, so that 0.1:0.5:5 has the 0.3 that --set would give.
       const double value = (from * (gaps - i) + to * i) / gaps;
@@ -71,9 +71,9 @@ void combine_scenarios(const RunSpec& spec, std::optional<ParameterTable> from_f
   std::ranges::transform(spec.sweeps, std::back_inserter(factors), read_sweep);
   for (const ParameterTable& factor : factors) {
     const Varier checked(plan.model.plugin, lengths, factor);
-    if (plan.scenarios() * factor.rows > most_scenarios) {
+    if (plan.scenarios() * factor.rows > max_scenarios) {
       refuse("there are {} or more, and a run takes {}; for many parameter rows, use --path-params",
-             counted(plan.scenarios() * factor.rows, "scenario"), with_commas(most_scenarios));
+             counted(plan.scenarios() * factor.rows, "scenario"), with_commas(max_scenarios));
     }
     plan.inputs.scenarios = combine(plan.inputs.scenarios, factor);
   }
@@ -130,12 +130,12 @@ SharedConstants prepare_all_constants(const Plan& plan, const Plugin& plugin, co
   // The rest of the run needs memory too. A small run is spared the time of asking how much there
   // is.
   const auto bytes = static_cast<double>(pieces * sizeof(ConstantsPiece));
-  const double most_bytes =
+  const double max_bytes =
       bytes < 1e6 ? 1e6 : std::min(4e9, 0.75 * static_cast<double>(available_memory(1)));
-  if (bytes > most_bytes) {
+  if (bytes > max_bytes) {
     refuse("the constants of {} with {} each take {}, and the limit is {}",
            counted(plan.scenarios(), "scenario"), counted(rows.rows, "row"), byte_size(bytes),
-           byte_size(most_bytes));
+           byte_size(max_bytes));
   }
   const Preparer prepare(plugin, grid, plan.inputs.tables);
   Constants constants;

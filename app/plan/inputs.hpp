@@ -7,7 +7,7 @@
 
 namespace manypaths {
 
-inline constexpr std::size_t most_scenarios = 65535;
+inline constexpr std::size_t max_scenarios = 65535;
 
 // Turns the spec's parameter files into its parameters. It needs no model.
 void read_parameter_files(RunSpec& spec);

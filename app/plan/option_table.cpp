@@ -58,7 +58,7 @@ std::vector<RunOption> own_fields() {
       {"ignore-columns", "NAME,NAME", "columns of --path-params and --scenarios to skip", inputs,
        path, names(&RunSpec::ignored_columns)},
       {"replicates", "R", "paths for each of those rows (default 1)", inputs, path,
-       count(&Sampling::replicates, 1, most_replicates), "replicates"},
+       count(&Sampling::replicates, 1, max_replicates), "replicates"},
       {"initial", "FILE",
        "each path's first state, from CSV or from a result saved with --save-state", inputs, path,
        text(&RunSpec::initial_file)},

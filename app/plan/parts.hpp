@@ -55,7 +55,7 @@ struct Inputs {
 // Paths whose neighbours are alike have their error bars from this many blocks, at the most.
 inline constexpr std::uint32_t error_blocks = 32;
 
-inline constexpr std::uint64_t most_replicates = 1 << 20;
+inline constexpr std::uint64_t max_replicates = 1 << 20;
 
 // Which paths there are, and which of them belong together.
 struct Sampling {
@@ -101,7 +101,7 @@ struct Outputs {
   std::string weight;             // the output that weights the distributions, if any
   bool likelihood_ratio = false;  // whether that has a mean of 1, so that its sum need not divide
   bool tail_sums = false;         // whether the errors of quantiles have sums of their own
-  std::uint64_t pilot_paths = most_pilot_paths;  // of each scenario, if the statistics need any
+  std::uint64_t pilot_paths = max_pilot_paths;  // of each scenario, if the statistics need any
   bool check_step = false;
 
   std::uint64_t kept_paths = 0;  // may be more than there are

@@ -79,20 +79,20 @@ void check_counts(const Plan& plan) {
            counted(plan.sampling.shards, "shard"), with_commas(plan.sampling.leaf()),
            counted(plan.sampling.paths, "path"), with_commas(leaves));
   }
-  const std::uint64_t most_steps = plan.max_steps();
-  if (plan.grid.first_step > most_steps || plan.grid.last_step() > most_steps) {
+  const std::uint64_t max_steps = plan.max_steps();
+  if (plan.grid.first_step > max_steps || plan.grid.last_step() > max_steps) {
     refuse("--steps is {}, but the random numbers of a path of {} last for {}", plan.grid.steps,
-           plan.model.plugin.name(), counted(most_steps, "step"));
+           plan.model.plugin.name(), counted(max_steps, "step"));
   }
 }
 
 // These bound the memory that the statistics take, at about 2 GB.
 void check_statistics(const Plan& plan) {
   const SeriesLayout layout(plan);
-  const std::size_t most_histograms = plan.outputs.weight_column() ? 2'000 : 30'000;
-  const bool too_many_histograms = layout.cells() > 0 && layout.probes() > most_histograms;
-  const std::size_t count = too_many_histograms ? layout.probes() : layout.size();
-  const std::size_t most = too_many_histograms ? most_histograms : most_series;
+  const std::size_t max_histograms = plan.outputs.weight_column() ? 2'000 : 30'000;
+  const bool too_many_histograms = layout.cells() > 0 && layout.slots() > max_histograms;
+  const std::size_t count = too_many_histograms ? layout.slots() : layout.size();
+  const std::size_t most = too_many_histograms ? max_histograms : max_series;
   if (count > most) {
     refuse(
         "the run would keep {}, and the limit is {}; use --outputs, --observe, a larger "
@@ -106,7 +106,7 @@ void choose_tail_sums(Plan& plan) {
   const std::size_t without = SeriesLayout(plan).size();
   plan.outputs.tail_sums = !has_plain_tails(plan);
   const std::size_t with = SeriesLayout(plan).size();
-  plan.outputs.tail_sums &= with > without && with <= most_series;
+  plan.outputs.tail_sums &= with > without && with <= max_series;
   if (!plan.outputs.weight.empty()) {
     plan.notes.note("unweighted_means",
                     "--weight leaves the means, variances and ranges as they are");

@@ -72,7 +72,7 @@ Diagnostics probe_scenarios(const Trial& trial) {
   mp_probe_record reads{};
   std::mutex mutex;
   trial.share(scenarios, [&](std::size_t scenario) {
-    const Probe probe(plan.model.plugin);
+    const InstrumentedModel probe(plan.model.plugin);
     // A probed path is slow, so a long run of few paths gets only one.
     const std::uint64_t least = std::clamp<std::uint64_t>(plan.sampling.paths / 64, 1, 4);
     Plan small =
@@ -102,8 +102,8 @@ Diagnostics probe_scenarios(const Trial& trial) {
 
 std::string explain_failure(const Plan& plan, const FailedPath& failure, const Stopwatch& spent,
                             const std::stop_token& stop) {
-  constexpr double most_seconds = 2;
-  const Probe probe(plan.model.plugin);
+  constexpr double max_seconds = 2;
+  const InstrumentedModel probe(plan.model.plugin);
   TracedPath path(plan.program(), probe.plugin(), failure.scenario, failure.position);
   if (plan.inputs.initial && path.status() == MP_FAILED) {
     return "it had already failed in the initial states";
@@ -111,7 +111,7 @@ std::string explain_failure(const Plan& plan, const FailedPath& failure, const S
   std::string flaw = flaw_in_state(plan, path.state());
   bool has_reason = probe.record().failure.text[0] != '\0';
   while (path.has_steps_left()) {
-    if (spent.seconds() > most_seconds || stop.stop_requested()) {
+    if (spent.seconds() > max_seconds || stop.stop_requested()) {
       return "";
     }
     path.step();
@@ -131,7 +131,7 @@ std::string explain_failure(const Plan& plan, const FailedPath& failure, const S
 
 }  // namespace
 
-Probe::Probe(const Plugin& plugin)
+InstrumentedModel::InstrumentedModel(const Plugin& plugin)
     : extension_(plugin.extension<mp_probe>(MP_EXTENSION_PROBE)),
       plugin_(plugin.probed()),
       lookups_(plugin.tables().size()) {
@@ -139,7 +139,7 @@ Probe::Probe(const Plugin& plugin)
   extension_->record_into(&record_);
 }
 
-Probe::~Probe() { extension_->record_into(nullptr); }
+InstrumentedModel::~InstrumentedModel() { extension_->record_into(nullptr); }
 
 Diagnostics find_model_behaviour(const Trial& trial) {
   const Plan& plan = trial.plan();
@@ -173,7 +173,7 @@ std::string flaw_in_state(const Plan& plan, std::span<const double> state) {
                      std::isnan(*bad) ? mp::not_a_number() : *bad);
 }
 
-std::string recorded_reason(const Probe& probe, bool failed_in_step) {
+std::string recorded_reason(const InstrumentedModel& probe, bool failed_in_step) {
   const mp_probe_record& record = probe.record();
   if (failed_in_step) {
     return record.failure.text[0] != '\0'

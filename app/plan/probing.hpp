@@ -13,12 +13,12 @@
 namespace manypaths {
 
 // While this lives, the calling thread's use of the plugin's probe is recorded in it.
-class Probe {
+class InstrumentedModel {
  public:
-  explicit Probe(const Plugin& plugin);
-  Probe(const Probe&) = delete;
-  Probe& operator=(const Probe&) = delete;
-  ~Probe();
+  explicit InstrumentedModel(const Plugin& plugin);
+  InstrumentedModel(const InstrumentedModel&) = delete;
+  InstrumentedModel& operator=(const InstrumentedModel&) = delete;
+  ~InstrumentedModel();
 
   // The model, with its probe for CPU code if it has one.
   [[nodiscard]] const Plugin& plugin() const { return plugin_; }
@@ -38,7 +38,7 @@ Diagnostics find_model_behaviour(const Trial& trial);
 std::string flaw_in_state(const Plan& plan, std::span<const double> state);
 
 // Why the path that the probe has just followed failed, where the state was last seen to be finite.
-std::string recorded_reason(const Probe& probe, bool failed_in_step);
+std::string recorded_reason(const InstrumentedModel& probe, bool failed_in_step);
 
 // Follows these paths again to learn why each failed. A reason is empty if that takes too long.
 std::vector<std::string> explain_failures(

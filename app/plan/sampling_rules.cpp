@@ -70,7 +70,7 @@ bool fits_nearly_all(std::vector<std::vector<double>> points) {
 
 Diagnostics try_controls(const Trial& trial, std::size_t scenario) {
   const Plan& plan = trial.plan();
-  const std::uint64_t steps = std::min(plan.grid.steps, most_trial_steps);
+  const std::uint64_t steps = std::min(plan.grid.steps, max_trial_steps);
   Plan small = pilot_of(
       plan, scenario, 1,
       std::min(plan.sampling.paths,

@@ -47,9 +47,9 @@ std::vector<Stretch> steps_of(const Duration& dt, double start, double steps) {
   if (!dt.varies()) {
     return {{start, dt.after(start, steps), steps, dt.length()}};
   }
-  if (steps > most_times) {
+  if (steps > max_times) {
     refuse("--dt follows the calendar's months, for at most {} steps; give it in days",
-           with_commas(most_times));
+           with_commas(max_times));
   }
   std::vector<Stretch> grid;
   for (double step = 1; step <= steps; ++step) {

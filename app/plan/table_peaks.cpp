@@ -78,7 +78,7 @@ double step_size_at(const Plan& plan, double time) {
 }  // namespace
 
 TablePeak narrowest_peak(const Plan& plan) {
-  constexpr std::uint64_t most_values = 1 << 22;  // of a large field, whose lines are sampled
+  constexpr std::uint64_t max_values = 1 << 22;  // of a large field, whose lines are sampled
   TablePeak narrowest;
   for (const NamedTable& named : plan.inputs.tables) {
     const std::size_t axis = std::ranges::find_if(named.axes, is_time_axis) - named.axes.begin();
@@ -97,7 +97,7 @@ TablePeak narrowest_peak(const Plan& plan) {
       }
     };
     const std::uint64_t lines = named.table.size() / times.size();
-    for (std::uint64_t line = 0; line < lines; line += 1 + named.table.size() / most_values) {
+    for (std::uint64_t line = 0; line < lines; line += 1 + named.table.size() / max_values) {
       for_each_peak(times, line_of(named.table, axis, line), consider);
     }
   }

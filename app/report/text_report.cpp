@@ -12,7 +12,7 @@ namespace manypaths {
 namespace {
 
 // A sweep can have more rows than a terminal is good for.
-constexpr std::size_t most_rows = 400;
+constexpr std::size_t max_rows = 400;
 
 // A row for each output of the first scenarios.
 std::string output_table(const Results& results, std::size_t scenarios,
@@ -64,7 +64,7 @@ std::vector<TextColumn> text_columns(const Results& results) {
 // A titled table that would be too wide for a terminal is continued below.
 std::string statistics_tables(const Results& results) {
   const std::size_t shown =
-      std::min(results.scenarios(), std::max<std::size_t>(2, most_rows / results.output_count()));
+      std::min(results.scenarios(), std::max<std::size_t>(2, max_rows / results.output_count()));
   const std::vector<TextColumn> columns = text_columns(results);
   std::string text;
   for (std::size_t first = 0, end = 0; first < columns.size(); first = end) {

@@ -243,11 +243,11 @@ void BatchRunner::count_cells(const std::vector<Snapshot>& snapshots) {
   for (const Snapshot& snapshot : snapshots) {
     const std::vector<std::size_t>& columns = context_.layout.columns_at(snapshot.stage);
     for (std::size_t i = 0; i < plan_.scenarios() * columns.size(); ++i) {
-      const std::size_t probe = context_.layout.probe(snapshot.stage, 0, i);
+      const std::size_t slot = context_.layout.slot(snapshot.stage, 0, i);
       tasks.push_back({locate(snapshot, i / columns.size(), columns[i % columns.size()]),
-                       as<double>(context_.edges) + probe * most_edges,
-                       as<std::uint64_t>(cells_) + probe * context_.layout.probe_cells(),
-                       static_cast<std::uint32_t>(context_.grids[probe].edges.size()),
+                       as<double>(context_.edges) + slot * max_edges,
+                       as<std::uint64_t>(cells_) + slot * context_.layout.slot_cells(),
+                       static_cast<std::uint32_t>(context_.grids[slot].edges.size()),
                        weight ? locate(snapshot, i / columns.size(), *weight) : nullptr});
     }
   }

@@ -59,7 +59,7 @@ class BatchRunner : public Runner {
   const Plan& plan_;
   std::vector<CoupledPaths> programs_;
   std::unique_ptr<BatchPass> pass_;
-  Memory cells_;  // [probe][SeriesLayout::probe_cells()]
+  Memory cells_;  // [slot][SeriesLayout::slot_cells()]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;
   std::vector<std::int64_t> host_steps_taken_;

@@ -21,29 +21,29 @@ DeviceLimits limits_for_paths(const RunContext& context) {
   const std::uint64_t cell_bytes = context.layout.cells() * sizeof(std::uint64_t);
   const std::uint64_t histogram_bytes =
       cell_bytes * (context.backend.uses_host_memory() ? 4 : 3) / 2;
-  if (histogram_bytes > limits.most_slot_bytes) {
+  if (histogram_bytes > limits.max_slot_bytes) {
     refuse(
         "the {} take {} for each batch, and at most {} can be had; use --outputs, --observe, a "
         "larger --observe-every or fewer scenarios",
-        counted(context.layout.probes(), "histogram"),
+        counted(context.layout.slots(), "histogram"),
         byte_size(static_cast<double>(histogram_bytes)),
-        byte_size(static_cast<double>(limits.most_slot_bytes)));
+        byte_size(static_cast<double>(limits.max_slot_bytes)));
   }
-  limits.most_slot_bytes -= histogram_bytes;
+  limits.max_slot_bytes -= histogram_bytes;
   const std::uint64_t sum_bytes = 2 * score_bytes(context.plan);
-  if (sum_bytes > limits.most_slot_bytes) {
+  if (sum_bytes > limits.max_slot_bytes) {
     refuse("the scored sums take {} for each batch, and at most {} can be had; use fewer bins",
            byte_size(static_cast<double>(sum_bytes)),
-           byte_size(static_cast<double>(limits.most_slot_bytes)));
+           byte_size(static_cast<double>(limits.max_slot_bytes)));
   }
-  limits.most_slot_bytes -= sum_bytes;
-  limits.slot_bytes = std::min(limits.slot_bytes, limits.most_slot_bytes);
+  limits.max_slot_bytes -= sum_bytes;
+  limits.slot_bytes = std::min(limits.slot_bytes, limits.max_slot_bytes);
   return limits;
 }
 
 // The most paths of a batch among ranks. Its kept trajectories may all wait in the host's memory
 // for rank 0 to write them.
-std::uint64_t most_paths_in_queue(const Plan& plan) {
+std::uint64_t max_paths_in_queue(const Plan& plan) {
   const std::uint64_t path_bytes =
       sizeof(double) * plan.scenarios() * plan.outputs.observed_names().size() * plan.grid.times();
   const std::uint64_t room = std::min(std::uint64_t{256} << 20, available_memory(0) / 16);
@@ -73,33 +73,32 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   while (context.observations_per_job > 1 && wished_paths * path_bytes() > limits.slot_bytes) {
     context.observations_per_job /= 2;
   }
-  constexpr std::uint64_t most_paths = most_job_paths;
-  if (least_paths > most_paths || least_paths * path_bytes() > limits.most_slot_bytes) {
+  constexpr std::uint64_t max_paths = max_job_paths;
+  if (least_paths > max_paths || least_paths * path_bytes() > limits.max_slot_bytes) {
     if (plan.sampling.islands > 0) {
       refuse(
           "an island of every scenario must be in memory at once: {} x {} x {} = {}, and there is "
           "room for {} in {}; take fewer --paths and more --islands, or fewer scenarios",
           counted(leaf, "path"), counted(scenarios, "scenario"), counted(path_bytes(), "byte"),
           byte_size(static_cast<double>(leaf * scenarios) * static_cast<double>(path_bytes())),
-          counted(std::min(most_paths, limits.most_slot_bytes / path_bytes()), "path"),
+          counted(std::min(max_paths, limits.max_slot_bytes / path_bytes()), "path"),
           byte_size(
-              static_cast<double>(std::min(limits.most_slot_bytes, most_paths * path_bytes()))));
+              static_cast<double>(std::min(limits.max_slot_bytes, max_paths * path_bytes()))));
     }
     refuse(
         "the smallest batch of {} takes {}, and at most {} can be had; use fewer scenarios, "
         "replicates or threads",
         counted(scenarios, "scenario"), byte_size(static_cast<double>(least_paths * path_bytes())),
-        byte_size(
-            static_cast<double>(std::min(limits.most_slot_bytes, most_paths * path_bytes()))));
+        byte_size(static_cast<double>(std::min(limits.max_slot_bytes, max_paths * path_bytes()))));
   }
-  const std::uint64_t paths = std::min(
-      {asked != 0 ? asked : limits.batch_paths / scenarios,
-       (asked != 0 ? limits.most_slot_bytes : limits.slot_bytes) / path_bytes() / scenarios,
-       most_paths / scenarios, demands.shared_out ? most_paths_in_queue(plan) : most_paths});
+  const std::uint64_t paths =
+      std::min({asked != 0 ? asked : limits.batch_paths / scenarios,
+                (asked != 0 ? limits.max_slot_bytes : limits.slot_bytes) / path_bytes() / scenarios,
+                max_paths / scenarios, demands.shared_out ? max_paths_in_queue(plan) : max_paths});
   const std::uint64_t whole_run = std::bit_ceil(divide_up(plan.sampling.window().count, leaf));
   const std::uint64_t size =
       leaf * std::clamp<std::uint64_t>(std::bit_floor(paths / leaf), 1, whole_run);
-  const bool saved_fits = saved * scenarios * path_bytes() <= limits.most_slot_bytes;
+  const bool saved_fits = saved * scenarios * path_bytes() <= limits.max_slot_bytes;
   context.capacity = std::max(size, saved_fits ? saved : 0);
   return size;
 }
@@ -114,7 +113,7 @@ Engine::Engine(const Plan& plan, const Resources& resources, Demands demands)
       largest_batch_(size_batches(context_, resources.batch, demands)) {
   context_.place_inputs();
   if (layout().cells() > 0) {
-    context_.edges = backend_->allocate(layout().probes() * most_edges * sizeof(double));
+    context_.edges = backend_->allocate(layout().slots() * max_edges * sizeof(double));
   }
   const bool one_batch = !demands.shared_out && plan.sampling.window().count <= batch_size();
   while (runners_.size() < (one_batch ? 1 : concurrency() + 1)) {
@@ -128,8 +127,7 @@ std::uint64_t Engine::batch_size() const {
   if (plan.sampling.islands > 0) {
     return largest_batch_;
   }
-  const std::uint64_t leaves =
-      context_.sizer.most_paths() / plan.scenarios() / plan.sampling.leaf();
+  const std::uint64_t leaves = context_.sizer.max_paths() / plan.scenarios() / plan.sampling.leaf();
   return std::min(largest_batch_,
                   plan.sampling.leaf() * std::bit_floor(std::max<std::uint64_t>(1, leaves)));
 }
@@ -145,9 +143,9 @@ void Engine::run_in_turn(Range paths, const std::function<void(BatchResult&)>& u
 void Engine::use_grids(std::span<const HistogramGrid> grids) {
   context_.grids = grids;
   if (context_.edges) {
-    std::vector<double> edges(grids.size() * most_edges);
-    for (std::size_t probe = 0; probe < grids.size(); ++probe) {
-      std::ranges::copy(grids[probe].edges, &edges[probe * most_edges]);
+    std::vector<double> edges(grids.size() * max_edges);
+    for (std::size_t slot = 0; slot < grids.size(); ++slot) {
+      std::ranges::copy(grids[slot].edges, &edges[slot * max_edges]);
     }
     runner().worker().copy({context_.edges.get(), edges.data(), edges.size() * sizeof(double)});
   }

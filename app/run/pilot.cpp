@@ -51,15 +51,15 @@ class GridMaker {
   GridMaker(const Plan& plan, const SeriesLayout& layout, unsigned threads)
       : plan_(plan),
         layout_(layout),
-        levels_(layout.pilot_levels()),
+        levels_(layout.pilot_probabilities()),
         threads_(threads),
-        grids_(layout.probes()) {}
+        grids_(layout.slots()) {}
 
-  void add(std::size_t probe, std::span<const double> values) {
-    std::vector<double>& sample = waiting_[probe];
+  void add(std::size_t slot, std::span<const double> values) {
+    std::vector<double>& sample = waiting_[slot];
     sample.insert(sample.end(), values.begin(), values.end());
     if (sample.size() == plan_.outputs.pilot_paths) {
-      ready_.emplace_back(probe, std::move(waiting_.extract(probe).mapped()));
+      ready_.emplace_back(slot, std::move(waiting_.extract(slot).mapped()));
     }
     if (ready_.size() >= 512 && plan_.outputs.weight.empty()) {
       sort_ready();
@@ -74,10 +74,10 @@ class GridMaker {
  private:
   void sort_ready() {
     pool_.share_out(threads_, ready_.size(), [&](std::size_t /*thread*/, std::uint64_t i) {
-      const auto& [probe, sample] = ready_[i];
-      grids_[probe] = make_grid(sample, levels_);
-      if (const std::optional<std::size_t> weights = layout_.weight_probe(probe)) {
-        weigh_grid(grids_[probe], sample,
+      const auto& [slot, sample] = ready_[i];
+      grids_[slot] = make_grid(sample, levels_);
+      if (const std::optional<std::size_t> weights = layout_.weight_slot(slot)) {
+        weigh_grid(grids_[slot], sample,
                    std::ranges::find(ready_, *weights, &Sample::first)->second, levels_,
                    plan_.outputs.likelihood_ratio);
       }
@@ -85,7 +85,7 @@ class GridMaker {
     ready_.clear();
   }
 
-  using Sample = std::pair<std::size_t, std::vector<double>>;  // a probe and its values
+  using Sample = std::pair<std::size_t, std::vector<double>>;  // a slot and its values
 
   const Plan& plan_;
   const SeriesLayout& layout_;
@@ -147,11 +147,11 @@ Plan pilot_of(const Plan& plan, std::size_t first_scenario, std::size_t scenario
 
 // A few steps without draws on demand cost next to nothing, however small the run is.
 std::uint64_t pilot_size(const Plan& plan) {
-  const bool is_affordable = plan.sampling.paths >= most_pilot_paths / 2 ||
+  const bool is_affordable = plan.sampling.paths >= max_pilot_paths / 2 ||
                              (plan.sampling.paths >= 2048 && plan.grid.steps <= 2048) ||
                              (plan.grid.steps <= 64 && !plan.model.plugin.draws_on_demand());
   return is_affordable || !SeriesLayout(plan).needs_pilot()
-             ? most_pilot_paths
+             ? max_pilot_paths
              : std::bit_ceil(std::max<std::uint64_t>(plan.sampling.paths, MP_TILE_LANES));
 }
 
@@ -176,15 +176,15 @@ std::vector<HistogramGrid> run_pilot(const Plan& plan, const Resources& resource
     Engine engine(pilot, one_batch);
     engine.send_trajectories_to([&](const TrajectoryPiece& piece) {
       const std::vector<std::size_t>& observed = layout.columns_at(piece.time);
-      maker.add(layout.probe(piece.time, first + piece.scenario,
-                             std::ranges::find(observed, piece.column) - observed.begin()),
+      maker.add(layout.slot(piece.time, first + piece.scenario,
+                            std::ranges::find(observed, piece.column) - observed.begin()),
                 piece.values);
     });
     engine.run_in_turn({0, pilot_paths}, [&](const BatchResult& batch) {
       const PathBlock& block = batch.block;
       for (std::size_t scenario = 0; scenario < pilot.scenarios(); ++scenario) {
         for (std::size_t column = 0; column < block.columns.size(); ++column) {
-          maker.add(layout.probe(layout.final_stage(), first + scenario, column),
+          maker.add(layout.slot(layout.final_stage(), first + scenario, column),
                     {block.columns[column] + scenario * block.scenario_stride, block.paths.count});
         }
       }

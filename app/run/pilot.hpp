@@ -21,7 +21,7 @@ Plan pilot_of(const Plan& plan, std::size_t first_scenario, std::size_t scenario
 // The paths that this plan's pilot should have: a small run gets one of about its own size.
 std::uint64_t pilot_size(const Plan& plan);
 
-// One histogram grid for each probe of the plan's SeriesLayout, from its pilot_paths paths of
+// One histogram grid for each slot of the plan's SeriesLayout, from its pilot_paths paths of
 // each scenario, spread over the run's rows of parameters and initial states. None if the
 // statistics need none.
 std::vector<HistogramGrid> run_pilot(const Plan& plan, const Resources& resources);

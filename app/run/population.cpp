@@ -42,7 +42,7 @@ Population::OwnedArrays Population::allocate(std::uint64_t paths) {
   const std::uint64_t rows = plan_.state_rows();
   const std::uint64_t path_bytes =
       2 * (8 * rows + 9) + 8 * plan_.output_rows() + limits_.extra_path_bytes;
-  const std::uint64_t most = std::min(most_job_paths, 3 * limits_.most_slot_bytes / path_bytes);
+  const std::uint64_t most = std::min(max_job_paths, 3 * limits_.max_slot_bytes / path_bytes);
   if (paths == 0 || paths > most) {
     refuse("at {} a path, there is room for 1 to {} here, and not for {}",
            counted(path_bytes, "byte"), counted(most, "path"), with_commas(paths));

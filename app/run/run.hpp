@@ -18,7 +18,7 @@ struct RunSetup {
 
 class Run {
  public:
-  // Checks that all ranks hold the same simulation. `output` may be null.
+  // Checks that all ranks hold the same plan. `output` may be null.
   Run(Communicator& communicator, Plan plan, OutputFile* output, RunSetup setup);
 
   // One of these is called, once. The output has reopened the partial file; the whole one has fewer

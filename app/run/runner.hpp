@@ -42,7 +42,7 @@ struct RunContext {
 
   std::vector<PlacedInputs> inputs;  // of each program
   std::span<const HistogramGrid> grids;
-  Memory edges;  // [probe][most_edges]
+  Memory edges;  // [slot][max_edges]
   TrajectorySink keep;
 };
 

@@ -110,8 +110,8 @@ std::string Trial::key_of(const std::string& question) const {
   hash.add(fmt::format("{} {} {} {} {} {} {} {}", fmt::ptr(&model.plugin.table()), grid.first_step,
                        grid.steps, grid.dt, grid.observe_every, plan_.sampling.replicates,
                        inputs.initial_digest, question));
-  hash.add(model.parameters.lengths, model.parameters.values, model.rule, grid.calendar.segments(),
-           grid.observed_steps);
+  hash.add(model.parameters.lengths, model.parameters.values, *model.constants, model.rule,
+           grid.calendar.segments(), grid.observed_steps);
   for (const auto& [name, times] : grid.calendar.events()) {
     hash.add(name, times);
   }

@@ -11,7 +11,7 @@
 namespace manypaths {
 
 // A longer run's trial is cut short, since longer steps would make another model of it.
-inline constexpr std::uint64_t most_trial_steps = 16384;
+inline constexpr std::uint64_t max_trial_steps = 16384;
 
 struct SampledPath {
   int status;

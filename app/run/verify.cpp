@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstring>
-#include <manypaths/detail/model/tally.hpp>
+#include <manypaths/detail/model/score_groups.hpp>
 
 #include "core/bytes.hpp"
 #include "core/numbers.hpp"

@@ -72,7 +72,7 @@ HistogramGrid make_grid(std::vector<double> sample, std::span<const double> leve
   grid.bins = even_bins(sample[0], sample[last], grid.whole);
   grid.edges = grid.bins;
   // A small pilot, or one in which paths failed, has fewer values, and each counts for more.
-  const std::size_t cells = most_pilot_paths / values_per_cell;
+  const std::size_t cells = max_pilot_paths / values_per_cell;
   for (std::size_t i = 0; i <= cells; ++i) {
     grid.edges.push_back(sample[i * last / cells]);
   }

@@ -39,21 +39,20 @@ std::size_t Estimates::contrast(std::size_t scenario, std::size_t column, std::s
                        std::ranges::lower_bound(contrasts_, pair) - contrasts_.begin());
 }
 
-Distribution Estimates::distribution(std::size_t probe) const {
-  const std::optional<std::size_t> weights = layout_.weight_probe(probe);
-  return {grids_[probe], cells_.subspan(probe * layout_.probe_cells(), layout_.probe_cells()),
-          roots_[layout_.values(probe)], plan_,
+Distribution Estimates::distribution(std::size_t slot) const {
+  const std::optional<std::size_t> weights = layout_.weight_slot(slot);
+  return {grids_[slot], cells_.subspan(slot * layout_.slot_cells(), layout_.slot_cells()),
+          roots_[layout_.values(slot)], plan_,
           weights ? &roots_[layout_.values(*weights)] : nullptr};
 }
 
 double Estimates::offset_from_centre(std::size_t scenario, std::size_t column) const {
   const Moments& values = roots_[final_series(scenario, column)];
-  return (values.mean_high -
-          grids_[layout_.probe(layout_.final_stage(), scenario, column)].centre) +
+  return (values.mean_high - grids_[layout_.slot(layout_.final_stage(), scenario, column)].centre) +
          values.mean_low;
 }
 
-void Estimates::for_each_probe(
+void Estimates::for_each_slot(
     const std::function<void(const std::string&, const Place&, std::size_t)>& visit) const {
   for (std::size_t stage = 0; stage <= layout_.final_stage(); ++stage) {
     const bool is_final = stage == layout_.final_stage();
@@ -61,7 +60,7 @@ void Estimates::for_each_probe(
     for (std::size_t i = 0; i < plan_.scenarios() * columns.size(); ++i) {
       Place place{i / columns.size(), columns[i % columns.size()], stage};
       place.resize(is_final ? 2 : 3);
-      visit(is_final ? "final" : "time", place, layout_.probe(stage, 0, i));
+      visit(is_final ? "final" : "time", place, layout_.slot(stage, 0, i));
     }
   }
 }
@@ -223,7 +222,7 @@ Estimate Estimates::with_controls(std::size_t scenario, std::size_t column) cons
   std::vector<double> errors;
   for (std::size_t i = 0; i < sampled.coefficients.size(); ++i) {
     const ControlVariate& control = plan_.outputs.controls[controls[i]];
-    if (!(std::abs(control_error(control, scenario)) > most_control_errors)) {
+    if (!(std::abs(control_error(control, scenario)) > max_control_errors)) {
       used.push_back(i);
       columns.push_back(control.control);
       errors.push_back(as_sampled(final_series(scenario, control.control)).mean -

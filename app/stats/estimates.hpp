@@ -30,24 +30,24 @@ class Estimates {
   [[nodiscard]] const SeriesLayout& layout() const { return layout_; }
   [[nodiscard]] const Moments& moments(std::size_t series) const { return roots_[series]; }
   [[nodiscard]] std::size_t final_series(std::size_t scenario, std::size_t column) const {
-    return layout_.values(layout_.probe(layout_.final_stage(), scenario, column));
+    return layout_.values(layout_.slot(layout_.final_stage(), scenario, column));
   }
 
   [[nodiscard]] Summary summary(std::size_t series) const {
     return summarise(roots_[series], roots_[series]);
   }
-  [[nodiscard]] const HistogramGrid& grid(std::size_t probe) const { return grids_[probe]; }
+  [[nodiscard]] const HistogramGrid& grid(std::size_t slot) const { return grids_[slot]; }
   [[nodiscard]] std::span<const WideSum> scores() const { return scores_; }
   // One number of one scenario's records, from each island.
   [[nodiscard]] std::vector<double> of_islands(std::size_t scenario, std::size_t place) const;
-  [[nodiscard]] Distribution distribution(std::size_t probe) const;
+  [[nodiscard]] Distribution distribution(std::size_t slot) const;
 
   // A final output's plain mean, less the pilot's.
   [[nodiscard]] double offset_from_centre(std::size_t scenario, std::size_t column) const;
 
-  // Calls visit(stage, place, probe) for each probe. The stage is "final" or "time", and the place
+  // Calls visit(stage, place, slot) for each slot. The stage is "final" or "time", and the place
   // is that in the arrays whose names start so.
-  void for_each_probe(
+  void for_each_slot(
       const std::function<void(const std::string&, const Place&, std::size_t)>& visit) const;
 
   // Fills in a series' mean, standard error and counts, in whichever of the arrays KIND_mean,

@@ -1,7 +1,7 @@
 #include "stats/group_estimates.hpp"
 
 #include <cmath>
-#include <manypaths/detail/model/tally.hpp>
+#include <manypaths/detail/model/score_groups.hpp>
 
 #include "stats/reduce.hpp"
 #include "stats/skew_allowance.hpp"

@@ -26,9 +26,9 @@ class Histograms : public Statistic {
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+    estimates.for_each_slot([&](const std::string& stage, const Place& place, std::size_t slot) {
       if (results.at(stage + "_count", place) > 0) {
-        const Distribution distribution = estimates.distribution(probe);
+        const Distribution distribution = estimates.distribution(slot);
         std::ranges::copy(distribution.bin_counts(),
                           results.part(stage + "_histogram", place).begin());
         std::ranges::copy(distribution.bin_bounds(),

@@ -22,7 +22,7 @@ class Means : public Statistic {
   [[nodiscard]] bool is_wanted(const Plan& /*plan*/) const override { return true; }
 
   [[nodiscard]] Sums sums(const Plan& /*plan*/) const override {
-    return {Sums::Site::probe, 1, true};
+    return {Sums::Site::slot, 1, true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
@@ -52,8 +52,8 @@ class Means : public Statistic {
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
-      const std::size_t series = estimates.layout().values(probe);
+    estimates.for_each_slot([&](const std::string& stage, const Place& place, std::size_t slot) {
+      const std::size_t series = estimates.layout().values(slot);
       const Summary summary = estimates.summary(series);
       estimates.store(results, stage, place, series);
       results.set(stage + "_variance", place, summary.variance);
@@ -137,9 +137,9 @@ class Means : public Statistic {
 
   // The profile over time, with a row for each output and scenario.
   [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
-    constexpr std::size_t most_times = 9;
-    constexpr std::size_t most_rows = 60;
-    const std::vector<std::size_t> times = spread_evenly(results.plan.grid.times(), most_times);
+    constexpr std::size_t max_times = 9;
+    constexpr std::size_t max_rows = 60;
+    const std::vector<std::size_t> times = spread_evenly(results.plan.grid.times(), max_times);
     if (times.empty()) {
       return {};
     }
@@ -158,8 +158,8 @@ class Means : public Statistic {
       if (!results.plan.outputs.columns[output].observed) {
         continue;
       }
-      if (table.rows.size() > most_rows) {
-        table.title += fmt::format(" (the first {} rows; export gives all)", most_rows);
+      if (table.rows.size() > max_rows) {
+        table.title += fmt::format(" (the first {} rows; export gives all)", max_rows);
         break;
       }
       std::vector<std::string>& row = table.rows.emplace_back(1, results.output(output));

@@ -1,7 +1,7 @@
 // The arithmetic of the reduction, shared by the CPU and the GPU so that they give the same bits.
 //
-// A leaf is 1024 consecutive paths of the run (design.hpp has the rule for replicates). Lane j of
-// 32 takes values j, j + 32, ... in order; then lane j absorbs lane j + 16, j + 8 and so on. A
+// A leaf is 1024 consecutive paths of the run (plan/parts.hpp has the rule for replicates). Lane j
+// of 32 takes values j, j + 32, ... in order; then lane j absorbs lane j + 16, j + 8 and so on. A
 // first pass finds a centre, and a second the deviations from it. Leaves merge pairwise in one
 // binary tree. Values that are not finite are passed over, and merging with nothing changes
 // nothing.

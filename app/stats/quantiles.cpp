@@ -33,17 +33,17 @@ class ByLevel : public Statistic {
               names_.array + "s/*", true},
              {"time_" + names_.array, by_output({"time", axis}), names_.plural + " at each time",
               false, "", true}},
-            {{axis, {levels(plan).size(), {}, levels(plan)}}}};
+            {{axis, {probabilities(plan).size(), {}, probabilities(plan)}}}};
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    const std::vector<double> wanted = levels(results.plan);
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+    const std::vector<double> wanted = probabilities(results.plan);
+    estimates.for_each_slot([&](const std::string& stage, const Place& place, std::size_t slot) {
       if (results.at(stage + "_count", place) > 0) {
-        const Distribution distribution = estimates.distribution(probe);
+        const Distribution distribution = estimates.distribution(slot);
         const std::span<double> values = results.part(stage + "_" + names_.array, place);
         for (std::size_t i = 0; i < wanted.size(); ++i) {
-          const double found = value(estimates, distribution, probe, i, wanted[i]);
+          const double found = value(estimates, distribution, slot, i, wanted[i]);
           const bool is_reached = std::isnan(found) ||
                                   distribution.paths_beyond(wanted[i]) + 1e-6 >= fewest_paths_ ||
                                   distribution.extreme(true) == distribution.extreme(false);
@@ -73,7 +73,7 @@ class ByLevel : public Statistic {
 
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
     std::vector<TextColumn> columns;
-    for (const double level : levels(results.plan)) {
+    for (const double level : probabilities(results.plan)) {
       columns.push_back({fmt::format("{}{:.6g}%", names_.heading, 100 * level),
                          [&, i = columns.size()](const Place& place) {
                            return to_spread(results.part("final_" + names_.array, place)[i],
@@ -86,7 +86,7 @@ class ByLevel : public Statistic {
  private:
   // For level number `index`.
   [[nodiscard]] virtual double value(const Estimates& estimates, const Distribution& distribution,
-                                     std::size_t probe, std::size_t index, double level) const = 0;
+                                     std::size_t slot, std::size_t index, double level) const = 0;
 
   Names names_;
   double fewest_paths_;
@@ -102,7 +102,7 @@ class Quantiles : public ByLevel {
 
  private:
   [[nodiscard]] double value(const Estimates& /*estimates*/, const Distribution& distribution,
-                             std::size_t /*probe*/, std::size_t /*index*/,
+                             std::size_t /*slot*/, std::size_t /*index*/,
                              double level) const override {
     return distribution.quantile(level);
   }
@@ -119,20 +119,20 @@ class TailMeans : public ByLevel {
     return {{"tail-means", "the mean beyond each level, on its nearer side", "tail_level"}};
   }
 
-  [[nodiscard]] std::vector<double> pilot_levels(const Plan& plan) const override {
-    return levels(plan);
+  [[nodiscard]] std::vector<double> pilot_probabilities(const Plan& plan) const override {
+    return probabilities(plan);
   }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    return {Sums::Site::probe, levels(plan).size()};
+    return {Sums::Site::slot, probabilities(plan).size()};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
     std::vector<Series> all;
-    for (const double level : levels(batch.plan)) {
+    for (const double level : probabilities(batch.plan)) {
       all.push_back({.a = batch.at(0, site.scenario, site.column),
                      .weight = batch.weights(site.scenario),
-                     .centre_a = batch.grids[site.probe].quantiles[all.size()],
+                     .centre_a = batch.grids[site.slot].quantiles[all.size()],
                      .kind = tail_is_above(level) ? Series::Kind::above : Series::Kind::below});
     }
     return all;
@@ -140,13 +140,13 @@ class TailMeans : public ByLevel {
 
  private:
   [[nodiscard]] double value(const Estimates& estimates, const Distribution& distribution,
-                             std::size_t probe, std::size_t index, double level) const override {
-    const std::size_t series = estimates.layout().index(*this, probe, index);
+                             std::size_t slot, std::size_t index, double level) const override {
+    const std::size_t series = estimates.layout().index(*this, slot, index);
     const double paths_per_weight =
         static_cast<double>(estimates.moments(series).count) / distribution.total();
-    const bool is_weighted = estimates.layout().weight_probe(probe).has_value();
+    const bool is_weighted = estimates.layout().weight_slot(slot).has_value();
     return distribution.tail_mean(
-        level, estimates.grid(probe).quantiles[index],
+        level, estimates.grid(slot).quantiles[index],
         estimates.summary(series).mean * (is_weighted ? paths_per_weight : 1));
   }
 };

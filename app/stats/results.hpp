@@ -93,7 +93,7 @@ struct Results {
     return schema.shapes.at(array.name);
   }
 
-  // Gives the results their design's arrays, with nothing known yet.
+  // Gives the results their plan's arrays, with nothing known yet.
   void reset_arrays();
 
   // The numbers under these leading indices.

@@ -108,8 +108,8 @@ struct Series {
 
 // A histogram has up to this many rising edges. Cell 2 i + 1 counts the values equal to edge i, and
 // the even cells those between, so a value that many paths share is counted exactly.
-inline constexpr std::uint32_t most_edges = 1344;
-inline constexpr std::uint32_t histogram_cells = 2 * most_edges + 1;
+inline constexpr std::uint32_t max_edges = 1344;
+inline constexpr std::uint32_t histogram_cells = 2 * max_edges + 1;
 
 // A cell's weight is the exact sum of weights that are rounded to floats. It has this many limbs,
 // and limb i counts units of 2^(24 i - 149).

@@ -42,9 +42,10 @@ SeriesLayout::SeriesLayout(const Plan& plan)
     blocks_.push_back({statistic, sums, width, 1 + (sums.with_units ? unit_series_ : 0)});
     width += sums.count * blocks_.back().stride;
     pilot_ = std::max(pilot_, statistic->pilot());
-    std::ranges::copy(statistic->pilot_levels(plan), std::back_inserter(pilot_levels_));
+    std::ranges::copy(statistic->pilot_probabilities(plan),
+                      std::back_inserter(pilot_probabilities_));
   }
-  starts_[1] = probes() * widths_[0];
+  starts_[1] = slots() * widths_[0];
   starts_[2] = starts_[1] + widths_[1];
   starts_[3] = starts_[2] + scenarios_ * widths_[2];
 }
@@ -55,20 +56,20 @@ std::size_t SeriesLayout::index(const Statistic& statistic, std::size_t site, st
   return starts_[kind] + site * widths_[kind] + block.offset + i * block.stride;
 }
 
-std::optional<std::size_t> SeriesLayout::weight_probe(std::size_t of) const {
+std::optional<std::size_t> SeriesLayout::weight_slot(std::size_t of) const {
   const std::optional<std::size_t> column = plan_.outputs.weight_column();
   if (!column) {
     return std::nullopt;
   }
   const std::size_t stage = std::min(times_, of / (scenarios_ * observed_.size()));
   const std::vector<std::size_t>& columns = columns_at(stage);
-  return of - (of - probe(stage, 0, 0)) % columns.size() +
+  return of - (of - slot(stage, 0, 0)) % columns.size() +
          (std::ranges::find(columns, *column) - columns.begin());
 }
 
 std::vector<bool> SeriesLayout::shared_with(const SeriesLayout& smaller) const {
   std::vector<bool> is_shared(size());
-  const std::array<std::size_t, 3> sites{probes(), 1, scenarios_};
+  const std::array<std::size_t, 3> sites{slots(), 1, scenarios_};
   for (const Block& block : smaller.blocks_) {
     for (std::size_t site = 0; site < sites[static_cast<std::size_t>(block.sums.site)]; ++site) {
       std::fill_n(is_shared.begin() + index(*block.statistic, site),
@@ -95,11 +96,11 @@ void SeriesLayout::add_site(Sums::Site kind, const BatchValues& batch, SumSite s
 
 void SeriesLayout::add_series(std::size_t stage, BatchValues batch,
                               std::vector<Series>& series) const {
-  batch.grids = batch.grids.subspan(batch.grids.empty() ? 0 : probe(stage, 0, 0));
-  std::size_t probes_so_far = 0;
+  batch.grids = batch.grids.subspan(batch.grids.empty() ? 0 : slot(stage, 0, 0));
+  std::size_t slots_so_far = 0;
   for (std::size_t scenario = 0; scenario < scenarios_; ++scenario) {
     for (const std::size_t column : columns_at(stage)) {
-      add_site(Sums::Site::probe, batch, {scenario, column, probes_so_far++}, series);
+      add_site(Sums::Site::slot, batch, {scenario, column, slots_so_far++}, series);
     }
   }
   if (stage == final_stage()) {

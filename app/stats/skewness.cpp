@@ -60,7 +60,7 @@ class DistributionShape : public Statistic {
     };
     for_each_output(results, [&](const Place& place) {
       const HistogramGrid& grid =
-          estimates.grid(layout.probe(layout.final_stage(), place[0], place[1]));
+          estimates.grid(layout.slot(layout.final_stage(), place[0], place[1]));
       const std::size_t squares = layout.index(*this, place[0], 2 * place[1]);
       const double s = (grid.centre + rough_spread(grid)) - grid.centre;
       const double mean = estimates.offset_from_centre(place[0], place[1]);

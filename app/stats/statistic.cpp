@@ -36,7 +36,7 @@ bool Statistic::is_wanted(const Plan& plan) const {
   return plan.outputs.statistics.contains(option().value().name);
 }
 
-std::vector<double> Statistic::levels(const Plan& plan) const {
+std::vector<double> Statistic::probabilities(const Plan& plan) const {
   return is_wanted(plan) ? plan.outputs.statistics.at(option().value().name)
                          : std::vector<double>{};
 }

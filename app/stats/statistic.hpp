@@ -19,16 +19,16 @@ class Estimates;
 struct StatisticOption {
   std::string name;
   std::string help;
-  std::string axis{};  // of its levels between 0 and 1; empty for a plain flag
+  std::string axis{};  // of its probabilities; empty for a plain flag
 };
 
 // What a statistic needs of the pilot run: nothing, the grids' centres, or counts over their edges.
 enum class Pilot : std::uint8_t { none, centres, counts };
 
-// The series that a statistic has the reduction add up: `count` of them for each site. A probe is
-// one column of one scenario, at an observation time or at the end.
+// The series that a statistic has the reduction add up: `count` of them for each site. An output
+// slot is one column of one scenario, at an observation time or at the end.
 struct Sums {
-  enum class Site : std::uint8_t { probe, run, scenario };
+  enum class Site : std::uint8_t { slot, run, scenario };
 
   Site site = Site::run;
   std::size_t count = 0;
@@ -60,7 +60,7 @@ struct BatchValues {
 struct SumSite {
   std::size_t scenario = 0;
   std::size_t column = 0;
-  std::size_t probe = 0;  // among those of the stage
+  std::size_t slot = 0;  // among those of the stage
 };
 
 // One entry of an output in JSON or CSV. Either name may be empty, which leaves it out there.
@@ -105,8 +105,10 @@ class Statistic {
 
   [[nodiscard]] virtual Pilot pilot() const { return Pilot::none; }
 
-  // The levels at which it wants the pilot's quantiles, in HistogramGrid::quantiles.
-  [[nodiscard]] virtual std::vector<double> pilot_levels(const Plan& /*plan*/) const { return {}; }
+  // The probabilities at which it wants the pilot's quantiles, in HistogramGrid::quantiles.
+  [[nodiscard]] virtual std::vector<double> pilot_probabilities(const Plan& /*plan*/) const {
+    return {};
+  }
 
   [[nodiscard]] virtual Sums sums(const Plan& /*plan*/) const { return {}; }
 
@@ -138,7 +140,7 @@ class Statistic {
   }
 
   // What its option was given.
-  [[nodiscard]] std::vector<double> levels(const Plan& plan) const;
+  [[nodiscard]] std::vector<double> probabilities(const Plan& plan) const;
 };
 
 // The axes of an array of the final outputs, followed by any more.

@@ -30,7 +30,7 @@ std::vector<Tail> tails_of(const Plan& plan) {
   for (const bool is_mean : {true, false}) {
     std::size_t index = 0;
     for (const double level :
-         (is_mean ? tail_means_statistic() : quantiles_statistic())->levels(plan)) {
+         (is_mean ? tail_means_statistic() : quantiles_statistic())->probabilities(plan)) {
       tails.push_back({is_mean, index++, level});
     }
   }
@@ -123,12 +123,13 @@ class TailErrors : public Statistic {
   [[nodiscard]] bool is_wanted(const Plan& plan) const override { return !tails_of(plan).empty(); }
   [[nodiscard]] Pilot pilot() const override { return Pilot::counts; }
 
-  [[nodiscard]] std::vector<double> pilot_levels(const Plan& plan) const override {
-    return plan.outputs.tail_sums ? quantiles_statistic()->levels(plan) : std::vector<double>{};
+  [[nodiscard]] std::vector<double> pilot_probabilities(const Plan& plan) const override {
+    return plan.outputs.tail_sums ? quantiles_statistic()->probabilities(plan)
+                                  : std::vector<double>{};
   }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    return {Sums::Site::probe, plan.outputs.tail_sums ? tails_of(plan).size() : 0, true};
+    return {Sums::Site::slot, plan.outputs.tail_sums ? tails_of(plan).size() : 0, true};
   }
 
   // Where the weights' own sum divides, each path's value counts from the mean.
@@ -136,7 +137,7 @@ class TailErrors : public Statistic {
     using enum Series::Kind;
     const std::vector<Tail> tails =
         batch.plan.outputs.tail_sums ? tails_of(batch.plan) : std::vector<Tail>{};
-    const std::vector<double>& pilot = batch.grids[site.probe].quantiles;
+    const std::vector<double>& pilot = batch.grids[site.slot].quantiles;
     const bool is_centred =
         !batch.plan.outputs.weight.empty() && !batch.plan.outputs.likelihood_ratio;
     std::vector<Series> all;
@@ -173,12 +174,12 @@ class TailErrors : public Statistic {
 
   void finish(const Estimates& estimates, Results& results) const override {
     const std::vector<Tail> tails = tails_of(results.plan);
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+    estimates.for_each_slot([&](const std::string& stage, const Place& place, std::size_t slot) {
       const double paths = results.at(stage + "_count", place);
       if (paths < 2 || !(results.plan.outputs.tail_sums || has_plain_tails(results.plan))) {
         return;
       }
-      const Distribution distribution = estimates.distribution(probe);
+      const Distribution distribution = estimates.distribution(slot);
       for (std::size_t i = 0; i < tails.size(); ++i) {
         const Tail& tail = tails[i];
         if (std::isnan(results.part(stage + "_" + tail.array(), place)[tail.index])) {
@@ -187,9 +188,9 @@ class TailErrors : public Statistic {
         double effective_paths = paths;
         double allowance = tail.is_mean ? tail_allowance(distribution, tail.level, paths) : 1;
         if (results.plan.outputs.tail_sums) {
-          const std::size_t series = estimates.layout().index(*this, probe, i);
+          const std::size_t series = estimates.layout().index(*this, slot, i);
           effective_paths = effective_paths_of(
-              results.plan, distribution, tail, estimates.grid(probe).quantiles[i],
+              results.plan, distribution, tail, estimates.grid(slot).quantiles[i],
               estimates.as_sampled(series).std_error * paths / distribution.total(), paths);
           allowance = std::max(results.plan.outputs.weight.empty()
                                    ? allowance

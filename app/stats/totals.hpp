@@ -36,7 +36,7 @@ struct Totals {
   std::vector<PathCounts> path_counts;  // one a scenario
   std::vector<FailedPath> first_failures;
   std::vector<std::uint64_t> running;  // [scenario][time], if a model that stops is observed
-  std::vector<std::uint64_t> cells;    // [probe][SeriesLayout::probe_cells()]
+  std::vector<std::uint64_t> cells;    // [slot][SeriesLayout::slot_cells()]
   std::vector<Moments> first_leaf;     // [scenario][column], for a check that needs no stored paths
   std::uint64_t state_checksum = 0;    // does not depend on the order of the paths
   PathChecksums checksums;

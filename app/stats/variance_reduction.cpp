@@ -130,7 +130,7 @@ class VarianceReduction : public Statistic {
     };
     const auto has_control_off = [&](const Place& place) {
       return any_control(place, "control_error",
-                         [](double errors) { return std::abs(errors) > most_control_errors; });
+                         [](double errors) { return std::abs(errors) > max_control_errors; });
     };
     warn("control_mean_off",
          "a control of {} is more than 5 standard errors from its stated mean, and was left out; "

@@ -19,7 +19,7 @@ inline constexpr double fewest_hits = 2.5;
 inline constexpr double dominant_share = 0.1;
 
 // A control whose mean is this many standard errors from the stated one is left out.
-inline constexpr double most_control_errors = 5;
+inline constexpr double max_control_errors = 5;
 
 // An estimator that lowers a variance by more than this has left only rounding.
 inline constexpr double total_gain = 1e12;

@@ -14,14 +14,14 @@
 namespace manypaths {
 namespace {
 
-constexpr std::uint64_t most_number_bytes = 10;
+constexpr std::uint64_t max_number_bytes = 10;
 
 std::uint64_t packed_bytes(std::uint64_t number) {
   return divide_up(std::bit_width(number | 1), 7);
 }
 
 std::size_t pilot_numbers(const Plan& plan, const SeriesLayout& layout) {
-  return layout.pilot_levels().size() * (plan.outputs.weight.empty() ? 1 : 3);
+  return layout.pilot_probabilities().size() * (plan.outputs.weight.empty() ? 1 : 3);
 }
 
 // A histogram's cells add up to the paths, and take most room if they are equal.
@@ -30,20 +30,20 @@ std::uint64_t totals_bytes(const Plan& plan, std::uint64_t subtrees, bool with_g
   const std::uint64_t scenarios = plan.scenarios();
   const std::uint64_t count = packed_bytes(plan.sampling.paths);
   const std::uint64_t moments = 2 * count + 6 * sizeof(double);
-  const std::uint64_t grid = 8 * (most_edges + histogram_bins + pilot_numbers(plan, layout) + 4);
+  const std::uint64_t grid = 8 * (max_edges + histogram_bins + pilot_numbers(plan, layout) + 4);
   const std::uint64_t islands =
       plan.sampling.islands > 0 ? plan.sampling.window().count / plan.sampling.leaf() : 0;
   return 768 +
          islands *
-             (8 * scenarios * plan.methods.leader().record_width(plan) + 4 * most_number_bytes) +
+             (8 * scenarios * plan.methods.leader().record_width(plan) + 4 * max_number_bytes) +
          score_bytes(plan) + (plan.outputs.group_sums() == 0 ? 0 : 64) +
          plan.methods.leader().section().max_bytes +
-         subtrees * (3 * most_number_bytes + layout.size() * moments) +
-         scenarios * (3 * most_number_bytes + plan.grid.times() * count +
+         subtrees * (3 * max_number_bytes + layout.size() * moments) +
+         scenarios * (3 * max_number_bytes + plan.grid.times() * count +
                       plan.outputs.columns.size() * moments) +
          layout.cells() * (1 + packed_bytes(plan.sampling.paths / histogram_cells + 1) +
                            (plan.outputs.weight.empty() ? 0 : 4)) +
-         (with_grids && layout.needs_pilot() ? layout.probes() * grid : 0);
+         (with_grids && layout.needs_pilot() ? layout.slots() * grid : 0);
 }
 
 // A record has passed its hash, but the settings beside it may have been edited.
@@ -66,13 +66,13 @@ class Fit {
   // Only histograms need a pilot that observes over time. Without them, those histogram grids are
   // blank.
   bool operator()(const std::vector<HistogramGrid>& grids) const {
-    const std::size_t first = layout_.cells() > 0 ? 0 : layout_.probe(layout_.final_stage(), 0, 0);
-    return grids.size() == layout_.probes() &&
+    const std::size_t first = layout_.cells() > 0 ? 0 : layout_.slot(layout_.final_stage(), 0, 0);
+    return grids.size() == layout_.slots() &&
            std::ranges::all_of(std::span(grids).subspan(first), std::cref(*this));
   }
 
   bool operator()(const HistogramGrid& grid) const {
-    return !grid.edges.empty() && grid.edges.size() <= most_edges &&
+    return !grid.edges.empty() && grid.edges.size() <= max_edges &&
            grid.bins.size() == histogram_bins + 1 &&
            grid.quantiles.size() == pilot_numbers(plan_, layout_);
   }

@@ -30,16 +30,16 @@ bool is_later(const Results& shard, const Results& other) {
 }
 
 void require_all(const std::map<std::uint64_t, std::string>& given, std::uint64_t shards) {
-  constexpr std::size_t most_named = 20;
+  constexpr std::size_t max_named = 20;
   std::vector<std::string> missing;
-  for (std::uint64_t shard = 0; shard < shards && missing.size() < most_named; ++shard) {
+  for (std::uint64_t shard = 0; shard < shards && missing.size() < max_named; ++shard) {
     if (!given.contains(shard)) {
       missing.push_back(fmt::format("{}/{}", shard, shards));
     }
   }
   if (const std::uint64_t count = shards - given.size(); count > 0) {
     refuse("{} missing: {}{}", count == 1 ? "a shard is" : counted(count, "shard") + " are",
-           join(missing), count > most_named ? ", ..." : "");
+           join(missing), count > max_named ? ", ..." : "");
   }
 }
 
@@ -58,7 +58,7 @@ void drop_added_sums(const Plan& plan, const Plan& plainer, Totals& totals,
     subtree.moments = std::move(kept);
   }
   for (HistogramGrid& grid : grids) {
-    grid.quantiles.resize(without.pilot_levels().size());
+    grid.quantiles.resize(without.pilot_probabilities().size());
   }
 }
 

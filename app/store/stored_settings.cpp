@@ -108,7 +108,7 @@ Plan read_settings(const h5::Reader& reader) {
   }
   if (!plan.methods.choose_command(reader.has_attribute("method") ? reader.text("method")
                                                                   : "run") ||
-      plan.outputs.pilot_paths == 0 || plan.outputs.pilot_paths > most_pilot_paths) {
+      plan.outputs.pilot_paths == 0 || plan.outputs.pilot_paths > max_pilot_paths) {
     reader.damaged("one of its settings");
   }
   return plan;

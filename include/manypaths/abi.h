@@ -270,7 +270,7 @@ typedef struct mp_job {
   /* For a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
    * is exercised if that pays more than 0, and at least the first number plus the basis functions
    * times the others. Without a rule, a path takes what its latest date pays. */
-  const double* exercise_rule;
+  const double* rule;
   uint64_t rule_numbers; /* of one scenario */
 
   /* Entry k has a path's state after the step first_step + k, and then the normals of

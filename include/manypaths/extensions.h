@@ -173,21 +173,21 @@ typedef struct mp_tally_list {
 /* The job's first row of outputs holds what each path is paid later on. The results are the basis
  * functions, that payment, and 1; or all 0 if exercising is impossible or pays nothing. */
 #define MP_CALL_REGRESSORS 2U
-/* Given one date's part of mp_job.exercise_rule, it updates that row. */
+/* Given one date's part of mp_job.rule, it updates that row. */
 #define MP_CALL_EXERCISE 4U
 /* Given the level to reach, each running path goes on from its own steps_taken, by at most
  * end_step - first_step steps. It ends at that level, and at last_step. The job's outputs are the
  * rows below, and then a second state: that at the path's branching point. */
-#define MP_CALL_CLIMB 8U
+#define MP_CALL_SPLITTING_STEP 8U
 
-#define MP_CLIMB_BEST 0       /* the highest score so far */
-#define MP_CLIMB_GENERATION 1 /* its noise is that of the path 2^32 times this further on */
-#define MP_CLIMB_PARENT 2     /* 0, or how many paths further on lies the one that it retraces */
-#define MP_CLIMB_LEVEL 3      /* it branches from that one once its score is above this */
-#define MP_CLIMB_BRANCH_STEP 4
-#define MP_CLIMB_BRANCH_SCORE 5
-#define MP_CLIMB_WORK 6 /* all steps that were taken in this entry */
-#define MP_CLIMB_ROWS 7
+#define MP_SPLITTING_BEST 0       /* the highest score so far */
+#define MP_SPLITTING_GENERATION 1 /* its noise is that of the path 2^32 times this further on */
+#define MP_SPLITTING_PARENT 2    /* 0, or how many paths further on lies the one that it retraces */
+#define MP_SPLITTING_THRESHOLD 3 /* it branches from that one once its score is above this */
+#define MP_SPLITTING_BRANCH_STEP 4
+#define MP_SPLITTING_BRANCH_SCORE 5
+#define MP_SPLITTING_WORK 6 /* all steps that were taken in this entry */
+#define MP_SPLITTING_ROWS 7
 
 typedef struct mp_methods {
   uint64_t functions; /* the MP_CALL_ bits that it has */

@@ -16,10 +16,10 @@
 #define MP_KERNEL_GLOBAL_SETS 0x200U
 
 /* Each of these adds to what the code can do, so it also serves a run that lacks the bit. */
-#define MP_KERNEL_SCORES 0x1000U     /* it scores them */
-#define MP_KERNEL_ANY_TABLES 0x2000U /* it reads tables that have no index for the GPU */
-#define MP_KERNEL_LIKELIHOOD 0x4000U /* it has MP_CALL_LOG_LIKELIHOOD */
-#define MP_KERNEL_CLIMB 0x8000U      /* it has MP_CALL_CLIMB */
+#define MP_KERNEL_SCORES 0x1000U         /* it scores them */
+#define MP_KERNEL_ANY_TABLES 0x2000U     /* it reads tables that have no index for the GPU */
+#define MP_KERNEL_LIKELIHOOD 0x4000U     /* it has MP_CALL_LOG_LIKELIHOOD */
+#define MP_KERNEL_SPLITTING_STEP 0x8000U /* it has MP_CALL_SPLITTING_STEP */
 #define MP_KERNEL_ABILITIES 0xf000U
 
 /* ---- The kernels of one fat binary ---- */

@@ -27,7 +27,7 @@ BOOST_AUTO_TEST_CASE(jobs_settle_at_the_wished_length_whatever_a_step_costs) {
 BOOST_AUTO_TEST_CASE(batches_shrink_where_one_step_is_too_long) {
   LaunchSizer rule({0.1, 1e9, 1000, 1 << 30});
   rule.learn(80'000, rule.adjusted(1, 1, 0.8));
-  BOOST_TEST(rule.most_paths() == 10'000U);
+  BOOST_TEST(rule.max_paths() == 10'000U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

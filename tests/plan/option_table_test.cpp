@@ -20,6 +20,9 @@ std::string sample_of(const RunOption& field) {
                                                           {"backend", "cpu"},
                                                           {"simd", "avx2"},
                                                           {"params-memory", "constant"},
+                                                          {"event", "fixing=0.5,3M"},
+                                                          {"sweep", "spot=90:110:3"},
+                                                          {"total-error", "call=0.01"},
                                                           {"tolerance", "call=0.1%"}};
   if (special.contains(field.name)) {
     return special.at(field.name);

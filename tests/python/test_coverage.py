@@ -179,7 +179,7 @@ def levels(name, output, goal, truth, seeds=200, **options):
     return Case(run, [mean(truth)], seeds, 0, goal)
 
 
-Y = np.loadtxt(Path(__file__).with_name("autoregression.txt")).ravel()
+Y = np.loadtxt(Path(__file__).parents[1] / "methods/filter/autoregression.txt").ravel()
 
 
 def filtered(observations, **options):

@@ -242,7 +242,7 @@ class CpuBackend : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> make_cpu_backend(const Workload& work, const Resources& resources) {
-  const int simd = simd_level(resources);
+  const int simd = instruction_set(resources);
   if (simd > best_simd()) {
     refuse("--simd is {}, but this processor has at most {}", simd_names[simd],
            simd_names[best_simd()]);

@@ -12,7 +12,7 @@ inline constexpr std::array<const char*, 3> simd_names{"scalar", "avx2", "avx512
 
 int best_simd();
 // The level that a run has chosen, or else the best.
-inline int simd_level(const ResourceChoices& resources) {
+inline int instruction_set(const ResourceChoices& resources) {
   return resources.simd >= 0 ? resources.simd : best_simd();
 }
 

@@ -14,9 +14,9 @@ class ThreadScores {
  public:
   ThreadScores(const PathProgram& program, unsigned threads)
       : threads_(threads), words_(2 * program.score_sums()) {
-    constexpr std::size_t most_words = 16 << 20;
+    constexpr std::size_t max_words = 16 << 20;
     while (words_ > 0 && copies_.size() + 1 < threads &&
-           (copies_.size() + 1) * words_ <= most_words) {
+           (copies_.size() + 1) * words_ <= max_words) {
       copies_.emplace_back(words_);
     }
   }

@@ -46,18 +46,18 @@ TileNoise::TileNoise(const PathProgram& program, int simd)
       mirror_(program.noise.mirror()),
       levels_(program.refinement),
       // Every fill walks down the bridge from its root.
-      most_steps_(generator_ == Generator::sobol
-                      ? MP_FINITE_CHECK_STEPS
-                      : steps_per_fill(normals_per_step_ + uniforms_per_step_ +
-                                       (draws_on_demand_ ? 2 : 0))),
-      normals_(buffer_size(most_steps_, normals_per_step_)),
-      uniforms_(buffer_size(most_steps_, uniforms_per_step_)),
-      details_(buffer_size(most_steps_, levels_ > 0 ? normals_per_step_ : 0)),
-      demand_(draws_on_demand_ ? most_steps_ * 2 * MP_TILE_LANES : 0),
+      max_steps_(generator_ == Generator::sobol
+                     ? MP_FINITE_CHECK_STEPS
+                     : steps_per_fill(normals_per_step_ + uniforms_per_step_ +
+                                      (draws_on_demand_ ? 2 : 0))),
+      normals_(buffer_size(max_steps_, normals_per_step_)),
+      uniforms_(buffer_size(max_steps_, uniforms_per_step_)),
+      details_(buffer_size(max_steps_, levels_ > 0 ? normals_per_step_ : 0)),
+      demand_(draws_on_demand_ ? max_steps_ * 2 * MP_TILE_LANES : 0),
       normal_words_(program, mp::Purpose::normals, has_float_normals_ ? normals_per_step_ : 0,
-                    most_steps_, simd),
-      uniform_words_(program, mp::Purpose::uniforms, uniforms_per_step_, most_steps_, simd),
-      demand_words_(program, mp::Purpose::step_demand, 1, most_steps_, simd) {
+                    max_steps_, simd),
+      uniform_words_(program, mp::Purpose::uniforms, uniforms_per_step_, max_steps_, simd),
+      demand_words_(program, mp::Purpose::step_demand, 1, max_steps_, simd) {
   if (generator_ == Generator::sobol) {
     bridge_ = bridge_of(program);
     directions_ = sobol_directions(bridge_->sobol_nodes * bridge_->slots);

@@ -15,7 +15,7 @@ class TileNoise {
  public:
   TileNoise(const PathProgram& program, int simd);
 
-  [[nodiscard]] std::uint64_t most_steps() const { return most_steps_; }
+  [[nodiscard]] std::uint64_t max_steps() const { return max_steps_; }
 
   // Points the tile at the noise of its steps, for at least its first `lanes` lanes. The steps must
   // not pass a multiple of 64.
@@ -44,7 +44,7 @@ class TileNoise {
   bool is_scalar_;
   std::uint64_t mirror_;
   std::uint32_t levels_;
-  std::uint64_t most_steps_;
+  std::uint64_t max_steps_;
   AlignedArray<double> normals_;
   AlignedArray<double> uniforms_;
   AlignedArray<double> details_;

@@ -179,7 +179,7 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
          (control == nullptr || !control->cancelled)) {
     const std::uint64_t end = std::min(next_check(tile.first_step), steps.end());
     for (; tile.first_step < end; tile.first_step += tile.steps) {
-      tile.steps = std::min(noise_.most_steps(), end - tile.first_step);
+      tile.steps = std::min(noise_.max_steps(), end - tile.first_step);
       noise_.fill(tile, static_cast<int>(members.size()));
       const auto keep = [&](double* kept, std::size_t rows) { for_rows_of(kept, rows, copy_out); };
       if (job.tape != nullptr) {

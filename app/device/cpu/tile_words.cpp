@@ -10,13 +10,13 @@ namespace manypaths {
 
 // Philox's words may start and end inside a block.
 TileWords::TileWords(const PathProgram& program, mp::Purpose purpose, std::uint32_t words_per_step,
-                     std::uint64_t most_steps, int simd)
+                     std::uint64_t max_steps, int simd)
     : philox_(program.noise.seed),
       is_fast_(program.noise.generator == Generator::fast),
       purpose_(purpose),
       words_per_step_(words_per_step),
       code_(noise_code(simd)),
-      words_((most_steps * words_per_step + 8) * MP_TILE_LANES) {}
+      words_((max_steps * words_per_step + 8) * MP_TILE_LANES) {}
 
 const std::uint32_t* TileWords::draw(const std::uint64_t* paths, int lanes, Range steps) {
   const std::uint64_t count = steps.count * words_per_step_;

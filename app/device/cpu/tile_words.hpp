@@ -15,7 +15,7 @@ namespace manypaths {
 class TileWords {
  public:
   TileWords(const PathProgram& program, mp::Purpose purpose, std::uint32_t words_per_step,
-            std::uint64_t most_steps, int simd);
+            std::uint64_t max_steps, int simd);
 
   // Gives [step][word][lane]. The steps must not pass a multiple of 64. `paths` is aligned.
   const std::uint32_t* draw(const std::uint64_t* paths, int lanes, Range steps);

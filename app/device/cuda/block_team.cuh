@@ -93,7 +93,7 @@ struct BlockTeam {
 };
 
 template <class Task>
-__global__ void __launch_bounds__(most_team_lanes)
+__global__ void __launch_bounds__(max_team_lanes)
     interact(const __grid_constant__ Task task, const __grid_constant__ mp_job job,
              std::uint64_t island_size, double* scratch) {
   Island island = island_of(job, island_size, blockIdx.y, blockIdx.x);

@@ -59,7 +59,7 @@ __global__ void repeat_ended_paths(const mp_job job, unsigned times, unsigned ou
 }
 
 __global__ void count_cells(const HistogramTask* tasks, std::uint64_t paths) {
-  __shared__ double edges[most_edges];
+  __shared__ double edges[max_edges];
   __shared__ unsigned counts[histogram_cells];
   const HistogramTask task = tasks[blockIdx.x];
   const unsigned cells = 2 * task.edge_count + 1;

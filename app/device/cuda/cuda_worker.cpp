@@ -148,11 +148,11 @@ class CudaWorker : public Worker {
     mp_job part = job;
     for (std::size_t i = 0; i < recording.steps.size() && !control.cancelled; ++i) {
       // Long stretches go in pieces, between which a request to stop is seen.
-      const std::uint64_t most_steps = std::max<std::uint64_t>(64, (1 << 28) / job.paths);
+      const std::uint64_t max_steps = std::max<std::uint64_t>(64, (1 << 28) / job.paths);
       while (part.first_step < recording.steps[i] && !control.cancelled) {
-        part.end_step = std::min(recording.steps[i], part.first_step + most_steps);
+        part.end_step = std::min(recording.steps[i], part.first_step + max_steps);
         launch(part, job.paths);
-        if (part.end_step / most_steps != part.first_step / most_steps) {
+        if (part.end_step / max_steps != part.first_step / max_steps) {
           stream_->wait();
         }
         part.start = MP_START_CONTINUE;

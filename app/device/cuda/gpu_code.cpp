@@ -13,7 +13,7 @@ namespace {
 bool serves(const mp_gpu_code& code, const KernelShape& wanted, const PathProgram& program) {
   const std::uint32_t may_be_spare =
       MP_KERNEL_ABILITIES |
-      (program.paths <= most_pilot_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
+      (program.paths <= max_pilot_paths ? MP_FEATURE_SHAPED_NOISE | MP_FEATURE_CALENDAR : 0);
   const std::uint32_t differing = (code.features ^ wanted.features) & ~code.ignored_features;
   return code.kinds != 0 && code.bank_sets == wanted.bank_sets &&
          (differing & ~(code.features & may_be_spare)) == 0;
@@ -76,7 +76,7 @@ GpuCode find_gpu_code(const PathProgram& program, const Resources& resources, bo
   shape.architectures = {architecture_of(gpu)};
   shape.features |= has_gpu_index ? 0 : MP_KERNEL_ANY_TABLES;
   if ((shape.features & MP_FEATURE_CONSTANT_BANK) != 0 &&
-      bank_argument_bytes(program) > most_argument_bytes) {
+      bank_argument_bytes(program) > max_argument_bytes) {
     refuse(
         "--params-memory constant: the {} of {}'s constants do not fit the constant bank; use "
         "global",

@@ -1,4 +1,4 @@
-// Finds a variant's GPU code: in its plugin, among what is loaded, in the cache, or from nvcc.
+// Finds a program's GPU code: in its plugin, among what is loaded, in the cache, or from nvcc.
 #pragma once
 
 #include "device/cuda/path_kernel.hpp"

@@ -1,4 +1,4 @@
-// Queues a variant's jobs and calls on a stream, as launches of its model's kernels.
+// Queues a program's jobs and calls on a stream, as launches of its model's kernels.
 #pragma once
 
 #include "device/cuda/gpu_code.hpp"
@@ -40,6 +40,6 @@ class KernelLauncher {
 
 // The bytes of a kernel's argument under MP_FEATURE_CONSTANT_BANK, and the most that CUDA takes.
 std::size_t bank_argument_bytes(const PathProgram& program);
-inline constexpr std::size_t most_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
+inline constexpr std::size_t max_argument_bytes = CUDART_VERSION >= 12010 ? 32764 : 4096;
 
 }  // namespace manypaths

@@ -20,7 +20,7 @@ Memory CudaPool::take(std::size_t bytes, bool is_pinned) {
   if (bytes == 0) {
     return nullptr;
   }
-  constexpr std::size_t most_idle_bytes = 256 << 20;
+  constexpr std::size_t max_idle_bytes = 256 << 20;
   const std::size_t unit = std::clamp<std::size_t>(std::bit_floor(bytes) / 16, 512, 2 << 20);
   const std::pair key(is_pinned, divide_up(bytes, unit) * unit);
   std::unique_lock lock(mutex_);
@@ -33,7 +33,7 @@ Memory CudaPool::take(std::size_t bytes, bool is_pinned) {
   void* start = block.get();
   return {start, [this, key, block = std::move(block)](void* /*start*/) {
             const std::scoped_lock returning(mutex_);
-            if (idle_bytes_ + key.second <= most_idle_bytes) {
+            if (idle_bytes_ + key.second <= max_idle_bytes) {
               idle_.emplace(key, block);
               idle_bytes_ += key.second;
             }

@@ -25,9 +25,9 @@ namespace manypaths {
 namespace {
 
 // A step's code is compiled once for each few of its inputs, and must stay in registers.
-constexpr std::size_t most_state_numbers = 32;
-constexpr std::size_t most_constant_words = 512;
-constexpr std::size_t most_plan_numbers = 1 << 25;
+constexpr std::size_t max_state_numbers = 32;
+constexpr std::size_t max_constant_words = 512;
+constexpr std::size_t max_plan_numbers = 1 << 25;
 
 std::size_t words_of(const Plugin& plugin) {
   return divide_up(plugin.table().constants_bytes, sizeof(double));
@@ -63,13 +63,13 @@ std::string what_bars_adjoint(const Plan& plan) {
   if (plugin.offers(MP_CALL_EXERCISE)) {
     return "the model has early exercise";
   }
-  if (plan.state_rows() > most_state_numbers || words_of(plugin) > most_constant_words) {
-    return fmt::format("the model has over {} numbers of state or {} constants", most_state_numbers,
-                       most_constant_words);
+  if (plan.state_rows() > max_state_numbers || words_of(plugin) > max_constant_words) {
+    return fmt::format("the model has over {} numbers of state or {} constants", max_state_numbers,
+                       max_constant_words);
   }
   if (sets_of(plan) * plan.outputs.columns.size() *
           (derivatives_of(plan).sensitivities.size() + 1) * words_of(plugin) >
-      most_plan_numbers) {
+      max_plan_numbers) {
     return "the run has too many scenarios and step sizes";
   }
   return "";
@@ -111,7 +111,7 @@ void check_array_is_indexed(const Plan& plan, const std::string& wanted) {
       refuse(
           "--sensitivity {}: {} has over {} values, too many for an array of tables in an adjoint "
           "pass; declare it as a table of its own",
-          wanted, other.name, with_commas(most_indexed_values));
+          wanted, other.name, with_commas(max_indexed_values));
     }
   }
 }
@@ -124,11 +124,11 @@ void check_tables(const Plan& plan) {
       continue;
     }
     sums += named.table.size() * plan.outputs.columns.size() * plan.scenarios();
-    if (slot >= 64 || sums > most_score_cells) {
+    if (slot >= 64 || sums > max_score_cells) {
       refuse(
           "--sensitivity {}: a run takes the derivatives by a model's first 64 tables, and up to "
           "{} over all nodes, outputs and scenarios; use --outputs",
-          named.name, with_commas(most_score_cells));
+          named.name, with_commas(max_score_cells));
     }
     check_array_is_indexed(plan, named.name);
     if (prepare_reads(plan, slot)) {
@@ -147,7 +147,7 @@ std::vector<double> largest_outputs(const Trial& trial) {
   std::mutex mutex;
   trial.share(plan.scenarios(), [&](std::size_t scenario) {
     Plan small = pilot_of(plan, scenario, 1, 64);
-    small.grid.steps = std::min(small.grid.steps, most_trial_steps);
+    small.grid.steps = std::min(small.grid.steps, max_trial_steps);
     const PathSample sample = trial.sample(small);
     const std::scoped_lock lock(mutex);
     for (const SampledPath& path : sample.paths) {

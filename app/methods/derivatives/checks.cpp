@@ -54,11 +54,11 @@ Flaws find_flaws(const Plan& plan, const Resources& resources, bool thorough) {
 // in this order.
 Plan with_rows_as_scenarios(Plan plan) {
   const ParameterTable rows = std::exchange(plan.inputs.path_parameters, std::nullopt).value();
-  if (plan.scenarios() * rows.rows > most_scenarios) {
+  if (plan.scenarios() * rows.rows > max_scenarios) {
     refuse(
         "--pathwise searches every row of --path-params in every scenario for jumps, and takes {} "
         "of those; leave it out, to get differences",
-        with_commas(most_scenarios));
+        with_commas(max_scenarios));
   }
   plan.inputs.scenarios = combine(plan.inputs.scenarios, rows);
   plan.sampling.paths = std::exchange(plan.sampling.replicates, 1);

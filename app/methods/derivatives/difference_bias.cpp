@@ -157,7 +157,7 @@ class TimeDifferenceBias : public Statistic {
   }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    return {Sums::Site::probe, first_order_count(plan) * gaps, true};
+    return {Sums::Site::slot, first_order_count(plan) * gaps, true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
@@ -171,7 +171,7 @@ class TimeDifferenceBias : public Statistic {
   [[nodiscard]] Schema schema(const Plan& /*plan*/) const override { return {}; }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+    estimates.for_each_slot([&](const std::string& stage, const Place& place, std::size_t slot) {
       if (stage != "time") {
         return;
       }
@@ -180,7 +180,7 @@ class TimeDifferenceBias : public Statistic {
             allow_for_bias(results, "time_sensitivity", {place[0], place[1], place[2], i}, name,
                            [&](std::size_t which) {
                              return estimates.as_sampled(
-                                 estimates.layout().index(*this, probe, moved * gaps + which));
+                                 estimates.layout().index(*this, slot, moved * gaps + which));
                            });
           });
     });

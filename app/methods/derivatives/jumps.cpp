@@ -118,9 +118,9 @@ class ScenarioSearch {
 
   // False if there are branches to close in on, and it may not.
   bool run(bool may_close_in) {
-    constexpr std::uint64_t most_lines = 48;
+    constexpr std::uint64_t max_lines = 48;
     bool has_crossed = false;
-    for (std::uint64_t number = 0; number < most_lines; ++number) {
+    for (std::uint64_t number = 0; number < max_lines; ++number) {
       // Each scenario gets a few lines, and shares a budget of steps for more.
       const std::uint64_t budget = (has_crossed ? 1 << 22 : 1 << 17) / plan_.scenarios();
       if (number >= (has_crossed ? 3 : 1) && path_.steps_taken() > budget) {
@@ -377,7 +377,7 @@ Jumps find_jumps(const Trial& trial, bool thorough) {
   if (!thorough && plan.model.plugin.extension<mp_branches>(MP_EXTENSION_BRANCHES) == nullptr) {
     return {{}, false};
   }
-  const bool may_close_in = thorough || (plan.grid.steps <= most_trial_steps &&
+  const bool may_close_in = thorough || (plan.grid.steps <= max_trial_steps &&
                                          plan.grid.steps * plan.scenarios() <= 1 << 18);
   const TableVersions tables(trial);
   const Preparer prepare(plan.model.plugin, plan.grid, plan.inputs.tables);

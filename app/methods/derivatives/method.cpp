@@ -156,7 +156,7 @@ void Derivatives::tune(const RunSpec& spec, const Resources& resources, Plan& pl
   choose_adjoint(resources, plan);
   could_go_forwards_ = adjoint && !is_asked_for && table_sensitivities.empty();
   time_sensitivities = plan.grid.times() > 0 && !sensitivities.empty() && !adjoint;
-  if (time_sensitivities && SeriesLayout(plan).size() > most_series) {
+  if (time_sensitivities && SeriesLayout(plan).size() > max_series) {
     time_sensitivities = false;
     plan.notes.note("final_sensitivities",
                     "derivatives at every observation would take too many sums, so they are at the "

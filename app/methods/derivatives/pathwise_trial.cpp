@@ -20,7 +20,7 @@ constexpr double near_share = 1e-9;
 constexpr double kink_errors = 4.5;
 
 // Many parameters are first tried together, in this many groups.
-constexpr std::size_t most_groups = 8;
+constexpr std::size_t max_groups = 8;
 
 double mean_square(const Summary& summary) {
   return summary.mean * summary.mean + summary.variance;
@@ -131,7 +131,7 @@ class PathwiseTrial {
       : trial_(trial),
         plan_(trial.plan()),
         derivatives_(plan_.model.plugin.derivatives().value()),
-        groups_(std::min(most_groups, derivatives_of(plan_).sensitivities.size())),
+        groups_(std::min(max_groups, derivatives_of(plan_).sensitivities.size())),
         paths_(trial.paths_within(
             (1 << 20) / groups_ / (1 + plan_.model.plugin.table().normals_per_step / 2), 1024)) {
     for (const std::string& name : derivatives_of(plan_).sensitivities) {

@@ -11,7 +11,7 @@ namespace manypaths {
 namespace {
 
 // A stretch that is longer than the tape is cut into up to this many.
-constexpr std::uint64_t most_pieces = 32;
+constexpr std::uint64_t max_pieces = 32;
 
 }  // namespace
 
@@ -32,9 +32,9 @@ Reversal::Sizes::Sizes(const Plan& plan)
       derivatives(derivatives_of(plan).adjoint_plan.outputs_at_once *
                   derivatives_of(plan).adjoint_parameters()),
       tape((1 + std::min(tape_steps, plan.grid.steps)) * entry) {
-  for (std::uint64_t reach = tape_steps; reach < plan.grid.steps; reach *= most_pieces) {
+  for (std::uint64_t reach = tape_steps; reach < plan.grid.steps; reach *= max_pieces) {
     inner_starts += outer_starts;
-    outer_starts = std::min(most_pieces, divide_up(plan.grid.steps, reach)) * state;
+    outer_starts = std::min(max_pieces, divide_up(plan.grid.steps, reach)) * state;
     ++depth;
   }
 }
@@ -44,15 +44,14 @@ std::size_t Reversal::Sizes::rows() const {
 }
 
 std::uint64_t Reversal::Sizes::piece_steps(std::size_t of_depth) const {
-  return of_depth <= 1 ? tape_steps : most_pieces * piece_steps(of_depth - 1);
+  return of_depth <= 1 ? tape_steps : max_pieces * piece_steps(of_depth - 1);
 }
 
 Reversal::Reversal(const RunContext& context, const AdjointInputs& inputs, std::uint64_t stride)
     : plan_(context.plan),
       inputs_(inputs),
       stride_(stride),
-      most_launch_steps_(
-          std::min<std::uint64_t>(1024, context.backend.limits().launches.most_steps)),
+      max_launch_steps_(std::min<std::uint64_t>(1024, context.backend.limits().launches.max_steps)),
       sizes_(plan_),
       memory_(context.backend.allocate(sizeof(double) * sizes_.rows() * stride)),
       tape_(static_cast<double*>(memory_.get())),
@@ -101,7 +100,7 @@ void Reversal::reverse(Range steps, std::size_t depth, const PieceStarts& starts
     copy_states(*part_, sizes_.state, starts.at(i + 1), replayed_states());
   }
   // A piece of depth 0 is a tape, and has no starts of its own.
-  const std::size_t inner_row = depth > 1 ? (depth - 2) * most_pieces * sizes_.state : 0;
+  const std::size_t inner_row = depth > 1 ? (depth - 2) * max_pieces * sizes_.state : 0;
   const PieceStarts inner{{inner_starts_ + inner_row * stride_, stride_}, sizes_.state};
   for (std::uint64_t i = pieces; i-- > 0 && !control_->cancelled;) {
     copy_states(*part_, sizes_.state, replayed_states(), starts.at(i));
@@ -134,7 +133,7 @@ void Reversal::replay(Range steps, bool with_tape) {
   mp_job job = replay_;
   for (job.end_step = steps.first; job.end_step < steps.end() && !control_->cancelled;) {
     job.first_step =
-        std::exchange(job.end_step, std::min(steps.end(), job.end_step + most_launch_steps_));
+        std::exchange(job.end_step, std::min(steps.end(), job.end_step + max_launch_steps_));
     job.tape = with_tape ? entry_after(job.first_step - steps.first + 1) : nullptr;
     Control uncounted;
     part_->stepper.advance(job, job.scenarios * job.paths, uncounted);

@@ -90,7 +90,7 @@ class Reversal {
   const Plan& plan_;
   const AdjointInputs& inputs_;
   std::uint64_t stride_;
-  std::uint64_t most_launch_steps_;
+  std::uint64_t max_launch_steps_;
   Sizes sizes_;
   Memory memory_;
   double* tape_;

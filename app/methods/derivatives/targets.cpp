@@ -10,7 +10,7 @@
 namespace manypaths {
 namespace {
 
-constexpr std::size_t most_sensitivities = 200;
+constexpr std::size_t max_sensitivities = 200;
 
 const mp_parameter& rule_of(const Plugin& plugin, const std::string& name) {
   const auto field = std::ranges::find(plugin.parameters(), field_name_of(name), &Field::name);
@@ -35,9 +35,9 @@ std::vector<std::string> single_numbers(const Plan& plan, const std::vector<std:
       }
     }
   }
-  if (names.size() > most_sensitivities) {
+  if (names.size() > max_sensitivities) {
     refuse("{} names {}, and a run takes {}", option, counted(names.size(), "number"),
-           most_sensitivities);
+           max_sensitivities);
   }
   return names;
 }

@@ -15,7 +15,7 @@ class TimeSensitivities : public Statistic {
   }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    return {Sums::Site::probe, derivatives_of(plan).sensitivities.size(), true};
+    return {Sums::Site::slot, derivatives_of(plan).sensitivities.size(), true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
@@ -36,12 +36,11 @@ class TimeSensitivities : public Statistic {
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    estimates.for_each_probe([&](const std::string& stage, const Place& place, std::size_t probe) {
+    estimates.for_each_slot([&](const std::string& stage, const Place& place, std::size_t slot) {
       for (std::size_t i = 0;
            stage == "time" && i < derivatives_of(results.plan).sensitivities.size(); ++i) {
         store_derivative(estimates, results, "time_sensitivity", {place[0], place[1], place[2], i},
-                         estimates.layout().index(*this, probe, i),
-                         results.at("time_count", place));
+                         estimates.layout().index(*this, slot, i), results.at("time_count", place));
       }
     });
   }

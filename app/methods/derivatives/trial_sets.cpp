@@ -32,7 +32,7 @@ TrialSets::TrialSets(const Trial& trial, const Plugin& plugin, std::span<const P
   if (accepted.empty()) {
     return;
   }
-  Plan small = trial.from_init(0, paths, std::min(plan.grid.steps, most_trial_steps));
+  Plan small = trial.from_init(0, paths, std::min(plan.grid.steps, max_trial_steps));
   small.model.plugin = plugin;
   small.model.constants = std::make_shared<Constants>(std::move(all));
   small.inputs.scenarios.rows = accepted.size();

@@ -34,12 +34,12 @@ void check_suits_training(const Plan& plan) {
   if (dates == 0) {
     refuse("{} has no date to be exercised on; give --event exercise=TIMES", model);
   }
-  constexpr std::uint64_t most_numbers = 1 << 25;
+  constexpr std::uint64_t max_numbers = 1 << 25;
   const std::size_t width = 1 + total_capacity(plan.model.plugin.basis());
-  if (plan.scenarios() * dates * width > most_numbers) {
+  if (plan.scenarios() * dates * width > max_numbers) {
     refuse("the exercise rule has {} x {} x {}, and the limit is {} in all",
            counted(plan.scenarios(), "scenario"), counted(dates, "date"), counted(width, "number"),
-           with_commas(most_numbers));
+           with_commas(max_numbers));
   }
 }
 

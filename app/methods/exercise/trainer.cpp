@@ -20,7 +20,7 @@ std::size_t dates_per_stretch(const PathProgram& training, std::size_t dates,
                               std::size_t scratch_rows, const Backend& backend) {
   const std::uint64_t date_bytes = 8 * (training.state_rows() - added_state_rows);
   const std::uint64_t checkpoint_bytes = 8 * training.state_rows() + 9;
-  const std::uint64_t room = 3 * backend.limits().most_slot_bytes;
+  const std::uint64_t room = 3 * backend.limits().max_slot_bytes;
   const auto path_bytes = [&](std::size_t stretch) {
     return stretch * date_bytes + (divide_up(dates, stretch) - 1) * checkpoint_bytes +
            CoupledPaths::path_bytes({}, training, 1) + 8 * (1 + scratch_rows);

@@ -17,7 +17,7 @@ inline constexpr const char* training_tag = "exercise_training";
 struct ExerciseRule {
   std::vector<std::string> basis;
   std::vector<double> dates;
-  std::vector<double> coefficients;  // as mp_job.exercise_rule
+  std::vector<double> coefficients;  // as mp_job.rule
   std::vector<double> in_the_money;  // [scenario][date]: the share of the training paths
 
   [[nodiscard]] std::size_t width() const { return 1 + basis.size(); }

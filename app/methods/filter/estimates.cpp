@@ -101,7 +101,7 @@ double filtered_variance(const IslandWeights::Estimate& mean, std::span<const do
 
 void estimate_outputs(const Estimates& estimates, const IslandWeights& weights, double allowance,
                       std::size_t scenario, std::size_t time, Results& results) {
-  const std::vector<double> levels = quantile_levels(results.plan);
+  const std::vector<double> levels = quantile_probabilities(results.plan);
   const double effective_size = results.at("time_effective_sample_size", {scenario, time});
   std::size_t place = time * observation_width(results.plan) + filter_record::columns;
   const auto next = [&] { return estimates.of_islands(scenario, place++); };

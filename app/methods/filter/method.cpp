@@ -50,13 +50,14 @@ std::vector<std::string> data_names(const Plan& plan) {
 
 }  // namespace
 
-std::vector<double> quantile_levels(const Plan& plan) {
+std::vector<double> quantile_probabilities(const Plan& plan) {
   const auto found = plan.outputs.statistics.find("quantiles");
   return found != plan.outputs.statistics.end() ? found->second : std::vector<double>{};
 }
 
 std::size_t observation_width(const Plan& plan) {
-  return filter_record::columns + plan.outputs.columns.size() * (2 + quantile_levels(plan).size());
+  return filter_record::columns +
+         plan.outputs.columns.size() * (2 + quantile_probabilities(plan).size());
 }
 
 void Filter::add_traits(RunTraits& traits) const {

@@ -36,7 +36,7 @@ class Filter : public IslandMethod {
   [[nodiscard]] bool was_corrected(const std::string& array) const override;
 };
 
-std::vector<double> quantile_levels(const Plan& plan);
+std::vector<double> quantile_probabilities(const Plan& plan);
 
 // The numbers that an island records at one observation.
 std::size_t observation_width(const Plan& plan);

@@ -32,7 +32,7 @@ class FilterRunner : public BatchRunner {
     const auto place = [&]<class Item>(const std::vector<Item>& items) {
       return upload<Item>(context.backend, BatchRunner::worker(), items);
     };
-    const std::vector<double> levels = quantile_levels(run_);
+    const std::vector<double> levels = quantile_probabilities(run_);
     data_ = place(packed_data(run_));
     levels_ = place(levels);
     columns_ = place(paths().columns());

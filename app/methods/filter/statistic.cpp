@@ -108,9 +108,9 @@ void warn_of_weights(const Results& results, Diagnostics& warnings) {
 }
 
 TextTable observation_table(const Results& results) {
-  constexpr std::size_t most_rows = 20;
+  constexpr std::size_t max_rows = 20;
   const std::size_t outputs = std::min<std::size_t>(results.output_count(), 6);
-  const std::vector<std::size_t> times = spread_evenly(results.plan.grid.times(), most_rows);
+  const std::vector<std::size_t> times = spread_evenly(results.plan.grid.times(), max_rows);
   TextTable table{times.size() < results.plan.grid.times()
                       ? fmt::format("Filtered means at {} of the observations", times.size())
                       : "Filtered means at each observation",
@@ -134,7 +134,7 @@ TextTable observation_table(const Results& results) {
 
 TextTable quantile_table(const Results& results) {
   TextTable table{"Filtered quantiles at the last observation", "l", {{"output"}}};
-  for (const double level : quantile_levels(results.plan)) {
+  for (const double level : quantile_probabilities(results.plan)) {
     table.alignments += 'r';
     table.rows[0].push_back(fmt::format("q{}", level));
   }
@@ -172,7 +172,7 @@ class FilterStatistic : public Statistic {
                                .in_csv = true,
                                .scenario_key = std::string("observations/") + name});
     }
-    const std::vector<double> levels = quantile_levels(plan);
+    const std::vector<double> levels = quantile_probabilities(plan);
     for (const auto& [name, description, key] :
          {std::tuple<std::string, std::string, std::string>("mean", "filtered mean", "mean"),
           {"std_error", "its standard error", "std_error"},

@@ -44,9 +44,9 @@ void store_island_estimate(Results& results, const std::string& kind, std::size_
 
 TextTable island_estimate_table(const Results& results, const std::string& kind,
                                 const std::string& title) {
-  constexpr std::size_t most_rows = 400;
+  constexpr std::size_t max_rows = 400;
   TextTable table{title, "lrrr", {{"scenario", "estimate", "std error", "95% interval"}}};
-  for (std::size_t scenario = 0; scenario < std::min(results.scenarios(), most_rows); ++scenario) {
+  for (std::size_t scenario = 0; scenario < std::min(results.scenarios(), max_rows); ++scenario) {
     const double error = results.at(kind + "_std_error", {scenario});
     const auto shown = [&](const char* suffix, std::size_t i) {
       return rounded(results.part(kind + suffix, {scenario})[i], error, 2);
@@ -55,8 +55,8 @@ TextTable island_estimate_table(const Results& results, const std::string& kind,
         {results.scenario_name(scenario), shown("_mean", 0), shown("_std_error", 0),
          std::isnan(error) ? "-" : shown("_ci95", 0) + " to " + shown("_ci95", 1)});
   }
-  if (results.scenarios() > most_rows) {
-    table.title += fmt::format(" (the first {} scenarios; --json and export give all)", most_rows);
+  if (results.scenarios() > max_rows) {
+    table.title += fmt::format(" (the first {} scenarios; --json and export give all)", max_rows);
   }
   if (results.scenarios() == 1) {
     table.alignments.erase(0, 1);

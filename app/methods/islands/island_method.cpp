@@ -68,16 +68,16 @@ void IslandMethod::resolve(const RunSpec& /*spec*/, Plan& plan) {
 }
 
 void IslandMethod::tune(const RunSpec& /*spec*/, const Resources& /*resources*/, Plan& plan) {
-  constexpr double most_bytes = 1e9;
+  constexpr double max_bytes = 1e9;
   const std::size_t width = record_width(plan);
   if (const double bytes = 8 * static_cast<double>(plan.sampling.islands * plan.scenarios()) *
                            static_cast<double>(width);
-      bytes > most_bytes) {
+      bytes > max_bytes) {
     refuse(
         "the results of {} x {} x {} take {}, and the limit is {}; take fewer of those, or of "
         "--outputs and --quantiles",
         counted(plan.sampling.islands, "island"), counted(plan.scenarios(), "scenario"),
-        counted(width, "number"), byte_size(bytes), byte_size(most_bytes));
+        counted(width, "number"), byte_size(bytes), byte_size(max_bytes));
   }
 }
 

@@ -103,7 +103,7 @@ void Multilevel::add_programs(Plan& plan) {
   coarse.outputs.check_step = true;
   // A model may refuse or warn of steps that the run never comes to.
   Notices unheard;
-  while (levels.size() < most_step_levels && coarse.grid.steps <= coarse.max_steps()) {
+  while (levels.size() < max_step_levels && coarse.grid.steps <= coarse.max_steps()) {
     const bool is_needed = levels.size() < fewest_levels;
     try {
       coarse.coupled = {half_step_program(coarse, is_needed ? plan.model.notices : unheard)};
@@ -168,7 +168,7 @@ std::vector<StratumSpan> Multilevel::spans(const Progress& progress) const {
                    ? std::vector<StratumSpan>{}
                    : unpack<std::vector<StratumSpan>>(section->second);
   if (std::ranges::any_of(
-          found, [](const StratumSpan& span) { return span.stratum >= most_step_levels; })) {
+          found, [](const StratumSpan& span) { return span.stratum >= max_step_levels; })) {
     throw MalformedBytes();
   }
   return found;
@@ -200,7 +200,7 @@ std::vector<Fact> Multilevel::facts(Plan& /*plan*/) {
 }
 
 void Multilevel::read(const h5::Reader& reader, Plan& /*plan*/) {
-  if (used_levels > most_step_levels) {
+  if (used_levels > max_step_levels) {
     reader.damaged("one of its settings");
   }
 }

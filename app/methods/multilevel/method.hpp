@@ -8,11 +8,11 @@
 namespace manypaths {
 
 // The levels that a run has sums for.
-inline constexpr std::size_t most_step_levels = 16;
+inline constexpr std::size_t max_step_levels = 16;
 
 // The tag of its section of the checkpoint, which lists the spans of paths that the levels have.
 inline constexpr const char* level_spans_tag = "level_spans";
-inline constexpr std::size_t most_level_spans = 1024;
+inline constexpr std::size_t max_level_spans = 1024;
 
 class Multilevel : public Method {
  public:
@@ -40,7 +40,7 @@ class Multilevel : public Method {
   }
   [[nodiscard]] std::vector<StratumSpan> spans(const Progress& progress) const override;
   [[nodiscard]] SectionFormat section() const override {
-    return {level_spans_tag, 12 * most_level_spans};
+    return {level_spans_tag, 12 * max_level_spans};
   }
   void conclude(Progress& progress, Plan& plan) override;
 

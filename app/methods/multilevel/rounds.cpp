@@ -17,15 +17,15 @@ namespace manypaths {
 namespace {
 
 constexpr double first_paths = 4096;  // of each level
-constexpr double most_growth = 16;    // of a level in one round
+constexpr double max_growth = 16;     // of a level in one round
 
 // A level that has seen few hits doubles until it has cost as much as this many paths of level 0.
-constexpr double most_search_cost = 1 << 24;
+constexpr double max_search_cost = 1 << 24;
 
 // Corrections may grow until the steps follow the model's quickest motion. If they still do at this
 // many steps and levels, the run gives up.
-constexpr std::uint64_t most_steps_without_fall = 4096;
-constexpr std::size_t most_levels_without_fall = 7;
+constexpr std::uint64_t max_steps_without_fall = 4096;
+constexpr std::size_t max_levels_without_fall = 7;
 
 // A round of more path-steps than this takes some seconds on a core.
 constexpr double long_round = 1 << 28;
@@ -77,7 +77,7 @@ void add_needs_of_noise(const StepLevels& levels, double error, Needs& needs) {
     }
     // A correction of few hits is low whenever its error is, and so would end the run early.
     if ((own.is_thin() && std::sqrt(variances[level] / own.count) > thin_share * error) ||
-        (own.has_few_hits() && own.count * cost(level) < most_search_cost)) {
+        (own.has_few_hits() && own.count * cost(level) < max_search_cost)) {
       paths = std::max(paths, 2 * own.count);
     }
   }
@@ -89,9 +89,9 @@ void add_needs_of_bias(const Plan& plan, const StepLevels& levels, double error,
   const std::uint64_t least_levels = plan.methods.get<Multilevel>().least_levels;
   needs.is_urgent = count < least_levels || bias.size - 3 * bias.std_error > bias_share * error;
   needs.finer_level = needs.is_urgent || bias.with_noise() > bias_share * error;
-  needs.is_hopeless = std::isinf(bias.size) && count >= most_levels_without_fall &&
+  needs.is_hopeless = std::isinf(bias.size) && count >= max_levels_without_fall &&
                       count >= least_levels + 2 &&
-                      plan.grid.steps << (count - 1) >= most_steps_without_fall;
+                      plan.grid.steps << (count - 1) >= max_steps_without_fall;
   if (const double excess = bias.std_error / (bias_noise_share * error); excess > 1) {
     for (std::size_t level = count - std::min(StepLevels::bias_levels, count - 1); level < count;
          ++level) {
@@ -135,7 +135,7 @@ class Rounds {
       std::vector<double> more(done.size());
       for (std::size_t level = 0; level < done.size() && !needs.is_urgent; ++level) {
         more[level] =
-            std::clamp(needs.paths[level], done[level], most_growth * done[level]) - done[level];
+            std::clamp(needs.paths[level], done[level], max_growth * done[level]) - done[level];
       }
       if (std::ranges::max(more) == 0) {
         if (!needs.finer_level || !can_refine) {
@@ -225,7 +225,7 @@ class Rounds {
         spans.push_back({end, level});
       }
     }
-    if (end > plan_.sampling.paths || spans.size() > most_level_spans) {
+    if (end > plan_.sampling.paths || spans.size() > max_level_spans) {
       return false;
     }
     driver.sections()[level_spans_tag] = pack(spans);

@@ -85,7 +85,7 @@ class LevelStatistic : public Statistic {
   [[nodiscard]] bool needs_plain_sample() const override { return false; }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    const std::size_t levels = plan.sampling.stratum ? 1 : most_step_levels;
+    const std::size_t levels = plan.sampling.stratum ? 1 : max_step_levels;
     return {Sums::Site::run, levels * plan.scenarios() * plan.outputs.columns.size() * 2, true};
   }
 

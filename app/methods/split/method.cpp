@@ -19,7 +19,7 @@ namespace {
 // The least of the best scores of a few trial paths; infinity if none has one.
 double ordinary_score(const Trial& trial, double goal) {
   Plan small =
-      trial.from_init(1, MP_TILE_LANES, std::min(trial.plan().grid.steps, most_trial_steps));
+      trial.from_init(1, MP_TILE_LANES, std::min(trial.plan().grid.steps, max_trial_steps));
   small.model.own_rows = trial.plan().model.own_rows;
   const Workload work = small.workload();
   const Resources resources = with_pools(trial.one_thread(), small.model.plugin);
@@ -30,9 +30,9 @@ double ordinary_score(const Trial& trial, double goal) {
   paths.begin({0, MP_TILE_LANES}, 0, {});
   mp_job job = paths.job();
   job.end_step = job.last_step;
-  paths.worker().call(job, call_of(MP_CALL_CLIMB, &goal));
+  paths.worker().call(job, call_of(MP_CALL_SPLITTING_STEP, &goal));
   double lowest = mp::infinity;
-  for (const double best : std::span(job.outputs + MP_CLIMB_BEST * job.stride, job.paths)) {
+  for (const double best : std::span(job.outputs + MP_SPLITTING_BEST * job.stride, job.paths)) {
     lowest = std::isfinite(best) ? std::min(lowest, best) : lowest;
   }
   return lowest;
@@ -83,7 +83,7 @@ void Split::add_traits(RunTraits& traits) const {
   traits.has_known_length = false;
   traits.path_cost = 16;
   traits.needs_declared_state = true;
-  traits.kernel_features |= MP_KERNEL_CLIMB;
+  traits.kernel_features |= MP_KERNEL_SPLITTING_STEP;
 }
 
 std::vector<RunOption> Split::options() const {
@@ -122,18 +122,18 @@ void Split::complete(RunSpec& spec) {
   IslandMethod::complete(spec);
 }
 
-// Its paths have no outputs, and keep the rows of MP_CALL_CLIMB in their place.
+// Its paths have no outputs, and keep the rows of MP_CALL_SPLITTING_STEP in their place.
 void Split::adopt(Plan& plan, const std::function<AxisLengths()>& /*lengths*/) {
   if (!is_used()) {
     return;
   }
-  if (!plan.model.plugin.offers(MP_CALL_CLIMB)) {
+  if (!plan.model.plugin.offers(MP_CALL_SPLITTING_STEP)) {
     refuse(
         "{} has no score of this form to split on: MP_FN static Real score(const State& s, const "
         "Parameters& p, auto& at), where p is what any prepare returns",
         plan.model.plugin.name());
   }
-  plan.model.own_rows = MP_CLIMB_ROWS + plan.state_rows();
+  plan.model.own_rows = MP_SPLITTING_ROWS + plan.state_rows();
 }
 
 // A single level gets round ones below it, from where ordinary paths get to.

@@ -36,7 +36,7 @@ class SplitRunner : public Runner {
     const std::uint64_t before = batch_.so_far.path_steps();
     const std::size_t levels = split_.thresholds.size();
     job_.end_step = static_cast<std::uint64_t>(std::clamp<double>(job_steps_, 1, MP_MAX_STEPS));
-    worker().call(job_, call_of(MP_CALL_CLIMB, levels_.get() + levels - 1));
+    worker().call(job_, call_of(MP_CALL_SPLITTING_STEP, levels_.get() + levels - 1));
     job_.start = MP_START_CONTINUE;
     const Selection selection{records_.data(), levels_.get(), levels, run_.state_rows()};
     worker().interact(job_, {run_.sampling.leaf(), lanes_for(run_.sampling.leaf()),

@@ -49,14 +49,14 @@ struct Selection {
       return;
     }
     const std::int64_t work = total(team, count, [&](std::uint32_t i) {
-      return static_cast<std::int64_t>(row(MP_CLIMB_WORK)[i]);
+      return static_cast<std::int64_t>(row(MP_SPLITTING_WORK)[i]);
     });
     team.once([&] { record[field::path_steps] = static_cast<double>(work); });
     if (total(team, count, [&](std::uint32_t i) { return status[i] == MP_RUNNING; }) > 0) {
       return;
     }
 
-    const double* const best = row(MP_CLIMB_BEST);
+    const double* const best = row(MP_SPLITTING_BEST);
     const double goal = levels[level_count - 1];
     const double level = weighted_quantile(
         team, count, [&](std::uint32_t i) { return best[i] < goal ? best[i] : goal; },
@@ -67,7 +67,7 @@ struct Selection {
       team.once([&] { record[field::probabilities + reported] = weight * above / count; });
     }
     const std::int64_t failed = total(team, count, [&](std::uint32_t i) {
-      return (status[i] == MP_FAILED) & (row(MP_CLIMB_GENERATION)[i] == generation);
+      return (status[i] == MP_FAILED) & (row(MP_SPLITTING_GENERATION)[i] == generation);
     });
     auto* const ranks = island.row<std::int64_t>(0);
     const std::int64_t survivors =
@@ -101,15 +101,15 @@ struct Selection {
                                      .word[0];
       const std::int64_t parent = parents[word * survivors >> 32];
       for (std::uint64_t number = 0; number < state_rows; ++number) {
-        job.state[number * job.stride + island.entry + i] = row(MP_CLIMB_ROWS + number)[parent];
+        job.state[number * job.stride + island.entry + i] = row(MP_SPLITTING_ROWS + number)[parent];
       }
       job.status[island.entry + i] = MP_RUNNING;
       job.steps_taken[island.entry + i] =
-          static_cast<std::int64_t>(row(MP_CLIMB_BRANCH_STEP)[parent]);
-      row(MP_CLIMB_BEST)[i] = row(MP_CLIMB_BRANCH_SCORE)[parent];
-      row(MP_CLIMB_GENERATION)[i] = generation + 1;
-      row(MP_CLIMB_PARENT)[i] = static_cast<double>(parent - i);
-      row(MP_CLIMB_LEVEL)[i] = level;
+          static_cast<std::int64_t>(row(MP_SPLITTING_BRANCH_STEP)[parent]);
+      row(MP_SPLITTING_BEST)[i] = row(MP_SPLITTING_BRANCH_SCORE)[parent];
+      row(MP_SPLITTING_GENERATION)[i] = generation + 1;
+      row(MP_SPLITTING_PARENT)[i] = static_cast<double>(parent - i);
+      row(MP_SPLITTING_THRESHOLD)[i] = level;
     });
   }
 };

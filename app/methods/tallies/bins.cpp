@@ -24,7 +24,7 @@ MeshAxis parse_axis(const std::string& full_name, const std::string& bins) {
     const double from = parse_real(trim(range[0]), what);
     const double to = parse_real(trim(range[1]), what);
     const std::uint64_t count =
-        parse_count(trim(range[2]), "--bins: the count", 1, most_score_cells);
+        parse_count(trim(range[2]), "--bins: the count", 1, max_score_cells);
     for (std::uint64_t i = 0; i < count; ++i) {
       axis.edges.push_back(from +
                            (to - from) * static_cast<double>(i) / static_cast<double>(count));
@@ -64,8 +64,10 @@ std::vector<Mesh> meshes_of(const Tallies& tallies) {
     const auto [name, bins] = split_assignment(text, "--bins", "TALLY.AXIS=FROM:TO:COUNT");
     if (const std::string tally = name.substr(0, name.find('.'));
         meshes.empty() || meshes.back().name != tally) {
-      meshes.push_back(
-          {.name = tally, .axes = {}, .first_sum = meshes.empty() ? 0 : meshes.back().end_sum()});
+      meshes.push_back({.name = tally,
+                        .title = "the tally " + tally,
+                        .axes = {},
+                        .first_sum = meshes.empty() ? 0 : meshes.back().end_sum()});
     }
     meshes.back().axes.push_back(parse_axis(name, bins));
   }

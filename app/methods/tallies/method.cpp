@@ -43,9 +43,9 @@ void check_meshes(const Plan& plan) {
   for (const Mesh& mesh : plan.outputs.meshes) {
     cells += (mesh.cells() + MP_EXTRA_SUMS) * plan.scenarios();
   }
-  if (cells > most_score_cells + MP_EXTRA_SUMS) {
+  if (cells > max_score_cells + MP_EXTRA_SUMS) {
     refuse("the tallies have {} over all scenarios, and the limit is {}; use fewer bins",
-           counted(cells, "cell"), with_commas(most_score_cells));
+           counted(cells, "cell"), with_commas(max_score_cells));
   }
   Plan meshes_alone;
   meshes_alone.outputs.meshes = plan.outputs.meshes;

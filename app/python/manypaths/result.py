@@ -291,7 +291,7 @@ class Result(Mapping[str, NDArray[Any]]):
     def _hand_states_to(self, spec: _engine.Spec) -> None:
         handle = self._opened()
         if self.file is not None:
-            spec.set("initial", os.fsencode(self.file))
+            spec.set("initial", [os.fsencode(self.file)], b"")
         else:
             spec.continue_from(handle)
 

@@ -1,5 +1,6 @@
 """A population's state, which acts as an array wherever it lies."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike
 
 from ._arrays import Numbers, refuse_masked
+from ._calls import Answer
 from ._labels import labels, state_by_labels
 from .errors import InputError
 from .lib import _engine
@@ -42,7 +44,7 @@ class Owner(Protocol):
     backend: str
 
     def __len__(self) -> int: ...
-    def _call(self, begin: Any, *arguments: Any) -> Any: ...
+    def _call(self, begin: Callable[..., "_engine.Call[Answer]"], *arguments: Any) -> Answer: ...
 
 
 class State(NDArrayOperatorsMixin):

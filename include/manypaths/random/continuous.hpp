@@ -10,7 +10,7 @@ namespace detail {
 
 // Every rejection loop here accepts more than half of its tries, so only a broken stream gets this
 // far.
-inline constexpr int most_tries = 200;
+inline constexpr int max_tries = 200;
 
 // A caller's own source of bits may have a fail() that takes no reason.
 template <class In>
@@ -139,7 +139,7 @@ struct Gamma {
     }
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     const double spread = 1 / (3 * sqrt(d));
-    for (int tries = 0; tries < most_tries; ++tries) {
+    for (int tries = 0; tries < max_tries; ++tries) {
       const double z = fine_normal(in);
       const double u = fine_uniform(in);
       const double y = spread * z;

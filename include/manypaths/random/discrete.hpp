@@ -100,7 +100,7 @@ struct Hat {
   }
 
   MP_FN double draw(auto& in, double most, const auto& accepts) const {
-    for (int tries = 0; tries < most_tries; ++tries) {
+    for (int tries = 0; tries < max_tries; ++tries) {
       const double u = fine_uniform(in) - 0.5;
       const double v = fine_uniform(in);
       const double k = proposal(u);
@@ -135,7 +135,7 @@ MP_FN Hat binomial_hat(double mean, double p) {
 // leaves the uniform beyond all of the mass, another is drawn. `drawn` is the first, or else 0.
 MP_FN double search_count(auto& in, double mass_at_zero, double base, double slope, double most,
                           double drawn) {
-  for (int tries = 0; tries < most_tries; ++tries) {
+  for (int tries = 0; tries < max_tries; ++tries) {
     // Both are carried times k!, which saves a division a count.
     double rest = tries == 0 && drawn > 0 ? drawn : fine_uniform(in);
     double mass = mass_at_zero;

@@ -22,7 +22,7 @@ struct WantedTables {
   static constexpr int count = table_count<Plain>();
   static constexpr int with_bits = count < 64 ? count : 64;
 
-  static constexpr int most_axes = [] {
+  static constexpr int max_axes = [] {
     int most = 1;
     if constexpr (HasTables<Plain>) {
       for (int slot = 0; slot < with_bits; ++slot) {

@@ -26,7 +26,7 @@ MP_FN void for_each_index(const auto& visit) {
 
 struct JetLayout {
   static constexpr int words = sizeof(MP_STRING(MP_ADJOINT_LAYOUT)) - 2;
-  static constexpr int most_seeds = sizeof(MP_STRING(MP_ADJOINT_SEEDS)) / 4 + 1;
+  static constexpr int max_seeds = sizeof(MP_STRING(MP_ADJOINT_SEEDS)) / 4 + 1;
 
   constexpr JetLayout() {
     const char* letters = MP_STRING(MP_ADJOINT_LAYOUT);
@@ -51,8 +51,8 @@ struct JetLayout {
   std::size_t offset[words + 1]{};  // of each word among the Jets, in bytes
   int seeds = 0;
   int directions = 0;
-  int seed_word[most_seeds]{};
-  int seed_direction[most_seeds]{};
+  int seed_word[max_seeds]{};
+  int seed_direction[max_seeds]{};
 };
 
 inline constexpr JetLayout jet_layout;

@@ -43,7 +43,7 @@ class Pullback {
   static constexpr int no_lookup = -lookups;  // as the first to seed
   static constexpr int input_chunks = (lookups + numbers + active - 1) / Jet::width + 1;
   static constexpr bool rereads_constants = JetLayout::words + JetConstants::seeds > 40;
-  using Sums = CornerSums<outputs, Tables::most_axes, Tables::only>;
+  using Sums = CornerSums<outputs, Tables::max_axes, Tables::only>;
   using Scores = NodeScores<outputs, Sums::count>;
 
   MP_FN static PullInputs inputs_of(const mp_call& call, std::uint64_t scenario,
@@ -163,7 +163,7 @@ class Pullback {
   static constexpr int first_rate =
       (2 + outputs * (1 + Tables::count * MP_PULL_TABLE_NUMBERS)) / 2 * 2;
 
-  using Lookups = SeededLookups<lookups, Tables::most_axes>;
+  using Lookups = SeededLookups<lookups, Tables::max_axes>;
   template <class Context, class Lookup = PlainLookup>
   using On = JetContext<Context, Lookups, Tables::bits, !std::is_same_v<Lookup, PlainLookup>>;
 

@@ -3,7 +3,7 @@
 
 #include <manypaths/detail/cpu/calendar.hpp>
 #include <manypaths/detail/cpu/step_loop.hpp>
-#include <manypaths/detail/methods/climb.hpp>
+#include <manypaths/detail/methods/splitting_step.hpp>
 
 #ifdef MP_ADJOINT_LAYOUT
 #include <manypaths/detail/cpu/pullback.hpp>
@@ -47,10 +47,10 @@ void call_on_paths(const mp_job job, const mp_call call) {
 template <class Model, std::uint64_t Wanted>
 void call_on_cpu(const mp_job& job, const mp_call& call, const CpuSizes& sizes) {
   with_function<Model, Wanted>(call.function, [&](auto function) {
-    if constexpr (function == MP_CALL_CLIMB) {
+    if constexpr (function == MP_CALL_SPLITTING_STEP) {
       const JobInputs<Model> inputs(job);
       for (std::uint64_t i = 0; i < job.paths; ++i) {
-        climb<typename WrittenOf<Model>::Type, Generators::both>(
+        splitting_step<typename WrittenOf<Model>::Type, Generators::both>(
             job, inputs.settings, job.constants, {normal_rows, fast_normal_rows}, *call.given,
             job.first_path + i, i);
       }

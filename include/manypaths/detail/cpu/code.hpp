@@ -16,7 +16,7 @@ struct CpuLoops {
   // vector lane copies another, and would score its tallies twice.
   static constexpr bool may_vectorise = !Traits<Model>::on_demand && !has_fields<Model>() &&
                                         !HasTallies<Model> &&
-                                        number_count<State> <= most_register_numbers;
+                                        number_count<State> <= max_register_numbers;
 
   static constexpr CpuSizes sizes{sizeof(typename Path<Model>::Constants), event_count<Model>,
                                   Traits<Model>::normals, Traits<Model>::uniforms};

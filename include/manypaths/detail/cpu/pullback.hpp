@@ -82,7 +82,7 @@ class TilePullback {
   static constexpr int outputs = Pullback<Model>::outputs;
   static constexpr int adjoints = Pullback<Model>::adjoints;
   static constexpr int gradients = Pullback<Model>::gradients;
-  static constexpr int most_waiting = Pullback<Model>::lookups > 0 ? 4 : 1;
+  static constexpr int max_waiting = Pullback<Model>::lookups > 0 ? 4 : 1;
 
   // The corners of every lane.
   struct LaneCorners {
@@ -140,20 +140,20 @@ class TilePullback {
     std::int64_t waiting = 0;
     path.pull_step(step, path.entry(step), lookup,
                    [&](int number, const auto& around, const auto& derivatives) {
-                     if (number > 0 && number % most_waiting == 0) {
+                     if (number > 0 && number % max_waiting == 0) {
                        score_full_lane(lane);
                      }
                      Sums sums;
                      kept_.load(lane, sums.corners);
                      sums.add(around, derivatives,
                               [&](int table, const Corners& corners, unsigned chosen) {
-                                Waiting& own = waiting_[number % most_waiting];
+                                Waiting& own = waiting_[number % max_waiting];
                                 own.table[lane] = table;
                                 own.chosen[lane] = chosen;
                                 own.corners.store(lane, corners);
                               });
                      kept_.store(lane, sums.corners);
-                     waiting = number % most_waiting + 1;
+                     waiting = number % max_waiting + 1;
                    });
     waiting_count_[lane] = waiting;
     for_each_index<gradients>([&](int k) { gradient_[k][lane] = path.gradient(k); });
@@ -218,7 +218,7 @@ class TilePullback {
   alignas(64) double gradient_[gradients + 1][lanes]{};
   double adjoint_[adjoints][lanes];
   LaneCorners kept_{};
-  Waiting waiting_[most_waiting]{};
+  Waiting waiting_[max_waiting]{};
   std::int64_t waiting_count_[lanes]{};
 };
 

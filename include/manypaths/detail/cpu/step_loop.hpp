@@ -28,7 +28,7 @@ struct JobInputs {
     // A step reads a rule for early exercise whether or not there is one.
     if constexpr (HasBasis<Model>) {
       static constexpr double no_rule[1 + number_count<typename Model::Basis>]{};
-      settings.exercise_rule = job.rule_numbers != 0 ? job.exercise_rule : no_rule;
+      settings.rule = job.rule_numbers != 0 ? job.rule : no_rule;
     }
   }
 

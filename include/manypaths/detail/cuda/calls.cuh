@@ -3,7 +3,7 @@
 
 #include <manypaths/detail/cuda/layout.cuh>
 #include <manypaths/detail/cuda/noise.cuh>
-#include <manypaths/detail/methods/climb.hpp>
+#include <manypaths/detail/methods/splitting_step.hpp>
 
 namespace mp::detail {
 
@@ -19,9 +19,10 @@ MP_DEVICE void call_on_thread(const mp_job& job, const mp_call& call,
   const std::uint64_t i = blockIdx.y * job.scenario_stride + number;
   const void* row = static_cast<const uint4*>(job.constants) +
                     blockIdx.y * job.calendar.constant_sets * ((sizeof(Constants) + 15) / 16);
-  if constexpr (Function == MP_CALL_CLIMB) {
+  if constexpr (Function == MP_CALL_SPLITTING_STEP) {
     constexpr bool is_fast = (MP_SHAPE_FEATURES & MP_FEATURE_FAST_NOISE) != 0;
-    climb<typename WrittenOf<Model>::Type, is_fast ? Generators::fast : Generators::philox>(
+    splitting_step<typename WrittenOf<Model>::Type,
+                   is_fast ? Generators::fast : Generators::philox>(
         job, settings, row, {device_normal_rows, device_fast_normal_rows}, *call.given, path, i);
   } else {
     const auto steps = static_cast<std::uint32_t>(job.end_step);

@@ -61,7 +61,7 @@ struct GpuCode {
   static constexpr std::uint64_t functions =
       functions_of<Model>() &
       ~std::uint64_t{((features & MP_KERNEL_LIKELIHOOD) != 0 ? 0 : MP_CALL_LOG_LIKELIHOOD) |
-                     ((features & MP_KERNEL_CLIMB) != 0 ? 0 : MP_CALL_CLIMB)};
+                     ((features & MP_KERNEL_SPLITTING_STEP) != 0 ? 0 : MP_CALL_SPLITTING_STEP)};
 
   // The tape has a kernel of its own, which reads its constants through a pointer.
   static constexpr std::uint32_t tape_features =

@@ -131,12 +131,12 @@ struct KernelLayout {
           : constants_in_shared || (constants_in_global && !path_rows && normals + uniforms == 0);
   // Following a calendar takes about as many registers as these bytes do.
   static constexpr unsigned calendar_bytes = calendar ? 144 : 0;
-  static constexpr unsigned most_kept_bytes =
+  static constexpr unsigned max_kept_bytes =
       budget.kept_bytes - (budget.kept_bytes > calendar_bytes ? calendar_bytes : 0);
   static constexpr unsigned kept_bytes =
-      !keeps_constants                                                ? 0
-      : (is_small && constants_change) || row_bytes < most_kept_bytes ? row_bytes
-                                                                      : most_kept_bytes;
+      !keeps_constants                                               ? 0
+      : (is_small && constants_change) || row_bytes < max_kept_bytes ? row_bytes
+                                                                     : max_kept_bytes;
   static constexpr int max_registers = budget.registers;
   static constexpr bool needs_gpu_index = budget.needs_gpu_index;
 

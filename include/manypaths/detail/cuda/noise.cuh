@@ -68,8 +68,8 @@ template <int Count>
 MP_DEVICE void draw_words(const Philox& philox, std::uint64_t path, Purpose purpose,
                           std::uint32_t group, std::uint32_t (&words)[Count],
                           std::uint32_t level = 0) {
-  constexpr int most_skipped = Count % 4 == 0 ? 0 : Count % 2 == 0 ? 2 : 3;
-  constexpr int blocks = (Count + most_skipped + 3) / 4;
+  constexpr int max_skipped = Count % 4 == 0 ? 0 : Count % 2 == 0 ? 2 : 3;
+  constexpr int blocks = (Count + max_skipped + 3) / 4;
   const std::uint32_t first_block =
       Count % 4 == 0 ? group * (Count / 4) : std::uint64_t{group} * Count / 4;
   const std::uint32_t skipped = group * Count % 4;
@@ -84,7 +84,7 @@ MP_DEVICE void draw_words(const Philox& philox, std::uint64_t path, Purpose purp
   }
   // Shifting by selects keeps the window in registers.
   MP_UNROLL
-  for (int shift = Count % 2 == 0 ? 2 : 1; shift <= most_skipped; shift *= 2) {
+  for (int shift = Count % 2 == 0 ? 2 : 1; shift <= max_skipped; shift *= 2) {
     MP_UNROLL
     for (int i = 0; i + shift < 4 * blocks; ++i) {
       window[i] = (skipped & shift) != 0 ? window[i + shift] : window[i];

@@ -17,9 +17,9 @@ struct SpeculativeInput : Input {
   // The model must meet only what could really happen. So a count with a large mean is drawn, and
   // so is any after the first few, in case the model draws until one is not 0.
   MP_DEVICE bool assumes_below(bool is_rare, std::uint32_t limit) {
-    constexpr int most_guesses = 8;
+    constexpr int max_guesses = 8;
     speculation.all_rare &= is_rare;
-    if (!is_rare || guesses == most_guesses) {
+    if (!is_rare || guesses == max_guesses) {
       return false;
     }
     ++guesses;

@@ -234,9 +234,9 @@ class Walker {
       if (!fits(group, end) || !counts_are_rare()) {
         return;
       }
-      constexpr int most_misses = 6;
+      constexpr int max_misses = 6;
 #pragma unroll 1
-      for (int misses = 0; misses < most_misses && fits(group, end);) {
+      for (int misses = 0; misses < max_misses && fits(group, end);) {
         Speculation speculation;
         State before;
         std::uint32_t first = 0;

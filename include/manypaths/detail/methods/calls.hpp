@@ -22,7 +22,7 @@ constexpr std::uint64_t functions_of() {
   if constexpr (std::is_same_v<Real, double> || is_single<Real>) {
     return adjoint_functions | (HasLikelihood<Written> ? MP_CALL_LOG_LIKELIHOOD : 0) |
            (IsExercised<Model> ? MP_CALL_REGRESSORS | MP_CALL_EXERCISE : 0) |
-           (HasScore<Written> ? MP_CALL_CLIMB : 0);
+           (HasScore<Written> ? MP_CALL_SPLITTING_STEP : 0);
   } else {
     return 0;
   }

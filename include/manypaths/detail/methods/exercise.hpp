@@ -131,7 +131,7 @@ struct Exercised : Model {
     if (!is_due) {
       return;
     }
-    const double* rules = settings.exercise_rule + blockIdx.y * settings.rule_numbers;
+    const double* rules = settings.rule + blockIdx.y * settings.rule_numbers;
     double rule[width]{};
     if (has_rule) {
       MP_UNROLL
@@ -140,8 +140,7 @@ struct Exercised : Model {
       }
     }
 #else
-    const double* rule =
-        settings.exercise_rule + date * width * (date * width < settings.rule_numbers);
+    const double* rule = settings.rule + date * width * (date * width < settings.rule_numbers);
 #endif
     const typename Traits<Model>::ObserveInput at(in.after_step(), false);
     auto [payment, is_taken] = decide(state.own, constants, at, rule);

@@ -21,7 +21,7 @@ struct JobSettings {
         philox(job.seed),
         mirror(job.mirror),
         rule_numbers(job.rule_numbers),
-        exercise_rule(job.exercise_rule) {
+        rule(job.rule) {
     if constexpr (TableCount > 0) {
       if (job.table_index != nullptr) {
         std::memcpy(static_cast<void*>(layouts), layouts_in(job.table_index), sizeof layouts);
@@ -51,7 +51,7 @@ struct JobSettings {
   std::uint32_t tally_sums = 0;
   bool owns_tallies = false;
   std::uint32_t rule_numbers;
-  const double* exercise_rule;
+  const double* rule;
   TableLayout<Scalar> layouts[TableCount > 0 ? TableCount : 1]{};
   // These are set only where they are in use.
   mp_grid grids[TableCount > 0 ? TableCount : 1];

@@ -11,7 +11,7 @@ namespace mp::detail {
 // to live in registers.
 template <class Fields>
 MP_FN void for_each_number(const auto& visit) {
-  if constexpr (number_count<Fields> <= most_register_numbers) {
+  if constexpr (number_count<Fields> <= max_register_numbers) {
     MP_UNROLL
     for (int i = 0; i < number_count<Fields>; ++i) {
       visit(i);

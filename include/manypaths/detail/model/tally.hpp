@@ -4,6 +4,7 @@
 
 #include <manypaths/abi.h>
 
+#include <manypaths/detail/model/score_groups.hpp>
 #include <manypaths/math/basic.hpp>
 
 namespace mp::detail {
@@ -11,23 +12,6 @@ namespace mp::detail {
 // A weight of fewer units can lose over 2^-10 of itself to rounding, so it counts as
 // MP_SUM_ROUNDED.
 inline constexpr double fewest_ordinary_units = 512;
-
-// Positive and negative weights outside a mesh cancel in MP_SUM_OUTSIDE. So the size of the
-// negative ones is summed too, rounded down to multiples of `negative_unit` units. That sum lies
-// above the count in MP_SUM_NOT_FINITE, which takes the lowest `count_bits` bits.
-inline constexpr double negative_unit = 0x1p32;
-inline constexpr int count_bits = 44;
-
-// The hash is SplitMix64's finaliser (Steele, Lea and Flood, 2014).
-MP_FN std::uint32_t score_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
-  std::uint64_t number = unit == 1 ? path : path / unit;
-  if (is_shuffled) {
-    number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
-    number = (number ^ number >> 27) * 0x94d049bb133111eb;
-    number ^= number >> 31;
-  }
-  return number % MP_SCORE_GROUPS;
-}
 
 // The words of a path's group, or null if nothing is scored.
 MP_FN std::uint64_t* tally_words(const mp_scores& tallies, std::uint64_t scenario,

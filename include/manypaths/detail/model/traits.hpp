@@ -162,7 +162,7 @@ template <class Fields>
 inline constexpr int number_count = sizeof(Fields) / sizeof(typename Fields::MpScalar);
 
 // A state of more numbers than this never lives in registers.
-inline constexpr int most_register_numbers = 96;
+inline constexpr int max_register_numbers = 96;
 
 template <class Model>
 struct Traits {

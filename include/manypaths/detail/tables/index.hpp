@@ -79,7 +79,7 @@ class TableIndex {
   }
 
  private:
-  static constexpr int most_items = 1 << 22;  // of segments or time places in a table
+  static constexpr int max_items = 1 << 22;  // of segments or time places in a table
 
   template <class Item>
   void add(const Item& item) {
@@ -116,7 +116,7 @@ class TableIndex {
   bool add_segments(std::span<const double> tables, bool is_surface, TableLayout<Scalar>& layout) {
     const int rows = is_surface ? layout.axes[0].count : 1;
     const int columns = layout.axes[is_surface ? 1 : 0].count;
-    if (std::int64_t{rows} * columns > most_items) {
+    if (std::int64_t{rows} * columns > max_items) {
       return false;
     }
     layout.segments = next_offset<Segment<Scalar>>();
@@ -140,7 +140,7 @@ class TableIndex {
   // the steps are too many.
   bool add_time_places(std::span<const double> tables, const TableLayout<Scalar>& plain,
                        TableShape shape, const mp_job& job, TableLayout<Scalar>& layout) {
-    if (shape.time_axis < 0 || job.last_step > most_items) {
+    if (shape.time_axis < 0 || job.last_step > max_items) {
       return shape.time_axis < 0;
     }
     const AxisLayout<Scalar>& axis = plain.axes[shape.time_axis];

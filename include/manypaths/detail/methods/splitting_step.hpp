@@ -1,4 +1,4 @@
-// MP_CALL_CLIMB: one path of multilevel splitting, for both back ends.
+// MP_CALL_SPLITTING_STEP: one path of multilevel splitting, for both back ends.
 //
 // No trajectory is stored. A copy starts from its parent's branching point and retraces the parent
 // on the parent's noise, until its score passes the level. There it branches, onto its own noise.
@@ -64,9 +64,9 @@ class LoneStepper {
 
 // For entry i, which is the path `number` in its first generation.
 template <class Model, Generators Served>
-MP_FN void climb(const mp_job& job, const typename Traits<Model>::Settings& settings,
-                 const void* row, NormalTables tables, double goal, std::uint64_t number,
-                 std::uint64_t i) {
+MP_FN void splitting_step(const mp_job& job, const typename Traits<Model>::Settings& settings,
+                          const void* row, NormalTables tables, double goal, std::uint64_t number,
+                          std::uint64_t i) {
   using Real = typename Model::State::MpReal;
   const bool starts = job.start == MP_START_INIT;
   if (!starts && job.status[i] != MP_RUNNING) {
@@ -75,7 +75,7 @@ MP_FN void climb(const mp_job& job, const typename Traits<Model>::Settings& sett
   double* const column = job.outputs + i;
   const auto entry = [&](int which) -> double& { return column[which * job.stride]; };
   const auto noise_of = [&](std::int64_t offset) {
-    const double generation = (&entry(MP_CLIMB_GENERATION))[offset];
+    const double generation = (&entry(MP_SPLITTING_GENERATION))[offset];
     return number + offset + (static_cast<std::uint64_t>(generation) << 32);
   };
   const auto last = static_cast<std::uint32_t>(job.last_step);
@@ -85,26 +85,27 @@ MP_FN void climb(const mp_job& job, const typename Traits<Model>::Settings& sett
   int status = MP_RUNNING;
   if (starts) {
     status = Path<Model>::start(state, stepper.constants(), stepper.place(number, 0));
-    for (int which = 0; which < MP_CLIMB_ROWS; ++which) {
-      entry(which) = which == MP_CLIMB_BEST || which == MP_CLIMB_BRANCH_SCORE ? -infinity : 0;
+    for (int which = 0; which < MP_SPLITTING_ROWS; ++which) {
+      entry(which) =
+          which == MP_SPLITTING_BEST || which == MP_SPLITTING_BRANCH_SCORE ? -infinity : 0;
     }
-    store_column(state, &entry(MP_CLIMB_ROWS), job.stride);
+    store_column(state, &entry(MP_SPLITTING_ROWS), job.stride);
   } else {
     load_column(state, job.state + i, job.stride);
   }
 
-  double best = entry(MP_CLIMB_BEST);
-  const auto parent = static_cast<std::int64_t>(entry(MP_CLIMB_PARENT));
-  double level = parent != 0 ? entry(MP_CLIMB_LEVEL) : infinity;
+  double best = entry(MP_SPLITTING_BEST);
+  const auto parent = static_cast<std::int64_t>(entry(MP_SPLITTING_PARENT));
+  double level = parent != 0 ? entry(MP_SPLITTING_THRESHOLD) : infinity;
   std::uint64_t path = noise_of(parent);
   const std::uint32_t first = steps;
   while (true) {
     status = status == MP_RUNNING && (best >= goal || steps == last) ? MP_STOPPED : status;
     if (best > level) {
-      store_column(state, &entry(MP_CLIMB_ROWS), job.stride);
-      entry(MP_CLIMB_BRANCH_STEP) = status == MP_RUNNING ? steps : last;
-      entry(MP_CLIMB_BRANCH_SCORE) = best;
-      entry(MP_CLIMB_PARENT) = 0;
+      store_column(state, &entry(MP_SPLITTING_ROWS), job.stride);
+      entry(MP_SPLITTING_BRANCH_STEP) = status == MP_RUNNING ? steps : last;
+      entry(MP_SPLITTING_BRANCH_SCORE) = best;
+      entry(MP_SPLITTING_PARENT) = 0;
       level = infinity;
       path = noise_of(0);
     }
@@ -120,8 +121,8 @@ MP_FN void climb(const mp_job& job, const typename Traits<Model>::Settings& sett
   store_column(state, job.state + i, job.stride, status == MP_FAILED);
   job.status[i] = status;
   job.steps_taken[i] = steps;
-  entry(MP_CLIMB_BEST) = best;
-  entry(MP_CLIMB_WORK) += steps - first;
+  entry(MP_SPLITTING_BEST) = best;
+  entry(MP_SPLITTING_WORK) += steps - first;
 }
 
 }  // namespace mp::detail
