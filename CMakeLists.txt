@@ -17,12 +17,10 @@ endif()
 # to nvcc, and does not know its flag.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# Most of a file's time goes on its headers, so several files are compiled as one. A static library
-# then has few pieces, and must not wait for the libraries below it if all cores are to be busy.
+# Most of a file's time goes on its headers, so several files are compiled as one.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
 endif()
-set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 include(app/cmake/ManypathsPlugin.cmake)
 if(MANYPATHS_CUDA)

@@ -85,11 +85,6 @@ struct StratumSpan {
 // The methods' own parts of a checkpoint, by their tags.
 using Sections = std::map<std::string, std::string>;
 
-struct SectionFormat {
-  std::string tag{};            // which never changes; empty if the method has no section
-  std::uint64_t max_bytes = 0;  // that it leaves in a finished file
-};
-
 // What a method has at hand for its work before the first path.
 struct Stage {
   const Resources& resources;

@@ -115,10 +115,15 @@ class Method {
     return 0;
   }
 
-  // Every method: its section of the checkpoint, if it has one.
-  [[nodiscard]] virtual SectionFormat section() const { return {}; }
+  // Every method: the tag of its section of the checkpoint, which never changes; empty if it has
+  // none.
+  [[nodiscard]] virtual std::string section_tag() const { return ""; }
 
-  // All paths are done. It records in the plan what the run has decided on the way.
+  // The most that its section still holds after `conclude`. A result file has only so much room.
+  [[nodiscard]] virtual std::uint64_t section_bytes(const Plan& /*plan*/) const { return 0; }
+
+  // All paths are done, in a search or in the pass that then stores them. A search records here, in
+  // its facts, what it has decided on the way. Any other run's facts are already in its file.
   virtual void conclude(Progress& /*progress*/, Plan& /*plan*/) {}
 
   // ---- Results ----

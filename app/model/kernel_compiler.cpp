@@ -72,8 +72,10 @@ Compiler::Words KernelCompiler::command(const Words& architectures, const std::s
   if (options_.reports) {
     add(command, "-Xptxas=-v");
   }
-  // nvcc's own -MD would preprocess the source a second time, as host code.
-  add(command, "-Xcompiler=-MD,-MF,kernels.d;-fatbin;-o;kernels.fatbin;" + file);
+  // nvcc's own -MD preprocesses the source once more, as host code. The preprocessor's own list
+  // saves that, but several architectures would each write it at the same time.
+  add(command, architectures.size() > 1 ? "-MD;-MF;kernels.d" : "-Xcompiler=-MD,-MF,kernels.d");
+  add(command, "-fatbin;-o;kernels.fatbin;" + file);
   return command;
 }
 

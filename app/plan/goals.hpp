@@ -13,4 +13,11 @@ inline constexpr const char* goal_form = "OUTPUT=ERROR, such as call=0.01 or cal
 std::vector<Goal> goals_of(const Plan& plan, const std::vector<OptionValue>& given,
                            const std::string& option);
 
+// What a result file says of any search.
+inline std::vector<Fact> search_facts(Sampling& sampling) {
+  return {{"searching", &sampling.searching},
+          {"tolerance_cap", &sampling.cap},
+          {"tolerance_missed", &sampling.has_missed_goal}};
+}
+
 }  // namespace manypaths

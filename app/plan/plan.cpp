@@ -60,7 +60,7 @@ Parameters Plan::parameters_of(std::size_t scenario, std::size_t row) const {
 // Paths at two step sizes share one kernel, which can shape its noise.
 PathProgram Plan::program() const {
   return {.plugin = model.plugin,
-          .features = methods.traits().kernel_features |
+          .features = extra_features | methods.traits().kernel_features |
                       (outputs.check_step ? MP_FEATURE_SHAPED_NOISE : 0) |
                       (outputs.meshes.empty() ? 0 : MP_KERNEL_SCORES),
           .own_rows = model.own_rows,

@@ -194,16 +194,6 @@ void add_programs(Plan& plan) {
   plan.model.notices.add_warnings_to(plan.notes, plan.model.plugin.name());
 }
 
-// These trials run the model as the run will, so they come after any stage.
-void try_paths(Plan& plan, const Resources& resources) {
-  const Trial trial(plan, resources);
-  check_control_means(trial);
-  for (const auto find : {find_near_exact_controls, find_model_behaviour, find_float32_bias}) {
-    plan.notes.add(find(trial));
-  }
-  note_unresolved_peaks(plan);
-}
-
 // Gives the plan its parameters, and returns the initial states.
 InitialFile read_start(const RunSpec& spec, Plan& plan) {
   const Plugin& plugin = plan.model.plugin;
@@ -248,6 +238,15 @@ void prepare_named(const RunSpec& spec, Plan& plan) {
 }
 
 }  // namespace
+
+void try_paths(Plan& plan, const Resources& resources) {
+  const Trial trial(plan, resources);
+  check_control_means(trial);
+  for (const auto find : {find_near_exact_controls, find_model_behaviour, find_float32_bias}) {
+    plan.notes.add(find(trial));
+  }
+  note_unresolved_peaks(plan);
+}
 
 Plan plan_run(const Plugin& plugin, const RunSpec& spec, const Resources& resources) {
   Plan plan{PlannedModel::of(plugin),
@@ -309,9 +308,7 @@ Plan run_stages(Plan plan, Stage& stage) {
     for (Method* method : plan.methods.used()) {
       method->run_stage(stage, plan);
     }
-    if (!std::exchange(plan.has_run_stages, true)) {
-      try_paths(plan, stage.resources);
-    }
+    plan.has_run_stages = true;
   }
   return plan;
 }
@@ -320,7 +317,12 @@ Plan run_stages(Plan plan, const Resources& resources, Sections& sections) {
   Stage stage{resources, sections, [&](double /*done*/, double /*all*/, const auto& /*update*/) {
                 throw_if_stopped(resources.stop);
               }};
-  return run_stages(std::move(plan), stage);
+  const bool had_run_stages = plan.has_run_stages;
+  plan = run_stages(std::move(plan), stage);
+  if (plan.has_run_stages && !had_run_stages) {
+    try_paths(plan, resources);
+  }
+  return plan;
 }
 
 }  // namespace manypaths

@@ -14,11 +14,14 @@ Plan plan_run(const Plugin& plugin, const RunSpec& spec, const Resources& resour
 // plan's columns in its model by their names, prepares the constants and adds the coupled programs.
 Plan completed(Plan plan);
 
-// Does the methods' work that comes before the first path. The first time, the trials that had to
-// wait for it follow.
+// Does the methods' work that comes before the first path.
 Plan run_stages(Plan plan, Stage& stage);
 
-// The same, without checkpoints or a display of progress on the way.
+// The trials that run the model as the run will, and so must wait for any stage. They add notes to
+// the plan, or refuse it.
+void try_paths(Plan& plan, const Resources& resources);
+
+// Both, without checkpoints or a display of progress on the way.
 Plan run_stages(Plan plan, const Resources& resources, Sections& sections);
 
 // A whole plan, for a caller that takes the paths through it by itself.

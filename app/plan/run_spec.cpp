@@ -27,6 +27,13 @@ void check_exclusions(const RunSpec& spec) {
              option.name, reason);
     }
   }
+  for (const Method* method : spec.methods.used()) {
+    RunTraits own;
+    method->add_traits(own);
+    if (method != &leader && own.leader != nullptr) {
+      refuse("{} cannot go with {}: both decide which paths run", traits.leader, own.leader);
+    }
+  }
 }
 
 }  // namespace

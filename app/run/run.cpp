@@ -65,11 +65,27 @@ bool Run::run_stages() {
   };
   Stage stage{setup_.resources, progress_.sections, report};
   const bool is_new = !plan_.has_run_stages;
-  plan_ = manypaths::run_stages(std::move(plan_), stage);
-  refuse_if_unsound(Trial(plan_, setup_.resources));
+  plan_ = manypaths::run_stages(plan_, stage);
+  if (is_new) {
+    try_staged_plan();
+  }
   results_.plan = plan_;
   progress_.simulate_seconds = earlier_seconds + spent.seconds();
   return is_new;
+}
+
+// A plan that is refused now would be refused by `resume` too, so its partial file goes.
+void Run::try_staged_plan() {
+  try {
+    try_paths(plan_, setup_.resources);
+    refuse_if_unsound(Trial(plan_, setup_.resources));
+  } catch (const InputError&) {
+    if (file_) {
+      output_->discard();
+      setup_.events.resumable(false);
+    }
+    throw;
+  }
 }
 
 Results Run::start() {
@@ -244,14 +260,14 @@ Results Run::finish() {
   if (was_searching) {
     results_.plan.sampling.searching = false;
     results_.plan.sampling.paths = progress_.totals.paths();
-    if (results_.plan.outputs.stores_any_path()) {
-      progress_ = {
-          .totals = {}, .grids = {}, .in_flight = {}, .sections = std::move(progress_.sections)};
-      return start_paths();
-    }
   }
   for (Method* method : results_.plan.methods.used()) {
     method->conclude(progress_, results_.plan);
+  }
+  if (was_searching && results_.plan.outputs.stores_any_path()) {
+    progress_ = {
+        .totals = {}, .grids = {}, .in_flight = {}, .sections = std::move(progress_.sections)};
+    return start_paths();
   }
   if (was_searching) {
     results_.reset_arrays();

@@ -30,6 +30,7 @@ class Run {
  private:
   // Returns whether the plan has gained something that the file must hold.
   bool run_stages();
+  void try_staged_plan();
   Results start_paths();
 
   void take_over(Progress saved);

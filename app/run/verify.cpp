@@ -47,7 +47,9 @@ void drop_negative_outside(const Plan& plan, ScoreSums& sums) {
 }
 
 // The same paths and their means, without all that steps beside them or is added up from them.
+// The kernel stays the run's own: it is compiled already, and under --fused another might differ.
 Plan paths_alone(Plan plan) {
+  plan.extra_features = plan.program().features;
   plan.methods.keep_only_leader();
   plan.coupled.clear();
   plan.outputs.check_step = false;

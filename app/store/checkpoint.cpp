@@ -33,11 +33,14 @@ std::uint64_t totals_bytes(const Plan& plan, std::uint64_t subtrees, bool with_g
   const std::uint64_t grid = 8 * (max_edges + histogram_bins + pilot_numbers(plan, layout) + 4);
   const std::uint64_t islands =
       plan.sampling.islands > 0 ? plan.sampling.window().count / plan.sampling.leaf() : 0;
+  std::uint64_t sections = 0;
+  for (const Method* method : plan.methods.used()) {
+    sections += method->section_bytes(plan);
+  }
   return 768 +
          islands *
              (8 * scenarios * plan.methods.leader().record_width(plan) + 4 * max_number_bytes) +
-         score_bytes(plan) + (plan.outputs.group_sums() == 0 ? 0 : 64) +
-         plan.methods.leader().section().max_bytes +
+         score_bytes(plan) + (plan.outputs.group_sums() == 0 ? 0 : 64) + sections +
          subtrees * (3 * max_number_bytes + layout.size() * moments) +
          scenarios * (3 * max_number_bytes + plan.grid.times() * count +
                       plan.outputs.columns.size() * moments) +

@@ -108,7 +108,7 @@ void read_scores(std::string_view bytes, Progress& progress) {
 bool is_of_a_method(const std::string& tag) {
   const Methods methods;
   return std::ranges::any_of(methods.all(),
-                             [&](const Method* method) { return method->section().tag == tag; });
+                             [&](const Method* method) { return method->section_tag() == tag; });
 }
 
 }  // namespace

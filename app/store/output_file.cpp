@@ -259,6 +259,12 @@ void OutputFile::begin() {
   sync_folder(name_);
 }
 
+void OutputFile::discard() {
+  if (held_ && has_name(held_, partial_)) {
+    unlink(partial_.c_str());
+  }
+}
+
 void OutputFile::fail_writing() const {
   fail("cannot write {}: {}", quote(partial_.string()), system_reason());
 }

@@ -63,6 +63,9 @@ class OutputFile {
   void begin();
   [[nodiscard]] bool is_draft() const { return static_cast<bool>(draft_); }
 
+  // Removes FILE.partial.
+  void discard();
+
   // A read past the end gives what there is.
   [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t bytes) const;
   void write(std::uint64_t offset, std::string_view bytes) const;

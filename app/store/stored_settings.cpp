@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "plan/codecs.hpp"
+#include "plan/goals.hpp"
 
 namespace manypaths {
 namespace {
@@ -51,12 +52,12 @@ std::vector<Fact> facts_of(Plan& plan) {
                           {"is_random", &plan.model.is_random, Fact::Role::record},
                           {"initial_scenarios", &plan.inputs.initial_scenarios},
                           {"initial_digest", &plan.inputs.initial_digest},
-                          {"searching", &plan.sampling.searching},
                           {"shard", &plan.sampling.shard, Fact::Role::record},
                           {"shards", &plan.sampling.shards},
                           {"block_paths", &plan.sampling.block_paths},
                           {"pilot_paths", &plan.outputs.pilot_paths},
                           {"tail_sums", &plan.outputs.tail_sums, Fact::Role::optional_sums}};
+  std::ranges::copy(search_facts(plan.sampling), std::back_inserter(facts));
   for (Method* method : plan.methods.all()) {
     std::ranges::copy(method->facts(plan), std::back_inserter(facts));
   }

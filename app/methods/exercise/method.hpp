@@ -20,7 +20,7 @@ class Exercise : public Method {
   void check(const Plan& plan) const override;
 
   void run_stage(Stage& stage, Plan& plan) override;
-  [[nodiscard]] SectionFormat section() const override { return {training_tag}; }
+  [[nodiscard]] std::string section_tag() const override { return training_tag; }
   void conclude(Progress& progress, Plan& plan) override;
 
   [[nodiscard]] double shared_error(const Plan& plan, std::size_t column,

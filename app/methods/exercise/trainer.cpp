@@ -85,6 +85,7 @@ void Trainer::train(std::span<const ConstantsPiece> constants, std::uint64_t fir
   const std::shared_ptr<const void> placed = backend_.place(std::as_bytes(constants));
   job_ = paths_.job();
   job_.constants = placed.get();
+  job_.host_constants = constants.data();
   job_.first_path = first_path;
   if (payments.empty()) {
     paths_.worker().clear(payments_, job_.paths * sizeof(double));

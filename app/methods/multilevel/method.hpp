@@ -39,8 +39,9 @@ class Multilevel : public Method {
     return levels_ ? *levels_ : std::span<const Plan>();
   }
   [[nodiscard]] std::vector<StratumSpan> spans(const Progress& progress) const override;
-  [[nodiscard]] SectionFormat section() const override {
-    return {level_spans_tag, 12 * max_level_spans};
+  [[nodiscard]] std::string section_tag() const override { return level_spans_tag; }
+  [[nodiscard]] std::uint64_t section_bytes(const Plan& /*plan*/) const override {
+    return 12 * max_level_spans;
   }
   void conclude(Progress& progress, Plan& plan) override;
 

@@ -57,7 +57,19 @@ void check_meshes(const Plan& plan) {
   }
 }
 
-void set_meshes(const Tallies& tallies, Outputs& outputs) {
+// The parts of a run compare their bins as text, in which 0.0 must be 0.
+std::string without_zero_fractions(std::string_view bins) {
+  std::vector<std::string> edges;
+  for (const std::string_view edge : split(bins, ',')) {
+    edges.emplace_back(edge.ends_with(".0") && edge.find_first_of("0123456789") < edge.size() - 1
+                           ? edge.substr(0, edge.size() - 2)
+                           : edge);
+  }
+  return join(edges, ",");
+}
+
+void set_meshes(Tallies& tallies, Outputs& outputs) {
+  std::ranges::transform(tallies.bins, tallies.bins.begin(), without_zero_fractions);
   outputs.meshes = meshes_of(tallies);
   for (const Mesh& mesh : outputs.meshes) {
     outputs.score_ranges.push_back(

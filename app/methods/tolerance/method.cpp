@@ -137,12 +137,6 @@ class Tolerance : public Method {
     }
   }
 
-  // Any method that searches has these two.
-  std::vector<Fact> facts(Plan& plan) override {
-    return {{"tolerance_cap", &plan.sampling.cap},
-            {"tolerance_missed", &plan.sampling.has_missed_goal}};
-  }
-
  private:
   std::vector<OptionValue> tolerances_;
 };

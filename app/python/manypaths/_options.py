@@ -42,7 +42,7 @@ class Value(NamedTuple):
 
     def give(self, spec: _engine.Spec, option: str) -> None:
         items = [os.fsencode(item) if isinstance(item, str) else item for item in self.items]
-        spec.set(option, items, os.fsencode(self.name))
+        spec.set(option, items, os.fsencode(self.name.strip()))
 
 
 def refuse_unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -44,3 +44,25 @@ def test_training_shows_its_progress_and_counts_in_the_runs_time():
     assert any(0 < done < total == 200 * 500_000 for done, total in seen if total)
     simulating, in_all, _ = result["timing"]
     assert simulating > in_all / 2
+
+
+def test_a_refusal_after_training_leaves_no_partial_file(tmp_path):
+    with pytest.raises(manypaths.InputError, match="differs between the scenarios"):
+        manypaths.load("american").run(
+            paths=3000,
+            steps=60,
+            train_paths=65536,
+            control={"value": ("european", 5.57)},
+            sweep={"strike": [90, 100]},
+            output=tmp_path / "refused.h5",
+            checkpoint=0.01,
+            backend=BACKEND,
+        )
+    assert not list(tmp_path.glob("*refused*"))
+
+
+def test_each_scenario_trains_on_its_own_constants_wherever_they_lie():
+    options = {"paths": 1024, "steps": 10, "train_paths": 4096, "sweep": {"volatility": [0.1, 0.4]}}
+    american = manypaths.load("american")
+    found = american.run(**options, params_memory="constant", backend=BACKEND)
+    assert (found["final_mean"] == american.run(**options, backend="cpu")["final_mean"]).all()

@@ -132,6 +132,15 @@ def test_no_way_of_running_changes_a_bit():
     command("verify", "merged.h5", "--model", SCORED, "--all")
 
 
+def test_shards_from_python_and_the_command_line_merge():
+    run(paths=2048, bins={"signs": [-1.0, 0.0, 0.5]}, shard=(0, 2), output="0.h5")
+    words = ["--paths", 2048, "--bins", "signs=-1.0,0.0,0.5", "--shard", "1/2"]
+    command("run", SCORED, *words, "-o", "1.h5")
+    command("merge", "0.h5", "1.h5", "-o", "merged.h5")
+    whole = run(paths=2048, bins={"signs": "-1,0,0.5"})
+    assert_same_bits(manypaths.open("merged.h5")["tally_signs_mean"], whole["tally_signs_mean"])
+
+
 def test_pilots_variants_and_searches_score_nothing_of_their_own():
     plain = run(bins={"signs": "-3:3:6"}, paths=4096)
     busy = run(
