@@ -29,10 +29,9 @@ bool is_same_number(double a, double b) {
 // Whether an array of a file from before format 1.2 may come from a formula that was wrong.
 bool was_corrected(const Plan& plan, const std::string& array) {
   const auto has = [&](std::string_view part) { return array.find(part) != std::string::npos; };
-  return std::ranges::any_of(std::array{"std_error", "_units", "_gain", "_bias", "total_error",
-                                        "_outside", "_ci95"},
-                             has) ||
-         plan.methods.leader().was_corrected(array) ||
+  return std::ranges::any_of(std::array{"std_error", "_units", "_gain", "_bias", "_ci95"}, has) ||
+         std::ranges::any_of(plan.methods.used(),
+                             [&](const Method* method) { return method->was_corrected(array); }) ||
          (!plan.outputs.controls.empty() && (has("final_mean") || has("control_")));
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include "core/text.hpp"
 #include "methods/derivatives/jumps.hpp"
 #include "methods/derivatives/kinks.hpp"

@@ -44,6 +44,9 @@ class Multilevel : public Method {
     return 12 * max_level_spans;
   }
   void conclude(Progress& progress, Plan& plan) override;
+  [[nodiscard]] bool was_corrected(const std::string& array) const override {
+    return array.find("total_error") != std::string::npos;
+  }
 
   [[nodiscard]] std::vector<const Statistic*> statistics() const override;
   void summarise(const Results& results, RunSummary& summary) const override;

@@ -21,6 +21,9 @@ class Tallies : public Method {
   [[nodiscard]] std::vector<const Statistic*> statistics() const override;
   [[nodiscard]] std::vector<ExportedTable> exports() const override;
   void read(const h5::Reader& reader, Plan& plan) override;
+  [[nodiscard]] bool was_corrected(const std::string& array) const override {
+    return array.find("_outside") != std::string::npos;
+  }
 };
 
 // From bins that name every axis of each scored tally, in the model's order. Their slots are still
