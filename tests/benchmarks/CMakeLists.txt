@@ -20,5 +20,4 @@ add_dependencies(tests benchmark)
 
 if(MANYPATHS_HAS_CUDA)
   target_sources(baselines PRIVATE hand_written_kernels.cu hand_written_models.cu)
-  target_compile_definitions(benchmark PRIVATE MANYPATHS_HAS_CUDA)
 endif()

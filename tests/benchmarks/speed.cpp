@@ -9,6 +9,7 @@
 #include "benchmarks/comparison.hpp"
 #include "benchmarks/models.hpp"
 #include "benchmarks/parts.hpp"
+#include "core/config.hpp"
 #include "core/errors.hpp"
 #include "device/cpu/processor.hpp"
 #include "device/cuda/gpu.hpp"
@@ -48,7 +49,7 @@ void write_smile() {
   write_file("smile.csv", text);
 }
 
-#ifdef MANYPATHS_HAS_CUDA
+#if MANYPATHS_HAS_CUDA
 constexpr std::size_t gpu_paths = 1 << 22;
 
 constexpr std::array<std::pair<Noise, const char*>, 4> noises{
@@ -172,7 +173,7 @@ void compare_models_on_one_core(const std::string& title, const std::vector<std:
 }  // namespace
 
 void measure_gpu_speed() {
-#ifdef MANYPATHS_HAS_CUDA
+#if MANYPATHS_HAS_CUDA
   if (has_gpu()) {
     const test::ScratchFolder scratch;
     write_smile();
@@ -192,7 +193,7 @@ void measure_gpu_speed() {
 }
 
 void measure_peers_on_gpu() {
-#ifdef MANYPATHS_HAS_CUDA
+#if MANYPATHS_HAS_CUDA
   if (has_gpu()) {
     const test::ScratchFolder scratch;
     const nlohmann::json peers = measure_peers("gpu");
@@ -203,7 +204,7 @@ void measure_peers_on_gpu() {
 }
 
 void measure_shipped_models() {
-#ifdef MANYPATHS_HAS_CUDA
+#if MANYPATHS_HAS_CUDA
   if (has_gpu()) {
     compare_shipped_model("heston", "call", 22, hand_written_heston);
     compare_shipped_model("seir", "infections", 19, hand_written_seir);
