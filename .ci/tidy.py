@@ -47,6 +47,7 @@ def build_flags(file: str) -> list[str]:
     return [flag.replace("-isystem=", "-isystem") for flag in flags] + [
         "-Iinclude",
         "-Iapp",
+        f"-I{BUILD}/app/generated",
         "-Itests",
     ]
 

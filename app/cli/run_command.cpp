@@ -63,6 +63,7 @@ Command method_command(const MethodCommand& own) {
   Methods methods;
   methods.choose_command(own.name);
   std::vector<Option> first;
+  first.reserve(own.first_options.size());
   for (const auto& [name, help] : own.first_options) {
     first.push_back({name, "", help});
   }

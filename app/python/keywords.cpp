@@ -31,7 +31,7 @@ std::string spell_flag(std::string_view& text) {
       std::ranges::count(std::array{"force", "checkpoint", "model", "kind"}, name) == 0) {
     return "--" + name;
   }
-  const std::string keyword = keyword_of(name);
+  std::string keyword = keyword_of(name);
   if (is_of_run ? option->codec.kind == OptionCodec::Kind::flag : name == "force") {
     return keyword + "=True";
   }

@@ -127,7 +127,7 @@ class TrialColumn {
 
 class PathwiseTrial {
  public:
-  PathwiseTrial(const Trial& trial)
+  explicit PathwiseTrial(const Trial& trial)
       : trial_(trial),
         plan_(trial.plan()),
         derivatives_(plan_.model.plugin.derivatives().value()),
