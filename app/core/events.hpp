@@ -20,8 +20,8 @@ struct Events {
   Listener note = [](const std::string& /*line*/) {};   // on how the run is carried out
   Listener alert = [](const std::string& /*line*/) {};  // of lost work
   Listener compiler_output = [](const std::string& /*text*/) {};
-  ProgressCallback progress = [](const ProgressReport& /*progress*/) {
-  };  // about ten times a second
+  // This is called about ten times a second.
+  ProgressCallback progress = [](const ProgressReport& /*progress*/) {};
   std::function<void()> computing = [] {};  // the checks are over, and there will be work to save
   std::function<void(bool)> resumable = [](bool /*now*/) {
   };  // whether a partial file could be resumed

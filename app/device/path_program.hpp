@@ -45,13 +45,13 @@ struct PathProgram {
 
   SharedConstants constants{};
   std::vector<NamedTable> tables{};
-  std::vector<double>
-      rule{};  // [scenario][number]: what the model's decisions follow, if it has any
+  // The model's decisions, if it makes any, follow these numbers, as [scenario][number].
+  std::vector<double> rule{};
 
   TimeGrid grid{};
   Noise noise{};
-  std::uint64_t refinement =
-      0;  // its steps are the run's, halved this many times, on the same noise
+  // Its steps are the run's, halved this many times, on the same noise.
+  std::uint64_t refinement = 0;
 
   std::uint64_t first_path = 0;
   std::uint64_t paths = 1;  // of each scenario

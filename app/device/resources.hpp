@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include "core/limits.hpp"
 
 namespace manypaths {
 
@@ -17,6 +18,9 @@ struct ResourceChoices {
   std::uint64_t batch = 0;
   ParamsMemory params_memory = ParamsMemory::global;
   int simd = -1;  // an MP_SIMD_ level, or -1 for the processor's best
+
+  // Returns the threads that were asked for, or else one for each core.
+  [[nodiscard]] unsigned thread_count() const { return threads != 0 ? threads : available_cores(); }
 };
 
 }  // namespace manypaths

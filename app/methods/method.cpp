@@ -7,6 +7,14 @@
 
 namespace manypaths {
 
+const char* Method::leader_name() const {
+  RunTraits traits;
+  if (is_used()) {
+    add_traits(traits);
+  }
+  return traits.leader;
+}
+
 std::vector<RunOption> Method::options() const { return {}; }
 
 void Method::plan_steps(const RunSpec& spec, const Plan* earlier, Plan& plan) {
@@ -90,11 +98,9 @@ const Method& Methods::leader() const {
   static const Method plain;
   const Method* found = &plain;
   for (const std::unique_ptr<Method>& method : all_) {
-    RunTraits own;
-    if (method->is_used()) {
-      method->add_traits(own);
+    if (method->is_command || (found == &plain && method->leader_name() != nullptr)) {
+      found = method.get();
     }
-    found = method->is_command || (own.leader != nullptr && found == &plain) ? method.get() : found;
   }
   return *found;
 }

@@ -29,6 +29,9 @@ class Method {
   // Adds to the traits of the run.
   virtual void add_traits(RunTraits& /*traits*/) const {}
 
+  // Returns its name as a leader, or null if it is not in use or does not decide which paths run.
+  [[nodiscard]] const char* leader_name() const;
+
   // ---- Options ----
 
   // Every method: its rows of the option table, and its own command if it has one.
@@ -119,7 +122,7 @@ class Method {
   // none.
   [[nodiscard]] virtual std::string section_tag() const { return ""; }
 
-  // The most that its section still holds after `conclude`. A result file has only so much room.
+  // A result file sets aside this many bytes for what its section still holds after `conclude`.
   [[nodiscard]] virtual std::uint64_t section_bytes(const Plan& /*plan*/) const { return 0; }
 
   // All paths are done, in a search or in the pass that then stores them. A search records here, in

@@ -76,7 +76,7 @@ double lost_seconds(const Plan& plan, const Resources& resources, bool is_on_gpu
   const double steps = static_cast<double>(plan.grid.steps) * std::min(1.0, unused / 100);
   return is_on_gpu ? paths * (unused * gpu_seconds_per_number + steps * gpu_seconds_per_step)
                    : paths * (unused * core_seconds_per_number + steps * core_seconds_per_step) /
-                         (resources.threads != 0 ? resources.threads : available_cores());
+                         resources.thread_count();
 }
 
 // Runs that are each too short to pay for the compiler add up their losses, so a loop of them
@@ -174,8 +174,8 @@ Plan with_fixed_lengths(Plan plan, const Resources& resources, const Events& eve
       return fixed;
     }
   } catch (const InputError&) {
-    return plan;  // without a compiler, or with a source that needs its room, the general code
-                  // serves
+    // Without a compiler, or with a source that needs its room, the general code serves.
+    return plan;
   }
   return plan;
 }

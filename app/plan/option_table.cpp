@@ -7,7 +7,7 @@
 namespace manypaths {
 namespace {
 
-std::vector<RunOption> own_fields() {
+std::vector<RunOption> engine_options() {
   using namespace codec;
   using enum OptionTopic;
   using enum OptionRole;
@@ -143,7 +143,7 @@ const std::vector<RunOption>& run_options() {
       const auto place = std::ranges::upper_bound(fields, option.group, {}, &RunOption::group);
       return fields.insert(place, std::move(option));
     };
-    std::ranges::for_each(own_fields(), add);
+    std::ranges::for_each(engine_options(), add);
     // Several commands may share an option.
     const Methods methods;
     for (const Method* method : methods.all()) {

@@ -20,9 +20,11 @@ struct Plan {
   // These step beside the run's own paths, on the same noise. Under check_step, the last has half
   // the step.
   std::vector<PathProgram> coupled;
-  Diagnostics notes;                 // those known before the run
-  bool has_run_stages = false;       // so that it holds their findings, as far as a file does
-  std::uint32_t extra_features = 0;  // of its kernel, beside those that its paths need
+  Diagnostics notes;  // those known before the run
+  // Whether it holds what the methods' stages have found, as far as a file keeps that.
+  bool has_run_stages = false;
+  // Its kernel has these PathProgram::features too, though its paths do not need them.
+  std::uint32_t extra_features = 0;
 
   [[nodiscard]] std::size_t scenarios() const { return inputs.scenarios.rows; }
   [[nodiscard]] std::size_t state_rows() const { return model.plugin.state_rows(); }

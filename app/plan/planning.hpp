@@ -21,7 +21,7 @@ Plan run_stages(Plan plan, Stage& stage);
 // the plan, or refuse it.
 void try_paths(Plan& plan, const Resources& resources);
 
-// Both, without checkpoints or a display of progress on the way.
+// Does both of those, without checkpoints or a display of progress on the way.
 Plan run_stages(Plan plan, const Resources& resources, Sections& sections);
 
 // A whole plan, for a caller that takes the paths through it by itself.

@@ -10,11 +10,9 @@ namespace manypaths {
 
 namespace {
 
-// Refuses the first given option that the leading method does not take.
+// Refuses the first given option that the leading method does not take, and a second leader.
 void check_exclusions(const RunSpec& spec) {
   const Method& leader = spec.methods.leader();
-  RunTraits traits;
-  leader.add_traits(traits);
   for (const RunOption& option : run_options()) {
     const std::string reason = why_refused(leader, option);
     const bool only_names_default =
@@ -23,15 +21,14 @@ void check_exclusions(const RunSpec& spec) {
       refuse("{} --{}: {}",
              leader.is_command || !option.commands.empty()
                  ? spec.methods.command() + " cannot take"
-                 : fmt::format("{} cannot go with", traits.leader),
+                 : fmt::format("{} cannot go with", leader.leader_name()),
              option.name, reason);
     }
   }
   for (const Method* method : spec.methods.used()) {
-    RunTraits own;
-    method->add_traits(own);
-    if (method != &leader && own.leader != nullptr) {
-      refuse("{} cannot go with {}: both decide which paths run", traits.leader, own.leader);
+    if (method != &leader && method->leader_name() != nullptr) {
+      refuse("{} cannot go with {}: both decide which paths run", leader.leader_name(),
+             method->leader_name());
     }
   }
 }

@@ -161,7 +161,7 @@ std::vector<HistogramGrid> run_pilot(const Plan& plan, const Resources& resource
     return {};
   }
   const auto pilot_paths = static_cast<std::uint32_t>(plan.outputs.pilot_paths);
-  GridMaker maker(plan, layout, resources.threads != 0 ? resources.threads : available_cores());
+  GridMaker maker(plan, layout, resources.thread_count());
   Resources one_batch = resources;
   one_batch.batch = pilot_paths;
   constexpr std::size_t scenarios_at_once = 16;

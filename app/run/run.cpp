@@ -188,15 +188,15 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
     plan_ = as_computed(results_.plan);
   }
   Engine engine(plan_, setup_.resources, {progress_.largest_in_flight(), communicator_.size() > 1});
-  const bool is_first_stage = std::exchange(is_first_stage_, false);
+  const bool is_first_pass = std::exchange(is_first_pass_, false);
   results_.texts["backend"] = engine.backend().name();
   results_.texts["device"] = engine.backend().device();
   prepare(engine);
-  if (is_first_stage && !engine.why_not_gpu().empty()) {
+  if (is_first_pass && !engine.why_not_gpu().empty()) {
     setup_.events.note("running on the CPU, since " + engine.why_not_gpu());
   }
   if (const std::string advice = binding_advice();
-      is_first_stage && engine.backend().uses_host_memory() && !advice.empty()) {
+      is_first_pass && engine.backend().uses_host_memory() && !advice.empty()) {
     setup_.events.note(advice);
   }
   if (progress_.grids.empty() && SeriesLayout(plan_).needs_pilot()) {

@@ -54,7 +54,7 @@ class Run {
   std::optional<ResultFile> file_;
   Progress progress_;
   double earlier_wall_seconds_ = 0;
-  bool is_first_stage_ = true;
+  bool is_first_pass_ = true;
   bool said_no_room_ = false;
 };
 

@@ -74,23 +74,20 @@ void Trial::run(const Plan& small, const std::function<void(BatchResult&)>& use)
   Engine(small, one_thread()).run_in_turn({0, small.sampling.paths}, use);
 }
 
-std::size_t Trial::threads() const {
-  return resources_.threads != 0 ? resources_.threads : available_cores();
-}
-
 void Trial::share(std::size_t count, const std::function<void(std::size_t)>& work) const {
   ThreadPool(plan_.model.plugin.stack_bytes())
-      .share_out(std::min(threads(), count), count, [&](std::size_t /*thread*/, std::uint64_t i) {
-        throw_if_stopped();
-        work(i);
-      });
+      .share_out(std::min<std::size_t>(resources_.thread_count(), count), count,
+                 [&](std::size_t /*thread*/, std::uint64_t i) {
+                   throw_if_stopped();
+                   work(i);
+                 });
 }
 
 void Trial::share_scenarios(std::uint64_t paths, const std::function<void(Range)>& work) const {
   const std::uint64_t all = plan_.scenarios();
   const std::uint64_t numbers = paths * (plan_.state_rows() + plan_.output_rows());
   const std::uint64_t each =
-      std::clamp<std::uint64_t>((1 << 17) / numbers, 1, divide_up(all, threads()));
+      std::clamp<std::uint64_t>((1 << 17) / numbers, 1, divide_up(all, resources_.thread_count()));
   share(divide_up(all, each),
         [&](std::size_t i) { work(Range{0, all}.overlap({i * each, each})); });
 }

@@ -77,7 +77,6 @@ class Trial {
   [[nodiscard]] std::string noise_and_paths() const;
 
  private:
-  [[nodiscard]] std::size_t threads() const;
   [[nodiscard]] std::string key_of(const std::string& question) const;
 
   const Plan& plan_;

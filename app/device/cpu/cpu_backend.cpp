@@ -247,9 +247,8 @@ std::unique_ptr<Backend> make_cpu_backend(const Workload& work, const Resources&
     refuse("--simd is {}, but this processor has at most {}", simd_names[simd],
            simd_names[best_simd()]);
   }
-  return std::make_unique<CpuBackend>(
-      work, work.programs[0].plugin.widest_simd(simd),
-      resources.threads != 0 ? resources.threads : available_cores(), resources.pools->threads);
+  return std::make_unique<CpuBackend>(work, work.programs[0].plugin.widest_simd(simd),
+                                      resources.thread_count(), resources.pools->threads);
 }
 
 }  // namespace manypaths

@@ -76,8 +76,8 @@ std::string what_bars_adjoint(const Plan& plan) {
 }
 
 // In plain runs, a pathwise derivative takes about 1.5. The adjoint pass takes about 4, and 2 for
-// each group of outputs. It must also save the time of its compiling, in which a core does about 2
-// x 10^10 units of work. A unit is one step of one number of a state. The two differ by rounding,
+// each group of outputs. It must also save the time of its compiling, in which a core does about
+// 2e10 units of work. A unit is one step of one number of a state. The two ways differ by rounding,
 // so no machine's speed enters.
 bool adjoint_is_cheaper(const Plan& plan) {
   constexpr double work_of_compiling = 2e10;
