@@ -18,13 +18,12 @@ bool is_source(const std::string& model) {
 }
 
 BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
-  if ((spec.debug || spec.fused) && !is_source(model)) {
-    refuse("--{} applies to a model's .cpp source, but {} is already built",
-           spec.debug ? "debug" : "fused", quote(model));
+  if (spec.debug && !is_source(model)) {
+    refuse("--debug applies to a model's .cpp source, but {} is already built", quote(model));
   }
   BuildOptions options;
   options.debug = spec.debug;
-  options.fused = spec.fused;
+  options.fused = spec.fused ? first_fused_level_that_compiles : 0;
   return options;
 }
 
@@ -62,7 +61,7 @@ std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec
 
 Plugin compile_outdated(const OutdatedPlugin& outdated, const std::string& model,
                         BuildOptions options, const Events& events) {
-  options.fused = outdated.is_fused;
+  options.fused = outdated.is_fused ? first_fused_level_that_compiles : options.fused;
   options.derivatives = outdated.has_derivatives && options.single == 0;
   try {
     Plugin plugin = compile_plugin(unpacked_source(model, outdated.files, outdated.definitions),
@@ -80,32 +79,40 @@ Plugin compile_outdated(const OutdatedPlugin& outdated, const std::string& model
   }
 }
 
-Plugin open_built(const std::string& model, const BuildOptions& options, const Events& events) {
+LikelyKernels likely_for(const ModelSource& source, const RunSpec& spec,
+                         const BuildOptions& options) {
+  return [source, &spec, options](const KernelStarter& start) {
+    on_expected_gpu(likely_kernels(source, spec, options), spec.resources)(start);
+  };
+}
+
+Plugin open_built(const std::string& model, const RunSpec& spec, BuildOptions options,
+                  const Events& events) {
   std::optional<Plugin> plugin;
   try {
     plugin.emplace(find_plugin(model));
   } catch (const OutdatedPlugin& outdated) {
     return compile_outdated(outdated, model, options, events);
   }
-  if (options.single == 0 || plugin->in_singles()) {
+  if ((options.single == 0 || plugin->in_singles()) && (options.fused == 0 || plugin->is_fused())) {
     return *plugin;
   }
-  BuildOptions again = options;
-  again.derivatives = false;
-  again.fused = plugin->is_fused();
-  again.is_cpu_only = plugin->origin().options().is_cpu_only;
-  return compile_again(*plugin, again, events);
+  const BuildOptions& own = plugin->origin().options();
+  options.derivatives =
+      own.derivatives && options.single == 0 && spec.methods.traits().duals != DualUse::nothing;
+  options.fused = plugin->is_fused() ? first_fused_level_that_compiles : options.fused;
+  options.is_cpu_only = own.is_cpu_only;
+  return compile_again(*plugin, options, events,
+                       likely_for(plugin->origin().source(*plugin), spec, options));
 }
 
 Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
             const Events& events) {
   options = for_this_run(options, spec.resources);
   const ModelSource source{model, model};
-  const LikelyKernels likely = [&](const KernelStarter& start) {
-    on_expected_gpu(likely_kernels(source, spec, options), spec.resources)(start);
-  };
-  const Plugin plugin = is_source(model) ? compile_plugin(source, options, events, likely)
-                                         : open_built(model, options, events);
+  const Plugin plugin =
+      is_source(model) ? compile_plugin(source, options, events, likely_for(source, spec, options))
+                       : open_built(model, spec, options, events);
   return options.single > 0 ? plugin.in_singles().value() : plugin;
 }
 
@@ -133,6 +140,13 @@ Plugin load_model(const std::string& model, const RunSpec& spec, const Events& e
 Plugin load_stored_model(const StoredResult& stored, const std::optional<std::string>& named,
                          ResourceChoices& resources, const Events& events) {
   const Results& results = stored.results();
+  if (results.texts.at("same_bits") == "off: a fused build") {
+    refuse(
+        "{} cannot be recomputed, since its numbers are from the --fused of version 0.2.0 or "
+        "earlier, "
+        "which depended on the compiler; use that version, or run it anew",
+        quote(stored.reader().name()));
+  }
   if (const std::string& same_bits = results.texts.at("same_bits"); same_bits != "on") {
     const std::string& backend = results.texts.at("backend");
     const BackendKind own = backend == "cuda" ? BackendKind::cuda : BackendKind::cpu;
@@ -160,7 +174,7 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
     check_source(stored, *source, *named);
   }
   BuildOptions options;
-  options.fused = results.counts.at("fused") != 0;
+  options.fused = results.counts.at("fused") != 0 ? first_fused_level_that_compiles : 0;
   const Plan& plan = results.plan;
   options.derivatives = plan.methods.traits().duals != DualUse::nothing;
   options.single = plan.model.precision == Precision::float32 ? 1 : 0;

@@ -10,6 +10,7 @@
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "device/cpu/processor.hpp"
+#include "device/early_compile.hpp"
 #include "device/packing.hpp"
 #include "model/builds.hpp"
 #include "model/compiler_reports.hpp"
@@ -91,7 +92,7 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
     return inspected(options.single > 0 ? plugin.in_singles().value() : plugin, built);
   }
   const Plugin plugin = load_model(model, spec, events);
-  options.fused = plugin.is_fused();
+  options.fused = plugin.origin().options().fused;
   options.is_cpu_only = plugin.origin().options().is_cpu_only;
   try {
     return inspected(plugin, build(plugin.origin().source(plugin)));
@@ -180,8 +181,7 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
                 const Plan& plan, Resources resources) {
   const Plugin& plugin = plan.model.plugin;
   resources.kind = BackendKind::cpu;
-  // A fused build's bits depend on the vector width.
-  resources.simd = plugin.is_fused() ? MP_SIMD_SCALAR : best_simd();
+  resources.simd = best_simd();
   const PathSample on_cpu = sample_paths(plan, resources);
   findings.test("finite",
                 failure_in(on_cpu, arguments.words()[0],
@@ -217,7 +217,7 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
   resources.kind = BackendKind::cuda;
   if (const std::string obstacle = gpu_obstacle(plugin, resources); !obstacle.empty()) {
     Findings::skipped(topic, obstacle);
-  } else if (plugin.is_fused() || plan.noise.generator == Generator::curand) {
+  } else if (plan.noise.generator == Generator::curand) {
     Findings::skipped(topic, plan.exemption() + " is exempt");
   } else if (!find_nvcc() && plugin.table().gpu_binary == nullptr) {
     Findings::skipped(topic, no_nvcc);
@@ -231,16 +231,29 @@ void test_paths(Findings& findings, const Arguments& arguments, const RunSpec& s
 }
 
 // Reports the output whose mean moves most for its spread, or else the first that moves too much.
-void test_rounding(Findings& findings, const Trial& trial) {
-  const std::vector<RoundingEffect> effects = measure_rounding(trial, 0, 0, 1 << 24);
+void test_rounding(Findings& findings, const Trial& trial, const Plugin& reference) {
+  const std::vector<RoundingEffect> effects = measure_rounding(trial, reference, 0, 0, 1 << 24);
+  const bool is_single = trial.plan().model.plugin.is_single();
   const auto too_much = std::ranges::find_if(
       effects, [](const RoundingEffect& effect) { return effect.matters(rounding_paths); });
   const auto largest = std::ranges::max_element(effects, {}, [](const RoundingEffect& effect) {
     return effect.sd > 0 ? std::abs(effect.bias) / effect.sd : 0;
   });
   findings.test("rounding",
-                too_much == effects.end() ? "" : "float32 is too coarse: " + too_much->describe(),
-                "against float64 on the same noise, at most " + largest->describe());
+                too_much == effects.end()
+                    ? ""
+                    : fmt::format("{} is too coarse: {}", is_single ? "float32" : "--fused",
+                                  too_much->describe()),
+                fmt::format("against {} on the same noise, at most {}",
+                            trial.plan().model.plugin.is_fused() ? "exact arithmetic" : "float64",
+                            largest->describe()));
+}
+
+// The model in float64 and exact arithmetic.
+Plugin exact_code_of(const Plugin& plugin, const Resources& resources) {
+  return plugin.is_fused()
+             ? compile_again(plugin, for_this_run({}, resources), printed_events(false))
+             : plugin.in_doubles();
 }
 
 ExitStatus check(const Arguments& arguments) {
@@ -274,8 +287,8 @@ ExitStatus check(const Arguments& arguments) {
                       "the plugin's source does not compile here; check the source itself");
   }
   test_paths(findings, arguments, spec, plan, resources);
-  if (model.plugin.is_single()) {
-    test_rounding(findings, Trial(plan, resources));
+  if (model.plugin.is_single() || model.plugin.is_fused()) {
+    test_rounding(findings, Trial(plan, resources), exact_code_of(plan.model.plugin, resources));
   }
   return findings.any_failed() ? ExitStatus::failed : ExitStatus::done;
 }

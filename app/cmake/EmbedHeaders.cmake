@@ -8,6 +8,17 @@ list(TRANSFORM folders PREPEND -I)
 list(TRANSFORM definitions PREPEND -D)
 separate_arguments(flags UNIX_COMMAND "${flags}")
 list(APPEND definitions ${options})
+# The first level at which the model compiles, as the program finds it; see math/fused.hpp.
+if(fused_header)
+  foreach(level RANGE 1 4)
+    file(WRITE "${fused_header}" "#define MP_FUSED ${level}\n")
+    execute_process(COMMAND "${compiler}" ${flags} -std=c++20 ${folders} ${definitions} -DMP_FUSED=${level}
+                            -fsyntax-only "${source}" RESULT_VARIABLE status ERROR_QUIET)
+    if(status EQUAL 0)
+      break()
+    endif()
+  endforeach()
+endif()
 # -MM leaves out the system's headers, and would count those of CPLUS_INCLUDE_PATH among them.
 if(NOT "$ENV{CPLUS_INCLUDE_PATH}" STREQUAL "")
   string(JOIN : search_path $ENV{CPATH} $ENV{CPLUS_INCLUDE_PATH})

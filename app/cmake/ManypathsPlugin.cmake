@@ -4,8 +4,6 @@ include_guard(GLOBAL)
 # No contraction: only an explicit mp::fma may fuse a product and a sum.
 set(MANYPATHS_CXX_EXACT_FLAGS -ffp-contract=off CACHE INTERNAL "")
 set(MANYPATHS_CUDA_EXACT_FLAGS -fmad=false -Xcompiler=-ffp-contract=off CACHE INTERNAL "")
-set(MANYPATHS_CXX_FUSED_FLAGS -ffp-contract=fast -DMP_FUSED CACHE INTERNAL "")
-set(MANYPATHS_CUDA_FUSED_FLAGS -fmad=true -DMP_FUSED CACHE INTERNAL "")
 
 set(MANYPATHS_CXX_FLAGS -std=c++20 -fno-math-errno -fno-trapping-math -fopenmp-simd CACHE INTERNAL "")
 set(MANYPATHS_CUDA_FLAGS -std=c++20 --expt-relaxed-constexpr --Werror=cross-execution-space-call CACHE INTERNAL "")
@@ -104,12 +102,14 @@ macro(manypaths_enable_cuda)
 endmacro()
 
 # Gives the plugin a copy of the headers of its own that SOURCE includes, and of its definitions.
+# With a third argument, it also writes that header, which defines the model's level of MP_FUSED.
 function(manypaths_embed_headers target source)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${target}_headers.cpp")
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/EmbedHeaders.cmake")
-  add_custom_command(OUTPUT "${output}" DEPENDS "${source}" "${script}" DEPFILE "${output}.d" VERBATIM
+  add_custom_command(OUTPUT "${output}" ${ARGN} DEPENDS "${source}" "${script}" DEPFILE "${output}.d" VERBATIM
     COMMAND ${CMAKE_COMMAND} "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dsource=${source}" "-Doutput=${output}"
+            "-Dfused_header=${ARGN}"
             "-Dfolders=$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
             "-Ddefinitions=$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>"
             "-Doptions=$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-D>"
@@ -134,19 +134,24 @@ function(manypaths_architecture_flags flags)
   set(${flags} -arch=compute_${oldest} -code=${codes} PARENT_SCOPE)
 endfunction()
 
-# Gives the plugin the kernels of its plain runs, as one fat binary.
-function(manypaths_embed_kernels target source rounding)
+# Gives the plugin the kernels of its plain runs, as one fat binary. A third argument is a header to
+# include first.
+function(manypaths_embed_kernels target source)
   set(binary "${CMAKE_CURRENT_BINARY_DIR}/${target}.fatbin")
   set(wrapper "${CMAKE_CURRENT_BINARY_DIR}/${target}_gpu_binary.cpp")
   manypaths_architecture_flags(architectures)
+  set(level "")
+  if(ARGN)
+    set(level -include "${ARGN}")
+  endif()
   separate_arguments(flags UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND flags -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
   endif()
   set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
-  add_custom_command(OUTPUT "${binary}" DEPENDS "${source}" DEPFILE "${binary}.d" VERBATIM COMMAND_EXPAND_LISTS
-    COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${MANYPATHS_CUDA_FLAGS} ${MANYPATHS_CUDA_${rounding}_FLAGS} ${architectures}
+  add_custom_command(OUTPUT "${binary}" DEPENDS "${source}" ${ARGN} DEPFILE "${binary}.d" VERBATIM COMMAND_EXPAND_LISTS
+    COMMAND ${CMAKE_CUDA_COMPILER} ${flags} ${MANYPATHS_CUDA_FLAGS} ${MANYPATHS_CUDA_EXACT_FLAGS} ${level} ${architectures}
             "-I$<JOIN:${folders},;-I>" "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
             "$<FILTER:$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>,INCLUDE,^-D>"
             -MD -MF "${binary}.d" -fatbin -o "${binary}" -x cu "${source}")
@@ -173,7 +178,14 @@ function(manypaths_add_plugin target source)
   cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;NO_KERNELS;FUSED;DERIVATIVES;SINGLE" "" "")
   get_filename_component(source "${source}" ABSOLUTE)
   add_library(${target} MODULE "${source}")
-  manypaths_embed_headers(${target} "${source}")
+  set(fused_header "")
+  set(level "")
+  if(arg_FUSED)
+    set(fused_header "${CMAKE_CURRENT_BINARY_DIR}/${target}_fused.h")
+    set(level "SHELL:-include \"${fused_header}\"")
+    target_sources(${target} PRIVATE "${fused_header}")
+  endif()
+  manypaths_embed_headers(${target} "${source}" ${fused_header})
   if(arg_CPU_ONLY)
     target_compile_definitions(${target} PRIVATE MP_CPU_ONLY)
   endif()
@@ -183,15 +195,11 @@ function(manypaths_add_plugin target source)
   if(arg_SINGLE)
     target_compile_definitions(${target} PRIVATE MP_SINGLE=1)
   endif()
-  set(rounding EXACT)
-  if(arg_FUSED)
-    set(rounding FUSED)
-  endif()
   set(optimise ${MANYPATHS_CXX_OPTIMISE_FLAGS} "$<$<CXX_COMPILER_ID:GNU>:${MANYPATHS_GNU_VECTOR_FLAGS}>")
-  set(cxx ${MANYPATHS_CXX_FLAGS} ${MANYPATHS_CXX_${rounding}_FLAGS} "$<$<NOT:$<CONFIG:Debug>>:${optimise}>")
+  set(cxx ${MANYPATHS_CXX_FLAGS} ${MANYPATHS_CXX_EXACT_FLAGS} ${level} "$<$<NOT:$<CONFIG:Debug>>:${optimise}>")
   target_compile_options(${target} PRIVATE ${cxx})
   if(CMAKE_CUDA_COMPILER_LOADED AND NOT arg_CPU_ONLY AND NOT arg_NO_KERNELS)
-    manypaths_embed_kernels(${target} "${source}" ${rounding})
+    manypaths_embed_kernels(${target} "${source}" ${fused_header})
   endif()
   manypaths_link_as_plugin(${target})
 endfunction()

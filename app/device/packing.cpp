@@ -19,6 +19,25 @@ double inverse_of_even_step(const std::vector<double>& nodes) {
   return std::isnormal(1 / step) ? 1 / step : 0;
 }
 
+// NumPy's linspace divides the range, and its arange takes the first gap.
+double exact_spacing(const std::vector<double>& nodes) {
+  const std::size_t cells = nodes.size() - 1;
+  if (inverse_of_even_step(nodes) == 0) {
+    return 0;
+  }
+  for (const double spacing :
+       {(nodes.back() - nodes[0]) / static_cast<double>(cells), nodes[1] - nodes[0]}) {
+    std::size_t i = 0;
+    while (i < cells && nodes[i] == nodes[0] + static_cast<double>(i) * spacing) {
+      ++i;
+    }
+    if (i == cells) {
+      return spacing;
+    }
+  }
+  return 0;
+}
+
 template <class Item>
 const Item* placed_items(const std::vector<Item>& items, const Placer& place) {
   return items.empty() ? nullptr : static_cast<const Item*>(place(std::as_bytes(std::span(items))));
@@ -101,6 +120,7 @@ std::vector<mp_grid> pack_grids(const Plugin& plugin, const std::vector<NamedTab
                                 const Placer& place) {
   std::vector<mp_grid> grids;
   std::map<const void*, const void*> places;  // the tables of an array may share their values
+  std::map<std::vector<double>, const double*> node_places;
   for (std::size_t i = 0; i < tables.size(); ++i) {
     const InputTable& table = tables[i].table;
     if (!goes_as_grid(plugin, i, table)) {
@@ -111,15 +131,14 @@ std::vector<mp_grid> pack_grids(const Plugin& plugin, const std::vector<NamedTab
     values = values != nullptr ? values : place(table.values.bytes());
     grids[i].values = static_cast<const char*>(values) + table.origin * table.values.value_bytes();
     grids[i].is_float = table.values.is_float() ? 1 : 0;
+    grids[i].least = table.least;
     for (std::size_t axis = 0; axis < table.axes.size(); ++axis) {
       const auto& [nodes, stride, period] = table.axes[axis];
-      grids[i].axes[axis] = {placed_items(nodes, place),
-                             std::ssize(nodes),
-                             stride,
-                             nodes.front(),
-                             nodes.back(),
-                             inverse_of_even_step(nodes),
-                             period};
+      const double*& placed = node_places[nodes];
+      placed = placed != nullptr ? placed : placed_items(nodes, place);
+      grids[i].axes[axis] = {placed,        std::ssize(nodes),   stride,
+                             nodes.front(), nodes.back(),        inverse_of_even_step(nodes),
+                             period,        exact_spacing(nodes)};
     }
   }
   return grids;

@@ -19,9 +19,15 @@ struct ModelSource {
 // The SDK's levels of MP_SINGLE, which allow more and more conversions from float32.
 inline constexpr int single_levels = 3;
 
+// Its levels of MP_FUSED are those, and one more at which products and sums stay apart. That one
+// has other bits, so a source gets the first level at which it compiles, and its later builds keep
+// that.
+inline constexpr int last_fused_level = 4;
+inline constexpr int first_fused_level_that_compiles = -1;
+
 struct BuildOptions {
   bool debug = false;
-  bool fused = false;
+  int fused = 0;  // 0 for exact arithmetic
   bool derivatives = false;
   int single = 0;       // 0 for no float32 code, or else the SDK's MP_SINGLE
   std::string adjoint;  // the #define lines that the SDK's jet.hpp lists

@@ -7,32 +7,55 @@
 namespace manypaths {
 namespace {
 
-// Tries the levels of MP_SINGLE in turn, since no one of them suits every model. An error that
-// float64 has too is reported as it is.
-template <class Build>
-auto build_with_singles(BuildOptions options, const Build& build) {
-  if (options.single == 0) {
-    return build(options);
+// The builds to try in turn, since no one level of MP_SINGLE or MP_FUSED suits every model.
+std::vector<BuildOptions> levels_to_try(BuildOptions options) {
+  std::vector<BuildOptions> tries;
+  const int last_single = options.single > 0 ? single_levels : 0;
+  if (options.fused == first_fused_level_that_compiles) {
+    for (options.fused = 1; options.fused < last_fused_level; ++options.fused) {
+      options.single = std::min(options.fused, last_single);
+      tries.push_back(options);
+    }
   }
-  std::optional<InputError> first_error;
-  for (options.single = 1; options.single <= single_levels; ++options.single) {
+  for (options.single = std::min(1, last_single); options.single <= last_single; ++options.single) {
+    tries.push_back(options);
+  }
+  return tries;
+}
+
+// An error that float64 has too is reported as it is.
+template <class Build>
+auto build_at_first_level(const BuildOptions& options, const Events& events, const Build& build) {
+  std::string unfusable;
+  std::optional<InputError> single_error;
+  for (BuildOptions tried : levels_to_try(options)) {
+    const bool may_unfuse = tried.fused != options.fused && tried.fused != last_fused_level;
     try {
-      return build(options);
+      auto built = build(tried);
+      if (!unfusable.empty() && !may_unfuse) {
+        events.note(
+            "--fused keeps this model's products and sums apart, since with a class as its Real, " +
+            unfusable);
+      }
+      return built;
     } catch (const GpuToolchainError&) {
       throw;
     } catch (const InputError& error) {
-      if (!first_error) {
-        first_error = error;
-        BuildOptions plain = options;
-        plain.single = 0;
-        build(plain);
+      if (may_unfuse) {
+        unfusable = tried.fused <= 2 ? error.what() : unfusable;
+      } else if (tried.single == 0) {
+        throw;
+      } else if (!single_error) {
+        single_error = error;
+        tried.single = 0;
+        build(tried);
       }
     }
   }
   throw InputError(
       fmt::format("in float32, {}; keep the model's numbers in Real, or use --precision double",
-                  first_error->what()),
-      first_error->details());
+                  single_error.value().what()),
+      single_error->details());
 }
 
 CacheReader load_into(std::optional<Plugin>& plugin, const std::shared_ptr<Origin>& origin) {
@@ -41,13 +64,13 @@ CacheReader load_into(std::optional<Plugin>& plugin, const std::shared_ptr<Origi
   };
 }
 
-std::optional<Plugin> find_plugin_in_cache(const ModelSource& source, BuildOptions options) {
+std::optional<Plugin> find_plugin_in_cache(const ModelSource& source, const BuildOptions& options) {
   std::optional<Plugin> plugin;
-  const int last_level = options.single > 0 ? single_levels : 0;
-  for (options.single = std::min(options.single, 1); !plugin && options.single <= last_level;
-       ++options.single) {
-    find_in_cache(PluginCompiler(source, options),
-                  load_into(plugin, std::make_shared<Origin>(source, options)));
+  for (const BuildOptions& tried : levels_to_try(options)) {
+    if (find_in_cache(PluginCompiler(source, tried),
+                      load_into(plugin, std::make_shared<Origin>(source, tried)))) {
+      break;
+    }
   }
   return plugin;
 }
@@ -58,14 +81,13 @@ bool has_source(const Plugin& plugin, std::span<const Header> files) {
   return std::ranges::equal(plugin.files(), files, {}, &Header::text, &Header::text);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): it is changed, which clang-tidy 19 misses.
-Plugin compile_plugin(const ModelSource& source, BuildOptions options, const Events& events,
+Plugin compile_plugin(const ModelSource& source, const BuildOptions& options, const Events& events,
                       const LikelyKernels& likely) {
   if (std::optional<Plugin> plugin = find_plugin_in_cache(source, options)) {
     return *plugin;
   }
   bool has_begun = false;
-  return build_with_singles(std::move(options), [&](const BuildOptions& tried) {
+  return build_at_first_level(options, events, [&](const BuildOptions& tried) {
     const auto origin = std::make_shared<Origin>(source, tried);
     std::future<void> guessing;
     const auto starting = [&] {
@@ -126,8 +148,9 @@ Built build_as_far_as_possible(const ModelSource& source, const BuildOptions& op
                                const std::optional<KernelShape>& carried,
                                const std::filesystem::path& work, const Events& events) {
   const auto build_in = [&](const char* name, const std::optional<KernelShape>& kernels) {
-    return build_with_singles(options, [&](const BuildOptions& tried) {
-      const std::filesystem::path folder = work / fmt::format("{}-{}", name, tried.single);
+    return build_at_first_level(options, events, [&](const BuildOptions& tried) {
+      const std::filesystem::path folder =
+          work / fmt::format("{}-{}-{}", name, tried.fused, tried.single);
       std::filesystem::create_directory(folder);
       return PluginCompiler(source, tried, kernels).build(folder);
     });

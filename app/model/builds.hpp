@@ -16,7 +16,7 @@ bool has_source(const Plugin& plugin, std::span<const Header> files);
 
 // Float32 code gets the first level of MP_SINGLE that suits the model. If g++ has to run, nvcc
 // starts on the `likely` kernels meanwhile.
-Plugin compile_plugin(const ModelSource& source, BuildOptions options, const Events& events,
+Plugin compile_plugin(const ModelSource& source, const BuildOptions& options, const Events& events,
                       const LikelyKernels& likely = {});
 
 // The same model, compiled with other options. A failure is remembered, and thrown again.

@@ -51,6 +51,12 @@ void Compiler::add(Words& command, std::string_view flags) {
   }
 }
 
+void Compiler::add_fused_level(Words& command) const {
+  if (options_.fused != 0) {
+    command.push_back(fmt::format("-DMP_FUSED={}", options_.fused));
+  }
+}
+
 void Compiler::accept(const Finished& finished, Built& built, const std::string& alias) const {
   const std::string messages = replace_all(finished.out + finished.err, alias, source_.name);
   if (finished.status != 0) {

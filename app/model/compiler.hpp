@@ -64,6 +64,9 @@ class Compiler {
   // Adds flags that have semicolons between them.
   static void add(Words& command, std::string_view flags);
 
+  // It is a flag, and not in the shape's header, so that the SDK can be precompiled with it.
+  void add_fused_level(Words& command) const;
+
   // Adds the compiler's messages, or throws them if it failed. `alias` is its name for the source.
   void accept(const Finished& finished, Built& built, const std::string& alias) const;
 

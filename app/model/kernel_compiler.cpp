@@ -56,7 +56,8 @@ Compiler::Words KernelCompiler::command(const Words& architectures, const std::s
   add(command, fmt::format("-I{};-I{};-include;{}", source_folder_link, sdk_link, shape_file));
   add(command, cuda_flags);
   add(command, "--diag-suppress=20040");  // that a marked function was declared before without it
-  add(command, options_.fused ? cuda_fused_flags : cuda_exact_flags);
+  add(command, cuda_exact_flags);
+  add_fused_level(command);
   for (const std::string& architecture : architectures) {
     add(command, fmt::format("-gencode=arch=compute_{0},code={1}_{0}", split(architecture, '-')[0],
                              architecture.ends_with("virtual") ? "compute" : "sm"));

@@ -77,7 +77,7 @@ Origin::Origin(ModelSource source, BuildOptions options)
 }
 
 Origin::Origin(const mp_plugin& table) {
-  options_.fused = (table.traits & MP_TRAIT_FUSED) != 0;
+  options_.fused = static_cast<int>(table.traits >> MP_TRAIT_FUSED_SHIFT);
   options_.is_cpu_only = (table.traits & MP_TRAIT_CPU_ONLY) != 0;
   options_.derivatives = table.derivatives != nullptr;
   options_.single = static_cast<int>(table.single_level);

@@ -32,7 +32,8 @@ Compiler::Words PluginCompiler::preprocessor_command() const {
     command.push_back("-I" + source_.file.parent_path().string());
   }
   add(command, cxx_flags);
-  add(command, options_.fused ? cxx_fused_flags : cxx_exact_flags);
+  add(command, cxx_exact_flags);
+  add_fused_level(command);
   return command;
 }
 

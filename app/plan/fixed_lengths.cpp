@@ -153,8 +153,7 @@ Plan with_fixed_lengths(Plan plan, const Resources& resources, const Events& eve
   const Plugin& plugin = plan.model.plugin;
   BuildOptions options = plugin.origin().options();
   options.fixed_axes = axes_to_fix(plan);
-  // A fused build rounds as its compiler likes.
-  if (options.fixed_axes.empty() || needs_declared_state(plan) || options.debug || options.fused) {
+  if (options.fixed_axes.empty() || needs_declared_state(plan) || options.debug) {
     return plan;
   }
   options.derivatives &= plan.methods.traits().duals == DualUse::paths;

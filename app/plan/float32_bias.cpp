@@ -82,7 +82,7 @@ double beyond_rounding(double sd, double mean) { return sd > 1e-13 * std::abs(me
 
 // The tallies' totals, the weights outside them, and their cells. The trial's groups of paths are
 // the same in both precisions, so their differences give the error bars.
-void add_mesh_effects(const Plan& small, const std::array<Sample, 2>& samples,
+void add_mesh_effects(const Plan& small, const std::array<Sample, 2>& samples, double resolution,
                       std::vector<RoundingEffect>& effects) {
   GroupSizes sizes{};
   for (std::uint64_t path = 0; path < small.sampling.paths; ++path) {
@@ -101,7 +101,7 @@ void add_mesh_effects(const Plan& small, const std::array<Sample, 2>& samples,
         const double sd = own.std_error * std::sqrt(static_cast<double>(small.sampling.paths));
         // Cells are many, and have few groups behind them, so chance alone gives larger gaps.
         effects.push_back({fmt::format("{} {}", part, mesh.title), gap.mean, gap.std_error,
-                           beyond_rounding(sd, own.mean), own.mean, 0, 8});
+                           beyond_rounding(sd, own.mean), own.mean, 0, 8, resolution});
       }
     };
     add(mesh.first_sum, mesh.cells(), "the total of");
@@ -133,7 +133,7 @@ double telling_paths(const Plan& plan, std::span<const RoundingEffect> effects) 
 // An output without noise has no error bar to hide a bias in. It must keep four digits, and three
 // of the distance that it has moved, as far as floats can hold those.
 bool RoundingEffect::matters(double paths) const {
-  const double spacing = 0x1p-23 * std::abs(mean);
+  const double spacing = resolution * std::abs(mean);
   double tolerable = sd > 0 ? sd / std::sqrt(paths) : 1e-4 * std::max(std::abs(mean), range);
   if (sd == 0 && range > spacing) {
     tolerable = std::min(tolerable, std::max(1e-3 * range, 4 * spacing));
@@ -148,8 +148,9 @@ std::string RoundingEffect::describe() const {
       subject, bias, std_error, mean, sd);
 }
 
-std::vector<RoundingEffect> measure_rounding(const Trial& trial, std::size_t scenario,
-                                             std::size_t row, std::uint64_t draws) {
+std::vector<RoundingEffect> measure_rounding(const Trial& trial, const Plugin& reference,
+                                             std::size_t scenario, std::size_t row,
+                                             std::uint64_t draws) {
   const Plan& plan = trial.plan();
   const Plugin& plugin = plan.model.plugin;
   // A step that draws on demand takes some tens of times as long as another.
@@ -157,11 +158,12 @@ std::vector<RoundingEffect> measure_rounding(const Trial& trial, std::size_t sce
       1 + plugin.table().normals_per_step + (plugin.draws_on_demand() ? 16 : 0);
   const auto paths = static_cast<std::uint32_t>(
       std::max<std::uint64_t>(16, std::min(draws / step_draws / plan.grid.steps, draws >> 12)));
-  const Plan exact = trial_in(plugin.in_doubles(), plan, scenario, row, paths);
+  const Plan exact = trial_in(reference, plan, scenario, row, paths);
   const std::array samples{sample_of(trial, exact),
                            sample_of(trial, trial_in(plugin, plan, scenario, row, paths))};
   std::vector<RoundingEffect> effects;
   std::vector<double> ranges;
+  const double resolution = plugin.is_single() ? 0x1p-23 : 0x1p-52;
   for (std::size_t column = 0; column < plan.outputs.columns.size(); ++column) {
     std::vector<double> gaps(paths);
     std::ranges::transform(samples[1].columns[column], samples[0].columns[column], gaps.begin(),
@@ -171,12 +173,13 @@ std::vector<RoundingEffect> measure_rounding(const Trial& trial, std::size_t sce
     RoundingEffect& effect = effects.emplace_back(
         RoundingEffect{plan.outputs.columns[column].name, gap.mean, gap.std_error,
                        beyond_rounding(std::sqrt(own.variance), own.mean), own.mean});
+    effect.resolution = resolution;
     if (effect.sd == 0 && effect.bias != 0) {
       ranges = ranges.empty() ? ranges_of(exact, trial.one_thread()) : ranges;
       effect.range = ranges[column];
     }
   }
-  add_mesh_effects(exact, samples, effects);
+  add_mesh_effects(exact, samples, resolution, effects);
   return effects;
 }
 
@@ -192,8 +195,8 @@ Diagnostics try_float32(const Trial& trial) {
   std::vector<std::vector<RoundingEffect>> found(plan.scenarios() * rows.size());
   std::vector<double> telling(found.size());
   trial.share(found.size(), [&](std::size_t i) {
-    found[i] =
-        measure_rounding(trial, i / rows.size(), rows[i % rows.size()], (1 << 20) / found.size());
+    found[i] = measure_rounding(trial, plan.model.plugin.in_doubles(), i / rows.size(),
+                                rows[i % rows.size()], (1 << 20) / found.size());
     telling[i] = telling_paths(plan, found[i]);
     std::erase_if(found[i], [&](const RoundingEffect& effect) {
       return !effect.matters(std::max(telling[i], rounding_paths));

@@ -1,4 +1,4 @@
-// What float32 does to a run's means and tallies, measured against float64 on the same noise.
+// What float32 or --fused does to a run's means and tallies, measured on the same noise.
 #pragma once
 
 #include <string>
@@ -13,12 +13,13 @@ inline constexpr double rounding_paths = 1e6;
 
 struct RoundingEffect {
   std::string subject;  // an output, or a part of a tally
-  double bias;          // the mean in float32, less that in float64
+  double bias;          // the mean, less the reference's
   double std_error;
-  double sd;  // of a path's value in float64; 0 if it varies only by rounding
+  double sd;  // of a path's reference value; 0 if it varies only by rounding
   double mean;
-  double range = 0;           // that the output covers along a path, if `sd` is 0 and it is known
-  double least_errors = 4.5;  // a smaller bias, in standard errors, may be the trial's own noise
+  double range = 0;             // that the output covers along a path, if `sd` is 0 and it is known
+  double least_errors = 4.5;    // a smaller bias, in standard errors, may be the trial's own noise
+  double resolution = 0x1p-23;  // of the numbers, relative to their size
 
   // The bias is beyond its own noise, and beyond the standard error of this many paths; or the
   // floats near the mean lie too far apart for the output's spread.
@@ -27,10 +28,11 @@ struct RoundingEffect {
   [[nodiscard]] std::string describe() const;
 };
 
-// The effects on each column and tally, from trial paths of a plan in float32, on the CPU.
+// The effects on each column and tally, from trial paths on the CPU, against the reference code.
 // They take about this many draws, in one scenario and one row of any path parameters.
-std::vector<RoundingEffect> measure_rounding(const Trial& trial, std::size_t scenario,
-                                             std::size_t row, std::uint64_t draws);
+std::vector<RoundingEffect> measure_rounding(const Trial& trial, const Plugin& reference,
+                                             std::size_t scenario, std::size_t row,
+                                             std::uint64_t draws);
 
 // Tries every scenario of a run in float32. It notes codes::too_coarse for a bias that would show
 // in this run, and rounding_bias for one that would only in a longer one.

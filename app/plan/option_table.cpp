@@ -7,6 +7,19 @@
 namespace manypaths {
 namespace {
 
+// A run is stored and repeated by the two options that this sets.
+OptionCodec fast() {
+  OptionCodec both = codec::flag(&RunSpec::fast);
+  both.set = [set = both.set](RunSpec& spec, const OptionValue& value, const std::string& what) {
+    set(spec, value, what);
+    if (spec.fast && !spec.given.contains("generator")) {
+      spec.noise.generator = Generator::fast;
+    }
+    spec.fused |= spec.fast;
+  };
+  return both;
+}
+
 std::vector<RunOption> engine_options() {
   using namespace codec;
   using enum OptionTopic;
@@ -35,6 +48,7 @@ std::vector<RunOption> engine_options() {
        "philox (default); fast, which is cheaper; sobol, with a Brownian bridge; or curand for "
        "cuRAND's own normals",
        simulation, path, choice(&Noise::generator, generator_names), "generator"},
+      {"fast", "", "the same as --generator fast --fused", simulation, nothing, fast()},
       {"precision", "NAME", "double (default), or single to take the steps in float32", simulation,
        path, choice(&RunSpec::precision, precision_names), "precision"},
       {"antithetic", "", "paths in pairs, with mirrored random numbers", simulation, path,
@@ -118,7 +132,7 @@ std::vector<RunOption> engine_options() {
        choice(&ResourceChoices::params_memory, {"global", "zero-copy", "constant"})},
       {"debug", "", "no optimisation, and symbols for gdb", build, nothing, flag(&RunSpec::debug)},
       {"fused", "",
-       "let the compilers fuse multiplies and adds: faster, but not the same bits everywhere",
+       "cheaper arithmetic: fused multiplies and adds, shared reciprocals, and math good to 1e-12",
        build, path, flag(&RunSpec::fused)},
   };
 }

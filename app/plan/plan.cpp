@@ -27,9 +27,6 @@ std::string Plan::exemption() const {
   if (noise.generator == Generator::curand) {
     return "--generator curand";
   }
-  if (model.plugin.is_fused()) {
-    return "a fused build";
-  }
   const std::vector<std::string>& calls = model.plugin.libm_calls();
   return calls.empty() ? "" : "a model that calls libm's " + join(calls);
 }

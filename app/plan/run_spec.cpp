@@ -73,6 +73,9 @@ void complete_spec(RunSpec& spec) {
       field.codec.set(spec, field.codec.get(spec).front(), "--" + field.name);
     }
   }
+  if (spec.fast && (spec.noise.generator != Generator::fast || !spec.fused)) {
+    refuse("--fast means --generator fast --fused; for another generator, give that and --fused");
+  }
   complete_methods(spec);
   const auto refuse_twice = [](const std::string& option) {
     refuse("--{} is given both as a file and as an array; keep one", option);

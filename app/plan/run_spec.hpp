@@ -54,6 +54,7 @@ struct RunSpec {
   bool restart_stopped = false;
   bool debug = false;  // these two are for a model that is compiled from its source
   bool fused = false;
+  bool fast = false;  // it has chosen `fused` and the generator
 
   // The inputs, as arrays.
   std::map<std::string, ParameterTable> arrays;     // by the options that take a FILE of rows

@@ -132,7 +132,7 @@ std::string Trial::key_of(const std::string& question) const {
 
 std::string model_check(const Trial& trial) {
   const Plan& plan = trial.plan();
-  if (plan.model.plugin.is_fused() || !plan.model.plugin.libm_calls().empty()) {
+  if (!plan.model.plugin.libm_calls().empty()) {
     return "";
   }
   return trial.recall("model check", [&] {

@@ -46,7 +46,7 @@ void drop_negative_outside(const Plan& plan, ScoreSums& sums) {
 }
 
 // The same paths and their means, without all that steps beside them or is added up from them.
-// The kernel stays the run's own: it is compiled already, and under --fused another might differ.
+// The kernel stays the run's own, since it is compiled already.
 Plan paths_alone(Plan plan) {
   plan.extra_features = plan.program().features;
   plan.methods.keep_only_leader();

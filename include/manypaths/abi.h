@@ -96,18 +96,20 @@ typedef struct mp_table {
 
 /* A table may instead be read where it lies, in any order of its axes. */
 typedef struct mp_grid_axis {
-  const double* nodes; /* rising */
+  const double* nodes; /* rising; axes with the same nodes share this address */
   int64_t count;
   int64_t stride; /* in values, from one node to the next; it may be negative */
   double first;   /* node */
   double last;
   double inverse_step; /* 0 unless each node lies within a quarter step of an even spacing */
   double period;       /* of a periodic axis */
+  double spacing;      /* 0 unless each node i but the last is first + i * spacing, to the bit */
 } mp_grid_axis;
 
 typedef struct mp_grid {
   const void* values; /* at the first node of every axis; null if the job's tables have them */
   uint64_t is_float;  /* or else they are doubles */
+  double least;       /* of its finite values */
   mp_grid_axis axes[MP_MAX_AXES];
 } mp_grid;
 
@@ -327,9 +329,10 @@ typedef struct mp_cpu_code {
 /* ---- The table ---- */
 
 #define MP_TRAIT_CAN_STOP 1U
-#define MP_TRAIT_ON_DEMAND 2U /* draws from the on-demand stream */
-#define MP_TRAIT_FUSED 4U     /* the compiler fused at will, so the bits differ between machines */
-#define MP_TRAIT_CPU_ONLY 16U /* its author wants no GPU code */
+#define MP_TRAIT_ON_DEMAND 2U  /* draws from the on-demand stream */
+#define MP_TRAIT_FUSED 4U      /* it has the arithmetic of --fused */
+#define MP_TRAIT_CPU_ONLY 16U  /* its author wants no GPU code */
+#define MP_TRAIT_FUSED_SHIFT 8 /* the bits from here on hold the level of MP_FUSED */
 
 typedef struct mp_event_times {
   const double* times;

@@ -1,9 +1,9 @@
 // A small vector and map that can live in a path's state: MP_STATE((queue, mp::Vector<Real, 8>)).
 //
 // Every access visits all slots with constant indices, so a small container stays in registers.
-// One of more than 32 slots lives in memory, and is indexed directly.
-// Value-initialised ones are empty. Misuse (overflow, or an index out of range in a change) leaves
-// the size NaN for good, and every later read gives NaN, which fails the path.
+// One of more than 32 slots lives in memory, is indexed directly, and never touches its empty
+// slots. A new one is empty. Misuse (overflow, or an index out of range in a change) leaves the
+// size NaN for good, and every later read gives NaN, which fails the path.
 #pragma once
 
 #include <manypaths/abi.h>
@@ -16,6 +16,10 @@ template <class Real, int Capacity>
 class Vector {
  public:
   static constexpr mp_field mp_members[] = {{"size", 0, {1, 1}}, {"items", 1, {Capacity, 1}}};
+
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): a long list's empty slots hold
+  // anything.
+  MP_FN Vector() : size_(0) { clear(); }
 
   [[nodiscard]] MP_FN Real size() const { return size_; }
   [[nodiscard]] MP_FN bool empty() const { return size_ == 0; }
@@ -31,11 +35,19 @@ class Vector {
   // The first index that holds `value`, or -1.
   [[nodiscard]] MP_FN Real find(Real value) const {
     Real found = -1;
-    visit_slots([&](int from_end) {
-      const int i = Capacity - 1 - from_end;
-      found =
-          detail::select(detail::select(i < size_, items_[i], not_a_number()) == value, i, found);
-    });
+    if constexpr (is_small) {
+      MP_UNROLL
+      for (int i = Capacity - 1; i >= 0; --i) {
+        found =
+            detail::select(detail::select(i < size_, items_[i], not_a_number()) == value, i, found);
+      }
+    } else {
+      for (int i = 0; i < mp_held(); ++i) {
+        if (items_[i] == value) {
+          return i;
+        }
+      }
+    }
     return found;
   }
 
@@ -53,51 +65,57 @@ class Vector {
   MP_FN Real erase(Real index) {
     const Real removed = (*this)[index];
     require_index(index);
-    visit_slots([&](int i) {
-      if (i + 1 < Capacity) {
+    if constexpr (is_small) {
+      MP_UNROLL
+      for (int i = 0; i + 1 < Capacity; ++i) {
         items_[i] = detail::select(index <= i, items_[i + 1], items_[i]);
       }
-    });
-    items_[Capacity - 1] = 0;
+      items_[Capacity - 1] = 0;
+    } else {
+      for (int i = index > 0 ? static_cast<int>(index) : 0; i + 1 < mp_held(); ++i) {
+        items_[i] = items_[i + 1];
+      }
+    }
     size_ -= 1;
     return removed;
   }
 
-  MP_FN Real pop_back() { return erase(size_ - 1); }
+  MP_FN Real pop_back() {
+    const Real removed = (*this)[size_ - 1];
+    if constexpr (is_small) {
+      set(size_ - 1, 0);
+    }
+    size_ = detail::select(size_ > 0, size_ - 1, not_a_number());
+    return removed;
+  }
+
   MP_FN Real pop_front() { return erase(0); }
 
   MP_FN void clear() {
-    visit_slots([&](int i) { items_[i] = 0; });
+    if constexpr (is_small) {
+      visit_slot(0, [&](int i) { items_[i] = 0; });
+    }
     size_ *= 0;
   }
 
-  // For the SDK: calls visit(slot, whether it is empty) for each slot.
-  MP_FN void mp_visit_slots(const auto& visit) const {
-    visit_slots([&](int i) { visit(items_[i], size_ <= i); });
-  }
+  // The rest is for the SDK.
+  static constexpr int mp_capacity = Capacity;
+  static constexpr bool mp_has_long_list = Capacity > 32;
+  MP_FN void mp_visit_lists(const auto& visit) const { visit(*this); }
+  [[nodiscard]] MP_FN const Real* mp_items() const { return items_; }
+  [[nodiscard]] MP_FN int mp_held() const { return size_ > 0 ? static_cast<int>(size_) : 0; }
 
  private:
-  // Unrolling a long list's loops would keep the compilers busy for minutes.
-  static constexpr bool is_small = Capacity <= 32;
+  static constexpr bool is_small = !mp_has_long_list;
 
-  MP_FN static void visit_slots(const auto& visit) {
+  // Visits the slot at this index, if there is one, and in a small list all the others too.
+  MP_FN void visit_slot(Real index, const auto& visit) const {
     if constexpr (is_small) {
       MP_UNROLL
       for (int i = 0; i < Capacity; ++i) {
         visit(i);
       }
-    } else {
-      for (int i = 0; i < Capacity; ++i) {
-        visit(i);
-      }
-    }
-  }
-
-  // Visits the slot at this index, if there is one, and in a small list all the others too.
-  MP_FN static void visit_slot(Real index, const auto& visit) {
-    if constexpr (is_small) {
-      visit_slots(visit);
-    } else if (index >= 0 && index < Capacity) {
+    } else if (index >= 0 && index < size_) {
       visit(static_cast<int>(index));
     }
   }
@@ -119,6 +137,9 @@ class Map {
                                             {"keys", 1, {Capacity, 1}},
                                             {"value_count", 0, {1, 1}},
                                             {"values", 1, {Capacity, 1}}};
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): with that, Map{} would clear every slot.
+  MP_FN Map() {}
 
   [[nodiscard]] MP_FN Real size() const { return keys_.size(); }
   [[nodiscard]] MP_FN bool empty() const { return keys_.empty(); }
@@ -155,9 +176,10 @@ class Map {
     values_.clear();
   }
 
-  MP_FN void mp_visit_slots(const auto& visit) const {
-    keys_.mp_visit_slots(visit);
-    values_.mp_visit_slots(visit);
+  static constexpr bool mp_has_long_list = Vector<Real, Capacity>::mp_has_long_list;
+  MP_FN void mp_visit_lists(const auto& visit) const {
+    visit(keys_);
+    visit(values_);
   }
 
  private:

@@ -125,7 +125,7 @@ Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
 
 // A matrix of floats is factored in doubles. Its two halves may have been rounded differently.
 template <class Real, int Size>
-  requires detail::is_single<Real>
+  requires detail::is_single<detail::Unfused<Real>>
 Cholesky<Real, Size> cholesky(const Real (&matrix)[Size][Size]) {
   double wide[Size][Size];
   for (int row = 0; row < Size; ++row) {

@@ -86,13 +86,17 @@ constexpr mp_event event(const char* name, const char* help, const char* default
   return {name, help, default_times};
 }
 
-// Calls visit(slot, whether it is empty) for each slot of any lists in a member or a State.
+// Calls visit(list) for each mp::Vector in a member or a State, in their order.
 template <class Holder, class Visit>
-MP_FN void visit_slots([[maybe_unused]] const Holder& holder, [[maybe_unused]] const Visit& visit) {
-  if constexpr (requires { holder.mp_visit_slots(visit); }) {
-    holder.mp_visit_slots(visit);
+MP_FN void visit_lists([[maybe_unused]] const Holder& holder, [[maybe_unused]] const Visit& visit) {
+  if constexpr (requires { holder.mp_visit_lists(visit); }) {
+    holder.mp_visit_lists(visit);
   }
 }
+
+// Whether one of them is too long for registers, and so leaves its empty slots unset.
+template <class Holder>
+concept HasLongList = Holder::mp_has_long_list;
 }  // namespace detail
 
 // In prepare: unless the condition holds, refuses the parameters with this message.
@@ -183,20 +187,22 @@ struct MpAxes {
 #define MP_TALLY_ENTRY(entry) MP_TALLY_ENTRY_OF entry
 #define MP_TALLY_ENTRY_OF(name, axes, help) {#name, axes, help, mp::detail::entry_count(axes)},
 
-#define MP_FIELDS(Type, visitor, ...)                                            \
-  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                              \
-  static void visitor(auto&& visit) { MP_FOR_EACH(MP_FIELD_VISIT, __VA_ARGS__) } \
-  struct Type {                                                                  \
-    using MpReal = Real;                                                         \
-    using MpScalar = mp::detail::ScalarFor<Real>;                                \
-    MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                    \
-    MP_FN void mp_visit_slots([[maybe_unused]] const auto& mp_visit) const {     \
-      MP_FOR_EACH(MP_FIELD_SLOTS, __VA_ARGS__)                                   \
-    }                                                                            \
+#define MP_FIELDS(Type, visitor, ...)                                                          \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                            \
+  static void visitor(auto&& visit) { MP_FOR_EACH(MP_FIELD_VISIT, __VA_ARGS__) }               \
+  struct Type {                                                                                \
+    using MpReal = Real;                                                                       \
+    using MpScalar = mp::detail::ScalarFor<Real>;                                              \
+    MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                                  \
+    static constexpr bool mp_has_long_list = MP_FOR_EACH(MP_FIELD_IS_LONG, __VA_ARGS__) false; \
+    MP_FN void mp_visit_lists([[maybe_unused]] const auto& mp_visit) const {                   \
+      MP_FOR_EACH(MP_FIELD_LISTS, __VA_ARGS__)                                                 \
+    }                                                                                          \
   }
 #define MP_FIELD_MEMBER(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MEMBER, MP_NUMBERS_MEMBER)
 #define MP_FIELD_VISIT(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_VISIT, MP_NUMBERS_VISIT)
-#define MP_FIELD_SLOTS(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_SLOTS, MP_NO_SLOTS)
+#define MP_FIELD_LISTS(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_LISTS, MP_NO_LISTS)
+#define MP_FIELD_IS_LONG(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_IS_LONG, MP_NO_LISTS)
 #define MP_PARAMETER_MEMBER(entry) MP_NUMBERS_MEMBER entry
 #define MP_PARAMETER_VISIT(entry) MP_NUMBERS_VISIT entry
 
@@ -206,8 +212,9 @@ struct MpAxes {
                 "): every number "                                                          \
                 "of a state or an output is a Real, which holds counts and flags exactly"); \
   __VA_ARGS__ name;
-#define MP_CONTAINER_SLOTS(name, ...) mp::detail::visit_slots(name, mp_visit);
-#define MP_NO_SLOTS(field)
+#define MP_CONTAINER_LISTS(name, ...) mp::detail::visit_lists(name, mp_visit);
+#define MP_CONTAINER_IS_LONG(name, ...) mp::detail::HasLongList<__VA_ARGS__> ||
+#define MP_NO_LISTS(field)
 #define MP_CONTAINER_VISIT(name, ...) visit(#name, static_cast<__VA_ARGS__*>(nullptr));
 
 // The visitor learns a field's shape from a struct that holds that field alone.

@@ -14,6 +14,9 @@
 #ifdef MP_ADJOINT_WIDTH
 #include <manypaths/detail/autodiff/jet_functions.hpp>
 #endif
+#if defined(MP_FUSED) && MP_FUSED < 4
+#include <manypaths/math/fused_functions.hpp>
+#endif
 
 #include <manypaths/containers.hpp>
 #include <manypaths/correlation.hpp>

@@ -60,12 +60,8 @@ void TileWalker::advance(const mp_job& job, Range steps, const Control* control)
   }
 }
 
-// Nothing if only a trial can tell. A fused build's two loops may round differently, so it keeps to
-// one.
+// Nothing if only a trial can tell.
 std::optional<TileLayout> TileWalker::fixed_layout(std::size_t members) const {
-  if (plugin_.is_fused() && code_.is_scalar == 0) {
-    return TileLayout::by_number;
-  }
   constexpr std::size_t few_paths = 4;
   return code_.is_scalar != 0 || members <= few_paths ? std::optional(TileLayout::by_path)
                                                       : std::nullopt;

@@ -12,6 +12,13 @@ inline constexpr double infinity = __builtin_huge_val();
 
 namespace detail {
 
+// A build for --fused takes the cheap form of each function that has one.
+#ifdef MP_FUSED
+inline constexpr bool is_fused_build = true;
+#else
+inline constexpr bool is_fused_build = false;
+#endif
+
 inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
 MP_FN std::uint64_t to_bits(double x) {
@@ -56,6 +63,14 @@ MP_FN float flip_float_sign(float x, std::uint32_t bits) {
 
 // The sign, the exponent and the first 20 bits of the fraction.
 MP_FN std::uint32_t high_word(double x) { return static_cast<std::uint32_t>(to_bits(x) >> 32); }
+
+MP_FN std::uint32_t low_word(double x) { return static_cast<std::uint32_t>(to_bits(x)); }
+
+#ifdef __CUDACC__
+MP_DEVICE double from_words(std::uint32_t high, std::uint32_t low) {
+  return __hiloint2double(static_cast<int>(high), static_cast<int>(low));
+}
+#endif
 
 // Whether |x| is below a limit whose low word is 0; false for a NaN. The high word of a double
 // orders like a float, and a GPU compares those in a unit of their own.
@@ -104,15 +119,16 @@ MP_FN double floor(double x) {
 MP_FN bool is_nan(double x) { return x != x; }
 MP_FN bool is_finite(double x) { return abs(x) < infinity; }
 
-// IEEE 754-2019 maximum and minimum: a NaN is passed on, never hidden, and -0 is below +0.
+// IEEE 754-2019 maximum and minimum: a NaN is passed on, never hidden, and -0 is below +0. Under
+// --fused, the second of two zeros is taken.
 MP_FN double max(double a, double b) {
   const double larger = a > b || is_nan(a) ? a : b;
-  return a == b && detail::is_negative(b) ? a : larger;
+  return !detail::is_fused_build && a == b && detail::is_negative(b) ? a : larger;
 }
 
 MP_FN double min(double a, double b) {
   const double smaller = a < b || is_nan(a) ? a : b;
-  return a == b && !detail::is_negative(b) ? a : smaller;
+  return !detail::is_fused_build && a == b && !detail::is_negative(b) ? a : smaller;
 }
 
 namespace detail {
@@ -140,12 +156,14 @@ MP_FN Wide exact_sum(double a, double b) {
   return {sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
+// The same if a is a multiple of b's last place, as it is if |a| >= |b| (Dekker's fast two-sum).
+MP_FN Wide exact_ordered_sum(double a, double b) {
+  const double sum = a + b;
+  return {sum, b - (sum - a)};
+}
+
 MP_FN Wide exact_product(double a, double b) {
-#ifdef MP_FUSED
-  const double product = mp::fma(a, b, 0);  // so that the compiler cannot fuse it into a later sum
-#else
   const double product = a * b;
-#endif
   return {product, mp::fma(a, b, -product)};
 }
 
@@ -193,6 +211,23 @@ MP_DEVICE bool holds_in_warp(bool condition) {
   return all != 0;
 }
 #endif
+
+// a / b for --fused, as a times 1 / b in two parts (Brisebarre, Muller and Raina, 2004). The
+// compiler folds, hoists or shares all but the last two operations. The parts hold 100 bits, so a
+// quotient that a double can hold comes out exactly. Both have the sign of b, so infinities and
+// zeros give what division does. A subnormal b whose reciprocal overflows gives NaN.
+MP_FN double cheap_quotient(double a, double b) {
+  const double inverse = 1 / b;
+  const double high = inverse * (1 - 0x1p-52);
+  double shortfall = mp::fma(-b, high, 1);  // NaN if b is 0 or infinite, where any positive serves
+#ifdef __CUDA_ARCH__
+  shortfall =
+      from_words(is_nan(shortfall) ? high_word(1) : high_word(shortfall), low_word(shortfall));
+#else
+  shortfall = is_nan(shortfall) ? 1 : shortfall;
+#endif
+  return mp::fma(a, high, a * (shortfall * inverse));
+}
 
 // 0, for a number that is only rounding. A number with a derivative keeps that.
 MP_FN double vanished(double /*x*/) { return 0; }

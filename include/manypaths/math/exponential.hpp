@@ -1,12 +1,14 @@
 // exp, expm1 and tanh, from x = k ln 2 + r and a polynomial in r.
 #pragma once
 
+#include <manypaths/detail/math/cheap_polynomials.hpp>
 #include <manypaths/detail/math/polynomials.hpp>
 
 namespace mp {
 namespace detail {
 
 inline constexpr double log2_e = 1.4426950408889634;
+inline constexpr double ln2 = 0.6931471805599453;
 inline constexpr double ln2_high = 0x1.62e42fefa3800p-1;  // times any exponent is exact
 inline constexpr double ln2_low = 0x1.ef35793c7673p-45;
 
@@ -24,7 +26,9 @@ MP_FN ReducedExp reduce_exp(double x, double low) {
   const double r_high = mp::fma(k, -ln2_high, x);
   const double r_low = mp::fma(k, -ln2_low, low);
   const double r = r_high + r_low;
-  return {k, {r_high, mp::fma(r * r, exp_remainder(r), r_low)}};
+  return {
+      k,
+      {r_high, mp::fma(r * r, is_fused_build ? cheap_exp_remainder(r) : exp_remainder(r), r_low)}};
 }
 
 // x 2^k, where `shifted` is k + integer_shift and |k| <= 2000. Scaling in two halves overflows and
@@ -64,13 +68,13 @@ MP_DEVICE double quick_exp(double x) {
   double low = 0;
   double scale = 1;
   if (!is_smaller(x, 0.34375)) {
-    asm volatile("");  // or nvcc would work out both ways, and select
+    MP_KEEP_BRANCH;
     const double shifted = mp::fma(x, exp_constants.log2_e, integer_shift);
     const double k = shifted - integer_shift;
     high = mp::fma(k, exp_constants.minus_ln2_high, x);
     low = mp::fma(k, exp_constants.minus_ln2_low, 0);
     scale = __hiloint2double((__double2loint(shifted) + 1023) << 20, 0);
-    if (__builtin_expect(!is_smaller(x, 704), 0)) {
+    if (!MP_USUAL(is_smaller(x, 704))) {
       // The rest then leaves the result as it is, even an infinite one.
       scale = outlined_exp(x);
       low = 0;
@@ -95,9 +99,44 @@ MP_FN Wide half_expm1(double x) {
   return {lead.high, mp::fma(scale, excess.low, lead.low)};
 }
 
+// x = k ln 2 + r to 13 digits, where `shifted` is k + integer_shift and e^r is 1 + r * slope.
+struct CheapExp {
+  MP_FN explicit CheapExp(double x)
+      : shifted(mp::fma(x, log2_e, integer_shift)),
+        r(mp::fma(shifted - integer_shift, -ln2, x)),
+        slope(mp::fma(cheap_exp_remainder(r), r, 1)) {}
+
+  double shifted;
+  double r;
+  double slope;
+};
+
+MP_FN double cheap_exp(double x) {
+  const CheapExp reduced(x);
+  const double fraction = mp::fma(reduced.slope, reduced.r, 1);
+#ifdef __CUDA_ARCH__
+  if (MP_USUAL(is_smaller(x, 704))) {
+    return from_words(high_word(fraction) + (low_word(reduced.shifted) << 20), low_word(fraction));
+  }
+  MP_KEEP_BRANCH;
+#endif
+  const double power = times_power_of_two(fraction, reduced.shifted);
+  return pick(x < -750, 0, pick(x > 750, infinity, power));
+}
+
+// (e^x - 1) / 2 for x in [-40, 710].
+MP_FN double cheap_half_expm1(double x) {
+  const CheapExp reduced(x);
+  const double scale = from_bits((to_bits(reduced.shifted) + 1022) << 52);
+  return mp::fma(scale, reduced.slope * reduced.r, scale - 0.5);
+}
+
 }  // namespace detail
 
 MP_FN double exp(double x) {
+  if constexpr (detail::is_fused_build) {
+    return detail::cheap_exp(x);
+  }
 #ifdef __CUDA_ARCH__
   return detail::quick_exp(x);
 #else
@@ -107,13 +146,19 @@ MP_FN double exp(double x) {
 
 // e^x - 1, accurate near 0.
 MP_FN double expm1(double x) {
-  const detail::Wide half = detail::half_expm1(detail::clamp(x, -40, 710));
-  const double result = 2 * (half.high + half.low);
+  const double bounded = detail::clamp(x, -40, 710);
+  const detail::Wide half = detail::half_expm1(bounded);
+  const double result =
+      2 * (detail::is_fused_build ? detail::cheap_half_expm1(bounded) : half.high + half.low);
   return abs(x) < 0x1p-54 ? x : result;
 }
 
 // tanh |x| = t / (t + 1) with t = (e^(2 |x|) - 1) / 2, corrected for the roundings of both sides.
 MP_FN double tanh(double x) {
+  if constexpr (detail::is_fused_build) {
+    const double t = detail::cheap_half_expm1(2 * (abs(x) > 20 ? 20 : abs(x)));
+    return detail::flip_sign(t / (t + 1), detail::to_bits(x));
+  }
   const detail::Wide parts = detail::half_expm1(detail::clamp(2 * abs(x), 0, 40));
   const detail::Wide t = detail::exact_sum(parts.high, parts.low);
   const detail::Wide sum = detail::exact_sum(t.high, 1);

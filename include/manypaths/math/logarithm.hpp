@@ -1,4 +1,5 @@
-// log, log1p and pow, from x = 2^k (1 + f) and log(1 + f) = 2 atanh(f / (2 + f)).
+// log, log1p and pow, from x = 2^k (1 + f) and log(1 + f) = 2 atanh(f / (2 + f)), or a polynomial
+// in f.
 #pragma once
 
 #include <manypaths/math/exponential.hpp>
@@ -12,15 +13,26 @@ struct ReducedLog {
   double f;
 };
 
-MP_FN ReducedLog reduce_log(double x) {
+// For an x that is not subnormal either.
+MP_FN ReducedLog reduce_normal_log(double x) {
   constexpr std::uint64_t sqrt_half = 0x3fe6a09e667f3bcd;
-  constexpr std::uint64_t one = 0x3ff0000000000000;
-  constexpr std::uint64_t fraction_bits = 0x000fffffffffffff;
+  const std::uint64_t whole = (to_bits(x) - sqrt_half) & 0xfff0000000000000;
+#ifdef __CUDA_ARCH__
+  const double k = static_cast<std::int32_t>(whole >> 32) >> 20;
+#else
+  const double k = from_bits(to_bits(0x1p52) | (whole + to_bits(1)) >> 52) - (0x1p52 + 1023);
+#endif
+  return {k, from_bits(to_bits(x) - whole) - 1};
+}
+
+MP_FN ReducedLog reduce_log(double x) {
   const bool subnormal = x < 0x1p-1022;
-  const std::uint64_t shifted = to_bits(x * (subnormal ? 0x1p54 : 1)) + (one - sqrt_half);
-  const double biased_k = from_bits(to_bits(0x1p52) | shifted >> 52);
-  return {biased_k - (subnormal ? 0x1p52 + 1077 : 0x1p52 + 1023),
-          from_bits((shifted & fraction_bits) + sqrt_half) - 1};
+  const auto [k, f] = reduce_normal_log(x * (subnormal ? 0x1p54 : 1));
+  return {k - (subnormal ? 54 : 0), f};
+}
+
+MP_FN bool is_positive_normal(double x) {
+  return high_word(x) - high_word(0x1p-1022) < high_word(infinity) - high_word(0x1p-1022);
 }
 
 // `value` where x is positive and finite; otherwise log(x).
@@ -30,21 +42,32 @@ MP_FN double with_log_limits(double x, double value) {
   return x > 0 ? positive : at_most_zero;
 }
 
-// log(x) + low for a small low. With s = f / (2 + f), 2 s = f - f^2 / 2 + s f^2 / 2, which leaves
-// the exact f as the leading term.
-MP_FN double log_plus(double x, double low) {
-  const auto [k, f] = reduce_log(x);
+// The logarithm, plus a small `low`. With s = f / (2 + f), 2 s = f - f^2 / 2 + s f^2 / 2, which
+// leaves the exact f as the leading term.
+MP_FN double exact_log(ReducedLog reduced, double low = -0.0) {
+  const auto [k, f] = reduced;
   const double s = f / (2 + f);
   const double half_square = 0.5 * f * f;
   const double series = mp::fma(s * s, log_remainder(s * s), half_square);
   const double small = mp::fma(s, series, mp::fma(k, ln2_low, low)) - half_square;
-  return with_log_limits(x, mp::fma(k, ln2_high, f + small));
+  return mp::fma(k, ln2_high, f + small);
 }
 
-// log(x) to about 64 bits, for a positive finite x.
-MP_FN Wide wide_log(double x) {
-  const auto [k, f] = reduce_log(x);
-  const Wide divisor = exact_sum(2, f);
+MP_FN double cheap_log(ReducedLog reduced) {
+  const auto [k, f] = reduced;
+  return mp::fma(mp::fma(cheap_log_remainder(f), f, 1), f, k * ln2);
+}
+
+MP_FN double log_of(ReducedLog reduced) {
+  return is_fused_build ? cheap_log(reduced) : exact_log(reduced);
+}
+
+MP_FN double any_log(double x) { return with_log_limits(x, log_of(reduce_log(x))); }
+
+// The logarithm to about 64 bits.
+MP_FN Wide wide_log(ReducedLog reduced) {
+  const auto [k, f] = reduced;
+  const Wide divisor = exact_ordered_sum(2, f);
   const double inverse = 1 / divisor.high;
   const double s = f * inverse;
   const double s_low = mp::fma(-s, divisor.low, mp::fma(-s, divisor.high, f)) * inverse;
@@ -65,31 +88,87 @@ MP_FN Wide wide_log(double x) {
   return exact_sum(second.high, mp::fma(cube.high, higher, low));
 }
 
-}  // namespace detail
+MP_FN Wide wide_log(double x) { return wide_log(reduce_log(x)); }
 
-MP_FN double log(double x) { return detail::log_plus(x, 0); }
-
-// log(1 + x), accurate near 0.
-MP_FN double log1p(double x) {
-  const detail::Wide sum = detail::exact_sum(1, x);
-  const double result = detail::log_plus(sum.high, sum.low / sum.high);
-  return abs(x) < 0x1p-54 ? x : result;
+// x^y, given that `power` is e^(y log |x|).
+MP_FN double with_power_limits(double x, double y, double power) {
+  // g++ cannot vectorise these conditions if they are joined by && and ||.
+  const double power_of_one = pick(x > 0, 1, pick(is_nan(y), power, 1));
+  const double magnitude = pick(y == 0, 1, pick(abs(x) == 1, power_of_one, power));
+  const double whole = floor(y);
+  const double odd = pick(y - 2 * floor(0.5 * y) == 1, pick(whole == y, x, 1), 1);
+  const double result = flip_sign(magnitude, to_bits(odd));
+  return pick(pick(x > -infinity, x, 0) < 0, pick(whole == y, result, not_a_number()), result);
 }
 
-// x^y, with the special cases of IEEE 754.
-MP_FN double pow(double x, double y) {
-  const double size = abs(x);
-  const detail::Wide logarithm = detail::wide_log(size);
-  const detail::Wide exponent =
-      detail::exact_product(y, detail::with_log_limits(size, logarithm.high));
-  const double power = detail::scaled_exp(exponent.high, fma(y, logarithm.low, exponent.low), 1);
-  const double magnitude = y == 0 || (size == 1 && (x > 0 || !is_nan(y))) ? 1 : power;
+// The logarithm of a power has to be good to the last bit, since y multiplies its error. The result
+// is rounded to 42 bits, which makes a power that needs no more, such as 10^5, exact.
+MP_FN double cheap_power(double y, double logarithm) {
+  constexpr std::uint64_t dropped = (1 << 11) - 1;
+  return from_bits((to_bits(cheap_exp(y * logarithm)) + dropped / 2) & ~dropped);
+}
 
-  const double whole = floor(y);
-  const double odd = whole == y && y - 2 * floor(0.5 * y) == 1 ? x : 1;
-  const double result = detail::flip_sign(magnitude, detail::to_bits(odd));
-  const double negative_finite = x > -infinity ? x : 0;
-  return negative_finite < 0 && whole != y ? not_a_number() : result;
+MP_FN double any_pow(double x, double y) {
+  const double size = abs(x);
+  if constexpr (is_fused_build) {
+    return with_power_limits(x, y,
+                             cheap_power(y, with_log_limits(size, exact_log(reduce_log(size)))));
+  }
+  const Wide logarithm = wide_log(size);
+  const Wide exponent = exact_product(y, with_log_limits(size, logarithm.high));
+  return with_power_limits(x, y,
+                           scaled_exp(exponent.high, mp::fma(y, logarithm.low, exponent.low), 1));
+}
+
+#ifdef __CUDACC__
+// A GPU calls these for unusual arguments, and spares the others their tests.
+__device__ __noinline__ inline double outlined_log(double x) { return any_log(x); }
+__device__ __noinline__ inline double outlined_pow(double x, double y) { return any_pow(x, y); }
+#endif
+
+}  // namespace detail
+
+MP_FN double log(double x) {
+#ifdef __CUDA_ARCH__
+  return MP_USUAL(detail::is_positive_normal(x)) ? detail::log_of(detail::reduce_normal_log(x))
+                                                 : detail::outlined_log(x);
+#else
+  return detail::any_log(x);
+#endif
+}
+
+// log(1 + x), accurate near 0. A sum with 1 is never subnormal.
+MP_FN double log1p(double x) {
+  const detail::Wide sum = detail::exact_sum(1, x);
+  const detail::ReducedLog reduced = detail::reduce_normal_log(sum.high);
+  const double result = detail::is_fused_build
+                            ? detail::cheap_log({reduced.k, reduced.k == 0 ? x : reduced.f})
+                            : detail::exact_log(reduced, sum.low / sum.high);
+  return abs(x) < 0x1p-54 ? x : detail::with_log_limits(sum.high, result);
+}
+
+// x^y, with the special cases of IEEE 754. Under --fused, the second to fourth powers are products.
+MP_FN double pow(double x, double y) {
+  using namespace detail;
+  const double square = x * x;
+  const double product = square * pick(y == 2, 1, pick(y == 3, x, square));
+  const bool is_product = is_fused_build && ((y == 2) | (y == 3) | (y == 4));
+#ifdef __CUDA_ARCH__
+  if (is_product) {
+    return product;
+  }
+  if (!MP_USUAL(is_positive_normal(x) & is_smaller(y, 0x1p900))) {
+    return outlined_pow(x, y);
+  }
+  if constexpr (is_fused_build) {
+    return cheap_power(y, exact_log(reduce_normal_log(x)));
+  }
+  const Wide logarithm = wide_log(reduce_normal_log(x));
+  const Wide exponent = exact_product(y, logarithm.high);
+  return scaled_exp(exponent.high, fma(y, logarithm.low, exponent.low), 1);
+#else
+  return pick(is_product, product, any_pow(x, y));
+#endif
 }
 
 }  // namespace mp

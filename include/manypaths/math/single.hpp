@@ -7,22 +7,13 @@
 #include <manypaths/detail/precision.hpp>
 #include <manypaths/math/basic.hpp>
 
-// C++ cannot choose a type for `flag ? real : 0.0` if both convert to each other, so a Single turns
-// into a built-in number only by a cast. For a model that needs more, 2 allows `double x = real`,
-// and 3 also `int i = real`.
+// The level of conversions that detail::ImplicitAt describes.
 #ifndef MP_SINGLE
 #define MP_SINGLE 1
 #endif
 
 namespace mp {
 namespace detail {
-
-template <class Number>
-concept BuiltIn = std::is_arithmetic_v<Number> || std::is_enum_v<Number>;
-
-template <class Number>
-concept ImplicitFromSingle =
-    BuiltIn<Number> && MP_SINGLE >= (std::is_same_v<const Number, const double> ? 2 : 3);
 
 template <class... Numbers>
 concept WithSingle =
@@ -37,14 +28,14 @@ struct Single {
   // NOLINTNEXTLINE(google-explicit-constructor): a constant is a Real
   MP_FN constexpr Single(Number number) : value(static_cast<float>(number)) {}
 
-  template <detail::ImplicitFromSingle Number>
+  template <detail::ImplicitAt<MP_SINGLE> Number>
   // NOLINTNEXTLINE(google-explicit-constructor): see MP_SINGLE
   MP_FN constexpr operator Number() const {
     return static_cast<Number>(value);
   }
 
   template <detail::BuiltIn Number>
-    requires(!detail::ImplicitFromSingle<Number>)
+    requires(!detail::ImplicitAt<Number, MP_SINGLE>)
   MP_FN explicit constexpr operator Number() const {
     return static_cast<Number>(value);
   }

@@ -29,7 +29,7 @@ MP_FN Wide exact_sum(Single a, Single b) {
 }
 
 MP_FN Wide exact_product(Single a, Single b) {
-  const Single product = fma(a, b, 0);  // so that a fused build cannot merge it into a later sum
+  const Single product = fma(a, b, 0);
   return {product, fma(a, b, -product)};
 }
 

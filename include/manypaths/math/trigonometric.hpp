@@ -1,6 +1,7 @@
 // sin and cos, from x = k pi / 2 + r with pi / 2 held in three doubles (after Cody and Waite).
 #pragma once
 
+#include <manypaths/detail/math/cheap_polynomials.hpp>
 #include <manypaths/detail/math/polynomials.hpp>
 
 namespace mp {
@@ -15,7 +16,7 @@ MP_FN double turned_sin(double x, std::uint64_t quarter_turns) {
   const double shifted = mp::fma(x, 0.6366197723675814, integer_shift);
   const double k = shifted - integer_shift;
   const Wide middle = exact_product(k, -0x1.1a62633145c07p-54);
-  const Wide r = exact_sum(mp::fma(k, -0x1.921fb54442d18p0, x), middle.high);
+  const Wide r = exact_ordered_sum(mp::fma(k, -0x1.921fb54442d18p0, x), middle.high);
   const double r_low = mp::fma(k, 0x1.f1976b7ed8fbcp-110, middle.low) + r.low;
 
   const double square = r.high * r.high;
@@ -25,17 +26,42 @@ MP_FN double turned_sin(double x, std::uint64_t quarter_turns) {
   const double cosine = 1 + mp::fma(-0.5 * r.high, r.high, cosine_rest);
 
   const std::uint64_t quadrant = to_bits(shifted) + quarter_turns;
-  const double result = flip_sign((quadrant & 1) != 0 ? cosine : sine, quadrant << 62);
+  // The sum has lost the sign of a zero.
+  const double signed_sine = from_bits(to_bits(sine) | (to_bits(r.high) & sign_bit));
+  const double result = flip_sign((quadrant & 1) != 0 ? cosine : signed_sine, quadrant << 62);
   return abs(x) <= largest_angle ? result : not_a_number();
 }
+
+// The sine of x - turns pi, negated if the last bit of `shifted` is set. That angle is within about
+// a quarter turn of 0. The polynomial passes 1 by a rounding or two, which is cut off.
+MP_FN double cheap_sin(double x, double turns, double shifted) {
+  const double r = mp::fma(turns, -0x1.1a62633145c07p-53, mp::fma(turns, -pi, x));
+  const double sine = r * mp::fma(cheap_sin_remainder(r * r), r * r, 1);
+#ifdef __CUDA_ARCH__
+  const bool is_in_range = is_smaller(x, largest_angle);
+  return from_words(is_in_range ? high_word(sine) + (low_word(shifted) << 31) : 0x7ff80000,
+                    is_smaller(sine, 1) ? low_word(sine) : 0);
+#else
+  const bool is_in_range = abs(x) < largest_angle;
+  return is_in_range ? flip_sign(clamp(sine, -1, 1), to_bits(shifted) << 63) : not_a_number();
+#endif
+}
+
+inline constexpr double inverse_pi = 0.3183098861837907;
 
 }  // namespace detail
 
 MP_FN double sin(double x) {
-  const double result = detail::turned_sin(x, 0);
-  return x == 0 ? x : result;
+  using namespace detail;
+  const double shifted = fma(x, inverse_pi, integer_shift);
+  return is_fused_build ? cheap_sin(x, shifted - integer_shift, shifted) : turned_sin(x, 0);
 }
 
-MP_FN double cos(double x) { return detail::turned_sin(x, 1); }
+// The cheap form is the sine of x - (k - 1/2) pi, with the k that brings it nearest to 0.
+MP_FN double cos(double x) {
+  using namespace detail;
+  const double shifted = fma(x, inverse_pi, 0.5) + integer_shift;
+  return is_fused_build ? cheap_sin(x, shifted - integer_shift - 0.5, shifted) : turned_sin(x, 1);
+}
 
 }  // namespace mp

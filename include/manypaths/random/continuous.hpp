@@ -38,24 +38,53 @@ struct DrawType<In> {
 template <class In>
 using Draw = typename DrawType<In>::Type;
 
+// A sampler's argument, which may be a Real of --fused.
+template <class Scalar>
+struct Argument {
+  template <class Number>
+    requires std::is_convertible_v<Unfused<Number>, Scalar>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  MP_FN Argument(Number given) : value(static_cast<Scalar>(given)) {}
+
+  Scalar value;
+};
+
+template <class In>
+using Given = Argument<Draw<In>>;
+
 // Samplers work in doubles, whatever the model's precision. These are their own draws.
 MP_FN double fine_uniform(auto& in) {
   return from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
 }
 
-// The bits of normal_quantile. A sampler is never vectorised, so it can branch to the part it
-// needs.
+// The bits of normal_quantile, with a branch to the part that is needed.
 MP_FN double fine_normal(auto& in) {
   const double p = fine_uniform(in);
   const double q = p - 0.5;
-  const Ratio size = abs(q) <= 0.425 ? central_quantile(abs(q)) : tail_quantile(q < 0 ? p : 1 - p);
+  Ratio size = abs(q) <= 0.425 ? central_quantile(abs(q)) : tail_quantile(q < 0 ? p : 1 - p);
   return flip_sign(size.numerator / size.denominator, to_bits(q));
+}
+
+// One try of a sampler that may need several. The CPU makes these for many paths at once.
+struct Attempt {
+  double value;
+  double verdict;  // 1 to accept it, -1 to try again, and 0 if only Sampler::draw can tell
+};
+
+// A context of the CPU's vector loop cannot run a sampler's loop, and asks for the value instead.
+template <class Sampler, class In>
+MP_FN double draw_or_ask(In& in, double a, double b) {
+  if constexpr (requires { in.template ask<Sampler>(a, b); }) {
+    return in.template ask<Sampler>(a, b);
+  } else {
+    return Sampler::draw(in, a, b);
+  }
 }
 
 // A count that float32 would round fails the path.
 template <class Sampler, class Scalar>
 MP_FN Scalar draw_rounded(auto& in, Scalar a, Scalar b) {
-  const double value = Sampler::draw(in, static_cast<double>(a), static_cast<double>(b));
+  const double value = draw_or_ask<Sampler>(in, static_cast<double>(a), static_cast<double>(b));
   if constexpr (is_single<Scalar> && Sampler::counts) {
     if (max(value, static_cast<double>(a)) > 0x1p24) {
       return fail_draw(in,
@@ -97,6 +126,13 @@ MP_FN Draw<In> draw_long(In& in, Draw<In> a = 0, Draw<In> b = 0) {
 
 struct Normal {
   static constexpr bool counts = false;
+  static constexpr bool is_short = true;  // enough to stand in a step, where that runs it often
+  static constexpr int max_pairs = 1;     // of words, that one attempt takes
+
+  MP_FN static double placeholder(double /*a*/, double /*b*/) { return 0; }
+  MP_FN static Attempt attempt(auto& in, double /*a*/, double /*b*/) {
+    return {fine_normal(in), 1};
+  }
   MP_FN static double draw(auto& in, double /*a*/, double /*b*/) { return fine_normal(in); }
 };
 
@@ -120,11 +156,18 @@ MP_FN detail::Draw<In> normal(In& in) {
 
 // nvcc 12.0 crashes on a default argument beside an `auto&` parameter, so the type is named.
 template <class In>
-MP_FN detail::Draw<In> exponential(In& in, detail::Draw<In> rate = 1) {
+MP_FN detail::Draw<In> exponential(In& in, detail::Given<In> given_rate = 1) {
+  using namespace detail;
+  const Draw<In> rate = given_rate.value;
   if (!(rate > 0 && rate < infinity)) {
-    return detail::fail_draw(in, "mp::exponential needs a finite rate above 0");
+    return fail_draw(in, "mp::exponential needs a finite rate above 0");
   }
-  return -log(uniform(in)) / rate;
+  if constexpr (is_single<Draw<In>>) {
+    return -log(uniform(in)) / rate;
+  } else {
+    const double length = -log_of(reduce_normal_log(fine_uniform(in)));
+    return !is_fused_build ? length / rate : length * (1 / rate);
+  }
 }
 
 namespace detail {
@@ -133,22 +176,40 @@ namespace detail {
 // shape + 1 is scaled by u^(1 / shape).
 struct Gamma {
   static constexpr bool counts = false;
-  MP_FN static double draw(auto& in, double shape, double scale) {
-    if (!(shape >= 0 && shape < infinity && scale >= 0 && scale < infinity)) {
-      return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
-    }
+  static constexpr int max_pairs = 3;
+
+  MP_FN static bool takes(double shape, double scale) {
+    return shape >= 0 && shape < infinity && scale >= 0 && scale < infinity;
+  }
+
+  MP_FN static double placeholder(double shape, double scale) { return shape * scale; }
+
+  MP_FN static Attempt attempt(auto& in, double shape, double scale) {
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     const double spread = 1 / (3 * sqrt(d));
+    const double z = fine_normal(in);
+    const double u = fine_uniform(in);
+    const double y = spread * z;
+    // The test is log u < z^2 / 2 + d (1 - v + log v) with v = (1 + y)^3, in a form that does not
+    // cancel at large d.
+    double verdict = 1;
+    if (!(u < 1 - 0.0331 * (z * z) * (z * z))) {
+      verdict = log(u) < 0.5 * z * z + d * (3 * (log1p(y) - y) - y * y * (3 + y)) ? 1 : -1;
+    }
+    verdict = y > -1 ? verdict : -1;
+    const double value = scale * (d * (1 + y) * (1 + y) * (1 + y));
+    return {
+        pick(verdict > 0, shape, 1) < 1 ? value * exp(log(fine_uniform(in)) / abs(shape)) : value,
+        verdict};
+  }
+
+  MP_FN static double draw(auto& in, double shape, double scale) {
+    if (!takes(shape, scale)) {
+      return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
+    }
     for (int tries = 0; tries < max_tries; ++tries) {
-      const double z = fine_normal(in);
-      const double u = fine_uniform(in);
-      const double y = spread * z;
-      // The test is log u < z^2 / 2 + d (1 - v + log v) with v = (1 + y)^3, in a form that does not
-      // cancel at large d.
-      if (y > -1 && (u < 1 - 0.0331 * (z * z) * (z * z) ||
-                     log(u) < 0.5 * z * z + d * (3 * (log1p(y) - y) - y * y * (3 + y)))) {
-        const double draw = d * (1 + y) * (1 + y) * (1 + y);
-        return scale * draw * (shape < 1 ? exp(log(fine_uniform(in)) / abs(shape)) : 1);
+      if (const Attempt tried = attempt(in, shape, scale); tried.verdict > 0) {
+        return tried.value;
       }
     }
     return fail_draw(in);
@@ -159,8 +220,8 @@ struct Gamma {
 
 // With mean shape * scale. A shape or scale of 0 gives 0.
 template <class In>
-MP_FN detail::Draw<In> gamma(In& in, detail::Draw<In> shape, detail::Draw<In> scale = 1) {
-  return detail::draw_long<detail::Gamma>(in, shape, scale);
+MP_FN detail::Draw<In> gamma(In& in, detail::Given<In> shape, detail::Given<In> scale = 1) {
+  return detail::draw_long<detail::Gamma>(in, shape.value, scale.value);
 }
 
 }  // namespace mp

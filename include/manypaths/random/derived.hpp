@@ -33,7 +33,7 @@ struct Beta {
     MP_KEEP_LOOP
     for (int i = 0; i < 2; ++i) {
       const double shape = i == 0 ? a : b;
-      odds = Gamma::draw(in, shape < 1 ? shape + 1 : shape, 1) / odds;
+      odds = draw_or_ask<Gamma>(in, shape < 1 ? shape + 1 : shape, 1) / odds;
       log_factor = (shape < 1 ? log(fine_uniform(in)) / shape : 0) - log_factor;
     }
     return 1 / (1 + odds * exp(log_factor));
@@ -47,7 +47,7 @@ struct StudentT {
       return fail_draw(in, "mp::student_t needs finite degrees of freedom above 0");
     }
     const double normal = fine_normal(in);
-    return normal * sqrt(degrees / Gamma::draw(in, 0.5 * degrees, 2));
+    return normal * sqrt(degrees / draw_or_ask<Gamma>(in, 0.5 * degrees, 2));
   }
 };
 
@@ -57,35 +57,37 @@ namespace qualified {
 
 // A draw exceeds x with probability exp(-(x / scale)^shape).
 template <class In>
-MP_FN detail::Draw<In> weibull(In& in, detail::Draw<In> shape, detail::Draw<In> scale = 1) {
-  return detail::draw_long<detail::Weibull>(in, shape, scale);
+MP_FN detail::Draw<In> weibull(In& in, detail::Given<In> shape, detail::Given<In> scale = 1) {
+  return detail::draw_long<detail::Weibull>(in, shape.value, scale.value);
 }
 
 // The mean is a / (a + b).
 template <class In>
-MP_FN detail::Draw<In> beta(In& in, detail::Draw<In> a, detail::Draw<In> b) {
-  return detail::draw_long<detail::Beta>(in, a, b);
+MP_FN detail::Draw<In> beta(In& in, detail::Given<In> a, detail::Given<In> b) {
+  return detail::draw_long<detail::Beta>(in, a.value, b.value);
 }
 
 // The variance is degrees / (degrees - 2), not 1.
 template <class In>
-MP_FN detail::Draw<In> student_t(In& in, detail::Draw<In> degrees) {
-  return detail::draw_long<detail::StudentT>(in, degrees);
+MP_FN detail::Draw<In> student_t(In& in, detail::Given<In> degrees) {
+  return detail::draw_long<detail::StudentT>(in, degrees.value);
 }
 
 // Shares whole trials among `counts`, in proportion to the weights. Each count is a binomial of the
 // trials that are left, and the last weight above 0 has a chance of exactly 1.
 template <int Count, class In, class Number>
-MP_FN void multinomial(In& in, detail::Draw<In> trials, const detail::Draw<In> (&weights)[Count],
+MP_FN void multinomial(In& in, detail::Given<In> all_trials,
+                       const detail::RealFor<detail::Draw<In>> (&weights)[Count],
                        Number (&counts)[Count]) {
   static_assert(!std::is_integral_v<Number>,
                 "mp::multinomial needs an array of Real for its counts");
   using Scalar = detail::Draw<In>;
+  Scalar trials = all_trials.value;
   Scalar suffix_sums[Count];
   Scalar total = 0;
   MP_UNROLL
   for (int i = Count - 1; i >= 0; --i) {
-    total += weights[i] >= 0 ? weights[i] : Scalar(not_a_number());
+    total += weights[i] >= 0 ? Scalar(weights[i]) : Scalar(not_a_number());
     suffix_sums[i] = total;
   }
   const bool is_good = total > 0 && total < infinity && trials >= 0 && trials <= largest_count &&
@@ -99,7 +101,7 @@ MP_FN void multinomial(In& in, detail::Draw<In> trials, const detail::Draw<In> (
   for (int i = 0; i < Count; ++i) {
     Scalar count = is_good ? 0 : not_a_number();
     if (is_good && weights[i] > 0) {
-      count = mp::binomial(in, trials, weights[i] / suffix_sums[i]);
+      count = mp::binomial(in, trials, Scalar(weights[i]) / suffix_sums[i]);
       trials -= count;
     }
     counts[i] = count;

@@ -56,23 +56,36 @@ MP_DEVICE int rough_binomial_test(double level, double k, double mode, double tr
                      __logf(static_cast<float>(level));
   return room > margin ? 1 : room < -margin ? -1 : 0;
 }
-#else
-// The same for a CPU, near the mode, by the ratios of neighbouring masses. With up to 10^7 trials,
-// the margin is far above the error of either test.
-inline int rough_binomial_test(double level, double k, double mode, double trials, double mean) {
-  const double low = min(k, mode);
-  const double distance = abs(k - mode);
-  if (distance > 16 || trials > 1e7) {
-    return 0;
-  }
-  double rising = 1;
-  double falling = 1;
-  for (double i = low; i < low + distance; i += 1) {
-    rising *= (trials - i) * mean;
-    falling *= (i + 1) * (trials - mean);
-  }
-  const double share = k > mode ? level * falling / rising : level * rising / falling;
-  return share < 1 - 1e-6 ? 1 : share > 1 + 1e-6 ? -1 : 0;
+#endif
+
+// The sign of `room`, or 0 if that is within the error of Stirling's series from a count of 4 on,
+// or of rounding in numbers of this size.
+MP_FN double rough_verdict(double room, double least_count, double size) {
+  const double margin = least_count >= 4 ? mp::fma(size, 1e-14, 1e-3) : infinity;
+  return pick(room > margin, 1, pick(room < -margin, -1, 0));
+}
+
+// The logarithm of a positive normal number, to 13 digits.
+MP_FN double rough_log(double x) { return cheap_log(reduce_normal_log(x)); }
+
+#ifndef __CUDA_ARCH__
+// The same for a CPU, without a branch. The mode lies within 1 of the mean, so its terms are
+// series.
+inline double rough_binomial_test(double level, double k, double mode, double trials, double mean) {
+  const double others = trials - k;
+  const double inverse = 1 / (mean * (trials - mean));
+  const double per_mean = (trials - mean) * inverse;
+  const double per_rest = mean * inverse;
+  const double gap = mode - mean;
+  const double at_mode =
+      gap * gap * (0.5 * trials * inverse - gap / 6 * (per_mean * per_mean - per_rest * per_rest));
+  const double spread = k * others;
+  const double per_spread = 1 / (spread * (mode * (trials - mode)));
+  const double room = at_mode - k * rough_log(k * per_mean) -
+                      others * rough_log(others * per_rest) -
+                      0.5 * rough_log(level * level * (spread * spread * per_spread)) +
+                      1.0 / 12 * trials * per_spread * (spread - mode * (trials - mode));
+  return rough_verdict(room, k < others ? k : others, trials);
 }
 #endif
 
@@ -96,7 +109,16 @@ struct Hat {
     return scale / (a / (edge * edge) + b);
   }
   [[nodiscard]] MP_FN bool in_box(double u, double v) const {
-    return abs(u) <= 0.43 && v <= box_height;
+    return pick(abs(u) <= 0.43, v, 1) <= box_height;
+  }
+
+  // test(k, level) gives a verdict, and has no branch.
+  MP_FN Attempt attempt(auto& in, double most, const auto& test) const {
+    const double u = fine_uniform(in) - 0.5;
+    const double v = fine_uniform(in);
+    const double k = proposal(u);
+    const double tested = test(k, v * height(u));
+    return {k, pick(k < 0, -1, pick(k > most, -1, pick(in_box(u, v), 1, tested)))};
   }
 
   MP_FN double draw(auto& in, double most, const auto& accepts) const {
@@ -131,20 +153,34 @@ MP_FN Hat binomial_hat(double mean, double p) {
   return {-0.0873 + 0.0248 * b + 0.01 * p, b, mean, 0.5, (2.83 + 5.1 / b) * sd, 0.92 - 4.2 / b};
 }
 
-// Inversion, from the mass at 0 and mass(k + 1) / mass(k) = (base - slope k) / (k + 1). If rounding
-// leaves the uniform beyond all of the mass, another is drawn. `drawn` is the first, or else 0.
-MP_FN double search_count(auto& in, double mass_at_zero, double base, double slope, double most,
-                          double drawn) {
+// Inversion, from the mass at 0 and mass(k + 1) / mass(k) = (base - slope k) / (k + 1).
+struct Search {
+  static constexpr int max_count = 100;
+
+  // Goes from the count k to the next. The mass, and what is left of the uniform, are carried times
+  // k!, which saves a division.
+  MP_FN void pass(double k, double& rest) {
+    rest = (rest - mass) * (k + 1);
+    mass *= base - slope * k;
+  }
+
+  double mass;
+  double base;
+  double slope;
+  double most;
+};
+
+// If rounding leaves the uniform beyond all of the mass, another is drawn. `drawn` is the first, or
+// else 0.
+MP_FN double search_count(auto& in, const Search& from_zero, double drawn) {
   for (int tries = 0; tries < max_tries; ++tries) {
-    // Both are carried times k!, which saves a division a count.
     double rest = tries == 0 && drawn > 0 ? drawn : fine_uniform(in);
-    double mass = mass_at_zero;
-    for (double k = 0; k <= most && k < 100; k += 1) {
-      if (rest <= mass) {
+    Search search = from_zero;
+    for (double k = 0; k <= search.most && k < Search::max_count; k += 1) {
+      if (rest <= search.mass) {
         return k;
       }
-      rest = (rest - mass) * (k + 1);
-      mass *= base - slope * k;
+      search.pass(k, rest);
     }
   }
   return fail_draw(in);
@@ -209,7 +245,9 @@ MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] Scalar mean) {
       limit = high_word((2 - 0x1p-20) - mean) << 12;
       is_small = high_word(mean) < high_word(0.125);
     }
-    if constexpr (requires { in.assumes_below(is_small, limit); }) {
+    if constexpr (requires { in.peeks_below(is_small, limit); }) {
+      return in.peeks_below(is_small, limit);
+    } else if constexpr (requires { in.assumes_below(is_small, limit); }) {
       if (in.assumes_below(is_small, limit)) {
         return true;
       }
@@ -222,13 +260,32 @@ MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] Scalar mean) {
 
 struct Poisson {
   static constexpr bool counts = true;
+  static constexpr int max_pairs = 2;
+
+  MP_FN static bool takes(double mean, double /*unused*/) {
+    return mean >= 0 && mean <= largest_count;
+  }
+  MP_FN static double placeholder(double /*mean*/, double /*unused*/) { return 0; }
+  MP_FN static bool searches(double mean, double /*unused*/) { return mean < rejection_mean; }
+  MP_FN static Search search(double mean, double /*unused*/) {
+    return {exp(-mean), mean, 0, infinity};
+  }
+  MP_FN static double from_count(double count, double /*mean*/, double /*unused*/) { return count; }
+
+  MP_FN static Attempt attempt(auto& in, double mean, double /*unused*/) {
+    return poisson_hat(mean).attempt(in, infinity, [&](double k, double level) {
+      const double room = (k - mean) - k * rough_log(k / mean) - 1 / (12 * k) -
+                          0.5 * rough_log(2 * pi * k * (level * level));
+      return rough_verdict(room, k, k);
+    });
+  }
 
   MP_FN static double draw(auto& in, double mean, double /*unused*/) {
-    if (!(mean >= 0 && mean <= largest_count)) {
+    if (!takes(mean, 0)) {
       return fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
     }
-    if (mean < rejection_mean) {
-      return search_count(in, exp(-mean), mean, 0, infinity, 0);
+    if (searches(mean, 0)) {
+      return search_count(in, search(mean, 0), 0);
     }
     return poisson_hat(mean).draw(in, infinity, [&](double k, double level) {
       return log(level) <= log_poisson_mass(k, mean);
@@ -236,17 +293,51 @@ struct Poisson {
   }
 };
 
+// It counts the rarer of the two outcomes.
 struct Binomial {
   static constexpr bool counts = true;
+  static constexpr int max_pairs = 2;
+
+  MP_FN static double rarer_chance(double chance) { return chance > 0.5 ? 1 - chance : chance; }
+  MP_FN static double from_count(double rarer, double trials, double chance) {
+    return chance > 0.5 ? trials - rarer : rarer;
+  }
+
+  // Other arguments draw nothing.
+  MP_FN static bool takes(double trials, double chance) {
+    return trials * rarer_chance(chance) > 0;
+  }
+  MP_FN static double placeholder(double trials, double chance) {
+    return from_count(0, trials, chance);
+  }
+  MP_FN static bool searches(double trials, double chance) {
+    return trials * rarer_chance(chance) < rejection_mean;
+  }
+
+  MP_FN static Search search(double trials, double chance) {
+    const double p = rarer_chance(chance);
+    const double odds = p / (1 - p);
+    return {exp(trials * log1p(-p)), trials * odds, odds, trials};
+  }
+
+  MP_FN static Attempt attempt(auto& in, double trials, double chance) {
+    const double p = rarer_chance(chance);
+    const double mean = trials * p;
+    const auto [rarer, verdict] =
+        binomial_hat(mean, p).attempt(in, trials, [&](double k, double level) {
+          return rough_binomial_test(level, k, floor(mean + p), trials, mean);
+        });
+    return {from_count(rarer, trials, chance), verdict};
+  }
 
   MP_FN static double draw(auto& in, double trials, double chance) {
-    const double p = chance > 0.5 ? 1 - chance : chance;
+    const double p = rarer_chance(chance);
     const double mean = trials * p;
     double rarer = 0;
-    if (mean >= rejection_mean) {
+    if (!searches(trials, chance)) {
       rarer = binomial_hat(mean, p).draw(in, trials, [&](double k, double level) {
         const double mode = floor(mean + p);
-        if (const int verdict = rough_binomial_test(level, k, mode, trials, mean); verdict != 0) {
+        if (const auto verdict = rough_binomial_test(level, k, mode, trials, mean); verdict != 0) {
           return verdict > 0;
         }
         return log(level) <=
@@ -261,11 +352,10 @@ struct Binomial {
       rarer = rough_binomial_search(drawn, trials, p);
 #endif
       if (rarer < 0) {
-        const double odds = p / (1 - p);
-        rarer = search_count(in, exp(trials * log1p(-p)), trials * odds, odds, trials, drawn);
+        rarer = search_count(in, search(trials, chance), drawn);
       }
     }
-    return chance > 0.5 ? trials - rarer : rarer;
+    return from_count(rarer, trials, chance);
   }
 };
 
@@ -284,7 +374,8 @@ MP_FN Real total_weight(const Weight (&weights)[Count]) {
 }  // namespace detail
 
 template <class In>
-MP_FN detail::Draw<In> poisson(In& in, detail::Draw<In> mean) {
+MP_FN detail::Draw<In> poisson(In& in, detail::Given<In> given_mean) {
+  const auto mean = given_mean.value;
   if (detail::draws_zero(in, mean)) {
     return 0;
   }
@@ -293,7 +384,10 @@ MP_FN detail::Draw<In> poisson(In& in, detail::Draw<In> mean) {
 
 // The successes in a whole number of trials.
 template <class In>
-MP_FN detail::Draw<In> binomial(In& in, detail::Draw<In> trials, detail::Draw<In> chance) {
+MP_FN detail::Draw<In> binomial(In& in, detail::Given<In> given_trials,
+                                detail::Given<In> given_chance) {
+  const auto trials = given_trials.value;
+  const auto chance = given_chance.value;
   if (!(trials >= 0 && trials <= largest_count && trials == floor(trials) && chance >= 0 &&
         chance <= 1)) {
     return detail::fail_draw(in,
@@ -307,8 +401,10 @@ MP_FN detail::Draw<In> binomial(In& in, detail::Draw<In> trials, detail::Draw<In
 
 // The failures before `successes` successes, which need not be whole: a Poisson of a gamma mean.
 template <class In>
-MP_FN detail::Draw<In> negative_binomial(In& in, detail::Draw<In> successes,
-                                         detail::Draw<In> chance) {
+MP_FN detail::Draw<In> negative_binomial(In& in, detail::Given<In> given_successes,
+                                         detail::Given<In> given_chance) {
+  const auto successes = given_successes.value;
+  const auto chance = given_chance.value;
   if (!(chance > 0 && chance <= 1 && successes >= 0)) {
     return detail::fail_draw(
         in,
@@ -319,7 +415,7 @@ MP_FN detail::Draw<In> negative_binomial(In& in, detail::Draw<In> successes,
 
 // An index, in proportion to the weights. One of weight 0 never comes. Bad weights give 0.
 template <int Count, class Weight>
-  requires std::is_same_v<Weight, double> || detail::is_single<Weight>
+  requires std::is_same_v<detail::Unfused<Weight>, detail::ScalarFor<Weight>>
 MP_FN int categorical(auto& in, const Weight (&weights)[Count]) {
   const auto total = detail::total_weight<Weight>(weights);
   if (is_nan(total)) {
@@ -339,7 +435,7 @@ MP_FN int categorical(auto& in, const Weight (&weights)[Count]) {
 
 // For weights written in braces, which may be of mixed types.
 template <int Count, class In>
-MP_FN int categorical(In& in, detail::Draw<In> (&&weights)[Count]) {
+MP_FN int categorical(In& in, detail::RealFor<detail::Draw<In>> (&&weights)[Count]) {
   return categorical(in, weights);
 }
 

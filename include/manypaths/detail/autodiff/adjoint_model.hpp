@@ -9,7 +9,7 @@ namespace mp::detail {
 template <class Model, class Real>
 struct Rebound;
 template <template <class> class Model, class Real>
-struct Rebound<Model<double>, Real> {
+struct Rebound<Model<RealFor<double>>, Real> {
   using Type = Model<Real>;
 };
 

@@ -99,6 +99,9 @@ void step_by_path(const mp_job& job, const mp_tile& shared_tile) {
       }
     }
   }
+  for (int lane = 0; lane < used; ++lane) {
+    clear_empty_slots(states[lane]);
+  }
 }
 
 // Every lane takes every step, since g++ vectorises far less under a condition. A lane without a

@@ -14,11 +14,11 @@ using namespace qualified;  // NOLINT(google-build-using-namespace): see above
 
 // Offers detail::generic::name, whose arguments are of one Real type, for any mix of Reals and
 // plain numbers. Being variadic, it yields to a model's own overload after `using namespace mp`.
-#define MP_FOR_ANY_REAL(name)                                                              \
-  namespace mp::qualified {                                                                \
-  template <class... Arguments>                                                            \
-  MP_FN auto name(Arguments... arguments)                                                  \
-      -> decltype(detail::generic::name(detail::CommonReal<Arguments...>(arguments)...)) { \
-    return detail::generic::name(detail::CommonReal<Arguments...>(arguments)...);          \
-  }                                                                                        \
+#define MP_FOR_ANY_REAL(name)                                                         \
+  namespace mp::qualified {                                                           \
+  template <class... Arguments>                                                       \
+  MP_FN auto name(Arguments... arguments) -> decltype(detail::ResultOf<Arguments...>( \
+      detail::generic::name(detail::CommonReal<Arguments...>(arguments)...))) {       \
+    return detail::generic::name(detail::CommonReal<Arguments...>(arguments)...);     \
+  }                                                                                   \
   }

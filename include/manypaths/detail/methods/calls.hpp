@@ -19,7 +19,7 @@ template <class Model>
 constexpr std::uint64_t functions_of() {
   using Written = typename WrittenOf<Model>::Type;
   using Real = typename Model::State::MpReal;
-  if constexpr (std::is_same_v<Real, double> || is_single<Real>) {
+  if constexpr (std::is_same_v<Unfused<Real>, ScalarFor<Real>>) {
     return adjoint_functions | (HasLikelihood<Written> ? MP_CALL_LOG_LIKELIHOOD : 0) |
            (IsExercised<Model> ? MP_CALL_REGRESSORS | MP_CALL_EXERCISE : 0) |
            (HasScore<Written> ? MP_CALL_SPLITTING_STEP : 0);

@@ -28,6 +28,9 @@ struct Exercised : Model {
     typename Model::State own;
     Real paid;
     Real paid_at;  // 0 until then
+
+    static constexpr bool mp_has_long_list = HasLongList<decltype(own)>;
+    MP_FN void mp_visit_lists(const auto& visit) const { visit_lists(own, visit); }
   };
 
   struct Outputs {
@@ -36,7 +39,8 @@ struct Exercised : Model {
     Real value;
     Real exercise_time;
 
-    MP_FN void mp_visit_slots(const auto& visit) const { visit_slots(own, visit); }
+    static constexpr bool mp_has_long_list = HasLongList<decltype(own)>;
+    MP_FN void mp_visit_lists(const auto& visit) const { visit_lists(own, visit); }
   };
 
   static void mp_visit_state(auto&& visit) {
@@ -182,8 +186,10 @@ struct Family {
     }
   }
 
-  template <class Real>
-  using With = typename decltype(choose<Real>())::type;
+  template <class Number>
+  using With =
+      typename decltype(choose<std::conditional_t<std::is_same_v<Number, ScalarFor<Number>>,
+                                                  RealFor<Number>, Number>>())::type;
 };
 
 }  // namespace mp::detail

@@ -152,7 +152,8 @@ class Position {
  private:
   // A coordinate keeps its type only if it carries a derivative.
   template <class Number>
-  using Coordinate = std::conditional_t<std::is_convertible_v<Number, Scalar>, Scalar, Number>;
+  using Coordinate =
+      std::conditional_t<std::is_convertible_v<Unfused<Number>, Scalar>, Scalar, Number>;
 
   template <int Axes, int TimeAxis, std::uint32_t Rules, class... Numbers>
   [[nodiscard]] MP_FN auto look_up([[maybe_unused]] int slot,

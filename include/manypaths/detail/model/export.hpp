@@ -30,7 +30,7 @@ namespace mp::detail {
 
 inline constexpr std::uint32_t build_traits =
 #ifdef MP_FUSED
-    MP_TRAIT_FUSED |
+    MP_FUSED << MP_TRAIT_FUSED_SHIFT | MP_TRAIT_FUSED |
 #endif
 #ifdef MP_CPU_ONLY
     MP_TRAIT_CPU_ONLY |

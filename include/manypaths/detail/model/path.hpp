@@ -1,73 +1,11 @@
 // The life of one path. Both back ends run these functions, so they have one definition.
 #pragma once
 
-#include <manypaths/detail/model/traits.hpp>
+#include <manypaths/detail/model/columns.hpp>
 
 #include <new>
 
 namespace mp::detail {
-
-// Calls visit(i) for each number of a State or Outputs, with constant indices if it is small enough
-// to live in registers.
-template <class Fields>
-MP_FN void for_each_number(const auto& visit) {
-  if constexpr (number_count<Fields> <= max_register_numbers) {
-    MP_UNROLL
-    for (int i = 0; i < number_count<Fields>; ++i) {
-      visit(i);
-    }
-  } else {
-    for (int i = 0; i < number_count<Fields>; ++i) {
-      visit(i);
-    }
-  }
-}
-
-// These move a path's State or Outputs out of and into its column of a [number][path] array. They
-// copy plain numbers, since g++ 13 does not vectorise a copy of a Single.
-template <class Fields, class Stored>
-MP_FN void load_column(Fields& fields, const Stored* column, std::uint64_t stride) {
-  auto* numbers = reinterpret_cast<typename Fields::MpScalar*>(&fields);
-  for_each_number<Fields>(
-      [&](int i) { numbers[i] = static_cast<Plain<Stored>>(column[i * stride]); });
-}
-
-template <class Fields, class Stored>
-MP_FN void store_column(const Fields& fields, Stored* column, std::uint64_t stride,
-                        bool as_failed = false) {
-  const auto* numbers = reinterpret_cast<const typename Fields::MpScalar*>(&fields);
-  for_each_number<Fields>([&](int i) {
-    column[i * stride] =
-        as_failed ? Plain<Stored>(not_a_number()) : static_cast<Plain<Stored>>(numbers[i]);
-  });
-}
-
-// The empty slots of a list become NaN, so that its items' statistics leave them out.
-template <class Outputs>
-MP_FN void store_outputs(const Outputs& outputs, double* column, std::uint64_t stride,
-                         bool as_failed = false) {
-  using Scalar = typename Outputs::MpScalar;
-  store_column(outputs, column, stride, as_failed);
-  visit_slots(outputs, [&](const auto& slot, bool is_empty) {
-    const auto first =
-        reinterpret_cast<const Scalar*>(&slot) - reinterpret_cast<const Scalar*>(&outputs);
-    const std::size_t slot_bytes = sizeof slot;
-    for (std::size_t part = 0; part * sizeof(Scalar) < slot_bytes; ++part) {
-      double& stored = column[(first + part) * stride];
-      stored = is_empty ? not_a_number() : stored;
-    }
-  });
-}
-
-// 0 if every number is finite, and otherwise NaN.
-template <class Fields>
-MP_FN auto times_zero(const Fields& fields) {
-  using Scalar = typename Fields::MpScalar;
-  const auto* numbers = reinterpret_cast<const Scalar*>(&fields);
-  Scalar zero = 0;
-  for_each_number<Fields>([&](int i) { zero = mp::fma(numbers[i], 0, zero); });
-  return zero;
-}
 
 template <class Model>
 struct Path {
