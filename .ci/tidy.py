@@ -17,6 +17,9 @@ ADJOINT_FLAGS = [
     f"-DMP_ADJOINT_{macro}"
     for macro in ("WIDTH=4", "LAYOUT=Lrrrr", "SEEDS=S_0x0", "OUTPUTS=2", "TABLES=1")
 ]
+# Checked again as the benchmark's twins, in C++ and in CUDA, which reaches the stand-in SDK.
+TWINS = [f"tests/benchmarks/users/{name}.cpp" for name in ("fission_chain", "tracer")]
+TWIN_FLAGS = ["-Itests/benchmarks/users/twin"]
 ENTRIES = json.loads((BUILD / "compile_commands.json").read_text())
 
 
@@ -99,6 +102,8 @@ def main() -> int:
     jobs += [([KERNELS], cuda_flags())] if KERNELS in files else []
     if ADJOINT in files:
         jobs += [([ADJOINT], language + ADJOINT_FLAGS) for language in ([], cuda_flags())]
+    for twin in set(TWINS) & set(files):
+        jobs += [([twin], language + TWIN_FLAGS) for language in ([], cuda_flags())]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         results = list(pool.map(lambda job: passes(*job), jobs))
     print(f"clang-tidy: {sum(results)} of {len(results)} groups of files are clean")
