@@ -11,6 +11,12 @@ foreach(file commands.py estimators.py features.py overheads.py peers.py scale.p
              linear.cpp lorenz96_rk4.cpp photon_slab.cu)
   configure_file(${file} .. COPYONLY)
 endforeach()
+# The part `users` compiles its models and their twins when it runs.
+file(GLOB_RECURSE users_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  users/*.cpp users/*.cuh users/*.hpp users/*.py)
+foreach(file IN LISTS users_files)
+  configure_file(${file} ../${file} COPYONLY)
+endforeach()
 add_executable(benchmark authoring.cpp comparison.cpp main.cpp prices.cpp speed.cpp studies.cpp
   warm_session.cpp)
 target_link_libraries(benchmark PRIVATE baselines test_support)

@@ -11,17 +11,21 @@
 namespace manypaths::benchmark {
 namespace {
 
-void run_script(const std::string& name) {
+void run_python(const std::string& name, const test::Words& arguments) {
   using test::operator+;
   const test::ScratchFolder scratch;
   const Finished finished =
-      execute(test::Words{test::python(), "-B", test::test_file(name + ".py"), test::program(),
-                          find_gpus().gpus.empty() ? "cpu" : "cuda"} +
-              test::mpirun({}));
+      execute(test::Words{test::python(), "-B", test::test_file(name + ".py"), test::program()} +
+              arguments);
   fmt::print("{}\n", finished.out);
   if (finished.status != 0) {
     fail("{}.py failed: {}", name, finished.err);
   }
+}
+
+void run_script(const std::string& name) {
+  using test::operator+;
+  run_python(name, test::Words{find_gpus().gpus.empty() ? "cpu" : "cuda"} + test::mpirun({}));
 }
 
 void run_parts(std::vector<std::string> wanted) {
@@ -30,6 +34,7 @@ void run_parts(std::vector<std::string> wanted) {
       {"models", measure_shipped_models},
       {"peers", measure_peers_on_gpu},
       {"cpu", measure_cpu_speed},
+      {"users", [] { run_python("users/users", {}); }},
       {"overheads", [] { run_script("overheads"); }},
       {"estimators", [] { run_script("estimators"); }},
       {"features", [] { run_script("features"); }},
