@@ -14,6 +14,10 @@ bool observes_state(const Plan& plan) {
                              [](const Column& c) { return c.from_state && c.observed; });
 }
 
+bool shows_state(const Plan& plan) {
+  return plan.outputs.saves_state || std::ranges::any_of(plan.outputs.columns, &Column::from_state);
+}
+
 std::size_t inner_observations(const PathProgram& program, std::size_t observations_per_job) {
   return program.grid.observe_every == 0 ? 0 : observations_per_job - 1;
 }
@@ -59,9 +63,8 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
     : plan_(plan),
       program_(inputs.program()),
       blank_(inputs.job()),
-      reads_state_(backend.uses_host_memory() || plan_.outputs.saves_state ||
-                   plan_.sampling.islands > 0 ||
-                   std::ranges::any_of(plan_.outputs.columns, &Column::from_state)) {
+      reads_state_(backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0) {
+  blank_.skips_empty_slots = shows_state(plan) ? 0 : 1;
   blank_.scenario_stride = divide_up(std::min(capacity, plan_.sampling.paths), 32) * 32;
   // Rows a power of two apart would share a few cache sets.
   blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;

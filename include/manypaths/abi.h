@@ -29,6 +29,9 @@ extern "C" {
 /* Step numbers fit 32 bits, with room to round up. */
 #define MP_MAX_STEPS 4000000000U
 
+/* A list of up to this many slots can live in registers. */
+#define MP_SHORT_LIST_SLOTS 32
+
 /* The paths that a CPU steps side by side. */
 #define MP_TILE_LANES 32
 
@@ -278,6 +281,10 @@ typedef struct mp_job {
   /* Entry k has a path's state after the step first_step + k, and then the normals of
    * that step, as [entry][number][path]. */
   double* tape;
+
+  /* Unless this is 0, only later jobs read the state. The empty slots of a list of more than
+   * MP_SHORT_LIST_SLOTS may then hold anything, so that the list costs only what it holds. */
+  uint64_t skips_empty_slots;
 } mp_job;
 
 /* One of a model's optional functions, for each path of a job. extensions.h has them. */

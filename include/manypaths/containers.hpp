@@ -100,7 +100,7 @@ class Vector {
 
   // The rest is for the SDK.
   static constexpr int mp_capacity = Capacity;
-  static constexpr bool mp_has_long_list = Capacity > 32;
+  static constexpr bool mp_has_long_list = Capacity > MP_SHORT_LIST_SLOTS;
   MP_FN void mp_visit_lists(const auto& visit) const { visit(*this); }
   [[nodiscard]] MP_FN const Real* mp_items() const { return items_; }
   [[nodiscard]] MP_FN int mp_held() const { return size_ > 0 ? static_cast<int>(size_) : 0; }

@@ -29,7 +29,7 @@ struct CpuLoops {
       job.status[i] =
           Path<Model>::start(state, inputs.constants, inputs.place(job.first_path + i, 0));
       job.steps_taken[i] = 0;
-      store_column(state, job.state + i, job.stride);
+      store_column(state, job.state + i, job.stride, false, job.skips_empty_slots != 0);
     }
   }
 
@@ -71,7 +71,7 @@ struct CpuLoops {
     status =
         Path<Model>::finish(state, inputs.constants,
                             inputs.place(job.first_path + i, job.steps_taken[i]), job, i, status);
-    store_column(state, job.state + i, job.stride, status == MP_FAILED);
+    store_column(state, job.state + i, job.stride, status == MP_FAILED, job.skips_empty_slots != 0);
     return status;
   }
 };

@@ -40,6 +40,7 @@ MP_FN void for_each_number(const Fields& fields, const auto& set, const auto& un
       i = end;
     };
     visit_lists(fields, [&](const auto& list) {
+      go_on_to(first_number_of(fields, list.mp_items()), set);  // this may load the list's size
       go_on_to(first_number_of(fields, list.mp_items() + list.mp_held()), set);
       go_on_to(first_number_of(fields, list.mp_items() + list.mp_capacity), unset);
     });
@@ -49,25 +50,29 @@ MP_FN void for_each_number(const Fields& fields, const auto& set, const auto& un
   }
 }
 
-// These copy plain numbers, since g++ 13 does not vectorise a copy of a Single. An empty slot is
-// stored as 0.
+// These copy plain numbers, since g++ 13 does not vectorise a copy of a Single.
 template <class Fields, class Stored>
 MP_FN void load_column(Fields& fields, const Stored* column, std::uint64_t stride) {
   auto* numbers = reinterpret_cast<typename Fields::MpScalar*>(&fields);
-  for_each_number<Fields>(
-      [&](int i) { numbers[i] = static_cast<Plain<Stored>>(column[i * stride]); });
+  for_each_number(
+      fields, [&](int i) { numbers[i] = static_cast<Plain<Stored>>(column[i * stride]); },
+      [](int /*i*/) {});
 }
 
+// An empty slot is stored as 0, unless it is skipped; see mp_job.
 template <class Fields, class Stored>
 MP_FN void store_column(const Fields& fields, Stored* column, std::uint64_t stride,
-                        bool as_failed = false) {
+                        bool as_failed = false, bool skips_empty_slots = false) {
   const auto* numbers = reinterpret_cast<const typename Fields::MpScalar*>(&fields);
   const auto store = [&](int i, Plain<Stored> number) {
     column[i * stride] = as_failed ? Plain<Stored>(not_a_number()) : number;
   };
-  for_each_number(
-      fields, [&](int i) { store(i, static_cast<Plain<Stored>>(numbers[i])); },
-      [&](int i) { store(i, 0); });
+  const auto store_set = [&](int i) { store(i, static_cast<Plain<Stored>>(numbers[i])); };
+  if (HasLongList<Fields> && skips_empty_slots) {
+    for_each_number(fields, store_set, [](int /*i*/) {});
+  } else {
+    for_each_number(fields, store_set, [&](int i) { store(i, 0); });
+  }
 }
 
 // For a state that is about to be copied as plain numbers.

@@ -164,7 +164,7 @@ class Position {
       static_assert(Axes < 3, "give in.table a coordinate for each of this table's axes");
       return Scalar{};
     } else if constexpr (Rules != 0) {
-      return read_field<Rules>(settings_->grids[slot], static_cast<Coordinate<Numbers>>(point)...);
+      return read_field<Rules>(slot, static_cast<Coordinate<Numbers>>(point)...);
     } else {
       return read_table<Axes, TimeAxis>(slot, static_cast<Coordinate<Numbers>>(point)...);
     }
@@ -177,9 +177,21 @@ class Position {
         time());
   }
 
+  // A back end may have a quicker way.
+  template <std::uint32_t Rules>
+  [[nodiscard]] MP_FN auto field_value(const mp_grid& grid, [[maybe_unused]] int slot,
+                                       const auto& point) const {
+    if constexpr (requires { lookup_.template field<Rules>(grid, slot, point); }) {
+      return lookup_.template field<Rules>(grid, slot, point);
+    } else {
+      return grid_value<Rules>(grid, point);
+    }
+  }
+
   // Beyond a failing edge it gives NaN.
   template <std::uint32_t Rules, class... Numbers>
-  [[nodiscard]] MP_FN auto read_field(const mp_grid& grid, Numbers... coordinates) const {
+  [[nodiscard]] MP_FN auto read_field(int slot, Numbers... coordinates) const {
+    const mp_grid& grid = settings_->grids[slot];
     using Real = CommonReal<Numbers...>;
     const GridPoint<InDoubles<Real>, sizeof...(Numbers)> point{
         {static_cast<InDoubles<Real>>(coordinates)...}};
@@ -191,7 +203,7 @@ class Position {
                               edge_slack);
     }
     has_left_table_ |= is_outside;
-    const Real found = grid_value<Rules>(grid, point);
+    const Real found = field_value<Rules>(grid, slot, point);
     return is_outside ? Real(not_a_number()) : found;
   }
 
