@@ -44,7 +44,7 @@ Events printed_events(bool quiet) {
   Events events;
   events.alert = tell;
   if (!quiet) {
-    events.note = tell;
+    events.note = events.advice = tell;
     events.compiler_output = [](const std::string& text) { std::fputs(text.c_str(), stderr); };
   }
   return events;

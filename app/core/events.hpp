@@ -17,8 +17,9 @@ using ProgressCallback = std::function<void(const ProgressReport&)>;
 struct Events {
   using Listener = std::function<void(const std::string&)>;
 
-  Listener note = [](const std::string& /*line*/) {};   // on how the run is carried out
-  Listener alert = [](const std::string& /*line*/) {};  // of lost work
+  Listener note = [](const std::string& /*line*/) {};    // on how the run is carried out
+  Listener advice = [](const std::string& /*line*/) {};  // on how it could be faster
+  Listener alert = [](const std::string& /*line*/) {};   // of lost work
   Listener compiler_output = [](const std::string& /*text*/) {};
   // This is called about ten times a second.
   ProgressCallback progress = [](const ProgressReport& /*progress*/) {};

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -32,6 +33,7 @@ class CudaPool;
 struct Pools {
   ThreadPool threads;
   Memo trial_answers;
+  std::set<std::string> advice_given;
   std::map<int, std::shared_ptr<CudaPool>> gpus;  // by device, made at first use
 };
 
@@ -150,6 +152,9 @@ class Backend {
   [[nodiscard]] virtual std::uint64_t features(const PathProgram& program) const = 0;
   [[nodiscard]] virtual DeviceLimits limits() const = 0;
   [[nodiscard]] virtual bool uses_host_memory() const = 0;
+
+  // Whether the jobs so far have shown that a processor with vectors must step one path at a time.
+  [[nodiscard]] virtual bool leaves_vectors_idle() const { return false; }
 
   // The processor's memory, zeroed; and host memory that it copies to quickly.
   virtual Memory allocate(std::size_t bytes) = 0;

@@ -206,7 +206,11 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
       save();
     }
   }
-  Callbacks callbacks{sink(), setup_.events.progress};
+  Callbacks callbacks{sink(), [&](const ProgressReport& progress) {
+                        advice_.on_vectors(engine.backend());
+                        advice_.on_length(progress);
+                        setup_.events.progress(progress);
+                      }};
   callbacks.alert = setup_.events.alert;
   if (file_) {
     callbacks.save = [&] { save(); };
@@ -214,6 +218,7 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
   }
   Driver driver(communicator_, plan_, engine, progress_, callbacks);
   results_.plan.sampling.has_missed_goal |= !plan_.methods.leader().drive(plan_, driver);
+  advice_.on_vectors(engine.backend());
 }
 
 PathSink Run::sink() {

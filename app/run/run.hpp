@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/driver.hpp"
+#include "run/speed_advice.hpp"
 #include "store/path_memory.hpp"
 
 namespace manypaths {
@@ -51,6 +52,7 @@ class Run {
   Plan plan_;        // what is computed now, which is less during a search
   OutputFile* output_;
   RunSetup setup_;
+  SpeedAdvice advice_{plan_, setup_.resources, setup_.events};
   std::optional<ResultFile> file_;
   Progress progress_;
   double earlier_wall_seconds_ = 0;

@@ -298,6 +298,14 @@ typedef struct mp_call {
   uint64_t group_step; /* the numbers in `given` for each group */
 } mp_call;
 
+/* For each of the first `lanes` paths, writes the two pairs of words of one block of an mp::Philox,
+ * as [pair][lane]. The counter's second word differs from lane to lane. */
+typedef void (*mp_draw_blocks)(const void* philox, uint32_t first_word,
+                               const uint64_t* second_words, const uint64_t* paths, int32_t lanes,
+                               uint64_t* pairs);
+
+#define MP_TILE_WORKSPACE_BYTES 32768
+
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
  * aligned to 64 bytes. Lanes that are not MP_RUNNING are left as they are. */
 typedef struct mp_tile {
@@ -313,6 +321,13 @@ typedef struct mp_tile {
   /* What opens each step's stream on demand, as [step][2][lane]: the fast generator's
    * word and key, or the halves of Philox's first block. Under Philox it may be null. */
   const uint64_t* demand;
+
+  /* The rest is for `step` alone. The workspace starts as zeros, and belongs to the plugin. */
+  mp_draw_blocks draw_blocks;
+  void* workspace;
+
+  /* Unless this is null, `step` sets it to 1 if it finds that the compiler has vectorised it. */
+  uint64_t* is_vectorised;
 } mp_tile;
 
 #define MP_SIMD_SCALAR 0

@@ -16,7 +16,8 @@
 namespace mp {
 
 // What a step that can end its path returns.
-enum class Status : std::uint8_t { running = MP_RUNNING, stopped = MP_STOPPED, failed = MP_FAILED };
+// NOLINTNEXTLINE(performance-enum-size): a byte in the step would halve the width of its vectors.
+enum class Status : std::int32_t { running = MP_RUNNING, stopped = MP_STOPPED, failed = MP_FAILED };
 inline constexpr Status running = Status::running;
 inline constexpr Status stopped = Status::stopped;
 inline constexpr Status failed = Status::failed;

@@ -21,8 +21,12 @@ namespace {
 
 class CpuWorker : public Worker {
  public:
-  CpuWorker(const PathProgram& program, int simd, unsigned threads, ThreadPool& pool)
-      : program_(program), pool_(pool), scores_(program, threads) {
+  CpuWorker(const PathProgram& program, int simd, unsigned threads, ThreadPool& pool,
+            std::atomic<bool>& found_no_vectors)
+      : program_(program),
+        pool_(pool),
+        found_no_vectors_(found_no_vectors),
+        scores_(program, threads) {
     for (unsigned thread = 0; thread < threads; ++thread) {
       walkers_.emplace_back(program, program.plugin, simd);
     }
@@ -48,6 +52,9 @@ class CpuWorker : public Worker {
                                control);
         });
     scores_.add_to(job, pool_);
+    if (std::ranges::any_of(walkers_, &TileWalker::has_found_no_vectors)) {
+      found_no_vectors_ = true;
+    }
     std::vector<PathCounts> path_counts(job.scenarios);
     for (std::uint64_t scenario = 0; scenario < job.scenarios; ++scenario) {
       path_counts[scenario] = count_paths(part_of(program_, job, scenario, 0, job.paths));
@@ -175,6 +182,7 @@ class CpuWorker : public Worker {
 
   const PathProgram& program_;
   ThreadPool& pool_;
+  std::atomic<bool>& found_no_vectors_;
   std::vector<TileWalker> walkers_;
   ThreadScores scores_;
   std::vector<std::vector<double>> scratch_;  // of each thread
@@ -194,6 +202,9 @@ class CpuBackend : public Backend {
     return cpu_features(program);
   }
   [[nodiscard]] bool uses_host_memory() const override { return true; }
+  [[nodiscard]] bool leaves_vectors_idle() const override {
+    return simd_ != MP_SIMD_SCALAR && found_no_vectors_;
+  }
 
   // A job ends at each observation, so the CPU's code needs no way to make one.
   [[nodiscard]] DeviceLimits limits() const override {
@@ -226,7 +237,7 @@ class CpuBackend : public Backend {
 
   std::unique_ptr<Worker> make_worker(const PathProgram& program,
                                       std::uint64_t /*stride*/) override {
-    return std::make_unique<CpuWorker>(program, simd_, threads_, pool_);
+    return std::make_unique<CpuWorker>(program, simd_, threads_, pool_, found_no_vectors_);
   }
 
  private:
@@ -235,6 +246,7 @@ class CpuBackend : public Backend {
   int simd_;
   unsigned threads_;
   ThreadPool& pool_;
+  std::atomic<bool> found_no_vectors_ = false;
   // The constants are already in use. Two more threads hold batches.
   std::uint64_t memory_ = available_memory(threads_ + 2);
 };

@@ -11,11 +11,13 @@ namespace manypaths {
 // its loop over single paths.
 enum class TileLayout : std::uint8_t { by_number, by_path };
 
-// Finds the faster layout by timing a few tiles in each. Both give the same bits, and a plugin
-// cannot tell whether the compiler has vectorised its loop.
+// Finds the faster layout by timing a few tiles in each. Both give the same bits, and vectors
+// may lose where a step makes many requests, or has branches that few paths take.
 class LayoutTrial {
  public:
-  [[nodiscard]] bool is_over() const { return tiles_ == 2 * tiles_each; }
+  [[nodiscard]] bool is_over() const {
+    return tiles_ == 2 * tiles_each || (tiles_ % 2 == 0 && fastest_[0] < 0.6 * fastest_[1]);
+  }
 
   // A close result goes to the vectors, whose time varies less with the paths that end.
   [[nodiscard]] TileLayout next() const {

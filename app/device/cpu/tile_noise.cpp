@@ -71,7 +71,7 @@ TileNoise::TileNoise(const PathProgram& program, int simd)
   }
 }
 
-void TileNoise::fill(mp_tile& tile, int lanes) {
+void TileNoise::fill(mp_tile& tile, int lanes, bool wants_first_block) {
   // A vector loop steps every lane, so even those without a path need numbers in range.
   lanes_ = is_scalar_ ? lanes : MP_TILE_LANES;
   occupied_lanes_ = lanes;
@@ -81,7 +81,9 @@ void TileNoise::fill(mp_tile& tile, int lanes) {
   const auto shape = [&] {
     double* normals = draw_refined(steps);
     double* uniforms = draw_uniforms(steps);
-    if (draws_on_demand_) {
+    tile.draw_blocks = code_.draw_blocks;
+    tile.demand = nullptr;
+    if (draws_on_demand_ && (wants_first_block || generator_ == Generator::fast)) {
       draw_demand(steps);
       tile.demand = demand_.data();
     }

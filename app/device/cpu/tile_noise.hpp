@@ -18,8 +18,8 @@ class TileNoise {
   [[nodiscard]] std::uint64_t max_steps() const { return max_steps_; }
 
   // Points the tile at the noise of its steps, for at least its first `lanes` lanes. The steps must
-  // not pass a multiple of 64.
-  void fill(mp_tile& tile, int lanes);
+  // not pass a multiple of 64. Philox's first block on demand is drawn only if it is wanted.
+  void fill(mp_tile& tile, int lanes, bool wants_first_block);
 
  private:
   // These take ranges of steps, and give the first one's draws, as [step][slot][lane].

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <manypaths/detail/cpu/lanes.hpp>
 #include <numeric>
 
 #include "core/clock.hpp"
@@ -20,6 +21,10 @@ TileWalker::TileWalker(const PathProgram& program, const Plugin& plugin, int sim
     : plugin_(plugin),
       code_(*plugin_.cpu_code(simd)),
       state_rows_(program.state_rows()),
+      held_rows_(plugin_),
+      // Each gathering walks down a bridge from its root.
+      regathers_often_(program.noise.generator != Generator::sobol),
+      is_vectorised_(code_.is_scalar != 0 ? std::optional(false) : std::nullopt),
       noise_(program, simd),
       state_(state_rows_ * MP_TILE_LANES * sizeof(double)) {}
 
@@ -27,12 +32,20 @@ TileWalker::TileWalker(const PathProgram& program, const Plugin& plugin, int sim
 // worth gathering again.
 void TileWalker::run(const mp_job& job, Control& control) {
   constexpr std::size_t small_state = 96;
-  const bool regathers = plugin_.can_stop() && state_rows_ <= small_state;
+  const bool regathers =
+      plugin_.can_stop() &&
+      (job.skips_empty_slots != 0 ? held_rows_.fixed_rows() : state_rows_) <= small_state;
   start(job);
+  GatherInterval interval = first_interval_;
   for (std::uint64_t step = job.first_step; step < job.end_step && !control.cancelled;) {
+    const std::size_t before = running_.size();
     const std::uint64_t end =
-        regathers && !running_.empty() ? std::min(next_check(step), job.end_step) : job.end_step;
+        regathers && before > 0 ? std::min(interval.end_after(step), job.end_step) : job.end_step;
     advance(job, {step, end - step}, &control);
+    if (regathers && regathers_often_) {
+      interval.record(end - step, before, running_.size());
+      first_interval_ = step == job.first_step ? interval : first_interval_;
+    }
     control.settled_steps.fetch_add((end - step) * job.paths, std::memory_order_relaxed);
     step = end;
   }
@@ -49,22 +62,36 @@ void TileWalker::start(const mp_job& job) {
   code_.start(&job);
   running_.resize(job.paths);
   std::iota(running_.begin(), running_.end(), 0);
+  drop_ended(job);
+}
+
+// Without a branch, which would often be mispredicted.
+void TileWalker::drop_ended(const mp_job& job) {
+  std::size_t kept = 0;
+  const std::uint8_t* status = job.status;
+  for (const std::uint32_t path : running_) {
+    running_[kept] = path;
+    kept += status[path] == MP_RUNNING ? 1 : 0;
+  }
+  running_.resize(kept);
 }
 
 void TileWalker::advance(const mp_job& job, Range steps, const Control* control) {
-  std::erase_if(running_, [&](std::uint32_t i) { return job.status[i] != MP_RUNNING; });
   for (std::span<const std::uint32_t> rest = running_; !rest.empty();) {
     const std::size_t lanes = std::min<std::size_t>(MP_TILE_LANES, rest.size());
     step_tile(job, rest.first(lanes), steps, control);
     rest = rest.subspan(lanes);
   }
+  drop_ended(job);
 }
 
 // Nothing if only a trial can tell.
 std::optional<TileLayout> TileWalker::fixed_layout(std::size_t members) const {
   constexpr std::size_t few_paths = 4;
-  return code_.is_scalar != 0 || members <= few_paths ? std::optional(TileLayout::by_path)
-                                                      : std::nullopt;
+  if (has_found_no_vectors() || members <= few_paths) {
+    return TileLayout::by_path;
+  }
+  return is_vectorised_ ? std::nullopt : std::optional(TileLayout::by_number);
 }
 
 void TileWalker::step_tile(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
@@ -79,15 +106,18 @@ void TileWalker::step_tile(const mp_job& job, std::span<const std::uint32_t> mem
       walk<double>(job, members, part, layout, control);
     }
   };
-  if (!is_trial) {
+  const bool is_first = fixed == TileLayout::by_number;
+  if (!is_trial && !is_first) {
     walk_through(steps);
     return;
   }
-  // A trial lasts only to the next test of the state.
+  // A trial, or the first try of the vector loop, lasts only to the next test of the state.
   const Range first = steps.overlap({steps.first, next_check(steps.first) - steps.first});
   const Stopwatch watch;
   walk_through(first);
-  trial_.record(watch.seconds() / static_cast<double>(first.count));
+  if (is_trial) {
+    trial_.record(watch.seconds() / static_cast<double>(first.count));
+  }
   if (first.end() < steps.end()) {
     step_tile(job, members, {first.end(), steps.end() - first.end()}, control);
   }
@@ -131,10 +161,8 @@ void TileWalker::step_and_tape(const mp_job& job, mp_tile tile, TileLayout layou
 
 // Moves the tile past the steps that it has just taken.
 void TileWalker::skip_noise(mp_tile& tile) const {
-  tile.first_step += tile.steps;
-  tile.normals += tile.steps * plugin_.table().normals_per_step * MP_TILE_LANES;
-  tile.uniforms += tile.steps * plugin_.table().uniforms_per_step * MP_TILE_LANES;
-  tile.demand += tile.demand != nullptr ? tile.steps * 2 * MP_TILE_LANES : 0;
+  tile = mp::detail::after_steps(tile, tile.steps, plugin_.table().normals_per_step,
+                                 plugin_.table().uniforms_per_step);
 }
 
 template <class Number>
@@ -153,15 +181,29 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
     }
   };
   const auto copy_out = [](Number in_tile, double& in_job) { in_job = in_tile; };
-  for_rows_of(job.state, state_rows_,
-              [](Number& in_tile, double in_job) { in_tile = static_cast<Number>(in_job); });
+  const auto for_states = [&](const auto& visit) {
+    if (job.skips_empty_slots == 0 || !held_rows_.has_long_list()) {
+      for_rows_of(job.state, state_rows_, visit);
+      return;
+    }
+    for (std::size_t lane = 0; lane < members.size(); ++lane) {
+      Number* own = states + lane * state_rows_;
+      held_rows_.for_each(own, [&](std::size_t row) {
+        visit(own[row], job.state[row * job.stride + members[lane]]);
+      });
+    }
+  };
+  for_states([](Number& in_tile, double in_job) { in_tile = static_cast<Number>(in_job); });
   std::fill_n(status_.data(), MP_TILE_LANES, MP_STOPPED);
   for (std::size_t lane = 0; lane < members.size(); ++lane) {
     path_[lane] = job.first_path + members[lane];
     status_[lane] = job.status[members[lane]];
-    steps_taken_[lane] = job.steps_taken[members[lane]];
+    steps_taken_[lane] = status_[lane] == MP_RUNNING ? static_cast<std::int64_t>(steps.end())
+                                                     : job.steps_taken[members[lane]];
   }
 
+  std::uint64_t found_vectors = 0;
+  const bool is_first_try = !by_path && !is_vectorised_ && running_lanes() > 0;
   mp_tile tile{.first_step = steps.first,
                .steps = 0,
                .path = path_.data(),
@@ -170,13 +212,17 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
                .state = reinterpret_cast<double*>(states),
                .status = status_.data(),
                .steps_taken = steps_taken_.data(),
-               .demand = nullptr};
-  while (tile.first_step < steps.end() && any_running() &&
+               .demand = nullptr,
+               .draw_blocks = nullptr,
+               .workspace = workspace_.data(),
+               .is_vectorised = is_first_try ? &found_vectors : nullptr};
+  while (tile.first_step < steps.end() && running_lanes() > 0 &&
          (control == nullptr || !control->cancelled)) {
     const std::uint64_t end = std::min(next_check(tile.first_step), steps.end());
     for (; tile.first_step < end; tile.first_step += tile.steps) {
       tile.steps = std::min(noise_.max_steps(), end - tile.first_step);
-      noise_.fill(tile, static_cast<int>(members.size()));
+      // A block for every lane costs as much as a few that are drawn singly.
+      noise_.fill(tile, static_cast<int>(members.size()), by_path && running_lanes() > 8);
       const auto keep = [&](double* kept, std::size_t rows) { for_rows_of(kept, rows, copy_out); };
       if (job.tape != nullptr) {
         step_and_tape(job, tile, layout, members, keep);
@@ -185,22 +231,30 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
       }
     }
     if (end % MP_FINITE_CHECK_STEPS == 0) {
-      with_wide_vectors([&] { test_states(states, layout, end); });
+      with_wide_vectors([&] { test_states(job, states, layout, end); });
     }
   }
 
-  for_rows_of(job.state, state_rows_, copy_out);
+  if (is_first_try && tile.first_step > steps.first) {
+    is_vectorised_ = found_vectors != 0;
+  }
+
+  for_states(copy_out);
+  std::uint8_t* job_status = job.status;
+  std::int64_t* job_steps = job.steps_taken;
   for (std::size_t lane = 0; lane < members.size(); ++lane) {
-    job.status[members[lane]] = status_[lane];
-    job.steps_taken[members[lane]] =
-        status_[lane] == MP_RUNNING ? static_cast<std::int64_t>(steps.end()) : steps_taken_[lane];
+    const std::int64_t taken = tile.steps_taken[lane];
+    const std::uint32_t member = members[lane];
+    job_steps[member] = taken;
+    job_status[member] = tile.status[lane];
   }
 }
 
 // Fails the running paths that hold a NaN or an infinity. A path that has stopped is tested at the
 // end of its job.
 template <class Number>
-void TileWalker::test_states(const Number* states, TileLayout layout, std::uint64_t step) {
+void TileWalker::test_states(const mp_job& job, const Number* states, TileLayout layout,
+                             std::uint64_t step) {
   // A number times 0 is 0 if it is finite, and otherwise NaN.
   Number flaws[MP_TILE_LANES]{};
   if (layout == TileLayout::by_number) {
@@ -216,8 +270,10 @@ void TileWalker::test_states(const Number* states, TileLayout layout, std::uint6
     if (status_[lane] != MP_RUNNING) {
       continue;
     }
-    if (layout == TileLayout::by_path) {
-      const Number* own = states + lane * state_rows_;
+    const Number* own = states + lane * state_rows_;
+    if (job.skips_empty_slots != 0 && held_rows_.has_long_list()) {
+      held_rows_.for_each(own, [&](std::size_t row) { flaws[lane] += own[row] * 0; });
+    } else if (layout == TileLayout::by_path) {
       using Bits = std::conditional_t<sizeof(Number) == 4, std::uint32_t, std::uint64_t>;
       Bits any = 0;
 #pragma omp simd reduction(| : any)
@@ -233,8 +289,8 @@ void TileWalker::test_states(const Number* states, TileLayout layout, std::uint6
   }
 }
 
-bool TileWalker::any_running() const {
-  return std::ranges::count(std::span(status_.data(), MP_TILE_LANES), MP_RUNNING) > 0;
+std::ptrdiff_t TileWalker::running_lanes() const {
+  return std::ranges::count(std::span(status_.data(), MP_TILE_LANES), MP_RUNNING);
 }
 
 }  // namespace manypaths

@@ -3,17 +3,20 @@
 #include <manypaths/abi.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "device/backend.hpp"
 #include "device/cpu/aligned.hpp"
+#include "device/cpu/gather_interval.hpp"
+#include "device/cpu/held_rows.hpp"
 #include "device/cpu/layout_trial.hpp"
 #include "device/cpu/tile_noise.hpp"
 
 namespace manypaths {
 
-// One thread's means of stepping a job's paths. Between two tests of the state it gathers the
+// One thread's means of stepping a job's paths. Every so often it gathers the
 // running paths into full tiles, so a path that has ended costs nothing.
 class TileWalker {
  public:
@@ -30,7 +33,12 @@ class TileWalker {
   void advance(const mp_job& job, Range steps, const Control* control = nullptr);
   void finish(const mp_job& job) const { code_.finish(&job); }
 
+  // Whether it has found that the plugin has no vector loop for its jobs.
+  [[nodiscard]] bool has_found_no_vectors() const { return is_vectorised_ == false; }
+
  private:
+  void drop_ended(const mp_job& job);
+
   // Gives up early if `control` says so.
   void step_tile(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
                  const Control* control = nullptr);
@@ -49,17 +57,22 @@ class TileWalker {
   void skip_noise(mp_tile& tile) const;
 
   template <class Number>
-  void test_states(const Number* states, TileLayout layout, std::uint64_t step);
-  [[nodiscard]] bool any_running() const;
+  void test_states(const mp_job& job, const Number* states, TileLayout layout, std::uint64_t step);
+  [[nodiscard]] std::ptrdiff_t running_lanes() const;
 
   const Plugin& plugin_;
   mp_cpu_code code_;
   std::size_t state_rows_;
   Recording recording_{};  // of the job in hand
+  HeldRows held_rows_;
+  bool regathers_often_;
+  GatherInterval first_interval_;  // of a job
+  std::optional<bool> is_vectorised_;
   LayoutTrial trial_;
   TileNoise noise_;
   std::vector<std::uint32_t> running_;
   AlignedArray<std::byte> state_;
+  AlignedArray<std::byte> workspace_{MP_TILE_WORKSPACE_BYTES};
   AlignedArray<std::uint64_t> path_{MP_TILE_LANES};
   AlignedArray<std::int64_t> status_{MP_TILE_LANES};
   AlignedArray<std::int64_t> steps_taken_{MP_TILE_LANES};

@@ -129,14 +129,19 @@ HWY_INLINE void store_uniforms(const Words (&blocks)[vectors][4], double* draws)
   }
 }
 
-HWY_INLINE void encrypt_paths(const mp::Philox& philox, mp::PhiloxBlock counter,
-                              const std::uint64_t* paths, Words (&words)[vectors][4]) {
+HWY_INLINE void set_counters(mp::PhiloxBlock counter, const std::uint64_t* paths,
+                             Words (&words)[vectors][4]) {
   for (int v = 0; v < vectors; ++v) {
     words[v][0] = all(counter.word[0]);
     words[v][1] = all(counter.word[1]);
     words[v][2] = hn::Load(word_tag, paths + std::ptrdiff_t{v * width});
     words[v][3] = hn::ShiftRight<32>(words[v][2]);
   }
+}
+
+HWY_INLINE void encrypt_paths(const mp::Philox& philox, mp::PhiloxBlock counter,
+                              const std::uint64_t* paths, Words (&words)[vectors][4]) {
+  set_counters(counter, paths, words);
   encrypt(philox, words);
 }
 
@@ -160,18 +165,34 @@ void fill_draws(const mp::Philox& philox, mp::Purpose purpose, std::uint32_t lev
   }
 }
 
+HWY_INLINE void store_pairs(const Words (&words)[vectors][4], std::uint64_t* pairs) {
+  for (std::ptrdiff_t v = 0; v < vectors; ++v) {
+    for (std::ptrdiff_t pair = 0; pair < 2; ++pair) {
+      hn::Store((words[v][2 * pair] & all(0xffffffff)) | hn::ShiftLeft<32>(words[v][2 * pair + 1]),
+                word_tag, pairs + pair * MP_TILE_LANES + v * width);
+    }
+  }
+}
+
 void fill_block(const mp::Philox& philox, mp::PhiloxBlock counter, const std::uint64_t* paths,
                 int lanes, std::uint64_t* pairs) {
   for (int lane = 0; lane < lanes; lane += vectors * width) {
     Words words[vectors][4];
     encrypt_paths(philox, counter, paths + lane, words);
-    for (int v = 0; v < vectors; ++v) {
-      for (std::ptrdiff_t pair = 0; pair < 2; ++pair) {
-        hn::Store(
-            (words[v][2 * pair] & all(0xffffffff)) | hn::ShiftLeft<32>(words[v][2 * pair + 1]),
-            word_tag, pairs + pair * MP_TILE_LANES + lane + std::ptrdiff_t{v} * width);
-      }
+    store_pairs(words, pairs + lane);
+  }
+}
+
+void draw_blocks(const void* philox, std::uint32_t first_word, const std::uint64_t* second_words,
+                 const std::uint64_t* paths, std::int32_t lanes, std::uint64_t* pairs) {
+  for (int lane = 0; lane < lanes; lane += vectors * width) {
+    Words words[vectors][4];
+    set_counters({{first_word}}, paths + lane, words);
+    for (std::ptrdiff_t v = 0; v < vectors; ++v) {
+      words[v][1] = hn::Load(word_tag, second_words + lane + v * width);
     }
+    encrypt(*static_cast<const mp::Philox*>(philox), words);
+    store_pairs(words, pairs + lane);
   }
 }
 
@@ -274,7 +295,8 @@ bool convert_to_normals(const std::uint32_t* words, int /*lanes*/, std::uint64_t
 
 }  // namespace
 
-extern const NoiseCode code{fill_draws, fill_block, fill_fast_words, convert_to_normals};
+extern const NoiseCode code{fill_draws, fill_block, draw_blocks, fill_fast_words,
+                            convert_to_normals};
 
 }  // namespace manypaths::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -340,8 +362,8 @@ bool convert_to_normals_scalar(const std::uint32_t* words, int lanes, std::uint6
   return any_marked;
 }
 
-constexpr NoiseCode scalar_code{fill_draws_scalar, fill_block_scalar, fill_fast_words_scalar,
-                                convert_to_normals_scalar};
+constexpr NoiseCode scalar_code{fill_draws_scalar, fill_block_scalar, nullptr,
+                                fill_fast_words_scalar, convert_to_normals_scalar};
 
 }  // namespace
 

@@ -2,6 +2,8 @@
 // MP_TILE_LANES and are aligned, and at least their first `lanes` lanes are written.
 #pragma once
 
+#include <manypaths/abi.h>
+
 #include <cstdint>
 #include <manypaths/random/counters.hpp>
 
@@ -19,6 +21,8 @@ struct NoiseCode {
   // pair's first word is its low half.
   void (*fill_block)(const mp::Philox& philox, mp::PhiloxBlock counter, const std::uint64_t* paths,
                      int lanes, std::uint64_t* pairs);
+
+  mp_draw_blocks draw_blocks;  // null in scalar code
 
   // Writes the next `count` words of the lanes' mp::Sfc32, whose four words are state[word][lane].
   void (*fill_fast_words)(std::uint32_t* state, int lanes, std::uint64_t count,

@@ -96,6 +96,9 @@ Outcome SteeredPath::follow(const PlacedInputs& inputs, std::span<const Constant
                outcome.state.data(),
                status.data(),
                last_steps.data(),
+               nullptr,
+               nullptr,
+               nullptr,
                nullptr};
   for (const std::uint64_t stop : stops_) {
     status[0] = status_;

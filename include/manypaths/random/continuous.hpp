@@ -124,12 +124,18 @@ MP_FN Draw<In> draw_long(In& in, Draw<In> a = 0, Draw<In> b = 0) {
 #endif
 }
 
+// A sampler has `draw`. For the CPU's vectors, one that loops also has
+//
+//   takes         whether these arguments draw anything; otherwise `without_draw` gives the result
+//   likely        a value that it might well give
+//   attempt       one try, without a loop, that takes up to `max_pairs` pairs of words
 struct Normal {
   static constexpr bool counts = false;
-  static constexpr bool is_short = true;  // enough to stand in a step, where that runs it often
-  static constexpr int max_pairs = 1;     // of words, that one attempt takes
+  static constexpr int max_pairs = 1;
 
-  MP_FN static double placeholder(double /*a*/, double /*b*/) { return 0; }
+  MP_FN static bool takes(double /*a*/, double /*b*/) { return true; }
+  MP_FN static double without_draw(auto& /*in*/, double /*a*/, double /*b*/) { return 0; }
+  MP_FN static double likely(double /*a*/, double /*b*/) { return 0.5; }
   MP_FN static Attempt attempt(auto& in, double /*a*/, double /*b*/) {
     return {fine_normal(in), 1};
   }
@@ -182,7 +188,11 @@ struct Gamma {
     return shape >= 0 && shape < infinity && scale >= 0 && scale < infinity;
   }
 
-  MP_FN static double placeholder(double shape, double scale) { return shape * scale; }
+  MP_FN static double without_draw(auto& in, double /*shape*/, double /*scale*/) {
+    return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
+  }
+
+  MP_FN static double likely(double shape, double scale) { return shape * scale; }
 
   MP_FN static Attempt attempt(auto& in, double shape, double scale) {
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
@@ -205,7 +215,7 @@ struct Gamma {
 
   MP_FN static double draw(auto& in, double shape, double scale) {
     if (!takes(shape, scale)) {
-      return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
+      return without_draw(in, shape, scale);
     }
     for (int tries = 0; tries < max_tries; ++tries) {
       if (const Attempt tried = attempt(in, shape, scale); tried.verdict > 0) {

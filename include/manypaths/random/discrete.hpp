@@ -265,7 +265,10 @@ struct Poisson {
   MP_FN static bool takes(double mean, double /*unused*/) {
     return mean >= 0 && mean <= largest_count;
   }
-  MP_FN static double placeholder(double /*mean*/, double /*unused*/) { return 0; }
+  MP_FN static double without_draw(auto& in, double /*mean*/, double /*unused*/) {
+    return fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
+  }
+  MP_FN static double likely(double mean, double /*unused*/) { return floor(mean); }
   MP_FN static bool searches(double mean, double /*unused*/) { return mean < rejection_mean; }
   MP_FN static Search search(double mean, double /*unused*/) {
     return {exp(-mean), mean, 0, infinity};
@@ -282,7 +285,7 @@ struct Poisson {
 
   MP_FN static double draw(auto& in, double mean, double /*unused*/) {
     if (!takes(mean, 0)) {
-      return fail_draw(in, "mp::poisson needs a mean from 0 to 1e15");
+      return without_draw(in, mean, 0);
     }
     if (searches(mean, 0)) {
       return search_count(in, search(mean, 0), 0);
@@ -303,13 +306,13 @@ struct Binomial {
     return chance > 0.5 ? trials - rarer : rarer;
   }
 
-  // Other arguments draw nothing.
   MP_FN static bool takes(double trials, double chance) {
     return trials * rarer_chance(chance) > 0;
   }
-  MP_FN static double placeholder(double trials, double chance) {
+  MP_FN static double without_draw(auto& /*in*/, double trials, double chance) {
     return from_count(0, trials, chance);
   }
+  MP_FN static double likely(double trials, double chance) { return floor(trials * chance); }
   MP_FN static bool searches(double trials, double chance) {
     return trials * rarer_chance(chance) < rejection_mean;
   }

@@ -64,8 +64,8 @@ MP_FN std::uint64_t fast_demand_key(std::uint32_t seed_word0, std::uint32_t seed
 }
 
 // Output number `place` of SplitMix64 with this seed.
-MP_FN std::uint64_t split_mix(std::uint64_t seed, std::uint32_t place) {
-  std::uint64_t z = seed + (std::uint64_t{place} + 1) * 0x9e3779b97f4a7c15;
+MP_FN std::uint64_t split_mix(std::uint64_t seed, std::uint64_t place) {
+  std::uint64_t z = seed + (place + 1) * 0x9e3779b97f4a7c15;
   z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
   z = (z ^ z >> 27) * 0x94d049bb133111eb;
   return z ^ z >> 31;

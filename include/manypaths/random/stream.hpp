@@ -70,6 +70,15 @@ class Stream {
     }
   }
 
+  // A pair of the fast generator's stream. Position is an unsigned type.
+  template <class Position>
+  MP_FN static std::uint64_t fast_pair(std::uint64_t word, std::uint64_t key, std::uint32_t step,
+                                       Position position) {
+    const std::uint64_t mixed =
+        split_mix(key, Position{step % steps_per_seed * (length / 2)} + position);
+    return position == 0 ? word << 32 | (mixed & 0xffffffff) : mixed;
+  }
+
   // The count of draws also holds the failure, so that a step ends with one test for both.
   MP_FN void fail() { pairs_drawn_ |= failure; }
   [[nodiscard]] MP_FN bool exhausted() const { return (pairs_drawn_ & ~failure) > length / 2; }
@@ -82,9 +91,7 @@ class Stream {
   template <Generators Served>
   MP_FN std::uint64_t next_pair(std::uint64_t& spare) const {
     if (Served == Generators::fast || (Served == Generators::both && is_fast_)) {
-      const std::uint32_t place = step_ % steps_per_seed * (length / 2) + pairs_drawn_;
-      const std::uint64_t mixed = split_mix(spare, place);
-      return pairs_drawn_ == 0 ? first_ << 32 | (mixed & 0xffffffff) : mixed;
+      return fast_pair(first_, spare, step_, pairs_drawn_);
     }
     if (pairs_drawn_ % 2 == 1) {
       return spare;

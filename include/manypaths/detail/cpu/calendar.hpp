@@ -2,6 +2,7 @@
 // pieces that each lie in one segment of a calendar.
 #pragma once
 
+#include <manypaths/detail/cpu/lanes.hpp>
 #include <manypaths/detail/model/clock.hpp>
 
 namespace mp::detail {
@@ -33,10 +34,7 @@ inline mp_job in_segment(mp_job job, std::uint32_t segment, const CpuSizes& size
     const std::uint64_t segment_end = job.calendar.segments[segment].end_step;
     tile.steps = (segment_end < end ? segment_end : end) - tile.first_step;
     step(in_segment(job, segment, sizes), tile);
-    tile.first_step += tile.steps;
-    tile.normals += tile.steps * sizes.normals * MP_TILE_LANES;
-    tile.uniforms += tile.steps * sizes.uniforms * MP_TILE_LANES;
-    tile.demand += tile.demand != nullptr ? tile.steps * 2 * MP_TILE_LANES : 0;
+    tile = after_steps(tile, tile.steps, sizes.normals, sizes.uniforms);
   }
 }
 

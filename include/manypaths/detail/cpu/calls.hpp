@@ -2,7 +2,7 @@
 #pragma once
 
 #include <manypaths/detail/cpu/calendar.hpp>
-#include <manypaths/detail/cpu/step_loop.hpp>
+#include <manypaths/detail/cpu/job_inputs.hpp>
 #include <manypaths/detail/methods/splitting_step.hpp>
 
 #ifdef MP_ADJOINT_LAYOUT

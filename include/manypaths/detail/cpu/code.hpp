@@ -3,7 +3,8 @@
 
 #include <manypaths/detail/cpu/calendar.hpp>
 #include <manypaths/detail/cpu/calls.hpp>
-#include <manypaths/detail/cpu/step_loop.hpp>
+#include <manypaths/detail/cpu/path_loop.hpp>
+#include <manypaths/detail/cpu/vector_tile.hpp>
 #include <vector>
 
 namespace mp::detail {
@@ -12,11 +13,8 @@ template <class Model>
 struct CpuLoops {
   using State = typename Path<Model>::State;
 
-  // Draws on demand and look-ups in fields come in loops, which no compiler vectorises. An idle
-  // vector lane copies another, and would score its tallies twice.
-  static constexpr bool may_vectorise = !Traits<Model>::on_demand && !has_fields<Model>() &&
-                                        !HasTallies<Model> &&
-                                        number_count<State> <= max_register_numbers;
+  static constexpr bool may_vectorise =
+      !HasLongList<State> && number_count<State> <= max_register_numbers;
 
   static constexpr CpuSizes sizes{sizeof(typename Path<Model>::Constants), event_count<Model>,
                                   Traits<Model>::normals, Traits<Model>::uniforms};
@@ -34,14 +32,15 @@ struct CpuLoops {
   }
 
   // False, with nothing done, if a table needs a bisection.
-  static bool step_vectors(const mp_job& job, const mp_tile& tile) {
+  template <class Target>
+  static bool step_vectors(const mp_job& job, const mp_tile& tile, TileStep step_alone) {
     const JobInputs<Model, true> inputs(job);
     for (int table = 0; table < table_count<Model>(); ++table) {
-      if (!inputs.settings.layouts[table].is_guided) {
+      if (!inputs.settings.layouts[table].is_guided && !is_field<Model>(table)) {
         return false;
       }
     }
-    VectorTile<Model>(tile).run(inputs);
+    VectorTile<Model, Target>(job, tile, step_alone).run(inputs);
     return true;
   }
 
@@ -79,7 +78,7 @@ struct CpuLoops {
 // Steps a tile whose state is [number][lane] by code that wants [lane][number].
 template <class Scalar>
 [[gnu::cold]] void step_transposed(const mp_job& job, mp_tile tile, std::size_t numbers,
-                                   void (*step_by_path)(const mp_job&, const mp_tile&)) {
+                                   TileStep step_by_path) {
   auto* by_number = reinterpret_cast<Scalar*>(tile.state);
   std::vector<Scalar> by_path(numbers * lanes);
   for (std::size_t i = 0; i < by_path.size(); ++i) {
@@ -97,7 +96,7 @@ template <class Loops>
 struct CpuEntries {
   static void step_in_vectors(const mp_job& job, const mp_tile& tile) {
     if constexpr (Loops::may_vectorise) {
-      if (Loops::step_vectors(job, tile)) {
+      if (Loops::step_vectors(job, tile, Loops::step_by_path)) {
         return;
       }
     }
@@ -105,7 +104,7 @@ struct CpuEntries {
     step_transposed<typename State::MpScalar>(job, tile, number_count<State>, Loops::step_by_path);
   }
 
-  template <void (*Step)(const mp_job&, const mp_tile&)>
+  template <TileStep Step>
   static void step(const mp_job* job, const mp_tile* tile) {
     if (job->calendar.segment_count > 1) {
       step_by_segment(*job, *tile, Loops::sizes, Step);
@@ -143,10 +142,15 @@ struct CpuEntries {
                                                                   const mp_tile& tile) { \
     detail::step_by_path<Model>(job, tile);                                              \
   }
-#define MP_VECTOR_CODE(...)                                                              \
-  __attribute__((noinline, __VA_ARGS__)) static bool step_vectors(const mp_job& job,     \
-                                                                  const mp_tile& tile) { \
-    return CpuLoops<Model>::step_vectors(job, tile);                                     \
+#define MP_VECTOR_CODE(Target, ...)                                               \
+  __attribute__((noinline, __VA_ARGS__)) static bool step_vectors(                \
+      const mp_job& job, const mp_tile& tile, TileStep step_alone) {              \
+    return CpuLoops<Model>::template step_vectors<Target>(job, tile, step_alone); \
+  }
+#define MP_SERVER_CODE(...)                                                                      \
+  template <Server Serve>                                                                        \
+  __attribute__((noinline, __VA_ARGS__)) static LaneSet serve(Requests& requests, LaneSet set) { \
+    return Serve(requests, set);                                                                 \
   }
 #define MP_FINISH_CODE(...)                                                      \
   __attribute__((noinline, __VA_ARGS__)) static void finish(const mp_job& job) { \
@@ -184,14 +188,25 @@ struct ScalarCode : CpuLoops<Model> {
 };
 
 #if MP_VECTOR_LEVELS != 0
-#define MP_AVX2 flatten, target("avx2,fma,bmi2")
-#define MP_AVX512 \
-  flatten, target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512")
+// Jump threading turns a model's && and || into plain branches before it is inlined here, which
+// g++ 12 needs to vectorise them. After that it would leave branches that cannot become selects.
+#define MP_AVX2 flatten, optimize("no-thread-jumps"), target("avx2,fma,bmi2")
+#define MP_AVX512                       \
+  flatten, optimize("no-thread-jumps"), \
+      target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512")
+
+struct Avx2Servers {
+  MP_SERVER_CODE(MP_AVX2)
+};
+
+struct Avx512Servers {
+  MP_SERVER_CODE(MP_AVX512)
+};
 
 template <class Model>
 struct Avx2Code : CpuLoops<Model> {
   MP_BY_PATH_CODE(MP_AVX2)
-  MP_VECTOR_CODE(MP_AVX2)
+  MP_VECTOR_CODE(Avx2Servers, MP_AVX2)
   MP_FINISH_CODE(MP_AVX2)
   MP_CALL_CODE(~0U, MP_AVX2)
 };
@@ -199,7 +214,7 @@ struct Avx2Code : CpuLoops<Model> {
 // One path at a time gains only the fused multiply-add, which AVX2 has too.
 template <class Model>
 struct Avx512Code : Avx2Code<Model> {
-  MP_VECTOR_CODE(MP_AVX512)
+  MP_VECTOR_CODE(Avx512Servers, MP_AVX512)
   MP_FINISH_CODE(MP_AVX512)
 #ifdef MP_ADJOINT_LAYOUT
   MP_CALL_CODE(~0U, MP_AVX512)

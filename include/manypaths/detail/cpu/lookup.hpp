@@ -54,7 +54,8 @@ class VectorLookup {
     TimeAxes axes{};
     if constexpr (HasTables<Model>) {
       for (int table = 0; table < count; ++table) {
-        axes.of[table] = time_axis(table_in_slot<Model>(table).table.axes);
+        axes.of[table] =
+            is_field<Model>(table) ? -1 : time_axis(table_in_slot<Model>(table).table.axes);
       }
     }
     return axes;

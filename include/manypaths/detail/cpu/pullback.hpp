@@ -3,7 +3,8 @@
 #pragma once
 
 #include <manypaths/detail/autodiff/pullback.hpp>
-#include <manypaths/detail/cpu/step_loop.hpp>
+#include <manypaths/detail/cpu/job_inputs.hpp>
+#include <manypaths/detail/cpu/lookup.hpp>
 
 namespace mp::detail {
 

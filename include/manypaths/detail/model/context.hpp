@@ -45,6 +45,16 @@ struct JobSettings {
     }
   }
 
+  // Adds the last number to the cell that the others point to, among the words of a path's group.
+  template <int Axes, int Count>
+  MP_FN void tally(int index, std::uint64_t* words, const double (&numbers)[Count]) const {
+    const mp_mesh& mesh = meshes[index];
+    if (scores_tallies && tally_sums != 0 && mesh.cells != 0) {
+      score<Axes>(mesh, {words + mesh.first_sum, tally_sums, mesh.cells, owns_tallies}, numbers,
+                  numbers[Count - 1]);
+    }
+  }
+
   StepSize<Scalar> step_size;
   Philox philox;
   std::uint32_t mirror;
@@ -278,19 +288,12 @@ class DrawContext : public Position {
   MP_FN void fail(const char* /*reason*/ = nullptr) { source_.fail(); }
   [[nodiscard]] MP_FN bool failed() const { return source_.failed() || this->has_left_table(); }
 
-  // Adds the last number to the cell that the others point to.
   template <int Index, int Axes, class... Numbers>
   MP_FN void tally(TallyName<Index, Axes> /*name*/, Numbers... numbers) const {
     static_assert(sizeof...(numbers) == Axes + 1,
                   "give in.tally a coordinate for each of this tally's axes, and then the weight");
-    const mp_mesh& mesh = this->settings().meshes[Index];
-    if (scores_tallies && this->settings().tally_sums != 0 && mesh.cells != 0) {
-      const double all[] = {value_of(static_cast<InDoubles<Numbers>>(numbers))...};
-      score<Axes>(mesh,
-                  {this->tally_words() + mesh.first_sum, this->settings().tally_sums, mesh.cells,
-                   this->settings().owns_tallies},
-                  all, all[sizeof...(numbers) - 1]);
-    }
+    const double all[] = {value_of(static_cast<InDoubles<Numbers>>(numbers))...};
+    this->settings().template tally<Axes>(Index, this->tally_words(), all);
   }
 
  protected:

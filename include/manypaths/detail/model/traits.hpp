@@ -58,12 +58,19 @@ constexpr TableDeclaration table_in_slot(int slot) {
 }
 
 template <class Model>
+constexpr bool is_field([[maybe_unused]] int slot) {
+  if constexpr (HasTables<Model>) {
+    return table_in_slot<Model>(slot).rules.flags != 0;
+  } else {
+    return false;
+  }
+}
+
+template <class Model>
 constexpr bool has_fields() {
   bool found = false;
-  if constexpr (HasTables<Model>) {
-    for (int slot = 0; slot < table_count<Model>(); ++slot) {
-      found |= table_in_slot<Model>(slot).rules.flags != 0;
-    }
+  for (int slot = 0; slot < table_count<Model>(); ++slot) {
+    found |= is_field<Model>(slot);
   }
   return found;
 }

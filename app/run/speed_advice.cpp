@@ -1,0 +1,37 @@
+#include "run/speed_advice.hpp"
+
+#include <fmt/format.h>
+
+namespace manypaths {
+
+void SpeedAdvice::on_vectors(const Backend& backend) {
+  if (backend.leaves_vectors_idle()) {
+    give(fmt::format(
+        "{} is stepped one path at a time, without the CPU's vectors; `manypaths check` says why",
+        plan_.model.plugin.name()));
+  }
+}
+
+// A resumed run cannot change its arithmetic.
+void SpeedAdvice::on_length(const ProgressReport& progress) {
+  constexpr double long_run_seconds = 10;
+  const double seconds = watch_.seconds();
+  const bool is_long =
+      seconds > long_run_seconds ||
+      (seconds > 2 && seconds * progress.all > long_run_seconds * progress.settled &&
+       progress.settled > 0);
+  if (is_long && progress.at_start == 0 && plan_.noise.generator == Generator::philox &&
+      !plan_.model.plugin.is_fused()) {
+    give(
+        "--fast would shorten a run like this; it gives other numbers, which are also the same on "
+        "every machine");
+  }
+}
+
+void SpeedAdvice::give(const std::string& line) {
+  if (given_.insert(line).second) {
+    events_.advice(line);
+  }
+}
+
+}  // namespace manypaths

@@ -1,0 +1,142 @@
+// Answers requests for a field's values, with the bits of grid_value; see requests.hpp.
+#pragma once
+
+#include <cstring>
+#include <manypaths/detail/cpu/requests.hpp>
+#include <manypaths/detail/tables/grid_lookup.hpp>
+
+namespace mp::detail {
+
+// The whole number in a double, which AVX2 cannot convert.
+inline std::int64_t as_integer(double whole) {
+  return static_cast<std::int64_t>(to_bits(whole + integer_shift) - to_bits(integer_shift));
+}
+
+// Places points in the cells that begin at these nodes. node(i) is the axis's node i.
+inline void place_in_cells(const mp_grid_axis& axis, const double* points, const double* cells,
+                           const auto& node, PlacedPoints& placed) {
+  const std::int64_t stride = axis.stride;
+  const auto real_stride = static_cast<double>(stride);
+  in_all_lanes([&](int lane) {
+    const double start = node(cells[lane]);
+    placed.share[lane] = clamp((points[lane] - start) / (node(cells[lane] + 1) - start), 0, 1);
+    placed.low[lane] = as_integer(cells[lane] * real_stride);
+    placed.high[lane] = placed.low[lane] + stride;
+  });
+}
+
+// As place_on, for points that need no more wrapping.
+inline void place_inside(const mp_grid_axis axis, const double* points, PlacedPoints& placed) {
+  const auto last = static_cast<double>(axis.count - 1);
+  const auto stored_node = [&](double i) { return axis.nodes[as_integer(i)]; };
+  alignas(64) double cells[lanes];
+  const auto place_evenly = [&](const auto& node) {
+    in_all_lanes([&](int lane) {
+      const double steps = (points[lane] - axis.first) * axis.inverse_step + 0.5;
+      const double nearest = floor(pick(steps >= 1, pick(steps < last, steps, last), 0));
+      const double below = pick(points[lane] < node(nearest), nearest - 1, nearest);
+      cells[lane] = clamp(below, 0, last - 1);
+    });
+    place_in_cells(axis, points, cells, node, placed);
+  };
+  if (axis.spacing != 0) {
+    place_evenly(
+        [&](double i) { return pick(i == last, axis.last, axis.first + i * axis.spacing); });
+  } else if (axis.inverse_step != 0) {
+    place_evenly(stored_node);
+  } else {
+    in_all_lanes([&](int lane) { cells[lane] = 0; });
+    for (std::int64_t left = axis.count - 1; left > 1; left -= left / 2) {
+      const auto half = static_cast<double>(left >> 1);
+      in_all_lanes([&](int lane) {
+        cells[lane] += pick(stored_node(cells[lane] + half) <= points[lane], half, 0);
+      });
+    }
+    place_in_cells(axis, points, cells, stored_node, placed);
+  }
+}
+
+// Rules has this axis's rules in the place of the first axis's.
+template <std::uint32_t Rules>
+void place_lanes(const mp_grid_axis& axis, const double* points, PlacedPoints& placed) {
+  if (placed.axis != nullptr && placed.axis->nodes == axis.nodes &&
+      placed.axis->stride == axis.stride && placed.axis->period == axis.period &&
+      placed.rules == Rules && lanes_where([&](int lane) {
+                                 return to_bits(points[lane]) != to_bits(placed.point[lane]);
+                               }) == 0) {
+    return;
+  }
+  placed.axis = &axis;
+  placed.rules = Rules;
+  std::memcpy(placed.point, points, sizeof placed.point);
+  const auto put = [&](int lane, const GridPlace<double>& place) {
+    placed.low[lane] = place.low;
+    placed.high[lane] = place.high;
+    placed.share[lane] = place.share;
+  };
+  const auto place_one = [&](int lane) { return place_by_rules<Rules>(axis, 0, points[lane]); };
+  // All lanes have the same time.
+  if (const double first = points[0];
+      lanes_where([&](int lane) { return to_bits(points[lane]) != to_bits(first); }) == 0) {
+    const GridPlace<double> place = place_one(0);
+    in_all_lanes([&](int lane) { put(lane, place); });
+    return;
+  }
+  LaneSet unusual = axis.count == 1 ? all_lanes : 0;
+  if (unusual == 0 && Rules == 0) {
+    place_inside(axis, points, placed);
+  } else if (unusual == 0) {
+    const mp_grid_axis own = axis;
+    alignas(64) double wrapped[lanes];
+    const bool is_closed = (Rules & MP_TABLE_PERIODIC) != 0 || covers_period(axis);
+    const double origin = is_closed ? own.first : (own.first + own.last) / 2;
+    const double rounding = is_closed ? 0 : 0.5;
+    in_all_lanes([&](int lane) {
+      const double x = points[lane];
+      const double moved = x - own.period * floor((x - origin) / own.period + rounding);
+      wrapped[lane] = pick(x < own.first, moved, pick(x > own.last, moved, x));
+    });
+    place_inside(axis, wrapped, placed);
+    // These lie at or beyond the last node, or might not have had to move.
+    unusual = lanes_where([&](int lane) {
+      const double x = points[lane];
+      return pick(x > own.last, pick(x < own.first + own.period, infinity, wrapped[lane]),
+                  pick(x < own.first + own.period, wrapped[lane], infinity)) >= own.last;
+    });
+  }
+  for_each_lane(unusual, [&](int lane) { put(lane, place_one(lane)); });
+}
+
+template <std::uint32_t Rules, int Axes, class Stored>
+double blend_lane(const Stored* values, const PlacedPoints* placed, int lane) {
+  GridPlace<double> places[Axes];
+  MP_UNROLL
+  for (int axis = 0; axis < Axes; ++axis) {
+    places[axis] = {placed[axis].low[lane], placed[axis].high[lane], placed[axis].share[lane]};
+  }
+  return blend_from<0, Axes, Rules, false>(values, places);
+}
+
+// It looks up every lane's point, since any point is safe.
+template <std::uint32_t Rules, int Axes>
+LaneSet serve_field(Requests& requests, LaneSet set) {
+  const mp_grid& grid = requests.grids[requests.table[std::countr_zero(set)]];
+  [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
+    (place_lanes<(Rules >> Axis & (MP_TABLE_PERIODIC | MP_TABLE_WRAPPED))>(
+         grid.axes[Axis], requests.arguments[Axis], requests.placed[Axis]),
+     ...);
+  }(std::make_integer_sequence<int, Axes>{});
+  alignas(64) double found[lanes];
+  const auto blend = [&](const auto* values) {
+    in_all_lanes(
+        [&](int lane) { found[lane] = blend_lane<Rules, Axes>(values, requests.placed, lane); });
+  };
+  grid.is_float != 0 ? blend(static_cast<const float*>(grid.values))
+                     : blend(static_cast<const double*>(grid.values));
+  // A missing value may have spoilt these.
+  const LaneSet unsure = set & lanes_where([&](int lane) { return is_nan(found[lane]); });
+  requests.answer(set & ~unsure, found);
+  return unsure;
+}
+
+}  // namespace mp::detail

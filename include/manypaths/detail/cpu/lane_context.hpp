@@ -1,0 +1,105 @@
+// A step's context in the vector loop, where nothing may loop or write to a shared place.
+#pragma once
+
+#include <manypaths/detail/cpu/field_server.hpp>
+#include <manypaths/detail/cpu/lane_scores.hpp>
+#include <manypaths/detail/cpu/lookup.hpp>
+#include <manypaths/detail/cpu/sampler_server.hpp>
+
+namespace mp::detail {
+
+// Target::serve<server> is that server, compiled for the loop's vectors.
+template <class Model, class Target>
+class LaneLookup : public VectorLookup<Model> {
+ public:
+  LaneLookup(const VectorLookup<Model>& tables, LaneRequests& requests)
+      : VectorLookup<Model>(tables), requests_(&requests) {}
+
+  template <std::uint32_t Rules, int Axes>
+  [[nodiscard]] double field(const mp_grid& grid, int slot,
+                             const GridPoint<double, Axes>& point) const {
+    return requests_->request(Target::template serve<serve_field<Rules, Axes>>, slot, point.at,
+                              grid.least);
+  }
+
+ private:
+  LaneRequests* requests_;
+};
+
+template <class Model>
+struct LaneOpening {
+  LaneRequests* requests;
+  LaneScores<Model>* scores;
+};
+
+template <class Model, class Target,
+          class Base = DrawContext<Position<SettingsOf<Model>, LaneLookup<Model, Target>>,
+                                   Traits<Model>::on_demand, Generators::both>>
+class LaneDraws : public Base {
+ public:
+  LaneDraws(const auto& position, Purpose purpose, const LaneOpening<Model>& opening)
+      : Base(position, purpose, [](Stream& /*stream*/) {}),
+        requests_(opening.requests),
+        scores_(opening.scores) {}
+
+  std::uint64_t bits() { return requests_->draw_pair(); }
+
+  SourceFor<Generators::both>& source() {
+    requests_->ask_to_step_alone();
+    return Base::source();
+  }
+
+  // For draws_zero. After a request, the next pair would have to be supplied anew.
+  bool peeks_below(bool is_small, std::uint32_t limit) {
+    has_counted_ = true;
+    if (is_small && requests_->requests() == 0 && requests_->look_at_pair() >> 32 < limit) {
+      requests_->draw_pair();
+      return true;
+    }
+    return false;
+  }
+
+  // For draw_or_ask. A normal after a count is mostly that of a rare jump, and so is left to a
+  // server.
+  template <class Sampler>
+  double ask(double a, double b) {
+    if constexpr (!requires { Sampler::max_pairs; }) {
+      return Sampler::draw(*this, a, b);
+    } else {
+      if (std::is_same_v<Sampler, Normal> && !has_counted_) {
+        return fine_normal(*this);
+      }
+      has_counted_ |= Sampler::counts;
+      if (!Sampler::takes(a, b)) {
+        return Sampler::without_draw(*this, a, b);
+      }
+      // Only a loop that g++ has not vectorised gets here, which might never end on likely values.
+      if (requests_->requests() > 1000) {
+        return draw_apart<Sampler>(requests_->draw_pair(), a, b);
+      }
+      return requests_->request(Target::template serve<serve_sampler<Sampler>>, 0, {a, b},
+                                Sampler::likely(a, b));
+    }
+  }
+
+  template <int Index, int Axes, class... Numbers>
+  void tally(TallyName<Index, Axes> /*name*/, Numbers... numbers) const {
+    if constexpr (scores_tallies && sizeof...(numbers) == Axes + 1) {
+      scores_->add(Index, {value_of(static_cast<InDoubles<Numbers>>(numbers))...});
+    }
+  }
+
+ private:
+  template <class Sampler>
+  [[gnu::noinline, gnu::cold]] static double draw_apart(std::uint64_t seed, double a, double b) {
+    const Philox philox(seed);
+    SourceFor<Generators::philox> source(Stream(philox, 0, Purpose::step_demand, 0));
+    return Sampler::draw(source, a, b);
+  }
+
+  LaneRequests* requests_;
+  LaneScores<Model>* scores_;
+  bool has_counted_ = false;
+};
+
+}  // namespace mp::detail

@@ -1,0 +1,85 @@
+// The vector loop notes a step's scores, which are added to the tallies once the step counts.
+#pragma once
+
+#include <algorithm>
+#include <manypaths/detail/cpu/lanes.hpp>
+#include <manypaths/detail/model/traits.hpp>
+
+namespace mp::detail {
+
+// Of one lane, in registers. The latest score is the first, so that every index is a constant.
+template <class Model>
+class LaneScores {
+ public:
+  static constexpr int max_axes = [] {
+    int most = 0;
+    if constexpr (HasTallies<Model>) {
+      for (int tally = 0; tally < tally_count<Model>; ++tally) {
+        most = std::max(most, static_cast<int>(Model::mp_tally_entries[tally].rank));
+      }
+    }
+    return most;
+  }();
+  static constexpr int numbers = max_axes + 2;  // the tally, the point and the weight
+  static constexpr int capacity = 24 / numbers;
+
+  // Those of a tile.
+  struct All {
+    alignas(64) double scores[capacity * numbers][lanes];
+    std::int64_t count[lanes];
+  };
+
+  template <int Count>
+  void add(int tally, const double (&given)[Count]) {
+    MP_UNROLL
+    for (int i = capacity * numbers - 1; i >= numbers; --i) {
+      scores_[i] = scores_[i - numbers];
+    }
+    scores_[0] = tally;
+    MP_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      scores_[1 + i] = given[i];
+    }
+    ++count_;
+  }
+
+  [[nodiscard]] bool has_overflowed() const { return count_ > capacity; }
+
+  void report(All& all, int lane) const {
+    MP_UNROLL
+    for (int i = 0; i < capacity * numbers; ++i) {
+      all.scores[i][lane] = scores_[i];
+    }
+    all.count[lane] = count_;
+  }
+
+  // `words` are those of the lane's path.
+  static void add_to_tallies(const All& all, int lane, const SettingsOf<Model>& settings,
+                             std::uint64_t* words) {
+    for (int first = 0; first < all.count[lane] * numbers; first += numbers) {
+      [&]<int... Tally>(std::integer_sequence<int, Tally...>) {
+        ((tally_count<Model> == 1 || all.scores[first][lane] == Tally
+              ? add_to<Tally>(&all.scores[first + 1], lane, settings, words)
+              : void()),
+         ...);
+      }(std::make_integer_sequence<int, tally_count<Model>>{});
+    }
+  }
+
+ private:
+  template <int Tally>
+  static void add_to(const double (*rows)[lanes], int lane, const SettingsOf<Model>& settings,
+                     std::uint64_t* words) {
+    constexpr int axes = Model::mp_tally_entries[Tally].rank;
+    double given[axes + 1];
+    for (int i = 0; i <= axes; ++i) {
+      given[i] = rows[i][lane];
+    }
+    settings.template tally<axes>(Tally, words, given);
+  }
+
+  double scores_[capacity * numbers]{};
+  std::int64_t count_ = 0;
+};
+
+}  // namespace mp::detail

@@ -1,0 +1,83 @@
+// The streams on demand of many paths in one step, read side by side.
+#pragma once
+
+#include <manypaths/detail/cpu/lanes.hpp>
+#include <manypaths/random/stream.hpp>
+
+namespace mp::detail {
+
+// The widest vector, in doubles.
+inline constexpr int group_lanes = 8;
+
+// Like in_all_lanes, for the first `count` lanes and the rest of their group.
+inline void in_first_lanes(int count, const auto& work) {
+  for (int first = 0; first < count; first += group_lanes) {
+#pragma omp simd
+    for (int lane = first; lane < first + group_lanes; ++lane) {
+      work(lane);
+    }
+  }
+}
+
+struct LaneStreams {
+  void copy_lane(const LaneStreams& from, int lane, int to) {
+    path[to] = from.path[lane];
+    flip[to] = from.flip[lane];
+    fast_word[to] = from.fast_word[lane];
+    fast_key[to] = from.fast_key[lane];
+  }
+
+  // Writes `wanted` pairs of each lane's stream, from its own position on. `pairs` has two rows to
+  // spare.
+  void read(int count, const std::int64_t* positions, int wanted,
+            std::uint64_t (*pairs)[lanes]) const {
+    const std::uint32_t step = shared.step;
+    if (shared.is_fast) {
+      for (int i = 0; i < wanted; ++i) {
+        in_first_lanes(count, [&](int lane) {
+          pairs[i][lane] =
+              flip[lane] ^ Stream::fast_pair(fast_word[lane], fast_key[lane], step,
+                                             static_cast<std::uint64_t>(positions[lane] + i));
+        });
+      }
+      return;
+    }
+    std::int64_t any = 0;
+    for (int lane = 0; lane < count; lane += group_lanes) {
+      MP_UNROLL
+      for (int i = 0; i < group_lanes; ++i) {
+        any |= positions[lane + i];
+      }
+    }
+    const bool any_odd = (any & 1) != 0;
+    const std::uint64_t first = counter(0, Purpose::step_demand, 0).word[1];
+    for (int i = 0; i < wanted + (any_odd ? 1 : 0); i += 2) {
+      alignas(64) std::uint64_t details[lanes];
+      in_all_lanes([&](int lane) {
+        details[lane] = first + (static_cast<std::uint64_t>(positions[lane] + i) >> 1);
+      });
+      shared.draw_blocks(shared.philox, step, details, path, count, pairs[i]);
+    }
+    for (int i = 0; i < wanted && (any_odd || shared.has_mirror); ++i) {
+      in_first_lanes(count, [&](int lane) {
+        const std::uint64_t even = pairs[i][lane];
+        const std::uint64_t odd = pairs[i + 1][lane];
+        pairs[i][lane] = flip[lane] ^ ((positions[lane] & 1) != 0 ? odd : even);
+      });
+    }
+  }
+
+  alignas(64) std::uint64_t path[lanes];  // without its mirror bit
+  std::uint64_t flip[lanes];
+  std::uint64_t fast_word[lanes];
+  std::uint64_t fast_key[lanes];
+  struct {
+    const Philox* philox;
+    mp_draw_blocks draw_blocks;
+    std::uint32_t step;
+    bool is_fast;
+    bool has_mirror;
+  } shared;
+};
+
+}  // namespace mp::detail

@@ -1,0 +1,67 @@
+// The lanes of a tile, and sets of them.
+#pragma once
+
+#include <manypaths/abi.h>
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace mp::detail {
+
+inline constexpr int lanes = MP_TILE_LANES;
+
+using LaneSet = std::uint32_t;  // a bit for each lane
+static_assert(sizeof(LaneSet) * 8 == lanes);
+inline constexpr LaneSet all_lanes = ~LaneSet{0};
+
+// A vector loop reads these, where it could not shift by the lane.
+alignas(64) inline constexpr auto lane_bits = [] {
+  std::array<std::uint64_t, lanes> bits{};
+  for (int lane = 0; lane < lanes; ++lane) {
+    bits[lane] = std::uint64_t{1} << lane;
+  }
+  return bits;
+}();
+
+inline bool has_lane(LaneSet set, int lane) { return (set & lane_bits[lane]) != 0; }
+
+// The work must have no loop, and must touch only its own lane.
+inline void in_all_lanes(const auto& work) {
+#pragma omp simd
+  for (int lane = 0; lane < lanes; ++lane) {
+    work(lane);
+  }
+}
+
+inline LaneSet lanes_where(const auto& holds) {
+  alignas(64) std::uint64_t bits[lanes];
+  in_all_lanes([&](int lane) {
+    const std::uint64_t bit = lane_bits[lane];
+    bits[lane] = holds(lane) ? bit : 0;
+  });
+  std::uint64_t set = 0;
+#pragma omp simd reduction(| : set)
+  for (int lane = 0; lane < lanes; ++lane) {
+    set |= bits[lane];
+  }
+  return static_cast<LaneSet>(set);
+}
+
+inline void for_each_lane(LaneSet set, const auto& visit) {
+  for (; set != 0; set &= set - 1) {
+    visit(std::countr_zero(set));
+  }
+}
+
+// The tile once it has taken some of its steps, each of which has so many normals and uniforms.
+inline mp_tile after_steps(mp_tile tile, std::uint64_t steps, std::uint64_t normals,
+                           std::uint64_t uniforms) {
+  tile.first_step += steps;
+  tile.normals += steps * normals * lanes;
+  tile.uniforms += steps * uniforms * lanes;
+  tile.demand += tile.demand != nullptr ? steps * 2 * lanes : 0;
+  return tile;
+}
+
+}  // namespace mp::detail

@@ -1,0 +1,150 @@
+// Takes a tile through the passes of one step; see requests.hpp.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <manypaths/detail/cpu/requests.hpp>
+
+namespace mp::detail {
+
+class StepPasses {
+ public:
+  StepPasses(const mp_job& job, const mp_tile& tile, const Philox& philox)
+      : requests_(*static_cast<Requests*>(tile.workspace)),
+        demand_(tile.demand),
+        first_step_(tile.first_step) {
+    static_assert(sizeof(Requests) <= MP_TILE_WORKSPACE_BYTES);
+    requests_.grids = job.grids;
+    for (PlacedPoints& placed : requests_.placed) {
+      placed.axis = nullptr;
+    }
+    LaneStreams& streams = requests_.streams;
+    const std::uint64_t mirror = job.mirror;
+    streams.shared = {&philox, tile.draw_blocks, 0, (job.features & MP_FEATURE_FAST_NOISE) != 0,
+                      mirror != 0};
+    in_all_lanes([&](int lane) {
+      streams.path[lane] = tile.path[lane] & ~mirror;
+      streams.flip[lane] = (tile.path[lane] & mirror) != 0 ? ~std::uint64_t{0} : 0;
+    });
+  }
+
+  [[nodiscard]] Requests& requests() const { return requests_; }
+
+  // Calls pass() until each running lane has taken the tile's step `i`, or is among those that this
+  // gives, which have to take it alone.
+  LaneSet take(std::uint64_t i, LaneSet running, const auto& pass) {
+    begin(i);
+    LaneSet alone = 0;
+    do {
+      pass();
+    } while (prepare_another(running & ~alone, alone));
+    return alone;
+  }
+
+ private:
+  // Another pass costs more than stepping this many lanes alone.
+  static constexpr int few_lanes = 2;
+
+  void begin(std::uint64_t i) {
+    Requests& all = requests_;
+    all.streams.shared.step = static_cast<std::uint32_t>(first_step_ + i);
+    if (all.streams.shared.is_fast && demand_ != nullptr) {
+      std::memcpy(all.streams.fast_word, demand_ + 2 * i * lanes, sizeof all.streams.fast_word);
+      std::memcpy(all.streams.fast_key, demand_ + (2 * i + 1) * lanes, sizeof all.streams.fast_key);
+    }
+    const std::int64_t pairs = all.usual_pairs;
+    in_all_lanes([&](int lane) {
+      all.answered[lane] = all.pairs_served[lane] = 0;
+      all.pairs_supplied[lane] = pairs;
+    });
+    if (pairs > 0) {
+      all.streams.read(lanes, all.pairs_served, static_cast<int>(pairs), all.pairs);
+    }
+  }
+
+  bool prepare_another(LaneSet open, LaneSet& alone) {
+    Requests& all = requests_;
+    const auto shortfall = [&](int lane) {
+      return all.pairs_read[lane] - all.pairs_supplied[lane];
+    };
+    const LaneSet unfinished =
+        open & lanes_where([&](int lane) {
+          return (all.server[lane] | static_cast<std::uint64_t>(-shortfall(lane)) >> 63) != 0;
+        });
+    if (std::popcount(unfinished) <= few_lanes) {
+      alone |= unfinished;
+      return false;
+    }
+    const LaneSet starved = open & lanes_where([&](int lane) { return shortfall(lane) > 0; });
+    if (std::popcount(starved) <= few_lanes) {
+      alone |= starved;
+    } else {
+      for_each_lane(starved, [&](int lane) {
+        all.usual_pairs =
+            std::clamp<std::int64_t>(all.pairs_read[lane], all.usual_pairs, Requests::max_pairs);
+        alone |= static_cast<LaneSet>(all.pairs_read[lane] > Requests::max_pairs) << lane;
+      });
+    }
+    alone |= serve(unfinished & ~starved);
+    const LaneSet left = unfinished & ~alone;
+    supply_pairs(left);
+    return left != 0;
+  }
+
+  // Gives the lanes that got no answer.
+  LaneSet serve(LaneSet waiting) {
+    Requests& all = requests_;
+    LaneSet unanswered = waiting & lanes_where([&](int lane) {
+                           return all.answered[lane] == Requests::max_answers;
+                         });
+    for (waiting &= ~unanswered; waiting != 0;) {
+      const std::uint64_t server = all.server[std::countr_zero(waiting)];
+      const std::int64_t table = all.table[std::countr_zero(waiting)];
+      const LaneSet alike = waiting & lanes_where([&](int lane) {
+                              return ((all.server[lane] ^ server) | (all.table[lane] ^ table)) == 0;
+                            });
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): vectors hold no pointers.
+      unanswered |=
+          server == Requests::step_alone ? alike : reinterpret_cast<Server>(server)(all, alike);
+      waiting &= ~alike;
+    }
+    return unanswered;
+  }
+
+  // Brings these lanes' pairs up to the usual number.
+  void supply_pairs(LaneSet set) {
+    Requests& all = requests_;
+    const std::int64_t wanted = all.usual_pairs;
+    const auto lacking = [&](std::int64_t row) {
+      return set & lanes_where([&](int lane) { return all.pairs_supplied[lane] <= row; });
+    };
+    std::int64_t first = wanted;
+    while (first > 0 && lacking(first - 1) != 0) {
+      --first;
+    }
+    if (first == wanted) {
+      return;
+    }
+    alignas(64) std::int64_t positions[lanes];
+    alignas(64) std::uint64_t pairs[Requests::max_pairs + 2][lanes];
+    in_all_lanes([&](int lane) { positions[lane] = all.pairs_served[lane] + first; });
+    all.streams.read(lanes, positions, static_cast<int>(wanted - first), pairs);
+    for (std::int64_t row = first; row < wanted; ++row) {
+      in_all_lanes([&](int lane) {
+        const std::uint64_t kept = all.pairs[row][lane];
+        const std::uint64_t fresh = pairs[row - first][lane];
+        all.pairs[row][lane] = row < all.pairs_supplied[lane] ? kept : fresh;
+      });
+    }
+    in_all_lanes([&](int lane) {
+      const std::int64_t supplied = all.pairs_supplied[lane];
+      all.pairs_supplied[lane] = has_lane(set, lane) ? wanted : supplied;
+    });
+  }
+
+  Requests& requests_;
+  const std::uint64_t* demand_;
+  std::uint64_t first_step_;
+};
+
+}  // namespace mp::detail

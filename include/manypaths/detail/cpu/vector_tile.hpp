@@ -1,0 +1,166 @@
+// A tile's paths in the CPU's vector lanes, from their first step to their ends.
+#pragma once
+
+#include <manypaths/detail/cpu/step_loop.hpp>
+#include <manypaths/detail/cpu/step_passes.hpp>
+
+namespace mp::detail {
+
+using TileStep = void (*)(const mp_job&, const mp_tile&);
+
+// Every lane takes every step, since g++ vectorises far less under a condition. A lane without a
+// running path therefore carries a copy of one, whose results are dropped; the state of a path that
+// has ended might index an array out of its range.
+template <class Model, class Target>
+class VectorTile {
+ public:
+  // `by_path` is the model's step_by_path.
+  VectorTile(const mp_job& job, const mp_tile& tile, TileStep by_path)
+      : job_(job),
+        tile_(tile),
+        by_path_(by_path),
+        running_(lanes_where([&](int lane) { return tile.status[lane] == MP_RUNNING; })) {
+    std::memcpy(loop_.paths, tile.path, sizeof loop_.paths);
+    std::memcpy(static_cast<void*>(states_[0]), tile.state, sizeof states_[0]);
+  }
+
+  void run(const JobInputs<Model, true>& inputs) {
+    if (running_ == 0) {
+      return;
+    }
+    replace(~running_);
+    StepPasses passes(job_, tile_, inputs.settings.philox);
+    for (std::uint64_t i = 0; i < tile_.steps; ++i) {
+      const auto pass = [&] { loop_.run(inputs, tile_, passes.requests(), i, before(), after()); };
+      if constexpr (has_passes) {
+        const LaneSet alone = passes.take(i, running_, pass);
+        score(inputs, running_ & ~alone);
+        step_alone(alone, i);
+        now_ = 1 - now_;
+      } else {
+        pass();
+      }
+      Outcome any = 0;
+      MP_UNROLL
+      for (const Outcome outcome : loop_.outcomes) {
+        any |= outcome;
+      }
+      if (any != MP_RUNNING && !end_lanes(i)) {
+        return;
+      }
+    }
+    hand_back(running_);
+  }
+
+ private:
+  using State = typename Model::State;
+  using Scalar = typename Traits<Model>::Scalar;
+  using Number = Plain<Scalar>;
+  using Outcome = Rank<Scalar>;
+  static constexpr int numbers = number_count<State>;
+  static constexpr bool has_passes = StepLoop<Model, Target>::has_passes;
+
+  // A step that may be taken again leaves its first state as it is.
+  [[nodiscard]] Number* before() { return states_[has_passes ? now_ : 0]; }
+  [[nodiscard]] Number* after() { return states_[has_passes ? 1 - now_ : 0]; }
+
+  void score([[maybe_unused]] const JobInputs<Model, true>& inputs,
+             [[maybe_unused]] LaneSet set) const {
+    if constexpr (HasTallies<Model>) {
+      if (inputs.settings.tally_sums != 0) {
+        for_each_lane(set & lanes_where([&](int lane) { return loop_.scores.count[lane] != 0; }),
+                      [&](int lane) {
+                        LaneScores<Model>::add_to_tallies(
+                            loop_.scores, lane, inputs.settings,
+                            tally_words(inputs.tallies, 0, loop_.paths[lane]));
+                      });
+      }
+    }
+  }
+
+  void step_alone(LaneSet set, std::uint64_t i) {
+    if (set == 0) {
+      return;
+    }
+    alignas(64) Number states[lanes][numbers];
+    alignas(64) std::int64_t status[lanes];
+    alignas(64) std::int64_t steps_taken[lanes];
+    in_all_lanes([&](int lane) { status[lane] = has_lane(set, lane) ? MP_RUNNING : MP_STOPPED; });
+    for_each_lane(set, [&](int lane) {
+      for (int number = 0; number < numbers; ++number) {
+        states[lane][number] = before()[number * lanes + lane];
+      }
+    });
+    mp_tile tile = after_steps(tile_, i, Traits<Model>::normals, Traits<Model>::uniforms);
+    tile.steps = 1;
+    tile.state = reinterpret_cast<double*>(states);
+    tile.status = status;
+    tile.steps_taken = steps_taken;
+    by_path_(job_, tile);
+    for_each_lane(set, [&](int lane) {
+      loop_.outcomes[lane] = static_cast<Outcome>(status[lane]);
+      for (int number = 0; number < numbers; ++number) {
+        after()[number * lanes + lane] = states[lane][number];
+      }
+    });
+  }
+
+  // False if no path is left.
+  bool end_lanes(std::uint64_t i) {
+    const LaneSet spent = lanes_where([&](int lane) { return loop_.outcomes[lane] != MP_RUNNING; });
+    const LaneSet ended = spent & running_;
+    const auto steps = static_cast<std::int64_t>(tile_.first_step + i + 1);
+    std::int64_t* status = tile_.status;
+    std::int64_t* steps_taken = tile_.steps_taken;
+    in_all_lanes([&](int lane) {
+      const std::int64_t outcome = loop_.outcomes[lane];
+      const std::int64_t earlier = steps_taken[lane];
+      status[lane] |= has_lane(ended, lane) ? outcome : 0;
+      steps_taken[lane] = has_lane(ended, lane) ? steps : earlier;
+    });
+    hand_back(ended);
+    running_ &= ~ended;
+    if (running_ != 0) {
+      replace(spent);
+    }
+    return running_ != 0;
+  }
+
+  static void overwrite(LaneSet set, auto* row, const auto& fresh) {
+    in_all_lanes([&](int lane) {
+      const auto kept = row[lane];
+      const auto other = fresh(lane);
+      row[lane] = has_lane(set, lane) ? other : kept;
+    });
+  }
+
+  void hand_back(LaneSet set) {
+    auto* given = reinterpret_cast<Number*>(tile_.state);
+    const Number* own = before();
+    for (int first = 0; first < numbers * lanes && set != 0; first += lanes) {
+      overwrite(set, given + first, [&](int lane) { return own[first + lane]; });
+    }
+  }
+
+  // Copies a running path into these lanes.
+  void replace(LaneSet set) {
+    if (set == 0) {
+      return;
+    }
+    const int running = std::countr_zero(running_);
+    for (Number* row = before(); row < before() + numbers * lanes; row += lanes) {
+      overwrite(set, row, [copy = row[running]](int /*lane*/) { return copy; });
+    }
+    overwrite(set, loop_.paths, [copy = loop_.paths[running]](int /*lane*/) { return copy; });
+  }
+
+  alignas(64) Number states_[has_passes ? 2 : 1][numbers * lanes];
+  StepLoop<Model, Target> loop_;
+  const mp_job& job_;
+  const mp_tile tile_;
+  TileStep by_path_;
+  LaneSet running_;
+  int now_ = 0;
+};
+
+}  // namespace mp::detail
