@@ -147,10 +147,11 @@ struct CpuEntries {
       const mp_job& job, const mp_tile& tile, TileStep step_alone) {              \
     return CpuLoops<Model>::template step_vectors<Target>(job, tile, step_alone); \
   }
-#define MP_SERVER_CODE(...)                                                                      \
-  template <Server Serve>                                                                        \
-  __attribute__((noinline, __VA_ARGS__)) static LaneSet serve(Requests& requests, LaneSet set) { \
-    return Serve(requests, set);                                                                 \
+#define MP_SERVER_CODE(...)                                                                    \
+  template <Server Serve>                                                                      \
+  __attribute__((noinline, __VA_ARGS__)) static LaneSet serve(Requests& requests, LaneSet set, \
+                                                              int table) {                     \
+    return Serve(requests, set, table);                                                        \
   }
 #define MP_FINISH_CODE(...)                                                      \
   __attribute__((noinline, __VA_ARGS__)) static void finish(const mp_job& job) { \

@@ -15,13 +15,11 @@ inline std::int64_t as_integer(double whole) {
 // Places points in the cells that begin at these nodes. node(i) is the axis's node i.
 inline void place_in_cells(const mp_grid_axis& axis, const double* points, const double* cells,
                            const auto& node, PlacedPoints& placed) {
-  const std::int64_t stride = axis.stride;
-  const auto real_stride = static_cast<double>(stride);
+  const auto stride = static_cast<double>(axis.stride);
   in_all_lanes([&](int lane) {
     const double start = node(cells[lane]);
     placed.share[lane] = clamp((points[lane] - start) / (node(cells[lane] + 1) - start), 0, 1);
-    placed.low[lane] = as_integer(cells[lane] * real_stride);
-    placed.high[lane] = placed.low[lane] + stride;
+    placed.low[lane] = as_integer(cells[lane] * stride);
   });
 }
 
@@ -69,23 +67,26 @@ void place_lanes(const mp_grid_axis& axis, const double* points, PlacedPoints& p
   placed.axis = &axis;
   placed.rules = Rules;
   std::memcpy(placed.point, points, sizeof placed.point);
-  const auto put = [&](int lane, const GridPlace<double>& place) {
-    placed.low[lane] = place.low;
-    placed.high[lane] = place.high;
-    placed.share[lane] = place.share;
-  };
-  const auto place_one = [&](int lane) { return place_by_rules<Rules>(axis, 0, points[lane]); };
-  // All lanes have the same time.
-  if (const double first = points[0];
-      lanes_where([&](int lane) { return to_bits(points[lane]) != to_bits(first); }) == 0) {
-    const GridPlace<double> place = place_one(0);
-    in_all_lanes([&](int lane) { put(lane, place); });
-    return;
-  }
-  LaneSet unusual = axis.count == 1 ? all_lanes : 0;
-  if (unusual == 0 && Rules == 0) {
+  placed.to_high = axis.stride;
+  placed.unusual = 0;
+  const double first = points[0];
+  if (axis.count == 1) {
+    placed.to_high = 0;
+    in_all_lanes([&](int lane) {
+      placed.low[lane] = 0;
+      placed.share[lane] = pick(is_nan(points[lane]), points[lane], 0);
+    });
+  } else if (lanes_where([&](int lane) { return to_bits(points[lane]) != to_bits(first); }) == 0) {
+    // This is mostly the time.
+    const GridPlace<double> place = place_by_rules<Rules>(axis, 0, first);
+    placed.to_high = place.high - place.low;
+    in_all_lanes([&](int lane) {
+      placed.low[lane] = place.low;
+      placed.share[lane] = place.share;
+    });
+  } else if constexpr (Rules == 0) {
     place_inside(axis, points, placed);
-  } else if (unusual == 0) {
+  } else {
     const mp_grid_axis own = axis;
     alignas(64) double wrapped[lanes];
     const bool is_closed = (Rules & MP_TABLE_PERIODIC) != 0 || covers_period(axis);
@@ -98,45 +99,95 @@ void place_lanes(const mp_grid_axis& axis, const double* points, PlacedPoints& p
     });
     place_inside(axis, wrapped, placed);
     // These lie at or beyond the last node, or might not have had to move.
-    unusual = lanes_where([&](int lane) {
+    placed.unusual = lanes_where([&](int lane) {
       const double x = points[lane];
       return pick(x > own.last, pick(x < own.first + own.period, infinity, wrapped[lane]),
                   pick(x < own.first + own.period, wrapped[lane], infinity)) >= own.last;
     });
   }
-  for_each_lane(unusual, [&](int lane) { put(lane, place_one(lane)); });
 }
 
+// The values around each lane's point, in pairs along the last axis. Plain loads fetch them faster
+// than a vector's gathers.
 template <std::uint32_t Rules, int Axes, class Stored>
-double blend_lane(const Stored* values, const PlacedPoints* placed, int lane) {
-  GridPlace<double> places[Axes];
-  MP_UNROLL
-  for (int axis = 0; axis < Axes; ++axis) {
-    places[axis] = {placed[axis].low[lane], placed[axis].high[lane], placed[axis].share[lane]};
+class Corners {
+ public:
+  Corners(const Stored* values, const PlacedPoints* placed) : placed_(placed) {
+    alignas(64) std::int64_t first[lanes]{};
+    std::int64_t to_line[lines]{};
+    std::int64_t to_high = 0;
+    for (int axis = 0; axis < Axes; ++axis) {
+      const PlacedPoints& on_axis = placed[axis];
+      const std::int64_t to_nearest = is_nearest(axis) ? on_axis.to_high : 0;
+      in_all_lanes([&](int lane) {
+        first[lane] += on_axis.low[lane] + (on_axis.share[lane] > 0.5 ? to_nearest : 0);
+      });
+      to_high = on_axis.to_high - to_nearest;
+      for (int line = 0; line < lines; ++line) {
+        to_line[line] += (line >> axis & 1) * to_high;
+      }
+    }
+    const auto fetch = [&](const auto& copy) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        MP_UNROLL
+        for (int line = 0; line < lines; ++line) {
+          copy(values + first[lane] + to_line[line], pairs_ + 2 * (line * lanes + lane));
+        }
+      }
+    };
+    if (to_high == 1) {
+      fetch([](const Stored* from, Stored* to) { std::memcpy(to, from, 2 * sizeof(Stored)); });
+    } else {
+      fetch([&](const Stored* from, Stored* to) {
+        to[0] = from[0];
+        to[1] = from[to_high];
+      });
+    }
   }
-  return blend_from<0, Axes, Rules, false>(values, places);
-}
+
+  [[nodiscard]] double blend(int lane) const {
+    GridPlace<double> places[Axes];
+    MP_UNROLL
+    for (int axis = 0; axis < Axes; ++axis) {
+      const std::int64_t high = axis + 1 < Axes ? std::int64_t{2} * lanes << axis : 1;
+      places[axis] = {0, is_nearest(axis) ? 0 : high, placed_[axis].share[lane]};
+    }
+    return blend_from<0, Axes, Rules, false>(pairs_ + std::ptrdiff_t{2} * lane, places);
+  }
+
+ private:
+  static constexpr int lines = 1 << (Axes - 1);
+  static constexpr bool is_nearest(int axis) { return (Rules >> axis & MP_TABLE_NEAREST) != 0; }
+
+  alignas(64) Stored pairs_[2 * lines * lanes];
+  const PlacedPoints* placed_;
+};
 
 // It looks up every lane's point, since any point is safe.
 template <std::uint32_t Rules, int Axes>
-LaneSet serve_field(Requests& requests, LaneSet set) {
-  const mp_grid& grid = requests.grids[requests.table[std::countr_zero(set)]];
+LaneSet serve_field(Requests& requests, LaneSet set, int table) {
+  const mp_grid& grid = requests.grids[table];
   [&]<int... Axis>(std::integer_sequence<int, Axis...>) {
     (place_lanes<(Rules >> Axis & (MP_TABLE_PERIODIC | MP_TABLE_WRAPPED))>(
          grid.axes[Axis], requests.arguments[Axis], requests.placed[Axis]),
      ...);
   }(std::make_integer_sequence<int, Axes>{});
   alignas(64) double found[lanes];
-  const auto blend = [&](const auto* values) {
-    in_all_lanes(
-        [&](int lane) { found[lane] = blend_lane<Rules, Axes>(values, requests.placed, lane); });
+  const auto blend = [&]<class Stored>(const Stored* values) {
+    const Corners<Rules, Axes, Stored> corners(values, requests.placed);
+    in_all_lanes([&](int lane) { found[lane] = corners.blend(lane); });
   };
   grid.is_float != 0 ? blend(static_cast<const float*>(grid.values))
                      : blend(static_cast<const double*>(grid.values));
   // A missing value may have spoilt these.
-  const LaneSet unsure = set & lanes_where([&](int lane) { return is_nan(found[lane]); });
-  requests.answer(set & ~unsure, found);
-  return unsure;
+  LaneSet unsure = lanes_where([&](int lane) { return is_nan(found[lane]); });
+  for (int axis = 0; axis < Axes; ++axis) {
+    unsure |= requests.placed[axis].unusual;
+  }
+  const double likely = grid.least;
+  overwrite(set, requests.answers[requests.round],
+            [&](int lane) { return pick(is_nan(found[lane]), likely, found[lane]); });
+  return set & unsure;
 }
 
 }  // namespace mp::detail

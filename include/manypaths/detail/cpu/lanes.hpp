@@ -40,12 +40,22 @@ inline LaneSet lanes_where(const auto& holds) {
     const std::uint64_t bit = lane_bits[lane];
     bits[lane] = holds(lane) ? bit : 0;
   });
-  std::uint64_t set = 0;
-#pragma omp simd reduction(| : set)
-  for (int lane = 0; lane < lanes; ++lane) {
-    set |= bits[lane];
-  }
-  return static_cast<LaneSet>(set);
+  // g++ would do the end of a simd reduction one lane at a time.
+  using Four [[gnu::vector_size(32), gnu::may_alias]] = std::uint64_t;
+  const auto* fours = reinterpret_cast<const Four*>(bits);
+  const Four four = ((fours[0] | fours[1]) | (fours[2] | fours[3])) |
+                    ((fours[4] | fours[5]) | (fours[6] | fours[7]));
+  const auto two =
+      __builtin_shufflevector(four, four, 0, 1) | __builtin_shufflevector(four, four, 2, 3);
+  return static_cast<LaneSet>(two[0] | two[1]);
+}
+
+inline void overwrite(LaneSet set, auto* row, const auto& fresh) {
+  in_all_lanes([&](int lane) {
+    const auto kept = row[lane];
+    const auto other = fresh(lane);
+    row[lane] = has_lane(set, lane) ? other : kept;
+  });
 }
 
 inline void for_each_lane(LaneSet set, const auto& visit) {

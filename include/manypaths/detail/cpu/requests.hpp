@@ -11,15 +11,16 @@ namespace mp::detail {
 
 struct Requests;
 
-// It answers the requests of these lanes, and gives those of them that it could not answer.
-using Server = LaneSet (*)(Requests&, LaneSet);
+// It answers the requests of these lanes, and gives those of them that got only a likely value.
+using Server = LaneSet (*)(Requests&, LaneSet, int table);
 
 // The last point that was placed on an axis, for each lane. The next field mostly has the same.
 struct PlacedPoints {
   alignas(64) double point[lanes];
-  std::int64_t low[lanes];
-  std::int64_t high[lanes];
+  std::int64_t low[lanes];  // as in a GridPlace
   double share[lanes];
+  std::int64_t to_high;
+  LaneSet unusual;  // lanes for which the rest does not hold
   const mp_grid_axis* axis;
   std::uint64_t rules;
 };
@@ -30,19 +31,6 @@ struct Requests {
   static constexpr int max_pairs = 24;
   static constexpr int max_answers = 24;
   static constexpr std::uint64_t step_alone = 1;  // in place of a server
-
-  // The lanes have mostly had the same number of answers.
-  void answer(LaneSet set, const double* values) {
-    while (set != 0) {
-      const std::int64_t row = answered[std::countr_zero(set)];
-      const LaneSet alike = set & lanes_where([&](int lane) { return answered[lane] == row; });
-      in_all_lanes([&](int lane) {
-        answers[row][lane] = pick(has_lane(alike, lane), values[lane], answers[row][lane]);
-        answered[lane] += has_lane(alike, lane) ? 1 : 0;
-      });
-      set &= ~alike;
-    }
-  }
 
   // What a pass reads: the pairs of words that the step itself will draw, and the answers so far.
   alignas(64) std::uint64_t pairs[max_pairs + 2][lanes];
@@ -61,6 +49,7 @@ struct Requests {
   PlacedPoints placed[MP_MAX_AXES];
   LaneStreams streams;
   const mp_grid* grids;
+  int round;                 // each lane that waits has had this many answers
   std::int64_t usual_pairs;  // that a step reads; it is kept from one tile to the next
 };
 

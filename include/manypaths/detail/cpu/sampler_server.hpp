@@ -56,10 +56,10 @@ class SamplerBatch {
   // `unsure` those that only the sampler's own loop can tell.
   LaneSet hand_back(LaneSet& unsure) const {
     LaneSet again = 0;
+    double* answers = requests_.answers[requests_.round];
     for (int i = 0; i < count_; ++i) {
       const std::int64_t lane = lane_[i];
-      requests_.answers[requests_.answered[lane]][lane] = value_[i];
-      requests_.answered[lane] += verdict_[i] > 0 ? 1 : 0;
+      answers[lane] = value_[i];
       requests_.pairs_served[lane] += taken_[i];
       again |= static_cast<LaneSet>(verdict_[i] < 0) << lane;
       unsure |= static_cast<LaneSet>(verdict_[i] == 0) << lane;
@@ -149,13 +149,9 @@ class SamplerBatch {
 };
 
 template <class Sampler>
-LaneSet serve_sampler(Requests& requests, LaneSet set) {
+LaneSet serve_sampler(Requests& requests, LaneSet set, int /*table*/) {
   // What the step draws after a sampler lies further on in the stream.
-  in_all_lanes([&](int lane) {
-    const std::int64_t drawn = requests.pairs_drawn[lane];
-    const std::int64_t supplied = requests.pairs_supplied[lane];
-    requests.pairs_supplied[lane] = has_lane(set, lane) ? drawn : supplied;
-  });
+  overwrite(set, requests.pairs_supplied, [&](int lane) { return requests.pairs_drawn[lane]; });
   LaneSet unsure = 0;
   if constexpr (Sampler::counts) {
     const LaneSet searching =
@@ -174,6 +170,10 @@ LaneSet serve_sampler(Requests& requests, LaneSet set) {
     batch.attempt();
     set = batch.hand_back(unsure);
   }
+  for_each_lane(unsure | set, [&](int lane) {
+    requests.answers[requests.round][lane] =
+        Sampler::likely(requests.arguments[0][lane], requests.arguments[1][lane]);
+  });
   return unsure | set;
 }
 

@@ -7,6 +7,7 @@
 
 namespace mp::detail {
 
+template <bool Draws>
 class StepPasses {
  public:
   StepPasses(const mp_job& job, const mp_tile& tile, const Philox& philox)
@@ -47,6 +48,7 @@ class StepPasses {
 
   void begin(std::uint64_t i) {
     Requests& all = requests_;
+    all.round = 0;
     all.streams.shared.step = static_cast<std::uint32_t>(first_step_ + i);
     if (all.streams.shared.is_fast && demand_ != nullptr) {
       std::memcpy(all.streams.fast_word, demand_ + 2 * i * lanes, sizeof all.streams.fast_word);
@@ -75,9 +77,11 @@ class StepPasses {
       alone |= unfinished;
       return false;
     }
-    const LaneSet starved = open & lanes_where([&](int lane) { return shortfall(lane) > 0; });
+    const LaneSet starved =
+        Draws ? open & lanes_where([&](int lane) { return shortfall(lane) > 0; }) : 0;
     if (std::popcount(starved) <= few_lanes) {
       alone |= starved;
+      alone |= serve(unfinished & ~starved);
     } else {
       for_each_lane(starved, [&](int lane) {
         all.usual_pairs =
@@ -85,29 +89,37 @@ class StepPasses {
         alone |= static_cast<LaneSet>(all.pairs_read[lane] > Requests::max_pairs) << lane;
       });
     }
-    alone |= serve(unfinished & ~starved);
     const LaneSet left = unfinished & ~alone;
-    supply_pairs(left);
+    if constexpr (Draws) {
+      supply_pairs(left);
+    }
     return left != 0;
   }
 
   // Gives the lanes that got no answer.
   LaneSet serve(LaneSet waiting) {
     Requests& all = requests_;
-    LaneSet unanswered = waiting & lanes_where([&](int lane) {
-                           return all.answered[lane] == Requests::max_answers;
-                         });
-    for (waiting &= ~unanswered; waiting != 0;) {
+    if (all.round == Requests::max_answers) {
+      return waiting;
+    }
+    LaneSet unanswered = 0;
+    while (waiting != 0) {
       const std::uint64_t server = all.server[std::countr_zero(waiting)];
       const std::int64_t table = all.table[std::countr_zero(waiting)];
       const LaneSet alike = waiting & lanes_where([&](int lane) {
                               return ((all.server[lane] ^ server) | (all.table[lane] ^ table)) == 0;
                             });
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): vectors hold no pointers.
-      unanswered |=
-          server == Requests::step_alone ? alike : reinterpret_cast<Server>(server)(all, alike);
       waiting &= ~alike;
+      if (server == Requests::step_alone) {
+        unanswered |= alike;
+        continue;
+      }
+      overwrite(alike, all.answered,
+                [count = std::int64_t{all.round} + 1](int /*lane*/) { return count; });
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): vectors hold no pointers.
+      unanswered |= reinterpret_cast<Server>(server)(all, alike, static_cast<int>(table));
     }
+    ++all.round;
     return unanswered;
   }
 
@@ -136,10 +148,7 @@ class StepPasses {
         all.pairs[row][lane] = row < all.pairs_supplied[lane] ? kept : fresh;
       });
     }
-    in_all_lanes([&](int lane) {
-      const std::int64_t supplied = all.pairs_supplied[lane];
-      all.pairs_supplied[lane] = has_lane(set, lane) ? wanted : supplied;
-    });
+    overwrite(set, all.pairs_supplied, [&](int /*lane*/) { return wanted; });
   }
 
   Requests& requests_;

@@ -29,7 +29,7 @@ class VectorTile {
       return;
     }
     replace(~running_);
-    StepPasses passes(job_, tile_, inputs.settings.philox);
+    StepPasses<Traits<Model>::on_demand> passes(job_, tile_, inputs.settings.philox);
     for (std::uint64_t i = 0; i < tile_.steps; ++i) {
       const auto pass = [&] { loop_.run(inputs, tile_, passes.requests(), i, before(), after()); };
       if constexpr (has_passes) {
@@ -124,14 +124,6 @@ class VectorTile {
       replace(spent);
     }
     return running_ != 0;
-  }
-
-  static void overwrite(LaneSet set, auto* row, const auto& fresh) {
-    in_all_lanes([&](int lane) {
-      const auto kept = row[lane];
-      const auto other = fresh(lane);
-      row[lane] = has_lane(set, lane) ? other : kept;
-    });
   }
 
   void hand_back(LaneSet set) {
