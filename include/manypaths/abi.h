@@ -318,11 +318,10 @@ typedef struct mp_tile {
   int64_t* status;
   int64_t* steps_taken; /* written when a lane stops or fails */
 
-  /* What opens each step's stream on demand, as [step][2][lane]: the fast generator's
-   * word and key, or the halves of Philox's first block. Under Philox it may be null. */
+  /* Null, or the fast generator's word and key for each step's draws on demand: [step][2][lane]. */
   const uint64_t* demand;
 
-  /* The rest is for `step` alone. The workspace starts as zeros, and belongs to the plugin. */
+  /* Scalar code gets neither of these. The workspace starts as zeros, and belongs to the plugin. */
   mp_draw_blocks draw_blocks;
   void* workspace;
 

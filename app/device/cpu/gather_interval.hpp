@@ -19,8 +19,9 @@ class GatherInterval {
     return (step / steps_ + 1) * steps_;
   }
 
-  void record(std::uint64_t steps, std::size_t before, std::size_t after) {
-    constexpr double cost = 1.5;
+  void record(std::uint64_t steps, std::size_t before, std::size_t after, bool has_vectors) {
+    // Without vectors an idle lane costs only its noise.
+    const double cost = has_vectors ? 1.5 : 12;
     if (before >= MP_TILE_LANES) {
       const double hazard =
           std::log((static_cast<double>(before) + 1) / static_cast<double>(after + 1)) /

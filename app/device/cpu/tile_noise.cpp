@@ -38,7 +38,7 @@ TileNoise::TileNoise(const PathProgram& program, int simd)
       generator_(program.noise.generator),
       has_float_normals_(generator_ == Generator::fast ||
                          (generator_ == Generator::philox && program.plugin.is_single())),
-      draws_on_demand_(program.plugin.draws_on_demand()),
+      has_fast_demand_(program.plugin.draws_on_demand() && generator_ == Generator::fast),
       code_(noise_code(simd)),
       normals_per_step_(program.plugin.table().normals_per_step),
       uniforms_per_step_(program.plugin.table().uniforms_per_step),
@@ -49,11 +49,11 @@ TileNoise::TileNoise(const PathProgram& program, int simd)
       max_steps_(generator_ == Generator::sobol
                      ? MP_FINITE_CHECK_STEPS
                      : steps_per_fill(normals_per_step_ + uniforms_per_step_ +
-                                      (draws_on_demand_ ? 2 : 0))),
+                                      (has_fast_demand_ ? 2 : 0))),
       normals_(buffer_size(max_steps_, normals_per_step_)),
       uniforms_(buffer_size(max_steps_, uniforms_per_step_)),
       details_(buffer_size(max_steps_, levels_ > 0 ? normals_per_step_ : 0)),
-      demand_(draws_on_demand_ ? max_steps_ * 2 * MP_TILE_LANES : 0),
+      demand_(has_fast_demand_ ? max_steps_ * 2 * MP_TILE_LANES : 0),
       normal_words_(program, mp::Purpose::normals, has_float_normals_ ? normals_per_step_ : 0,
                     max_steps_, simd),
       uniform_words_(program, mp::Purpose::uniforms, uniforms_per_step_, max_steps_, simd),
@@ -71,7 +71,7 @@ TileNoise::TileNoise(const PathProgram& program, int simd)
   }
 }
 
-void TileNoise::fill(mp_tile& tile, int lanes, bool wants_first_block) {
+void TileNoise::fill(mp_tile& tile, int lanes) {
   // A vector loop steps every lane, so even those without a path need numbers in range.
   lanes_ = is_scalar_ ? lanes : MP_TILE_LANES;
   occupied_lanes_ = lanes;
@@ -82,8 +82,7 @@ void TileNoise::fill(mp_tile& tile, int lanes, bool wants_first_block) {
     double* normals = draw_refined(steps);
     double* uniforms = draw_uniforms(steps);
     tile.draw_blocks = code_.draw_blocks;
-    tile.demand = nullptr;
-    if (draws_on_demand_ && (wants_first_block || generator_ == Generator::fast)) {
+    if (has_fast_demand_) {
       draw_demand(steps);
       tile.demand = demand_.data();
     }
@@ -159,17 +158,11 @@ double* TileNoise::draw_uniforms(Range steps) {
 
 // The plugin mirrors these itself.
 void TileNoise::draw_demand(Range steps) {
-  const std::uint32_t* words =
-      generator_ == Generator::fast ? demand_words_.draw(sources_.data(), lanes_, steps) : nullptr;
+  const std::uint32_t* words = demand_words_.draw(sources_.data(), lanes_, steps);
   for (std::uint64_t i = 0; i < steps.count; ++i) {
     const std::uint64_t first = 2 * i * MP_TILE_LANES;
-    if (words == nullptr) {
-      code_.fill_block(philox_, mp::counter(0, mp::Purpose::step_demand, steps.first + i),
-                       sources_.data(), lanes_, &demand_[first]);
-    } else {
-      std::copy_n(words + i * MP_TILE_LANES, MP_TILE_LANES, &demand_[first]);
-      std::ranges::copy(demand_words_.keys(), &demand_[first + MP_TILE_LANES]);
-    }
+    std::copy_n(words + i * MP_TILE_LANES, MP_TILE_LANES, &demand_[first]);
+    std::ranges::copy(demand_words_.keys(), &demand_[first + MP_TILE_LANES]);
   }
 }
 

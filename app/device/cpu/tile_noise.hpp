@@ -18,8 +18,8 @@ class TileNoise {
   [[nodiscard]] std::uint64_t max_steps() const { return max_steps_; }
 
   // Points the tile at the noise of its steps, for at least its first `lanes` lanes. The steps must
-  // not pass a multiple of 64. Philox's first block on demand is drawn only if it is wanted.
-  void fill(mp_tile& tile, int lanes, bool wants_first_block);
+  // not pass a multiple of 64.
+  void fill(mp_tile& tile, int lanes);
 
  private:
   // These take ranges of steps, and give the first one's draws, as [step][slot][lane].
@@ -37,7 +37,7 @@ class TileNoise {
   mp::Philox philox_;
   Generator generator_;
   bool has_float_normals_;
-  bool draws_on_demand_;
+  bool has_fast_demand_;
   const NoiseCode& code_;
   std::uint64_t normals_per_step_;
   std::uint64_t uniforms_per_step_;

@@ -43,7 +43,7 @@ void TileWalker::run(const mp_job& job, Control& control) {
         regathers && before > 0 ? std::min(interval.end_after(step), job.end_step) : job.end_step;
     advance(job, {step, end - step}, &control);
     if (regathers && regathers_often_) {
-      interval.record(end - step, before, running_.size());
+      interval.record(end - step, before, running_.size(), !has_found_no_vectors());
       first_interval_ = step == job.first_step ? interval : first_interval_;
     }
     control.settled_steps.fetch_add((end - step) * job.paths, std::memory_order_relaxed);
@@ -221,8 +221,7 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
     const std::uint64_t end = std::min(next_check(tile.first_step), steps.end());
     for (; tile.first_step < end; tile.first_step += tile.steps) {
       tile.steps = std::min(noise_.max_steps(), end - tile.first_step);
-      // A block for every lane costs as much as a few that are drawn singly.
-      noise_.fill(tile, static_cast<int>(members.size()), by_path && running_lanes() > 8);
+      noise_.fill(tile, static_cast<int>(members.size()));
       const auto keep = [&](double* kept, std::size_t rows) { for_rows_of(kept, rows, copy_out); };
       if (job.tape != nullptr) {
         step_and_tape(job, tile, layout, members, keep);

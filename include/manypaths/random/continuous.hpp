@@ -57,6 +57,8 @@ MP_FN double fine_uniform(auto& in) {
   return from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
 }
 
+MP_FN double fine_exponential(auto& in) { return -log_of(reduce_normal_log(fine_uniform(in))); }
+
 // The bits of normal_quantile, with a branch to the part that is needed.
 MP_FN double fine_normal(auto& in) {
   const double p = fine_uniform(in);
@@ -171,7 +173,12 @@ MP_FN detail::Draw<In> exponential(In& in, detail::Given<In> given_rate = 1) {
   if constexpr (is_single<Draw<In>>) {
     return -log(uniform(in)) / rate;
   } else {
-    const double length = -log_of(reduce_normal_log(fine_uniform(in)));
+    double length = 0;
+    if constexpr (requires { in.standard_exponential(); }) {
+      length = in.standard_exponential();
+    } else {
+      length = fine_exponential(in);
+    }
     return !is_fused_build ? length / rate : length * (1 / rate);
   }
 }

@@ -26,14 +26,7 @@ class Stream {
         flip_((path & mirror) != 0 ? ~0U : 0U),
         purpose_(purpose) {}
 
-  // Before any draw, this supplies Philox's first block, as a path without a mirror has it.
-  MP_FN void open_with_block(std::uint64_t first, std::uint64_t second) {
-    first_ = first;
-    spare_ = second;
-    has_first_ = true;
-  }
-
-  // Likewise the step's word, and the key from fast_demand_key.
+  // Before any draw, this supplies the step's word, and the key from fast_demand_key.
   MP_FN void open_fast(std::uint32_t word, std::uint64_t key) {
     first_ = word;
     spare_ = key;
@@ -59,6 +52,19 @@ class Stream {
       ++pairs_drawn_;
     }
     return is_below;
+  }
+
+  [[nodiscard]] MP_FN std::uint32_t position() const { return pairs_drawn_; }
+
+  // For a caller that has the next pair already. It must have the whole of each block of Philox.
+  MP_FN void skip() { ++pairs_drawn_; }
+
+  // Makes up for that, so that the stream can go on by itself.
+  MP_FN void recover_block() {
+    if (!is_fast_ && pairs_drawn_ % 2 == 1) {
+      --pairs_drawn_;
+      bits();
+    }
   }
 
   // Goes on from where a copy of this stream has got to.
@@ -96,9 +102,6 @@ class Stream {
     if (pairs_drawn_ % 2 == 1) {
       return spare;
     }
-    if (Served == Generators::both && has_first_ && pairs_drawn_ == 0) {
-      return first_;
-    }
     const PhiloxBlock block =
         (*philox_)(counter(path_, purpose_, step_, pairs_drawn_ / 2 % counter_details));
     spare = std::uint64_t{block.word[3]} << 32 | block.word[2];
@@ -113,7 +116,6 @@ class Stream {
   std::uint32_t flip_;
   std::uint32_t pairs_drawn_ = 0;
   Purpose purpose_;
-  bool has_first_ = false;
   bool is_fast_ = false;
 };
 
@@ -146,6 +148,7 @@ class SourceFor : public Source {
 
   MP_FN std::uint64_t bits() { return Source::bits<Served>(); }
   MP_FN bool take_if_below(std::uint32_t limit) { return stream_.take_if_below<Served>(limit); }
+  MP_FN Stream& stream() { return stream_; }
   MP_FN void catch_up(const SourceFor& copy) { stream_.catch_up<Served>(copy.stream_); }
 };
 

@@ -20,8 +20,7 @@ struct JobInputs {
         segment(job.calendar.segments != nullptr ? *job.calendar.segments : endless_segment(job.dt),
                 job.calendar.event_counts),
         tallies(job.scores),
-        tables(job.tables),
-        is_fast((job.features & MP_FEATURE_FAST_NOISE) != 0) {
+        tables(job.tables) {
     // A step reads a rule for early exercise whether or not there is one.
     if constexpr (HasBasis<Model>) {
       static constexpr double no_rule[1 + number_count<typename Model::Basis>]{};
@@ -60,7 +59,6 @@ struct JobInputs {
   TimeSegment<Scalar> segment;
   mp_scores tallies;
   const double* tables;
-  bool is_fast;
 };
 
 }  // namespace mp::detail

@@ -1,6 +1,7 @@
 // The streams on demand of many paths in one step, read side by side.
 #pragma once
 
+#include <cstring>
 #include <manypaths/detail/cpu/lanes.hpp>
 #include <manypaths/random/stream.hpp>
 
@@ -20,6 +21,25 @@ inline void in_first_lanes(int count, const auto& work) {
 }
 
 struct LaneStreams {
+  void open(const mp_job& job, const mp_tile& tile, const Philox& philox) {
+    const std::uint64_t mirror = job.mirror;
+    shared = {&philox, tile.draw_blocks, 0, (job.features & MP_FEATURE_FAST_NOISE) != 0,
+              mirror != 0};
+    in_all_lanes([&](int lane) {
+      path[lane] = tile.path[lane] & ~mirror;
+      flip[lane] = (tile.path[lane] & mirror) != 0 ? ~std::uint64_t{0} : 0;
+    });
+  }
+
+  // To the tile's step number `i`.
+  void go_to(const mp_tile& tile, std::uint64_t i) {
+    shared.step = static_cast<std::uint32_t>(tile.first_step + i);
+    if (tile.demand != nullptr) {
+      std::memcpy(fast_word, tile.demand + 2 * i * lanes, sizeof fast_word);
+      std::memcpy(fast_key, tile.demand + (2 * i + 1) * lanes, sizeof fast_key);
+    }
+  }
+
   void copy_lane(const LaneStreams& from, int lane, int to) {
     path[to] = from.path[lane];
     flip[to] = from.flip[lane];

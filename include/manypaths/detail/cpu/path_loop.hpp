@@ -2,6 +2,7 @@
 #pragma once
 
 #include <manypaths/detail/cpu/job_inputs.hpp>
+#include <manypaths/detail/cpu/workspace.hpp>
 
 namespace mp::detail {
 
@@ -9,24 +10,24 @@ namespace mp::detail {
 // take turns, which lets the processor overlap their steps.
 template <class Model>
 void step_by_path(const mp_job& job, const mp_tile& shared_tile) {
-  using Draws =
-      DrawContext<typename Traits<Model>::Place, Traits<Model>::on_demand, Generators::both>;
+  constexpr bool on_demand = Traits<Model>::on_demand;
+  using Usual = DrawContext<typename Traits<Model>::Place, on_demand, Generators::both>;
+  using Draws = std::conditional_t<on_demand, DrawsAhead<Usual>, Usual>;
   const JobInputs<Model> inputs(job);
   const mp_tile tile = shared_tile;
   auto* states = reinterpret_cast<typename Model::State*>(tile.state);
   const LaneSet given = lanes_where([&](int lane) { return tile.status[lane] == MP_RUNNING; });
   LaneSet running = given;
+  DrawnAhead* ahead =
+      on_demand && tile.draw_blocks != nullptr ? &workspace_of(tile).drawn_ahead : nullptr;
+  if (ahead != nullptr) {
+    ahead->streams.open(job, tile, inputs.settings.philox);
+  }
   for (std::uint64_t i = 0; i < tile.steps && running != 0; ++i) {
+    const std::uint32_t pairs = ahead != nullptr ? ahead->draw(tile, i, std::popcount(running)) : 0;
     for_each_lane(running, [&](int lane) {
-      const auto open = [&](auto& stream) {
-        const std::uint64_t first = 2 * i * lanes + lane;
-        if (inputs.is_fast) {
-          stream.open_fast(static_cast<std::uint32_t>(tile.demand[first]),
-                           tile.demand[first + lanes]);
-        } else if (tile.demand != nullptr) {
-          stream.open_with_block(tile.demand[first], tile.demand[first + lanes]);
-        }
-      };
+      const PathOpening open{tile.demand != nullptr ? tile.demand + 2 * i * lanes + lane : nullptr,
+                             ahead, pairs, lane};
       const int status = inputs.template step<Draws>(states[lane], tile, i, lane, tile.path[lane],
                                                      PlainLookup{}, open);
       if (status != MP_RUNNING) {

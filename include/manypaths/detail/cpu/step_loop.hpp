@@ -57,7 +57,8 @@ class StepLoop {
     store_column(state, to + lane, lanes);
     if constexpr (HasTallies<Model>) {
       own_scores.report(scores, lane);
-      if (own_scores.has_overflowed()) {
+      // A failure changes the draws after it, which the scores may show.
+      if (own_scores.has_overflowed() || outcomes[lane] == MP_FAILED) {
         requests.ask_to_step_alone();
       }
     }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
-#include <manypaths/detail/cpu/requests.hpp>
+#include <manypaths/detail/cpu/workspace.hpp>
 
 namespace mp::detail {
 
@@ -11,22 +10,14 @@ template <bool Draws>
 class StepPasses {
  public:
   StepPasses(const mp_job& job, const mp_tile& tile, const Philox& philox)
-      : requests_(*static_cast<Requests*>(tile.workspace)),
-        demand_(tile.demand),
-        first_step_(tile.first_step) {
-    static_assert(sizeof(Requests) <= MP_TILE_WORKSPACE_BYTES);
+      : requests_(workspace_of(tile).requests), tile_(tile) {
     requests_.grids = job.grids;
     for (PlacedPoints& placed : requests_.placed) {
       placed.axis = nullptr;
     }
-    LaneStreams& streams = requests_.streams;
-    const std::uint64_t mirror = job.mirror;
-    streams.shared = {&philox, tile.draw_blocks, 0, (job.features & MP_FEATURE_FAST_NOISE) != 0,
-                      mirror != 0};
-    in_all_lanes([&](int lane) {
-      streams.path[lane] = tile.path[lane] & ~mirror;
-      streams.flip[lane] = (tile.path[lane] & mirror) != 0 ? ~std::uint64_t{0} : 0;
-    });
+    if constexpr (Draws) {
+      requests_.streams.open(job, tile, philox);
+    }
   }
 
   [[nodiscard]] Requests& requests() const { return requests_; }
@@ -49,17 +40,13 @@ class StepPasses {
   void begin(std::uint64_t i) {
     Requests& all = requests_;
     all.round = 0;
-    all.streams.shared.step = static_cast<std::uint32_t>(first_step_ + i);
-    if (all.streams.shared.is_fast && demand_ != nullptr) {
-      std::memcpy(all.streams.fast_word, demand_ + 2 * i * lanes, sizeof all.streams.fast_word);
-      std::memcpy(all.streams.fast_key, demand_ + (2 * i + 1) * lanes, sizeof all.streams.fast_key);
-    }
+    all.streams.go_to(tile_, i);
     const std::int64_t pairs = all.usual_pairs;
     in_all_lanes([&](int lane) {
       all.answered[lane] = all.pairs_served[lane] = 0;
       all.pairs_supplied[lane] = pairs;
     });
-    if (pairs > 0) {
+    if (Draws && pairs > 0) {
       all.streams.read(lanes, all.pairs_served, static_cast<int>(pairs), all.pairs);
     }
   }
@@ -152,8 +139,7 @@ class StepPasses {
   }
 
   Requests& requests_;
-  const std::uint64_t* demand_;
-  std::uint64_t first_step_;
+  const mp_tile& tile_;
 };
 
 }  // namespace mp::detail
