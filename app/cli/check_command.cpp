@@ -16,6 +16,7 @@
 #include "model/compiler_reports.hpp"
 #include "model/origin.hpp"
 #include "model/toolchain.hpp"
+#include "model/vector_report.hpp"
 #include "plan/float32_bias.hpp"
 #include "plan/inputs.hpp"
 #include "plan/soundness.hpp"
@@ -56,7 +57,7 @@ class Findings {
 // The model, and what the compilers say of its source.
 struct Inspected {
   Plugin plugin;
-  std::optional<std::string> messages;
+  std::optional<Built> built;
   std::string architecture;  // empty without nvcc
 };
 
@@ -83,7 +84,7 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   };
   const auto inspected = [&](const Plugin& plugin, const Built& built) {
     return Inspected{
-        plugin, built.messages,
+        plugin, built,
         built.architectures.empty() ? "" : "sm_" + std::string(split(architecture, '-')[0])};
   };
   if (is_source(model)) {
@@ -102,13 +103,15 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
 }
 
 // Empty if the loop is vectorised.
-std::string why_scalar(const Plan& plan, const std::string& messages) {
+std::string why_scalar(const Plan& plan, const Built& built) {
   const Plugin& plugin = plan.model.plugin;
-  if (plugin.draws_on_demand()) {
-    return "the step draws on demand";
-  }
-  if (!plugin.tallies().empty() || !pack_grids(plugin, plan.inputs.tables).empty()) {
-    return plugin.tallies().empty() ? "the model reads a field" : "the model has tallies";
+  for (const ListSize& list : list_sizes(plugin.state())) {
+    if (list.capacity > MP_SHORT_LIST_SLOTS) {
+      return fmt::format(
+          "the list {} has over {} slots, and so lives in memory, where it costs only what it "
+          "holds",
+          list.name.substr(0, list.name.rfind('.')), MP_SHORT_LIST_SLOTS);
+    }
   }
   if (plugin.widest_simd(best_simd()) > MP_SIMD_SCALAR &&
       plugin.cpu_code(plugin.widest_simd(best_simd()))->is_scalar != 0) {
@@ -121,14 +124,23 @@ std::string why_scalar(const Plan& plan, const std::string& messages) {
     return fmt::format("two nodes of the table {} lie so close together that a look-up must search",
                        searched[0]);
   }
-  return why_step_loop_is_scalar(messages, plugin.is_single());
+  for (std::size_t slot = 0; slot < plan.inputs.tables.size(); ++slot) {
+    if (const NamedTable& named = plan.inputs.tables[slot];
+        !plugin.is_field(slot) && goes_as_grid(plugin, slot, named.table)) {
+      return fmt::format(
+          "the table {} is too large to be indexed; give it a rule, such as mp::Edges::flat, which "
+          "makes it a field",
+          named.name);
+    }
+  }
+  return why_step_loop_is_scalar(built, plugin.is_single(), plugin.is_fused());
 }
 
-void report_vectors(const Plan& plan, const std::string& messages) {
+void report_vectors(const Plan& plan, const Built& built) {
   constexpr const char* topic = "vectors";
   if (best_simd() == MP_SIMD_SCALAR) {
     Findings::skipped(topic, "this processor has no AVX2");
-  } else if (const std::string reason = why_scalar(plan, messages); reason.empty()) {
+  } else if (const std::string reason = why_scalar(plan, built); reason.empty()) {
     Findings::ok(topic, fmt::format("the CPU's loop over paths is vectorised ({})",
                                     simd_names[best_simd()]));
   } else {
@@ -138,7 +150,7 @@ void report_vectors(const Plan& plan, const std::string& messages) {
 
 void report_kernel(const Inspected& model) {
   constexpr const char* topic = "kernel";
-  const std::optional<KernelResources> kernel = kernel_resources(*model.messages);
+  const std::optional<KernelResources> kernel = kernel_resources(model.built->messages);
   if (!kernel) {
     Findings::skipped(topic, model.architecture.empty()
                                  ? "no working nvcc was found (set MANYPATHS_NVCC)"
@@ -277,10 +289,10 @@ ExitStatus check(const Arguments& arguments) {
   tell_diagnostics(plan.notes);
 
   Findings findings;
-  if (model.messages) {
-    findings.test("compiler", first_grave_warning(*model.messages),
+  if (model.built) {
+    findings.test("compiler", first_grave_warning(model.built->messages),
                   "g++ sees no unset value and no index out of range");
-    report_vectors(plan, *model.messages);
+    report_vectors(plan, *model.built);
     report_kernel(model);
   } else {
     Findings::skipped("compiler",

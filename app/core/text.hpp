@@ -31,4 +31,8 @@ std::string with_commas(unsigned long long count);
 std::string counted(unsigned long long count, std::string_view noun);
 std::string byte_size(double bytes);
 
+inline bool has(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 }  // namespace manypaths

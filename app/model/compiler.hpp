@@ -16,6 +16,7 @@ struct Built {
   std::vector<std::filesystem::path> inputs;  // every file that the compilers read
   std::string messages;                       // their warnings and reports
   std::vector<std::string> architectures;     // that nvcc could make of those asked for
+  std::string loop_listing{};                 // with BuildOptions::reports; see loop_listing.hpp
 };
 
 // Code that was wanted cannot be compiled.

@@ -20,17 +20,14 @@ std::string without_remarks(const std::string& messages);
 // The first warning that the model reads what is unset or out of range; empty if there is none.
 std::string first_grave_warning(const std::string& messages);
 
-// The next two need BuildOptions::reports.
-// Why g++ left the CPU's loop over paths scalar, in the user's terms; empty if it vectorised it.
-std::string why_step_loop_is_scalar(const std::string& messages, bool is_single);
-
 struct KernelResources {
   int registers;
   int local_bytes;
   int spilled_bytes;
 };
 
-// Of the kernel with the least local memory, since the others run only if they need little more.
+// This needs BuildOptions::reports. Of the kernel with the least local memory, since the others run
+// only if they need little more.
 std::optional<KernelResources> kernel_resources(const std::string& messages);
 
 }  // namespace manypaths

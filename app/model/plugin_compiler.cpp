@@ -70,7 +70,8 @@ Compiler::Words PluginCompiler::command_without_files(bool is_gnu) const {
     add(command, "--param=dse-max-alias-queries-per-store=4096;--param=dse-max-object-size=4096");
   }
   if (is_gnu && options_.reports) {
-    add(command, "-fopt-info-vec-optimized-missed-internals");
+    add(command,
+        "-fopt-info-vec-optimized-missed-internals;-fdump-tree-ifcvt-lineno-blocks=loops.txt");
   }
   add(command, "-pipe;-fPIC;-fvisibility=hidden");
   return command;
@@ -152,6 +153,9 @@ Built PluginCompiler::build(const std::filesystem::path& folder) const {
     link.push_back(installation_folder() / "lib/cmake/manypaths/gpu_binary.cpp");
   }
   accept(execute(link, folder), built, source_.file);
+  if (gnu && options_.reports && std::filesystem::exists(folder / "loops.txt")) {
+    built.loop_listing = read_file(folder / "loops.txt");
+  }
   built.inputs = read_dependencies(read_file(folder / "host.d"));
   // The files of this folder are all made here.
   std::erase_if(built.inputs, [&](const std::filesystem::path& input) {

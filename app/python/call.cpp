@@ -20,7 +20,7 @@ Call::Call(std::shared_ptr<ThreadPool> threads, Work&& work)
           progress_ = progress;
         };
         throw_if_stopped(stop_.get_token());
-        return work({keep("note"), keep("alert"), keep("compiler"), note_progress},
+        return work({keep("note"), keep("advice"), keep("alert"), keep("compiler"), note_progress},
                     stop_.get_token());
       }),
       answer_(work_.get_future()),
@@ -51,10 +51,11 @@ void bind_calls(nb::module_& module) {
              return nb::make_tuple(progress.at_start, progress.settled, progress.all);
            })
       .def("take_messages", [](Call& call) {
+        using namespace std::string_view_literals;
         nb::list messages;
         for (const auto& [kind, text] : call.take_messages()) {
           messages.append(nb::make_tuple(
-              kind, to_str(std::string_view(kind) == "alert" ? with_keywords(text) : text)));
+              kind, to_str(kind == "alert"sv || kind == "advice"sv ? with_keywords(text) : text)));
         }
         return messages;
       });

@@ -68,7 +68,7 @@ class Call {
 
   [[nodiscard]] ProgressReport progress() const;
 
-  // Each as its kind, which is "note", "alert" or "compiler", and its text.
+  // Each as its kind, which is "note", "advice", "alert" or "compiler", and its text.
   [[nodiscard]] std::vector<std::pair<const char*, std::string>> take_messages();
 
  private:

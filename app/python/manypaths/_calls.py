@@ -85,6 +85,8 @@ def finish(
     for kind, text in call.take_messages():
         if kind == "note":
             _log.info("%s", text)
+        elif kind == "advice":
+            _log.log(logging.INFO if quiet else logging.WARNING, "%s", text)
         elif kind == "alert":
             warn("lost_work", text)
         elif text and not quiet:

@@ -152,7 +152,7 @@ MP_FN double pow(double x, double y) {
   using namespace detail;
   const double square = x * x;
   const double product = square * pick(y == 2, 1, pick(y == 3, x, square));
-  const bool is_product = is_fused_build && ((y == 2) | (y == 3) | (y == 4));
+  const bool is_product = is_fused_build && pick(y == floor(y), abs(y - 3), 2) <= 1;
 #ifdef __CUDA_ARCH__
   if (is_product) {
     return product;

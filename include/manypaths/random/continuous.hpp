@@ -73,11 +73,22 @@ struct Attempt {
   double verdict;  // 1 to accept it, -1 to try again, and 0 if only Sampler::draw can tell
 };
 
+// x, for use in a condition. g++ 12 cannot vectorise a choice by two conditions that all lanes
+// share, so a context of the CPU's vector loop hides that they do.
+template <class Number>
+MP_FN Number per_lane([[maybe_unused]] auto& in, Number x) {
+  if constexpr (requires { in.per_lane(x); }) {
+    return in.per_lane(x);
+  } else {
+    return x;
+  }
+}
+
 // A context of the CPU's vector loop cannot run a sampler's loop, and asks for the value instead.
 template <class Sampler, class In>
 MP_FN double draw_or_ask(In& in, double a, double b) {
   if constexpr (requires { in.template ask<Sampler>(a, b); }) {
-    return in.template ask<Sampler>(a, b);
+    return in.template ask<Sampler>(in.per_lane(a), in.per_lane(b));
   } else {
     return Sampler::draw(in, a, b);
   }
@@ -167,7 +178,7 @@ template <class In>
 MP_FN detail::Draw<In> exponential(In& in, detail::Given<In> given_rate = 1) {
   using namespace detail;
   const Draw<In> rate = given_rate.value;
-  if (!(rate > 0 && rate < infinity)) {
+  if (const auto own = per_lane(in, rate); !(own > 0 && own < infinity)) {
     return fail_draw(in, "mp::exponential needs a finite rate above 0");
   }
   if constexpr (is_single<Draw<In>>) {

@@ -82,7 +82,7 @@ MP_FN void multinomial(In& in, detail::Given<In> all_trials,
   static_assert(!std::is_integral_v<Number>,
                 "mp::multinomial needs an array of Real for its counts");
   using Scalar = detail::Draw<In>;
-  Scalar trials = all_trials.value;
+  Scalar trials = detail::per_lane(in, all_trials.value);
   Scalar suffix_sums[Count];
   Scalar total = 0;
   MP_UNROLL
@@ -90,8 +90,9 @@ MP_FN void multinomial(In& in, detail::Given<In> all_trials,
     total += weights[i] >= 0 ? Scalar(weights[i]) : Scalar(not_a_number());
     suffix_sums[i] = total;
   }
-  const bool is_good = total > 0 && total < infinity && trials >= 0 && trials <= largest_count &&
-                       trials == floor(trials);
+  total = detail::per_lane(in, total);
+  const bool is_good = (total > 0) & (total < infinity) & (trials >= 0) &
+                       (trials <= largest_count) & (trials == floor(trials));
   if (!is_good) {
     detail::fail_draw(in,
                       "mp::multinomial needs 0 to 1e15 whole trials, and finite weights of at "

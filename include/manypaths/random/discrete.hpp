@@ -378,7 +378,7 @@ MP_FN Real total_weight(const Weight (&weights)[Count]) {
 
 template <class In>
 MP_FN detail::Draw<In> poisson(In& in, detail::Given<In> given_mean) {
-  const auto mean = given_mean.value;
+  const auto mean = detail::per_lane(in, given_mean.value);
   if (detail::draws_zero(in, mean)) {
     return 0;
   }
@@ -389,8 +389,8 @@ MP_FN detail::Draw<In> poisson(In& in, detail::Given<In> given_mean) {
 template <class In>
 MP_FN detail::Draw<In> binomial(In& in, detail::Given<In> given_trials,
                                 detail::Given<In> given_chance) {
-  const auto trials = given_trials.value;
-  const auto chance = given_chance.value;
+  const auto trials = detail::per_lane(in, given_trials.value);
+  const auto chance = detail::per_lane(in, given_chance.value);
   if (!(trials >= 0 && trials <= largest_count && trials == floor(trials) && chance >= 0 &&
         chance <= 1)) {
     return detail::fail_draw(in,
@@ -406,8 +406,8 @@ MP_FN detail::Draw<In> binomial(In& in, detail::Given<In> given_trials,
 template <class In>
 MP_FN detail::Draw<In> negative_binomial(In& in, detail::Given<In> given_successes,
                                          detail::Given<In> given_chance) {
-  const auto successes = given_successes.value;
-  const auto chance = given_chance.value;
+  const auto successes = detail::per_lane(in, given_successes.value);
+  const auto chance = detail::per_lane(in, given_chance.value);
   if (!(chance > 0 && chance <= 1 && successes >= 0)) {
     return detail::fail_draw(
         in,
@@ -421,7 +421,7 @@ template <int Count, class Weight>
   requires std::is_same_v<detail::Unfused<Weight>, detail::ScalarFor<Weight>>
 MP_FN int categorical(auto& in, const Weight (&weights)[Count]) {
   const auto total = detail::total_weight<Weight>(weights);
-  if (is_nan(total)) {
+  if (is_nan(detail::per_lane(in, detail::Unfused<Weight>(total)))) {
     detail::fail_draw(in, "mp::categorical needs finite weights of at least 0, not all 0");
     return 0;
   }

@@ -49,6 +49,13 @@ class LaneDraws : public Base {
     return Base::source();
   }
 
+  template <class Number>
+  [[nodiscard]] Number per_lane(Number x) const {
+    const auto value = static_cast<double>(x);
+    return __builtin_constant_p(value) != 0 ? x
+                                            : Number(from_bits(to_bits(value) | requests_->zero()));
+  }
+
   // For draws_zero. After a request, the next pair would have to be supplied anew.
   bool peeks_below(bool is_small, std::uint32_t limit) {
     has_counted_ = true;

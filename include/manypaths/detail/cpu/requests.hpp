@@ -57,7 +57,8 @@ struct Requests {
 // every index is a constant; the compiler drops the entries that no use can reach.
 class LaneRequests {
  public:
-  LaneRequests(const Requests& all, int lane) : answers_left_(all.answered[lane]) {
+  LaneRequests(const Requests& all, int lane)
+      : answers_left_(all.answered[lane]), zero_(static_cast<std::uint64_t>(answers_left_) >> 63) {
     MP_UNROLL
     for (int i = 0; i < Requests::max_pairs; ++i) {
       pairs_[i] = all.pairs[i][lane];
@@ -102,6 +103,8 @@ class LaneRequests {
     answers_left_ = -1;
   }
 
+  // The compiler cannot tell that it is the same in all lanes.
+  [[nodiscard]] std::uint64_t zero() const { return zero_; }
   [[nodiscard]] std::int64_t requests() const { return requests_; }
 
   void report(Requests& all, int lane) const {
@@ -128,6 +131,7 @@ class LaneRequests {
   std::uint64_t pairs_[Requests::max_pairs];
   double answers_[Requests::max_answers];
   std::int64_t answers_left_;
+  std::uint64_t zero_;
   std::int64_t requests_ = 0;
   std::uint64_t server_ = 0;
   std::int64_t table_ = 0;
