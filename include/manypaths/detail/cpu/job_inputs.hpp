@@ -38,19 +38,17 @@ struct JobInputs {
             HasTallies<Model> ? tally_words(tallies, 0, path) : nullptr};
   }
 
-  // Takes the tile's step number `i` for one lane, and gives the path's status. Draws is the part
-  // of the context that draws on demand, which `opening` is for.
+  // For one lane in the tile's step number `i`. Draws is the part that draws on demand, which
+  // `opening` is for.
   template <class Draws, class Lookup>
-  [[nodiscard]] int step(typename Model::State& state, const mp_tile& tile, std::uint64_t i,
-                         int lane, std::uint64_t path, const Lookup& lookup,
-                         const auto& opening) const {
+  [[nodiscard]] StepContext<Draws, Traits<Model>::normals, Traits<Model>::uniforms, double, lanes>
+  context(const mp_tile& tile, std::uint64_t i, int lane, std::uint64_t path, const Lookup& lookup,
+          const auto& opening) const {
     const auto number = static_cast<std::uint32_t>(tile.first_step + i);
-    StepContext<Draws, Traits<Model>::normals, Traits<Model>::uniforms, double, lanes> input(
-        Position<typename Traits<Model>::Settings, Lookup>(
-            settings, tables, facts(path, number, segment.during(number)), lookup),
-        tile.normals + i * Traits<Model>::normals * lanes + lane,
-        tile.uniforms + i * Traits<Model>::uniforms * lanes + lane, opening);
-    return Path<Model>::step(state, constants, input);
+    return {Position<typename Traits<Model>::Settings, Lookup>(
+                settings, tables, facts(path, number, segment.during(number)), lookup),
+            tile.normals + i * Traits<Model>::normals * lanes + lane,
+            tile.uniforms + i * Traits<Model>::uniforms * lanes + lane, opening};
   }
 
   alignas(64) std::conditional_t<ForVectors && sizeof(Constants) <= 65536, Constants,

@@ -8,44 +8,69 @@
 
 namespace mp::detail {
 
+template <class Model, class Target>
+class LaneDraws;
+
+template <class Model, class Target>
+struct LaneLookup : VectorLookup<Model> {
+  using FieldReader = LaneDraws<Model, Target>;
+};
+
+template <class Model, class Target>
+using LaneBase = DrawContext<Position<SettingsOf<Model>, LaneLookup<Model, Target>>,
+                             Traits<Model>::on_demand, Generators::both>;
+
+struct LaneOpening {
+  const Requests* requests;
+  int lane;
+};
+
 // Target::serve<server> is that server, compiled for the loop's vectors.
 template <class Model, class Target>
-class LaneLookup : public VectorLookup<Model> {
- public:
-  LaneLookup(const VectorLookup<Model>& tables, LaneRequests& requests)
-      : VectorLookup<Model>(tables), requests_(&requests) {}
+class LaneDraws : public LaneBase<Model, Target> {
+  using Base = LaneBase<Model, Target>;
 
-  template <std::uint32_t Rules, int Axes>
-  [[nodiscard]] double field(const mp_grid& grid, int slot,
-                             const GridPoint<double, Axes>& point) const {
-    return requests_->request(Target::template serve<serve_field<Rules, Axes>>, slot, point.at,
-                              grid.least);
+ public:
+  LaneDraws(const auto& position, Purpose purpose, LaneOpening opening)
+      : Base(position, purpose, [](Stream& /*stream*/) {}),
+        requests_(*opening.requests, opening.lane) {}
+
+  // What a copy asks for or scores would be lost.
+  LaneDraws(const LaneDraws& other) : Base(other), requests_(other.requests_) {
+    other.requests_.ask_to_step_alone();
+  }
+  LaneDraws& operator=(const LaneDraws&) = delete;
+  ~LaneDraws() = default;
+
+  void report(Requests& all, typename LaneScores<Model>::All& scores, int lane, int status) const {
+    if constexpr (HasTallies<Model>) {
+      scores_.report(scores, lane);
+      // A failure changes the draws after it, which the scores may show.
+      if (scores_.has_overflowed() || status == MP_FAILED) {
+        requests_.ask_to_step_alone();
+      }
+    }
+    requests_.report(all, lane);
   }
 
- private:
-  LaneRequests* requests_;
-};
+  template <std::uint32_t Rules, int Axes>
+  [[nodiscard]] double read_from_grid(const mp_grid& grid, int slot,
+                                      const GridPoint<double, Axes>& point) const {
+    return requests_.request(Target::template serve<serve_field<Rules, Axes>>, slot, grid.least,
+                             point.at[0], Axes > 1 ? point.at[1 % Axes] : 0,
+                             Axes > 2 ? point.at[2 % Axes] : 0, Axes > 3 ? point.at[3 % Axes] : 0);
+  }
 
-template <class Model>
-struct LaneOpening {
-  LaneRequests* requests;
-  LaneScores<Model>* scores;
-};
+  template <std::uint32_t Rules>
+  [[nodiscard]] auto read_from_grid(const mp_grid& grid, int /*slot*/,
+                                    const auto& point_with_slopes) const {
+    return grid_value<Rules>(grid, point_with_slopes);
+  }
 
-template <class Model, class Target,
-          class Base = DrawContext<Position<SettingsOf<Model>, LaneLookup<Model, Target>>,
-                                   Traits<Model>::on_demand, Generators::both>>
-class LaneDraws : public Base {
- public:
-  LaneDraws(const auto& position, Purpose purpose, const LaneOpening<Model>& opening)
-      : Base(position, purpose, [](Stream& /*stream*/) {}),
-        requests_(opening.requests),
-        scores_(opening.scores) {}
-
-  std::uint64_t bits() { return requests_->draw_pair(); }
+  std::uint64_t bits() { return requests_.draw_pair(); }
 
   SourceFor<Generators::both>& source() {
-    requests_->ask_to_step_alone();
+    requests_.ask_to_step_alone();
     return Base::source();
   }
 
@@ -53,14 +78,14 @@ class LaneDraws : public Base {
   [[nodiscard]] Number per_lane(Number x) const {
     const auto value = static_cast<double>(x);
     return __builtin_constant_p(value) != 0 ? x
-                                            : Number(from_bits(to_bits(value) | requests_->zero()));
+                                            : Number(from_bits(to_bits(value) | requests_.zero()));
   }
 
   // For draws_zero. After a request, the next pair would have to be supplied anew.
   bool peeks_below(bool is_small, std::uint32_t limit) {
     has_counted_ = true;
-    if (is_small && requests_->requests() == 0 && requests_->look_at_pair() >> 32 < limit) {
-      requests_->draw_pair();
+    if (is_small && requests_.requests() == 0 && requests_.look_at_pair() >> 32 < limit) {
+      requests_.draw_pair();
       return true;
     }
     return false;
@@ -80,19 +105,18 @@ class LaneDraws : public Base {
       if (!Sampler::takes(a, b)) {
         return Sampler::without_draw(*this, a, b);
       }
-      // Only a loop that g++ has not vectorised gets here, which might never end on likely values.
-      if (requests_->requests() > 1000) {
-        return draw_apart<Sampler>(requests_->draw_pair(), a, b);
+      if (requests_.requests() > LaneRequests::endless) {
+        return draw_apart<Sampler>(requests_.draw_pair(), a, b);
       }
-      return requests_->request(Target::template serve<serve_sampler<Sampler>>, 0, {a, b},
-                                Sampler::likely(a, b));
+      return requests_.request(Target::template serve<serve_sampler<Sampler>>, 0,
+                               Sampler::likely(a, b), a, b);
     }
   }
 
   template <int Index, int Axes, class... Numbers>
   void tally(TallyName<Index, Axes> /*name*/, Numbers... numbers) const {
     if constexpr (scores_tallies && sizeof...(numbers) == Axes + 1) {
-      scores_->add(Index, {value_of(static_cast<InDoubles<Numbers>>(numbers))...});
+      scores_.add(Index, value_of(static_cast<InDoubles<Numbers>>(numbers))...);
     }
   }
 
@@ -104,8 +128,8 @@ class LaneDraws : public Base {
     return Sampler::draw(source, a, b);
   }
 
-  LaneRequests* requests_;
-  LaneScores<Model>* scores_;
+  mutable LaneRequests requests_;
+  mutable LaneScores<Model> scores_;
   bool has_counted_ = false;
 };
 

@@ -29,27 +29,16 @@ class LaneScores {
     std::int64_t count[lanes];
   };
 
-  template <int Count>
-  void add(int tally, const double (&given)[Count]) {
-    MP_UNROLL
-    for (int i = capacity * numbers - 1; i >= numbers; --i) {
-      scores_[i] = scores_[i - numbers];
-    }
-    scores_[0] = tally;
-    MP_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      scores_[1 + i] = given[i];
-    }
+  void add(int tally, auto... given) {
+    move_down<capacity * numbers - 1>();
+    put<0>(tally, given...);
     ++count_;
   }
 
   [[nodiscard]] bool has_overflowed() const { return count_ > capacity; }
 
   void report(All& all, int lane) const {
-    MP_UNROLL
-    for (int i = 0; i < capacity * numbers; ++i) {
-      all.scores[i][lane] = scores_[i];
-    }
+    copy_out<capacity * numbers - 1>(all, lane);
     all.count[lane] = count_;
   }
 
@@ -67,6 +56,31 @@ class LaneScores {
   }
 
  private:
+  // With loops here, g++ would leave the scores in memory for too long.
+  template <int Last>
+  void move_down() {
+    if constexpr (Last >= numbers) {
+      scores_[Last] = scores_[Last - numbers];
+      move_down<Last - 1>();
+    }
+  }
+
+  template <int First>
+  void put(double number, auto... rest) {
+    scores_[First] = number;
+    if constexpr (sizeof...(rest) > 0) {
+      put<First + 1>(rest...);
+    }
+  }
+
+  template <int Last>
+  void copy_out(All& all, int lane) const {
+    all.scores[Last][lane] = scores_[Last];
+    if constexpr (Last > 0) {
+      copy_out<Last - 1>(all, lane);
+    }
+  }
+
   template <int Tally>
   static void add_to(const double (*rows)[lanes], int lane, const SettingsOf<Model>& settings,
                      std::uint64_t* words) {

@@ -28,8 +28,9 @@ void step_by_path(const mp_job& job, const mp_tile& shared_tile) {
     for_each_lane(running, [&](int lane) {
       const PathOpening open{tile.demand != nullptr ? tile.demand + 2 * i * lanes + lane : nullptr,
                              ahead, pairs, lane};
-      const int status = inputs.template step<Draws>(states[lane], tile, i, lane, tile.path[lane],
-                                                     PlainLookup{}, open);
+      auto input =
+          inputs.template context<Draws>(tile, i, lane, tile.path[lane], PlainLookup{}, open);
+      const int status = Path<Model>::step(states[lane], inputs.constants, input);
       if (status != MP_RUNNING) {
         tile.status[lane] = status;
         tile.steps_taken[lane] = static_cast<std::int64_t>(tile.first_step + i + 1);

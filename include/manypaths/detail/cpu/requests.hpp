@@ -53,85 +53,102 @@ struct Requests {
   std::int64_t usual_pairs;  // that a step reads; it is kept from one tile to the next
 };
 
-// One lane's share of that, in registers. Its arrays are queues that move up at each use, so that
-// every index is a constant; the compiler drops the entries that no use can reach.
-class LaneRequests {
+// A lane's column of an array. g++ cannot vectorise a load under a condition, at an index that
+// differs between lanes, so this loads all rows first and chooses among them. The compiler drops
+// the rows that an index cannot reach.
+template <class Item, int Rows>
+class Column {
  public:
-  LaneRequests(const Requests& all, int lane)
-      : answers_left_(all.answered[lane]), zero_(static_cast<std::uint64_t>(answers_left_) >> 63) {
-    MP_UNROLL
-    for (int i = 0; i < Requests::max_pairs; ++i) {
-      pairs_[i] = all.pairs[i][lane];
-    }
-    MP_UNROLL
-    for (int i = 0; i < Requests::max_answers; ++i) {
-      answers_[i] = all.answers[i][lane];
+  Column(const Item (*rows)[lanes], int lane)
+      : Column(rows, lane, std::make_integer_sequence<int, Rows>{}) {}
+
+  // Any item, if the row lies beyond them.
+  Item operator[](std::int64_t row) const { return from<Rows - 1>(row); }
+
+ private:
+  template <int... Row>
+  Column(const Item (*rows)[lanes], int lane, std::integer_sequence<int, Row...> /*rows*/)
+      : items_{rows[Row][lane]...} {}
+
+  template <int Last>
+  [[nodiscard]] Item from(std::int64_t row) const {
+    const Item last = items_[Last];
+    if constexpr (Last == 0) {
+      return last;
+    } else {
+      const Item earlier = from<Last - 1>(row);
+      return row >= Last ? last : earlier;
     }
   }
+
+  Item items_[Rows];
+};
+
+// One lane's share of the requests, in registers.
+class LaneRequests {
+  static_assert(MP_MAX_AXES == 4);
+
+ public:
+  // A step without a loop of its own never gets this far, which the compiler can tell. One with a
+  // loop may, and needs true random numbers if the loop is to end.
+  static constexpr std::int64_t endless = 1000;
+
+  LaneRequests(const Requests& all, int lane)
+      : pairs_(all.pairs, lane), answers_(all.answers, lane), answered_(all.answered[lane]) {}
 
   [[nodiscard]] std::uint64_t look_at_pair() {
-    pairs_read_ = server_ == 0 ? pairs_drawn_ + 1 : pairs_read_;
-    return pairs_[0];
+    pairs_read_ = server_ == 0 ? draws_ + 1 : pairs_read_;
+    const std::uint64_t pair = pairs_[draws_];
+    return draws_ > endless ? split_mix(pair, draws_) : pair;
   }
 
-  // Beyond the supply it gives other random bits, on which any loop of the model's ends.
   std::uint64_t draw_pair() {
     const std::uint64_t pair = look_at_pair();
-    pairs_drawn_ = server_ == 0 ? pairs_drawn_ + 1 : pairs_drawn_;
-    move_up(pairs_, split_mix(pair, 0));
+    ++draws_;
+    pairs_drawn_ = server_ == 0 ? draws_ : pairs_drawn_;
     return pair;
   }
 
-  template <int Count>
-  double request(Server server, int table, const double (&arguments)[Count], double likely) {
-    const bool is_new = answers_left_ == 0;
+  double request(Server server, int table, double likely, double a, double b = 0, double c = 0,
+                 double d = 0) {
+    const bool is_new = requests_ == answered_;
     server_ = is_new ? reinterpret_cast<std::uint64_t>(server) : server_;
     table_ = is_new ? table : table_;
-    MP_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      arguments_[i] = pick(is_new, arguments[i], arguments_[i]);
-    }
-    const double value = pick(answers_left_ > 0, answers_[0], likely);
-    move_up(answers_, 0.0);
-    --answers_left_;
-    ++requests_;
-    return value;
+    arguments_[0] = pick(is_new, a, arguments_[0]);
+    arguments_[1] = pick(is_new, b, arguments_[1]);
+    arguments_[2] = pick(is_new, c, arguments_[2]);
+    arguments_[3] = pick(is_new, d, arguments_[3]);
+    const double answer = answers_[requests_];
+    return pick(requests_++ < answered_, answer, likely);
   }
 
   void ask_to_step_alone() {
     server_ = Requests::step_alone;
-    answers_left_ = -1;
+    answered_ = -1;
   }
+
+  [[nodiscard]] std::int64_t requests() const { return requests_; }
 
   // The compiler cannot tell that it is the same in all lanes.
   [[nodiscard]] std::uint64_t zero() const { return zero_; }
-  [[nodiscard]] std::int64_t requests() const { return requests_; }
 
   void report(Requests& all, int lane) const {
     all.server[lane] = server_;
     all.table[lane] = table_;
-    MP_UNROLL
-    for (int i = 0; i < MP_MAX_AXES; ++i) {
-      all.arguments[i][lane] = arguments_[i];
-    }
+    all.arguments[0][lane] = arguments_[0];
+    all.arguments[1][lane] = arguments_[1];
+    all.arguments[2][lane] = arguments_[2];
+    all.arguments[3][lane] = arguments_[3];
     all.pairs_drawn[lane] = pairs_drawn_;
     all.pairs_read[lane] = pairs_read_;
   }
 
  private:
-  template <class Item, int Count>
-  static void move_up(Item (&queue)[Count], Item last) {
-    MP_UNROLL
-    for (int i = 0; i + 1 < Count; ++i) {
-      queue[i] = queue[i + 1];
-    }
-    queue[Count - 1] = last;
-  }
-
-  std::uint64_t pairs_[Requests::max_pairs];
-  double answers_[Requests::max_answers];
-  std::int64_t answers_left_;
-  std::uint64_t zero_;
+  Column<std::uint64_t, Requests::max_pairs> pairs_;
+  Column<double, Requests::max_answers> answers_;
+  std::int64_t answered_;
+  std::uint64_t zero_ = static_cast<std::uint64_t>(answered_) >> 63;
+  std::int64_t draws_ = 0;
   std::int64_t requests_ = 0;
   std::uint64_t server_ = 0;
   std::int64_t table_ = 0;

@@ -19,9 +19,10 @@ class StepLoop {
   // Takes the tile's step number `i`. The states are [number][lane].
   void run(const JobInputs<Model, true>& inputs, const mp_tile& tile, Requests& requests,
            std::uint64_t i, const Plain<Scalar>* from, Plain<Scalar>* to) {
-    const VectorLookup<Model> lookup(
-        inputs.settings, inputs.tables,
-        inputs.segment.time_of(static_cast<std::uint32_t>(tile.first_step + i)));
+    // NOLINTNEXTLINE(misc-const-correctness): g++ 12 would keep a constant one in memory.
+    LaneLookup<Model, Target> lookup{
+        {inputs.settings, inputs.tables,
+         inputs.segment.time_of(static_cast<std::uint32_t>(tile.first_step + i))}};
     // If each lane counts on from the one before, a scalar loop counts them all, and a vector loop
     // does not, since it reads several counts before it writes any.
     Rank<Scalar>* next_counts = counts_ + (tile.is_vectorised != nullptr ? 1 : 0);
@@ -45,25 +46,17 @@ class StepLoop {
  private:
   // A function of its own: variables declared in the simd loop itself would not reach registers.
   void step_lane(const JobInputs<Model, true>& inputs, const mp_tile& tile,
-                 const VectorLookup<Model>& lookup, Requests& all, std::uint64_t i, int lane,
+                 const LaneLookup<Model, Target>& lookup, Requests& all, std::uint64_t i, int lane,
                  const Plain<Scalar>* from, Plain<Scalar>* to) {
     typename Model::State state;
     load_column(state, from + lane, lanes);
-    LaneRequests requests(all, lane);
-    LaneScores<Model> own_scores;
-    outcomes[lane] = inputs.template step<LaneDraws<Model, Target>>(
-        state, tile, i, lane, paths[lane], LaneLookup<Model, Target>(lookup, requests),
-        LaneOpening<Model>{&requests, &own_scores});
+    auto input = inputs.template context<LaneDraws<Model, Target>>(tile, i, lane, paths[lane],
+                                                                   lookup, LaneOpening{&all, lane});
+    const int status = Path<Model>::step(state, inputs.constants, input);
+    outcomes[lane] = status;
     store_column(state, to + lane, lanes);
-    if constexpr (HasTallies<Model>) {
-      own_scores.report(scores, lane);
-      // A failure changes the draws after it, which the scores may show.
-      if (own_scores.has_overflowed() || outcomes[lane] == MP_FAILED) {
-        requests.ask_to_step_alone();
-      }
-    }
     if constexpr (has_passes) {
-      requests.report(all, lane);
+      input.report(all, scores, lane, status);
     }
   }
 

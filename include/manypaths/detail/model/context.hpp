@@ -191,7 +191,10 @@ class Position {
   template <std::uint32_t Rules>
   [[nodiscard]] MP_FN auto field_value(const mp_grid& grid, [[maybe_unused]] int slot,
                                        const auto& point) const {
-    if constexpr (requires { lookup_.template field<Rules>(grid, slot, point); }) {
+    if constexpr (requires { typename Lookup::FieldReader; }) {
+      return static_cast<const typename Lookup::FieldReader&>(*this).template read_from_grid<Rules>(
+          grid, slot, point);
+    } else if constexpr (requires { lookup_.template field<Rules>(grid, slot, point); }) {
       return lookup_.template field<Rules>(grid, slot, point);
     } else {
       return grid_value<Rules>(grid, point);
@@ -208,9 +211,10 @@ class Position {
     bool is_outside = false;
     MP_UNROLL
     for (unsigned axis = 0; axis < sizeof...(Numbers); ++axis) {
-      is_outside |= (Rules & MP_TABLE_FAILING << axis) != 0 &&
-                    is_beyond(grid.axes[axis].first, grid.axes[axis].last, value_of(point.at[axis]),
-                              edge_slack);
+      if ((Rules & MP_TABLE_FAILING << axis) != 0) {
+        is_outside |= is_beyond(grid.axes[axis].first, grid.axes[axis].last,
+                                value_of(point.at[axis]), edge_slack);
+      }
     }
     has_left_table_ |= is_outside;
     const Real found = field_value<Rules>(grid, slot, point);
@@ -286,7 +290,7 @@ class DrawContext : public Position {
 
   // Fails the path once init or the step returns. The message about failed paths gives the reason.
   MP_FN void fail(const char* /*reason*/ = nullptr) { source_.fail(); }
-  [[nodiscard]] MP_FN bool failed() const { return source_.failed() || this->has_left_table(); }
+  [[nodiscard]] MP_FN bool failed() const { return source_.failed() | this->has_left_table(); }
 
   template <int Index, int Axes, class... Numbers>
   MP_FN void tally(TallyName<Index, Axes> /*name*/, Numbers... numbers) const {

@@ -65,7 +65,7 @@ struct GridPlace {
 // axis, for rounding.
 MP_FN bool is_beyond(double first, double last, double x, double slack) {
   const double margin = slack * (last - first);
-  return first < last && (x < first - margin || x > last + margin);
+  return (first < last) & ((x < first - margin) | (x > last + margin));
 }
 
 // The last node at or below x, but for the axis's last; or else the first.
