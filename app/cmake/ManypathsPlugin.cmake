@@ -21,13 +21,14 @@ set(MANYPATHS_CUDA_ARCHITECTURES 75-real 75-virtual 80-real 90-real 100-real 120
 # emit a misaligned load; the next two let it split a large State into registers; and the fourth lets it
 # take a condition that all lanes share out of the loop. The last three unroll a model's short loops.
 # Partial redundancy elimination and sinking leave conditional loads that it cannot turn into selects.
-# Without jump tables and bit tests, a chain of ifs does not become a switch.
+# Without jump tables and bit tests, a chain of ifs does not become a switch. The two flags after
+# those drop the marks of an object's lifetime, which cannot become selects either.
 # Only loops marked "omp simd" are vectorised: in others g++ 12.2 fuses a complex product despite
 # -ffp-contract=off.
 set(MANYPATHS_GNU_VECTOR_FLAGS --param=vect-epilogues-nomask=0 --param=sra-max-scalarization-size-Ospeed=8192
     --param=sra-max-propagations=1024 --param=max-unswitch-insns=300 --param=max-completely-peel-times=32
     --param=max-completely-peeled-insns=6000 --param=max-peel-branches=1000 -fno-tree-pre -fno-tree-sink
-    -fno-jump-tables -fno-bit-tests -fno-tree-vectorize CACHE INTERNAL "")
+    -fno-jump-tables -fno-bit-tests -fstack-reuse=none -fno-lifetime-dse -fno-tree-vectorize CACHE INTERNAL "")
 set(flags -O3)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   list(APPEND flags -march=x86-64 -mtune=skylake)

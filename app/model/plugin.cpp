@@ -260,7 +260,7 @@ int Plugin::widest_simd(int most) const {
 std::size_t Plugin::stack_bytes() const {
   const std::size_t numbers =
       total_capacity(parameters_) + total_capacity(state_) + total_capacity(outputs_);
-  return (2 << 20) + 8 * (table_->constants_bytes + numbers * sizeof(double));
+  return (2 << 20) + 16 * (table_->constants_bytes + numbers * sizeof(double));
 }
 
 void Plugin::check(int code, const mp_message& message) const {

@@ -17,8 +17,10 @@ class StepLoop {
       Traits<Model>::on_demand || has_fields<Model>() || HasTallies<Model>;
 
   // Takes the tile's step number `i`. The states are [number][lane].
-  void run(const JobInputs<Model, true>& inputs, const mp_tile& tile, Requests& requests,
+  void run(const JobInputs<Model, true>& inputs, const mp_tile& shared_tile, Requests& requests,
            std::uint64_t i, const Plain<Scalar>* from, Plain<Scalar>* to) {
+    mp_tile tile =
+        shared_tile;  // NOLINT(misc-const-correctness): no store in the loop can change it
     // NOLINTNEXTLINE(misc-const-correctness): g++ 12 would keep a constant one in memory.
     LaneLookup<Model, Target> lookup{
         {inputs.settings, inputs.tables,

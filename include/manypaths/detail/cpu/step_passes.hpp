@@ -10,13 +10,13 @@ template <bool Draws>
 class StepPasses {
  public:
   StepPasses(const mp_job& job, const mp_tile& tile, const Philox& philox)
-      : requests_(workspace_of(tile).requests), tile_(tile) {
+      : requests_(workspace_of(tile).requests), tile_(tile), philox_(philox) {
     requests_.grids = job.grids;
     for (PlacedPoints& placed : requests_.placed) {
       placed.axis = nullptr;
     }
     if constexpr (Draws) {
-      requests_.streams.open(job, tile, philox);
+      requests_.streams.open(job, tile, philox_);
     }
   }
 
@@ -140,6 +140,7 @@ class StepPasses {
 
   Requests& requests_;
   const mp_tile& tile_;
+  Philox philox_;  // a copy, so that the address of the step's inputs stays unknown to other code
 };
 
 }  // namespace mp::detail

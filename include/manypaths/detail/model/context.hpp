@@ -187,6 +187,15 @@ class Position {
         time());
   }
 
+  // See per_lane.
+  [[nodiscard]] MP_FN double per_lane_point(double x) const {
+    if constexpr (requires { typename Lookup::FieldReader; }) {
+      return static_cast<const typename Lookup::FieldReader&>(*this).per_lane(x);
+    } else {
+      return x;
+    }
+  }
+
   // A back end may have a quicker way.
   template <std::uint32_t Rules>
   [[nodiscard]] MP_FN auto field_value(const mp_grid& grid, [[maybe_unused]] int slot,
@@ -213,7 +222,7 @@ class Position {
     for (unsigned axis = 0; axis < sizeof...(Numbers); ++axis) {
       if ((Rules & MP_TABLE_FAILING << axis) != 0) {
         is_outside |= is_beyond(grid.axes[axis].first, grid.axes[axis].last,
-                                value_of(point.at[axis]), edge_slack);
+                                per_lane_point(value_of(point.at[axis])), edge_slack);
       }
     }
     has_left_table_ |= is_outside;
