@@ -15,9 +15,9 @@ set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
-                end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/awkward_curve.csv
+                end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/recorded_hashes_fused.txt end_to_end/awkward_curve.csv
                 end_to_end/awkward_surface.csv end_to_end/step_curve.csv end_to_end/current.csv machine_code.py models/all_samplers.cpp
-                models/last_draws.cpp models/lookups.cpp models/rare_jumps.cpp models/single_math.cpp
+                models/all_math.cpp models/lanes.cpp models/last_draws.cpp models/lookups.cpp models/rare_jumps.cpp models/single_math.cpp
                 models/derived_samplers.cpp models/generic_math.cpp models/book.cpp
                 models/containers.cpp models/digital.cpp
                 models/large_state.cpp models/payoffs.cpp models/rotations.cpp
@@ -27,7 +27,7 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
 endforeach()
 
 foreach(model all_math all_samplers bermudan containers dated endings euler_chain faulty gridded
-              large_state last_draws lists lookups rejection scored)
+              lanes large_state last_draws lists lookups rejection scored)
   manypaths_add_plugin(${model} models/${model}.cpp NO_KERNELS)
   add_dependencies(tests ${model})
 endforeach()
@@ -76,6 +76,9 @@ add_test_program(unit_tests abi/abi_test.cpp device/launch_sizer_test.cpp device
 # Dual numbers and Singles must be declared before the SDK's other headers.
 set_source_files_properties(sdk/dual_test.cpp sdk/single_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
+add_test_program(fused_tests sdk/math_test.cpp sdk/fused_test.cpp)
+target_compile_definitions(fused_tests PRIVATE MP_FUSED=1)
+add_test(NAME unit.fused COMMAND fused_tests)
 
 add_test_program(end_to_end_tests model/cache_test.cpp compile_fail/mistakes_test.cpp
   end_to_end/authoring_test.cpp end_to_end/bad_input_test.cpp end_to_end/commands_test.cpp
@@ -86,12 +89,12 @@ add_test_program(end_to_end_tests model/cache_test.cpp compile_fail/mistakes_tes
   end_to_end/audit_test.cpp end_to_end/resume_test.cpp end_to_end/shards_test.cpp
   end_to_end/estimators_test.cpp methods/derivatives/sensitivities_test.cpp frozen/frozen_test.cpp
   frozen/shipped_test.cpp model/toolchain_test.cpp end_to_end/doubts_test.cpp
-  end_to_end/fast_test.cpp end_to_end/precision_test.cpp end_to_end/vectors_test.cpp
+  end_to_end/fast_test.cpp end_to_end/fused_test.cpp end_to_end/precision_test.cpp end_to_end/vectors_test.cpp
   end_to_end/lost_work_test.cpp stats/rare_paths_test.cpp stats/skewness_test.cpp
   api/session_test.cpp end_to_end/tutorial_test.cpp)
 set(suites_on_both_back_ends authoring bad_input cache commands prices result_files results same_bits
     inputs science statistics trace audit resuming shards estimators sensitivities frozen shipped_1_0
-    doubts lost_work toolchains fast_generator precision skewness sessions)
+    doubts lost_work toolchains fast_generator fused precision skewness sessions)
 foreach(suite analysis debugging installing mistakes rare_paths readers tutorial vectors)
   add_test(NAME ${suite} COMMAND end_to_end_tests --run_test=${suite})
 endforeach()

@@ -64,7 +64,8 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
       program_(inputs.program()),
       blank_(inputs.job()),
       reads_state_(backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0) {
-  blank_.skips_empty_slots = shows_state(plan) ? 0 : 1;
+  blank_.skips_empty_slots =
+      shows_state(plan) || plan.methods.traits().duals != DualUse::nothing ? 0 : 1;
   blank_.scenario_stride = divide_up(std::min(capacity, plan_.sampling.paths), 32) * 32;
   // Rows a power of two apart would share a few cache sets.
   blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;

@@ -69,19 +69,6 @@ BOOST_AUTO_TEST_CASE(plugins_are_found_only_where_the_user_says) {
   check_refused(with_path(".", "gbm"), "two plugins have the name 'gbm'");
 }
 
-BOOST_AUTO_TEST_CASE(a_fused_build_says_that_the_guarantee_is_off) {
-  write_file("model.cpp", new_model());
-  const auto exact = run_json("model.cpp --paths 999 -o exact.h5");
-  const auto fused = run_json("model.cpp --paths 999 -o fused.h5 --fused");
-  BOOST_TEST((exact["same_bits"] == true && fused["same_bits"] == false));
-  BOOST_TEST(ResultReader("exact.h5").text_attribute("same_bits") == "on");
-  BOOST_TEST(ResultReader("fused.h5").text_attribute("same_bits") == "off: a fused build");
-  BOOST_TEST(ResultReader("fused.h5").final("x") == ResultReader("exact.h5").final("x"),
-             boost::test_tools::tolerance(1e-9) << boost::test_tools::per_element());
-  BOOST_TEST((ResultReader("fused.h5").hash() != ResultReader("exact.h5").hash()) ==
-             (best_simd() > 0));
-}
-
 BOOST_AUTO_TEST_CASE(check_catches_libm_failures_and_hidden_state) {
   write_file("stray.cpp", "#include <cmath>\n" + new_model("p.sigma *", "std::exp(s.x / 9) *"));
   const Finished stray = manypaths({"check", "stray.cpp"});

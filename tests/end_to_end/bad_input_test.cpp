@@ -36,7 +36,7 @@ BOOST_AUTO_TEST_CASE(bad_options_get_one_line_and_touch_no_file) {
       {"basket --set spots=1,2 --outputs price[2]", "no output 'price[2]'"},
       {"basket --generator mersenne", "one of philox, curand"},
       {"basket --params-memory shared", "one of global, zero-copy, constant"},
-      {"basket --fused", "applies to a model's .cpp source"},
+      {"basket --debug", "applies to a model's .cpp source"},
       {"basket --params none.toml", "cannot read 'none.toml'"},
       {"missing.cpp", "cannot read 'missing.cpp'"},
       {"reactions --set initial=1,2,3", "the default of reactants has 8 values"},

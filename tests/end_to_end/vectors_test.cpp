@@ -14,7 +14,7 @@ template <class Real> struct M {{
   MP_PARAMETERS((k[4], mp::list(1, 2, 3, 4), mp::any, ""));
   MP_TABLES((curve, "x", 1, ""));
   MP_STATE(x, y, z[4]);
-  static constexpr mp::Noise noise{{.brownian = 1}};
+  static constexpr mp::Noise noise{{.brownian = 1, .on_demand = true}};
   MP_FN static State init(const Parameters&, auto&) {{ return {{}}; }}
   MP_FN static mp::Status step(State& s, const Parameters& p, auto& in) {{
     {}
@@ -44,8 +44,9 @@ bool has_vectors(boost::unit_test::test_unit_id /*test*/) { return best_simd() >
 BOOST_FIXTURE_TEST_SUITE(vectors, ScratchFolder, *boost::unit_test::precondition(has_vectors))
 
 BOOST_AUTO_TEST_CASE(tables_stopping_and_shared_indices_and_conditions_vectorise) {
-  for (const char* model : {"barrier", "basket", "double_well", "gbm", "heston", "local_vol",
-                            "lorenz96", "local_vol --precision single"}) {
+  for (const char* model :
+       {"barrier", "basket", "double_well", "gbm", "heston", "local_vol", "lorenz96", "merton",
+        "seir", "drifter", "local_vol --precision single"}) {
     BOOST_TEST(contains(verdict_on(model), "is vectorised"), model);
   }
   for (const char* step : {"s.y -= in.dw(0);", "s.y += p.k[in.step() % 4] * in.table(curve, s.x);",
@@ -64,6 +65,19 @@ BOOST_AUTO_TEST_CASE(math_and_log_densities_vectorise) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(samplers_fields_tallies_and_plain_loops_vectorise) {
+  BOOST_TEST(contains(verdict_on(test_file("lanes.cpp")), "is vectorised"));
+  write_walk(
+      "s.y = mp::beta(in, 0.5, p.k[1]) + mp::student_t(in, 4) + mp::weibull(in, 2) + "
+      "mp::negative_binomial(in, 3, 0.5) "
+      "+ mp::categorical(in, {p.k[0], s.z[0] * s.z[0], 1}) + mp::direction(in).x + mp::pow(p.k[2], "
+      "s.x);"
+      "for (int i = 0; i < 4; ++i) for (int j = 0; j < 4; ++j) s.z[i] += p.k[j] * mp::sin(s.z[j] - "
+      "s.x);"
+      "if (mp::abs(s.x) > 0.5 && mp::abs(s.y) < 9) s.z[0] = 0;");
+  BOOST_TEST(contains(verdict_on("m.cpp"), "is vectorised"));
+}
+
 BOOST_AUTO_TEST_CASE(a_choice_between_two_singles_is_named_with_its_remedy) {
   write_walk("const Real a = in.normal(0); const Real b = a * s.x; s.y += a < 0.2 ? a : b;");
   BOOST_TEST(contains(verdict_on("m.cpp --precision single"), "`c ? +a : +b`"));
@@ -73,11 +87,11 @@ BOOST_AUTO_TEST_CASE(a_choice_between_two_singles_is_named_with_its_remedy) {
 
 BOOST_AUTO_TEST_CASE(a_scalar_loop_gets_its_own_reason) {
   for (const auto& [step, reason] :
-       {std::pair("while (s.y < s.x) s.y += 0.1;", "it has a while"),
+       {std::pair("while (s.y < s.x) s.y += 0.1;", "m.cpp:9 has a loop"),
         {"s.z[static_cast<int>(mp::abs(s.x)) % 4] += 1;",
-         "writes an array at an index that differs"},
-        {"s.y += __builtin_erf(s.x);", "a function that has no vector form"},
-        {"if (s.x > 0) s.y += p.k[in.step() % 4];", "read it before the if (g++: m.cpp:9:"}}) {
+         "m.cpp:9 writes an array at an index that differs"},
+        {"s.y += __builtin_erf(s.x);", "m.cpp:9 calls a function that has no vector form"},
+        {"if (s.x > 0) s.y += p.k[in.step() % 4];", "m.cpp:9 reads an array inside an if"}}) {
     write_walk(step);
     const std::string verdict = verdict_on("m.cpp");
     BOOST_TEST(contains(verdict, reason), verdict);
@@ -85,7 +99,8 @@ BOOST_AUTO_TEST_CASE(a_scalar_loop_gets_its_own_reason) {
   write_walk("s.y += in.table(curve, s.x);");
   BOOST_TEST(contains(verdict_on("m.cpp --table curve=" + test_file("step_curve.csv")),
                       "two nodes of the table curve"));
-  BOOST_TEST(contains(verdict_on("merton"), "draws on demand"));
+  BOOST_TEST(contains(run("reactions --paths 64 --backend cpu").err, "one path at a time"));
+  BOOST_TEST(!contains(run("merton --paths 64 --backend cpu").err, "one path at a time"));
   BOOST_TEST(contains(verdict_on(test_file("book.cpp")), "a state of 1,001 numbers"));
 }
 
