@@ -67,10 +67,16 @@ std::string LoopListing::inner_loop() const {
 
 std::string LoopListing::statement_with(const char* pattern) const {
   const std::regex wanted(pattern);
-  const auto found = std::ranges::find_if(
-      statements_, [&](const Statement& one) { return std::regex_search(one.code, wanted); });
-  return found != statements_.end() ? found->place.empty() ? source_of(found->code) : found->place
-                                    : "";
+  std::string near;
+  for (const auto& [code, place, depth] : statements_) {
+    if (std::regex_search(code, wanted)) {
+      if (!place.empty()) {
+        return place;
+      }
+      near = near.empty() ? source_of(code) : near;
+    }
+  }
+  return near;
 }
 
 std::string LoopListing::source_of(std::string_view code) const {

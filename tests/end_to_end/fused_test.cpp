@@ -19,14 +19,15 @@ BOOST_FIXTURE_TEST_SUITE(fused, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(it_has_its_own_bits_which_are_near_the_exact_ones) {
   write_file("model.cpp", new_model());
-  run_json("model.cpp --paths 999 -o exact.h5");
-  BOOST_TEST(run_json("model.cpp --paths 999 -o fused.h5 --fused")["same_bits"] == true);
+  run_json("model.cpp --set sigma=0.3 --paths 999 -o exact.h5");
+  BOOST_TEST(run_json("model.cpp --set sigma=0.3 --paths 999 -o fused.h5 --fused")["same_bits"] ==
+             true);
   const ResultReader exact("exact.h5");
   const ResultReader fused("fused.h5");
   BOOST_TEST(fused.final("x") == exact.final("x"), boost::test_tools::tolerance(1e-9)
                                                        << boost::test_tools::per_element());
   BOOST_TEST(fused.hash() != exact.hash());
-  BOOST_TEST(manypaths({"verify", "fused.h5"}).status == 0);
+  BOOST_TEST(manypaths({"verify", "fused.h5", "--model", "model.cpp"}).status == 0);
 }
 
 BOOST_AUTO_TEST_CASE(fast_is_the_fast_generator_and_fused) {
@@ -65,8 +66,8 @@ MP_EXPORT(M, "m");
 BOOST_AUTO_TEST_CASE(derivatives_and_methods_stay_near_their_exact_results) {
   for (const char* arguments :
        {"heston --sensitivity spot", "local_vol --sensitivity spot --adjoint", "american",
-        "gbm --multilevel --tolerance 0.2", "heston --precision single"}) {
-    const std::string size = contains(arguments, "tolerance") ? "" : " --paths 4096 --steps 50";
+        "gbm --total-error call=0.2", "heston --precision single"}) {
+    const std::string size = contains(arguments, "total-error") ? "" : " --paths 4096 --steps 50";
     const auto exact = outputs_of(run_json(arguments + size)).flatten();
     const auto fused = outputs_of(run_json(arguments + size + " --fused")).flatten();
     int means = 0;
@@ -90,9 +91,9 @@ BOOST_AUTO_TEST_CASE(check_compares_it_with_exact_arithmetic) {
       (sound.status == 0 && contains(sound.out, "against exact arithmetic on the same noise")),
       sound.out);
   // Only a fused product keeps what this subtracts.
-  write_file("frail.cpp", new_model("return {.x = 0};",
+  write_file("frail.cpp", new_model("s.x += p.rate",
                                     "const Real a = 1 + p.sigma * 1e-9; const Real square = a * a; "
-                                    "return {.x = 1e20 * (a * a - square)};"));
+                                    "s.x += 1e20 * (a * a - square) + p.rate"));
   const Finished frail = check_on_cpu("frail.cpp --fast");
   BOOST_TEST((frail.status == 1 && contains(frail.out, "--fused is too coarse")), frail.out);
 }

@@ -47,7 +47,10 @@ BOOST_AUTO_TEST_CASE(an_option_changes_its_own_field_and_no_other) {
   for (const RunOption& field : run_options()) {
     const RunSpec spec = with_only(field);
     for (const RunOption& other : run_options()) {
-      BOOST_TEST(other.is_default(spec) == (&other != &field), field.name << " and " << other.name);
+      const bool is_set =
+          &other == &field ||
+          (field.name == "fast" && (other.name == "generator" || other.name == "fused"));
+      BOOST_TEST(other.is_default(spec) == !is_set, field.name << " and " << other.name);
     }
   }
 }

@@ -58,8 +58,9 @@ def uneven(count):
         {"set": {"flaw": 0.002}, "generator": "fast"},
     ],
 )
+@pytest.mark.filterwarnings("ignore")
 def test_every_width_gives_the_scalar_results(options):
-    options = {**options, "paths": 3000, "steps": 70, "bins": BINS, "allow_failures": True}
+    options = {**options, "paths": 3000, "steps": 70, "bins": BINS}
     options["parameters"] = options.pop("set", {})
     model = load_test_model("lanes")
     scalar = model.run(**options, backend="cpu", simd="scalar")

@@ -46,10 +46,12 @@ class StepLoop {
   typename LaneScores<Model>::All scores;
 
  private:
-  // A function of its own: variables declared in the simd loop itself would not reach registers.
-  void step_lane(const JobInputs<Model, true>& inputs, const mp_tile& tile,
-                 const LaneLookup<Model, Target>& lookup, Requests& all, std::uint64_t i, int lane,
-                 const Plain<Scalar>* from, Plain<Scalar>* to) {
+  // A function of its own: variables declared in the simd loop itself would not reach registers. It
+  // is flattened by itself too, since g++ takes two rounds to break the context up into registers.
+  [[gnu::flatten]] void step_lane(const JobInputs<Model, true>& inputs, const mp_tile& tile,
+                                  const LaneLookup<Model, Target>& lookup, Requests& all,
+                                  std::uint64_t i, int lane, const Plain<Scalar>* from,
+                                  Plain<Scalar>* to) {
     typename Model::State state;
     load_column(state, from + lane, lanes);
     auto input = inputs.template context<LaneDraws<Model, Target>>(tile, i, lane, paths[lane],
