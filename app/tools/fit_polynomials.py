@@ -20,11 +20,10 @@ def emit(
     coefficients, error = mp.chebyfit(f, span, terms, error=True)
     listed = ", ".join(f"{float(c):.9g}" if SINGLE else repr(float(c)) for c in coefficients[::-1])
     print(f"// {formula}\n// for x in [{span[0]}, {span[1]}], to {float(error):.0e}.")
-    if name == "exp_remainder" and not SINGLE:  # a kernel also has these in an array
-        print(f"#define MP_EXP_REMAINDER_TERMS {listed}")
-        listed = "MP_EXP_REMAINDER_TERMS"
-    real = "Single" if SINGLE else "double"
-    print(f"MP_FN {real} {name}({real} x) {{ return horner(x, {listed}); }}\n")
+    if SINGLE:
+        print(f"MP_FN Single {name}(Single x) {{ return horner(x, {listed}); }}\n")
+    else:
+        print(f"MP_BANK_POLYNOMIAL({name}, {listed})\n")
 
 
 def emit_rough_exp() -> None:
@@ -83,7 +82,7 @@ def emit_for_both() -> None:
 
 
 def emit_doubles() -> None:
-    print("#include <manypaths/math/basic.hpp>\n\nnamespace mp::detail {\n")
+    print("#include <manypaths/detail/math/constant_bank.hpp>\n\nnamespace mp::detail {\n")
     emit("exp_remainder", "(e^x - 1 - x) / x^2", EXP, (-0.3467, 0.3467), 11)
     emit("log_remainder", "(2 atanh(s) - 2 s) / s^3 with x = s^2", ATANH, (0, 0.0295), 7)
     fine = series(lambda k: mp.mpf(2) / (2 * k + 5))
@@ -137,7 +136,7 @@ def emit_cheap(name: str, formula: str, points: list[Point], terms: int, short: 
     error = max(w * abs(mp.polyval(coefficients[::-1], x) - y) for x, y, w in points)
     listed = ", ".join(repr(float(c)) for c in coefficients)
     print(f"// {formula}\n// to {float(error):.0e} of the function's value.")
-    print(f"MP_FN double {name}(double x) {{ return horner(x, {listed}); }}\n")
+    print(f"MP_BANK_POLYNOMIAL({name}, {listed})\n")
 
 
 def nodes(low: float, high: float) -> list[mp.mpf]:
@@ -145,7 +144,7 @@ def nodes(low: float, high: float) -> list[mp.mpf]:
 
 
 def emit_cheap_doubles() -> None:
-    print("#include <manypaths/math/basic.hpp>\n\nnamespace mp::detail {\n")
+    print("#include <manypaths/detail/math/constant_bank.hpp>\n\nnamespace mp::detail {\n")
     points = [(x, EXP(x), abs(x * x / mp.expm1(x))) for x in nodes(-0.3467, 0.3467)]
     emit_cheap("cheap_exp_remainder", "(e^x - 1 - x) / x^2 for |x| <= 0.3467,", points, 8, 2)
     log = series(lambda k: mp.mpf(-1) ** (k + 1) / (k + 2))

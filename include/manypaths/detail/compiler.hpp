@@ -32,13 +32,6 @@
 // Marks a condition that nearly always holds.
 #define MP_USUAL(condition) (__builtin_expect(static_cast<long>(condition), 1) != 0)
 
-// Inside a branch, this keeps nvcc from working out both ways, and selecting.
-#ifdef __CUDA_ARCH__
-#define MP_KEEP_BRANCH asm volatile("")
-#else
-#define MP_KEEP_BRANCH
-#endif
-
 #define MP_STRING(text) MP_STRING_OF(text)
 #define MP_STRING_OF(text) #text
 

@@ -229,6 +229,16 @@ MP_FN double cheap_quotient(double a, double b) {
   return mp::fma(a, high, a * (shortfall * inverse));
 }
 
+// The same for a divisor that is mostly a literal. nvcc folds no fma, so the shortfall comes from
+// products that are exact. The high part has 21 bits, which a GPU's instruction can hold.
+MP_FN double quotient_by_constant(double a, double b) {
+  const auto leading = [](double x) { return from_bits(to_bits(x) & 0xffffffff00000000); };
+  const double inverse = 1 / b;
+  const double high = leading(inverse * (1 - 0x1p-52));
+  const double shortfall = (1 - leading(b) * high) - (b - leading(b)) * high;
+  return mp::fma(a, high, a * (pick(is_nan(shortfall), 1, shortfall) * inverse));
+}
+
 // 0, for a number that is only rounding. A number with a derivative keeps that.
 MP_FN double vanished(double /*x*/) { return 0; }
 

@@ -3,14 +3,17 @@
 
 #include <manypaths/detail/math/cheap_polynomials.hpp>
 #include <manypaths/detail/math/polynomials.hpp>
+#include <manypaths/detail/math/tabled.hpp>
 
 namespace mp {
 namespace detail {
 
-inline constexpr double log2_e = 1.4426950408889634;
-inline constexpr double ln2 = 0.6931471805599453;
 inline constexpr double ln2_high = 0x1.62e42fefa3800p-1;  // times any exponent is exact
 inline constexpr double ln2_low = 0x1.ef35793c7673p-45;
+
+MP_BANK_CONSTANT(banked_log2_e, log2_e)
+MP_BANK_CONSTANT(banked_ln2_high, ln2_high)
+MP_BANK_CONSTANT(banked_ln2_low, ln2_low)
 
 // 2^k for a whole k in [-1022, 1023].
 MP_FN double power_of_two(double k) { return from_bits((to_bits(k + integer_shift) + 1023) << 52); }
@@ -22,9 +25,9 @@ struct ReducedExp {
 };
 
 MP_FN ReducedExp reduce_exp(double x, double low) {
-  const double k = mp::fma(x, log2_e, integer_shift) - integer_shift;
-  const double r_high = mp::fma(k, -ln2_high, x);
-  const double r_low = mp::fma(k, -ln2_low, low);
+  const double k = mp::fma(x, banked_log2_e(), integer_shift) - integer_shift;
+  const double r_high = mp::fma(k, -banked_ln2_high(), x);
+  const double r_low = mp::fma(k, -banked_ln2_low(), low);
   const double r = r_high + r_low;
   return {
       k,
@@ -44,50 +47,20 @@ MP_FN double scaled_exp(double x, double low, double factor) {
   const double bounded = clamp(x, -750, 750);
   const Wide excess = reduce_exp(bounded, bounded == x ? low : 0).excess;
   return times_power_of_two(mp::fma(excess.high + excess.low, factor, factor),
-                            mp::fma(bounded, log2_e, integer_shift));
+                            mp::fma(bounded, banked_log2_e(), integer_shift));
 }
 
 #ifdef __CUDACC__
-// A kernel fetches one of these in an instruction, where a literal takes two.
-struct ExpConstants {
-  double log2_e;
-  double minus_ln2_high;
-  double minus_ln2_low;
-  double terms[11];
-};
-
-[[maybe_unused]] static __constant__ ExpConstants exp_constants{
-    log2_e, -ln2_high, -ln2_low, {MP_EXP_REMAINDER_TERMS}};
-
 __device__ __noinline__ inline double outlined_exp(double x) { return scaled_exp(x, 0, 1); }
 
-// The bits of scaled_exp(x, 0, 1), for a GPU, to which a branch is cheap. A small x has a k of 0,
-// and below 704 the scale 2^k is a normal number.
+// The bits of scaled_exp(x, 0, 1), for a GPU, to which a branch is cheap. Below 704 the scale 2^k
+// is a normal number.
 MP_DEVICE double quick_exp(double x) {
-  double high = x;
-  double low = 0;
-  double scale = 1;
-  if (!is_smaller(x, 0.34375)) {
-    MP_KEEP_BRANCH;
-    const double shifted = mp::fma(x, exp_constants.log2_e, integer_shift);
-    const double k = shifted - integer_shift;
-    high = mp::fma(k, exp_constants.minus_ln2_high, x);
-    low = mp::fma(k, exp_constants.minus_ln2_low, 0);
-    scale = __hiloint2double((__double2loint(shifted) + 1023) << 20, 0);
-    if (!MP_USUAL(is_smaller(x, 704))) {
-      // The rest then leaves the result as it is, even an infinite one.
-      scale = outlined_exp(x);
-      low = 0;
-      high = 0x1p-60;
-    }
-  }
-  const double r = high + low;
-  double remainder = exp_constants.terms[10];
-  MP_UNROLL
-  for (int i = 9; i > 0; --i) {
-    remainder = mp::fma(remainder, r, exp_constants.terms[i]);
-  }
-  return mp::fma(high + mp::fma(r * r, mp::fma(remainder, r, 0.5), low), scale, scale);
+  const Wide excess = reduce_exp(x, 0).excess;
+  const double shifted = mp::fma(x, banked_log2_e(), integer_shift);
+  const double scale = from_words((low_word(shifted) + 1023) << 20, 0);
+  const double power = mp::fma(excess.high + excess.low, scale, scale);
+  return MP_USUAL(is_smaller(x, 704)) ? power : outlined_exp(x);
 }
 #endif
 
@@ -99,43 +72,19 @@ MP_FN Wide half_expm1(double x) {
   return {lead.high, mp::fma(scale, excess.low, lead.low)};
 }
 
-// x = k ln 2 + r to 13 digits, where `shifted` is k + integer_shift and e^r is 1 + r * slope.
-struct CheapExp {
-  MP_FN explicit CheapExp(double x)
-      : shifted(mp::fma(x, log2_e, integer_shift)),
-        r(mp::fma(shifted - integer_shift, -ln2, x)),
-        slope(mp::fma(cheap_exp_remainder(r), r, 1)) {}
-
-  double shifted;
-  double r;
-  double slope;
-};
-
-MP_FN double cheap_exp(double x) {
-  const CheapExp reduced(x);
-  const double fraction = mp::fma(reduced.slope, reduced.r, 1);
-#ifdef __CUDA_ARCH__
-  if (MP_USUAL(is_smaller(x, 704))) {
-    return from_words(high_word(fraction) + (low_word(reduced.shifted) << 20), low_word(fraction));
-  }
-  MP_KEEP_BRANCH;
-#endif
-  const double power = times_power_of_two(fraction, reduced.shifted);
-  return pick(x < -750, 0, pick(x > 750, infinity, power));
-}
-
-// (e^x - 1) / 2 for x in [-40, 710].
+// The same to 13 digits.
 MP_FN double cheap_half_expm1(double x) {
-  const CheapExp reduced(x);
-  const double scale = from_bits((to_bits(reduced.shifted) + 1022) << 52);
-  return mp::fma(scale, reduced.slope * reduced.r, scale - 0.5);
+  const double shifted = mp::fma(x, banked_log2_e(), integer_shift);
+  const double r = mp::fma(shifted - integer_shift, -banked_ln2(), x);
+  const double scale = from_bits((to_bits(shifted) + 1022) << 52);
+  return mp::fma(scale, mp::fma(cheap_exp_remainder(r), r, 1) * r, scale - 0.5);
 }
 
 }  // namespace detail
 
 MP_FN double exp(double x) {
   if constexpr (detail::is_fused_build) {
-    return detail::cheap_exp(x);
+    return detail::tabled_exp(x);
   }
 #ifdef __CUDA_ARCH__
   return detail::quick_exp(x);

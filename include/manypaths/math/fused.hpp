@@ -147,7 +147,8 @@ template <class A, class B, class Number = detail::CommonReal<A, B>>
 MP_FN constexpr Fused<Number> operator/(A a, B b) {
   using detail::as;
   if constexpr (detail::IsFused<A> && !detail::is_single<Number>) {
-    return detail::cheap_quotient(as<Number>(a), as<Number>(b));
+    return detail::IsFused<B> ? detail::cheap_quotient(as<Number>(a), as<Number>(b))
+                              : detail::quotient_by_constant(as<Number>(a), as<Number>(b));
   } else {
     return as<Number>(a) / as<Number>(b);
   }

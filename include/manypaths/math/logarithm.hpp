@@ -18,11 +18,13 @@ MP_FN ReducedLog reduce_normal_log(double x) {
   constexpr std::uint64_t sqrt_half = 0x3fe6a09e667f3bcd;
   const std::uint64_t whole = (to_bits(x) - sqrt_half) & 0xfff0000000000000;
 #ifdef __CUDA_ARCH__
-  const double k = static_cast<std::int32_t>(whole >> 32) >> 20;
+  const auto whole_high = static_cast<std::int32_t>(whole >> 32);
+  return {static_cast<double>(whole_high >> 20),
+          from_words(high_word(x) - whole_high, low_word(x)) - 1};
 #else
   const double k = from_bits(to_bits(0x1p52) | (whole + to_bits(1)) >> 52) - (0x1p52 + 1023);
-#endif
   return {k, from_bits(to_bits(x) - whole) - 1};
+#endif
 }
 
 MP_FN ReducedLog reduce_log(double x) {
@@ -42,15 +44,32 @@ MP_FN double with_log_limits(double x, double value) {
   return x > 0 ? positive : at_most_zero;
 }
 
+// a / b for a b between 1 and 4, and an a that is +0 or between 2^-500 and 1 in size. The GPU takes
+// the steps of its own division, without the tests for other numbers.
+MP_FN double plain_quotient(double a, double b) {
+#ifdef __CUDA_ARCH__
+  double inverse = 0;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+  inverse = from_words(high_word(inverse), 1);
+  const double error = mp::fma(-b, inverse, 1);
+  inverse = mp::fma(inverse, mp::fma(error, error, error), inverse);
+  inverse = mp::fma(inverse, mp::fma(-b, inverse, 1), inverse);
+  const double rough = inverse * a;
+  return mp::fma(inverse, mp::fma(-b, rough, a), rough);
+#else
+  return a / b;
+#endif
+}
+
 // The logarithm, plus a small `low`. With s = f / (2 + f), 2 s = f - f^2 / 2 + s f^2 / 2, which
 // leaves the exact f as the leading term.
 MP_FN double exact_log(ReducedLog reduced, double low = -0.0) {
   const auto [k, f] = reduced;
-  const double s = f / (2 + f);
+  const double s = plain_quotient(f, 2 + f);
   const double half_square = 0.5 * f * f;
   const double series = mp::fma(s * s, log_remainder(s * s), half_square);
-  const double small = mp::fma(s, series, mp::fma(k, ln2_low, low)) - half_square;
-  return mp::fma(k, ln2_high, f + small);
+  const double small = mp::fma(s, series, mp::fma(k, banked_ln2_low(), low)) - half_square;
+  return mp::fma(k, banked_ln2_high(), f + small);
 }
 
 MP_FN double cheap_log(ReducedLog reduced) {
@@ -58,11 +77,17 @@ MP_FN double cheap_log(ReducedLog reduced) {
   return mp::fma(mp::fma(cheap_log_remainder(f), f, 1), f, k * ln2);
 }
 
-MP_FN double log_of(ReducedLog reduced) {
-  return is_fused_build ? cheap_log(reduced) : exact_log(reduced);
+// For a positive x that is neither subnormal nor infinite.
+MP_FN double normal_log(double x) {
+  return is_fused_build ? tabled_log(x) : exact_log(reduce_normal_log(x));
 }
 
-MP_FN double any_log(double x) { return with_log_limits(x, log_of(reduce_log(x))); }
+MP_FN double any_log(double x) {
+  const bool subnormal = x < 0x1p-1022;
+  return with_log_limits(x, is_fused_build
+                                ? tabled_log(x * (subnormal ? 0x1p54 : 1), subnormal ? -54 : 0)
+                                : exact_log(reduce_log(x)));
+}
 
 // The logarithm to about 64 bits.
 MP_FN Wide wide_log(ReducedLog reduced) {
@@ -82,9 +107,9 @@ MP_FN Wide wide_log(ReducedLog reduced) {
   const double slope = 2 * horner(square.high, 1, 1, 1);  // of 2 atanh at s
   const double rest = mp::fma(slope, s_low, mp::fma(cube_low, two_thirds, cubic.low));
 
-  const Wide first = exact_sum(k * ln2_high, 2 * s);
+  const Wide first = exact_sum(k * banked_ln2_high(), 2 * s);
   const Wide second = exact_sum(first.high, cubic.high);
-  const double low = mp::fma(k, ln2_low, first.low + second.low + rest);
+  const double low = mp::fma(k, banked_ln2_low(), first.low + second.low + rest);
   return exact_sum(second.high, mp::fma(cube.high, higher, low));
 }
 
@@ -105,14 +130,13 @@ MP_FN double with_power_limits(double x, double y, double power) {
 // is rounded to 42 bits, which makes a power that needs no more, such as 10^5, exact.
 MP_FN double cheap_power(double y, double logarithm) {
   constexpr std::uint64_t dropped = (1 << 11) - 1;
-  return from_bits((to_bits(cheap_exp(y * logarithm)) + dropped / 2) & ~dropped);
+  return from_bits((to_bits(tabled_exp(y * logarithm)) + dropped / 2) & ~dropped);
 }
 
 MP_FN double any_pow(double x, double y) {
   const double size = abs(x);
   if constexpr (is_fused_build) {
-    return with_power_limits(x, y,
-                             cheap_power(y, with_log_limits(size, exact_log(reduce_log(size)))));
+    return with_power_limits(x, y, cheap_power(y, any_log(size)));
   }
   const Wide logarithm = wide_log(size);
   const Wide exponent = exact_product(y, with_log_limits(size, logarithm.high));
@@ -130,8 +154,8 @@ __device__ __noinline__ inline double outlined_pow(double x, double y) { return 
 
 MP_FN double log(double x) {
 #ifdef __CUDA_ARCH__
-  return MP_USUAL(detail::is_positive_normal(x)) ? detail::log_of(detail::reduce_normal_log(x))
-                                                 : detail::outlined_log(x);
+  const double logarithm = detail::normal_log(x);
+  return MP_USUAL(detail::is_positive_normal(x)) ? logarithm : detail::outlined_log(x);
 #else
   return detail::any_log(x);
 #endif
@@ -140,10 +164,10 @@ MP_FN double log(double x) {
 // log(1 + x), accurate near 0. A sum with 1 is never subnormal.
 MP_FN double log1p(double x) {
   const detail::Wide sum = detail::exact_sum(1, x);
-  const detail::ReducedLog reduced = detail::reduce_normal_log(sum.high);
-  const double result = detail::is_fused_build
-                            ? detail::cheap_log({reduced.k, reduced.k == 0 ? x : reduced.f})
-                            : detail::exact_log(reduced, sum.low / sum.high);
+  const double result =
+      detail::is_fused_build
+          ? detail::tabled_log(sum.high) + detail::pick(abs(x) < 0x1p-6, sum.low, 0)
+          : detail::exact_log(detail::reduce_normal_log(sum.high), sum.low / sum.high);
   return abs(x) < 0x1p-54 ? x : detail::with_log_limits(sum.high, result);
 }
 
@@ -161,7 +185,7 @@ MP_FN double pow(double x, double y) {
     return outlined_pow(x, y);
   }
   if constexpr (is_fused_build) {
-    return cheap_power(y, exact_log(reduce_normal_log(x)));
+    return cheap_power(y, tabled_log(x));
   }
   const Wide logarithm = wide_log(reduce_normal_log(x));
   const Wide exponent = exact_product(y, logarithm.high);

@@ -11,13 +11,21 @@ inline constexpr double largest_angle = 0x1p45;
 
 namespace detail {
 
+MP_BANK_CONSTANT(quarters_per_radian, 0.6366197723675814)
+MP_BANK_CONSTANT(quarter_turn_high, 0x1.921fb54442d18p0)
+MP_BANK_CONSTANT(quarter_turn_middle, 0x1.1a62633145c07p-54)
+MP_BANK_CONSTANT(quarter_turn_low, -0x1.f1976b7ed8fbcp-110)
+MP_BANK_CONSTANT(inverse_pi, 0.3183098861837907)
+MP_BANK_CONSTANT(half_turn_high, pi)
+MP_BANK_CONSTANT(half_turn_low, 0x1.1a62633145c07p-53)
+
 // sin(x + quarter_turns pi / 2)
 MP_FN double turned_sin(double x, std::uint64_t quarter_turns) {
-  const double shifted = mp::fma(x, 0.6366197723675814, integer_shift);
+  const double shifted = mp::fma(x, quarters_per_radian(), integer_shift);
   const double k = shifted - integer_shift;
-  const Wide middle = exact_product(k, -0x1.1a62633145c07p-54);
-  const Wide r = exact_ordered_sum(mp::fma(k, -0x1.921fb54442d18p0, x), middle.high);
-  const double r_low = mp::fma(k, 0x1.f1976b7ed8fbcp-110, middle.low) + r.low;
+  const Wide middle = exact_product(k, -quarter_turn_middle());
+  const Wide r = exact_ordered_sum(mp::fma(k, -quarter_turn_high(), x), middle.high);
+  const double r_low = mp::fma(k, -quarter_turn_low(), middle.low) + r.low;
 
   const double square = r.high * r.high;
   const double sine_rest = mp::fma(square * r.high, sin_remainder(square), r_low);
@@ -35,7 +43,7 @@ MP_FN double turned_sin(double x, std::uint64_t quarter_turns) {
 // The sine of x - turns pi, negated if the last bit of `shifted` is set. That angle is within about
 // a quarter turn of 0. The polynomial passes 1 by a rounding or two, which is cut off.
 MP_FN double cheap_sin(double x, double turns, double shifted) {
-  const double r = mp::fma(turns, -0x1.1a62633145c07p-53, mp::fma(turns, -pi, x));
+  const double r = mp::fma(turns, -half_turn_low(), mp::fma(turns, -half_turn_high(), x));
   const double sine = r * mp::fma(cheap_sin_remainder(r * r), r * r, 1);
 #ifdef __CUDA_ARCH__
   const bool is_in_range = is_smaller(x, largest_angle);
@@ -47,20 +55,18 @@ MP_FN double cheap_sin(double x, double turns, double shifted) {
 #endif
 }
 
-inline constexpr double inverse_pi = 0.3183098861837907;
-
 }  // namespace detail
 
 MP_FN double sin(double x) {
   using namespace detail;
-  const double shifted = fma(x, inverse_pi, integer_shift);
+  const double shifted = fma(x, inverse_pi(), integer_shift);
   return is_fused_build ? cheap_sin(x, shifted - integer_shift, shifted) : turned_sin(x, 0);
 }
 
 // The cheap form is the sine of x - (k - 1/2) pi, with the k that brings it nearest to 0.
 MP_FN double cos(double x) {
   using namespace detail;
-  const double shifted = fma(x, inverse_pi, 0.5) + integer_shift;
+  const double shifted = fma(x, inverse_pi(), 0.5) + integer_shift;
   return is_fused_build ? cheap_sin(x, shifted - integer_shift - 0.5, shifted) : turned_sin(x, 1);
 }
 

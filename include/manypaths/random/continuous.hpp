@@ -57,7 +57,7 @@ MP_FN double fine_uniform(auto& in) {
   return from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
 }
 
-MP_FN double fine_exponential(auto& in) { return -log_of(reduce_normal_log(fine_uniform(in))); }
+MP_FN double fine_exponential(auto& in) { return -normal_log(fine_uniform(in)); }
 
 // The bits of normal_quantile, with a branch to the part that is needed.
 MP_FN double fine_normal(auto& in) {
