@@ -21,6 +21,21 @@ class Vector {
   // anything.
   MP_FN Vector() : size_(0) { clear(); }
 
+#ifdef __CUDA_ARCH__
+  // nvcc returns a struct that is trivial to copy number by number, empty slots and all.
+  Vector(const Vector&)
+    requires(Capacity <= MP_SHORT_LIST_SLOTS)
+  = default;
+  MP_FN Vector(const Vector& other)
+    requires(Capacity > MP_SHORT_LIST_SLOTS)
+      : size_(other.size_) {
+    for (int i = 0; i < mp_held(); ++i) {
+      items_[i] = other.items_[i];
+    }
+  }
+  Vector& operator=(const Vector&) = default;
+#endif
+
   [[nodiscard]] MP_FN Real size() const { return size_; }
   [[nodiscard]] MP_FN bool empty() const { return size_ == 0; }
   [[nodiscard]] MP_FN bool full() const { return size_ == Capacity; }
@@ -57,8 +72,16 @@ class Vector {
   }
 
   MP_FN void push_back(Real value) {
-    size_ = detail::select(size_ < Capacity, size_ + 1, not_a_number());
-    set(size_ - 1, value);
+    if constexpr (is_small) {
+      size_ = detail::select(size_ < Capacity, size_ + 1, not_a_number());
+      set(size_ - 1, value);
+    } else if (size_ >= 0 && size_ < Capacity) {
+      const Real longer = size_ + 1;
+      items_[static_cast<int>(size_)] = value;
+      size_ = longer;
+    } else {
+      size_ = not_a_number();
+    }
   }
 
   // Removes an item, closes the gap, and returns the item.

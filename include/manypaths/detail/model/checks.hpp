@@ -99,10 +99,12 @@ constexpr bool is_well_formed() {
                   "with MP_BASIS, declare MP_FN static Real exercise_value and MP_FN static Basis "
                   "basis, both of (const State& s, const Parameters& p, auto& at); with prepare "
                   "they take what that returns as p");
+#ifndef __CUDA_ARCH__  // where a long list has a constructor of its own
   } else if constexpr (!std::is_trivially_copyable_v<typename Traits<Model>::Constants>) {
     static_assert(
         mistake,
         "what prepare returns is copied to the GPU: make it a struct of numbers and arrays");
+#endif
   } else {
     return true;
   }
