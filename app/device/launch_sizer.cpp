@@ -20,6 +20,15 @@ double LaunchSizer::adjusted(double wished, std::uint64_t taken, double seconds)
              : std::max(wished, std::clamp(4 * steps, fitting / 16, fitting));
 }
 
+// Further steps would have cost nothing. A batch that takes them all in one job need not store its
+// states.
+void LaunchSizer::learn_all_ended(std::uint64_t paths, std::uint64_t steps, double seconds) {
+  constexpr double growth = 64;
+  if (seconds < limits_.job_seconds) {
+    path_steps_ = std::max<double>(path_steps_, growth * static_cast<double>(steps) * load(paths));
+  }
+}
+
 // A job stretches a little rather than leave a stub, and otherwise ends at a test of the state,
 // where a kernel's groups of steps end too.
 std::uint64_t LaunchSizer::end_of_job(std::uint64_t first, std::uint64_t last, double steps) const {
@@ -32,8 +41,11 @@ std::uint64_t LaunchSizer::end_of_job(std::uint64_t first, std::uint64_t last, d
 }
 
 std::uint64_t LaunchSizer::max_paths() const {
-  return std::max(limits_.full_paths,
-                  static_cast<std::uint64_t>(std::min<double>(path_steps_, 0x1p40)));
+  const auto whole = [](double paths) {
+    return static_cast<std::uint64_t>(std::min(paths, 0x1p40));
+  };
+  return std::min(std::max(limits_.full_paths, whole(path_steps_)),
+                  std::max(limits_.max_lasting_paths, whole(brief_paths_)));
 }
 
 }  // namespace manypaths

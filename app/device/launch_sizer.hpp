@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <limits>
 
 namespace manypaths {
 
@@ -12,6 +13,8 @@ struct LaunchLimits {
   double opening_path_steps;  // of a job, until one has been timed
   std::uint64_t full_paths;   // fewer take as long as this many
   std::uint64_t max_steps;
+  // A larger batch is too large for a checkpoint, and must end before one could want it.
+  std::uint64_t max_lasting_paths = std::numeric_limits<std::uint64_t>::max();
 };
 
 // Shared by the batches in flight. Paths count over all scenarios, and steps can be fractions.
@@ -29,6 +32,14 @@ class LaunchSizer {
   // For later batches, from a job whose paths were all running.
   void learn(std::uint64_t paths, double steps) { path_steps_ = steps * load(paths); }
 
+  // For later batches, from one whose paths had all ended after this many steps and seconds.
+  void learn_all_ended(std::uint64_t paths, std::uint64_t steps, double seconds);
+
+  // For later batches, from all the jobs of one.
+  void learn_whole(std::uint64_t paths, double seconds) {
+    brief_paths_ = static_cast<double>(paths) * limits_.job_seconds / seconds;
+  }
+
   // Where a job from step `first` should end, at `last` or before.
   [[nodiscard]] std::uint64_t end_of_job(std::uint64_t first, std::uint64_t last,
                                          double steps) const;
@@ -41,6 +52,7 @@ class LaunchSizer {
 
   LaunchLimits limits_;
   std::atomic<double> path_steps_;
+  std::atomic<double> brief_paths_ = 0;  // that take as long as a job should, from start to end
 };
 
 }  // namespace manypaths

@@ -103,6 +103,7 @@ void BatchRunner::begin(BatchState batch) {
   const std::vector<std::uint64_t> cells = std::exchange(batch.so_far.cells, {});
   batch_ = std::move(batch);
   has_begun_ = !states.empty();
+  seconds_ = has_begun_ ? mp::infinity : 0;  // what it took before is not known
   if (!has_begun_) {
     batch_.step = plan_.grid.first_step;
     batch_.so_far.checksums.paths = batch_.paths.count;
@@ -128,6 +129,7 @@ void BatchRunner::advance(Control& control) {
   const std::uint64_t end = next_end();
   const std::uint64_t entries = plan_.scenarios() * batch_.paths.count;
   const bool all_run = running() == entries;
+  const bool had_running = running() > 0;
   const Stopwatch watch;
   std::vector<PathCounts> path_counts = programs_[0].advance_to(end, control);
   for (std::size_t program = 1; program < programs_.size() && !control.cancelled; ++program) {
@@ -145,6 +147,7 @@ void BatchRunner::advance(Control& control) {
   if (control.cancelled) {
     return;
   }
+  seconds_ += seconds;
   if (end > batch_.step) {
     job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, seconds);
     if (all_run) {
@@ -152,6 +155,12 @@ void BatchRunner::advance(Control& control) {
     }
   }
   batch_.step = end;
+  if (had_running && running() == 0) {
+    context_.sizer.learn_all_ended(entries, end - plan_.grid.first_step, seconds_);
+  }
+  if (is_done()) {
+    context_.sizer.learn_whole(entries, seconds_);
+  }
   has_begun_ = true;
   const std::vector<Snapshot> seen = snapshots();
   if (context_.layout.size() > 0 && !seen.empty()) {
@@ -185,6 +194,14 @@ BatchResult BatchRunner::finish() {
   result.totals.cells = fetch_cells();
   add_scores(result.totals.scores, programs_[0].fetch_scores());
   note_path_outcomes(plan_, block, result.totals);
+  // Beside a few failures, the steps of all paths would take long to fetch.
+  if (block.steps_taken == nullptr) {
+    for (FailedPath& failed : result.totals.first_failures) {
+      const std::uint64_t entry =
+          failed.scenario * block.scenario_stride + failed.position - block.paths.first;
+      worker().copy({&failed.step, programs_[0].job().steps_taken + entry, sizeof failed.step});
+    }
+  }
   return result;
 }
 
@@ -305,14 +322,16 @@ PathBlock BatchRunner::fetch_paths() {
   for (std::size_t row = 0; plan_.outputs.saves_state && row < plan_.state_rows(); ++row) {
     block.state_rows.push_back(fetch(job.state + row * job.stride));
   }
-  if (plan_.outputs.stores_paths || plan_.outputs.saves_state ||
-      (plan_.grid.times() > 0 && plan_.counts_running()) ||
-      std::ranges::any_of(batch_.so_far.path_counts, &PathCounts::failed)) {
+  const bool needs_steps = plan_.outputs.stores_paths || plan_.outputs.saves_state ||
+                           (plan_.grid.times() > 0 && plan_.counts_running());
+  if (needs_steps || std::ranges::any_of(batch_.so_far.path_counts, &PathCounts::failed)) {
     host_status_.resize(entries);
-    host_steps_taken_.resize(entries);
     worker().copy({host_status_.data(), job.status, entries});
-    worker().copy({host_steps_taken_.data(), job.steps_taken, entries * sizeof(std::int64_t)});
     block.status = host_status_.data();
+  }
+  if (needs_steps) {
+    host_steps_taken_.resize(entries);
+    worker().copy({host_steps_taken_.data(), job.steps_taken, entries * sizeof(std::int64_t)});
     block.steps_taken = host_steps_taken_.data();
   }
   return block;

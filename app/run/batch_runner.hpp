@@ -66,6 +66,7 @@ class BatchRunner : public Runner {
 
   BatchState batch_;  // without its states, which are in the programs' paths
   bool has_begun_ = false;
+  double seconds_ = 0;  // of the batch's jobs so far
   double job_steps_ = 0;
 };
 

@@ -14,8 +14,8 @@ std::vector<FailedPath> first_failures(const PathBlock& block, std::size_t scena
          ++scenario) {
       if (const std::uint64_t entry = scenario * block.scenario_stride + i;
           block.status[entry] == MP_FAILED) {
-        named.push_back({block.paths.first + i, scenario,
-                         static_cast<std::uint64_t>(block.steps_taken[entry])});
+        const std::int64_t step = block.steps_taken != nullptr ? block.steps_taken[entry] : 0;
+        named.push_back({block.paths.first + i, scenario, static_cast<std::uint64_t>(step)});
       }
     }
   }

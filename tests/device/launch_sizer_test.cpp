@@ -30,6 +30,15 @@ BOOST_AUTO_TEST_CASE(batches_shrink_where_one_step_is_too_long) {
   BOOST_TEST(rule.max_paths() == 10'000U);
 }
 
+BOOST_AUTO_TEST_CASE(only_a_batch_that_ends_soon_may_be_too_large_for_a_checkpoint) {
+  LaunchSizer rule({0.125, 1e9, 1000, 1 << 30, 4000});
+  BOOST_TEST(rule.max_paths() == 4000U);
+  rule.learn_whole(4000, 0.125 / 8);
+  BOOST_TEST(rule.max_paths() == 32'000U);
+  rule.learn_whole(32'000, 60);
+  BOOST_TEST(rule.max_paths() == 4000U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace manypaths::test

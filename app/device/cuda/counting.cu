@@ -25,6 +25,7 @@ __device__ void add_from_warp(std::uint64_t* total, unsigned long long value) {
 
 __global__ void count_endings(const mp_job job, PathCounts* path_counts) {
   PathCounts own;
+#pragma unroll 8
   for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < job.paths;
        i += gridDim.x * blockDim.x) {
     const std::uint64_t index = blockIdx.y * job.scenario_stride + i;
@@ -98,7 +99,7 @@ cudaError_t queue_path_counts(const mp_job& job, PathCounts* path_counts, cudaSt
       code != cudaSuccess) {
     return code;
   }
-  const auto blocks = std::min<std::uint64_t>(256, divide_up(job.paths, std::uint64_t{4} * block));
+  const auto blocks = std::min<std::uint64_t>(1024, divide_up(job.paths, std::uint64_t{4} * block));
   count_endings<<<dim3(blocks, job.scenarios), block, 0, stream>>>(job, path_counts);
   return cudaGetLastError();
 }

@@ -37,27 +37,33 @@ class CudaBackend : public Backend {
   }
 
   [[nodiscard]] DeviceLimits limits() const override {
-    // A queue of paths that stop needs many for each thread. Pinning host memory takes time.
-    std::uint64_t paths = program_.plugin.can_stop() || work_.has_islands ? 1 << 22 : 1 << 20;
+    // A queue of paths that stop needs many for each thread.
+    const bool can_stop = program_.plugin.can_stop();
+    std::uint64_t paths = can_stop || work_.has_islands ? 1 << 22 : 1 << 20;
     // The host adds up each batch's tallies, which must take less time than the batch.
     const std::uint64_t paths_for_scores =
         std::min<std::uint64_t>(32 * program_.score_sums(), 1 << 24);
     paths = std::max(paths, paths_for_scores);
-    if (work_.fetched_rows > 0) {
-      constexpr std::uint64_t pinned_bytes = 48 << 20;
-      paths =
-          std::min(paths, std::min(pinned_bytes, host_bytes_ / 8) / (8 * work_.fetched_rows + 9));
-    }
     // A checkpoint holds the states of the batches that last long.
     const std::uint64_t saved_bytes = std::max<std::uint64_t>(128 << 20, 96 * paths_for_scores);
     std::uint64_t state_bytes = 0;
     for (const PathProgram& program : work_.programs) {
       state_bytes += 8 * program.state_rows() + 9;
     }
-    paths = std::min(paths, std::min(saved_bytes, host_bytes_ / 8) / state_bytes);
+    const std::uint64_t lasting_paths = std::min(paths, saved_bytes / state_bytes);
+    // Short paths need larger batches, beside which the host's turn and the longest path are brief.
+    const std::uint64_t brief_paths =
+        std::max<std::uint64_t>(paths, state_bytes < 96 ? 1 << 24 : 0);
+    paths = std::min(can_stop && !work_.has_islands ? brief_paths : lasting_paths,
+                     host_bytes_ / 8 / state_bytes);
+    // Pinning host memory takes time.
+    if (work_.fetched_rows > 0) {
+      constexpr std::uint64_t pinned_bytes = 48 << 20;
+      paths =
+          std::min(paths, std::min(pinned_bytes, host_bytes_ / 8) / (8 * work_.fetched_rows + 9));
+    }
     const NoiseBuffer buffer = noise_buffer(program_);
-    if (buffer.numbers != 0 || work_.has_pass ||
-        (program_.grid.steps >= 10'000 && !program_.plugin.can_stop())) {
+    if (buffer.numbers != 0 || work_.has_pass || (program_.grid.steps >= 10'000 && !can_stop)) {
       paths = std::min(paths, 2 * full_card_paths);
     }
     // A step that draws on demand may take any time.
@@ -70,7 +76,7 @@ class CudaBackend : public Backend {
         slot_bytes,
         8 * (buffer.numbers * work_.programs.size() + (work_.has_islands ? usual_scratch_rows : 0)),
         16,
-        {0.1, opening, full_card_paths, buffer.steps}};
+        {0.1, opening, full_card_paths, buffer.steps, lasting_paths}};
   }
 
   Memory allocate(std::size_t bytes) override {

@@ -112,7 +112,7 @@ cudaError_t queue_reduction(const Reduction& reduction, Moments* subtrees, Momen
   const std::uint64_t blocks = reduction.blocks();
   reduce_blocks<<<dim3(reduction.series_count, blocks), block_leaves * leaf_lanes, 0, stream>>>(
       reduction, subtrees);
-  const unsigned threads = blocks > 64 ? 128 : 32;
+  const unsigned threads = blocks > 512 ? 512 : blocks > 64 ? 128 : 32;
   reduce_grid<<<reduction.series_count, threads, 0, stream>>>(subtrees, blocks, roots);
   return cudaGetLastError();
 }
