@@ -26,8 +26,8 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers bermudan containers dated endings euler_chain faulty gridded
-              lanes large_state last_draws lists lookups rejection scored)
+foreach(model all_math all_samplers bermudan containers dated endings euler_chain faulty field_points
+              gridded lanes large_state last_draws lists lookups rejection scored)
   manypaths_add_plugin(${model} models/${model}.cpp NO_KERNELS)
   add_dependencies(tests ${model})
 endforeach()
@@ -124,7 +124,7 @@ if(MANYPATHS_HAS_CUDA)
   target_sources(end_to_end_tests PRIVATE end_to_end/curand_test.cpp)
   list(APPEND suites_on_both_back_ends curand_generator)
   add_test_program(gpu_tests gpu/block_sums.cu gpu/block_sums_test.cpp gpu/kernel_test.cpp
-                   gpu/normal_sums.cu gpu/normals_test.cpp)
+                   gpu/normal_sums.cu gpu/normals_test.cpp gpu/shortcuts_test.cpp)
   add_gpu_test(kernels gpu_tests)
 endif()
 foreach(suite ${suites_on_both_back_ends})

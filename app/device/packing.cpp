@@ -136,9 +136,9 @@ std::vector<mp_grid> pack_grids(const Plugin& plugin, const std::vector<NamedTab
       const auto& [nodes, stride, period] = table.axes[axis];
       const double*& placed = node_places[nodes];
       placed = placed != nullptr ? placed : placed_items(nodes, place);
-      grids[i].axes[axis] = {placed,        std::ssize(nodes),   stride,
-                             nodes.front(), nodes.back(),        inverse_of_even_step(nodes),
-                             period,        exact_spacing(nodes)};
+      grids[i].axes[axis] = {placed,        std::ssize(nodes),    stride,
+                             nodes.front(), nodes.back(),         inverse_of_even_step(nodes),
+                             period,        exact_spacing(nodes), nullptr};
     }
   }
   return grids;

@@ -1,5 +1,6 @@
 #include "device/placed_inputs.hpp"
 
+#include "device/gpu_grids.hpp"
 #include "device/jobs.hpp"
 
 namespace manypaths {
@@ -29,6 +30,9 @@ PlacedInputs::PlacedInputs(const PathProgram& program, Backend* backend,
   } else {
     grids_ = std::make_shared<Placed<std::vector<mp_grid>>>();
     grids_->packed = pack_grids(program.plugin, program.tables, grids_->placer(backend));
+    if (backend != nullptr && !backend->uses_host_memory()) {
+      add_kernel_parts(grids_->packed, program, grids_->placer(backend));
+    }
   }
   job_.grids = grids_->packed.empty() ? nullptr : grids_->packed.data();
 

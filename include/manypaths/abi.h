@@ -107,6 +107,9 @@ typedef struct mp_grid_axis {
   double inverse_step; /* 0 unless each node lies within a quarter step of an even spacing */
   double period;       /* of a periodic axis */
   double spacing;      /* 0 unless each node i but the last is first + i * spacing, to the bit */
+  /* For kernels: the nodes, the last one again, and then the inverse of each gap between those.
+   * That is NaN unless the gap is within a factor of 2^255 of 1. */
+  const double* cells;
 } mp_grid_axis;
 
 typedef struct mp_grid {
@@ -114,6 +117,12 @@ typedef struct mp_grid {
   uint64_t is_float;  /* or else they are doubles */
   double least;       /* of its finite values */
   mp_grid_axis axes[MP_MAX_AXES];
+
+  /* For kernels. Grids of one form have the same axes; the form is 0 if offsets exceed 31 bits.
+   * `corners` is null, or like `values` with 16 bytes for each: the corners of its cell along the
+   * last axis, and for floats the last two. At the end of an axis, a node is its own neighbour. */
+  uint32_t form;
+  const void* corners;
 } mp_grid;
 
 /* ---- Calendars ---- */

@@ -48,19 +48,23 @@
 typedef struct mp_kernel_head {
   mp_job job;
   mp_call call;
-  const double* normals;     /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
-  unsigned long long* queue; /* for each scenario, the next path to take; cleared by the caller */
+  const double* normals; /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
+  uint32_t* queue;       /* for each scenario, the next path to take; cleared by the caller */
+  uint32_t spare_paths;  /* that a warp takes from the queue beyond those that it needs */
   uint32_t table_copies_log2;
   uint32_t first_set_piece; /* where a calendar's sets of constants lie in shared memory */
-  uint32_t refill_mask;     /* one less than the steps between two visits to the queue */
-  uint32_t zero;            /* that the compiler cannot know to be 0 */
-  uint32_t kept_groups;     /* the tally groups whose sums a block of MP_KIND_BLOCK_SUMS keeps */
+  uint32_t first_sum_piece; /* and where a block's sums of tallies do */
+  uint32_t kept_sums;       /* how many those are, over all groups */
+  uint32_t keeps_cells; /* all of a tally's sums, and not only that for weight outside its mesh */
+  uint32_t refill_mask; /* one less than the steps between two visits to the queue */
+  uint32_t zero;        /* that the compiler cannot know to be 0 */
+  uint32_t kept_groups; /* the tally groups whose sums a block of MP_KIND_BLOCK_SUMS keeps */
 } mp_kernel_head;
 
 /* The threads of a block that makes a call, outside an adjoint pass. */
 #define MP_CALL_THREADS 128
 
-/* The shared memory that a block of MP_KIND_BLOCK_SUMS takes for one sum. */
+/* The shared memory that a block takes for each sum that it keeps. */
 #define MP_BLOCK_SUM_BYTES 8
 
 /* What a kernel that takes steps needs. Shared memory holds the first four, in this order. */

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "device/cuda/kernels.hpp"
 #include "device/cuda/launcher.hpp"
@@ -51,7 +52,7 @@ class CudaWorker : public Worker {
       : program_(program),
         resources_(std::move(resources)),
         normals_(pool_.on_device<double>(noise_buffer(program).numbers * stride)),
-        queue_(pool_.on_device<std::uint64_t>(program.scenarios)) {
+        queue_(pool_.on_device<std::uint32_t>(program.scenarios)) {
     // Growing later would allocate while other streams are at work.
     constexpr std::size_t usual_series = 1024;
     path_counts_.reserve(program.scenarios);
@@ -185,19 +186,21 @@ class CudaWorker : public Worker {
  private:
   void select_device() const { check_cuda(cudaSetDevice(resources_.device), "select the GPU"); }
 
-  // A thread whose path has ended idles until the next refill, which should be a small part of a
-  // path's life.
+  // A thread whose path has ended idles until the next refill, and a refill costs the warp about as
+  // much as two cheap steps. The sum of both losses is least at twice the root of a path's life.
   void choose_refill_steps(const PathCounts& counts) {
     const std::uint64_t life =
         counts.path_steps / std::max<std::uint64_t>(1, counts.stopped + counts.failed);
-    refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(life / 4, 8, MP_FINITE_CHECK_STEPS));
+    const auto steps = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(life)));
+    refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(steps, 1, MP_FINITE_CHECK_STEPS));
+    spare_paths_ = life < 64 ? 96 : 0;
   }
 
   void launch(mp_job job, std::uint64_t running) {
     job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
     // There are enough threads to pass quickly over the paths that have ended.
-    launcher_.queue_steps(
-        job, {std::max(running, job.paths / 256), queue_.get(), normals_.get(), refill_steps_});
+    launcher_.queue_steps(job, {std::max(running, job.paths / 256), queue_.get(), normals_.get(),
+                                refill_steps_, spare_paths_});
   }
 
   const PathProgram& program_;
@@ -206,9 +209,10 @@ class CudaWorker : public Worker {
   std::shared_ptr<Stream> stream_ = pool_.stream();
   KernelLauncher launcher_{program_, resources_, *stream_};
   std::shared_ptr<double> normals_;
-  std::shared_ptr<std::uint64_t> queue_;
+  std::shared_ptr<std::uint32_t> queue_;
   std::optional<Bridge> bridge_;
-  std::uint32_t refill_steps_ = MP_FINITE_CHECK_STEPS;
+  std::uint32_t refill_steps_ = 8;
+  std::uint32_t spare_paths_ = 0;
   Scratch<std::uint32_t> directions_{pool_};
   Scratch<double> weights_{pool_};
   Scratch<PathCounts> path_counts_{pool_};

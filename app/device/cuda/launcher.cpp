@@ -26,6 +26,25 @@ struct ArgumentParts {
   std::size_t end;
 };
 
+// Gives each block its own sums for all cells if they are few, and otherwise for what lies outside
+// each mesh. Many cells are seldom wanted by two threads at once, and would leave room for few.
+void keep_tallies(std::size_t tallies, Grid& grid, mp_kernel_head& head) {
+  constexpr std::size_t max_bytes = 48 << 10;
+  const unsigned blocks = grid.function->active_blocks(grid.threads, grid.shared_bytes);
+  head.first_sum_piece = ArgumentParts::pieces(grid.shared_bytes);
+  for (const bool keeps_cells : {true, false}) {
+    const std::size_t sums = (keeps_cells ? head.job.scores.sums : tallies) * MP_SCORE_GROUPS;
+    const std::size_t own_bytes = sums * MP_BLOCK_SUM_BYTES;
+    const std::size_t bytes = head.first_sum_piece * sizeof(ConstantsPiece) + own_bytes;
+    if (own_bytes <= max_bytes && 2 * grid.function->active_blocks(grid.threads, bytes) > blocks) {
+      head.kept_sums = sums;
+      head.keeps_cells = keeps_cells ? 1 : 0;
+      grid.shared_bytes = bytes;
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 std::size_t bank_argument_bytes(const PathProgram& program) {
@@ -69,7 +88,7 @@ void KernelLauncher::queue_steps(const mp_job& job, const StepLaunch& launch) {
 void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch) {
   mp_kernel_head& head = begin_argument(job);
   head.normals = launch.normals;
-  head.queue = reinterpret_cast<unsigned long long*>(launch.queue);
+  head.queue = launch.queue;
   head.refill_mask = launch.refill_steps - 1;
   if ((job.features & MP_FEATURE_CONSTANT_BANK) != 0) {
     const ArgumentParts parts(program_);
@@ -93,7 +112,15 @@ void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch
               program_.constant_sets()};
   }
   const std::uint64_t paths = is_queued ? std::min(launch.running_paths, job.paths) : job.paths;
-  queue(kernel.grid(paths, is_queued, gpu_, head), job.scenarios);
+  Grid grid = kernel.grid(paths, is_queued, gpu_, head);
+  // Paths that wait in one warp are of no use to another that has run out.
+  constexpr std::uint64_t enough_paths_each = 8;
+  head.spare_paths =
+      job.paths >= enough_paths_each * grid.blocks * grid.threads ? launch.spare_paths : 0;
+  if (!program_.meshes.empty() && job.scores.words != nullptr) {
+    keep_tallies(program_.plugin.tallies().size(), grid, head);
+  }
+  queue(grid, job.scenarios);
 }
 
 // Nothing unless shared memory holds the sums of a tally group, and paths take the groups in turn.

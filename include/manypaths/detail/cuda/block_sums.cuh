@@ -1,4 +1,4 @@
-// A block's own sums of derivatives by nodes, in shared memory, where additions are far quicker
+// A block's own sums of weights or derivatives, in shared memory, where additions are far quicker
 // than in global memory. The sums are exact integers, so the detour changes no bit.
 #pragma once
 
@@ -20,8 +20,12 @@ class BlockSums {
     for (unsigned half = threadIdx.x; half < 2 * count; half += blockDim.x) {
       halves_[half] = 0;
     }
-    __syncthreads();
+    if (count != 0) {
+      __syncthreads();
+    }
   }
+
+  [[nodiscard]] MP_DEVICE unsigned count() const { return count_; }
 
   // Where a sum lies. The empty statement keeps nvcc from working that out anew for each addition.
   [[nodiscard]] MP_DEVICE unsigned address_of(unsigned sum) const {

@@ -2,6 +2,7 @@
 // blockIdx.y.
 #pragma once
 
+#include <manypaths/detail/cuda/path_queue.cuh>
 #include <manypaths/detail/cuda/walker.cuh>
 
 namespace mp::detail {
@@ -19,35 +20,36 @@ MP_DEVICE void walk_one_path(Walk& walker, const auto& arguments) {
 }
 
 // Paths can stop: a thread whose path has ended takes the next from a queue. It does so only
-// after a multiple of 8 steps, where the warp is together, so that the lanes' groups of steps stay
-// in line.
+// after a whole number of groups of steps, where the warp is together, so that the lanes' groups
+// stay in line.
 template <class Walk>
 MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
-  const unsigned warp_lanes = ::min(32U, blockDim.x - threadIdx.x / 32 * 32);
-  const unsigned warp = 0xffffffffU >> (32 - warp_lanes);
-  bool has_path = false;
-  bool queue_is_empty = false;
+  PathQueue queue(arguments);
   while (true) {
-    while (!has_path && !queue_is_empty) {
-      const std::uint64_t index = atomicAdd(arguments.queue + blockIdx.y, 1ULL);
-      queue_is_empty = index >= arguments.job.paths;
-      has_path = !queue_is_empty && walker.take(index);
-    }
-    if (__any_sync(warp, has_path) == 0) {
+    if (!queue.is_empty()) {
+      if (const unsigned idle = __ballot_sync(queue.all_lanes, !walker.has_path())) {
+        const std::uint32_t number = queue.take(idle);
+        if (!walker.has_path() && queue.has(number)) {
+          walker.take(number);
+        }
+        if (arguments.job.start == MP_START_CONTINUE) {
+          continue;  // some may have ended already
+        }
+      }
+    } else if (__any_sync(queue.all_lanes, walker.has_path()) == 0) {
       return;
     }
-    if (has_path && walker.has_steps_left()) {
+    if (walker.has_steps_left()) {
       walker.advance();
     }
-    if (has_path && !walker.has_steps_left()) {
+    if (walker.has_path() && !walker.has_steps_left()) {
       walker.put_back();
-      has_path = false;
     }
   }
 }
 
 // A block's copy of the constants, then the table of normals, then any states, then a calendar's
-// sets of constants.
+// sets of constants, then any sums of tallies.
 extern __shared__ uint4 shared_memory[];
 
 template <class Model, class Layout>
@@ -58,6 +60,7 @@ MP_DEVICE void walk(const typename Layout::Arguments& arguments, const double* t
   if constexpr (Layout::uses_table) {
     NormalTable::fill(table_memory, arguments.table_copies_log2);
   }
+  const BlockTallies<Model> tallies(arguments, shared_memory);
   __syncthreads();
   const NormalTable table(table_memory, arguments.table_copies_log2);
   using State = typename Model::State;
@@ -69,12 +72,13 @@ MP_DEVICE void walk(const typename Layout::Arguments& arguments, const double* t
     state = reinterpret_cast<State*>(table_memory + table_bytes +
                                      threadIdx.x * Layout::shared_state_bytes);
   }
-  Walker<Model, Layout> walker(arguments, tables, constants, table, *state);
+  Walker<Model, Layout> walker(arguments, tables, constants, table, tallies, *state);
   if constexpr (can_stop<Model>) {
     walk_queued_paths(walker, arguments);
   } else {
     walk_one_path(walker, arguments);
   }
+  tallies.hand_over();
 }
 
 template <class Model, class Layout>

@@ -41,8 +41,8 @@ constexpr Budget budget_of(std::uint32_t features, bool is_aggressive) {
     budget.registers = 255;
     budget.kept_bytes = numbers <= 12 ? 512 : 128;
   }
-  if (is_aggressive && numbers + draws <= 6 && !has_fields<Model>()) {
-    budget.registers = on_demand ? 96 : 64;
+  if (is_aggressive && numbers + draws <= 6) {
+    budget.registers = on_demand ? 96 : has_fields<Model>() ? 80 : 64;
     budget.needs_gpu_index = HasTables<Model>;
   } else if (is_aggressive && may_have_matrix && bytes > budget.shared_constant_bytes &&
              bytes <= 192 << 10) {
@@ -155,8 +155,10 @@ struct KernelLayout {
 
   static constexpr mp_kernel_needs needs() {
     // Conflicts in the float64 table matter only while other reads compete with it.
+    // Fields have a better use for the room, as the first cache.
     constexpr bool wants_copies =
-        uses_table && (float_normals || constants_in_shared || (constants_change && !is_small));
+        uses_table && !has_fields<Model>() &&
+        (float_normals || constants_in_shared || (constants_change && !is_small));
     return {shared_constant_bytes, uses_table ? NormalTable::bytes(0) : 0,
             shared_state_bytes,    sets_in_shared ? row_bytes : 0,
             wants_copies,          needs_gpu_index};

@@ -27,7 +27,8 @@ class PathNoise {
 
   // Readies the fast generator for the steps from this one to the next multiple of 64.
   MP_DEVICE void seek(std::uint64_t path, std::uint32_t step) {
-    if (step % steps_per_seed == 0 || step == job_.first_step || level() > 0) {
+    if (step % steps_per_seed == 0 || step == static_cast<std::uint32_t>(job_.first_step) ||
+        level() > 0) {
       const auto seed = [&](std::uint64_t of, Purpose purpose, std::uint32_t at) {
         return philox_(fast_seed_counter(of, purpose, at));
       };

@@ -1,7 +1,9 @@
 // One thread carries one path, in registers, with the model's step inlined.
 #pragma once
 
+#include <manypaths/detail/cuda/block_tallies.cuh>
 #include <manypaths/detail/cuda/constants.cuh>
+#include <manypaths/detail/cuda/fields.cuh>
 #include <manypaths/detail/cuda/lookup.cuh>
 #include <manypaths/detail/cuda/path_noise.cuh>
 #include <manypaths/detail/cuda/speculation.cuh>
@@ -13,6 +15,12 @@ MP_DEVICE std::uint64_t constant_sets(const mp_job& job) {
   return Layout::calendar ? job.calendar.constant_sets : 1;
 }
 
+// A step's quick ways to tables, fields and tallies.
+template <class Tables>
+struct StepLookup : Tables, FieldLookup {
+  KeptTallies tallies;
+};
+
 // One thread's path in flight.
 template <class Model, class Layout>
 class Walker {
@@ -23,7 +31,7 @@ class Walker {
   // With a row a path, `constants` is the scenario's first row.
   MP_DEVICE Walker(const typename Layout::Arguments& arguments, const double* tables,
                    const Constants& constants, const typename Layout::NormalTable& table,
-                   State& state)
+                   const BlockTallies<Model>& tallies, State& state)
       : arguments_(arguments),
         job_(arguments.job),
         tables_(tables),
@@ -33,6 +41,8 @@ class Walker {
         constants_(&constants),
         reader_(constants, arguments.zero),
         noise_(arguments, table),
+        block_tallies_(tallies),
+        tallies_(tallies.of_group(0)),
         state_(state) {}
 
   // Takes up the scenario's path `number`. False if it had ended in an earlier job.
@@ -46,20 +56,31 @@ class Walker {
       constants_ = row_ = sets_on(first_row_, row * constant_sets<Layout>(job_));
     }
     if constexpr (HasTallies<Model> && scores_tallies) {
-      tally_words_ = tally_words(job_.scores, blockIdx.y, path_);
+      if (job_.scores.words != nullptr) {
+        const std::uint32_t tally_group = group_of(job_.scores, path_);
+        tally_words_ = group_words(job_.scores, blockIdx.y, tally_group);
+        tallies_ = block_tallies_.of_group(tally_group);
+      }
     }
-    seek(step_);
     if (job_.start == MP_START_INIT) {
+      seek(step_);
       status_ = Path<Model>::start(state_, *constants_, place(0));
       return true;
     }
     status_ = job_.status[index()];
-    if (status_ != MP_RUNNING && job_.start == MP_START_CONTINUE) {
-      return false;
+    if (status_ != MP_RUNNING) {
+      if (job_.start == MP_START_CONTINUE) {
+        status_ = no_path;
+        return false;
+      }
+      step_ = job_.steps_taken[index()];  // a path that is loaded after its end keeps that count
     }
+    seek(step_);
     load_column(state_, job_.state + index(), job_.stride);
     return true;
   }
+
+  MP_DEVICE bool has_path() const { return status_ != no_path; }
 
   MP_DEVICE bool has_steps_left() const {
     return status_ == MP_RUNNING && step_ < static_cast<std::uint32_t>(job_.end_step);
@@ -68,7 +89,9 @@ class Walker {
   // Steps as far as the next test of the state, observation or visit to the queue.
   MP_DEVICE void advance() {
     const std::uint32_t next_check =
-        (step_ | (can_stop<Model> ? arguments_.refill_mask : MP_FINITE_CHECK_STEPS - 1)) + 1;
+        (step_ |
+         (can_stop<Model> ? arguments_.refill_mask | (group - 1) : MP_FINITE_CHECK_STEPS - 1)) +
+        1;
     const auto every = static_cast<std::uint32_t>(job_.observe_every);
     std::uint32_t end = ::min(next_check, static_cast<std::uint32_t>(job_.end_step));
     if (every != 0) {
@@ -92,22 +115,18 @@ class Walker {
   }
 
   MP_DEVICE void put_back() {
-    // A path that was loaded after it had ended keeps its count of steps.
-    const bool had_ended =
-        job_.start == MP_START_LOADED && step_ == job_.first_step && status_ != MP_RUNNING;
-    const std::uint32_t steps = had_ended ? job_.steps_taken[index()] : step_;
-    if (had_ended) {
-      seek(steps);
-    }
-    status_ = Path<Model>::finish(state_, *constants_, place(steps), job_, index(), status_);
+    status_ = Path<Model>::finish(state_, *constants_, place(step_), job_, index(), status_);
     if (job_.state != nullptr) {
-      store_column(state_, job_.state + index(), job_.stride, status_ == MP_FAILED);
+      store_column(state_, job_.state + index(), job_.stride, status_ == MP_FAILED,
+                   job_.skips_empty_slots != 0);
     }
     job_.status[index()] = status_;
-    job_.steps_taken[index()] = steps;
+    job_.steps_taken[index()] = step_;
+    status_ = no_path;
   }
 
  private:
+  static constexpr int no_path = -1;  // in place of a status
   static constexpr int group = Layout::group;
 
   // The loop of steps is leanest within one segment. But steps that share their draws would make
@@ -115,7 +134,7 @@ class Walker {
   static constexpr bool steps_by_segment = Layout::calendar && group == 1;
 
   using Scalar = typename Layout::Scalar;
-  using Lookup = QuickLookup<Scalar, Layout::needs_gpu_index>;
+  using Lookup = StepLookup<QuickLookup<Scalar, Layout::needs_gpu_index>>;
   template <int Steps>
   using Draws = GroupDraws<Layout, Steps>;
   using Input = typename Traits<Model>::template StepInput<
@@ -125,7 +144,7 @@ class Walker {
     const StepSize<Scalar> size = arguments_.settings.step_size;
     Clock<Scalar> clock{step * size.dt, size, 0, nullptr, (step == 0 ? 1 : step) * size.dt};
     if constexpr (Layout::calendar) {
-      clock = segment_.after(step);
+      clock = read_segment().after(step);  // so that steps keep only the parts that they need
     }
     return {arguments_.settings,
             tables_,
@@ -150,11 +169,20 @@ class Walker {
     }
   }
 
+  MP_DEVICE const mp_segment& stored_segment() const {
+    const mp_segment* segment = job_.calendar.segments + segment_number_;
+    return *static_cast<const mp_segment*>(__builtin_assume_aligned(segment, 16));
+  }
+
+  MP_DEVICE TimeSegment<Scalar> read_segment() const {
+    return {stored_segment(), job_.calendar.event_counts + segment_number_ * event_count<Model>};
+  }
+
   MP_DEVICE void enter(std::uint32_t number) {
-    const mp_segment& segment = job_.calendar.segments[segment_number_ = number];
-    segment_ = {segment, job_.calendar.event_counts + number * event_count<Model>};
+    segment_number_ = number;
+    segment_ = read_segment();
     if constexpr (Layout::constants_change) {
-      constants_ = sets_on(row_, segment.constant_set);
+      constants_ = sets_on(row_, stored_segment().constant_set);
       reader_.change_to(*constants_);
     }
   }
@@ -268,7 +296,7 @@ class Walker {
     }
     const State before = state_;
     Speculation speculation;
-    step(draws, draws, {static_cast<int>(step_)}, Speculating{speculation});
+    step(draws, draws, static_cast<int>(step_), Speculating{speculation});
     take_back(before, step_ - 1);
     return speculation.all_rare;
   }
@@ -287,8 +315,8 @@ class Walker {
     MP_UNROLL
     for (int i = 0; i < Steps; ++i) {
       if (i == 0 || status_ == MP_RUNNING) {
-        step(draws.normals + i * Layout::normals, draws.uniforms + i * Layout::uniforms,
-             {first + i}, as_context);
+        step(draws.normals + i * Layout::normals, draws.uniforms + i * Layout::uniforms, first + i,
+             as_context);
       }
     }
   }
@@ -298,7 +326,7 @@ class Walker {
 #pragma unroll 1
     for (std::uint32_t at = first; at < end; ++at) {
       if (at == step_ && status_ == MP_RUNNING) {
-        step(draws.normals, draws.uniforms, {static_cast<int>(at)}, NotSpeculating{});
+        step(draws.normals, draws.uniforms, static_cast<int>(at), NotSpeculating{});
       }
       drop_one_step<Layout::normals>(draws.normals);
       drop_one_step<Layout::uniforms>(draws.uniforms);
@@ -314,8 +342,9 @@ class Walker {
   }
 
   template <class AsContext>
-  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, Lookup lookup,
+  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, int number,
                       const AsContext& as_context) {
+    const Lookup lookup{{number}, {}, tallies_};
     Clock<Scalar> clock{step_ * step_size_.dt, step_size_, 0, nullptr, (step_ + 1) * step_size_.dt};
     if constexpr (Layout::calendar) {
       if constexpr (!steps_by_segment) {
@@ -360,12 +389,14 @@ class Walker {
   std::uint64_t* tally_words_ = nullptr;
   ConstantsReader<Layout> reader_;
   PathNoise<Layout> noise_;
+  const BlockTallies<Model>& block_tallies_;
+  KeptTallies tallies_;
 
   State& state_;
   std::uint64_t path_ = 0;
   std::uint32_t number_ = 0;
   std::uint32_t step_ = 0;
-  int status_ = MP_RUNNING;
+  int status_ = no_path;
 };
 
 }  // namespace mp::detail

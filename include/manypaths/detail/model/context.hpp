@@ -11,6 +11,9 @@
 
 namespace mp::detail {
 
+template <class Lookup>
+concept KeepsTallies = requires(const Lookup& lookup) { lookup.tallies; };
+
 // What all paths of a job share. It is made on the host, from tables in the host's memory.
 template <class ScalarType, int TableCount, int TallyCount>
 struct JobSettings {
@@ -46,12 +49,20 @@ struct JobSettings {
   }
 
   // Adds the last number to the cell that the others point to, among the words of a path's group.
-  template <int Axes, int Count>
-  MP_FN void tally(int index, std::uint64_t* words, const double (&numbers)[Count]) const {
+  // A back end's Lookup may keep some of the sums itself.
+  template <int Axes, int Count, class Lookup = PlainLookup>
+  MP_FN void tally(int index, std::uint64_t* words, const double (&numbers)[Count],
+                   [[maybe_unused]] const Lookup& lookup = {}) const {
     const mp_mesh& mesh = meshes[index];
     if (scores_tallies && tally_sums != 0 && mesh.cells != 0) {
-      score<Axes>(mesh, {words + mesh.first_sum, tally_sums, mesh.cells, owns_tallies}, numbers,
-                  numbers[Count - 1]);
+      const TallySums sums{words + mesh.first_sum, tally_sums, mesh.cells, owns_tallies};
+      score<Axes>(mesh, sums, numbers, numbers[Count - 1], [&](auto... score) {
+        if constexpr (KeepsTallies<Lookup>) {
+          return lookup.tallies.add(index, mesh, sums, score...);
+        } else {
+          return false;
+        }
+      });
     }
   }
 
@@ -76,6 +87,12 @@ struct PathFacts {
   Clock<Scalar> clock;
   std::uint32_t mirror;
   std::uint64_t* tally_words;
+};
+
+// nvcc takes this for false if it stands in the function that needs it.
+template <class Lookup, std::uint32_t Rules, class Point>
+concept ReadsFields = requires(const Lookup& lookup, const mp_grid& grid, const Point& point) {
+  lookup.template field<Rules>(grid, 0, point);
 };
 
 // Where a path is.
@@ -152,6 +169,7 @@ class Position {
 
  protected:
   [[nodiscard]] MP_FN const Scalar* tables() const { return tables_; }
+  [[nodiscard]] MP_FN const Lookup& lookup() const { return lookup_; }
   [[nodiscard]] MP_FN std::uint32_t mirror() const { return mirror_; }
   [[nodiscard]] MP_FN std::uint64_t* tally_words() const { return tally_words_; }
   [[nodiscard]] MP_FN bool has_left_table() const { return has_left_table_; }
@@ -203,7 +221,7 @@ class Position {
     if constexpr (requires { typename Lookup::FieldReader; }) {
       return static_cast<const typename Lookup::FieldReader&>(*this).template read_from_grid<Rules>(
           grid, slot, point);
-    } else if constexpr (requires { lookup_.template field<Rules>(grid, slot, point); }) {
+    } else if constexpr (ReadsFields<Lookup, Rules, std::remove_cvref_t<decltype(point)>>) {
       return lookup_.template field<Rules>(grid, slot, point);
     } else {
       return grid_value<Rules>(grid, point);
@@ -306,7 +324,7 @@ class DrawContext : public Position {
     static_assert(sizeof...(numbers) == Axes + 1,
                   "give in.tally a coordinate for each of this tally's axes, and then the weight");
     const double all[] = {value_of(static_cast<InDoubles<Numbers>>(numbers))...};
-    this->settings().template tally<Axes>(Index, this->tally_words(), all);
+    this->settings().template tally<Axes>(Index, this->tally_words(), all, this->lookup());
   }
 
  protected:

@@ -50,10 +50,17 @@ struct Path {
     const ObserveInput at(place, status == MP_STOPPED);
     const auto steps = static_cast<std::uint32_t>(place.step());
     const Outputs& outputs = observe(state, constants, at);
+#ifdef __CUDA_ARCH__
+    const bool has_ended =
+        (status != MP_RUNNING) | (steps == static_cast<std::uint32_t>(job.last_step));
+    const bool is_flawed = times_zero(state) + times_zero(outputs) != 0;
+    const bool good = !(is_flawed & has_ended) & (status != MP_FAILED);
+#else
     // In arithmetic, not in branches, so that the CPU's loop vectorises.
     const double flaws = (times_zero(state) + times_zero(outputs) == 0 ? 0 : 1);
     const double has_ended = status + (steps == static_cast<std::uint32_t>(job.last_step) ? 1 : 0);
     const bool good = flaws * has_ended + (status == MP_FAILED) == 0;
+#endif
     store_outputs(outputs, job.outputs + index, job.stride, !good);
     return good ? status : MP_FAILED;
   }

@@ -6,6 +6,7 @@
 
 #include <manypaths/detail/model/score_groups.hpp>
 #include <manypaths/math/basic.hpp>
+#include <type_traits>
 
 namespace mp::detail {
 
@@ -13,15 +14,20 @@ namespace mp::detail {
 // MP_SUM_ROUNDED.
 inline constexpr double fewest_ordinary_units = 512;
 
+MP_FN std::uint32_t group_of(const mp_scores& tallies, std::uint64_t path) {
+  return score_group(path & tallies.path_mask, tallies.unit, tallies.is_shuffled != 0);
+}
+
+MP_FN std::uint64_t* group_words(const mp_scores& tallies, std::uint64_t scenario,
+                                 std::uint32_t group) {
+  return tallies.words + (scenario * MP_SCORE_GROUPS + group) * 2 * tallies.sums;
+}
+
 // The words of a path's group, or null if nothing is scored.
 MP_FN std::uint64_t* tally_words(const mp_scores& tallies, std::uint64_t scenario,
                                  std::uint64_t path) {
-  if (tallies.words == nullptr) {
-    return nullptr;
-  }
-  const std::uint32_t group =
-      score_group(path & tallies.path_mask, tallies.unit, tallies.is_shuffled != 0);
-  return tallies.words + (scenario * MP_SCORE_GROUPS + group) * 2 * tallies.sums;
+  return tallies.words == nullptr ? nullptr
+                                  : group_words(tallies, scenario, group_of(tallies, path));
 }
 
 MP_FN std::int64_t nearest_integer(double x) {
@@ -120,8 +126,10 @@ struct TallySums {
   bool is_exclusive = false;
 };
 
-template <int Axes>
-MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point, double weight) {
+// A back end with sums of its own, nearer than these, has `kept(sum, amount)` take what it can.
+template <int Axes, class Kept = std::nullptr_t>
+MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point, double weight,
+                 [[maybe_unused]] const Kept& kept = nullptr) {
   std::uint32_t cell = 0;
   bool is_inside = true;
   MP_UNROLL
@@ -141,6 +149,11 @@ MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point
   const double units = weight * mesh.units_per_weight;
   if (is_smaller(units, 0x1p63) && !is_smaller(units, fewest_ordinary_units)) {
     const std::int64_t whole = nearest_integer(units);
+    if constexpr (!std::is_null_pointer_v<Kept>) {
+      if (kept(cell, whole)) {
+        return;
+      }
+    }
     sums.add(cell, whole, whole >> 63);
   } else {
     sums.add_unusual(cell, weight, units);
