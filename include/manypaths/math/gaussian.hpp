@@ -42,9 +42,9 @@ MP_FN Ratio central_quantile(double q) {
                  5.2264952788528545610e3)};
 }
 
-// -Phi^-1(p) for p in (0, 0.075].
-MP_FN Ratio tail_quantile(double p) {
-  const double r = sqrt(-log(p));
+// -Phi^-1(p) for p in (0, 0.075], from the logarithm of p.
+MP_FN Ratio tail_quantile_of_log(double logarithm) {
+  const double r = sqrt(-logarithm);
   const Ratio near{
       horner(r - 1.6, 1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550,
              3.64784832476320460504, 1.27045825245236838258, 2.41780725177450611770e-1,
@@ -69,7 +69,7 @@ MP_FN double normal_quantile(double p) {
   const double q = p - 0.5;
   const double nearer_end = q < 0 ? p : 1 - p;
   const detail::Ratio central = detail::central_quantile(abs(q));
-  const detail::Ratio tail = detail::tail_quantile(nearer_end);
+  const detail::Ratio tail = detail::tail_quantile_of_log(log(nearer_end));
   const bool is_central = abs(q) <= 0.425;
   const double size = (is_central ? central.numerator : tail.numerator) /
                       (is_central ? central.denominator : tail.denominator);

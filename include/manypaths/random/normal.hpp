@@ -54,7 +54,9 @@ inline double table_normal(std::uint32_t word) { return table_normal(normal_rows
 MP_FN double far_tail_normal(std::uint32_t word, std::uint64_t extra) {
   const double fraction = (detail::from_bits(0x3ff0000000000000 | extra >> 12) - 1.5) + 0x1p-53;
   const double position = static_cast<std::int32_t>(word) + fraction;
-  const detail::Ratio size = detail::tail_quantile(abs(position) * 0x1p-32);
+  // Exact even under --fused, since on a CPU the program makes the noise, and not the plugin.
+  const detail::Ratio size = detail::tail_quantile_of_log(
+      detail::exact_log(detail::reduce_normal_log(abs(position) * 0x1p-32)));
   return detail::flip_sign(-size.numerator / size.denominator, detail::to_bits(position));
 }
 
