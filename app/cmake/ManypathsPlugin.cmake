@@ -31,7 +31,7 @@ set(MANYPATHS_GNU_VECTOR_FLAGS --param=vect-epilogues-nomask=0 --param=sra-max-s
     -fno-jump-tables -fno-bit-tests -fstack-reuse=none -fno-lifetime-dse -fno-tree-vectorize CACHE INTERNAL "")
 set(flags -O3)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  list(APPEND flags -march=x86-64 -mtune=skylake)
+  list(APPEND flags -march=x86-64 -mtune=sapphirerapids)
 endif()
 set(MANYPATHS_CXX_OPTIMISE_FLAGS ${flags} CACHE INTERNAL "")
 unset(flags)
