@@ -65,13 +65,13 @@ def tallies():
         slab = f"photon_slab --paths {photons} {THREADS} "
         slab += " ".join(f"--set {key}={value}" for key, value in zip(names, optics, strict=True))
         bins = f"--bins absorbed.r=0:{2 * optics[3]}:100 --bins absorbed.z=0:{optics[3]}:100"
-        for generator in ("philox", "fast"):
+        for options in ("--generator philox", "--generator fast", "--fast"):
             without, scored = (
-                photons / median("simulate_seconds", f"{slab} --generator {generator} {way}")
+                photons / median("simulate_seconds", f"{slab} {options} {way}")
                 for way in ("", bins)
             )
             print(
-                f"{name}, {generator}: {without:.3g} photons a second; "
+                f"{name}, {options}: {without:.3g} photons a second; "
                 f"with a map {scored:.3g} ({scored / without:.0%})"
             )
         ours = run(f"{slab} {bins}")["scenarios"][0]

@@ -87,9 +87,10 @@ Comparison against_experts() {
 template <template <class> class Model>
 void compare_with_noise() {
   Comparison doubles = against_experts<Model, double>();
-  add_ours<Model<double>>(doubles, {"", "--generator fast"});
+  add_ours<Model<double>>(doubles, {"", "--generator fast", "--fast"});
   Comparison singles = against_experts<Model, float>();
-  add_ours<Model<double>>(singles, {"--precision single", "--precision single --generator fast"});
+  add_ours<Model<double>>(singles, {"--precision single", "--precision single --generator fast",
+                                    "--precision single --fast"});
 }
 
 template <template <class> class Model>
@@ -118,7 +119,7 @@ void compare_shipped_model(const std::string& model, const std::string& output, 
                            return kernel(kind, results);
                          }));
   }
-  for (const std::string options : {"", "--generator fast"}) {
+  for (const std::string options : {"", "--generator fast", "--fast"}) {
     comparison.add(
         "manypaths " + options,
         command_line(fmt::format("{} --backend cuda --paths 2^{} {}", model, log2_paths, options),
