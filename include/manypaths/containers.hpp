@@ -126,7 +126,9 @@ class Vector {
   static constexpr bool mp_has_long_list = Capacity > MP_SHORT_LIST_SLOTS;
   MP_FN void mp_visit_lists(const auto& visit) const { visit(*this); }
   [[nodiscard]] MP_FN const Real* mp_items() const { return items_; }
-  [[nodiscard]] MP_FN int mp_held() const { return size_ > 0 ? static_cast<int>(size_) : 0; }
+  [[nodiscard]] MP_FN int mp_held() const {
+    return size_ > Capacity ? Capacity : size_ > 0 ? static_cast<int>(size_) : 0;
+  }
 
  private:
   static constexpr bool is_small = !mp_has_long_list;
@@ -138,7 +140,7 @@ class Vector {
       for (int i = 0; i < Capacity; ++i) {
         visit(i);
       }
-    } else if (index >= 0 && index < size_) {
+    } else if (index >= 0 && index < size_ && index < Capacity) {
       visit(static_cast<int>(index));
     }
   }
