@@ -1,9 +1,13 @@
 // The kernels' shortcuts give the numbers of the CPU, which takes none of them.
+#include <fmt/format.h>
+
+#include <boost/test/unit_test.hpp>
+#include <nlohmann/json.hpp>
+
 #include <cmath>
 #include <limits>
 
-#include "core/text.hpp"
-#include "support/estimate.hpp"
+#include "support/program.hpp"
 
 namespace manypaths::test {
 namespace {

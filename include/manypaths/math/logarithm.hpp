@@ -83,10 +83,11 @@ MP_FN double normal_log(double x) {
 }
 
 MP_FN double any_log(double x) {
-  const bool subnormal = x < 0x1p-1022;
-  return with_log_limits(x, is_fused_build
-                                ? tabled_log(x * (subnormal ? 0x1p54 : 1), subnormal ? -54 : 0)
-                                : exact_log(reduce_log(x)));
+  if constexpr (is_fused_build) {
+    const bool subnormal = x < 0x1p-1022;
+    return with_log_limits(x, tabled_log(x * (subnormal ? 0x1p54 : 1), subnormal ? -54 : 0));
+  }
+  return with_log_limits(x, exact_log(reduce_log(x)));
 }
 
 // The logarithm to about 64 bits.

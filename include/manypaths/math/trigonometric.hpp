@@ -59,15 +59,21 @@ MP_FN double cheap_sin(double x, double turns, double shifted) {
 
 MP_FN double sin(double x) {
   using namespace detail;
-  const double shifted = fma(x, inverse_pi(), integer_shift);
-  return is_fused_build ? cheap_sin(x, shifted - integer_shift, shifted) : turned_sin(x, 0);
+  if constexpr (is_fused_build) {
+    const double shifted = fma(x, inverse_pi(), integer_shift);
+    return cheap_sin(x, shifted - integer_shift, shifted);
+  }
+  return turned_sin(x, 0);
 }
 
 // The cheap form is the sine of x - (k - 1/2) pi, with the k that brings it nearest to 0.
 MP_FN double cos(double x) {
   using namespace detail;
-  const double shifted = fma(x, inverse_pi(), 0.5) + integer_shift;
-  return is_fused_build ? cheap_sin(x, shifted - integer_shift - 0.5, shifted) : turned_sin(x, 1);
+  if constexpr (is_fused_build) {
+    const double shifted = fma(x, inverse_pi(), 0.5) + integer_shift;
+    return cheap_sin(x, shifted - integer_shift - 0.5, shifted);
+  }
+  return turned_sin(x, 1);
 }
 
 }  // namespace mp
