@@ -102,7 +102,9 @@ endforeach()
 add_test(NAME soak COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" soak.py ../bin/manypaths --kills 8]])
 add_test(NAME machine_code COMMAND sh -c [["${MANYPATHS_PYTHON:-/usr/bin/python3}" machine_code.py ..]])
 set_tests_properties(machine_code PROPERTIES SKIP_RETURN_CODE 77)
-# tests/battery/run compiles this itself; here the linters find it.
+# These are compiled by hand or by tests/battery/run; here the linters find them.
+add_executable(make_math_tables ../app/tools/make_math_tables.cpp)
+target_link_libraries(make_math_tables PRIVATE manypaths::sdk)
 add_executable(battery_words battery/words.cpp)
 target_link_libraries(battery_words PRIVATE manypaths_internals)
 add_test(NAME combinations

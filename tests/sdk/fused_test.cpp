@@ -61,6 +61,21 @@ BOOST_AUTO_TEST_CASE(zeros_infinities_and_overflow_give_what_division_does) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(the_gpus_tables_hold_the_rows_that_a_cpu_works_out) {
+  using namespace mp::detail;
+  constexpr std::uint64_t powers[256] = {MP_POWER_ROWS};
+  for (std::int64_t k = -185000; k <= 185000; k += 37) {
+    const auto bits = static_cast<std::uint64_t>(k);
+    BOOST_TEST_REQUIRE(to_bits(power_row(static_cast<double>(k) + integer_shift)) ==
+                       powers[bits % 256] + (bits << 44));
+  }
+  constexpr LogarithmRow logarithms[128] = {MP_LOGARITHM_ROWS};
+  for (std::uint64_t row = 0; row < 128; ++row) {
+    BOOST_TEST(logarithm_row(row).inverse == logarithms[row].inverse);
+    BOOST_TEST(logarithm_row(row).logarithm == logarithms[row].logarithm);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_values_that_models_count_on_are_exact) {
   BOOST_TEST(mp::exp(0.0) == 1);
   BOOST_TEST(mp::log(1.0) == 0);

@@ -17,7 +17,8 @@ MP_BANK_CONSTANT(quarter_turn_middle, 0x1.1a62633145c07p-54)
 MP_BANK_CONSTANT(quarter_turn_low, -0x1.f1976b7ed8fbcp-110)
 MP_BANK_CONSTANT(inverse_pi, 0.3183098861837907)
 MP_BANK_CONSTANT(half_turn_high, pi)
-MP_BANK_CONSTANT(half_turn_low, 0x1.1a62633145c07p-53)
+MP_BANK_CONSTANT(half_turn_middle, 0x1.1a62633145c06p-53)
+MP_BANK_CONSTANT(half_turn_low, 0x1.c1cd129024e09p-106)
 
 // sin(x + quarter_turns pi / 2)
 MP_FN double turned_sin(double x, std::uint64_t quarter_turns) {
@@ -43,7 +44,9 @@ MP_FN double turned_sin(double x, std::uint64_t quarter_turns) {
 // The sine of x - turns pi, negated if the last bit of `shifted` is set. That angle is within about
 // a quarter turn of 0. The polynomial passes 1 by a rounding or two, which is cut off.
 MP_FN double cheap_sin(double x, double turns, double shifted) {
-  const double r = mp::fma(turns, -half_turn_low(), mp::fma(turns, -half_turn_high(), x));
+  const double r =
+      mp::fma(turns, -half_turn_low(),
+              mp::fma(turns, -half_turn_middle(), mp::fma(turns, -half_turn_high(), x)));
   const double sine = r * mp::fma(cheap_sin_remainder(r * r), r * r, 1);
 #ifdef __CUDA_ARCH__
   const bool is_in_range = is_smaller(x, largest_angle);

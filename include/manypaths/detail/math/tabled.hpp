@@ -1,7 +1,9 @@
-// The exp and log of --fused: a row of a small table, and a short polynomial (after Tang, 1991).
+// The exp and log of --fused: a row of a small table, and a short polynomial (after Tang, 1991). A
+// GPU reads the row. A CPU works it out, since vectors gather slowly, and not at all under some
+// conditions.
 #pragma once
 
-#include <manypaths/detail/math/constant_bank.hpp>
+#include <manypaths/detail/math/polynomials.hpp>
 #include <manypaths/detail/math/table_rows.hpp>
 
 namespace mp::detail {
@@ -9,17 +11,31 @@ namespace mp::detail {
 inline constexpr double log2_e = 1.4426950408889634;
 inline constexpr double ln2 = 0.6931471805599453;
 
-// Row j has the bits of 2^(j / 256), less j * 2^44. Adding k * 2^44 to row k % 256 then gives those
-// of 2^(k / 256).
-inline constexpr std::uint64_t power_rows[256] = {MP_POWER_ROWS};
+// 2^(k / 256), where `shifted` is k + integer_shift. The table's row j has the bits of this for k =
+// j, less j * 2^44, so adding k * 2^44 to row k % 256 gives them for any k.
+inline double power_row(double shifted) {
+  const std::uint64_t whole = (to_bits(shifted) + 128) & ~std::uint64_t{255};
+  const double r = (shifted - from_bits(whole)) * (ln2 / 256);
+  return from_bits(to_bits(mp::fma(mp::fma(exp_remainder(r), r, 1), r, 1)) + (whole << 44));
+}
 
-// The rows cover an octave in equal steps of a double's bits, and 1 is the middle of one.
+// The 128 rows cover an octave in equal steps of a double's bits, and 1 is the middle of one.
 struct alignas(16) LogarithmRow {
   double inverse;    // of the row's middle
   double logarithm;  // of 1 / inverse
 };
 inline constexpr std::uint32_t first_logarithm_word = 0x3fe6b000;
-inline constexpr LogarithmRow logarithm_rows[128] = {MP_LOGARITHM_ROWS};
+
+// log(1 + f) is 2 atanh(f / (2 + f)), and one division serves that and the inverse.
+inline LogarithmRow logarithm_row(std::uint64_t row) {
+  const double middle =
+      from_bits((std::uint64_t{first_logarithm_word} << 32) + ((2 * row + 1) << 44));
+  const double both = 1 / mp::fma(middle, middle, middle);
+  const double inverse = both * (middle + 1);
+  const double s = both * mp::fma(middle, middle, -middle);
+  return {inverse,
+          mp::fma(s, mp::fma(s * s, log_remainder(s * s), 2), mp::fma(-inverse, middle, 1))};
+}
 
 #ifdef __CUDACC__
 [[maybe_unused]] static __device__ const std::uint64_t device_power_rows[256] = {MP_POWER_ROWS};
@@ -60,7 +76,7 @@ MP_FN double tabled_exp(double x) {
   const double row = from_bits(__ldg(row_address(device_power_rows, low_word(shifted) % 256)));
   const double scale = from_words(high_word(row) + (low_word(shifted) << 12), low_word(row));
 #else
-  const double scale = from_bits(power_rows[to_bits(shifted) % 256] + (to_bits(shifted) << 44));
+  const double scale = power_row(shifted);
 #endif
   const double root = short_exp(r) * scale;
   return root * root;
@@ -81,7 +97,7 @@ MP_FN double tabled_log(double x, double octaves = -0.0) {
   const std::uint64_t whole = place & 0xfff0000000000000;
   const double k = from_bits(to_bits(0x1p52) | (whole + to_bits(1)) >> 52) - (0x1p52 + 1023);
   const double m = from_bits(to_bits(x) - whole);
-  const LogarithmRow& row = logarithm_rows[(place >> 45) % 128];
+  const LogarithmRow row = logarithm_row((place >> 45) % 128);
 #endif
   const double r = mp::fma(m, row.inverse, -1);
   return mp::fma(short_log(r), r, mp::fma(k + octaves, banked_ln2(), row.logarithm));
