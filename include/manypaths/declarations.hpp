@@ -194,7 +194,7 @@ struct MpAxes {
   struct Type {                                                                                \
     using MpReal = Real;                                                                       \
     using MpScalar = mp::detail::ScalarFor<Real>;                                              \
-    MP_FOR_EACH(MP_FIELD_MEMBER, __VA_ARGS__)                                                  \
+    MP_FOR_EACH(MP_MEMBER_MAKER(MP_FOR_EACH(MP_FIELD_MARK, __VA_ARGS__)), __VA_ARGS__)         \
     static constexpr bool mp_has_long_list = MP_FOR_EACH(MP_FIELD_IS_LONG, __VA_ARGS__) false; \
     MP_FN void mp_visit_lists([[maybe_unused]] const auto& mp_visit) const {                   \
       MP_FOR_EACH(MP_FIELD_LISTS, __VA_ARGS__)                                                 \
@@ -206,6 +206,18 @@ struct MpAxes {
 #define MP_FIELD_IS_LONG(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_IS_LONG, MP_NO_LISTS)
 #define MP_PARAMETER_MEMBER(entry) MP_NUMBERS_MEMBER entry
 #define MP_PARAMETER_VISIT(entry) MP_NUMBERS_VISIT entry
+
+// Where braces leave out a Real that is a class, nvcc clears the whole struct, with every slot of
+// its lists. So beside a container, its numbers have initialisers of their own.
+#ifdef __CUDA_ARCH__
+#define MP_MEMBER_MAKER(...) MP_SECOND(__VA_OPT__(~, MP_ZEROED_MEMBER, ) ~, MP_FIELD_MEMBER, ~)
+#else
+#define MP_MEMBER_MAKER(...) MP_FIELD_MEMBER
+#endif
+#define MP_FIELD_MARK(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MARK, MP_NO_LISTS)
+#define MP_CONTAINER_MARK(...) ~
+#define MP_ZEROED_MEMBER(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MEMBER, MP_ZEROED_NUMBERS)
+#define MP_ZEROED_NUMBERS(field) Real field{};
 
 #define MP_CONTAINER_MEMBER(name, ...)                                                      \
   static_assert(!std::is_arithmetic_v<__VA_ARGS__> && !std::is_enum_v<__VA_ARGS__>,         \
