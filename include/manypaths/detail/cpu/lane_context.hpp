@@ -84,11 +84,8 @@ class LaneDraws : public LaneBase<Model, Target> {
   // For draws_zero. After a request, the next pair would have to be supplied anew.
   bool peeks_below(bool is_small, std::uint32_t limit) {
     has_counted_ = true;
-    if (is_small && requests_.requests() == 0 && requests_.look_at_pair() >> 32 < limit) {
-      requests_.draw_pair();
-      return true;
-    }
-    return false;
+    const std::uint64_t own_limit = is_small ? limit : 0;
+    return requests_.take_if_below(requests_.requests() == 0 ? own_limit : 0);
   }
 
   // For draw_or_ask. A normal after a count is mostly that of a rare jump, and so is left to a

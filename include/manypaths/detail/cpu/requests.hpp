@@ -96,17 +96,19 @@ class LaneRequests {
   LaneRequests(const Requests& all, int lane)
       : pairs_(all.pairs, lane), answers_(all.answers, lane), answered_(all.answered[lane]) {}
 
-  [[nodiscard]] std::uint64_t look_at_pair() {
+  std::uint64_t draw_pair() {
+    const std::uint64_t pair = next_pair();
     pairs_read_ = server_ == 0 ? draws_ + 1 : pairs_read_;
-    const std::uint64_t pair = pairs_[draws_];
-    return draws_ > endless ? split_mix(pair, draws_) : pair;
+    move_on(1);
+    return pair;
   }
 
-  std::uint64_t draw_pair() {
-    const std::uint64_t pair = look_at_pair();
-    ++draws_;
-    pairs_drawn_ = server_ == 0 ? draws_ : pairs_drawn_;
-    return pair;
+  // As that of a Stream. A limit of 0 needs no pair.
+  bool take_if_below(std::uint64_t limit) {
+    const auto taken = static_cast<std::int64_t>(((next_pair() >> 32) - limit) >> 63);
+    pairs_read_ = (server_ | (limit - 1) >> 63) == 0 ? draws_ + 1 : pairs_read_;
+    move_on(taken);
+    return taken != 0;
   }
 
   double request(Server server, int table, double likely, double a, double b = 0, double c = 0,
@@ -144,6 +146,16 @@ class LaneRequests {
   }
 
  private:
+  [[nodiscard]] std::uint64_t next_pair() const {
+    const std::uint64_t pair = pairs_[draws_];
+    return draws_ > endless ? split_mix(pair, draws_) : pair;
+  }
+
+  void move_on(std::int64_t pairs) {
+    draws_ += pairs;
+    pairs_drawn_ = server_ == 0 ? draws_ : pairs_drawn_;
+  }
+
   Column<std::uint64_t, Requests::max_pairs> pairs_;
   Column<double, Requests::max_answers> answers_;
   std::int64_t answered_;

@@ -23,6 +23,7 @@
 
 // Defines name(x), which is horner(x, ...). A coefficient of 21 bits stays a literal, since an
 // instruction can hold one of those.
+#ifdef __CUDA_ARCH__
 #define MP_BANK_POLYNOMIAL(name, ...)                                                             \
   MP_BANK_ARRAY(name##_bank, __VA_ARGS__)                                                         \
   MP_FN double name(double x) {                                                                   \
@@ -36,3 +37,8 @@
     }                                                                                             \
     return sum;                                                                                   \
   }
+#else
+#define MP_BANK_POLYNOMIAL(name, ...)     \
+  MP_BANK_ARRAY(name##_bank, __VA_ARGS__) \
+  MP_FN double name(double x) { return horner(x, __VA_ARGS__); }
+#endif
