@@ -7,9 +7,9 @@ struct Lanes {
   MP_PARAMETERS((size, 30, mp::non_negative, "of the counts"),
                 (hazard, 0.02, mp::non_negative, "of stopping"),
                 (flaw, 0, mp::non_negative, "chance of a bad argument"));
-  MP_TABLES((flow, "time, y, x", 0.5, "periodic in x", mp::Edges::periodic("x")),
+  MP_TABLES((flow, "time, y, x", 0.5, "periodic in x", mp::Edges::periodic("x", 2)),
             (kind, "y, x", 1, "nearest", mp::Interpolation::nearest),
-            (ring, "x", 0.25, "of a known period", mp::Edges::periodic("x", 3)));
+            (ring, "x", 0.25, "a curve", mp::Edges::periodic("x", 2)));
   MP_TALLIES((visits, "x", "places"), (counts, "x, y", "weighed by the count"));
   MP_STATE(x, y, total);
   static constexpr mp::Noise noise{.brownian = 1, .on_demand = true};

@@ -36,11 +36,11 @@ def tables(nodes, dtype, order, missing):
 
 
 def exact(count):
-    return np.linspace(0, 2, count)
+    return np.linspace(0, 2, count, endpoint=False)
 
 
 def rounded(count):
-    return exact(count).astype("f4").astype("f8") * 1.1 + 1e-3 * np.cos(np.arange(count))
+    return exact(count) + 1e-3 * np.sin(np.arange(count))
 
 
 def uneven(count):

@@ -42,7 +42,7 @@ struct Requests {
   std::int64_t table[lanes];
   double arguments[MP_MAX_AXES][lanes];
   std::int64_t pairs_drawn[lanes];
-  std::int64_t pairs_read[lanes];  // one more, if it has looked at the next
+  std::int64_t pairs_put_back[lanes];  // 1 if its request is to begin with the last of those
 
   std::int64_t pairs_supplied[lanes];
   std::int64_t pairs_served[lanes];  // that samplers have taken from the stream
@@ -98,16 +98,17 @@ class LaneRequests {
 
   std::uint64_t draw_pair() {
     const std::uint64_t pair = next_pair();
-    pairs_read_ = server_ == 0 ? draws_ + 1 : pairs_read_;
     move_on(1);
     return pair;
   }
 
-  // As that of a Stream. A limit of 0 needs no pair.
+  // As that of a Stream, before the first request. A pair that is not below the limit goes back to
+  // the stream, but keeps its row, so that later passes see it again. A limit of 0 needs no pair.
   bool take_if_below(std::uint64_t limit) {
+    const auto looked = static_cast<std::int64_t>(-limit >> 63);
     const auto taken = static_cast<std::int64_t>(((next_pair() >> 32) - limit) >> 63);
-    pairs_read_ = (server_ | (limit - 1) >> 63) == 0 ? draws_ + 1 : pairs_read_;
-    move_on(taken);
+    move_on(looked);
+    pairs_put_back_ += looked - taken;
     return taken != 0;
   }
 
@@ -142,7 +143,7 @@ class LaneRequests {
     all.arguments[2][lane] = arguments_[2];
     all.arguments[3][lane] = arguments_[3];
     all.pairs_drawn[lane] = pairs_drawn_;
-    all.pairs_read[lane] = pairs_read_;
+    all.pairs_put_back[lane] = pairs_put_back_;
   }
 
  private:
@@ -166,7 +167,7 @@ class LaneRequests {
   std::int64_t table_ = 0;
   double arguments_[MP_MAX_AXES]{};
   std::int64_t pairs_drawn_ = 0;
-  std::int64_t pairs_read_ = 0;
+  std::int64_t pairs_put_back_ = 0;
 };
 
 }  // namespace mp::detail

@@ -54,7 +54,7 @@ class StepPasses {
   bool prepare_another(LaneSet open, LaneSet& alone) {
     Requests& all = requests_;
     const auto shortfall = [&](int lane) {
-      return all.pairs_read[lane] - all.pairs_supplied[lane];
+      return all.pairs_drawn[lane] - all.pairs_supplied[lane];
     };
     const LaneSet unfinished =
         open & lanes_where([&](int lane) {
@@ -72,8 +72,8 @@ class StepPasses {
     } else {
       for_each_lane(starved, [&](int lane) {
         all.usual_pairs =
-            std::clamp<std::int64_t>(all.pairs_read[lane], all.usual_pairs, Requests::max_pairs);
-        alone |= static_cast<LaneSet>(all.pairs_read[lane] > Requests::max_pairs) << lane;
+            std::clamp<std::int64_t>(all.pairs_drawn[lane], all.usual_pairs, Requests::max_pairs);
+        alone |= static_cast<LaneSet>(all.pairs_drawn[lane] > Requests::max_pairs) << lane;
       });
     }
     const LaneSet left = unfinished & ~alone;
@@ -88,6 +88,9 @@ class StepPasses {
     Requests& all = requests_;
     if (all.round == Requests::max_answers) {
       return waiting;
+    }
+    if (Draws && all.round == 0) {
+      in_all_lanes([&](int lane) { all.pairs_served[lane] = -all.pairs_put_back[lane]; });
     }
     LaneSet unanswered = 0;
     while (waiting != 0) {
