@@ -208,7 +208,7 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
   }
   Callbacks callbacks{sink(), [&](const ProgressReport& progress) {
                         advice_.on_vectors(engine.backend());
-                        advice_.on_length(progress);
+                        advice_.on_length(engine.backend(), progress);
                         setup_.events.progress(progress);
                       }};
   callbacks.alert = setup_.events.alert;

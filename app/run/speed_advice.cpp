@@ -12,16 +12,18 @@ void SpeedAdvice::on_vectors(const Backend& backend) {
   }
 }
 
-// A resumed run cannot change its arithmetic.
-void SpeedAdvice::on_length(const ProgressReport& progress) {
+// A resumed run cannot change its arithmetic. A CPU gains mostly from the cheaper normals.
+void SpeedAdvice::on_length(const Backend& backend, const ProgressReport& progress) {
   constexpr double long_run_seconds = 10;
   const double seconds = watch_.seconds();
   const bool is_long =
       seconds > long_run_seconds ||
       (seconds > 2 && seconds * progress.all > long_run_seconds * progress.settled &&
        progress.settled > 0);
-  if (is_long && progress.at_start == 0 && plan_.noise.generator == Generator::philox &&
-      !plan_.model.plugin.is_fused()) {
+  const bool would_gain =
+      !backend.uses_host_memory() || plan_.model.plugin.table().normals_per_step > 0;
+  if (is_long && would_gain && progress.at_start == 0 &&
+      plan_.noise.generator == Generator::philox && !plan_.model.plugin.is_fused()) {
     give(
         "--fast would shorten a run like this; it gives other numbers, which are also the same on "
         "every machine");

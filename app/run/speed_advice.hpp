@@ -17,7 +17,7 @@ class SpeedAdvice {
         given_(resources.pools ? resources.pools->advice_given : own_) {}
 
   void on_vectors(const Backend& backend);
-  void on_length(const ProgressReport& progress);
+  void on_length(const Backend& backend, const ProgressReport& progress);
 
  private:
   void give(const std::string& line);
