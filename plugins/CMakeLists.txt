@@ -19,7 +19,7 @@ foreach(model american autocallable barrier basket double_well drifter gbm hesto
   if(MANYPATHS_HAS_CUDA)
     add_library(packaged_${model} MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${model}>)
     manypaths_link_as_plugin(packaged_${model})
-    manypaths_embed_kernels(packaged_${model} ${CMAKE_CURRENT_SOURCE_DIR}/${model}.cpp EXACT)
+    manypaths_embed_kernels(packaged_${model} ${CMAKE_CURRENT_SOURCE_DIR}/${model}.cpp)
     set_target_properties(packaged_${model} PROPERTIES OUTPUT_NAME ${model} LIBRARY_OUTPUT_DIRECTORY packaged)
     add_dependencies(packaged_models packaged_${model})
     install(TARGETS packaged_${model} DESTINATION ${MANYPATHS_PLUGIN_FOLDER} COMPONENT kernels EXCLUDE_FROM_ALL)
