@@ -65,10 +65,14 @@ def interrupt(*words, method="run", how=signal.SIGTERM):
         # Each checkpoint lies at another position than the last. The first may hold only a pilot.
         partial, positions = Path("cut.h5.partial"), {0}
         while len(positions) < 3 and process.poll() is None:
+            # A quick processor would otherwise finish between two looks.
+            process.send_signal(signal.SIGSTOP)
+            time.sleep(0.02 if partial.exists() else 0)
             # The file may be absent, or grow while it is being opened.
             with contextlib.suppress(manypaths.InputError):
                 positions.add(manypaths.open(partial, quiet=True)["resume/checkpoint"][0])
-            time.sleep(0.01)
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.002)
         process.send_signal(how)
     assert partial.exists()
 

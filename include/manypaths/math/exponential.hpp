@@ -96,9 +96,12 @@ MP_FN double exp(double x) {
 // e^x - 1, accurate near 0.
 MP_FN double expm1(double x) {
   const double bounded = detail::clamp(x, -40, 710);
+  if constexpr (detail::is_fused_build) {
+    const double result = 2 * detail::cheap_half_expm1(bounded);
+    return abs(x) < 0x1p-54 ? x : result;
+  }
   const detail::Wide half = detail::half_expm1(bounded);
-  const double result =
-      2 * (detail::is_fused_build ? detail::cheap_half_expm1(bounded) : half.high + half.low);
+  const double result = 2 * (half.high + half.low);
   return abs(x) < 0x1p-54 ? x : result;
 }
 

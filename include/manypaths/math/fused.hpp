@@ -201,4 +201,5 @@ MP_FUSED_COUNTING(--, -1)
 }  // namespace mp
 
 template <class Number>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it for our own types.
 struct std::numeric_limits<mp::Fused<Number>> : std::numeric_limits<Number> {};

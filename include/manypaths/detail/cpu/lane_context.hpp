@@ -37,7 +37,7 @@ class LaneDraws : public LaneBase<Model, Target> {
 
   // What a copy asks for or scores would be lost.
   LaneDraws(const LaneDraws& other) : Base(other), requests_(other.requests_) {
-    other.requests_.ask_to_step_alone();
+    other.requests_.ask_to_step_alone();  // NOLINT(bugprone-copy-constructor-mutates-argument)
   }
   LaneDraws& operator=(const LaneDraws&) = delete;
   ~LaneDraws() = default;

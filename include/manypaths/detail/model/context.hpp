@@ -56,9 +56,9 @@ struct JobSettings {
     const mp_mesh& mesh = meshes[index];
     if (scores_tallies && tally_sums != 0 && mesh.cells != 0) {
       const TallySums sums{words + mesh.first_sum, tally_sums, mesh.cells, owns_tallies};
-      score<Axes>(mesh, sums, numbers, numbers[Count - 1], [&](auto... score) {
+      score<Axes>(mesh, sums, numbers, numbers[Count - 1], [&]([[maybe_unused]] auto... scored) {
         if constexpr (KeepsTallies<Lookup>) {
-          return lookup.tallies.add(index, mesh, sums, score...);
+          return lookup.tallies.add(index, mesh, sums, scored...);
         } else {
           return false;
         }
