@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <map>
-#include <regex>
 #include <set>
 
 #include "core/text.hpp"
@@ -15,8 +14,13 @@ namespace {
 // A value's name ends in an underscore and its number. The first in a statement is mostly the one
 // that it sets.
 std::vector<std::string> values_in(const std::string& code) {
-  static const std::regex value(R"(_(\d+)\b)");
-  return {std::sregex_token_iterator(code.begin(), code.end(), value, 1), {}};
+  std::vector<std::string> values;
+  for (std::size_t at = code.find('_'); at != std::string::npos; at = code.find('_', at + 1)) {
+    if (const std::size_t end = code.find_first_not_of("0123456789", at + 1); end != at + 1) {
+      values.push_back(code.substr(at, end - at));
+    }
+  }
+  return values;
 }
 
 }  // namespace
@@ -65,11 +69,10 @@ std::string LoopListing::inner_loop() const {
   return first;
 }
 
-std::string LoopListing::statement_with(const char* pattern) const {
-  const std::regex wanted(pattern);
+std::string LoopListing::statement_where(bool (*holds)(std::string_view code)) const {
   std::string near;
   for (const auto& [code, place, depth] : statements_) {
-    if (std::regex_search(code, wanted)) {
+    if (holds(trim(code))) {
       if (!place.empty()) {
         return place;
       }

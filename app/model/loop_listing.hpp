@@ -17,8 +17,8 @@ class LoopListing {
   // Of the first loop within the loop over lanes.
   [[nodiscard]] std::string inner_loop() const;
 
-  // Of the first statement in the loop over lanes that matches a regular expression.
-  [[nodiscard]] std::string statement_with(const char* pattern) const;
+  // Of the first statement in the loop over lanes of which this holds.
+  [[nodiscard]] std::string statement_where(bool (*holds)(std::string_view code)) const;
 
   // Of the nearest statement that those in this code depend on, or else that depends on them.
   [[nodiscard]] std::string source_of(std::string_view code) const;

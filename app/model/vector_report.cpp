@@ -8,6 +8,20 @@
 namespace manypaths {
 namespace {
 
+// These tell a listing's statements apart.
+bool is_switch(std::string_view code) { return code.starts_with("switch "); }
+bool chooses_an_address(std::string_view code) { return has(code, "PHI <&") || has(code, "? &"); }
+
+bool writes_at_an_index(std::string_view code) {
+  const std::string_view target = code.substr(0, code.find(" = "));
+  return target != code && has(target, "[") && has(target.substr(target.rfind('[')), "_");
+}
+
+bool is_call(std::string_view code) {
+  return code.ends_with(");") && !has(code, "__builtin_fma") && !has(code, "__builtin_sqrt") &&
+         !has(code, "__builtin_floor");
+}
+
 // `reason` is g++'s, and `class_of_real` is the option that makes Real a class, if any.
 std::string explain(std::string_view reason, const LoopListing& listing,
                     std::string_view class_of_real) {
@@ -20,7 +34,7 @@ std::string explain(std::string_view reason, const LoopListing& listing,
               "it a constant "
               "length and MP_UNROLL, or make each of its rounds a step");
   }
-  if (const std::string place = listing.statement_with("^ *switch "); !place.empty()) {
+  if (const std::string place = listing.statement_where(is_switch); !place.empty()) {
     return at(place, "has a switch; write it with if and else");
   }
   const std::size_t colon = reason.find(": ");
@@ -30,7 +44,7 @@ std::string explain(std::string_view reason, const LoopListing& listing,
         listing.source_of(code),
         "reads an array inside an if, at an index that all paths share; read it before the if");
   }
-  if (const std::string place = listing.statement_with(R"((PHI <|\? )&)"); !place.empty()) {
+  if (const std::string place = listing.statement_where(chooses_an_address); !place.empty()) {
     return at(place,
               class_of_real.empty()
                   ? "chooses between two references; choose between their values"
@@ -40,7 +54,7 @@ std::string explain(std::string_view reason, const LoopListing& listing,
   }
   if (has(reason, "complicated access") || has(reason, "scatter store")) {
     return at(
-        listing.statement_with(R"(\[\w*_\d+\](\.\w+)* = )"),
+        listing.statement_where(writes_at_an_index),
         "writes an array at an index that differs between paths; for a short list, use mp::Vector");
   }
   if (has(reason, "gather load")) {
@@ -49,9 +63,7 @@ std::string explain(std::string_view reason, const LoopListing& listing,
               "short list, use mp::Vector");
   }
   if (has(reason, "function calls") || has(code, " (")) {
-    return at(code.empty() ? listing.statement_with(
-                                 R"(^ *(\S+ = )?(?!if |__builtin_(fma|sqrt|floor))[\w:]+ \()")
-                           : listing.source_of(code),
+    return at(code.empty() ? listing.statement_where(is_call) : listing.source_of(code),
               "calls a function that has no vector form; use mp:: math");
   }
   if (has(code, " ? ")) {
