@@ -29,6 +29,13 @@
 #define MP_KEEP_LOOP
 #endif
 
+// The same for g++, which the plugins' flags make eager to unroll.
+#ifdef __CUDACC__
+#define MP_KEEP_CPU_LOOP
+#else
+#define MP_KEEP_CPU_LOOP _Pragma("GCC unroll 1")
+#endif
+
 // Marks a condition that nearly always holds.
 #define MP_USUAL(condition) (__builtin_expect(static_cast<long>(condition), 1) != 0)
 

@@ -51,6 +51,7 @@ struct CpuLoops {
     for (std::uint64_t first = 0; first < job.paths; first += lanes) {
       const std::uint64_t count = job.paths - first < lanes ? job.paths - first : lanes;
       std::int64_t status[lanes];
+      MP_KEEP_CPU_LOOP
       for (std::uint64_t lane = 0; lane < count; ++lane) {
         status[lane] = job.status[first + lane];
       }
@@ -58,6 +59,7 @@ struct CpuLoops {
       for (std::uint64_t lane = 0; lane < count; ++lane) {
         status[lane] = finish_path(inputs, job, first + lane, status[lane]);
       }
+      MP_KEEP_CPU_LOOP
       for (std::uint64_t lane = 0; lane < count; ++lane) {
         job.status[first + lane] = status[lane];
       }

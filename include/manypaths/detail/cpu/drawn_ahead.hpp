@@ -29,6 +29,7 @@ struct DrawnAhead {
     alignas(64) static constexpr std::int64_t at_start[lanes]{};
     streams.go_to(tile, i);
     streams.read(lanes, at_start, static_cast<int>(usual_pairs), pairs);
+    MP_KEEP_CPU_LOOP
     for (std::uint32_t left = usual_exponentials; left != 0; left &= left - 1) {
       const int position = std::countr_zero(left);
       in_all_lanes(

@@ -12,6 +12,7 @@ inline constexpr int group_lanes = 8;
 
 // Like in_all_lanes, for the first `count` lanes and the rest of their group.
 inline void in_first_lanes(int count, const auto& work) {
+  MP_KEEP_CPU_LOOP
   for (int first = 0; first < count; first += group_lanes) {
 #pragma omp simd
     for (int lane = first; lane < first + group_lanes; ++lane) {
@@ -53,6 +54,7 @@ struct LaneStreams {
             std::uint64_t (*pairs)[lanes]) const {
     const std::uint32_t step = shared.step;
     if (shared.is_fast) {
+      MP_KEEP_CPU_LOOP
       for (int i = 0; i < wanted; ++i) {
         in_first_lanes(count, [&](int lane) {
           pairs[i][lane] =
@@ -71,6 +73,7 @@ struct LaneStreams {
     }
     const bool any_odd = (any & 1) != 0;
     const std::uint64_t first = counter(0, Purpose::step_demand, 0).word[1];
+    MP_KEEP_CPU_LOOP
     for (int i = 0; i < wanted + (any_odd ? 1 : 0); i += 2) {
       alignas(64) std::uint64_t details[lanes];
       in_all_lanes([&](int lane) {
@@ -78,6 +81,7 @@ struct LaneStreams {
       });
       shared.draw_blocks(shared.philox, step, details, path, count, pairs[i]);
     }
+    MP_KEEP_CPU_LOOP
     for (int i = 0; i < wanted && (any_odd || shared.has_mirror); ++i) {
       in_first_lanes(count, [&](int lane) {
         const std::uint64_t even = pairs[i][lane];

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <manypaths/detail/compiler.hpp>
 #include <utility>
 
 namespace mp::detail {
@@ -60,6 +61,7 @@ inline void overwrite(LaneSet set, auto* row, const auto& fresh) {
 }
 
 inline void for_each_lane(LaneSet set, const auto& visit) {
+  MP_KEEP_CPU_LOOP
   for (; set != 0; set &= set - 1) {
     visit(std::countr_zero(set));
   }

@@ -42,6 +42,7 @@ class SamplerBatch {
     constexpr int max_count = 48;
     Searches all;
     in_first_lanes(count_, [&](int i) { begin_search(all, i); });
+    MP_KEEP_CPU_LOOP
     for (int k = 0; k < max_count && is_any_going(all); k += counts_at_once) {
       const double first = k;
       in_first_lanes(count_, [&](int i) { go_on_searching<counts_at_once>(all, i, first); });
@@ -57,6 +58,7 @@ class SamplerBatch {
   LaneSet hand_back(LaneSet& unsure) const {
     LaneSet again = 0;
     double* answers = requests_.answers[requests_.round];
+    MP_KEEP_CPU_LOOP
     for (int i = 0; i < count_; ++i) {
       const std::int64_t lane = lane_[i];
       answers[lane] = value_[i];

@@ -22,9 +22,9 @@ class StepLoop {
     mp_tile tile =
         shared_tile;  // NOLINT(misc-const-correctness): no store in the loop can change it
     // NOLINTNEXTLINE(misc-const-correctness): g++ 12 would keep a constant one in memory.
-    LaneLookup<Model, Target> lookup{
-        {inputs.settings, inputs.tables,
-         inputs.segment.time_of(static_cast<std::uint32_t>(tile.first_step + i))}};
+    Lookup lookup{VectorLookup<Model>{
+        inputs.settings, inputs.tables,
+        inputs.segment.time_of(static_cast<std::uint32_t>(tile.first_step + i))}};
     // If each lane counts on from the one before, a scalar loop counts them all, and a vector loop
     // does not, since it reads several counts before it writes any.
     Rank<Scalar>* next_counts = counts_ + (tile.is_vectorised != nullptr ? 1 : 0);
@@ -46,16 +46,21 @@ class StepLoop {
   typename LaneScores<Model>::All scores;
 
  private:
+  // A step without passes has no need of the lanes' context, and compiles faster without it.
+  using Lookup = std::conditional_t<has_passes, LaneLookup<Model, Target>, VectorLookup<Model>>;
+  using Draws =
+      std::conditional_t<has_passes, LaneDraws<Model, Target>,
+                         DrawContext<Position<SettingsOf<Model>, Lookup>, false, Generators::both>>;
+
   // A function of its own: variables declared in the simd loop itself would not reach registers. It
   // is flattened by itself too, since g++ takes two rounds to break the context up into registers.
   [[gnu::flatten]] void step_lane(const JobInputs<Model, true>& inputs, const mp_tile& tile,
-                                  const LaneLookup<Model, Target>& lookup, Requests& all,
-                                  std::uint64_t i, int lane, const Plain<Scalar>* from,
-                                  Plain<Scalar>* to) {
+                                  const Lookup& lookup, Requests& all, std::uint64_t i, int lane,
+                                  const Plain<Scalar>* from, Plain<Scalar>* to) {
     typename Model::State state;
     load_column(state, from + lane, lanes);
-    auto input = inputs.template context<LaneDraws<Model, Target>>(tile, i, lane, paths[lane],
-                                                                   lookup, LaneOpening{&all, lane});
+    auto input =
+        inputs.template context<Draws>(tile, i, lane, paths[lane], lookup, LaneOpening{&all, lane});
     const int status = Path<Model>::step(state, inputs.constants, input);
     outcomes[lane] = status;
     store_column(state, to + lane, lanes);

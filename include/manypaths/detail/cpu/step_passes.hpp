@@ -20,8 +20,6 @@ class StepPasses {
     }
   }
 
-  [[nodiscard]] Requests& requests() const { return requests_; }
-
   // Calls pass() until each running lane has taken the tile's step `i`, or is among those that this
   // gives, which have to take it alone.
   LaneSet take(std::uint64_t i, LaneSet running, const auto& pass) {
@@ -131,6 +129,7 @@ class StepPasses {
     alignas(64) std::uint64_t pairs[Requests::max_pairs + 2][lanes];
     in_all_lanes([&](int lane) { positions[lane] = all.pairs_served[lane] + first; });
     all.streams.read(lanes, positions, static_cast<int>(wanted - first), pairs);
+    MP_KEEP_CPU_LOOP
     for (std::int64_t row = first; row < wanted; ++row) {
       in_all_lanes([&](int lane) {
         const std::uint64_t kept = all.pairs[row][lane];

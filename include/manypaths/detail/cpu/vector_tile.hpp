@@ -6,6 +6,10 @@
 
 namespace mp::detail {
 
+struct OnePass {
+  explicit OnePass(const auto&... /*unused*/) {}
+};
+
 using TileStep = void (*)(const mp_job&, const mp_tile&);
 
 // Every lane takes every step, since g++ vectorises far less under a condition. A lane without a
@@ -29,9 +33,12 @@ class VectorTile {
       return;
     }
     replace(~running_);
-    StepPasses<Traits<Model>::on_demand> passes(job_, tile_, inputs.settings.philox);
+    [[maybe_unused]] std::conditional_t<has_passes, StepPasses<Traits<Model>::on_demand>, OnePass>
+        passes(job_, tile_, inputs.settings.philox);
     for (std::uint64_t i = 0; i < tile_.steps; ++i) {
-      const auto pass = [&] { loop_.run(inputs, tile_, passes.requests(), i, before(), after()); };
+      const auto pass = [&] {
+        loop_.run(inputs, tile_, workspace_of(tile_).requests, i, before(), after());
+      };
       if constexpr (has_passes) {
         const LaneSet alone = passes.take(i, running_, pass);
         score(inputs, running_ & ~alone);
@@ -87,6 +94,7 @@ class VectorTile {
     alignas(64) std::int64_t steps_taken[lanes];
     in_all_lanes([&](int lane) { status[lane] = has_lane(set, lane) ? MP_RUNNING : MP_STOPPED; });
     for_each_lane(set, [&](int lane) {
+      MP_KEEP_CPU_LOOP
       for (int number = 0; number < numbers; ++number) {
         states[lane][number] = before()[number * lanes + lane];
       }
@@ -99,6 +107,7 @@ class VectorTile {
     by_path_(job_, tile);
     for_each_lane(set, [&](int lane) {
       loop_.outcomes[lane] = static_cast<Outcome>(status[lane]);
+      MP_KEEP_CPU_LOOP
       for (int number = 0; number < numbers; ++number) {
         after()[number * lanes + lane] = states[lane][number];
       }
@@ -129,6 +138,7 @@ class VectorTile {
   void hand_back(LaneSet set) {
     auto* given = reinterpret_cast<Number*>(tile_.state);
     const Number* own = before();
+    MP_KEEP_CPU_LOOP
     for (int first = 0; first < numbers * lanes && set != 0; first += lanes) {
       overwrite(set, given + first, [&](int lane) { return own[first + lane]; });
     }
@@ -140,6 +150,7 @@ class VectorTile {
       return;
     }
     const int running = std::countr_zero(running_);
+    MP_KEEP_CPU_LOOP
     for (Number* row = before(); row < before() + numbers * lanes; row += lanes) {
       overwrite(set, row, [copy = row[running]](int /*lane*/) { return copy; });
     }
