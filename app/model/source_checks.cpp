@@ -70,10 +70,10 @@ class Sources {
 
 // C++ leaves open the order of a call's arguments: g++ takes them from the right, and nvcc from the
 // left. Both take the operands of built-in arithmetic from the left, except that g++ turns -a + b
-// into b - a. In float32, arithmetic is calls too.
+// into b - a. In float32 and with --fused, arithmetic is calls too.
 class DrawOrder {
  public:
-  DrawOrder(const Sources& sources, bool is_single) : is_single_(is_single) {
+  DrawOrder(const Sources& sources, bool has_class_real) : has_class_real_(has_class_real) {
     const auto learn = [&](Tokens tokens, std::size_t i) {
       if (before(tokens, i) == "&" && before(tokens, i, 2) == "auto") {
         contexts_.insert(tokens[i].text);
@@ -106,7 +106,7 @@ class DrawOrder {
       }
       if (!is_body && (is_draw(tokens, i) || draws(token.inside))) {
         if (in_earlier_argument ||
-            (in_earlier_operand && (is_single_ || tokens[start].text == "-"))) {
+            (in_earlier_operand && (has_class_real_ || tokens[start].text == "-"))) {
           return token.line;
         }
         in_this_argument = in_earlier_operand = true;
@@ -142,7 +142,7 @@ class DrawOrder {
     return any_token(tokens, [&](Tokens list, std::size_t i) { return is_draw(list, i); });
   }
 
-  bool is_single_;
+  bool has_class_real_;
   Names contexts_;  // the arguments that are declared as auto&
   Names helpers_;
 };
@@ -201,7 +201,7 @@ std::string find_unordered_draws(const Plugin& plugin) {
     return "";
   }
   const Sources sources(plugin);
-  const DrawOrder order(sources, plugin.is_single());
+  const DrawOrder order(sources, plugin.is_single() || plugin.is_fused());
   return sources.report([&](Tokens tokens) { return order.find(tokens); },
                         "has two draws on demand in one expression, which the CPU and the GPU "
                         "would make in different orders; give each a statement of its own");

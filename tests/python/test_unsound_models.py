@@ -56,6 +56,11 @@ def test_a_hidden_input_is_refused(step, outside, cause):
         own(step, outside).run(backend="cpu")
 
 
+def test_two_draws_in_a_sum_are_refused_where_the_sum_is_a_call():
+    with pytest.raises(manypaths.InputError, match="two draws"):
+        own("s.x = p.a * mp::uniform(in) + mp::normal(in);").run(backend="cpu", fast=True)
+
+
 def test_ordered_draws_empty_slots_and_signed_weights():
     result = own(
         """static constexpr double half = 0.5;  // less(wait(in), wait(in))

@@ -214,7 +214,6 @@ inline double rough_binomial_search(double uniform, double trials, double p) {
   double sum = 0;
   int below = 0;
   int not_above = 0;
-  MP_KEEP_CPU_LOOP
   for (int first = 0; first < 32 && below == first; first += 8) {
     MP_UNROLL
     for (int k = first; k < first + 8; ++k) {

@@ -73,16 +73,18 @@ struct LaneStreams {
     }
     const bool any_odd = (any & 1) != 0;
     const std::uint64_t first = counter(0, Purpose::step_demand, 0).word[1];
+    const int drawn = wanted + (any_odd ? 1 : 0);
     MP_KEEP_CPU_LOOP
-    for (int i = 0; i < wanted + (any_odd ? 1 : 0); i += 2) {
+    for (int i = 0; i < drawn; i += 2) {
       alignas(64) std::uint64_t details[lanes];
       in_all_lanes([&](int lane) {
         details[lane] = first + (static_cast<std::uint64_t>(positions[lane] + i) >> 1);
       });
       shared.draw_blocks(shared.philox, step, details, path, count, pairs[i]);
     }
+    const int to_mend = any_odd || shared.has_mirror ? wanted : 0;
     MP_KEEP_CPU_LOOP
-    for (int i = 0; i < wanted && (any_odd || shared.has_mirror); ++i) {
+    for (int i = 0; i < to_mend; ++i) {
       in_first_lanes(count, [&](int lane) {
         const std::uint64_t even = pairs[i][lane];
         const std::uint64_t odd = pairs[i + 1][lane];

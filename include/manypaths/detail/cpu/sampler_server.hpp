@@ -42,7 +42,6 @@ class SamplerBatch {
     constexpr int max_count = 48;
     Searches all;
     in_first_lanes(count_, [&](int i) { begin_search(all, i); });
-    MP_KEEP_CPU_LOOP
     for (int k = 0; k < max_count && is_any_going(all); k += counts_at_once) {
       const double first = k;
       in_first_lanes(count_, [&](int i) { go_on_searching<counts_at_once>(all, i, first); });

@@ -139,7 +139,7 @@ class VectorTile {
     auto* given = reinterpret_cast<Number*>(tile_.state);
     const Number* own = before();
     MP_KEEP_CPU_LOOP
-    for (int first = 0; first < numbers * lanes && set != 0; first += lanes) {
+    for (int first = 0; first < numbers * lanes; first += lanes) {
       overwrite(set, given + first, [&](int lane) { return own[first + lane]; });
     }
   }
@@ -150,8 +150,9 @@ class VectorTile {
       return;
     }
     const int running = std::countr_zero(running_);
+    Number* const rows = before();
     MP_KEEP_CPU_LOOP
-    for (Number* row = before(); row < before() + numbers * lanes; row += lanes) {
+    for (Number* row = rows; row < rows + numbers * lanes; row += lanes) {
       overwrite(set, row, [copy = row[running]](int /*lane*/) { return copy; });
     }
     overwrite(set, loop_.paths, [copy = loop_.paths[running]](int /*lane*/) { return copy; });
