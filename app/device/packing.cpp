@@ -131,7 +131,7 @@ std::vector<mp_grid> pack_grids(const Plugin& plugin, const std::vector<NamedTab
     values = values != nullptr ? values : place(table.values.bytes());
     grids[i].values = static_cast<const char*>(values) + table.origin * table.values.value_bytes();
     grids[i].is_float = table.values.is_float() ? 1 : 0;
-    grids[i].least = table.least;
+    grids[i].likely = std::max(table.least, std::min(1.0, table.most));
     for (std::size_t axis = 0; axis < table.axes.size(); ++axis) {
       const auto& [nodes, stride, period] = table.axes[axis];
       const double*& placed = node_places[nodes];

@@ -115,7 +115,7 @@ typedef struct mp_grid_axis {
 typedef struct mp_grid {
   const void* values; /* at the first node of every axis; null if the job's tables have them */
   uint64_t is_float;  /* or else they are doubles */
-  double least;       /* of its finite values */
+  double likely;      /* a stand-in: 1, or the nearest to it within the values' range */
   mp_grid_axis axes[MP_MAX_AXES];
 
   /* For kernels. Grids of one form have the same axes; the form is 0 if offsets exceed 31 bits.

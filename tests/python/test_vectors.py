@@ -93,3 +93,16 @@ def test_a_loop_that_a_likely_value_would_never_end_runs_scalar_and_says_so_once
 def test_a_copy_of_the_context_reads_fields():
     model = written("s.x += by_value(in, s.x);")
     assert model.run(paths=200, steps=3, tables={"level": ([0, 9], [7, 1])}).mean("x") == 9
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "do s.x += 0.1; while (mp::uniform(in) > in.table(level, s.x) - 1);",
+        "for (double n = mp::pow(mp::uniform(in), -0.7); n > 1; --n) s.x += mp::exponential(in);",
+    ],
+)
+def test_a_loop_ends_whatever_stands_in_for_a_field_or_a_draw(step):
+    model = written(step)
+    options = {"paths": 200, "steps": 3, "tables": {"level": ([0, 1], [1, 1.5])}, "quiet": True}
+    assert_same_results(model.run(**options), model.run(**options, backend="cpu", simd="scalar"))

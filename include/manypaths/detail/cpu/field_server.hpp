@@ -184,7 +184,7 @@ LaneSet serve_field(Requests& requests, LaneSet set, int table) {
   for (int axis = 0; axis < Axes; ++axis) {
     unsure |= requests.placed[axis].unusual;
   }
-  const double likely = grid.least;
+  const double likely = grid.likely;
   overwrite(set, requests.answers[requests.round],
             [&](int lane) { return pick(is_nan(found[lane]), likely, found[lane]); });
   return set & unsure;

@@ -56,7 +56,10 @@ class LaneDraws : public LaneBase<Model, Target> {
   template <std::uint32_t Rules, int Axes>
   [[nodiscard]] double read_from_grid(const mp_grid& grid, int slot,
                                       const GridPoint<double, Axes>& point) const {
-    return requests_.request(Target::template serve<serve_field<Rules, Axes>>, slot, grid.least,
+    if (requests_.requests() > LaneRequests::endless) {
+      return read_apart<Rules>(&grid, point);
+    }
+    return requests_.request(Target::template serve<serve_field<Rules, Axes>>, slot, grid.likely,
                              point.at[0], Axes > 1 ? point.at[1 % Axes] : 0,
                              Axes > 2 ? point.at[2 % Axes] : 0, Axes > 3 ? point.at[3 % Axes] : 0);
   }
@@ -118,6 +121,12 @@ class LaneDraws : public LaneBase<Model, Target> {
   }
 
  private:
+  template <std::uint32_t Rules, int Axes>
+  [[gnu::noinline, gnu::cold]] static double read_apart(const mp_grid* grid,
+                                                        GridPoint<double, Axes> point) {
+    return grid_value<Rules>(*grid, point);
+  }
+
   template <class Sampler>
   [[gnu::noinline, gnu::cold]] static double draw_apart(std::uint64_t seed, double a, double b) {
     const Philox philox(seed);

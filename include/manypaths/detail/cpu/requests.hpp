@@ -49,6 +49,7 @@ struct Requests {
   PlacedPoints placed[MP_MAX_AXES];
   LaneStreams streams;
   const mp_grid* grids;
+  bool has_random_pairs;
   int round;                 // each lane that waits has had this many answers
   std::int64_t usual_pairs;  // that a step reads; it is kept from one tile to the next
 };

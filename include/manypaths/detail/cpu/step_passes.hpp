@@ -17,6 +17,12 @@ class StepPasses {
     }
     if constexpr (Draws) {
       requests_.streams.open(job, tile, philox_);
+      // A pass may read beyond its supply, and zeros would be the most extreme of draws.
+      if (!std::exchange(requests_.has_random_pairs, true)) {
+        for (int i = 0; i < Requests::max_pairs * lanes; ++i) {
+          requests_.pairs[i / lanes][i % lanes] = split_mix(0, i);
+        }
+      }
     }
   }
 

@@ -55,6 +55,10 @@ class VectorTile {
       if (any != MP_RUNNING && !end_lanes(i)) {
         return;
       }
+      // An idle lane gets no answers, and must not drift on likely values.
+      if (has_passes && any == MP_RUNNING) {
+        replace(~running_);
+      }
     }
     hand_back(running_);
   }
