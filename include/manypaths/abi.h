@@ -334,7 +334,7 @@ typedef struct mp_tile {
   mp_draw_blocks draw_blocks;
   void* workspace;
 
-  /* Unless this is null, `step` sets it to 1 if it finds that the compiler has vectorised it. */
+  /* Unless this is null, `step` sets it to whether the compiler has vectorised its loop. */
   uint64_t* is_vectorised;
 } mp_tile;
 

@@ -1,11 +1,13 @@
 """The CPU's vector loop gives the bits of its scalar one, whatever a step does."""
 
 import logging
+import subprocess
+import threading
 
 import manypaths
 import numpy as np
 import pytest
-from support import BACKEND, assert_same_results, load_test_model
+from support import BACKEND, PROGRAM, assert_same_results, load_test_model, source_of
 
 BINS = {"visits": "-3:9:12", "counts.x": "0:5:3", "counts.y": "0:2:2"}
 SOURCE = """#include <manypaths/model.hpp>
@@ -55,12 +57,14 @@ def uneven(count):
         {"tables": tables(uneven, "f4", "F", True), "antithetic": True},
         {"set": {"size": 3000, "hazard": 0.3}, "generator": "fast", "antithetic": True},
         {"set": {"size": 1, "hazard": 0}},
+        {"tables": tables(uneven, "f8", "C", False), "times": [0.1, 0.15, 0.4, 0.45, 1]},
         {"set": {"flaw": 0.002}, "generator": "fast"},
     ],
 )
 @pytest.mark.filterwarnings("ignore")
 def test_every_width_gives_the_scalar_results(options):
-    options = {**options, "paths": 3000, "steps": 70, "bins": BINS}
+    options = {**options, "paths": 3000, "bins": BINS}
+    options.setdefault("steps", None if "times" in options else 70)
     options["parameters"] = options.pop("set", {})
     model = load_test_model("lanes")
     scalar = model.run(**options, backend="cpu", simd="scalar")
@@ -99,6 +103,8 @@ def test_a_copy_of_the_context_reads_fields():
     "step",
     [
         "do s.x += 0.1; while (mp::uniform(in) > in.table(level, s.x) - 1);",
+        "for (Real left = 1; left > 0; left -= in.table(level, 1) - 1) s.x += 1;",
+        "const Real rate = in.table(level, 1) - 1; for (s.x = 0; s.x < 2;) s.x += rate;",
         "for (double n = mp::pow(mp::uniform(in), -0.7); n > 1; --n) s.x += mp::exponential(in);",
     ],
 )
@@ -106,3 +112,22 @@ def test_a_loop_ends_whatever_stands_in_for_a_field_or_a_draw(step):
     model = written(step)
     options = {"paths": 200, "steps": 3, "tables": {"level": ([0, 1], [1, 1.5])}, "quiet": True}
     assert_same_results(model.run(**options), model.run(**options, backend="cpu", simd="scalar"))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_float32_gives_the_scalar_results():
+    model = manypaths.load(source_of("lanes"))
+    options = {"paths": 2000, "steps": 40, "bins": BINS, "precision": "single"}
+    options["tables"] = tables(rounded, "f4", "C", True)
+    assert_same_results(model.run(**options), model.run(**options, backend="cpu", simd="scalar"))
+
+
+def test_a_long_run_is_told_of_fast():
+    words = [PROGRAM, "run", "gbm", "--paths", "1e12", "--backend", BACKEND]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        is_told = any("--fast would shorten" in line for line in process.stderr)
+        watchdog.cancel()
+        process.kill()
+    assert is_told

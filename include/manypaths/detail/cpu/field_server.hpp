@@ -163,7 +163,7 @@ class Corners {
   const PlacedPoints* placed_;
 };
 
-// It looks up every lane's point, since any point is safe.
+// This server looks up every lane's point, since any point is safe.
 template <std::uint32_t Rules, int Axes>
 LaneSet serve_field(Requests& requests, LaneSet set, int table) {
   const mp_grid& grid = requests.grids[table];

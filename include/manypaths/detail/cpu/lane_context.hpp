@@ -56,9 +56,6 @@ class LaneDraws : public LaneBase<Model, Target> {
   template <std::uint32_t Rules, int Axes>
   [[nodiscard]] double read_from_grid(const mp_grid& grid, int slot,
                                       const GridPoint<double, Axes>& point) const {
-    if (requests_.requests() > LaneRequests::endless) {
-      return read_apart<Rules>(&grid, point);
-    }
     return requests_.request(Target::template serve<serve_field<Rules, Axes>>, slot, grid.likely,
                              point.at[0], Axes > 1 ? point.at[1 % Axes] : 0,
                              Axes > 2 ? point.at[2 % Axes] : 0, Axes > 3 ? point.at[3 % Axes] : 0);
@@ -105,9 +102,6 @@ class LaneDraws : public LaneBase<Model, Target> {
       if (!Sampler::takes(a, b)) {
         return Sampler::without_draw(*this, a, b);
       }
-      if (requests_.requests() > LaneRequests::endless) {
-        return draw_apart<Sampler>(requests_.draw_pair(), a, b);
-      }
       return requests_.request(Target::template serve<serve_sampler<Sampler>>, 0,
                                Sampler::likely(a, b), a, b);
     }
@@ -121,19 +115,6 @@ class LaneDraws : public LaneBase<Model, Target> {
   }
 
  private:
-  template <std::uint32_t Rules, int Axes>
-  [[gnu::noinline, gnu::cold]] static double read_apart(const mp_grid* grid,
-                                                        GridPoint<double, Axes> point) {
-    return grid_value<Rules>(*grid, point);
-  }
-
-  template <class Sampler>
-  [[gnu::noinline, gnu::cold]] static double draw_apart(std::uint64_t seed, double a, double b) {
-    const Philox philox(seed);
-    SourceFor<Generators::philox> source(Stream(philox, 0, Purpose::step_demand, 0));
-    return Sampler::draw(source, a, b);
-  }
-
   mutable LaneRequests requests_;
   mutable LaneScores<Model> scores_;
   bool has_counted_ = false;

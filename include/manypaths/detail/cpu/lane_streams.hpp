@@ -21,6 +21,22 @@ inline void in_first_lanes(int count, const auto& work) {
   }
 }
 
+// A source of bits for a sampler, from up to three pairs of words that have been read already.
+struct GivenPairs {
+  std::uint64_t bits() {
+    const std::uint64_t pair = first;
+    first = second;
+    second = third;
+    ++taken;
+    return pair;
+  }
+
+  std::uint64_t first = 0;
+  std::uint64_t second = 0;
+  std::uint64_t third = 0;
+  std::int64_t taken = 0;
+};
+
 struct LaneStreams {
   void open(const mp_job& job, const mp_tile& tile, const Philox& philox) {
     const std::uint64_t mirror = job.mirror;

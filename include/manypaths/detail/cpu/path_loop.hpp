@@ -12,22 +12,22 @@ template <class Model>
 void step_by_path(const mp_job& job, const mp_tile& shared_tile) {
   constexpr bool on_demand = Traits<Model>::on_demand;
   using Usual = DrawContext<typename Traits<Model>::Place, on_demand, Generators::both>;
-  using Draws = std::conditional_t<on_demand, DrawsAhead<Usual>, Usual>;
+  using Draws = std::conditional_t<on_demand, CachedDraws<Usual>, Usual>;
   const JobInputs<Model> inputs(job);
   const mp_tile tile = shared_tile;
   auto* states = reinterpret_cast<typename Model::State*>(tile.state);
   const LaneSet given = lanes_where([&](int lane) { return tile.status[lane] == MP_RUNNING; });
   LaneSet running = given;
-  DrawnAhead* ahead =
-      on_demand && tile.draw_blocks != nullptr ? &workspace_of(tile).drawn_ahead : nullptr;
-  if (ahead != nullptr) {
-    ahead->streams.open(job, tile, inputs.settings.philox);
+  DrawCache* cache =
+      on_demand && tile.draw_blocks != nullptr ? &workspace_of(tile).draw_cache : nullptr;
+  if (cache != nullptr) {
+    cache->streams.open(job, tile, inputs.settings.philox);
   }
   for (std::uint64_t i = 0; i < tile.steps && running != 0; ++i) {
-    const std::uint32_t pairs = ahead != nullptr ? ahead->draw(tile, i, std::popcount(running)) : 0;
+    const std::uint32_t pairs = cache != nullptr ? cache->draw(tile, i, std::popcount(running)) : 0;
     for_each_lane(running, [&](int lane) {
       const PathOpening open{tile.demand != nullptr ? tile.demand + 2 * i * lanes + lane : nullptr,
-                             ahead, pairs, lane};
+                             cache, pairs, lane};
       auto input =
           inputs.template context<Draws>(tile, i, lane, tile.path[lane], PlainLookup{}, open);
       const int status = Path<Model>::step(states[lane], inputs.constants, input);

@@ -11,7 +11,7 @@ namespace mp::detail {
 
 struct Requests;
 
-// It answers the requests of these lanes, and gives those of them that got only a likely value.
+// A server answers the requests of some lanes, and returns those that got only a likely value.
 using Server = LaneSet (*)(Requests&, LaneSet, int table);
 
 // The last point that was placed on an axis, for each lane. The next field mostly has the same.
@@ -90,15 +90,11 @@ class LaneRequests {
   static_assert(MP_MAX_AXES == 4);
 
  public:
-  // A step without a loop of its own never gets this far, which the compiler can tell. One with a
-  // loop may, and needs true random numbers if the loop is to end.
-  static constexpr std::int64_t endless = 1000;
-
   LaneRequests(const Requests& all, int lane)
       : pairs_(all.pairs, lane), answers_(all.answers, lane), answered_(all.answered[lane]) {}
 
   std::uint64_t draw_pair() {
-    const std::uint64_t pair = next_pair();
+    const std::uint64_t pair = pairs_[draws_];
     move_on(1);
     return pair;
   }
@@ -107,7 +103,7 @@ class LaneRequests {
   // the stream, but keeps its row, so that later passes see it again. A limit of 0 needs no pair.
   bool take_if_below(std::uint64_t limit) {
     const auto looked = static_cast<std::int64_t>(-limit >> 63);
-    const auto taken = static_cast<std::int64_t>(((next_pair() >> 32) - limit) >> 63);
+    const auto taken = static_cast<std::int64_t>(((pairs_[draws_] >> 32) - limit) >> 63);
     move_on(looked);
     pairs_put_back_ += looked - taken;
     return taken != 0;
@@ -148,11 +144,6 @@ class LaneRequests {
   }
 
  private:
-  [[nodiscard]] std::uint64_t next_pair() const {
-    const std::uint64_t pair = pairs_[draws_];
-    return draws_ > endless ? split_mix(pair, draws_) : pair;
-  }
-
   void move_on(std::int64_t pairs) {
     draws_ += pairs;
     pairs_drawn_ = server_ == 0 ? draws_ : pairs_drawn_;

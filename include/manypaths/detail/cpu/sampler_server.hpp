@@ -69,22 +69,6 @@ class SamplerBatch {
   }
 
  private:
-  // A source of bits for one attempt.
-  struct Pairs {
-    std::uint64_t bits() {
-      const std::uint64_t pair = first;
-      first = second;
-      second = third;
-      ++taken;
-      return pair;
-    }
-
-    std::uint64_t first;
-    std::uint64_t second;
-    std::uint64_t third;
-    std::int64_t taken = 0;
-  };
-
   struct Searches {
     alignas(64) double rest[lanes];
     double mass[lanes];
@@ -96,7 +80,7 @@ class SamplerBatch {
 
   void attempt_one(int i) {
     static_assert(Sampler::max_pairs <= 3);
-    Pairs source{pairs_[0][i], pairs_[1][i], pairs_[2][i]};
+    GivenPairs source{pairs_[0][i], pairs_[1][i], pairs_[2][i]};
     const Attempt tried = Sampler::attempt(source, a_[i], b_[i]);
     value_[i] = tried.value;
     verdict_[i] = tried.verdict;
@@ -104,7 +88,7 @@ class SamplerBatch {
   }
 
   void begin_search(Searches& all, int i) {
-    Pairs source{pairs_[0][i], 0, 0};
+    GivenPairs source{pairs_[0][i]};
     const Search search = Sampler::search(a_[i], b_[i]);
     all.rest[i] = fine_uniform(source);
     all.mass[i] = search.mass;

@@ -7,6 +7,12 @@
 
 namespace mp::detail {
 
+// A reduction is combined once for each lane of the loop's vectors, even if the loop takes no turn.
+// This one counts them, and so tells what the compiler has made of a loop without running it.
+#ifndef __CUDACC__
+#pragma omp declare reduction(vector_width:int : omp_out += 1)
+#endif
+
 template <class Model, class Target>
 class StepLoop {
  public:
@@ -16,33 +22,30 @@ class StepLoop {
   static constexpr bool has_passes =
       Traits<Model>::on_demand || has_fields<Model>() || HasTallies<Model>;
 
-  // Takes the tile's step number `i`. The states are [number][lane].
-  void run(const JobInputs<Model, true>& inputs, const mp_tile& shared_tile, Requests& requests,
-           std::uint64_t i, const Plain<Scalar>* from, Plain<Scalar>* to) {
+  // Takes the tile's step number `i`, unless this is a dry run, and returns whether the loop has
+  // vectors. The states are [number][lane].
+  bool run(const JobInputs<Model, true>& inputs, const mp_tile& shared_tile, Requests& requests,
+           std::uint64_t i, const Plain<Scalar>* from, Plain<Scalar>* to, bool is_dry_run) {
     mp_tile tile =
         shared_tile;  // NOLINT(misc-const-correctness): no store in the loop can change it
     // NOLINTNEXTLINE(misc-const-correctness): g++ 12 would keep a constant one in memory.
     Lookup lookup{VectorLookup<Model>{
         inputs.settings, inputs.tables,
         inputs.segment.time_of(static_cast<std::uint32_t>(tile.first_step + i))}};
-    // If each lane counts on from the one before, a scalar loop counts them all, and a vector loop
-    // does not, since it reads several counts before it writes any.
-    Rank<Scalar>* next_counts = counts_ + (tile.is_vectorised != nullptr ? 1 : 0);
-    if (tile.is_vectorised != nullptr) {
-      std::memset(counts_, 0, sizeof counts_);
-    }
-#pragma omp simd
-    for (int lane = 0; lane < lanes; ++lane) {
+    const int count = lanes * static_cast<int>(!is_dry_run);
+    int width = 0;
+#pragma omp simd reduction(vector_width : width)
+    for (int lane = 0; lane < count; ++lane) {
       step_lane(inputs, tile, lookup, requests, i, lane, from, to);
-      next_counts[lane] = counts_[lane] + 1;
     }
     if (tile.is_vectorised != nullptr) {
-      *tile.is_vectorised = counts_[lanes] < lanes ? 1 : 0;
+      *tile.is_vectorised = width > 1 ? 1 : 0;
     }
+    return width > 1;
   }
 
   alignas(64) std::uint64_t paths[lanes];
-  alignas(64) Rank<Scalar> outcomes[lanes];
+  alignas(64) Rank<Scalar> outcomes[lanes]{};
   typename LaneScores<Model>::All scores;
 
  private:
@@ -68,8 +71,6 @@ class StepLoop {
       input.report(all, scores, lane, status);
     }
   }
-
-  alignas(64) Rank<Scalar> counts_[lanes + 1]{};
 };
 
 }  // namespace mp::detail

@@ -26,14 +26,17 @@ class StepPasses {
     }
   }
 
-  // Calls pass() until each running lane has taken the tile's step `i`, or is among those that this
-  // gives, which have to take it alone.
+  // Calls pass(is_dry_run) until each running lane has taken the tile's step `i`, and returns the
+  // lanes that have to take it alone. That is all of them if the pass says that it has no vectors:
+  // the step may then hold a loop, which a likely value in place of a true one might never end.
   LaneSet take(std::uint64_t i, LaneSet running, const auto& pass) {
     begin(i);
     LaneSet alone = 0;
     do {
-      pass();
-    } while (prepare_another(running & ~alone, alone));
+      if (!pass(!has_had_dry_run_)) {
+        return running;
+      }
+    } while (!std::exchange(has_had_dry_run_, true) || prepare_another(running & ~alone, alone));
     return alone;
   }
 
@@ -87,7 +90,7 @@ class StepPasses {
     return left != 0;
   }
 
-  // Gives the lanes that got no answer.
+  // Answers one request of each waiting lane, and returns the lanes that got no answer.
   LaneSet serve(LaneSet waiting) {
     Requests& all = requests_;
     if (all.round == Requests::max_answers) {
@@ -149,6 +152,7 @@ class StepPasses {
   Requests& requests_;
   const mp_tile& tile_;
   Philox philox_;  // a copy, so that the address of the step's inputs stays unknown to other code
+  bool has_had_dry_run_ = false;
 };
 
 }  // namespace mp::detail

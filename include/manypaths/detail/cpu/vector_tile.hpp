@@ -6,10 +6,6 @@
 
 namespace mp::detail {
 
-struct OnePass {
-  explicit OnePass(const auto&... /*unused*/) {}
-};
-
 using TileStep = void (*)(const mp_job&, const mp_tile&);
 
 // Every lane takes every step, since g++ vectorises far less under a condition. A lane without a
@@ -33,11 +29,17 @@ class VectorTile {
       return;
     }
     replace(~running_);
-    [[maybe_unused]] std::conditional_t<has_passes, StepPasses<Traits<Model>::on_demand>, OnePass>
-        passes(job_, tile_, inputs.settings.philox);
+    [[maybe_unused]] auto passes = [&] {
+      if constexpr (has_passes) {
+        return StepPasses<Traits<Model>::on_demand>(job_, tile_, inputs.settings.philox);
+      } else {
+        return nullptr;
+      }
+    }();
     for (std::uint64_t i = 0; i < tile_.steps; ++i) {
-      const auto pass = [&] {
-        loop_.run(inputs, tile_, workspace_of(tile_).requests, i, before(), after());
+      const auto pass = [&](bool is_dry_run) {
+        return loop_.run(inputs, tile_, workspace_of(tile_).requests, i, before(), after(),
+                         is_dry_run);
       };
       if constexpr (has_passes) {
         const LaneSet alone = passes.take(i, running_, pass);
@@ -45,7 +47,7 @@ class VectorTile {
         step_alone(alone, i);
         now_ = 1 - now_;
       } else {
-        pass();
+        pass(false);
       }
       Outcome any = 0;
       MP_UNROLL

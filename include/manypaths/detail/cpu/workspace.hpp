@@ -1,14 +1,14 @@
 // What a plugin keeps from one tile of a thread to the next.
 #pragma once
 
-#include <manypaths/detail/cpu/drawn_ahead.hpp>
+#include <manypaths/detail/cpu/draw_cache.hpp>
 #include <manypaths/detail/cpu/requests.hpp>
 
 namespace mp::detail {
 
 struct Workspace {
   Requests requests;
-  DrawnAhead drawn_ahead;
+  DrawCache draw_cache;
 };
 static_assert(sizeof(Workspace) <= MP_TILE_WORKSPACE_BYTES);
 

@@ -8,11 +8,12 @@
 
 namespace mp::detail {
 
-// It starts as zeros, and learns from the steps what is worth drawing.
-struct DrawnAhead {
+// The first draws of one step, for all of a tile's lanes. The cache starts as zeros, and learns
+// from its misses what is worth drawing.
+struct DrawCache {
   static constexpr std::uint32_t max_pairs = 8;
 
-  // Gives the pairs that each lane then has for the tile's step `i`.
+  // Fills the cache for the tile's step `i`, and returns the pairs that each lane then has.
   std::uint32_t draw(const mp_tile& tile, std::uint64_t i, int running) {
     // A draw for every lane costs as much as this many single ones.
     constexpr int worth = lanes / 5;
@@ -32,18 +33,12 @@ struct DrawnAhead {
     MP_KEEP_CPU_LOOP
     for (std::uint32_t left = usual_exponentials; left != 0; left &= left - 1) {
       const int position = std::countr_zero(left);
-      in_all_lanes(
-          [&](int lane) { exponentials[position][lane] = exponential_of(pairs[position][lane]); });
+      in_all_lanes([&](int lane) {
+        GivenPairs source{pairs[position][lane]};
+        exponentials[position][lane] = fine_exponential(source);
+      });
     }
     return usual_pairs;
-  }
-
-  static double exponential_of(std::uint64_t pair) {
-    const struct {
-      [[nodiscard]] std::uint64_t bits() const { return pair; }
-      std::uint64_t pair;
-    } source{pair};
-    return fine_exponential(source);
   }
 
   LaneStreams streams;
@@ -57,16 +52,16 @@ struct DrawnAhead {
 
 struct PathOpening {
   const std::uint64_t* demand;  // the lane's, as in a tile
-  DrawnAhead* ahead;
-  std::uint32_t pairs;  // that it has
+  DrawCache* cache;
+  std::uint32_t pairs;  // in the cache
   int lane;
 };
 
-// Base is a DrawContext.
+// A DrawContext that reads the cache for as long as that lasts, and then its own stream.
 template <class Base>
-class DrawsAhead : public Base {
+class CachedDraws : public Base {
  public:
-  DrawsAhead(const auto& position, Purpose purpose, const PathOpening& opening)
+  CachedDraws(const auto& position, Purpose purpose, const PathOpening& opening)
       : Base(position, purpose,
              [&](Stream& stream) {
                if (opening.demand != nullptr) {
@@ -74,31 +69,24 @@ class DrawsAhead : public Base {
                                   opening.demand[lanes]);
                }
              }),
-        ahead_(opening.ahead),
+        cache_(opening.cache),
         pairs_(opening.pairs),
         lane_(opening.lane) {}
 
   std::uint64_t bits() {
-    const std::uint32_t position = stream().position();
-    if (position < pairs_) {
-      stream().skip();
-      return ahead_->pairs[position][lane_];
+    if (!has_next_pair()) {
+      return Base::bits();
     }
-    if (position == pairs_ && ahead_ != nullptr) {
-      ++ahead_->lanes_short_of_pairs;
-    }
-    return Base::bits();
+    const std::uint64_t pair = cache_->pairs[stream().position()][lane_];
+    stream().skip();
+    return pair;
   }
 
   bool take_if_below(std::uint32_t limit) {
-    const std::uint32_t position = stream().position();
-    if (position >= pairs_) {
-      if (position == pairs_ && ahead_ != nullptr) {
-        ++ahead_->lanes_short_of_pairs;
-      }
+    if (!has_next_pair()) {
       return Base::take_if_below(limit);
     }
-    const bool is_below = ahead_->pairs[position][lane_] >> 32 < limit;
+    const bool is_below = cache_->pairs[stream().position()][lane_] >> 32 < limit;
     if (is_below) {
       stream().skip();
     }
@@ -107,11 +95,11 @@ class DrawsAhead : public Base {
 
   double standard_exponential() {
     if (const std::uint32_t position = stream().position(); position < pairs_) {
-      if ((ahead_->usual_exponentials >> position & 1) != 0) {
+      if ((cache_->usual_exponentials >> position & 1) != 0) {
         stream().skip();
-        return ahead_->exponentials[position][lane_];
+        return cache_->exponentials[position][lane_];
       }
-      ++ahead_->missed_exponentials[position];
+      ++cache_->missed_exponentials[position];
     }
     return fine_exponential(*this);
   }
@@ -130,13 +118,22 @@ class DrawsAhead : public Base {
  private:
   Stream& stream() { return Base::source().stream(); }
 
+  // Counts the first miss of a step.
+  bool has_next_pair() {
+    const std::uint32_t position = stream().position();
+    if (position == pairs_ && cache_ != nullptr) {
+      ++cache_->lanes_short_of_pairs;
+    }
+    return position < pairs_;
+  }
+
   void leave_pairs() {
     if (pairs_ != 0 && stream().position() < std::exchange(pairs_, 0)) {
       stream().recover_block();
     }
   }
 
-  DrawnAhead* ahead_;
+  DrawCache* cache_;
   std::uint32_t pairs_;
   int lane_;
 };
