@@ -138,6 +138,8 @@ struct DeviceLimits {
   LaunchLimits launches;
   // Worker::for_each_part gives tiles to this many threads. It is 0 if a job stays whole.
   unsigned tile_threads = 0;
+  // In place of batch_paths, for a batch that takes all its steps in one job and stores no state.
+  std::uint64_t stateless_paths = 0;
 };
 
 class Backend {

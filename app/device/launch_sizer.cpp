@@ -5,6 +5,11 @@
 #include <algorithm>
 
 namespace manypaths {
+namespace {
+
+std::uint64_t whole(double paths) { return static_cast<std::uint64_t>(std::min(paths, 0x1p40)); }
+
+}  // namespace
 
 double LaunchSizer::load(std::uint64_t paths) const {
   return static_cast<double>(std::max(paths, limits_.full_paths));
@@ -41,11 +46,13 @@ std::uint64_t LaunchSizer::end_of_job(std::uint64_t first, std::uint64_t last, d
 }
 
 std::uint64_t LaunchSizer::max_paths() const {
-  const auto whole = [](double paths) {
-    return static_cast<std::uint64_t>(std::min(paths, 0x1p40));
-  };
   return std::min(std::max(limits_.full_paths, whole(path_steps_)),
                   std::max(limits_.max_lasting_paths, whole(brief_paths_)));
+}
+
+std::uint64_t LaunchSizer::paths_in_one_job(std::uint64_t steps) const {
+  const std::uint64_t paths = whole(path_steps_ / static_cast<double>(steps));
+  return paths >= limits_.full_paths && steps <= limits_.max_steps ? paths : 0;
 }
 
 }  // namespace manypaths

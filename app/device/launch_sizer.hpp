@@ -47,6 +47,10 @@ class LaunchSizer {
   // The most for which one step is short enough, or that fill the processor.
   [[nodiscard]] std::uint64_t max_paths() const;
 
+  // The most that a batch's first job would take through this many steps, or 0 if those would not
+  // fill the processor.
+  [[nodiscard]] std::uint64_t paths_in_one_job(std::uint64_t steps) const;
+
  private:
   [[nodiscard]] double load(std::uint64_t paths) const;
 

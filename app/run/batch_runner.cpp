@@ -36,7 +36,8 @@ std::uint64_t BatchRunner::path_bytes(const Plan& plan, const DeviceLimits& limi
 BatchRunner::BatchRunner(const RunContext& context) : context_(context), plan_(context.plan) {
   Backend& backend = context.backend;
   for (const PlacedInputs& placed : context.inputs) {
-    programs_.emplace_back(backend, plan_, placed, context.capacity, context.observations_per_job);
+    programs_.emplace_back(backend, plan_, placed, context.capacity, context.observations_per_job,
+                           context.stateless_capacity);
   }
   for (const Method* method : plan_.methods.used()) {
     pass_ = pass_ ? std::move(pass_) : method->make_pass(context, programs_[0]);
@@ -72,7 +73,9 @@ std::uint64_t BatchRunner::next_end() const {
   if (pass_) {
     last = std::min(last, pass_->next_stop(step));
   }
-  return running() == 0 ? last : context_.sizer.end_of_job(step, last, job_steps_);
+  return running() == 0 || programs_[0].is_stateless()
+             ? last
+             : context_.sizer.end_of_job(step, last, job_steps_);
 }
 
 std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {

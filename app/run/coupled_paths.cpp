@@ -58,17 +58,24 @@ std::uint64_t CoupledPaths::path_bytes(const Plan& plan, const PathProgram& prog
          9;
 }
 
+bool CoupledPaths::reads_state(const Backend& backend, const Plan& plan) {
+  return backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0;
+}
+
 CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,
-                           std::uint64_t capacity, std::size_t observations_per_job)
+                           std::uint64_t capacity, std::size_t observations_per_job,
+                           std::uint64_t stateless_capacity)
     : plan_(plan),
       program_(inputs.program()),
+      capacity_(capacity),
+      max_paths_(std::max(capacity, stateless_capacity)),
       blank_(inputs.job()),
-      reads_state_(backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0) {
+      reads_state_(reads_state(backend, plan)) {
   blank_.skips_empty_slots =
       shows_state(plan) || plan.methods.traits().duals != DualUse::nothing ? 0 : 1;
-  blank_.scenario_stride = divide_up(std::min(capacity, plan_.sampling.paths), 32) * 32;
-  // Rows a power of two apart would share a few cache sets.
-  blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;
+  space_rows(capacity_);
+  const std::uint64_t with_states = (program_.state_rows() + program_.output_rows()) * stride();
+  space_rows(max_paths_);
   worker_ = backend.make_worker(program_, stride());
   const auto allocate = [&]<class Item>(Item*& array, std::size_t rows) {
     if (rows > 0) {
@@ -80,8 +87,10 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
   // Jobs that end at each observation make none on the way. Nor do those of a run that has left its
   // observations out, as a search does.
   blank_.observe_every = inner > 0 ? blank_.observe_every : 0;
-  allocate(blank_.state, program_.state_rows() + program_.output_rows());
-  blank_.outputs = blank_.state + program_.state_rows() * stride();
+  const std::uint64_t numbers = std::max(with_states, program_.output_rows() * stride());
+  rows_ =
+      static_cast<double*>(memory_.emplace_back(backend.allocate(numbers * sizeof(double))).get());
+  place_rows(max_paths_);
   allocate(blank_.status, 1);
   allocate(blank_.steps_taken, 1);
   allocate(blank_.observed_outputs, inner * program_.output_rows());
@@ -93,7 +102,22 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
   }
 }
 
+void CoupledPaths::space_rows(std::uint64_t paths) {
+  blank_.scenario_stride = divide_up(std::min(paths, plan_.sampling.paths), 32) * 32;
+  // Rows a power of two apart would share a few cache sets.
+  blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;
+}
+
+// Lays out the rows for a batch of this many paths.
+void CoupledPaths::place_rows(std::uint64_t paths) {
+  const bool has_states = paths <= capacity_;
+  space_rows(has_states ? capacity_ : max_paths_);
+  blank_.state = has_states ? rows_ : nullptr;
+  blank_.outputs = rows_ + (has_states ? program_.state_rows() * stride() : 0);
+}
+
 void CoupledPaths::begin(Range batch, std::uint64_t step, std::span<const StateBlock> states) {
+  place_rows(batch.count);
   job_ = batch_job(program_, blank_, batch);
   job_.start = states.empty() ? MP_START_INIT : MP_START_LOADED;
   job_.first_step = job_.end_step = step << program_.refinement;

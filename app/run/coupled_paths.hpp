@@ -9,9 +9,15 @@ namespace manypaths {
 
 class CoupledPaths {
  public:
-  // With room for `capacity` paths of each scenario, and this many observations a job.
+  // With room for `capacity` paths of each scenario, and this many observations a job. A larger
+  // batch, up to `stateless_capacity`, has none for its states, and must take all its steps in one
+  // job.
   CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,
-               std::uint64_t capacity, std::size_t observations_per_job);
+               std::uint64_t capacity, std::size_t observations_per_job,
+               std::uint64_t stateless_capacity = 0);
+
+  // Whether the states are wanted even after a batch's last step.
+  static bool reads_state(const Backend& backend, const Plan& plan);
 
   // The processor's memory for each path.
   static std::uint64_t path_bytes(const Plan& plan, const PathProgram& program,
@@ -30,6 +36,7 @@ class CoupledPaths {
   [[nodiscard]] const mp_job& job() const { return job_; }
   [[nodiscard]] std::uint64_t stride() const { return blank_.stride; }
   [[nodiscard]] std::uint64_t running() const { return running_; }
+  [[nodiscard]] bool is_stateless() const { return blank_.state == nullptr; }
   Worker& worker() { return *worker_; }
 
   // Where a job leaves each column of the first scenario.
@@ -41,10 +48,16 @@ class CoupledPaths {
                                      const Column& column) const;
 
  private:
+  void space_rows(std::uint64_t paths);
+  void place_rows(std::uint64_t paths);
+
   const Plan& plan_;
   const PathProgram& program_;
+  std::uint64_t capacity_;
+  std::uint64_t max_paths_;
 
   std::vector<Memory> memory_;
+  double* rows_ = nullptr;  // those of any states, and then those of the outputs
   std::unique_ptr<Worker> worker_;
   Memory host_scores_;  // unless the worker uses the host's memory
   mp_job blank_{};      // with the arrays, but no paths

@@ -103,6 +103,25 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
   return size;
 }
 
+// The most paths of a batch that ends in its first job, and so stores no states. A state with a
+// long list leaves room for far fewer. It is 0 if anything reads the states or ends a job early, or
+// if paths have inputs of their own, so that earlier batches say little about later ones.
+std::uint64_t stateless_capacity(const RunContext& context) {
+  const Plan& plan = context.plan;
+  if (CoupledPaths::reads_state(context.backend, plan) || plan.grid.times() > 0 ||
+      plan.inputs.initial || plan.inputs.path_parameters || !plan.coupled.empty() ||
+      context.work.has_pass || !plan.methods.leader().strata().empty()) {
+    return 0;
+  }
+  const DeviceLimits limits = limits_for_paths(context);
+  const std::uint64_t path_bytes =
+      BatchRunner::path_bytes(plan, limits, 1) - sizeof(double) * plan.program().state_rows();
+  const std::uint64_t paths = std::min(limits.stateless_paths, limits.slot_bytes / path_bytes);
+  const std::uint64_t leaf = plan.sampling.leaf();
+  return leaf * std::min(std::bit_floor(paths / plan.scenarios() / leaf),
+                         std::bit_ceil(divide_up(plan.sampling.window().count, leaf)));
+}
+
 }  // namespace
 
 Engine::Engine(const Plan& plan, const Resources& resources, Demands demands)
@@ -111,6 +130,7 @@ Engine::Engine(const Plan& plan, const Resources& resources, Demands demands)
       backend_(choose_backend(work_, resources_, why_not_gpu_)),
       context_(plan, work_, *backend_),
       largest_batch_(size_batches(context_, resources.batch, demands)) {
+  context_.stateless_capacity = resources.batch == 0 ? stateless_capacity(context_) : 0;
   context_.place_inputs();
   if (layout().cells() > 0) {
     context_.edges = backend_->allocate(layout().slots() * max_edges * sizeof(double));
@@ -127,9 +147,14 @@ std::uint64_t Engine::batch_size() const {
   if (plan.sampling.islands > 0) {
     return largest_batch_;
   }
-  const std::uint64_t leaves = context_.sizer.max_paths() / plan.scenarios() / plan.sampling.leaf();
-  return std::min(largest_batch_,
-                  plan.sampling.leaf() * std::bit_floor(std::max<std::uint64_t>(1, leaves)));
+  const auto in_whole_leaves = [&](std::uint64_t paths) {
+    const std::uint64_t leaves = paths / plan.scenarios() / plan.sampling.leaf();
+    return plan.sampling.leaf() * std::bit_floor(std::max<std::uint64_t>(1, leaves));
+  };
+  const std::uint64_t in_one_job =
+      in_whole_leaves(context_.sizer.paths_in_one_job(plan.grid.steps));
+  return std::min(in_whole_leaves(context_.sizer.max_paths()),
+                  std::max(largest_batch_, std::min(context_.stateless_capacity, in_one_job)));
 }
 
 void Engine::run_in_turn(Range paths, const std::function<void(BatchResult&)>& use) {

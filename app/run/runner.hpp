@@ -37,7 +37,8 @@ struct RunContext {
   Backend& backend;
   SeriesLayout layout;
   mutable LaunchSizer sizer;
-  std::uint64_t capacity = 0;  // the most paths of a batch
+  std::uint64_t capacity = 0;            // the most paths of a batch that has room for their states
+  std::uint64_t stateless_capacity = 0;  // and of a larger one, which must end in its first job
   std::size_t observations_per_job = 1;
 
   std::vector<PlacedInputs> inputs;  // of each program

@@ -39,6 +39,18 @@ BOOST_AUTO_TEST_CASE(only_a_batch_that_ends_soon_may_be_too_large_for_a_checkpoi
   BOOST_TEST(rule.max_paths() == 4000U);
 }
 
+BOOST_AUTO_TEST_CASE(a_batch_takes_all_its_steps_in_one_job_only_if_earlier_ones_ended_soon) {
+  LaunchSizer rule({0.1, 1000, 1000, 1 << 30});
+  BOOST_TEST(rule.paths_in_one_job(100) == 0U);
+  rule.learn_all_ended(1000, 100, 0.2);
+  BOOST_TEST(rule.paths_in_one_job(100) == 0U);
+  rule.learn_all_ended(1000, 100, 0.001);
+  const std::uint64_t paths = rule.paths_in_one_job(100);
+  BOOST_TEST(paths > 1000U);
+  BOOST_TEST(rule.end_of_job(0, 100, rule.opening(paths)) == 100U);
+  BOOST_TEST(rule.end_of_job(0, 100, rule.opening(2 * paths)) < 100U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace manypaths::test

@@ -10,6 +10,7 @@
 #include "device/cuda/pool.hpp"
 #include "device/kernel_shape.hpp"
 #include "device/packing.hpp"
+#include "device/placement.hpp"
 
 namespace manypaths {
 namespace {
@@ -52,31 +53,26 @@ class CudaBackend : public Backend {
     }
     const std::uint64_t lasting_paths = std::min(paths, saved_bytes / state_bytes);
     // Short paths need larger batches, beside which the host's turn and the longest path are brief.
-    const std::uint64_t brief_paths =
-        std::max<std::uint64_t>(paths, state_bytes < 96 ? 1 << 24 : 0);
-    paths = std::min(can_stop && !work_.has_islands ? brief_paths : lasting_paths,
-                     host_bytes_ / 8 / state_bytes);
-    // Pinning host memory takes time.
-    if (work_.fetched_rows > 0) {
-      constexpr std::uint64_t pinned_bytes = 48 << 20;
-      paths =
-          std::min(paths, std::min(pinned_bytes, host_bytes_ / 8) / (8 * work_.fetched_rows + 9));
-    }
+    constexpr std::uint64_t max_brief_paths = 1 << 24;
+    const std::uint64_t brief_paths = state_bytes < 96 ? max_brief_paths : paths;
+    const bool may_be_brief = can_stop && !work_.has_islands;
     const NoiseBuffer buffer = noise_buffer(program_);
-    if (buffer.numbers != 0 || work_.has_pass || (program_.grid.steps >= 10'000 && !can_stop)) {
-      paths = std::min(paths, 2 * full_card_paths);
-    }
+    const std::uint64_t max_paths = max_batch_paths(buffer);
+    paths = std::min(
+        {may_be_brief ? brief_paths : lasting_paths, host_bytes_ / 8 / state_bytes, max_paths});
     // A step that draws on demand may take any time.
     const double opening = program_.plugin.draws_on_demand() ? 0x1p17 : 0x1p28;
     const std::uint64_t slot_bytes = free_bytes_ / 10 * 7 / (batches_at_once + 1);
-    return {
-        batches_at_once,
-        paths,
-        std::min(slot_bytes, std::uint64_t{4} << 30),
-        slot_bytes,
-        8 * (buffer.numbers * work_.programs.size() + (work_.has_islands ? usual_scratch_rows : 0)),
-        16,
-        {0.1, opening, full_card_paths, buffer.steps, lasting_paths}};
+    return {.concurrency = batches_at_once,
+            .batch_paths = paths,
+            .slot_bytes = std::min(slot_bytes, std::uint64_t{4} << 30),
+            .max_slot_bytes = slot_bytes,
+            .extra_path_bytes = 8 * (buffer.numbers * work_.programs.size() +
+                                     (work_.has_islands ? usual_scratch_rows : 0)),
+            .observations_per_job = 16,
+            .launches = {0.1, opening, full_card_paths, buffer.steps, lasting_paths},
+            .stateless_paths =
+                may_be_brief && buffer.numbers == 0 ? std::min(max_brief_paths, max_paths) : 0};
   }
 
   Memory allocate(std::size_t bytes) override {
@@ -111,6 +107,21 @@ class CudaBackend : public Backend {
   }
 
  private:
+  // The limits on a batch that do not depend on the size of the state.
+  [[nodiscard]] std::uint64_t max_batch_paths(const NoiseBuffer& buffer) const {
+    std::uint64_t paths = max_job_paths;
+    // Pinning host memory takes time.
+    if (work_.fetched_rows > 0) {
+      constexpr std::uint64_t pinned_bytes = 48 << 20;
+      paths = std::min(pinned_bytes, host_bytes_ / 8) / (8 * work_.fetched_rows + 9);
+    }
+    if (buffer.numbers != 0 || work_.has_pass ||
+        (program_.grid.steps >= 10'000 && !program_.plugin.can_stop())) {
+      paths = std::min(paths, 2 * full_card_paths);
+    }
+    return paths;
+  }
+
   const Workload& work_;
   const PathProgram& program_ = work_.programs[0];
   Resources resources_;
