@@ -22,7 +22,8 @@ struct Budget {
 };
 
 // Reading a constant from shared memory takes twice as long as a multiply-add in float64, so a step
-// through a matrix gains most from keeping part of it. A small model gains most from more threads.
+// through a matrix gains most from keeping part of it. A small model gains most from more threads,
+// and so does one that waits for the atomic additions of its scores.
 template <class Model>
 constexpr Budget budget_of(std::uint32_t features, bool is_aggressive) {
   constexpr int numbers = number_count<typename Model::State>;
@@ -51,6 +52,9 @@ constexpr Budget budget_of(std::uint32_t features, bool is_aggressive) {
              bytes <= 2048) {
     budget.registers = 168;
     budget.kept_bytes = 384;
+  } else if (is_aggressive && HasTallies<Model> && scores_tallies && !on_demand &&
+             numbers + draws <= 16) {
+    budget.registers = 64;
   }
   return budget;
 }

@@ -78,6 +78,7 @@ class PathNoise {
           draws.uniforms[i] = float_uniform(static_cast<float>(word));
         } else {
           draws.uniforms[i] = uniform_from_word(word);
+          __builtin_assume(is_positive_normal(draws.uniforms[i]));  // which mp::log would test
         }
       }
     }
