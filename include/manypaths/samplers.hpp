@@ -7,3 +7,4 @@
 #include <manypaths/random/continuous.hpp>
 #include <manypaths/random/derived.hpp>
 #include <manypaths/random/discrete.hpp>
+#include <manypaths/random/gamma.hpp>

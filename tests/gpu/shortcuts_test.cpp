@@ -114,9 +114,23 @@ BOOST_AUTO_TEST_CASE(short_paths_from_the_queue) {
   check_equals_cpu(endings + "0.2 --sweep says_failed=-1,-3");
 }
 
+BOOST_AUTO_TEST_CASE(samplers_that_decide_in_floats) {
+  const std::string draws = "@sampler_ranges --paths 65536 --steps 200";
+  for (const char* options : {"", " --fast", " --precision single", " --set high=14"}) {
+    check_equals_cpu(draws + options);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(long_lists) {
   check_equals_cpu("@lists --paths 5000 --steps 30");
   check_equals_cpu("@lists --paths 5000 --steps 30 --observe-at 0.5 --outputs state");
+}
+
+// There are enough paths for batches to outgrow the room for their states.
+BOOST_AUTO_TEST_CASE(batches_that_store_no_states) {
+  const std::string chains = "data/users/fission_chain.cpp --steps 1e5 --bins flux=-1.5:1.5:10";
+  check_equals_cpu(chains + " --paths 12000001");
+  check_equals_cpu(chains + " --paths 6000001 --sweep half_width=0.5,1 --quantiles 0.9");
 }
 
 BOOST_AUTO_TEST_CASE(a_calendar_of_short_segments) {

@@ -53,25 +53,34 @@ template <class In>
 using Given = Argument<Draw<In>>;
 
 // Samplers work in doubles, whatever the model's precision. These are their own draws.
-MP_FN double fine_uniform(auto& in) {
-  return from_bits(0x3ff0000000000000 | in.bits() >> 12) - (1 - 0x1p-53);
+MP_FN double uniform_of(std::uint64_t bits) {
+  return from_bits(0x3ff0000000000000 | bits >> 12) - (1 - 0x1p-53);
 }
+
+MP_FN double fine_uniform(auto& in) { return uniform_of(in.bits()); }
 
 MP_FN double fine_exponential(auto& in) { return -normal_log(fine_uniform(in)); }
 
 // The bits of normal_quantile, with a branch to the part that is needed.
-MP_FN double fine_normal(auto& in) {
-  const double p = fine_uniform(in);
+MP_FN double normal_of(double p) {
   const double q = p - 0.5;
   Ratio size = abs(q) <= 0.425 ? central_quantile(abs(q))
                                : tail_quantile_of_log(normal_log(q < 0 ? p : 1 - p));
   return flip_sign(size.numerator / size.denominator, to_bits(q));
 }
 
+MP_FN double fine_normal(auto& in) { return normal_of(fine_uniform(in)); }
+
 // One try of a sampler that may need several. The CPU makes these for many paths at once.
 struct Attempt {
   double value;
   double verdict;  // 1 to accept it, -1 to try again, and 0 if only Sampler::draw can tell
+};
+
+// What a GPU makes of a draw with the help of floats.
+struct Shortcut {
+  double value;
+  bool is_sure;
 };
 
 // x, for use in a condition. g++ 12 cannot vectorise a choice by two conditions that all lanes
@@ -122,11 +131,19 @@ MP_OUTLINED_FN Drawn<Scalar, Source> draw_in_a_call(Source source, Scalar a, Sca
 }
 
 // On the GPU a long sampler exists once, and is called: a copy for each of a step's draws would
-// outgrow the instruction cache, and run several times slower.
+// outgrow the instruction cache, and run several times slower. Only its shortcut is inlined. That
+// works on a copy of the stream, and gives `draw`'s value, or says that it is not sure.
 template <class Sampler, class In>
 MP_FN Draw<In> draw_long(In& in, Draw<In> a = 0, Draw<In> b = 0) {
 #ifdef __CUDA_ARCH__
   if constexpr (requires { in.source(); }) {
+    if constexpr (requires { Sampler::shortcut(in.source(), a, b); }) {
+      auto ahead = in.source();
+      if (const auto [value, is_sure] = Sampler::shortcut(ahead, a, b); MP_USUAL(is_sure)) {
+        in.source().catch_up(ahead);
+        return value;
+      }
+    }
     const auto drawn = draw_in_a_call<Sampler>(in.source(), a, b);
     in.source().catch_up(drawn.source);
     return drawn.value;
@@ -193,64 +210,6 @@ MP_FN detail::Draw<In> exponential(In& in, detail::Given<In> given_rate = 1) {
     }
     return !is_fused_build ? length / rate : length * (1 / rate);
   }
-}
-
-namespace detail {
-
-// Marsaglia and Tsang (2000): d (1 + y)^3 with a nearly normal y. Below a shape of 1, the draw for
-// shape + 1 is scaled by u^(1 / shape).
-struct Gamma {
-  static constexpr bool counts = false;
-  static constexpr int max_pairs = 3;
-
-  MP_FN static bool takes(double shape, double scale) {
-    return shape >= 0 && shape < infinity && scale >= 0 && scale < infinity;
-  }
-
-  MP_FN static double without_draw(auto& in, double /*shape*/, double /*scale*/) {
-    return fail_draw(in, "mp::gamma needs a finite shape and scale of at least 0");
-  }
-
-  MP_FN static double likely(double shape, double scale) { return shape * scale; }
-
-  MP_FN static Attempt attempt(auto& in, double shape, double scale) {
-    const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
-    const double spread = 1 / (3 * sqrt(d));
-    const double z = fine_normal(in);
-    const double u = fine_uniform(in);
-    const double y = spread * z;
-    // The test is log u < z^2 / 2 + d (1 - v + log v) with v = (1 + y)^3, in a form that does not
-    // cancel at large d.
-    double verdict = 1;
-    if (!(u < 1 - 0.0331 * (z * z) * (z * z))) {
-      verdict = log(u) < 0.5 * z * z + d * (3 * (log1p(y) - y) - y * y * (3 + y)) ? 1 : -1;
-    }
-    verdict = y > -1 ? verdict : -1;
-    const double value = scale * (d * (1 + y) * (1 + y) * (1 + y));
-    return {
-        pick(verdict > 0, shape, 1) < 1 ? value * exp(log(fine_uniform(in)) / abs(shape)) : value,
-        verdict};
-  }
-
-  MP_FN static double draw(auto& in, double shape, double scale) {
-    if (!takes(shape, scale)) {
-      return without_draw(in, shape, scale);
-    }
-    for (int tries = 0; tries < max_tries; ++tries) {
-      if (const Attempt tried = attempt(in, shape, scale); tried.verdict > 0) {
-        return tried.value;
-      }
-    }
-    return fail_draw(in);
-  }
-};
-
-}  // namespace detail
-
-// With mean shape * scale. A shape or scale of 0 gives 0.
-template <class In>
-MP_FN detail::Draw<In> gamma(In& in, detail::Given<In> shape, detail::Given<In> scale = 1) {
-  return detail::draw_long<detail::Gamma>(in, shape.value, scale.value);
 }
 
 }  // namespace mp

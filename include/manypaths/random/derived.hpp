@@ -4,6 +4,7 @@
 #include <manypaths/detail/math/qualified.hpp>
 #include <manypaths/math/trigonometric.hpp>
 #include <manypaths/random/discrete.hpp>
+#include <manypaths/random/gamma.hpp>
 
 namespace mp {
 namespace detail {

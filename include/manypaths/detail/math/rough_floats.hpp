@@ -1,0 +1,41 @@
+// A GPU's own approximations in float32. Their bits are not the same everywhere, so they only
+// settle comparisons that have a margin.
+#pragma once
+
+#include <manypaths/math/basic.hpp>
+
+#ifdef __CUDACC__
+namespace mp::detail {
+
+// Of a normal number, within 2^-22 or two places, whichever is more.
+MP_DEVICE float quick_log2(float x) {
+  float logarithm = 0;
+  asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(logarithm) : "f"(x));
+  return logarithm;
+}
+
+// Within two places, unless it underflows.
+MP_DEVICE float quick_exp2(float x) {
+  float power = 0;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+}
+
+// -Phi^-1((word + 1/2) / 2^32) for a word from 2^15 to 2^31, within 2e-6. After Giles (2012), it is
+// 1 - 2 p times a polynomial in log(4 p (1 - p)).
+MP_DEVICE float rough_tail_quantile(std::uint32_t word) {
+  constexpr float terms[] = {3.9363437e-13F, 1.5195714e-12F, -1.0495199e-10F, -1.0931417e-09F,
+                             2.9415306e-09F, 1.6083955e-07F, 2.106352e-06F,   1.387161e-05F,
+                             -7.938597e-05F, -0.0048746215F, -0.20667164F,    3.0009174F};
+  const float twice = fma_float(static_cast<float>(word), 0x1p-31F, 0x1p-32F);
+  const float x = quick_log2(twice * (2 - twice)) + 7.5F;
+  float sum = terms[0];
+  MP_UNROLL
+  for (unsigned i = 1; i < sizeof terms / sizeof terms[0]; ++i) {
+    sum = fma_float(sum, x, terms[i]);
+  }
+  return sum * (1 - twice);
+}
+
+}  // namespace mp::detail
+#endif
