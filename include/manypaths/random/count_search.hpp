@@ -137,27 +137,33 @@ inline double rough_binomial_search(double uniform, double trials, double p) {
 }
 #endif
 
-// A Poisson or binomial count is 0 with a chance of at least 1 - mean. So it is if its uniform's
-// high word is below this limit, whose margin exceeds all rounding.
-struct ZeroTest {
-  bool is_small;  // the mean lies in [0, 1/8); beyond that, the test would fail too often to pay
-  std::uint32_t limit;
-};
-
-// The limit is the fraction of a number in [1, 2), as a word.
+// A Poisson or binomial count is 0 with a chance of at least 1 - mean. So it is 0 if its uniform's
+// high word is below this limit, whose margin exceeds all rounding. The limit is the fraction of a
+// number in [1, 2), as a word.
 template <class Scalar>
-MP_FN ZeroTest zero_test(Scalar mean) {
+MP_FN std::uint32_t zero_limit(Scalar mean) {
   if constexpr (is_single<Scalar>) {
-    return {to_bits(mean) < float_bits(0.125F), to_bits((2 - 0x1p-20) - mean) << 9};
+    return to_bits((2 - 0x1p-20) - mean) << 9;
   } else {
-    return {high_word(mean) < high_word(0.125), high_word((2 - 0x1p-20) - mean) << 12};
+    return high_word((2 - 0x1p-20) - mean) << 12;
+  }
+}
+
+// Whether the mean lies in [0, 1/8). Beyond that, the test for 0 would fail too often to pay.
+template <class Scalar>
+MP_FN bool is_small_mean(Scalar mean) {
+  if constexpr (is_single<Scalar>) {
+    return to_bits(mean) < float_bits(0.125F);
+  } else {
+    return high_word(mean) < high_word(0.125);
   }
 }
 
 // Takes the next uniform if it passes that test, which spares search_count its exp.
 MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] auto mean) {
   if constexpr (requires { in.take_if_below(0U); }) {
-    const auto [is_small, limit] = zero_test(mean);
+    const std::uint32_t limit = zero_limit(mean);
+    const bool is_small = is_small_mean(mean);
     if constexpr (requires { in.peeks_below(true, 0U); }) {
       return in.peeks_below(is_small, limit);
     } else {
@@ -172,8 +178,7 @@ MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] auto mean) {
 // afterwards.
 MP_FN bool assumes_zero([[maybe_unused]] auto& in, [[maybe_unused]] auto mean) {
   if constexpr (requires { in.assumes_below(true, 0U); }) {
-    const auto [is_small, limit] = zero_test(mean);
-    return in.assumes_below(is_small, limit);
+    return in.assumes_below(is_small_mean(mean), zero_limit(mean));
   } else {
     return false;
   }

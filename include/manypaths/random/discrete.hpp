@@ -46,9 +46,8 @@ struct Poisson {
     int count = -1;
     if (mean >= 0 && mean < static_cast<Scalar>(rejection_mean)) {
       const std::uint32_t word = in.bits() >> 32;
-      const auto [is_small, limit] = zero_test(mean);
       const auto rough = static_cast<float>(mean);
-      count = is_small && word < limit
+      count = is_small_mean(mean) && word < zero_limit(mean)
                   ? 0
                   : rough_search(word, rough, [&](float /*k*/) { return rough; });
     }
