@@ -41,12 +41,14 @@ MODELS = [
     Model("pendulum_chain", 2000, "squared_speed"),
     Model("epidemic", 400, "final_size"),
     Model("fission_chain", 1_000_000, "leakage", "--bins flux=-1.5:1.5:10", time_share=0.25),
+    Model("predator_prey", 500, "final_prey"),
+    Model("variance_gamma", 52, "asian_call"),
     Model("decision", 2000, "reaction_time", is_set_aside=True),
     Model("drug_trial", 480, "total_effect", is_set_aside=True),
-    Model("predator_prey", 500, "final_prey", is_set_aside=True),
     Model("reservoir", 730, "generated", "--table release={folder}/release.npy", is_set_aside=True),
     Model("sabr", 500, "call", is_set_aside=True),
-    Model("variance_gamma", 52, "asian_call", is_set_aside=True),
+    Model("ricker", 200, "total_catch", is_set_aside=True),
+    Model("rainfall", 730, "total_runoff", is_set_aside=True),
 ]
 
 
