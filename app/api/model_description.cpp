@@ -116,6 +116,9 @@ std::string model_text(const Plugin& plugin) {
     facts.add({"Tally", fmt::format("{}({}), which --bins turns on: {}", tally.name, tally.axes,
                                     tally.help)});
   }
+  for (const mp_record& record : plugin.records()) {
+    facts.add({"Record", fmt::format("{}({}): {}", record.name, record.columns, record.help)});
+  }
   facts.add({"State", join(declarations(plugin.state(), plugin))});
   facts.add({"Outputs", join(declarations(plugin.outputs(), plugin))});
   if (plugin.offers(MP_CALL_LOG_LIKELIHOOD)) {
@@ -179,12 +182,18 @@ Json model_json(const Plugin& plugin) {
   for (const mp_tally& tally : plugin.tallies()) {
     tallies[tally.name] = {{"axes", axis_names(tally)}, {"help", tally.help}};
   }
+  Json records = Json::object();
+  for (const mp_record& record : plugin.records()) {
+    records[record.name] = {{"columns", axis_names(record.columns, record.column_count)},
+                            {"help", record.help}};
+  }
   return {{"model", plugin.name()},
           {"description", table.description},
           {"parameters", parameters},
           {"tables", tables},
           {"events", events},
           {"tallies", tallies},
+          {"records", records},
           {"state", fields_json(plugin.state(), plugin, defaults.lengths)},
           {"outputs", fields_json(plugin.outputs(), plugin, defaults.lengths)},
           {"data", fields_json(plugin.data(), plugin, defaults.lengths)},

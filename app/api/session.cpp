@@ -60,10 +60,11 @@ std::vector<std::string> named_inputs(const std::string& model, const RunSpec& s
   return sources;
 }
 
-// A run replaces both its result and its partial file.
+// A run replaces its result, its partial file and its spool.
 void check_is_no_input(const std::string& output, const std::vector<std::string>& inputs,
                        const Plugin* plugin = nullptr) {
-  for (const std::string& replaced : {output, OutputFile::partial_name(output).string()}) {
+  for (const std::string& replaced : {output, OutputFile::partial_name(output).string(),
+                                      OutputFile::spool_name(output).string()}) {
     const auto is_replaced = [&](const std::string& input) {
       std::error_code absent;
       return std::filesystem::equivalent(replaced, input, absent);

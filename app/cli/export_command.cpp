@@ -121,8 +121,13 @@ std::vector<ExportedPart> exported_parts() {
         return table.is_present(plan) || other(plan);
       };
       part->write = [table, other = part->write](const StoredResult& stored, CsvWriter& csv) {
-        table.is_present(stored.results().plan) ? table.write(stored.results(), csv)
-                                                : other(stored, csv);
+        if (!table.is_present(stored.results().plan)) {
+          other(stored, csv);
+        } else if (table.write != nullptr) {
+          table.write(stored.results(), csv);
+        } else {
+          table.write_from_file(stored, csv);
+        }
       };
     }
   }

@@ -40,6 +40,7 @@ ExitStatus carry_out_run(const Arguments& arguments, Communicator& communicator)
   complete_methods(spec);
   check_output_options(arguments, file);
   spec.outputs.stores_paths &= !file.empty();
+  spec.outputs.stores_records &= !file.empty();
   if (arguments.text("seed") == "random") {
     share_seed(arguments, communicator, spec);
   }

@@ -55,6 +55,11 @@ void move_into_place(const fs::path& from, const fs::path& to) {
   }
 }
 
+Descriptor open_scratch_file() {
+  const TemporaryFolder folder(std::filesystem::temp_directory_path());
+  return Descriptor(open((folder.path() / "scratch").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+}
+
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {
   std::string name = fs::absolute(parent / (std::string(prefix) + "XXXXXX"));
   if (mkdtemp(name.data()) == nullptr) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/descriptor.hpp"
+
 namespace manypaths {
 
 // The first gives nothing, with errno set, where the second throws.
@@ -16,6 +18,9 @@ void write_file(const std::filesystem::path& file, std::string_view content);
 
 // Puts a file on the disk, then under its new name in one step. Both names are on one file system.
 void move_into_place(const std::filesystem::path& from, const std::filesystem::path& to);
+
+// Opens a file without a name, in the folder for temporary files. On failure, errno is set.
+Descriptor open_scratch_file();
 
 // A fresh private folder, removed with all that it holds.
 class TemporaryFolder {

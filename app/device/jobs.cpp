@@ -90,6 +90,7 @@ mp_job part_of(const PathProgram& program, mp_job job, std::uint64_t scenario, s
   job.first_path += scenario * job.scenario_path_step + first;
   job.paths = count;
   job.scenarios = 1;
+  job.records.first_entry += scenario * job.records.scenario_entries + first;
   move_on(job.scores.words, scenario * MP_SCORE_GROUPS * 2 * job.scores.sums);
   move_on(job.rule, scenario * job.rule_numbers);
   move_on(job.state, entries);

@@ -63,6 +63,8 @@ mp::Array array_from(const PathMemory::Dataset& dataset) {
     widen(double{});
   } else if (layout.type == h5::Type::int64) {
     widen(std::int64_t{});
+  } else if (layout.type == h5::Type::uint64) {
+    widen(std::uint64_t{});
   } else {
     widen(std::uint8_t{});
   }

@@ -24,6 +24,7 @@ class Driver;
 class LayoutWriter;
 class Runner;
 class Statistic;
+class StoredResult;
 struct Control;
 struct DeviceLimits;
 struct Events;
@@ -151,6 +152,7 @@ struct ExportedTable {
   const char* needs;  // the option or command that gives it
   bool (*is_present)(const Plan&);
   void (*write)(const Results&, CsvWriter&);
+  void (*write_from_file)(const StoredResult&, CsvWriter&) = nullptr;  // if `write` is null
 };
 
 }  // namespace manypaths

@@ -15,6 +15,7 @@ namespace manypaths {
   METHOD(make_tallies)            \
   METHOD(make_derivatives)        \
   METHOD(make_exercise)           \
+  METHOD(make_records)            \
   /* the end of the list */
 // clang-format on
 

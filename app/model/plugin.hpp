@@ -108,6 +108,10 @@ class Plugin {
     const auto* list = extension<mp_tally_list>(MP_EXTENSION_TALLIES);
     return list != nullptr ? std::span(list->tallies, list->count) : std::span<const mp_tally>();
   }
+  [[nodiscard]] std::span<const mp_record> records() const {
+    const auto* list = extension<mp_record_list>(MP_EXTENSION_RECORDS);
+    return list != nullptr ? std::span(list->records, list->count) : std::span<const mp_record>();
+  }
 
   // What the model offers to filters, splitting and early exercise. `function` is an MP_CALL_ bit.
   [[nodiscard]] const mp_methods& methods() const;

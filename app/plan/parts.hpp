@@ -88,12 +88,24 @@ struct ScoreRange {
   std::string overflow;  // the error, if a score is too large for them
 };
 
+// One of the model's MP_RECORDS.
+struct RecordTable {
+  std::string name;
+  std::vector<std::string> columns;
+  std::string help;
+  std::uint64_t rows = 0;  // until the run has ended, 0
+
+  [[nodiscard]] std::string group() const { return "record_" + name; }
+  [[nodiscard]] std::size_t row_words() const { return 1 + columns.size(); }  // in a job's buffer
+};
+
 // What is kept of the paths, and estimated from them.
 struct Outputs {
   std::vector<Column> columns;
   std::vector<ControlVariate> controls;
   std::vector<Mesh> meshes;
   std::vector<ScoreRange> score_ranges;  // in order; those of the meshes come first
+  std::vector<RecordTable> records;      // all of the model's, or none
 
   bool reduces = true;  // whether there are any statistics
   // The optional statistics, by the names of their options, with any probabilities that they take.
@@ -107,9 +119,10 @@ struct Outputs {
   std::uint64_t kept_paths = 0;  // may be more than there are
   bool stores_paths = true;
   bool saves_state = false;
+  bool stores_records = true;
 
   [[nodiscard]] bool stores_any_path() const {
-    return stores_paths || saves_state || kept_paths > 0;
+    return stores_paths || saves_state || kept_paths > 0 || !records.empty();
   }
   [[nodiscard]] std::optional<std::size_t> weight_column() const;
   [[nodiscard]] std::vector<std::string> column_names() const;

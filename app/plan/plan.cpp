@@ -97,6 +97,7 @@ Plan as_computed(Plan plan) {
     outputs.statistics.clear();
     outputs.meshes.clear();
     outputs.score_ranges.clear();
+    outputs.records.clear();
     plan.grid = plan.grid.unobserved();
     for (Method* method : plan.methods.used()) {
       method->keep_to_final_means();

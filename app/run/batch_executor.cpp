@@ -48,6 +48,24 @@ void BatchExecutor::ask(SnapshotRequest request) {
   ++requests_;
 }
 
+void BatchExecutor::send_to_leader(const ChunkHeader& header, std::span<const std::uint64_t> rows) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return control_.cancelled || !awaits_receipt_; });
+  if (control_.cancelled) {
+    return;
+  }
+  awaits_receipt_ = true;
+  lock.unlock();
+  communicator_.send(
+      0, RecordData{header, {reinterpret_cast<const char*>(rows.data()), rows.size_bytes()}});
+}
+
+void BatchExecutor::take_receipt() {
+  const std::scoped_lock lock(mutex_);
+  awaits_receipt_ = false;
+  changed_.notify_all();
+}
+
 std::pair<std::uint64_t, SnapshotRequest> BatchExecutor::last_request() {
   const std::scoped_lock lock(mutex_);
   return {requests_, request_};
@@ -149,11 +167,14 @@ void serve(Communicator& communicator, Plan plan, const Resources& resources) {
                            [&](const std::vector<DatasetSlice>& slices) {
                              communicator.send(0, PathData{pack(slices)});
                            });
+    engine.send_records_to(std::bind_front(&BatchExecutor::send_to_leader, &executor));
     communicator.send(0, executor.capacity());
     Message message = communicator.wait().message;
     for (; !std::holds_alternative<StageStart>(message); message = communicator.wait().message) {
       if (auto* batch = std::get_if<BatchState>(&message)) {
         executor.assign(std::move(*batch));
+      } else if (std::holds_alternative<RecordReceipt>(message)) {
+        executor.take_receipt();
       } else {
         executor.ask(std::get<SnapshotRequest>(message));
       }

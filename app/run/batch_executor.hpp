@@ -26,6 +26,10 @@ class BatchExecutor {
   void assign(BatchState batch);
   void ask(SnapshotRequest request);
 
+  // For a rank that does not lead. A thread waits while an earlier chunk lacks its receipt.
+  void send_to_leader(const ChunkHeader& header, std::span<const std::uint64_t> rows);
+  void take_receipt();
+
   [[nodiscard]] std::uint64_t settled_steps() const { return control_.settled_steps; }
 
  private:
@@ -48,6 +52,7 @@ class BatchExecutor {
   unsigned free_turns_;
   std::uint64_t requests_ = 0;
   SnapshotRequest request_;
+  bool awaits_receipt_ = false;
 
   // One for each runner. They are last, so that they end before the rest goes.
   std::list<ThreadPool::Task> tasks_;

@@ -42,6 +42,9 @@ BatchRunner::BatchRunner(const RunContext& context) : context_(context), plan_(c
   for (const Method* method : plan_.methods.used()) {
     pass_ = pass_ ? std::move(pass_) : method->make_pass(context, programs_[0]);
   }
+  if (!plan_.outputs.records.empty()) {
+    recorder_ = std::make_unique<Recorder>(context, programs_[0].worker(), programs_[0].stride());
+  }
   if (context.layout.cells() > 0) {
     cells_ = backend.allocate(context.layout.cells() * sizeof(std::uint64_t));
   }
@@ -72,6 +75,9 @@ std::uint64_t BatchRunner::next_end() const {
   }
   if (pass_) {
     last = std::min(last, pass_->next_stop(step));
+  }
+  if (recorder_ && running() > 0) {
+    last = std::min(last, step + recorder_->max_steps());
   }
   return running() == 0 || programs_[0].is_stateless()
              ? last
@@ -120,6 +126,9 @@ void BatchRunner::begin(BatchState batch) {
     programs_[program].begin(batch_.paths, batch_.step,
                              std::span(states).subspan(program * each, each));
   }
+  if (recorder_) {
+    recorder_->begin(batch_.paths, batch_.so_far.record_rows);
+  }
   job_steps_ = context_.sizer.opening(running());
   if (const std::size_t bytes = context_.layout.cells() * sizeof(std::uint64_t); !cells.empty()) {
     worker().copy({cells_.get(), cells.data(), bytes});
@@ -134,7 +143,7 @@ void BatchRunner::advance(Control& control) {
   const bool all_run = running() == entries;
   const bool had_running = running() > 0;
   const Stopwatch watch;
-  std::vector<PathCounts> path_counts = programs_[0].advance_to(end, control);
+  std::vector<PathCounts> path_counts = programs_[0].advance_to(end, control, recorder_.get());
   for (std::size_t program = 1; program < programs_.size() && !control.cancelled; ++program) {
     Control uncounted;
     const std::vector<PathCounts> own = programs_[program].advance_to(end, uncounted);
@@ -184,6 +193,7 @@ void BatchRunner::advance(Control& control) {
 BatchState BatchRunner::copy_out() {
   BatchState batch = batch_;
   batch.so_far.cells = fetch_cells();
+  batch.so_far.record_rows = flush_records();
   add_scores(batch.so_far.scores, programs_[0].fetch_scores());
   for (CoupledPaths& program : programs_) {
     program.copy_out(batch.states);
@@ -195,6 +205,7 @@ BatchResult BatchRunner::finish() {
   const PathBlock block = fetch_paths();
   BatchResult result{std::move(batch_.so_far), block};
   result.totals.cells = fetch_cells();
+  result.totals.record_rows = flush_records();
   add_scores(result.totals.scores, programs_[0].fetch_scores());
   note_path_outcomes(plan_, block, result.totals);
   // Beside a few failures, the steps of all paths would take long to fetch.
@@ -303,6 +314,10 @@ std::vector<std::uint64_t> BatchRunner::fetch_cells() {
     worker().copy({cells.data(), cells_.get(), cells.size() * sizeof(std::uint64_t)});
   }
   return cells;
+}
+
+std::vector<std::uint64_t> BatchRunner::flush_records() {
+  return recorder_ ? recorder_->flush() : std::vector<std::uint64_t>{};
 }
 
 PathBlock BatchRunner::fetch_paths() {

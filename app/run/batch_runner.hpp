@@ -7,6 +7,7 @@
 #include "device/backend.hpp"
 #include "run/coupled_paths.hpp"
 #include "run/progress.hpp"
+#include "run/recorder.hpp"
 #include "run/runner.hpp"
 #include "stats/path_block.hpp"
 #include "stats/series_layout.hpp"
@@ -53,12 +54,14 @@ class BatchRunner : public Runner {
   void count_cells(const std::vector<Snapshot>& snapshots);
   void keep_paths(const Snapshot& snapshot);
   std::vector<std::uint64_t> fetch_cells();
+  std::vector<std::uint64_t> flush_records();
   PathBlock fetch_paths();
 
   const RunContext& context_;
   const Plan& plan_;
   std::vector<CoupledPaths> programs_;
   std::unique_ptr<BatchPass> pass_;
+  std::unique_ptr<Recorder> recorder_;
   Memory cells_;  // [slot][SeriesLayout::slot_cells()]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;

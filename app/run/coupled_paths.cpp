@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "device/jobs.hpp"
+#include "run/recorder.hpp"
 
 namespace manypaths {
 namespace {
@@ -141,7 +142,8 @@ void CoupledPaths::begin(Range batch, std::uint64_t step, std::span<const StateB
   }
 }
 
-std::vector<PathCounts> CoupledPaths::advance_to(std::uint64_t step, Control& control) {
+std::vector<PathCounts> CoupledPaths::advance_to(std::uint64_t step, Control& control,
+                                                 Recorder* recorder) {
   if (std::exchange(has_advanced_, true)) {
     job_.start = MP_START_CONTINUE;
   }
@@ -149,7 +151,9 @@ std::vector<PathCounts> CoupledPaths::advance_to(std::uint64_t step, Control& co
   if (job_.start == MP_START_INIT && job_.end_step == job_.last_step && !reads_state_) {
     job_.state = nullptr;
   }
-  std::vector<PathCounts> path_counts = worker_->advance(job_, running_, control);
+  std::vector<PathCounts> path_counts = recorder != nullptr
+                                            ? recorder->advance(job_, running_, control)
+                                            : worker_->advance(job_, running_, control);
   running_ = 0;
   for (const PathCounts& counts : path_counts) {
     running_ += job_.paths - counts.stopped - counts.failed;

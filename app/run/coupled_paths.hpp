@@ -7,6 +7,8 @@
 
 namespace manypaths {
 
+class Recorder;
+
 class CoupledPaths {
  public:
   // With room for `capacity` paths of each scenario, and this many observations a job. A larger
@@ -24,9 +26,10 @@ class CoupledPaths {
                                   std::size_t observations_per_job);
 
   // Steps are the run's here, whatever this program's are. `states` has a block a scenario, or none
-  // for the model's init.
+  // for the model's init. Only a job with a recorder writes records.
   void begin(Range batch, std::uint64_t step, std::span<const StateBlock> states);
-  std::vector<PathCounts> advance_to(std::uint64_t step, Control& control);
+  std::vector<PathCounts> advance_to(std::uint64_t step, Control& control,
+                                     Recorder* recorder = nullptr);
   void copy_out(std::vector<StateBlock>& states);
 
   // What the batch has scored since it began here.

@@ -23,6 +23,7 @@ Driver::Driver(Communicator& communicator, const Plan& plan, Engine& engine, Pro
       executor_(communicator, plan, engine, callbacks_.store),
       ranks_(communicator.size(), executor_.capacity()) {
   engine.use_grids(progress.grids);
+  engine.send_records_to(callbacks_.record);
   start_stage();
   const auto scenarios = static_cast<double>(plan.scenarios());
   const double path_steps = scenarios * static_cast<double>(plan.grid.steps);
@@ -157,6 +158,10 @@ void Driver::take_envelope() {
   if (std::optional<Envelope> envelope = communicator_.receive()) {
     if (const auto* data = std::get_if<PathData>(&envelope->message)) {
       callbacks_.store(unpack<std::vector<DatasetSlice>>(data->bytes));
+    } else if (const auto* chunk = std::get_if<RecordData>(&envelope->message)) {
+      callbacks_.record(chunk->header, {reinterpret_cast<const std::uint64_t*>(chunk->rows.data()),
+                                        chunk->rows.size() / sizeof(std::uint64_t)});
+      communicator_.send(envelope->from, RecordReceipt{});
     } else {
       take_report(envelope->from, std::get<Report>(std::move(envelope->message)));
     }

@@ -34,9 +34,10 @@ class Engine {
   [[nodiscard]] std::uint64_t batch_size() const;
   [[nodiscard]] std::uint64_t capacity() const { return context_.capacity; }
 
-  // Both come before the first batch. The histogram grids must last.
+  // These come before the first batch. The histogram grids must last.
   void use_grids(std::span<const HistogramGrid> grids);
   void send_trajectories_to(TrajectorySink sink) { context_.keep = std::move(sink); }
+  void send_records_to(ChunkSink sink) { context_.record = std::move(sink); }
 
   // This many runners may compute at once. One more holds the batch that is being written.
   [[nodiscard]] unsigned concurrency() const { return backend_->limits().concurrency; }

@@ -5,6 +5,7 @@
 
 #include "run/progress.hpp"
 #include "stats/distribution.hpp"
+#include "stats/record_rows.hpp"
 #include "store/identity.hpp"
 
 namespace manypaths {
@@ -33,6 +34,11 @@ struct SnapshotRequest {
   double least_seconds = 0;
   bool halt = false;
   static auto fields(auto& self) { return std::tie(self.least_seconds, self.halt); }
+};
+
+// Answers each RecordData, so that a rank sends no faster than the leader writes.
+struct RecordReceipt {
+  static auto fields(auto& /*self*/) { return std::tie(); }
 };
 
 struct Dismissal {
@@ -65,6 +71,13 @@ struct PathData {
   static auto fields(auto& self) { return std::tie(self.bytes); }
 };
 
+// A chunk of a record's rows, which likewise comes before its report.
+struct RecordData {
+  ChunkHeader header;
+  std::string rows;
+  static auto fields(auto& self) { return std::tie(self.header, self.rows); }
+};
+
 struct Report {
   enum class Kind : std::uint8_t { finished, under_way, halted };
   Kind kind = Kind::finished;
@@ -87,8 +100,9 @@ struct Signalled {
   static auto fields(auto& self) { return std::tie(self.signal); }
 };
 
-using Message = std::variant<Seed, StageStart, SnapshotRequest, Dismissal, BatchState, Hello,
-                             RankCapacity, PathData, Report, Failure, Signalled>;
+using Message =
+    std::variant<Seed, StageStart, SnapshotRequest, Dismissal, BatchState, Hello, RankCapacity,
+                 PathData, Report, Failure, Signalled, RecordData, RecordReceipt>;
 
 struct Envelope {
   int from;

@@ -8,6 +8,8 @@
 #include "plan/soundness.hpp"
 #include "run/blank_results.hpp"
 #include "run/pilot.hpp"
+#include "store/additions.hpp"
+#include "store/record_tables.hpp"
 
 namespace manypaths {
 
@@ -106,6 +108,7 @@ Results Run::start_paths() {
       setup_.memory->lay_out(results_.plan);
       send_given_paths(plan_, sink());
     }
+    open_spool(true);
   });
   return finish();
 }
@@ -116,6 +119,12 @@ Results Run::resume(const StoredResult& partial) {
       partial.is_whole() ? read_conclusion(partial) : read_checkpoint(*file_, plan_);
   if (!saved) {
     setup_.events.alert("the checkpoint is damaged, so the run starts from its first path");
+  }
+  if (!reopen_spool(saved ? *saved : Progress{})) {
+    setup_.events.alert(
+        fmt::format("{} is missing or damaged, so the run starts from its first path",
+                    quote(OutputFile::spool_name(output_->name()).string())));
+    saved.reset();
   }
   take_over(std::move(saved).value_or(Progress{}));
   setup_.events.resumable(true);
@@ -159,6 +168,17 @@ Results Run::extend(const StoredResult& whole) {
       engine.use_grids(progress_.grids);
       engine.send_trajectories_to([](const TrajectoryPiece& /*piece*/) {});
       progress_.totals.take_back(engine.runner().run(last, engine.stop()).totals);
+    }
+    open_spool(true);
+    if (spool_) {
+      spool_->append_table(
+          [&](const RowSink& rows) {
+            read_tables(whole, [&](const RowBlock& block) {
+              throw_if_stopped(setup_.resources.stop);
+              rows(block);
+            });
+          },
+          progress_.totals.end());
     }
     begin_file(false);
   });
@@ -212,6 +232,9 @@ void Run::compute(const std::function<void(Engine&)>& prepare) {
                         setup_.events.progress(progress);
                       }};
   callbacks.alert = setup_.events.alert;
+  if (spool_) {
+    callbacks.record = std::bind_front(&RecordSpool::append, &*spool_);
+  }
   if (file_) {
     callbacks.save = [&] { save(); };
     callbacks.checkpoint_seconds = setup_.checkpoint_seconds;
@@ -252,11 +275,57 @@ void Run::begin_file(bool has_work) {
 void Run::find_grids() { progress_.grids = run_pilot(plan_, setup_.resources); }
 
 void Run::save() {
+  if (spool_) {
+    RecordSection{spool_->sync(), {}}.put_into(progress_);
+  }
   progress_.wall_seconds = earlier_wall_seconds_ + setup_.started.seconds();
   if (!save_checkpoint(*file_, results_.plan, progress_) && !std::exchange(said_no_room_, true)) {
     setup_.events.alert(
         "the disk has no room for the paths in flight, so checkpoints hold only finished batches");
   }
+}
+
+void Run::open_spool(bool is_new) {
+  if (plan_.outputs.records.empty() || plan_.sampling.searching) {
+    return;
+  }
+  if (output_ == nullptr) {
+    spool_.emplace(plan_);
+  } else {
+    const std::string name = quote(OutputFile::spool_name(output_->name()).string());
+    spool_.emplace(plan_, output_->open_spool(is_new), name);
+  }
+}
+
+// False if the spool lacks rows that the checkpoint counts on.
+bool Run::reopen_spool(const Progress& saved) {
+  open_spool(false);
+  const RecordSection section = RecordSection::of(saved);
+  if (!section.checksums.empty()) {
+    spool_.reset();
+  }
+  return !spool_ || spool_->go_back_to(section.mark, setup_.resources.stop);
+}
+
+// The tables get their lengths only now, so a new file takes the place of the partial one.
+void Run::fill_records() {
+  const RowSource rows = std::bind_front(&RecordSpool::read_in_order, &*spool_);
+  if (!file_) {
+    setup_.memory->lay_out_records(results_.plan);
+    fill_tables(results_.plan, rows, stoppable(sink()), progress_);
+    return;
+  }
+  if (setup_.started.seconds() > setup_.checkpoint_seconds / 10) {
+    save();
+  }
+  if (output_->holds_partial()) {
+    const auto partial = std::make_shared<StoredResult>(OutputFile::partial_name(output_->name()));
+    output_->edit_drafts_with([partial](const auto& draft) { copy_additions(*partial, draft); });
+  }
+  file_.emplace(file_->redrafted(results_, setup_.resources.stop));
+  fill_tables(results_.plan, rows, stoppable(sink()), progress_);
+  spool_.reset();
+  begin_file(true);
 }
 
 Results Run::finish() {
@@ -280,6 +349,13 @@ Results Run::finish() {
       draft_file();
       begin_file(false);
     }
+  }
+  size_tables(progress_.totals, results_.plan);
+  if (spool_) {
+    fill_records();
+  }
+  if (output_ != nullptr) {
+    output_->remove_spool();
   }
   const auto plan_of = [&](const FailedPath& failure) -> const Plan& {
     return plan_of_stratum(plan_, stratum_at(spans, failure.position));

@@ -4,6 +4,7 @@
 #include "run/driver.hpp"
 #include "run/speed_advice.hpp"
 #include "store/path_memory.hpp"
+#include "store/record_spool.hpp"
 
 namespace manypaths {
 
@@ -45,6 +46,9 @@ class Run {
   void begin_file(bool has_work);  // beside any paths, which the file is to hold from the start
   void find_grids();
   void save();
+  void open_spool(bool is_new);
+  [[nodiscard]] bool reopen_spool(const Progress& saved);
+  void fill_records();
   Results finish();
 
   Communicator& communicator_;
@@ -54,6 +58,7 @@ class Run {
   RunSetup setup_;
   SpeedAdvice advice_{plan_, setup_.resources, setup_.events};
   std::optional<ResultFile> file_;
+  std::optional<RecordSpool> spool_;  // from the first path until the records' tables are filled
   Progress progress_;
   double earlier_wall_seconds_ = 0;
   bool is_first_pass_ = true;

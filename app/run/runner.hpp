@@ -9,6 +9,7 @@
 #include "device/placed_inputs.hpp"
 #include "run/progress.hpp"
 #include "stats/path_block.hpp"
+#include "stats/record_rows.hpp"
 #include "stats/series_layout.hpp"
 
 namespace manypaths {
@@ -45,6 +46,7 @@ struct RunContext {
   std::span<const HistogramGrid> grids;
   Memory edges;  // [slot][max_edges]
   TrajectorySink keep;
+  ChunkSink record = [](const auto&... /*chunk*/) {};
 };
 
 class Runner {

@@ -5,11 +5,13 @@
 #include <manypaths/detail/model/score_groups.hpp>
 
 #include "core/bytes.hpp"
+#include "core/files.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "plan/planning.hpp"
 #include "run/pilot.hpp"
 #include "stats/estimates.hpp"
+#include "store/record_tables.hpp"
 
 namespace manypaths {
 namespace {
@@ -79,9 +81,13 @@ class Verifier {
     found.grids =
         plan.inputs.initial && plan.sampling.shards > 1 ? saved_.grids : run_pilot(plan, resources);
     verdict_.paths = plan_.sampling.window().count;
-    Driver(alone, plan, engine, found,
-           {[&](const auto& slices) { compare(slices); }, show_progress})
-        .run_to(plan.sampling.paths);
+    check_records(plan_.sampling.window(), [&](const ChunkSink& record) {
+      Driver(alone, plan, engine, found,
+             {.store = [&](const auto& slices) { compare(slices); },
+              .show_progress = show_progress,
+              .record = record})
+          .run_to(plan.sampling.paths);
+    });
     compare_statistics(found);
     found.totals.checksums = saved_.totals.checksums;  // check_checksums compares those
     if (is_older()) {
@@ -112,8 +118,12 @@ class Verifier {
     for (std::uint64_t i = 0; i < stretches; ++i) {
       const std::uint64_t row =
           i == 0 ? 0 : last_start - last_start / (stretches - 1) * (stretches - 1 - i);
-      engine.run_in_turn({window.first + row * unit, length},
-                         [&](const BatchResult& batch) { compare(slices_of(plan_, batch.block)); });
+      const Range paths{window.first + row * unit, length};
+      check_records(paths, [&](const ChunkSink& record) {
+        engine.send_records_to(record);
+        engine.run_in_turn(
+            paths, [&](const BatchResult& batch) { compare(slices_of(plan_, batch.block)); });
+      });
     }
     verdict_.paths = stretches * length;
     verdict_.checked.emplace_back("what the file holds of those paths");
@@ -123,6 +133,7 @@ class Verifier {
     plan = paths_alone(std::move(plan));
     plan.grid = plan.grid.unobserved();
     plan.outputs.kept_paths = 0;
+    plan.outputs.records.clear();
     resources.batch = plan_.sampling.leaf();
     Engine engine(plan, resources);
     note_backend(engine);
@@ -166,11 +177,12 @@ class Verifier {
   }
 
   void check_checksums() {
-    if (!saved_.totals.has_checksums() || datasets_.empty()) {
+    if (!saved_.totals.has_checksums() || all_datasets(plan_).empty()) {
       return;
     }
     try {
       read_checked_paths(stored_, saved_.totals);
+      check_tables(stored_);
     } catch (const InputError& error) {
       differs(error.what());
     }
@@ -198,6 +210,21 @@ class Verifier {
       verdict_.difference = difference;
     }
     throw std::runtime_error(difference);
+  }
+
+  // `run` computes these paths, and sends their rows to the sink that it is given.
+  void check_records(Range paths, const std::function<void(const ChunkSink&)>& run) {
+    if (plan_.outputs.records.empty()) {
+      run([](const auto&... /*chunk*/) {});
+      return;
+    }
+    RecordSpool spool(plan_, open_scratch_file(), "a temporary file for the records");
+    run(std::bind_front(&RecordSpool::append, &spool));
+    if (const std::string difference =
+            compare_tables(stored_, paths, std::bind_front(&RecordSpool::read_in_order, &spool));
+        !difference.empty()) {
+      differs(difference);
+    }
   }
 
   void compare(const std::vector<DatasetSlice>& slices) {
@@ -268,7 +295,8 @@ Verdict verify(const StoredResult& stored, Plan plan, const Resources& resources
       verifier.check_checksums();
       return verdict;
     }
-    const bool has_paths = plan.outputs.stores_paths || plan.outputs.saves_state;
+    const bool has_paths =
+        plan.outputs.stores_paths || plan.outputs.saves_state || !plan.outputs.records.empty();
     if (!has_paths && !plan.outputs.reduces) {
       refuse("{} holds neither paths nor statistics to sample; use --all",
              quote(stored.reader().name()));

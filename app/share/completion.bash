@@ -13,7 +13,7 @@ _manypaths() {
       --generator) words="philox fast sobol curand" ;;
       --precision) words="double single" ;;
       --params-memory) words="global zero-copy constant" ;;
-      --what) words="summary paths time trajectories tallies levels nodes" ;;
+      --what) words="summary paths time trajectories tallies levels nodes records" ;;
       --kind) words="histogram fan survival sweep tally nodes levels filter split exercise" ;;
       --simd) words="auto scalar avx2 avx512" ;;
       run | filter | split | describe | check | trace)

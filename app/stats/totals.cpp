@@ -74,6 +74,7 @@ void Totals::add(Totals more, std::uint64_t leaf) {
   add_each(path_counts, more.path_counts);
   add_each(running, more.running);
   add_each(cells, more.cells);
+  add_each(record_rows, more.record_rows);
   add_scores(scores, std::move(more.scores));
   // The islands of a batch or of a shard are consecutive, so one insertion keeps all in order.
   if (!more.islands.empty()) {
@@ -99,6 +100,7 @@ void Totals::take_back(const Totals& last) {
   subtract_each(path_counts, last.path_counts);
   subtract_each(running, last.running);
   subtract_each(cells, last.cells);
+  subtract_each(record_rows, last.record_rows);
   subtract_each(scores, last.scores);
   state_checksum -= last.state_checksum;
   checksums -= last.checksums;

@@ -41,7 +41,8 @@ struct Totals {
   std::uint64_t state_checksum = 0;    // does not depend on the order of the paths
   PathChecksums checksums;
   ScoreSums scores;
-  std::vector<IslandRecord> islands;  // in order
+  std::vector<IslandRecord> islands;       // in order
+  std::vector<std::uint64_t> record_rows;  // [record][scenario]
 
   // The two must not share a path.
   void add(Totals more, std::uint64_t leaf);
@@ -64,8 +65,8 @@ struct Totals {
 
   static auto fields(auto& self) {
     return std::tie(self.subtrees, self.path_counts, self.first_failures, self.running, self.cells,
-                    self.first_leaf, self.state_checksum, self.checksums, self.scores,
-                    self.islands);
+                    self.first_leaf, self.state_checksum, self.checksums, self.scores, self.islands,
+                    self.record_rows);
   }
 };
 

@@ -91,7 +91,7 @@ class Fit {
            totals.first_failures.size() <= named_failures &&
            totals.running.size() ==
                (plan_.counts_running() ? plan_.scenarios() * plan_.grid.times() : 0) &&
-           has_its_islands(totals);
+           has_its_islands(totals) && has_its_records(totals);
   }
 
   // `own` is the plan of its stratum.
@@ -113,12 +113,16 @@ class Fit {
            std::ranges::equal(batch.so_far.subtrees,
                               subtrees_of(batch.paths, plan_.sampling.leaf()), {},
                               &Subtree::paths) &&
-           has_its_islands(batch.so_far) &&
+           has_its_islands(batch.so_far) && has_its_records(batch.so_far) &&
            batch.loaded_steps.size() ==
                (plan_.inputs.initial_scenarios > 0 ? plan_.scenarios() : 0);
   }
 
  private:
+  [[nodiscard]] bool has_its_records(const Totals& totals) const {
+    return totals.record_rows.size() == plan_.outputs.records.size() * plan_.scenarios();
+  }
+
   [[nodiscard]] bool has_its_islands(const Totals& totals) const {
     const std::uint64_t size = plan_.sampling.leaf();
     std::vector<std::uint64_t> numbers;

@@ -48,6 +48,7 @@ struct Section {
 // These sections hold one member of the totals, and then that of each batch.
 constexpr const char* checksums_tag = "path_checksums";
 constexpr const char* islands_tag = "islands";
+constexpr const char* record_rows_tag = "record_rows";
 
 template <class Member>
 std::string pack_member(const Progress& progress, Member Totals::* member) {
@@ -123,6 +124,9 @@ std::string encode_checkpoint(const Progress& progress) {
   if (has_any(progress, &Totals::scores)) {
     sections.push_back(scores_section(progress));
   }
+  if (has_any(progress, &Totals::record_rows)) {
+    sections.push_back({record_rows_tag, true, pack_member(progress, &Totals::record_rows)});
+  }
   for (const auto& [tag, bytes] : progress.sections) {
     sections.push_back({tag, true, bytes});
   }
@@ -144,6 +148,8 @@ Progress decode_checkpoint(std::string_view record) {
       read_member(section, progress, &Totals::checksums);
     } else if (section.tag == islands_tag) {
       read_member(section, progress, &Totals::islands);
+    } else if (section.tag == record_rows_tag) {
+      read_member(section, progress, &Totals::record_rows);
     } else if (section.tag == scores_tag) {
       read_scores(section.bytes, progress);
     } else if (is_of_a_method(section.tag)) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <hdf5_hl.h>
 
+#include <algorithm>
+
 namespace manypaths::h5 {
 namespace {
 
@@ -138,7 +140,7 @@ void Writer::dataset(const std::string& name, Type type, const Dimensions& dimen
     check(H5DSattach_scale(dataset, dimensions_.at(dimensions[axis]).scale, axis), "name an axis");
   }
   attribute("description", description, name);
-  if (H5Dget_offset(dataset) == HADDR_UNDEF) {
+  if (std::ranges::count(lengths, 0) == 0 && H5Dget_offset(dataset) == HADDR_UNDEF) {
     throw_error("place a dataset");
   }
   dataset.close();

@@ -9,6 +9,7 @@
 #include "stats/series_layout.hpp"
 #include "store/checkpoint.hpp"
 #include "store/identity.hpp"
+#include "store/record_tables.hpp"
 #include "store/stored_settings.hpp"
 
 namespace manypaths {
@@ -136,6 +137,7 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   results.plan = with_common_sums(std::move(results.plan));
   results.plan.sampling.shard = 0;
   results.plan.sampling.shards = 1;
+  size_tables(sum.totals, results.plan);
   results.texts["command_line"] = command_line;
   results.texts["replaces"] = output.mark_of_target();
   // `results` keeps its quantiles, for a run in one shard has no histogram grids to find them from
@@ -151,13 +153,21 @@ Results merge_shards(const std::vector<std::string>& files, const ResultOpener& 
   results.schema = blank.schema;
   ResultFile file(output, blank, record_sizes(results.plan));
   sum.totals.checksums = {};
+  const PathSink store = [&](const std::vector<DatasetSlice>& slices) {
+    throw_if_stopped(stop);
+    file.write(slices);
+  };
   for (const auto& [number, name] : given) {
     const StoredResult shard = open(name);
-    sum.totals.checksums +=
-        read_checked_paths(shard, read_conclusion(shard).totals, [&](const auto& slices) {
-          throw_if_stopped(stop);
-          file.write(slices);
-        });
+    sum.totals.checksums += read_checked_paths(shard, read_conclusion(shard).totals, store);
+  }
+  const RowSource shards_rows = [&](const RowSink& sink) {
+    for (const auto& [number, name] : given) {
+      read_tables(open(name), sink);
+    }
+  };
+  if (!results.plan.outputs.records.empty()) {
+    fill_tables(results.plan, shards_rows, store, sum);
   }
   save_checkpoint(file, results.plan, sum);
   output.begin();

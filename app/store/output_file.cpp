@@ -134,6 +134,10 @@ fs::path OutputFile::partial_name(const fs::path& name) {
   return follow_link(name).string() + ".partial";
 }
 
+fs::path OutputFile::spool_name(const fs::path& name) {
+  return partial_name(name).string() + ".records";
+}
+
 void OutputFile::check_name(const fs::path& name, bool replace) {
   const fs::path partial = partial_name(name);
   if (is_being_written(partial)) {
@@ -242,6 +246,7 @@ void OutputFile::begin() {
     refuse("cannot write {}: {}", quote(name_.string()), system_reason());
   }
   const bool replaces_partial = replace_ || held_;
+  const bool is_new_run = !held_;
   if (!held_) {
     check_name(name_, replace_);
     held_ = open_for_writing(partial_, 0);
@@ -255,14 +260,45 @@ void OutputFile::begin() {
   if (!move(temporary_, partial_, replaces_partial)) {
     refuse("cannot write {}: {}", quote(partial_.string()), system_reason());
   }
+  // The spool of the partial file that was replaced is of no more use.
+  if (is_new_run && held_ && !spool_) {
+    unlink(spool_name(name_).c_str());
+  }
   held_ = std::exchange(draft_, Descriptor());
   sync_folder(name_);
 }
 
 void OutputFile::discard() {
-  if (held_ && has_name(held_, partial_)) {
+  if (holds_partial()) {
     unlink(partial_.c_str());
   }
+  remove_spool();
+}
+
+bool OutputFile::holds_partial() const { return has_name(held_, partial_); }
+
+// A new file, and not the old one emptied, which a run whose partial file was removed may still
+// use.
+Descriptor OutputFile::open_spool(bool is_new) {
+  const fs::path name = spool_name(name_);
+  if (is_new) {
+    unlink(name.c_str());
+  }
+  spool_ = open_for_writing(name, O_CREAT);
+  if (struct stat status{}; spool_ && fstat(descriptor(), &status) == 0) {
+    fchmod(spool_.get(), status.st_mode & 0777);
+  }
+  return Descriptor(spool_ ? fcntl(spool_.get(), F_DUPFD_CLOEXEC, 0) : -1);
+}
+
+void OutputFile::remove_spool() {
+  if (has_name(std::exchange(spool_, Descriptor()), spool_name(name_))) {
+    unlink(spool_name(name_).c_str());
+  }
+}
+
+void OutputFile::fail_reading() const {
+  fail("cannot read {}: {}", quote(partial_.string()), system_reason());
 }
 
 void OutputFile::fail_writing() const {
@@ -272,28 +308,26 @@ void OutputFile::fail_writing() const {
 std::string OutputFile::read(std::uint64_t offset, std::uint64_t bytes) const {
   const auto size = static_cast<std::uint64_t>(lseek(descriptor(), 0, SEEK_END));
   std::string data(std::min(bytes, size - std::min(size, offset)), '\0');
-  for (std::size_t done = 0; done < data.size();) {
-    const ssize_t count =
-        pread(descriptor(), &data[done], data.size() - done, static_cast<off_t>(offset + done));
-    if (count <= 0) {
-      fail("cannot read {}: {}", quote(partial_.string()), system_reason());
-    }
-    done += count;
+  if (!current().read_at(offset, data.data(), data.size())) {
+    fail_reading();
   }
   return data;
 }
 
+void OutputFile::copy_to_draft(Range bytes, std::uint64_t offset) const {
+  std::string data(bytes.count, '\0');
+  if (!held_.read_at(bytes.first, data.data(), data.size())) {
+    fail_reading();
+  }
+  write(offset, data);
+}
+
 void OutputFile::write(std::uint64_t offset, std::string_view bytes) const {
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count =
-        pwrite(descriptor(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
-    if (count < 0 && means_no_room(errno)) {
+  if (!current().write_at(offset, bytes.data(), bytes.size())) {
+    if (means_no_room(errno)) {
       throw NoRoom(fmt::format("cannot write {}: {}", quote(partial_.string()), system_reason()));
     }
-    if (count < 0 && errno != EINTR) {
-      fail_writing();
-    }
-    done += count < 0 ? 0 : count;
+    fail_writing();
   }
   // Starts the disk on large pieces now, so that it works while the next batch computes.
   constexpr std::size_t large = 64 << 10;
@@ -338,7 +372,7 @@ void OutputFile::publish(std::uint64_t bytes) {
   if (ftruncate(held_.get(), static_cast<off_t>(bytes)) != 0) {
     fail_writing();
   }
-  if (!has_name(held_, partial_)) {
+  if (!holds_partial()) {
     publish_copy();
   } else if (!move(partial_, name_, replace_)) {
     fail("the run is whole in {}, but cannot become {}: {}", quote(partial_.string()),

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "core/descriptor.hpp"
+#include "core/range.hpp"
 
 namespace manypaths {
 
@@ -30,6 +31,9 @@ class OutputFile {
 
   // Beside the file that the name stands for, through any symbolic link.
   static std::filesystem::path partial_name(const std::filesystem::path& name);
+
+  // Where an unfinished run keeps the rows of its records.
+  static std::filesystem::path spool_name(const std::filesystem::path& name);
 
   OutputFile(const std::filesystem::path& name, bool replace);
   OutputFile(const OutputFile&) = delete;
@@ -63,8 +67,18 @@ class OutputFile {
   void begin();
   [[nodiscard]] bool is_draft() const { return static_cast<bool>(draft_); }
 
-  // Removes FILE.partial.
+  // Removes FILE.partial and its spool.
   void discard();
+
+  // Whether the file that this has begun or reopened still has the name FILE.partial.
+  [[nodiscard]] bool holds_partial() const;
+
+  // The spool gets the permissions of the draft or the partial file. On failure, errno is set.
+  Descriptor open_spool(bool is_new);
+  void remove_spool();
+
+  // Copies bytes of the partial file to this offset in the draft.
+  void copy_to_draft(Range bytes, std::uint64_t offset) const;
 
   // A read past the end gives what there is.
   [[nodiscard]] std::string read(std::uint64_t offset, std::uint64_t bytes) const;
@@ -76,9 +90,11 @@ class OutputFile {
   void publish(std::uint64_t bytes);
 
  private:
-  [[nodiscard]] int descriptor() const { return draft_ ? draft_.get() : held_.get(); }
+  [[nodiscard]] const Descriptor& current() const { return draft_ ? draft_ : held_; }
+  [[nodiscard]] int descriptor() const { return current().get(); }
   void check_room(double bytes) const;
   void publish_copy() const;
+  [[noreturn]] void fail_reading() const;
   [[noreturn]] void fail_writing() const;
 
   std::filesystem::path name_;
@@ -88,6 +104,7 @@ class OutputFile {
   DraftEditor editor_ = [](const std::filesystem::path& /*draft*/) {};
   Descriptor held_;  // FILE.partial
   Descriptor draft_;
+  Descriptor spool_;
 };
 
 }  // namespace manypaths

@@ -129,6 +129,37 @@ std::vector<PathDataset> path_datasets(const Plan& plan) {
   return datasets;
 }
 
+// Paths are signed wherever they fit, since NumPy will not count or index with unsigned numbers.
+std::vector<PathDataset> record_datasets(const Plan& plan, std::size_t record) {
+  const RecordTable& table = plan.outputs.records[record];
+  std::vector<PathDataset> datasets;
+  const auto add = [&](const std::string& column, Type type, const char* description) {
+    datasets.push_back({table.group() + "/" + column,
+                        PathArray::final,
+                        type,
+                        {table.group() + ".row"},
+                        {},
+                        {0, table.rows},
+                        description});
+  };
+  const bool is_signed = (plan.sampling.first_path + plan.sampling.paths - 1) >> 63 == 0;
+  add("path", is_signed ? Type::int64 : Type::uint64, "the number of the path that wrote the row");
+  add("step", Type::int64, "the steps that the path had finished");
+  add("scenario", Type::int64, "the path's scenario");
+  for (const std::string& column : table.columns) {
+    add(column, Type::float64, "a number that the model recorded");
+  }
+  return datasets;
+}
+
+std::vector<PathDataset> all_datasets(const Plan& plan) {
+  std::vector<PathDataset> datasets = path_datasets(plan);
+  for (std::size_t record = 0; record < plan.outputs.records.size(); ++record) {
+    std::ranges::move(record_datasets(plan, record), std::back_inserter(datasets));
+  }
+  return datasets;
+}
+
 std::vector<DatasetSlice> slices_of(const Plan& plan, const PathBlock& block) {
   std::vector<DatasetSlice> slices;
   const auto add = [&]<class Number>(const char* dataset, const std::vector<const Number*>& rows) {

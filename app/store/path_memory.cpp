@@ -28,6 +28,15 @@ void PathMemory::lay_out(const Plan& plan) {
   }
 }
 
+void PathMemory::lay_out_records(const Plan& plan) {
+  for (const PathDataset& dataset : all_datasets(plan)) {
+    if (!datasets.contains(dataset.name)) {
+      datasets[dataset.name] = {dataset,
+                                std::vector<char>(dataset.paths.count * size_of(dataset.type))};
+    }
+  }
+}
+
 void PathMemory::write(const std::vector<DatasetSlice>& slices) {
   for (const DatasetSlice& slice : slices) {
     auto& [layout, bytes] = datasets.at(slice.dataset);

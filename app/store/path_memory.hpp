@@ -16,6 +16,9 @@ struct PathMemory {
   // Makes room for a plan's datasets. Refuses them if they do not fit.
   void lay_out(const Plan& plan);
 
+  // Adds the tables of its records, once they have their lengths.
+  void lay_out_records(const Plan& plan);
+
   // From any thread.
   void write(const std::vector<DatasetSlice>& slices);
 

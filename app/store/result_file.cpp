@@ -62,6 +62,21 @@ ResultFile::ResultFile(OutputFile& file, const StoredResult& partial, RecordSize
   find_datasets(partial.reader(), partial.results());
 }
 
+ResultFile ResultFile::redrafted(const Results& results, const std::stop_token& stop) const {
+  ResultFile draft(file_, results, sizes_);
+  for (const PathDataset& dataset : path_datasets(results.plan)) {
+    const Range all{offsets_.at(dataset.name),
+                    dataset.rows() * dataset.paths.count * size_of(dataset.type)};
+    constexpr std::uint64_t piece = 4 << 20;
+    for (std::uint64_t done = 0; done < all.count; done += piece) {
+      throw_if_stopped(stop);
+      file_.copy_to_draft(all.overlap({all.first + done, piece}),
+                          draft.offsets_.at(dataset.name) + done);
+    }
+  }
+  return draft;
+}
+
 void ResultFile::find_datasets(const h5::Reader& reader, const Results& results) {
   const auto find = [&](const std::string& name, Type type, std::uint64_t size) {
     offsets_[name] = reader.offset(name, type, size);
@@ -72,8 +87,10 @@ void ResultFile::find_datasets(const h5::Reader& reader, const Results& results)
            results.arrays.at(schema.name).size());
     }
   }
-  for (const PathDataset& dataset : path_datasets(results.plan)) {
-    find(dataset.name, dataset.type, dataset.rows() * dataset.paths.count);
+  for (const PathDataset& dataset : all_datasets(results.plan)) {
+    if (dataset.paths.count > 0) {
+      find(dataset.name, dataset.type, dataset.rows() * dataset.paths.count);
+    }
     path_datasets_.emplace(dataset.name, dataset);
   }
   if (results.plan.outputs.saves_state) {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <stop_token>
 
 #include "store/output_file.hpp"
 #include "store/path_data.hpp"
@@ -23,6 +24,10 @@ class ResultFile {
 
   // Goes on with the partial file that `file` has reopened.
   ResultFile(OutputFile& file, const StoredResult& partial, RecordSizes sizes);
+
+  // A draft with this partial file's paths, for results whose records now have their lengths. This
+  // object is of no use afterwards.
+  [[nodiscard]] ResultFile redrafted(const Results& results, const std::stop_token& stop) const;
 
   // From any thread.
   void write(const std::vector<DatasetSlice>& slices) const;

@@ -258,7 +258,7 @@ double estimate_bytes(const Results& results) {
     small_parts += 8 * values.size();
   }
   auto bytes = static_cast<double>(small_parts + score_bytes(results.plan));
-  for (const PathDataset& dataset : path_datasets(results.plan)) {
+  for (const PathDataset& dataset : all_datasets(results.plan)) {
     bytes += static_cast<double>(dataset.rows() * size_of(dataset.type)) *
              static_cast<double>(dataset.paths.count);
   }

@@ -188,6 +188,27 @@ typedef struct mp_scores {
   uint32_t is_exclusive; /* whether one thread of a CPU has the words to itself */
 } mp_scores;
 
+/* ---- Records ---- */
+
+/* A job appends the rows of one record here. A row's first word is its path's entry times 2^32,
+ * plus its step. The bits of its columns follow. The arrays are in the processor's memory. */
+typedef struct mp_record_buffer {
+  uint64_t* rows;
+  uint64_t* count;   /* of the rows so far; those beyond the capacity are only counted */
+  uint64_t capacity; /* 0 if the record is not kept */
+
+  /* Null, or a counter for each entry. Each row adds 1 to its path's counter, and is passed over
+   * unless that was below the capacity. */
+  uint64_t* ranks;
+} mp_record_buffer;
+
+/* Path i of scenario s has the entry first_entry + s * scenario_entries + i. */
+typedef struct mp_records {
+  const mp_record_buffer* buffers; /* one a record, in the host's memory; null if none is kept */
+  uint32_t first_entry;
+  uint32_t scenario_entries;
+} mp_records;
+
 /* ---- Work ---- */
 
 /* What a job asks of the code that takes its steps. A plain job has none of these. Each has a
@@ -280,6 +301,7 @@ typedef struct mp_job {
   const mp_grid* grids;
   mp_calendar calendar;
   mp_scores scores;
+  mp_records records;
 
   /* For a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
    * is exercised if that pays more than 0, and at least the first number plus the basis functions

@@ -1,4 +1,4 @@
-// How a model declares its parameters, state, outputs, noise, events and tallies.
+// How a model declares its parameters, state, outputs, noise, events, tallies and records.
 #pragma once
 
 #include <manypaths/abi.h>
@@ -81,6 +81,9 @@ struct EventName {};
 
 template <int Index, int Rank>
 struct TallyName {};
+
+template <int Index, int Columns>
+struct RecordName {};
 
 namespace detail {
 constexpr mp_event event(const char* name, const char* help, const char* default_times = "") {
@@ -166,6 +169,16 @@ struct MpAxes {
   MP_FOR_EACH(MP_TALLY_NAME, __VA_ARGS__)                                                 \
   static constexpr mp_tally mp_tally_entries[] = {MP_FOR_EACH(MP_TALLY_ENTRY, __VA_ARGS__)}
 
+// MP_RECORDS((name, "time, x", "help"), ...) declares tables, by their columns. In init or a step,
+// in.record(name, time, x) writes a row.
+#define MP_RECORDS(...)                                                                    \
+  MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                        \
+  enum class MpRecordIndex : std::uint8_t { MP_FOR_EACH(MP_INDEX, __VA_ARGS__) mp_count }; \
+  static_assert(static_cast<int>(MpRecordIndex::mp_count) <= MP_MAX_RECORDS,               \
+                "a model has at most 32 records");                                         \
+  MP_FOR_EACH(MP_RECORD_NAME, __VA_ARGS__)                                                 \
+  static constexpr mp_record mp_record_entries[] = {MP_FOR_EACH(MP_RECORD_ENTRY, __VA_ARGS__)}
+
 // ---- How the macros above work ----
 
 #define MP_INDEX(entry) MP_INDEX_OF entry
@@ -187,6 +200,24 @@ struct MpAxes {
       name{};
 #define MP_TALLY_ENTRY(entry) MP_TALLY_ENTRY_OF entry
 #define MP_TALLY_ENTRY_OF(name, axes, help) {#name, axes, help, mp::detail::entry_count(axes)},
+
+#define MP_RECORD_NAME(entry) MP_RECORD_NAME_OF entry
+#define MP_RECORD_NAME_OF(name, columns, help)                                                    \
+  static_assert(                                                                                  \
+      mp::detail::is_list_of_names(columns) && mp::detail::names_are_distinct(columns) &&         \
+          mp::detail::entry_count(columns) <= MP_MAX_RECORD_COLUMNS,                              \
+      "the record " #name                                                                         \
+      " needs 1 to 64 columns, each with a name of its own that has only letters, digits and _"); \
+  static_assert(                                                                                  \
+      mp::detail::place_in(columns, "path") < 0 && mp::detail::place_in(columns, "step") < 0 &&   \
+          mp::detail::place_in(columns, "scenario") < 0,                                          \
+      "the record " #name " has the columns path, step and scenario already: leave them out");    \
+  static constexpr mp::RecordName<static_cast<int>(MpRecordIndex::name),                          \
+                                  mp::detail::entry_count(columns)>                               \
+      name{};
+#define MP_RECORD_ENTRY(entry) MP_RECORD_ENTRY_OF entry
+#define MP_RECORD_ENTRY_OF(name, columns, help) \
+  {#name, columns, help, mp::detail::entry_count(columns)},
 
 #define MP_FIELDS(Type, visitor, ...)                                                          \
   MP_REQUIRE_DISTINCT(__VA_ARGS__);                                                            \

@@ -162,6 +162,25 @@ typedef struct mp_tally_list {
   uint64_t count;
 } mp_tally_list;
 
+/* ---- The tables to which the paths write rows ---- */
+
+#define MP_EXTENSION_RECORDS "manypaths.records/1"
+
+#define MP_MAX_RECORDS 32
+#define MP_MAX_RECORD_COLUMNS 64
+
+typedef struct mp_record {
+  const char* name;
+  const char* columns; /* their names, with a comma between */
+  const char* help;
+  uint32_t column_count;
+} mp_record;
+
+typedef struct mp_record_list {
+  const mp_record* records;
+  uint64_t count;
+} mp_record_list;
+
 /* ---- What particle filters, splitting and early exercise ask of a model ---- */
 
 #define MP_EXTENSION_METHODS "manypaths.methods/1"

@@ -93,7 +93,8 @@ class Result(Mapping[str, NDArray[Any]]):
             # A damaged dataset is reported to whoever asks for it.
             with contextlib.suppress(InputError):
                 self[name]
-        has_few = all(name in self._arrays for name in datasets if not self._has_paths(name))
+        statistics = [n for n in datasets if not self._has_paths(n) and not n.startswith("record_")]
+        has_few = all(name in self._arrays for name in statistics)
         for name in ("_text", "_scenario_names", *(["_json"] if has_few else [])):
             getattr(self, name)
         self._handle = None
@@ -233,6 +234,26 @@ class Result(Mapping[str, NDArray[Any]]):
         index = pandas.MultiIndex.from_product(levels, names=["scenario", "output"])
         frame = pandas.DataFrame(columns, index=index)
         return frame if len(self._scenario_names) > 1 else frame.droplevel("scenario")
+
+    def records(self, name: str) -> "pandas.DataFrame":
+        """The rows that the paths wrote to one of the model's records.
+
+        The columns are path, step, scenario and the record's own. The rows are ordered by scenario,
+        path and occurrence.
+        """
+        import pandas
+
+        if not self.is_whole:
+            raise InputError(self.warnings[0])
+        known = self.attrs.get("records", "").splitlines()
+        if name not in known:
+            none = "none, since its model has no MP_RECORDS or it was run with no_records=True"
+            raise InputError(
+                f"the result has no record {name!r}; it has {', '.join(known) or none}"
+            )
+        group = f"record_{name}/"
+        columns = {key.removeprefix(group): self[key] for key in self if key.startswith(group)}
+        return pandas.DataFrame(columns)
 
     def plot(
         self,

@@ -53,8 +53,9 @@ class JetContext : public Context {
   MP_FN JetContext(const Context& context, Lookups& lookups)
       : Context(context), lookups_(lookups) {}
 
-  // The plain run has already scored.
+  // The plain run has already scored and recorded.
   MP_FN void tally(auto /*name*/, const auto&... /*numbers*/) const {}
+  MP_FN void record(auto /*name*/, const auto&... /*numbers*/) const {}
 
   template <int Index, int Axes, int TimeAxis, std::uint32_t Rules, class... Numbers>
   [[nodiscard]] MP_FN auto table(TableName<Index, Axes, TimeAxis, Rules, 0> name,

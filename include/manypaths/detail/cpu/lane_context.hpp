@@ -45,10 +45,13 @@ class LaneDraws : public LaneBase<Model, Target> {
   void report(Requests& all, typename LaneScores<Model>::All& scores, int lane, int status) const {
     if constexpr (HasTallies<Model>) {
       scores_.report(scores, lane);
-      // A failure changes the draws after it, which the scores may show.
-      if (scores_.has_overflowed() || status == MP_FAILED) {
+      if (scores_.has_overflowed()) {
         requests_.ask_to_step_alone();
       }
+    }
+    // A failure changes the draws after it, which scores and rows may show.
+    if ((HasTallies<Model> || HasRecords<Model>) && status == MP_FAILED) {
+      requests_.ask_to_step_alone();
     }
     requests_.report(all, lane);
   }
@@ -111,6 +114,14 @@ class LaneDraws : public LaneBase<Model, Target> {
   void tally(TallyName<Index, Axes> /*name*/, Numbers... numbers) const {
     if constexpr (scores_tallies && sizeof...(numbers) == Axes + 1) {
       scores_.add(Index, value_of(static_cast<InDoubles<Numbers>>(numbers))...);
+    }
+  }
+
+  // Any pass may be taken again, so a row is written only by a lane that steps alone.
+  template <int Index, int Columns>
+  void record(RecordName<Index, Columns> /*name*/, auto... /*numbers*/) const {
+    if (this->settings().records.is_kept(Index)) {
+      requests_.ask_to_step_alone();
     }
   }
 

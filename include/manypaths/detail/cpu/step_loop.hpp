@@ -20,7 +20,7 @@ class StepLoop {
 
   // Whether a step may take several passes, or leave work for later; see requests.hpp.
   static constexpr bool has_passes =
-      Traits<Model>::on_demand || has_fields<Model>() || HasTallies<Model>;
+      Traits<Model>::on_demand || has_fields<Model>() || HasTallies<Model> || HasRecords<Model>;
 
   // Takes the tile's step number `i`, unless this is a dry run, and returns whether the loop has
   // vectors. The states are [number][lane].

@@ -27,6 +27,9 @@ struct SpeculativeInput : Input {
     return true;
   }
 
+  // A row cannot be taken back, so a step that writes one is taken again without guessing.
+  MP_DEVICE void record(auto /*name*/, auto... /*numbers*/) const { speculation.holds = false; }
+
   Speculation& speculation;
   int guesses = 0;
 };

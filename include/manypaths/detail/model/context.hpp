@@ -74,6 +74,15 @@ class DrawContext : public Position {
     this->settings().template tally<Axes>(Index, this->tally_words(), all, this->lookup());
   }
 
+  template <int Index, int Columns, class... Numbers>
+  MP_FN void record(RecordName<Index, Columns> /*name*/, Numbers... numbers) const {
+    static_assert(sizeof...(numbers) == Columns,
+                  "give in.record a number for each of this record's columns");
+    const double row[] = {value_of(static_cast<InDoubles<Numbers>>(numbers))...};
+    this->settings().records.append(Index, this->path(), static_cast<std::uint32_t>(this->step()),
+                                    row);
+  }
+
  protected:
   [[nodiscard]] MP_FN bool exhausted() const { return source_.exhausted(); }
 

@@ -52,6 +52,20 @@ constexpr int place_in(const char* list, const char* name) {
   return -1;
 }
 
+// Whether the text is one or more names, with commas between, and nothing else but spaces.
+constexpr bool is_list_of_names(const char* text) {
+  int words = 0;  // since the last comma
+  for (bool is_in_word = false; *text != '\0'; is_in_word = is_name_letter(*text++)) {
+    words += is_name_letter(*text) && !is_in_word ? 1 : 0;
+    if (*text == ',' && words == 1) {
+      words = 0;
+    } else if (*text != ' ' && !is_name_letter(*text)) {
+      return false;
+    }
+  }
+  return words == 1;
+}
+
 // An entry's name is its first word.
 constexpr bool names_are_distinct(const char* list) {
   const char* names[256]{};

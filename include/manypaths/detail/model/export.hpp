@@ -137,6 +137,12 @@ const void* find_extension(const char* name) {
       return &tallies;
     }
   }
+  if constexpr (HasRecords<Model>) {
+    static constexpr mp_record_list records{Model::mp_record_entries, record_count<Model>};
+    if (std::strcmp(name, MP_EXTENSION_RECORDS) == 0) {
+      return &records;
+    }
+  }
   return std::strcmp(name, MP_EXTENSION_PROBE) == 0 ? &probe<Model>
                                                     : find_input_extension<Model>(name);
 }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <manypaths/detail/model/clock.hpp>
+#include <manypaths/detail/model/record_buffers.hpp>
 #include <manypaths/detail/model/tally.hpp>
 #include <manypaths/detail/tables/interpolation.hpp>
 #include <manypaths/random/philox.hpp>
@@ -12,7 +13,7 @@ template <class Lookup>
 concept KeepsTallies = requires(const Lookup& lookup) { lookup.tallies; };
 
 // What all paths of a job share. It is made on the host, from tables in the host's memory.
-template <class ScalarType, int TableCount, int TallyCount>
+template <class ScalarType, int TableCount, int TallyCount, int RecordCount = 0>
 struct JobSettings {
   using Scalar = ScalarType;
 
@@ -20,6 +21,7 @@ struct JobSettings {
       : step_size{job.dt, sqrt(job.dt)},
         philox(job.seed),
         mirror(job.mirror),
+        records(job),
         rule_numbers(job.rule_numbers),
         rule(job.rule) {
     if constexpr (TableCount > 0) {
@@ -68,6 +70,7 @@ struct JobSettings {
   std::uint32_t mirror;
   std::uint32_t tally_sums = 0;
   bool owns_tallies = false;
+  RecordBuffers<RecordCount> records;
   std::uint32_t rule_numbers;
   const double* rule;
   TableLayout<Scalar> layouts[TableCount > 0 ? TableCount : 1]{};

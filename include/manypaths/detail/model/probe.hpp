@@ -28,8 +28,8 @@ class RecordedLookups : public Context {
                            auto... arguments) const {
     const double numbers[] = {static_cast<double>(arguments)...};
     if (Count == 0 || (numbers[0] >= 0 && numbers[0] < Count)) {
-      record(Index + (Count > 0 ? static_cast<int>(numbers[0]) : 0), Rules,
-             numbers + (Count > 0 ? 1 : 0), sizeof...(arguments) - (Count > 0 ? 1 : 0));
+      note_lookup(Index + (Count > 0 ? static_cast<int>(numbers[0]) : 0), Rules,
+                  numbers + (Count > 0 ? 1 : 0), sizeof...(arguments) - (Count > 0 ? 1 : 0));
     } else {
       record_failure("the model asked for a table beyond the end of its array");
     }
@@ -47,7 +47,7 @@ class RecordedLookups : public Context {
     return {static_cast<double>(own.first_node), static_cast<double>(own.last_node)};
   }
 
-  void record(int slot, std::uint32_t rules, const double* point, int axes) const {
+  void note_lookup(int slot, std::uint32_t rules, const double* point, int axes) const {
     mp_table_lookups& lookups = probe_record->lookups[slot];
     ++lookups.all;
     for (int axis = 0; axis < axes; ++axis) {

@@ -20,6 +20,9 @@ concept HasEvents = requires { typename Model::MpEventIndex; };
 template <class Model>
 concept HasTallies = requires { typename Model::MpTallyIndex; };
 
+template <class Model>
+concept HasRecords = requires { typename Model::MpRecordIndex; };
+
 // A model may have other uses for the names Data and Basis, so these look for the macros.
 template <class Model>
 concept HasData = requires { Model::mp_visit_data(0); };
@@ -49,6 +52,11 @@ template <HasTallies Model>
 inline constexpr int tally_count<Model> = static_cast<int>(Model::MpTallyIndex::mp_count);
 
 template <class Model>
+inline constexpr int record_count = 0;
+template <HasRecords Model>
+inline constexpr int record_count<Model> = static_cast<int>(Model::MpRecordIndex::mp_count);
+
+template <class Model>
 constexpr TableDeclaration table_in_slot(int slot) {
   const TableDeclaration* declaration = Model::mp_tables;
   for (; slot >= declaration->slots(); ++declaration) {
@@ -76,8 +84,8 @@ constexpr bool has_fields() {
 }
 
 template <class Model>
-using SettingsOf =
-    JobSettings<typename Model::State::MpScalar, table_count<Model>(), tally_count<Model>>;
+using SettingsOf = JobSettings<typename Model::State::MpScalar, table_count<Model>(),
+                               tally_count<Model>, record_count<Model>>;
 
 template <class Model>
 using RunInput = RunContext<Position<SettingsOf<Model>>>;

@@ -1,0 +1,167 @@
+#include "run/recorder.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "core/numbers.hpp"
+#include "device/jobs.hpp"
+
+namespace manypaths {
+namespace {
+
+// The buffers of all records together have this many words for each path, and 16 to 128 MB.
+constexpr std::uint64_t words_per_path = 32;
+constexpr std::uint64_t min_buffer_words = 2 << 20;
+
+// Pages that no row reaches then take no memory.
+std::unique_ptr<std::uint64_t[]> untouched_words(std::uint64_t count) {
+  return std::make_unique_for_overwrite<std::uint64_t[]>(count);
+}
+
+}  // namespace
+
+std::uint64_t Recorder::path_bytes(const Plan& plan) { return 8 * plan.state_rows() + 17; }
+
+Recorder::Recorder(const RunContext& context, Worker& worker, std::uint64_t stride)
+    : context_(context), plan_(context.plan), worker_(worker) {
+  const bool is_on_host = context.backend.uses_host_memory();
+  const auto allocate = [&]<class Item>(Item*& array, std::uint64_t count) {
+    const std::uint64_t bytes = count * sizeof(Item);
+    memory_.push_back(is_on_host ? Memory(untouched_words(divide_up(bytes, 8)))
+                                 : context.backend.allocate(bytes));
+    array = static_cast<Item*>(memory_.back().get());
+  };
+  const std::vector<RecordTable>& records = plan_.outputs.records;
+  const std::uint64_t words =
+      std::clamp(words_per_path * stride, min_buffer_words, max_chunk_words) / records.size();
+  std::uint64_t* counts = nullptr;
+  allocate(counts, records.size());
+  for (const RecordTable& record : records) {
+    buffers_.push_back({nullptr, counts++, words / record.row_words(), nullptr});
+    allocate(buffers_.back().rows, words);
+  }
+  allocate(ranks_, stride);
+  allocate(saved_.state, plan_.state_rows() * stride);
+  allocate(saved_.status, stride);
+  allocate(saved_.steps_taken, stride);
+  fetched_ = is_on_host ? nullptr : untouched_words(words);
+  sorted_ = untouched_words(words);
+}
+
+void Recorder::begin(Range paths, std::vector<std::uint64_t> sent) {
+  paths_ = paths;
+  held_.assign(buffers_.size(), 0);
+  sent_ = std::move(sent);
+  sent_.resize(buffers_.size() * plan_.scenarios());
+}
+
+std::vector<PathCounts> Recorder::advance(mp_job job, std::uint64_t running, Control& control) {
+  for (std::size_t record = 0; record < buffers_.size(); ++record) {
+    if (held_[record] > buffers_[record].capacity / 2) {
+      send(record, std::exchange(held_[record], 0));
+    }
+  }
+  job.records = {buffers_.data(), 0, static_cast<std::uint32_t>(job.paths)};
+  copy_states(job, job, saved_);
+  std::vector<std::uint64_t> counts = held_;
+  const std::size_t count_bytes = counts.size() * sizeof(std::uint64_t);
+  worker_.copy({buffers_[0].count, counts.data(), count_bytes});
+  std::vector<PathCounts> path_counts = worker_.advance(job, running, control);
+  worker_.copy({counts.data(), buffers_[0].count, count_bytes});
+
+  const std::uint64_t steps = job.end_step - job.first_step;
+  max_steps_ = steps > 0 ? MP_MAX_STEPS : max_steps_;
+  for (std::size_t record = 0; record < buffers_.size() && !control.cancelled; ++record) {
+    const std::uint64_t capacity = buffers_[record].capacity;
+    if (const std::uint64_t added = counts[record] - held_[record]; added > 0 && steps > 0) {
+      max_steps_ = std::clamp<std::uint64_t>(steps * (capacity / 3) / added, 1, max_steps_);
+    }
+    if (counts[record] <= capacity) {
+      held_[record] = counts[record];
+    } else {
+      send(record, std::exchange(held_[record], 0));
+      send_in_replays(record, job, running, control);
+    }
+  }
+  return path_counts;
+}
+
+// A job that starts from init needs no states.
+void Recorder::copy_states(const mp_job& job, const mp_job& from, const mp_job& to) {
+  if (job.start != MP_START_INIT) {
+    worker_.copy({to.state, from.state, plan_.state_rows() * job.stride * sizeof(double)});
+    worker_.copy({to.status, from.status, entries_of(job)});
+    worker_.copy({to.steps_taken, from.steps_taken, entries_of(job) * sizeof(std::int64_t)});
+  }
+}
+
+// The first replay counts each path's rows, which gives every row its rank in the job's sorted
+// order. Each later one keeps the next bufferful of ranks. A path's counter starts at its first
+// rank less the first that is wanted, so it wraps around to 0 at the right row.
+void Recorder::send_in_replays(std::size_t record, mp_job job, std::uint64_t running,
+                               Control& control) {
+  std::vector<mp_record_buffer> buffers(buffers_.size());
+  mp_record_buffer& buffer = buffers[record] = buffers_[record];
+  buffer.ranks = ranks_;
+  job.records.buffers = buffers.data();
+  job.scores.words = nullptr;
+  std::vector<std::uint64_t> ranks(job.scenarios * job.paths);
+  const std::size_t rank_bytes = ranks.size() * sizeof(std::uint64_t);
+  const auto replay = [&] {
+    std::uint64_t rows = 0;
+    copy_states(job, saved_, job);
+    worker_.copy({ranks_, ranks.data(), rank_bytes});
+    worker_.copy({buffer.count, &rows, sizeof rows});
+    control.settled_steps -= (job.end_step - job.first_step) * ranks.size();
+    worker_.advance(job, running, control);
+    worker_.copy({&rows, buffer.count, sizeof rows});
+    return rows;
+  };
+  replay();
+  worker_.copy({ranks.data(), ranks_, rank_bytes});
+  std::uint64_t left = std::reduce(ranks.begin(), ranks.end());
+  std::exclusive_scan(ranks.begin(), ranks.end(), ranks.begin(), std::uint64_t{0});
+  while (left > 0 && !control.cancelled) {
+    const std::uint64_t rows = replay();
+    if (control.cancelled) {
+      return;
+    }
+    if (rows != std::min(left, buffer.capacity)) {
+      fail("the model wrote other rows to the record {} when it took the same steps again",
+           plan_.outputs.records[record].name);
+    }
+    send(record, rows);
+    left -= rows;
+    std::ranges::for_each(ranks, [&](std::uint64_t& rank) { rank -= rows; });
+  }
+}
+
+// Even a chunk without rows is sent, since it replaces those that a killed process sent too early.
+void Recorder::send(std::size_t record, std::uint64_t rows) {
+  const std::size_t width = plan_.outputs.records[record].row_words();
+  const std::uint64_t* words = buffers_[record].rows;
+  if (fetched_ && rows > 0) {
+    worker_.copy({fetched_.get(), words, rows * width * sizeof(std::uint64_t)});
+    words = fetched_.get();
+  }
+  sort_rows({words, rows * width}, width, plan_.scenarios() * paths_.count, sorted_.get());
+  const auto sent = std::span(sent_).subspan(record * plan_.scenarios(), plan_.scenarios());
+  context_.record({record, paths_, std::reduce(sent.begin(), sent.end())},
+                  {sorted_.get(), rows * width});
+  for (std::uint64_t scenario = 0, first = 0; scenario < sent.size(); ++scenario) {
+    const std::uint64_t count = rows_before({sorted_.get() + first * width, (rows - first) * width},
+                                            width, (scenario + 1) * paths_.count);
+    sent[scenario] += count;
+    first += count;
+  }
+}
+
+std::vector<std::uint64_t> Recorder::flush() {
+  for (std::size_t record = 0; record < buffers_.size(); ++record) {
+    send(record, std::exchange(held_[record], 0));
+  }
+  return sent_;
+}
+
+}  // namespace manypaths
