@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/progress.hpp"
+#include "store/path_data.hpp"
 #include "store/record_spool.hpp"
 #include "store/stored_result.hpp"
 
