@@ -37,18 +37,6 @@ MP_BANK_POLYNOMIAL(central_quantile_numerator, 3.3871328727963666080, 1.33141667
 MP_BANK_POLYNOMIAL(central_quantile_denominator, 1, 4.2313330701600911252e1,
                    6.8718700749205790830e2, 5.3941960214247511077e3, 2.1213794301586595867e4,
                    3.9307895800092710610e4, 2.8729085735721942674e4, 5.2264952788528545610e3)
-MP_BANK_POLYNOMIAL(near_quantile_numerator, 1.42343711074968357734, 4.63033784615654529590,
-                   5.76949722146069140550, 3.64784832476320460504, 1.27045825245236838258,
-                   2.41780725177450611770e-1, 2.27238449892691845833e-2, 7.74545014278341407640e-4)
-MP_BANK_POLYNOMIAL(near_quantile_denominator, 1, 2.05319162663775882187, 1.67638483018380384940,
-                   6.89767334985100004550e-1, 1.48103976427480074590e-1, 1.51986665636164571966e-2,
-                   5.47593808499534494600e-4, 1.05075007164441684324e-9)
-MP_BANK_POLYNOMIAL(far_quantile_numerator, 6.65790464350110377720, 5.46378491116411436990,
-                   1.78482653991729133580, 2.96560571828504891230e-1, 2.65321895265761230930e-2,
-                   1.24266094738807843860e-3, 2.71155556874348757815e-5, 2.01033439929228813265e-7)
-MP_BANK_POLYNOMIAL(far_quantile_denominator, 1, 5.99832206555887937690e-1,
-                   1.36929880922735805310e-1, 1.48753612908506148525e-2, 7.86869131145613259100e-4,
-                   1.84631831751005468180e-5, 1.42151175831644588870e-7, 2.04426310338993978564e-15)
 
 // Phi^-1(1/2 + q) for |q| <= 0.425.
 MP_FN Ratio central_quantile(double q) {
@@ -56,16 +44,31 @@ MP_FN Ratio central_quantile(double q) {
   return {q * central_quantile_numerator(r), central_quantile_denominator(r)};
 }
 
-// -Phi^-1(p) for p in (0, 0.075], from the logarithm of p.
+// -Phi^-1(p) for p in (0, 0.075], from the logarithm of p. A GPU can skip the part beyond 6.6 sigma
+// for a caller that seldom gets there. These coefficients stay out of the constant bank, which
+// would cost every kernel with normals some registers.
+template <bool IsMostlyNear = false>
 MP_FN Ratio tail_quantile_of_log(double logarithm) {
   const double r = sqrt(-logarithm);
-  const Ratio near{near_quantile_numerator(r - 1.6), near_quantile_denominator(r - 1.6)};
+  const Ratio near{
+      horner(r - 1.6, 1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550,
+             3.64784832476320460504, 1.27045825245236838258, 2.41780725177450611770e-1,
+             2.27238449892691845833e-2, 7.74545014278341407640e-4),
+      horner(r - 1.6, 1, 2.05319162663775882187, 1.67638483018380384940, 6.89767334985100004550e-1,
+             1.48103976427480074590e-1, 1.51986665636164571966e-2, 5.47593808499534494600e-4,
+             1.05075007164441684324e-9)};
 #ifdef __CUDA_ARCH__
-  if (holds_in_warp(r <= 5)) {
+  if (IsMostlyNear && holds_in_warp(r <= 5)) {
     return near;
   }
 #endif
-  const Ratio far{far_quantile_numerator(r - 5), far_quantile_denominator(r - 5)};
+  const Ratio far{
+      horner(r - 5, 6.65790464350110377720, 5.46378491116411436990, 1.78482653991729133580,
+             2.96560571828504891230e-1, 2.65321895265761230930e-2, 1.24266094738807843860e-3,
+             2.71155556874348757815e-5, 2.01033439929228813265e-7),
+      horner(r - 5, 1, 5.99832206555887937690e-1, 1.36929880922735805310e-1,
+             1.48753612908506148525e-2, 7.86869131145613259100e-4, 1.84631831751005468180e-5,
+             1.42151175831644588870e-7, 2.04426310338993978564e-15)};
   return {r <= 5 ? near.numerator : far.numerator, r <= 5 ? near.denominator : far.denominator};
 }
 

@@ -65,7 +65,7 @@ MP_FN double fine_exponential(auto& in) { return -normal_log(fine_uniform(in)); 
 MP_FN double normal_of(double p) {
   const double q = p - 0.5;
   Ratio size = abs(q) <= 0.425 ? central_quantile(abs(q))
-                               : tail_quantile_of_log(normal_log(q < 0 ? p : 1 - p));
+                               : tail_quantile_of_log<true>(normal_log(q < 0 ? p : 1 - p));
   return flip_sign(size.numerator / size.denominator, to_bits(q));
 }
 
