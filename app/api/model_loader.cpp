@@ -23,6 +23,7 @@ BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
   }
   BuildOptions options;
   options.debug = spec.debug;
+  options.path_rows = is_source(model) && spec.methods.traits().makes_rows;
   options.fused = spec.fused ? first_fused_level_that_compiles : 0;
   return options;
 }
@@ -36,7 +37,7 @@ KernelShape likely_kernel(const ModelSource& source, const RunSpec& spec, int co
       .plugin = {},
       .features = code == MP_CODE_DUALS ? features & ~MP_KERNEL_SCORES : features,
       .noise = spec.noise,
-      .has_path_rows = spec.has_path_parameters()};
+      .has_path_rows = spec.has_path_parameters() || spec.methods.traits().makes_rows};
   return {kernel_features(guess, spec.resources, code, has_calendar), 1U << code, 1, {}};
 }
 
@@ -178,6 +179,7 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
   const Plan& plan = results.plan;
   options.derivatives = plan.methods.traits().duals != DualUse::nothing;
   options.single = plan.model.precision == Precision::float32 ? 1 : 0;
+  options.path_rows = named && is_source(*named) && plan.methods.traits().makes_rows;
   RunSpec spec = spec_of(plan);
   spec.resources = resources;
   Plugin plugin = load(named.value_or(shipped.value_or("")), spec, options, events);

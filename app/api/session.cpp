@@ -16,6 +16,7 @@
 #include "plan/option_table.hpp"
 #include "plan/planning.hpp"
 #include "plan/restore.hpp"
+#include "plan/row_code.hpp"
 #include "plan/soundness.hpp"
 #include "run/run.hpp"
 #include "store/additions.hpp"
@@ -138,8 +139,9 @@ RunSetup setup_for(const RunCall& call, const ResourceChoices& choices,
 // A source with headers of its own is left to the cache on the disk, which follows those too.
 Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
   const std::string key =
-      fmt::format("{} {} {} {} {} {}", model, name_of(spec.precision), spec.fused, spec.debug,
-                  spec.methods.traits().duals != DualUse::nothing, spec.resources.simd);
+      fmt::format("{} {} {} {} {} {} {}", model, name_of(spec.precision), spec.fused, spec.debug,
+                  spec.methods.traits().duals != DualUse::nothing, spec.resources.simd,
+                  spec.methods.traits().makes_rows);
   const auto found = models_.find(key);
   if (found != models_.end() && !found->second.has_headers &&
       found->second.stamp == stamp_of(found->second.file)) {
@@ -171,7 +173,7 @@ Plan Session::plan_for(const std::string& model, RunSpec spec, const Resources& 
                        const Events& events) {
   Plan plan = plan_run(load(model, spec, events), spec, resources);
   if (!spec.is_steered) {
-    plan = with_fixed_lengths(std::move(plan), resources, events);
+    plan = with_fixed_lengths(with_row_code(std::move(plan), resources, events), resources, events);
   }
   refuse_if_unsound(Trial(plan, resources));
   const Methods methods = plan.methods;
@@ -300,7 +302,8 @@ RunResult Session::resume(const std::optional<std::string>& model,
       longer.notes.add(find_float32_bias(Trial(plan, setup.resources)));
       refuse_if_unsound(Trial(longer, setup.resources));
     }
-    plan = with_fixed_lengths(with_methods_code(std::move(plan), setup.resources, call.events),
+    plan = with_methods_code(std::move(plan), setup.resources, call.events);
+    plan = with_fixed_lengths(with_row_code(std::move(plan), setup.resources, call.events),
                               setup.resources, call.events);
     if (call.communicator != nullptr) {
       compile_kernels(plan, setup.resources);

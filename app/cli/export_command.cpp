@@ -55,13 +55,23 @@ void export_paths(const StoredResult& stored, CsvWriter& csv) {
   const Results& results = stored.results();
   std::vector<std::string> names{"path", "status", "stop_step"};
   names.resize(results.plan.model.can_stop ? 3 : 2);
-  csv.header(names, results.outputs());
+  std::vector<std::string> columns = results.outputs();
+  const std::vector<std::string>& drawn = results.plan.inputs.drawn;
+  for (const std::string& name : drawn) {
+    columns.push_back(std::ranges::count(columns, name) + std::ranges::count(names, name) == 0
+                          ? name
+                          : "drawn_" + name);
+  }
+  csv.header(names, columns);
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
     std::vector<std::pair<const char*, h5::Shape>> sources{{"status", {scenario}},
                                                            {"stop_step", {scenario}}};
     sources.resize(names.size() - 1);
     for (std::size_t output = 0; output < results.output_count(); ++output) {
       sources.push_back({"final", {scenario, output}});
+    }
+    for (std::size_t parameter = 0; parameter < drawn.size(); ++parameter) {
+      sources.push_back({"draws", {scenario, parameter}});
     }
     export_lines(stored, csv, scenario, stored.paths_done(), {}, sources);
   }
@@ -156,7 +166,8 @@ ExitStatus export_csv(const Arguments& arguments) {
   }
 
   for (const PathDataset& dataset : path_datasets(stored.results().plan)) {
-    if (stored.is_whole() && part.dataset != nullptr && dataset.name == part.dataset) {
+    if (stored.is_whole() && part.dataset != nullptr &&
+        (dataset.name == part.dataset || (part.name == "paths" && dataset.name == "draws"))) {
       read_checked_paths(stored, read_conclusion(stored).totals, dataset);
     }
   }

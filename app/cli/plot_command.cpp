@@ -69,7 +69,8 @@ Command plot_command() {
       {{"output,o", "FILE", "a .png, .svg or .pdf (default: the result's name, as .png)"},
        {"force", "", "replace FILE"},
        {"kind", "KIND,KIND",
-        "histogram, fan, survival, sweep, tally, nodes, levels, filter, split or exercise "
+        "histogram, fan, survival, sweep, tally, nodes, levels, filter, split, exercise, "
+        "sobol or sobol-time "
         "(default: what suits the file)"},
        {"outputs", "NAME,NAME", "the outputs or tallies to draw (default: the last three)"},
        {"scenarios", "S,S", "the scenarios to draw, counted from 0 (default: up to eight)"}}};

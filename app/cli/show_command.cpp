@@ -112,8 +112,9 @@ std::string settings(const StoredResult& stored) {
   for (const NamedValues& parameter : results.parameters) {
     const std::span values =
         std::span(parameter.values).first(parameter.values.size() / results.scenarios());
-    const std::string text = std::ranges::count(by_row, parameter.name) > 0
-                                 ? "by row"
+    const std::string text = std::ranges::count(by_row, parameter.name) > 0 ? "by row"
+                             : std::ranges::count(plan.inputs.drawn, parameter.name) > 0
+                                 ? "drawn"
                                  : nested(values, parameter.shape).dump();
     const bool is_swept = std::ranges::count(plan.inputs.scenarios.names, parameter.name) > 0;
     constexpr std::size_t widest = 80;

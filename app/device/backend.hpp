@@ -165,6 +165,10 @@ class Backend {
   // Read-only data, where jobs can read it. The result may be the data itself, which must last.
   virtual std::shared_ptr<const void> place(std::span<const std::byte> data) = 0;
 
+  // Calls work(i) for each i below `items`, on the run's threads of the host.
+  virtual void share_on_host(std::uint64_t items,
+                             const std::function<void(std::uint64_t)>& work) = 0;
+
   // For the program's jobs, whose rows are `stride` long.
   virtual std::unique_ptr<Worker> make_worker(const PathProgram& program, std::uint64_t stride) = 0;
 };

@@ -34,13 +34,14 @@ struct Bridge {
     return std::min<std::uint64_t>(longest_block, std::bit_ceil(divide_up(steps, max_sobol_nodes)));
   }
 
-  Bridge(std::uint64_t seed, std::uint64_t all_steps, std::uint32_t slot_count, bool mirrored)
+  Bridge(std::uint64_t seed, std::uint64_t all_steps, std::uint32_t slot_count, bool mirrored,
+         std::uint32_t first_dimension = 0)
       : philox(seed),
         steps(all_steps),
         block_steps(block_steps_of(all_steps)),
         blocks(divide_up(all_steps, block_steps)),
         slots(slot_count),
-        sobol_nodes(std::min(max_sobol_nodes, sobol_dimensions / slot_count)),
+        sobol_nodes(std::min(max_sobol_nodes, (sobol_dimensions - first_dimension) / slot_count)),
         paths_per_point(sobol_replicates * (mirrored ? 2 : 1)) {}
 
   [[nodiscard]] MP_FN std::uint32_t steps_between(std::uint32_t first_block,

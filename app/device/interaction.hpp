@@ -1,6 +1,8 @@
 // Work in which the paths of an island meet, between two launches of the model.
 #pragma once
 
+#include <manypaths/abi.h>
+
 #include "core/config.hpp"
 #include "device/team.hpp"
 

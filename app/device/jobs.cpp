@@ -44,7 +44,15 @@ std::vector<double> bridge_weights(const PathProgram& program) {
 
 Bridge bridge_of(const PathProgram& program) {
   return {program.noise.seed, program.grid.steps >> program.refinement,
-          program.plugin.table().normals_per_step, program.noise.mirror() != 0};
+          program.plugin.table().normals_per_step, program.noise.mirror() != 0,
+          program.first_sobol_dimension};
+}
+
+std::vector<std::uint32_t> bridge_directions(const PathProgram& program) {
+  const Bridge bridge = bridge_of(program);
+  const std::vector<std::uint32_t> all =
+      sobol_directions(program.first_sobol_dimension + bridge.sobol_nodes * bridge.slots);
+  return {all.begin() + std::ptrdiff_t{program.first_sobol_dimension} * sobol_bits, all.end()};
 }
 
 mp_job blank_job(const PathProgram& program, std::uint64_t features, const void* constants) {
@@ -63,6 +71,7 @@ mp_job blank_job(const PathProgram& program, std::uint64_t features, const void*
   job.scenario_path_step = program.noise.independent ? independent_path_step : 0;
   job.scenario_rows = program.rows_per_scenario;
   job.replicates = program.replicates;
+  job.row_bytes = program.has_path_rows ? program.pieces_per_row() * sizeof(ConstantsPiece) : 0;
   job.observe_every = program.grid.observe_every;
   job.mirror = program.noise.mirror();
   job.level = program.refinement;
@@ -74,7 +83,9 @@ mp_job blank_job(const PathProgram& program, std::uint64_t features, const void*
 mp_job batch_job(const PathProgram& program, mp_job blank, Range batch) {
   blank.first_path = program.first_path + batch.first;
   blank.paths = batch.count;
-  const std::uint64_t rows = program.has_path_rows ? blank.first_path / blank.replicates : 0;
+  blank.row_first_path = blank.first_path - blank.first_path % blank.replicates;
+  const std::uint64_t rows =
+      program.has_path_rows && !program.constants_source ? blank.first_path / blank.replicates : 0;
   blank.constants = rows_on(program, blank.constants, rows);
   blank.host_constants = rows_on(program, blank.host_constants, rows);
   return blank;
@@ -86,7 +97,9 @@ mp_job part_of(const PathProgram& program, mp_job job, std::uint64_t scenario, s
   const std::uint64_t rows =
       scenario * job.scenario_rows + (program.has_path_rows ? first / job.replicates : 0);
   job.constants = rows_on(program, job.constants, rows);
-  job.host_constants = rows_on(program, job.host_constants, rows);
+  job.host_constants =
+      rows_on(program, job.host_constants, program.constants_source ? scenario : rows);
+  job.row_first_path += scenario * job.scenario_path_step + first - first % job.replicates;
   job.first_path += scenario * job.scenario_path_step + first;
   job.paths = count;
   job.scenarios = 1;

@@ -11,6 +11,9 @@ namespace manypaths {
 // Returns the run's Brownian bridge. The caller sets its direction numbers.
 Bridge bridge_of(const PathProgram& program);
 
+// What Bridge::directions points to.
+std::vector<std::uint32_t> bridge_directions(const PathProgram& program);
+
 // What Bridge::weights points to; empty if the steps are even.
 std::vector<double> bridge_weights(const PathProgram& program);
 

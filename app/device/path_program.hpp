@@ -12,6 +12,8 @@
 
 namespace manypaths {
 
+class ConstantsSource;
+
 // The sets are those of each [scenario][row of path parameters].
 using SharedConstants = std::shared_ptr<const Constants>;
 
@@ -60,6 +62,10 @@ struct PathProgram {
   bool has_path_rows = false;
   std::size_t rows_per_scenario = 1;  // of constants
   std::uint64_t replicates = 1;       // paths for each of those rows
+  // If this makes the paths' rows, `constants` has only one row a scenario.
+  std::shared_ptr<const ConstantsSource> constants_source{};
+  std::size_t row_variant = 0;              // which of the source's sets of rows the program takes
+  std::uint32_t first_sobol_dimension = 0;  // of the bridge; the source has those before it
   std::shared_ptr<const InitialStates> initial{};
 
   std::vector<Mesh> meshes{};

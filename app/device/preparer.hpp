@@ -17,6 +17,9 @@ class Preparer {
   // One row of constants.
   Constants operator()(const Parameters& parameters, Notices* notices = nullptr) const;
 
+  // The same into memory with room for the row, which is quicker.
+  void write_row(const Parameters& parameters, ConstantsPiece* row) const;
+
   // What the first call of prepare is given beside the parameters.
   [[nodiscard]] double first_dt() const { return step_sizes_[0]; }
   [[nodiscard]] const mp_run& run() const { return run_; }

@@ -16,6 +16,7 @@ namespace manypaths {
   METHOD(make_derivatives)        \
   METHOD(make_exercise)           \
   METHOD(make_records)            \
+  METHOD(make_draws)              \
   /* the end of the list */
 // clang-format on
 

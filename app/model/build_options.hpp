@@ -35,6 +35,7 @@ struct BuildOptions {
   std::vector<int> instruction_sets;               // of the CPU code
   bool is_for_one_run = false;  // on this machine, and so without the code that it would not use
   bool is_cpu_only = false;     // even where nvcc could compile a kernel later
+  bool path_rows = false;       // whether the CPU's lanes can each have constants of their own
   bool reports = false;         // ask the compilers about vectorisation and registers
 
   auto operator<=>(const BuildOptions&) const = default;

@@ -54,6 +54,7 @@ class Plugin {
   [[nodiscard]] bool can_stop() const { return (table_->traits & MP_TRAIT_CAN_STOP) != 0; }
 
   [[nodiscard]] bool is_fused() const { return (table_->traits & MP_TRAIT_FUSED) != 0; }
+  [[nodiscard]] bool reads_path_rows() const { return (table_->traits & MP_TRAIT_PATH_ROWS) != 0; }
   [[nodiscard]] bool draws_on_demand() const { return (table_->traits & MP_TRAIT_ON_DEMAND) != 0; }
   [[nodiscard]] const std::vector<std::string>& libm_calls() const { return libm_calls_; }
 

@@ -51,6 +51,9 @@ Compiler::Words PluginCompiler::command_without_files(bool is_gnu) const {
   if (options_.is_cpu_only) {
     add(command, "-DMP_CPU_ONLY");
   }
+  if (options_.path_rows) {
+    add(command, "-DMP_PATH_ROWS");
+  }
   // These catch a missing return, a value read before it is set, and an index out of range.
   add(command, "-Werror=return-type;-Wuninitialized;-Warray-bounds");
   // Without its own braces, an array's values would go to other members once its length changes.

@@ -3,6 +3,7 @@
 #include <manypaths/random/counters.hpp>
 
 #include "core/text.hpp"
+#include "device/constants_source.hpp"
 
 namespace manypaths {
 
@@ -56,6 +57,8 @@ Parameters Plan::parameters_of(std::size_t scenario, std::size_t row) const {
 
 // Paths at two step sizes share one kernel, which can shape its noise.
 PathProgram Plan::program() const {
+  const bool has_no_bridge =
+      noise.generator == Generator::sobol && model.plugin.table().normals_per_step == 0;
   return {.plugin = model.plugin,
           .features = extra_features | methods.traits().kernel_features |
                       (outputs.check_step ? MP_FEATURE_SHAPED_NOISE : 0) |
@@ -65,14 +68,18 @@ PathProgram Plan::program() const {
           .tables = inputs.tables,
           .rule = model.rule,
           .grid = grid,
-          .noise = noise,
+          .noise = has_no_bridge ? Noise{noise.seed, Generator::philox, false, noise.independent}
+                                 : noise,
           .first_path = sampling.first_path,
           .paths = sampling.paths,
           .leaf = sampling.leaf(),
           .scenarios = scenarios(),
-          .has_path_rows = inputs.path_parameters.has_value(),
+          .has_path_rows = inputs.path_parameters || inputs.constants_source,
           .rows_per_scenario = inputs.rows_per_scenario(),
-          .replicates = sampling.replicates,
+          .replicates = inputs.constants_source ? inputs.constants_source->paths_per_row()
+                                                : sampling.replicates,
+          .constants_source = inputs.constants_source,
+          .first_sobol_dimension = static_cast<std::uint32_t>(2 * inputs.drawn.size()),
           .initial = inputs.initial,
           .meshes = outputs.meshes,
           .scores = score_grouping()};
@@ -80,10 +87,11 @@ PathProgram Plan::program() const {
 
 Workload Plan::workload() const {
   const std::size_t state = outputs.saves_state ? state_rows() : 0;
-  Workload work{{},
-                outputs.stores_paths || state > 0 ? outputs.columns.size() + state : 0,
-                sampling.islands > 0,
-                methods.traits().has_pass};
+  Workload work{
+      {},
+      outputs.stores_paths || state > 0 ? outputs.columns.size() + inputs.drawn.size() + state : 0,
+      sampling.islands > 0,
+      methods.traits().has_pass};
   work.programs.push_back(program());
   work.programs.insert(work.programs.end(), coupled.begin(), coupled.end());
   return work;
@@ -110,6 +118,7 @@ Plan without_code(Plan plan) {
   const PlannedModel& model = plan.model;
   plan.model = {model.precision, model.can_stop, model.is_random, model.state_names};
   plan.inputs.initial.reset();
+  plan.inputs.constants_source.reset();
   plan.coupled.clear();
   return plan;
 }

@@ -42,6 +42,9 @@ struct Plan {
   // The consecutive paths that make one sample unit: a row's replicates, a pair, or one. Sobol's
   // replicates are interleaved instead.
   [[nodiscard]] std::uint64_t unit() const {
+    if (noise.generator == Generator::sobol) {
+      return 1;
+    }
     return sampling.replicates == 1 && noise.mirror() == 1 ? 2 : sampling.replicates;
   }
 

@@ -123,8 +123,10 @@ void complete_spec(RunSpec& spec) {
              option);
     }
   }
-  if (spec.has("replicates") && !spec.has_path_parameters()) {
-    refuse("--replicates is the number of paths for each row of --path-params, which is missing");
+  if (spec.has("replicates") && !spec.has_path_parameters() && !spec.methods.traits().makes_rows) {
+    refuse(
+        "--replicates is the number of paths for each --draw or row of --path-params, which is "
+        "missing");
   }
   if (spec.restart_stopped && !spec.has_initial_states()) {
     refuse("--restart-stopped applies to the states of --initial, which is missing");

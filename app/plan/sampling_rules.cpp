@@ -102,7 +102,7 @@ Diagnostics try_controls(const Trial& trial, std::size_t scenario) {
 
 void check_sobol(const Plan& plan) {
   const std::uint32_t slots = plan.model.plugin.table().normals_per_step;
-  if (slots == 0 || slots > sobol_dimensions) {
+  if ((slots == 0 && plan.inputs.drawn.empty()) || slots > sobol_dimensions) {
     refuse("--generator sobol drives 1 to {} declared Brownian factors, and {} has {}",
            sobol_dimensions, plan.model.plugin.name(), slots);
   }

@@ -30,6 +30,10 @@ std::uint64_t BatchRunner::path_bytes(const Plan& plan, const DeviceLimits& limi
   for (const Method* method : plan.methods.used()) {
     bytes += method->pass_bytes(plan, limits);
   }
+  if (plan.inputs.constants_source) {
+    bytes +=
+        plan.inputs.constants_source->path_bytes(plan.pieces_per_row(), 1 + plan.coupled.size());
+  }
   return bytes;
 }
 
@@ -44,6 +48,10 @@ BatchRunner::BatchRunner(const RunContext& context) : context_(context), plan_(c
   }
   if (!plan_.outputs.records.empty()) {
     recorder_ = std::make_unique<Recorder>(context, programs_[0].worker(), programs_[0].stride());
+  }
+  if (plan_.inputs.constants_source) {
+    rows_ = plan_.inputs.constants_source->open(backend, context.work.programs,
+                                                std::min(context.capacity, plan_.sampling.paths));
   }
   if (context.layout.cells() > 0) {
     cells_ = backend.allocate(context.layout.cells() * sizeof(std::uint64_t));
@@ -112,6 +120,7 @@ void BatchRunner::begin(BatchState batch) {
   const std::vector<std::uint64_t> cells = std::exchange(batch.so_far.cells, {});
   batch_ = std::move(batch);
   has_begun_ = !states.empty();
+  lacks_rows_ = rows_ != nullptr;
   seconds_ = has_begun_ ? mp::infinity : 0;  // what it took before is not known
   if (!has_begun_) {
     batch_.step = plan_.grid.first_step;
@@ -137,7 +146,20 @@ void BatchRunner::begin(BatchState batch) {
   }
 }
 
+void BatchRunner::make_rows(const Control& control) {
+  rows_->make(worker(), batch_.paths, control);
+  for (std::size_t program = 0; program < programs_.size(); ++program) {
+    programs_[program].use_rows(rows_->rows_of(program), rows_->rows_per_scenario());
+  }
+}
+
 void BatchRunner::advance(Control& control) {
+  if (std::exchange(lacks_rows_, false)) {
+    make_rows(control);
+    if (control.cancelled) {
+      return;
+    }
+  }
   const std::uint64_t end = next_end();
   const std::uint64_t entries = plan_.scenarios() * batch_.paths.count;
   const bool all_run = running() == entries;
@@ -339,6 +361,9 @@ PathBlock BatchRunner::fetch_paths() {
   }
   for (std::size_t row = 0; plan_.outputs.saves_state && row < plan_.state_rows(); ++row) {
     block.state_rows.push_back(fetch(job.state + row * job.stride));
+  }
+  if (plan_.outputs.stores_paths && !plan_.inputs.drawn.empty()) {
+    block.draws = rows_->fetch_draws(worker(), block.scenario_stride);
   }
   const bool needs_steps = plan_.outputs.stores_paths || plan_.outputs.saves_state ||
                            (plan_.grid.times() > 0 && plan_.counts_running());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/backend.hpp"
+#include "device/constants_source.hpp"
 #include "run/coupled_paths.hpp"
 #include "run/progress.hpp"
 #include "run/recorder.hpp"
@@ -49,6 +50,7 @@ class BatchRunner : public Runner {
                                      std::size_t column) const;
 
   std::vector<StateBlock> initial_states();
+  void make_rows(const Control& control);
   void measure(const std::vector<Snapshot>& snapshots);
   void measure_first_leaf(const Snapshot& last);
   void count_cells(const std::vector<Snapshot>& snapshots);
@@ -62,6 +64,8 @@ class BatchRunner : public Runner {
   std::vector<CoupledPaths> programs_;
   std::unique_ptr<BatchPass> pass_;
   std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<BatchConstants> rows_;  // if the plan has a ConstantsSource
+  bool lacks_rows_ = false;
   Memory cells_;  // [slot][SeriesLayout::slot_cells()]
   Memory host_rows_;
   std::vector<std::uint8_t> host_status_;

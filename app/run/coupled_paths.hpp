@@ -28,6 +28,13 @@ class CoupledPaths {
   // Steps are the run's here, whatever this program's are. `states` has a block a scenario, or none
   // for the model's init. Only a job with a recorder writes records.
   void begin(Range batch, std::uint64_t step, std::span<const StateBlock> states);
+
+  // Gives the batch the rows of constants that a ConstantsSource has made for it.
+  void use_rows(const void* rows, std::uint64_t rows_per_scenario) {
+    job_.constants = rows;
+    job_.scenario_rows = rows_per_scenario;
+  }
+
   std::vector<PathCounts> advance_to(std::uint64_t step, Control& control,
                                      Recorder* recorder = nullptr);
   void copy_out(std::vector<StateBlock>& states);

@@ -109,8 +109,8 @@ std::uint64_t size_batches(RunContext& context, std::uint64_t asked, Demands dem
 std::uint64_t stateless_capacity(const RunContext& context) {
   const Plan& plan = context.plan;
   if (CoupledPaths::reads_state(context.backend, plan) || plan.grid.times() > 0 ||
-      plan.inputs.initial || plan.inputs.path_parameters || !plan.coupled.empty() ||
-      context.work.has_pass || !plan.methods.leader().strata().empty() ||
+      plan.inputs.initial || plan.inputs.path_parameters || plan.inputs.constants_source ||
+      !plan.coupled.empty() || context.work.has_pass || !plan.methods.leader().strata().empty() ||
       !plan.outputs.records.empty()) {
     return 0;
   }

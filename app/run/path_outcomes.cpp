@@ -57,6 +57,7 @@ void note_path_outcomes(const Plan& plan, const PathBlock& block, Totals& totals
   }
   add_checksums(PathArray::final, block.columns);
   add_checksums(PathArray::state, block.state_rows);
+  add_checksums(PathArray::draws, block.draws);
   if (plan.sampling.islands == 0 && std::ranges::any_of(totals.path_counts, &PathCounts::failed)) {
     totals.first_failures = first_failures(block, plan.scenarios());
   }

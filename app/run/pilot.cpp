@@ -7,6 +7,7 @@
 
 #include "core/limits.hpp"
 #include "core/thread_pool.hpp"
+#include "device/constants_source.hpp"
 #include "run/engine.hpp"
 
 namespace manypaths {
@@ -141,6 +142,10 @@ Plan pilot_of(const Plan& plan, std::size_t first_scenario, std::size_t scenario
   }
   if (plan.inputs.path_parameters) {
     pilot.inputs.path_parameters.emplace().rows = paths;
+  }
+  if (plan.inputs.constants_source) {
+    pilot.inputs.constants_source =
+        plan.inputs.constants_source->for_pilot({first_scenario, scenarios});
   }
   return pilot;
 }

@@ -2,6 +2,7 @@
 
 #include "core/digest.hpp"
 #include "core/limits.hpp"
+#include "device/constants_source.hpp"
 #include "run/engine.hpp"
 #include "run/pilot.hpp"
 
@@ -127,7 +128,8 @@ std::string Trial::key_of(const std::string& question) const {
   for (const Column& column : plan_.outputs.columns) {
     hash.add(column.name);
   }
-  return hash.digest() + (inputs.path_parameters ? " with rows" : "");
+  return hash.digest() + (inputs.path_parameters ? " with rows" : "") +
+         (inputs.constants_source ? inputs.constants_source->description() : "");
 }
 
 std::string model_check(const Trial& trial) {

@@ -13,8 +13,8 @@ _manypaths() {
       --generator) words="philox fast sobol curand" ;;
       --precision) words="double single" ;;
       --params-memory) words="global zero-copy constant" ;;
-      --what) words="summary paths time trajectories tallies levels nodes records" ;;
-      --kind) words="histogram fan survival sweep tally nodes levels filter split exercise" ;;
+      --what) words="summary paths time trajectories tallies levels nodes records sobol-indices" ;;
+      --kind) words="histogram fan survival sweep tally nodes levels filter split exercise sobol sobol-time" ;;
       --simd) words="auto scalar avx2 avx512" ;;
       run | filter | split | describe | check | trace)
         words=$("$program" list 2>/dev/null | cut -d ' ' -f 1)

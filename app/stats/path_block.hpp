@@ -15,6 +15,7 @@ struct PathBlock {
   std::uint64_t scenario_stride = 0;
   std::vector<const double*> columns;     // if the run stores paths
   std::vector<const double*> state_rows;  // if it saves their state
+  std::vector<const double*> draws;       // if it stores paths that draw parameters
   const std::uint8_t* status = nullptr;
   const std::int64_t* steps_taken = nullptr;
 };

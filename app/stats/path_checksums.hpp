@@ -18,6 +18,7 @@ enum class PathArray : std::uint8_t {
   stop_step,
   final,
   state,
+  draws = state,  // no run has both
   trajectory,
   initial_state,
   initial_status,

@@ -22,6 +22,7 @@ struct Series {
     bend,        // (a - 2 middle + b) scale
     slope_gap,   // (a - b - 2 (inner_a - inner_b)) scale
     bend_gap,    // (a + b - 4 (inner_a + inner_b) + 6 middle) scale
+    square_gap,  // ((a - b)^2 - (inner_a - inner_b)^2) scale
     product,     // (a - centre_a) (b - centre_b)
     above,       // max(a - centre_a, 0)
     below,       // max(centre_a - a, 0)
@@ -63,6 +64,11 @@ struct Series {
         return (((a[path] - middle[path]) + (b[path] - middle[path])) -
                 4 * ((inner_a[path] - middle[path]) + (inner_b[path] - middle[path]))) *
                scale;
+      case Kind::square_gap: {
+        const double outer = a[path] - b[path];
+        const double inner = inner_a[path] - inner_b[path];
+        return (outer - inner) * (outer + inner) * scale;
+      }
       case Kind::product:
         return (a[path] - centre_a) * (b[path] - centre_b);
       case Kind::above:

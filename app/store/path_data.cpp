@@ -91,6 +91,14 @@ std::vector<PathDataset> path_datasets(const Plan& plan) {
                                   {scenarios, columns},
                                   own,
                                   "each path's outputs where it ended; NaN if it failed"});
+  add(plan.outputs.stores_paths && !plan.inputs.drawn.empty(),
+      {"draws",
+       PathArray::draws,
+       Type::float64,
+       {"scenario", "drawn_parameter", "path"},
+       {scenarios, plan.inputs.drawn.size()},
+       own,
+       "each path's drawn parameters"});
   add(plan.outputs.saves_state, {"state",
                                  PathArray::state,
                                  Type::float64,
@@ -175,6 +183,7 @@ std::vector<DatasetSlice> slices_of(const Plan& plan, const PathBlock& block) {
   }
   add("final", block.columns);
   add("state", block.state_rows);
+  add("draws", block.draws);
   return slices;
 }
 

@@ -113,6 +113,9 @@ void lay_out_paths(LayoutWriter& writer, const Plan& plan) {
   if (plan.outputs.saves_state || plan.inputs.initial_scenarios > 0) {
     writer.coordinate("state_name", plan.model.state_names);
   }
+  if (!plan.inputs.drawn.empty() && !writer.has_dimension("drawn_parameter")) {
+    writer.coordinate("drawn_parameter", plan.inputs.drawn);
+  }
   if (plan.outputs.saves_state) {
     writer.dimension("checksum_word", 1);
     writer.dataset("state_checksum", Type::uint64, {"checksum_word"},

@@ -316,6 +316,11 @@ typedef struct mp_job {
   /* Unless this is 0, only later jobs read the state. The empty slots of a list of more than
    * MP_SHORT_LIST_SLOTS may then hold anything, so that the list costs only what it holds. */
   uint64_t skips_empty_slots;
+
+  /* For CPU code with MP_TRAIT_PATH_ROWS. Path k reads row (k - row_first_path) / replicates of the
+   * constants. The rows are row_bytes apart, which is 0 if all paths share one. */
+  uint64_t row_first_path;
+  uint64_t row_bytes;
 } mp_job;
 
 /* One of a model's optional functions, for each path of a job. extensions.h has them. */
@@ -384,6 +389,7 @@ typedef struct mp_cpu_code {
 #define MP_TRAIT_ON_DEMAND 2U  /* draws from the on-demand stream */
 #define MP_TRAIT_FUSED 4U      /* it has the arithmetic of --fused */
 #define MP_TRAIT_CPU_ONLY 16U  /* its author wants no GPU code */
+#define MP_TRAIT_PATH_ROWS 32U /* its CPU code takes jobs of many rows of constants */
 #define MP_TRAIT_FUSED_SHIFT 8 /* the bits from here on hold the level of MP_FUSED */
 
 typedef struct mp_event_times {

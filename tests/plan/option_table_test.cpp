@@ -20,6 +20,7 @@ std::string sample_of(const RunOption& field) {
                                                           {"backend", "cpu"},
                                                           {"simd", "avx2"},
                                                           {"params-memory", "constant"},
+                                                          {"draw", "rate=normal(0.05,0.01)"},
                                                           {"event", "fixing=0.5,3M"},
                                                           {"sweep", "spot=90:110:3"},
                                                           {"total-error", "call=0.01"},

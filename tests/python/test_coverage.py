@@ -60,6 +60,7 @@ class Case:
     seeds: int = 400
     most_withheld: float = 0.01
     goal: float = 0  # of the root-mean-square error
+    most_covered: float = 0.99
 
 
 @functools.cache
@@ -213,6 +214,53 @@ def splitting(**options):
     return Case(run, [Claim("probability_mean", (), 3.59658807e-4)], 400, 0.05)
 
 
+def indices(output, first, total):
+    return [
+        Claim(f"final_sobol_{order}_mean", (output, parameter), truth)
+        for order, own in (("first", first), ("total", total))
+        for parameter, truth in enumerate(own)
+    ]
+
+
+def ishigami(**options):
+    draw = dict.fromkeys(["x1", "x2", "x3"], f"uniform({-np.pi},{np.pi})")
+    return Case(
+        runs("ishigami", draw=draw, sobol_indices=True, outputs="y", no_paths=True, **options),
+        [mean(3.5), *indices(0, truths.ISHIGAMI_FIRST, truths.ISHIGAMI_TOTAL)],
+    )
+
+
+def noisy_indices(**design):
+    first, total, noise = truths.drifting_indices(np.float64(1))
+    draw = {"drift": "normal(5,2)", "spread": "uniform(0,3)"}
+    return Case(
+        runs("kicked", draw=draw, sobol_indices=True, outputs="x", steps=2, paths=2048, **design),
+        [mean(5), *indices(0, first, total), Claim("final_noise_share_mean", (0,), noise)],
+    )
+
+
+def skewed_indices(paths):
+    """Of exp(x1 + x2 / 2), which is lognormal. Its bars are wide, to allow for heavier tails."""
+    logs = np.array([0.5, 0.4]) ** 2
+    first = np.expm1(logs) / np.expm1(logs.sum())
+    draw = {"x1": "normal(0,0.5)", "x2": "normal(0,0.8)"}
+    return Case(
+        runs("ishigami", draw=draw, sobol_indices=True, outputs="skewed", paths=paths),
+        indices(0, first, 1 - first[::-1]),
+        most_covered=1,
+    )
+
+
+def rare_indices():
+    """Of an event that needs two things to happen, with the chances 0.03 and 0.5."""
+    first = np.array([0.03 * 0.97, 0.03**2]) / 4 / (0.015 * 0.985)
+    draw = {"x1": "uniform(2.03,3.03)", "x2": "uniform(-1,1)"}
+    return Case(
+        runs("ishigami", draw=draw, sobol_indices=True, outputs="rare", paths=2048),
+        indices(0, first, 1 - first[::-1]),
+    )
+
+
 SPIKE = (
     [0, 0.51, 0.515, 0.525, 0.53, 1],
     [50, 200],
@@ -342,6 +390,12 @@ CASES = {
         [Claim("log_likelihood_mean", (), -74.4392)],
         200,
     ),
+    "Ishigami's indices": ishigami(paths=2048),
+    "Ishigami's indices by Sobol points": ishigami(paths=2048, generator="sobol"),
+    "indices with noise and replicates": noisy_indices(replicates=4),
+    "indices with noise, by Sobol points": noisy_indices(generator="sobol", replicates=2),
+    "indices of a skewed output": skewed_indices(1024),
+    "indices of a rare event": rare_indices(),
     "a forecast": forecast(),
     "splitting": splitting(paths=256),
     "splitting with few paths": splitting(paths=16),
@@ -378,6 +432,6 @@ def test_the_intervals_cover(name):
             % rows[-1]
         )
     assert all(
-        0.92 <= coverage <= 0.99 and farthest < 6 and withheld <= case.most_withheld
+        0.92 <= coverage <= case.most_covered and farthest < 6 and withheld <= case.most_withheld
         for _, _, coverage, farthest, withheld in rows
     ), rows

@@ -82,3 +82,25 @@ def kalman(observations, start_variance):
         mean, variance = mean + gain * (value - mean), (1 - gain) * variance
         rows.append((share, mean, variance))
     return np.array(rows).T
+
+
+def _ishigami_parts(a=7, b=0.1):
+    """The variances that x1 and x2 explain alone, and that x1 and x3 explain only together."""
+    parts = np.array([(1 + b * np.pi**4 / 5) ** 2 / 2, a**2 / 8, 8 * b**2 * np.pi**8 / 225])
+    return parts / parts.sum()
+
+
+_X1, _X2, _X1_X3 = _ishigami_parts()
+ISHIGAMI_FIRST = [_X1, _X2, 0]
+ISHIGAMI_TOTAL = [_X1 + _X1_X3, _X2, _X1_X3]
+
+
+def drifting_indices(time):
+    """Those of drift t + spread W(t), for a drift of variance 4 and a spread uniform on (0, 3).
+
+    Returns the first-order and the total indices, as [time][parameter], and the noise's share.
+    """
+    variance = 4 * time**2 + 3 * time
+    drift = 4 * time**2 / variance
+    first, total = (np.stack([drift, part * time / variance], axis=-1) for part in (0, 0.75))
+    return first, total, 3 * time / variance

@@ -35,11 +35,12 @@ class CpuWorker : public Worker {
   void copy(const Copy& copy) override { copy_on_host(copy); }
   void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
 
-  // A share is paths of one scenario, and of one row of path parameters.
+  // A share is paths of one scenario, and of one row of constants unless the code takes many.
   std::vector<PathCounts> advance(const mp_job& job, std::uint64_t /*running*/,
                                   Control& control) override {
-    const std::uint64_t row_paths =
-        program_.has_path_rows ? std::min(job.replicates, job.paths) : job.paths;
+    const std::uint64_t row_paths = program_.has_path_rows && !program_.plugin.reads_path_rows()
+                                        ? std::min(job.replicates, job.paths)
+                                        : job.paths;
     const std::uint64_t share = paths_per_share(job.scenarios * job.paths);
     const std::uint64_t row_shares = divide_up(row_paths, share);
     const std::uint64_t shares = job.paths / row_paths * row_shares;
@@ -233,6 +234,10 @@ class CpuBackend : public Backend {
   Memory allocate_on_host(std::size_t bytes) override { return allocate(bytes); }
   std::shared_ptr<const void> place(std::span<const std::byte> data) override {
     return {Memory(), data.data()};
+  }
+
+  void share_on_host(std::uint64_t items, const std::function<void(std::uint64_t)>& work) override {
+    pool_.share_out(threads_, items, [&](std::size_t /*thread*/, std::uint64_t i) { work(i); });
   }
 
   std::unique_ptr<Worker> make_worker(const PathProgram& program,

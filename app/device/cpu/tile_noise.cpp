@@ -60,7 +60,7 @@ TileNoise::TileNoise(const PathProgram& program, int simd)
       demand_words_(program, mp::Purpose::step_demand, 1, max_steps_, simd) {
   if (generator_ == Generator::sobol) {
     bridge_ = bridge_of(program);
-    directions_ = sobol_directions(bridge_->sobol_nodes * bridge_->slots);
+    directions_ = bridge_directions(program);
     weights_ = bridge_weights(program);
     bridge_->weights = weights_.empty() ? nullptr : weights_.data();
     bridge_->directions = directions_.data();

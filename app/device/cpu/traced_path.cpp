@@ -1,12 +1,30 @@
 #include "device/cpu/traced_path.hpp"
 
+#include "device/constants_source.hpp"
 #include "device/jobs.hpp"
 
 namespace manypaths {
+namespace {
+
+// If a source makes the rows, the path's own row becomes that of its whole scenario.
+PathProgram with_own_row(PathProgram program, std::size_t scenario, std::uint64_t position) {
+  if (program.constants_source) {
+    Constants all = *program.constants;
+    std::ranges::copy(
+        program.constants_source->row_of(program, scenario, program.first_path + position),
+        &all[scenario * program.pieces_per_row()]);
+    program.constants = std::make_shared<Constants>(std::move(all));
+    program.constants_source.reset();
+    program.has_path_rows = false;
+  }
+  return program;
+}
+
+}  // namespace
 
 TracedPath::TracedPath(PathProgram program, const Plugin& plugin, std::size_t scenario,
                        std::uint64_t position)
-    : program_(std::move(program)),
+    : program_(with_own_row(std::move(program), scenario, position)),
       walker_(program_, plugin, MP_SIMD_SCALAR),
       inputs_(program_, nullptr),
       state_(program_.state_rows()),

@@ -102,6 +102,11 @@ class CudaBackend : public Backend {
     return {memory, mapped};
   }
 
+  void share_on_host(std::uint64_t items, const std::function<void(std::uint64_t)>& work) override {
+    resources_.pools->threads.share_out(resources_.thread_count(), items,
+                                        [&](std::size_t /*thread*/, std::uint64_t i) { work(i); });
+  }
+
   std::unique_ptr<Worker> make_worker(const PathProgram& program, std::uint64_t stride) override {
     return make_cuda_worker(program, resources_, stride);
   }
@@ -147,8 +152,8 @@ void check_placement(const PathProgram& program, const Resources& resources) {
   const bool constant = resources.params_memory == ParamsMemory::constant;
   if (program.has_path_rows && constant) {
     refuse(
-        "--params-memory constant holds one set of parameters, not the rows of --path-params; use "
-        "global");
+        "--params-memory constant holds one set of parameters, not those of --path-params or "
+        "--draw; use global");
   }
   // In float32, the look-ups cannot do without the index.
   const PackedTables tables =

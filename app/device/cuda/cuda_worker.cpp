@@ -64,8 +64,7 @@ class CudaWorker : public Worker {
     if (program.noise.generator == Generator::sobol) {
       check_cuda(load_bridge_kernels(), "load the kernels");
       bridge_ = bridge_of(program);
-      bridge_->directions =
-          directions_.upload(sobol_directions(bridge_->sobol_nodes * bridge_->slots), *stream_);
+      bridge_->directions = directions_.upload(bridge_directions(program), *stream_);
       const std::vector<double> weights = bridge_weights(program);
       bridge_->weights = weights.empty() ? nullptr : weights_.upload(weights, *stream_);
       stream_->wait();

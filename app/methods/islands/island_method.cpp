@@ -20,7 +20,7 @@ std::string IslandMethod::why_refuses(const RunOption& option) const {
   const std::string reason = find_exclusion(
       {{"first-path", "paths are numbered by their islands; use --seed or --shard"},
        {"antithetic", "copying paths would break up the pairs"},
-       {"path-params replicates",
+       {"path-params draw replicates",
         "a copy of a path would not take its parameters along; draw them in init, into the state"},
        {"initial restart-stopped", "each island starts from the model's init"},
        {"tolerance", "its error comes from a fixed count of --islands"},

@@ -63,6 +63,7 @@ std::string Multilevel::why_refuses(const RunOption& option) const {
        {"shard", "it needs all paths to choose the next ones; use mpirun"},
        {"initial restart-stopped path-params replicates",
         "it chooses the count of paths, and starts them from init at each step size"},
+       {"draw", "its levels cannot draw parameters; use --check-step and --tolerance"},
        {"save-state", "its paths have different step sizes"}},
       option);
   return reason.empty() && asks_for_estimates(option) && option.name != "total-error"

@@ -39,6 +39,7 @@ Array = Any
 
 MOST_PATHS = 1_000_000  # read for a histogram that the file does not hold
 MOST_SAMPLE_PATHS = 12
+MOST_INPUTS = 12  # of a plot of Sobol indices, which keeps those with the largest totals
 DISTINCT = [
     "#0072B2",
     "#D55E00",
@@ -336,6 +337,57 @@ def draw_exercise(axes: Axes, result: Source, _output: int) -> None:
     axes.set_title(f"{solid}dashed: in the money", fontsize="small")
 
 
+def sobol_inputs(result: Source, stage: str, output: int) -> list[tuple[str, dict[str, Array]]]:
+    """Each input of the first scenario, with the means and the errors of its indices."""
+    file, place = result.file, (result.scenarios[0], output)
+
+    def pair(kind: str) -> Array:
+        return np.array([file[f"{stage}_{kind}_{end}"][place] for end in ("mean", "std_error")])
+
+    names = [line.partition("=")[0] for line in result.attrs["draw"].splitlines()]
+    first, total = pair("sobol_first"), pair("sobol_total")
+    inputs = [
+        (literal(name), {"first order": first[..., i], "total": total[..., i]})
+        for i, name in enumerate(names)
+    ]
+    if f"{stage}_noise_share_mean" in file:
+        inputs.append(("(noise)", {"total": pair("noise_share")}))
+    if len(inputs) > MOST_INPUTS:
+        inputs.sort(key=lambda entry: -np.nan_to_num(entry[1]["total"][0]).max())
+    return inputs[:MOST_INPUTS]
+
+
+def sobol_title(result: Source, output: int, meaning: str) -> str:
+    return "; ".join(
+        filter(None, [literal(result.outputs[output]), result.label(result.scenarios[0]), meaning])
+    )
+
+
+def draw_sobol(axes: Axes, result: Source, output: int) -> None:
+    inputs = sobol_inputs(result, "final", output)
+    for order, shift, colour in (("first order", -0.2, DISTINCT[0]), ("total", 0.2, DISTINCT[1])):
+        rows = [(row, *own[order]) for row, (_, own) in enumerate(inputs) if order in own]
+        places, mean, error = np.transpose(rows)
+        axes.barh(places + shift, mean, 0.4, xerr=2 * error, color=colour, capsize=2, label=order)
+    axes.set_yticks(range(len(inputs)), [name for name, _ in inputs])
+    axes.set(xlabel="share of the variance", ylim=(len(inputs) - 0.5, -0.5))
+    axes.set_title(sobol_title(result, output, "bars are two standard errors"), fontsize="small")
+
+
+def draw_sobol_over_time(axes: Axes, result: Source, output: int) -> None:
+    inputs, time = sobol_inputs(result, "time", output), result.file["time"][:]
+    for (name, own), colour in zip(inputs, colours(len(inputs)), strict=True):
+        for number, (order, (mean, error)) in enumerate(own.items()):
+            style = "--" if order == "total" else "-"
+            axes.plot(time, mean, style, color=colour, label=name if number == 0 else "")
+            band = (mean - 2 * error, mean + 2 * error)
+            axes.fill_between(time, *band, color=colour, alpha=0.15, linewidth=0)
+    axes.set(xlabel="time", ylabel="share of the variance")
+    axes.set_title(
+        sobol_title(result, output, "solid: first order; dashed: total"), fontsize="small"
+    )
+
+
 def drawable(edges: Array) -> Array:
     """A bin that reaches to infinity is drawn a tenth as wide as the others together."""
     finite = edges[np.isfinite(edges)] if np.isfinite(edges).any() else np.zeros(1)
@@ -350,6 +402,12 @@ KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
     "filter": (draw_filter, ["time_log_likelihood"], "filter"),
     "split": (draw_split, ["score_level"], "split"),
     "exercise": (draw_exercise, ["exercise/date"], "early exercise"),
+    "sobol": (draw_sobol, ["final_sobol_first_mean"], "--sobol-indices"),
+    "sobol-time": (
+        draw_sobol_over_time,
+        ["time_sobol_first_mean"],
+        "--sobol-indices, and --observe-every or --observe-at",
+    ),
     "survival": (
         draw_survival,
         ["time_running", "stop_step"],
@@ -393,7 +451,8 @@ def choose_outputs(result: Source, asked: str | None, kind: str) -> list[int]:
         ]
     counts = "time_units" if result.island_estimate() else "time_count"
     names = list(result.tallies()) if kind == "tally" else result.outputs
-    usable = [i for i in range(len(names)) if kind != "fan" or result.file[counts][0, i].any()]
+    is_over_time = kind in ("fan", "sobol-time")
+    usable = [i for i in range(len(names)) if not is_over_time or result.file[counts][0, i].any()]
     if asked is None or kind == "survival":
         return usable[-1:] if kind == "survival" else usable[-3:]
     chosen = []

@@ -176,6 +176,38 @@ class Result(Mapping[str, NDArray[Any]]):
         """The standard error of that mean."""
         return self._of_output("final_std_error", output)
 
+    def draws(self, parameter: str) -> NDArray[np.float64]:
+        """A drawn parameter's value on each path, as [scenario][path]."""
+        if "draws" not in self:
+            raise InputError("the result has no draws; they need draw, and stored paths")
+        names = self["drawn_parameter"].tolist()
+        if parameter not in names:
+            raise InputError(f"{parameter!r} was not drawn; those that were are {', '.join(names)}")
+        return self["draws"][:, names.index(parameter)]
+
+    def sobol_indices(self) -> "pandas.DataFrame":
+        """The first-order and total indices, with a row for each final output and input.
+
+        The input "(noise)" is the model's own noise, which has only a total index.
+        """
+        import pandas
+
+        if "final_sobol_first_mean" not in self:
+            raise InputError("the result has no Sobol indices; they need draw and sobol_indices")
+        inputs = self["drawn_parameter"].tolist()
+        columns = {}
+        for order in ("first", "total"):
+            for ending in ("_mean", "_std_error"):
+                parts = [self[f"final_sobol_{order}{ending}"]]
+                if (noise := self.get(f"final_noise_share{ending}")) is not None:
+                    parts.append(noise[..., None] * (1 if order == "total" else np.nan))
+                columns[order + ending.removesuffix("_mean")] = np.concatenate(parts, -1).ravel()
+        inputs += ["(noise)"] if "final_noise_share_mean" in self else []
+        levels = [self._scenario_names, self.outputs, inputs]
+        index = pandas.MultiIndex.from_product(levels, names=["scenario", "output", "input"])
+        frame = pandas.DataFrame(columns, index=index)
+        return frame if len(self._scenario_names) > 1 else frame.droplevel("scenario")
+
     @cached_property
     def _text(self) -> str:
         return self._opened().text()

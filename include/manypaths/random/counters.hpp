@@ -23,7 +23,7 @@ enum class Purpose : std::uint8_t {
   scramble = 6,      // word 0: a Sobol dimension; the path stands for a replicate
   fast_seed = 7,     // word 0: the step / 64; detail: the purpose that the seeded words serve
   resampling = 8,    // word 0: a filter's observation, or a generation of splitting
-
+  parameter = 15,    // word 0: a drawn parameter; detail: 1 for the scramble of its Sobol points
 };
 
 inline constexpr std::uint32_t counter_details = 1U << 20;

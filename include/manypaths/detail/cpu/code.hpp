@@ -13,8 +13,9 @@ template <class Model>
 struct CpuLoops {
   using State = typename Path<Model>::State;
 
-  static constexpr bool may_vectorise =
-      !HasLongList<State> && number_count<State> <= max_register_numbers;
+  static constexpr bool may_vectorise = !HasLongList<State> &&
+                                        number_count<State> <= max_register_numbers &&
+                                        LaneConstants<Model>::may_vectorise;
 
   static constexpr CpuSizes sizes{sizeof(typename Path<Model>::Constants), event_count<Model>,
                                   Traits<Model>::normals, Traits<Model>::uniforms};
@@ -25,7 +26,8 @@ struct CpuLoops {
     for (std::uint64_t i = 0; job.start == MP_START_INIT && i < job.paths; ++i) {
       State state;
       job.status[i] =
-          Path<Model>::start(state, inputs.constants, inputs.place(job.first_path + i, 0));
+          Path<Model>::start(state, constants_of(job, job.first_path + i, inputs.constants),
+                             inputs.place(job.first_path + i, 0));
       job.steps_taken[i] = 0;
       store_column(state, job.state + i, job.stride, false, job.skips_empty_slots != 0);
     }
@@ -70,7 +72,7 @@ struct CpuLoops {
     State state;
     load_column(state, job.state + i, job.stride);
     status =
-        Path<Model>::finish(state, inputs.constants,
+        Path<Model>::finish(state, constants_of(job, job.first_path + i, inputs.constants),
                             inputs.place(job.first_path + i, job.steps_taken[i]), job, i, status);
     store_column(state, job.state + i, job.stride, status == MP_FAILED, job.skips_empty_slots != 0);
     return status;

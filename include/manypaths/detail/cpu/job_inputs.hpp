@@ -1,8 +1,7 @@
 // What the CPU's loops take from a job.
 #pragma once
 
-#include <manypaths/detail/cpu/lanes.hpp>
-#include <manypaths/detail/model/path.hpp>
+#include <manypaths/detail/cpu/path_rows.hpp>
 
 namespace mp::detail {
 

@@ -30,7 +30,8 @@ void step_by_path(const mp_job& job, const mp_tile& shared_tile) {
                              cache, pairs, lane};
       auto input =
           inputs.template context<Draws>(tile, i, lane, tile.path[lane], PlainLookup{}, open);
-      const int status = Path<Model>::step(states[lane], inputs.constants, input);
+      const int status = Path<Model>::step(
+          states[lane], constants_of(job, tile.path[lane], inputs.constants), input);
       if (status != MP_RUNNING) {
         tile.status[lane] = status;
         tile.steps_taken[lane] = static_cast<std::int64_t>(tile.first_step + i + 1);

@@ -47,6 +47,7 @@ class StepLoop {
   alignas(64) std::uint64_t paths[lanes];
   alignas(64) Rank<Scalar> outcomes[lanes]{};
   typename LaneScores<Model>::All scores;
+  LaneConstants<Model> constants;
 
  private:
   // A step without passes has no need of the lanes' context, and compiles faster without it.
@@ -64,7 +65,7 @@ class StepLoop {
     load_column(state, from + lane, lanes);
     auto input =
         inputs.template context<Draws>(tile, i, lane, paths[lane], lookup, LaneOpening{&all, lane});
-    const int status = Path<Model>::step(state, inputs.constants, input);
+    const int status = Path<Model>::step(state, constants.of_lane(lane, inputs.constants), input);
     outcomes[lane] = status;
     store_column(state, to + lane, lanes);
     if constexpr (has_passes) {

@@ -22,6 +22,7 @@ class VectorTile {
         running_(lanes_where([&](int lane) { return tile.status[lane] == MP_RUNNING; })) {
     std::memcpy(loop_.paths, tile.path, sizeof loop_.paths);
     std::memcpy(static_cast<void*>(states_[0]), tile.state, sizeof states_[0]);
+    loop_.constants.load(job, running_, tile.path);
   }
 
   void run(const JobInputs<Model, true>& inputs) {
@@ -162,6 +163,7 @@ class VectorTile {
       overwrite(set, row, [copy = row[running]](int /*lane*/) { return copy; });
     }
     overwrite(set, loop_.paths, [copy = loop_.paths[running]](int /*lane*/) { return copy; });
+    loop_.constants.copy_lane(running, set);
   }
 
   alignas(64) Number states_[has_passes ? 2 : 1][numbers * lanes];

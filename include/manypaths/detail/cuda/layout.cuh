@@ -129,6 +129,11 @@ struct KernelLayout {
 
   // A model with events is likely to index its constants by them, which registers do not allow.
   static constexpr unsigned row_bytes = row_pieces * sizeof(uint4);
+  // A thread's own small row stays in registers, since the rows of a warp share no cache line.
+  static constexpr bool keeps_own_row =
+      path_rows && is_small &&
+      (!HasEvents<Model> ||
+       (!HasPrepare<Model> && std::is_empty_v<typename Model::MpParameterAxes>));
   static constexpr bool keeps_constants =
       constants_change
           ? !HasEvents<Model>
@@ -138,7 +143,8 @@ struct KernelLayout {
   static constexpr unsigned max_kept_bytes =
       budget.kept_bytes - (budget.kept_bytes > calendar_bytes ? calendar_bytes : 0);
   static constexpr unsigned kept_bytes =
-      !keeps_constants                                               ? 0
+      keeps_own_row                                                  ? row_bytes
+      : !keeps_constants                                             ? 0
       : (is_small && constants_change) || row_bytes < max_kept_bytes ? row_bytes
                                                                      : max_kept_bytes;
   static constexpr int max_registers = budget.registers;
@@ -148,7 +154,7 @@ struct KernelLayout {
   // which to leave, for which each thread has a byte behind the constants. Elsewhere the step gets
   // a copy.
   static constexpr bool hoists_constants =
-      kept_bytes > 0 && normals + uniforms == 0 && !constants_change;
+      kept_bytes > 0 && normals + uniforms == 0 && !constants_change && !path_rows;
   static constexpr bool copies_constants = kept_bytes > 0 && !hoists_constants;
   static constexpr unsigned shared_constant_bytes =
       constants_in_shared ? row_bytes + (hoists_constants ? 1024 : 0) : 0;

@@ -54,6 +54,7 @@ class Walker {
     if constexpr (Layout::path_rows) {
       const std::uint64_t row = number / static_cast<std::uint32_t>(job_.replicates);
       constants_ = row_ = sets_on(first_row_, row * constant_sets<Layout>(job_));
+      reader_.change_to(*constants_);
     }
     if constexpr (HasTallies<Model> && scores_tallies) {
       if (job_.scores.words != nullptr) {

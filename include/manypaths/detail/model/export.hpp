@@ -35,7 +35,7 @@ inline constexpr std::uint32_t build_traits =
 #ifdef MP_CPU_ONLY
     MP_TRAIT_CPU_ONLY |
 #endif
-    0;
+    (reads_path_rows ? MP_TRAIT_PATH_ROWS : 0);
 
 #ifdef MP_SINGLE
 inline constexpr std::uint32_t single_level = MP_SINGLE;

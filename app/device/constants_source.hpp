@@ -1,0 +1,59 @@
+// Makes the paths' rows of constants a batch at a time, so that a run never holds them all.
+#pragma once
+
+#include "core/range.hpp"
+#include "device/backend.hpp"
+
+namespace manypaths {
+
+// The rows of one batch at a time, in the processor's memory.
+class BatchConstants {
+ public:
+  BatchConstants() = default;
+  BatchConstants(const BatchConstants&) = delete;
+  BatchConstants& operator=(const BatchConstants&) = delete;
+  virtual ~BatchConstants() = default;
+
+  // Makes those of all programs, which any worker may then read. The batch starts with a row.
+  // Throws if the model does not take the parameters of one.
+  virtual void make(Worker& worker, Range batch, const Control& control) = 0;
+
+  // As [scenario][row].
+  [[nodiscard]] virtual const void* rows_of(std::size_t program) const = 0;
+  [[nodiscard]] virtual std::uint64_t rows_per_scenario() const = 0;
+
+  // The first program's drawn parameters, as PathBlock::draws has them.
+  virtual std::vector<const double*> fetch_draws(Worker& worker, std::uint64_t scenario_stride) = 0;
+};
+
+class ConstantsSource {
+ public:
+  ConstantsSource() = default;
+  ConstantsSource(const ConstantsSource&) = default;
+  ConstantsSource& operator=(const ConstantsSource&) = delete;
+  virtual ~ConstantsSource() = default;
+
+  // The consecutive paths that share a row.
+  [[nodiscard]] virtual std::uint64_t paths_per_row() const = 0;
+
+  // The processor's memory for each path, if so many programs have rows of so many pieces.
+  [[nodiscard]] virtual std::uint64_t path_bytes(std::size_t pieces,
+                                                 std::size_t programs) const = 0;
+
+  // With room for `capacity` paths of each scenario. It keeps references to the rest.
+  [[nodiscard]] virtual std::unique_ptr<BatchConstants> open(Backend& backend,
+                                                             std::span<const PathProgram> programs,
+                                                             std::uint64_t capacity) const = 0;
+
+  // One path's row, in the host's memory.
+  [[nodiscard]] virtual Constants row_of(const PathProgram& program, std::size_t scenario,
+                                         std::uint64_t path) const = 0;
+
+  // A source for these scenarios alone, in which each path has an independent row.
+  [[nodiscard]] virtual std::shared_ptr<const ConstantsSource> for_pilot(Range scenarios) const = 0;
+
+  // It differs between two sources that make other rows from the same parameters.
+  [[nodiscard]] virtual std::string description() const = 0;
+};
+
+}  // namespace manypaths
