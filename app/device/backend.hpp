@@ -89,8 +89,20 @@ class Stepper {
 
   // Carries out the job, and fills in any tape, and its observations of paths that have ended.
   // `running` of its paths have not. Returns one set of counts a scenario.
+  //
+  // Steps that repeat may take any time. So a long job of those is paused, and returns no counts.
+  // It goes on when it is given again, with MP_START_CONTINUE.
   virtual std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
                                           Control& control) = 0;
+
+  // The same through any pauses. It returns no counts only if it was cancelled.
+  std::vector<PathCounts> advance_whole(mp_job job, std::uint64_t running, Control& control) {
+    std::vector<PathCounts> counts = advance(job, running, control);
+    for (job.start = MP_START_CONTINUE; counts.empty() && !control.cancelled;) {
+      counts = advance(job, running, control);
+    }
+    return counts;
+  }
 
   // One of the model's functions that keeps its results in the job's own arrays.
   virtual void call(const mp_job& job, const mp_call& call) = 0;

@@ -32,6 +32,7 @@ KernelShape kernel_shape(const PathProgram& program, const ResourceChoices& reso
                     1U << numbers,
                     1,
                     {}};
+  shape.features |= plugin.repeats_steps() ? MP_FEATURE_REPEATS : 0;
   constexpr std::size_t max_shared_set_bytes = 40 << 10;
   if ((shape.features & MP_FEATURE_CONSTANT_BANK) != 0) {
     shape.bank_sets = program.constant_sets();

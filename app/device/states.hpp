@@ -1,6 +1,7 @@
 // Paths' states in the host's memory.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <tuple>
@@ -8,6 +9,10 @@
 #include "model/plugin.hpp"
 
 namespace manypaths {
+
+// The two parts of an entry in steps_taken; see MP_FEATURE_REPEATS.
+inline std::uint64_t whole_steps(std::int64_t entry) { return entry & 0xffffffff; }
+inline std::int64_t position_in_step(std::int64_t entry) { return entry >> 32; }
 
 // Some paths' states, as [number][path].
 struct StateBlock {
@@ -18,6 +23,15 @@ struct StateBlock {
   [[nodiscard]] std::vector<double> row(std::size_t number) const {
     const auto part = std::span(numbers).subspan(number * status.size(), status.size());
     return {part.begin(), part.end()};
+  }
+
+  // The steps that the furthest path has begun. In a paused job, the paths differ in that.
+  [[nodiscard]] std::uint64_t steps_begun() const {
+    std::uint64_t furthest = 0;
+    for (const std::int64_t entry : steps_taken) {
+      furthest = std::max(furthest, whole_steps(entry) + (position_in_step(entry) != 0 ? 1 : 0));
+    }
+    return furthest;
   }
 
   static auto fields(auto& self) { return std::tie(self.numbers, self.status, self.steps_taken); }

@@ -51,6 +51,7 @@ class Plugin {
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
   [[nodiscard]] std::string name() const { return table_->name; }
   [[nodiscard]] std::string_view source() const { return {table_->source, table_->source_bytes}; }
+  [[nodiscard]] bool repeats_steps() const { return (table_->traits & MP_TRAIT_REPEATS) != 0; }
   [[nodiscard]] bool can_stop() const { return (table_->traits & MP_TRAIT_CAN_STOP) != 0; }
 
   [[nodiscard]] bool is_fused() const { return (table_->traits & MP_TRAIT_FUSED) != 0; }

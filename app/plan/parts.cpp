@@ -32,6 +32,7 @@ PlannedModel PlannedModel::of(const Plugin& plugin) {
                      plugin.table().normals_per_step + plugin.table().uniforms_per_step > 0 ||
                          plugin.draws_on_demand(),
                      {},
+                     plugin.repeats_steps(),
                      plugin,
                      plugin.state()};
   std::ranges::transform(all_elements(plugin.state()), std::back_inserter(model.state_names),

@@ -21,12 +21,13 @@ inline const std::string& name_of(Precision precision) {
   return precision_names[static_cast<std::size_t>(precision)];
 }
 
-// A plan that was read from a file knows only the first four members, until it is restored.
+// A plan that was read from a file knows only the first five members, until it is restored.
 struct PlannedModel {
   Precision precision = Precision::float64;
   bool can_stop = false;
   bool is_random = false;  // whether the model draws any random numbers
   std::vector<std::string> state_names{};
+  bool repeats_steps = false;
 
   Plugin plugin{};
   std::vector<Field> declared_state{};  // with all its room, even if the plugin's lengths are fixed

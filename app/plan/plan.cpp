@@ -116,7 +116,8 @@ Plan as_computed(Plan plan) {
 
 Plan without_code(Plan plan) {
   const PlannedModel& model = plan.model;
-  plan.model = {model.precision, model.can_stop, model.is_random, model.state_names};
+  plan.model = {model.precision, model.can_stop, model.is_random, model.state_names,
+                model.repeats_steps};
   plan.inputs.initial.reset();
   plan.inputs.constants_source.reset();
   plan.coupled.clear();

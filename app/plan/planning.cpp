@@ -129,6 +129,11 @@ std::vector<Column> choose_columns(const Plan& plan, const std::vector<std::stri
   std::vector<Column> all =
       columns_of(plan.model.plugin.outputs(), plan.model.parameters.lengths, false);
   std::vector<Column> chosen = outputs.empty() ? all : std::vector<Column>{};
+  // A model without outputs of its own shows its state, in which a solver's numbers say nothing.
+  std::erase_if(chosen, [](const Column& column) {
+    return std::ranges::any_of(std::array{".time", ".elapsed", ".step_size"},
+                               [&](const char* member) { return column.name.ends_with(member); });
+  });
   std::ranges::copy(columns_of(plan.model.plugin.state(), plan.model.parameters.lengths, true),
                     std::back_inserter(all));
   for (const std::string& name : outputs) {

@@ -167,9 +167,7 @@ std::string text_report(const Results& results) {
                       ? " and " + counted(results.counts.at("ranks") - 1, "more rank")
                       : "",
                   timing[1], timing[0], timing[2] / timing[0]);
-  text += results.plan.counts_running()
-              ? counted(total_of(results, "stopped"), "path") + " stopped\n"
-              : "";
+  text += counts_stops(results) ? counted(total_of(results, "stopped"), "path") + " stopped\n" : "";
   for (const Diagnostic& note : results.plan.notes) {
     text += note.code == codes::converted_time ? printable(note.message) + "\n" : "";
   }

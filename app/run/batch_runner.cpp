@@ -87,6 +87,9 @@ std::uint64_t BatchRunner::next_end() const {
   if (recorder_ && running() > 0) {
     last = std::min(last, step + recorder_->max_steps());
   }
+  if (step < furthest_loaded_step_) {
+    last = std::min(last, furthest_loaded_step_);
+  }
   return running() == 0 || programs_[0].is_stateless()
              ? last
              : context_.sizer.end_of_job(step, last, job_steps_);
@@ -131,9 +134,16 @@ void BatchRunner::begin(BatchState batch) {
     states = initial_states();
   }
   const std::size_t each = states.size() / programs_.size();
+  under_way_.reset();
+  furthest_loaded_step_ = 0;
   for (std::size_t program = 0; program < programs_.size(); ++program) {
-    programs_[program].begin(batch_.paths, batch_.step,
-                             std::span(states).subspan(program * each, each));
+    const auto own = std::span(states).subspan(program * each, each);
+    programs_[program].begin(batch_.paths, batch_.step, own);
+    const std::uint64_t parts = std::uint64_t{1} << context_.inputs[program].program().refinement;
+    for (const StateBlock& block : own) {
+      furthest_loaded_step_ =
+          std::max(furthest_loaded_step_, divide_up(block.steps_begun(), parts));
+    }
   }
   if (recorder_) {
     recorder_->begin(batch_.paths, batch_.so_far.record_rows);
@@ -153,6 +163,31 @@ void BatchRunner::make_rows(const Control& control) {
   }
 }
 
+// False if it was paused or cancelled.
+bool BatchRunner::step_programs(Job& job, Control& control) {
+  const Stopwatch watch;
+  for (; job.programs_done < programs_.size() && !control.cancelled; ++job.programs_done) {
+    Control uncounted;
+    const bool is_first = job.programs_done == 0;
+    const std::vector<PathCounts> own =
+        is_first ? programs_[0].advance_to(job.end, control, recorder_.get())
+                 : programs_[job.programs_done].advance_to(job.end, uncounted);
+    if (own.empty()) {
+      break;
+    }
+    if (is_first) {
+      job.path_counts = own;
+    }
+    // The cost of a stratum is that of all its programs.
+    for (std::size_t scenario = 0; !is_first && plan_.sampling.stratum && scenario < own.size();
+         ++scenario) {
+      job.path_counts[scenario].path_steps += own[scenario].path_steps;
+    }
+  }
+  job.seconds += watch.seconds();
+  return job.programs_done == programs_.size() && !control.cancelled;
+}
+
 void BatchRunner::advance(Control& control) {
   if (std::exchange(lacks_rows_, false)) {
     make_rows(control);
@@ -160,36 +195,30 @@ void BatchRunner::advance(Control& control) {
       return;
     }
   }
-  const std::uint64_t end = next_end();
-  const std::uint64_t entries = plan_.scenarios() * batch_.paths.count;
-  const bool all_run = running() == entries;
-  const bool had_running = running() > 0;
-  const Stopwatch watch;
-  std::vector<PathCounts> path_counts = programs_[0].advance_to(end, control, recorder_.get());
-  for (std::size_t program = 1; program < programs_.size() && !control.cancelled; ++program) {
-    Control uncounted;
-    const std::vector<PathCounts> own = programs_[program].advance_to(end, uncounted);
-    // The cost of a stratum is that of all its programs.
-    for (std::size_t scenario = 0; plan_.sampling.stratum && scenario < own.size(); ++scenario) {
-      path_counts[scenario].path_steps += own[scenario].path_steps;
-    }
+  if (!under_way_) {
+    under_way_ = Job{.end = next_end(), .running_before = running()};
   }
-  const double seconds = watch.seconds();
-  if (pass_ && !control.cancelled) {
+  if (!step_programs(*under_way_, control)) {
+    return;
+  }
+  Job job = *std::exchange(under_way_, std::nullopt);
+  const std::uint64_t end = job.end;
+  const std::uint64_t entries = plan_.scenarios() * batch_.paths.count;
+  if (pass_) {
     pass_->after_job(control);
   }
   if (control.cancelled) {
     return;
   }
-  seconds_ += seconds;
+  seconds_ += job.seconds;
   if (end > batch_.step) {
-    job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, seconds);
-    if (all_run) {
+    job_steps_ = context_.sizer.adjusted(job_steps_, end - batch_.step, job.seconds);
+    if (job.running_before == entries) {
       context_.sizer.learn(entries, job_steps_);
     }
   }
   batch_.step = end;
-  if (had_running && running() == 0) {
+  if (job.running_before > 0 && running() == 0) {
     context_.sizer.learn_all_ended(entries, end - plan_.grid.first_step, seconds_);
   }
   if (is_done()) {
@@ -207,12 +236,18 @@ void BatchRunner::advance(Control& control) {
     }
   }
   for (std::size_t scenario = 0; scenario < batch_.loaded_steps.size(); ++scenario) {
-    path_counts[scenario].path_steps -= batch_.loaded_steps[scenario];
+    job.path_counts[scenario].path_steps -= batch_.loaded_steps[scenario];
   }
-  batch_.so_far.path_counts = std::move(path_counts);
+  batch_.so_far.path_counts = std::move(job.path_counts);
 }
 
+// A paused job's observations on the way have no place in a checkpoint. And of coupled programs,
+// one that has yet to start has no states.
 BatchState BatchRunner::copy_out() {
+  if (under_way_ && (inner_times(programs_[0].job()) > 0 ||
+                     (!has_begun_ && under_way_->programs_done + 1 < programs_.size()))) {
+    return {batch_.paths};
+  }
   BatchState batch = batch_;
   batch.so_far.cells = fetch_cells();
   batch.so_far.record_rows = flush_records();

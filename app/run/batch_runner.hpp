@@ -43,6 +43,17 @@ class BatchRunner : public Runner {
     std::optional<std::uint64_t> inner{};
   };
 
+  // One job of all programs, which may be paused on its way.
+  struct Job {
+    std::uint64_t end;
+    std::uint64_t running_before;
+    std::size_t programs_done = 0;
+    std::vector<PathCounts> path_counts{};
+    double seconds = 0;
+  };
+
+  bool step_programs(Job& job, Control& control);
+
   [[nodiscard]] std::uint64_t running() const;
   [[nodiscard]] std::uint64_t next_end() const;
   [[nodiscard]] std::vector<Snapshot> snapshots() const;
@@ -73,6 +84,10 @@ class BatchRunner : public Runner {
 
   BatchState batch_;  // without its states, which are in the programs' paths
   bool has_begun_ = false;
+  std::optional<Job> under_way_;
+  // The paths of a paused job are loaded at different steps. No job may end beyond this one before
+  // all have got there, or it would miss their observations.
+  std::uint64_t furthest_loaded_step_ = 0;
   double seconds_ = 0;  // of the batch's jobs so far
   double job_steps_ = 0;
 };

@@ -60,7 +60,8 @@ std::uint64_t CoupledPaths::path_bytes(const Plan& plan, const PathProgram& prog
 }
 
 bool CoupledPaths::reads_state(const Backend& backend, const Plan& plan) {
-  return backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0;
+  return backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0 ||
+         plan.model.plugin.repeats_steps();
 }
 
 CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,
@@ -122,7 +123,7 @@ void CoupledPaths::begin(Range batch, std::uint64_t step, std::span<const StateB
   job_ = batch_job(program_, blank_, batch);
   job_.start = states.empty() ? MP_START_INIT : MP_START_LOADED;
   job_.first_step = job_.end_step = step << program_.refinement;
-  has_advanced_ = false;
+  has_advanced_ = is_paused_ = false;
   if (job_.scores.words != nullptr) {
     worker_->clear(job_.scores.words, score_bytes(plan_));
   }
@@ -147,13 +148,19 @@ std::vector<PathCounts> CoupledPaths::advance_to(std::uint64_t step, Control& co
   if (std::exchange(has_advanced_, true)) {
     job_.start = MP_START_CONTINUE;
   }
-  job_.first_step = std::exchange(job_.end_step, step << program_.refinement);
+  if (!is_paused_) {
+    job_.first_step = std::exchange(job_.end_step, step << program_.refinement);
+  }
   if (job_.start == MP_START_INIT && job_.end_step == job_.last_step && !reads_state_) {
     job_.state = nullptr;
   }
   std::vector<PathCounts> path_counts = recorder != nullptr
                                             ? recorder->advance(job_, running_, control)
                                             : worker_->advance(job_, running_, control);
+  is_paused_ = path_counts.empty();
+  if (is_paused_) {
+    return {};
+  }
   running_ = 0;
   for (const PathCounts& counts : path_counts) {
     running_ += job_.paths - counts.stopped - counts.failed;

@@ -35,6 +35,7 @@ class CoupledPaths {
     job_.scenario_rows = rows_per_scenario;
   }
 
+  // It gives no counts at a pause, and is then to be called again with the same step.
   std::vector<PathCounts> advance_to(std::uint64_t step, Control& control,
                                      Recorder* recorder = nullptr);
   void copy_out(std::vector<StateBlock>& states);
@@ -74,6 +75,7 @@ class CoupledPaths {
   mp_job job_{};
 
   bool has_advanced_ = false;
+  bool is_paused_ = false;
   bool reads_state_;
   std::uint64_t running_ = 0;
 };

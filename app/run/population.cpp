@@ -150,7 +150,7 @@ void Population::advance(std::uint64_t steps, const std::stop_token& stop,
     job.end_step = running == 0 ? last : sizer_.end_of_job(step_, last, job_steps);
     Control control;
     const Stopwatch watch;
-    const PathCounts counts = worker_->advance(job, running, control)[0];
+    const PathCounts counts = worker_->advance_whole(job, running, control)[0];
     running = paths() - counts.stopped - counts.failed;
     job_steps = sizer_.adjusted(job_steps, job.end_step - step_, watch.seconds());
     if (running == paths()) {

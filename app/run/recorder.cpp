@@ -67,7 +67,7 @@ std::vector<PathCounts> Recorder::advance(mp_job job, std::uint64_t running, Con
   std::vector<std::uint64_t> counts = held_;
   const std::size_t count_bytes = counts.size() * sizeof(std::uint64_t);
   worker_.copy({buffers_[0].count, counts.data(), count_bytes});
-  std::vector<PathCounts> path_counts = worker_.advance(job, running, control);
+  std::vector<PathCounts> path_counts = worker_.advance_whole(job, running, control);
   worker_.copy({counts.data(), buffers_[0].count, count_bytes});
 
   const std::uint64_t steps = job.end_step - job.first_step;
@@ -114,7 +114,7 @@ void Recorder::send_in_replays(std::size_t record, mp_job job, std::uint64_t run
     worker_.copy({ranks_, ranks.data(), rank_bytes});
     worker_.copy({buffer.count, &rows, sizeof rows});
     control.settled_steps -= (job.end_step - job.first_step) * ranks.size();
-    worker_.advance(job, running, control);
+    worker_.advance_whole(job, running, control);
     worker_.copy({&rows, buffer.count, sizeof rows});
     return rows;
   };

@@ -56,8 +56,9 @@ class Runner {
   Runner& operator=(const Runner&) = delete;
   virtual ~Runner() = default;
 
-  // A batch begins, advances a job at a time until it is done, and finishes. Between two jobs it
-  // can be copied out. After a cancelled job, only a new beginning makes sense.
+  // A batch begins, advances a job at a time until it is done, and finishes. Between two jobs, and
+  // at most pauses within one, it can be copied out; otherwise the copy has no states. After a
+  // cancelled job, only a new beginning makes sense.
   virtual void begin(BatchState batch) = 0;
   virtual void advance(Control& control) = 0;
   [[nodiscard]] virtual bool is_done() const = 0;

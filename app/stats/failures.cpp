@@ -13,6 +13,11 @@ std::uint64_t total_of(const Results& results, const std::string& array) {
   return static_cast<std::uint64_t>(std::accumulate(counts.begin(), counts.end(), 0.0));
 }
 
+bool counts_stops(const Results& results) {
+  return results.plan.counts_running() &&
+         (!results.plan.model.repeats_steps || total_of(results, "stopped") > 0);
+}
+
 std::vector<FailedPath> first_failures(const Results& results) {
   std::vector<FailedPath> failures;
   for (std::size_t i = 0; i < results.length("failure") && results.at("first_failures", {i}) >= 0;

@@ -16,6 +16,9 @@ inline std::uint64_t all_paths(const Results& results) {
 // Over all scenarios: "stopped" or "failed".
 std::uint64_t total_of(const Results& results, const std::string& array);
 
+// Whether the paths were meant to stop. A step that repeats returns a status for that reason too.
+bool counts_stops(const Results& results);
+
 std::vector<FailedPath> first_failures(const Results& results);
 
 // Why one of those failed; empty if that is not known.

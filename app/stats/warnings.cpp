@@ -76,7 +76,7 @@ Diagnostics find_diagnostics(const Results& results) {
   }
   const std::uint64_t unfinished =
       all_paths(results) - total_of(results, "stopped") - total_of(results, "failed");
-  if (results.plan.counts_running() && unfinished > 0) {
+  if (counts_stops(results) && unfinished > 0) {
     warnings.warn("paths_unfinished",
                   fmt::format("{} of {} ({:.3g}%) had not stopped by the last step; they count "
                               "with their outputs there",

@@ -50,6 +50,7 @@ std::vector<Fact> facts_of(Plan& plan) {
   std::vector<Fact> facts{{"first_step", &plan.grid.first_step},
                           {"can_stop", &plan.model.can_stop},
                           {"is_random", &plan.model.is_random, Fact::Role::record},
+                          {"repeats_steps", &plan.model.repeats_steps, Fact::Role::record},
                           {"initial_scenarios", &plan.inputs.initial_scenarios},
                           {"initial_digest", &plan.inputs.initial_digest},
                           {"shard", &plan.sampling.shard, Fact::Role::record},

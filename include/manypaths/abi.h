@@ -40,6 +40,12 @@ extern "C" {
 #define MP_STOPPED 1
 #define MP_FAILED 2
 
+/* A step may also return this, to be called again within its time step. Its draws on demand then go
+ * on from a position in the step's stream, which each call moves on by at least one pair of words.
+ * A path that asks for a call at the position MP_MAX_STEP_CALLS fails. */
+#define MP_AGAIN 3
+#define MP_MAX_STEP_CALLS 2000000
+
 /* What an entry returns. Anything but MP_OK comes with a message. */
 #define MP_OK 0
 #define MP_REFUSED 1 /* bad parameters */
@@ -228,6 +234,9 @@ typedef struct mp_records {
 #define MP_FEATURE_SHAPED_NOISE 32U
 /* With MP_EXTENSION_ADJOINT: the steps also fill the job's tape. */
 #define MP_FEATURE_TAPE 64U
+/* The step may return MP_AGAIN. Each running path then goes on from its own entry in steps_taken,
+ * whose high 32 bits hold its position within the next step. */
+#define MP_FEATURE_REPEATS 128U
 
 /* Where a job's paths come from. */
 #define MP_START_INIT 0     /* the model's init */
@@ -342,6 +351,11 @@ typedef void (*mp_draw_blocks)(const void* philox, uint32_t first_word,
 
 #define MP_TILE_WORKSPACE_BYTES 32768
 
+/* Replaces the paths in the lanes that are `done` with their step, and returns the lanes that then
+ * hold one. Both are sets of bits. It changes the tile's arrays, and `state` in place of its own.
+ */
+typedef uint32_t (*mp_exchange)(void* queue, void* state, uint32_t done);
+
 /* Paths gathered for the CPU's vector lanes. Every array ends in an axis of MP_TILE_LANES and is
  * aligned to 64 bytes. Lanes that are not MP_RUNNING are left as they are. */
 typedef struct mp_tile {
@@ -363,6 +377,13 @@ typedef struct mp_tile {
 
   /* Unless this is null, `step` sets it to whether the compiler has vectorised its loop. */
   uint64_t* is_vectorised;
+
+  /* Unless `positions` is null, the tile has one step, which is called once from those positions.
+   * The call moves them on, and may leave the status MP_AGAIN. With `exchange`, a vector loop calls
+   * the step and then that function, until no lane holds a path. */
+  int64_t* positions;
+  mp_exchange exchange;
+  void* queue;
 } mp_tile;
 
 #define MP_SIMD_SCALAR 0
@@ -390,6 +411,7 @@ typedef struct mp_cpu_code {
 #define MP_TRAIT_FUSED 4U      /* it has the arithmetic of --fused */
 #define MP_TRAIT_CPU_ONLY 16U  /* its author wants no GPU code */
 #define MP_TRAIT_PATH_ROWS 32U /* its CPU code takes jobs of many rows of constants */
+#define MP_TRAIT_REPEATS 64U   /* its step may return MP_AGAIN */
 #define MP_TRAIT_FUSED_SHIFT 8 /* the bits from here on hold the level of MP_FUSED */
 
 typedef struct mp_event_times {

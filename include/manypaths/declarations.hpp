@@ -11,16 +11,10 @@
 #include <manypaths/detail/shape.hpp>
 #include <manypaths/math/basic.hpp>
 #include <manypaths/notices.hpp>
+#include <manypaths/status.hpp>
 #include <manypaths/tables.hpp>
 
 namespace mp {
-
-// What a step that can end its path returns.
-// NOLINTNEXTLINE(performance-enum-size): a byte in the step would halve the width of its vectors.
-enum class Status : std::int32_t { running = MP_RUNNING, stopped = MP_STOPPED, failed = MP_FAILED };
-inline constexpr Status running = Status::running;
-inline constexpr Status stopped = Status::stopped;
-inline constexpr Status failed = Status::failed;
 
 // The random numbers that every step gets.
 struct Noise {
@@ -101,6 +95,16 @@ MP_FN void visit_lists([[maybe_unused]] const Holder& holder, [[maybe_unused]] c
 // Whether one of them is too long for registers, and so leaves its empty slots unset.
 template <class Holder>
 concept HasLongList = Holder::mp_has_long_list;
+
+// Whether a member or a State has an mp::Solver that has yet to reach the end of its time step.
+template <class Holder>
+MP_FN bool is_within_step([[maybe_unused]] const Holder& holder) {
+  if constexpr (requires { holder.mp_is_within_step(); }) {
+    return holder.mp_is_within_step();
+  } else {
+    return false;
+  }
+}
 }  // namespace detail
 
 // In prepare: unless the condition holds, refuses the parameters with this message.
@@ -230,11 +234,16 @@ struct MpAxes {
     MP_FN void mp_visit_lists([[maybe_unused]] const auto& mp_visit) const {                   \
       MP_FOR_EACH(MP_FIELD_LISTS, __VA_ARGS__)                                                 \
     }                                                                                          \
+    [[nodiscard]] MP_FN bool mp_is_within_step() const {                                       \
+      return MP_FOR_EACH(MP_FIELD_IS_WITHIN_STEP, __VA_ARGS__) false;                          \
+    }                                                                                          \
   }
 #define MP_FIELD_MEMBER(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_MEMBER, MP_NUMBERS_MEMBER)
 #define MP_FIELD_VISIT(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_VISIT, MP_NUMBERS_VISIT)
 #define MP_FIELD_LISTS(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_LISTS, MP_NO_LISTS)
 #define MP_FIELD_IS_LONG(field) MP_IF_PARENTHESISED(field, MP_CONTAINER_IS_LONG, MP_NO_LISTS)
+#define MP_FIELD_IS_WITHIN_STEP(field) \
+  MP_IF_PARENTHESISED(field, MP_CONTAINER_IS_WITHIN_STEP, MP_NO_LISTS)
 #define MP_PARAMETER_MEMBER(entry) MP_NUMBERS_MEMBER entry
 #define MP_PARAMETER_VISIT(entry) MP_NUMBERS_VISIT entry
 
@@ -258,6 +267,7 @@ struct MpAxes {
   __VA_ARGS__ name;
 #define MP_CONTAINER_LISTS(name, ...) mp::detail::visit_lists(name, mp_visit);
 #define MP_CONTAINER_IS_LONG(name, ...) mp::detail::HasLongList<__VA_ARGS__> ||
+#define MP_CONTAINER_IS_WITHIN_STEP(name, ...) mp::detail::is_within_step(name) |
 #define MP_NO_LISTS(field)
 #define MP_CONTAINER_VISIT(name, ...) visit(#name, static_cast<__VA_ARGS__*>(nullptr));
 

@@ -50,6 +50,8 @@ typedef struct mp_kernel_head {
   mp_call call;
   const double* normals; /* [step - first_step][slot][path], with MP_FEATURE_NORMAL_BUFFER */
   uint32_t* queue;       /* for each scenario, the next path to take; cleared by the caller */
+  uint32_t* paused;      /* with MP_FEATURE_REPEATS: counts the paths that were paused, */
+  uint32_t max_calls;    /* which happens after this many calls of a path's step */
   uint32_t spare_paths;  /* that a warp takes from the queue beyond those that it needs */
   uint32_t table_copies_log2;
   uint32_t first_set_piece; /* where a calendar's sets of constants lie in shared memory */

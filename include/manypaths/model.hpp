@@ -8,9 +8,7 @@
 #if defined(MP_DERIVATIVES) && !defined(__CUDACC__)
 #include <manypaths/detail/autodiff/watched_functions.hpp>
 #endif
-#ifdef MP_DERIVATIVES
 #include <manypaths/detail/autodiff/dual_functions.hpp>
-#endif
 #ifdef MP_ADJOINT_WIDTH
 #include <manypaths/detail/autodiff/jet_functions.hpp>
 #endif
@@ -24,6 +22,7 @@
 #include <manypaths/densities.hpp>
 #include <manypaths/math.hpp>
 #include <manypaths/samplers.hpp>
+#include <manypaths/solvers.hpp>
 
 // A model's file is compiled twice: by g++ for its description and CPU code, and by nvcc for the
 // kernels that a run needs. Each compiler sees its own MP_EXPORT(ModelTemplate, "name",

@@ -86,6 +86,11 @@ def assert_within_errors(found, truth, error, bias=0):
     )
 
 
+def per_path(result, output):
+    """In the first scenario."""
+    return result["final"][0, result.outputs.index(output)]
+
+
 def codes(result):
     return {entry.code for entry in result.diagnostics}
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/clock.hpp"
 #include "core/errors.hpp"
 #include "core/limits.hpp"
 #include "core/numbers.hpp"
@@ -44,15 +45,28 @@ class CpuWorker : public Worker {
     const std::uint64_t share = paths_per_share(job.scenarios * job.paths);
     const std::uint64_t row_shares = divide_up(row_paths, share);
     const std::uint64_t shares = job.paths / row_paths * row_shares;
+    constexpr double pause_seconds = 0.3;
+    const std::function<bool()> is_late = [watch = Stopwatch()] {
+      return watch.seconds() > pause_seconds;
+    };
+    std::atomic<bool> is_paused = false;
     pool_.share_out(
         walkers_.size(), job.scenarios * shares, [&](std::size_t thread, std::uint64_t i) {
           const std::uint64_t in_row = i % row_shares * share;
           const std::uint64_t first = i % shares / row_shares * row_paths + in_row;
-          walkers_[thread].run(part_of(program_, scores_.for_thread(job, thread), i / shares, first,
-                                       std::min(share, row_paths - in_row)),
-                               control);
+          const mp_job part = part_of(program_, scores_.for_thread(job, thread), i / shares, first,
+                                      std::min(share, row_paths - in_row));
+          if (!walkers_[thread].run(part, control, is_late)) {
+            is_paused = true;
+          }
         });
     scores_.add_to(job, pool_);
+    if (is_paused) {
+      return {};
+    }
+    if (program_.plugin.repeats_steps()) {
+      control.settled_steps += (job.end_step - job.first_step) * job.paths * job.scenarios;
+    }
     if (std::ranges::any_of(walkers_, &TileWalker::has_found_no_vectors)) {
       found_no_vectors_ = true;
     }

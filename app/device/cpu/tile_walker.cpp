@@ -7,6 +7,7 @@
 
 #include "core/clock.hpp"
 #include "core/wide_vectors.hpp"
+#include "device/states.hpp"
 
 namespace manypaths {
 namespace {
@@ -26,11 +27,15 @@ TileWalker::TileWalker(const PathProgram& program, const Plugin& plugin, int sim
       regathers_often_(program.noise.generator != Generator::sobol),
       is_vectorised_(code_.is_scalar != 0 ? std::optional(false) : std::nullopt),
       noise_(program, simd),
+      queue_(plugin.repeats_steps() ? std::make_unique<LaneQueue>(program, plugin, simd) : nullptr),
       state_(state_rows_ * MP_TILE_LANES * sizeof(double)) {}
 
 // A tile goes through the whole job, unless paths can stop and their states are small enough to be
 // worth gathering again.
-void TileWalker::run(const mp_job& job, Control& control) {
+bool TileWalker::run(const mp_job& job, Control& control, const std::function<bool()>& is_late) {
+  if (queue_) {
+    return run_queued(job, [&] { return control.cancelled || (is_late && is_late()); });
+  }
   constexpr std::size_t small_state = 96;
   const bool regathers =
       plugin_.can_stop() &&
@@ -50,6 +55,48 @@ void TileWalker::run(const mp_job& job, Control& control) {
     step = end;
   }
   finish(job);
+  return true;
+}
+
+bool TileWalker::run_queued(const mp_job& job, const std::function<bool()>& should_pause) {
+  start(job);
+  const bool has_work = std::ranges::any_of(running_, [&](std::uint32_t path) {
+    return whole_steps(job.steps_taken[path]) < job.end_step;
+  });
+  if (!has_work && job.start == MP_START_CONTINUE && job.first_step < job.end_step) {
+    return true;  // it had finished before a pause
+  }
+  if (has_work &&
+      (should_pause() ||
+       !advance_queued(job, {job.first_step, job.end_step - job.first_step}, should_pause))) {
+    return false;
+  }
+  finish(job);
+  return true;
+}
+
+// After a pause, some paths are ahead of the others.
+bool TileWalker::advance_queued(const mp_job& job, Range steps,
+                                const std::function<bool()>& should_pause) {
+  for (std::uint64_t step = steps.first; step < steps.end() && !running_.empty(); ++step) {
+    due_.clear();
+    std::ranges::copy_if(running_, std::back_inserter(due_), [&](std::uint32_t path) {
+      return whole_steps(job.steps_taken[path]) <= step;
+    });
+    if (!queue_->take_step(job, due_, step, should_pause)) {
+      return false;
+    }
+    drop_ended(job);
+    if (const auto kept = std::ranges::lower_bound(recording_.steps, step + 1);
+        kept != recording_.steps.end() && *kept == step + 1) {
+      double* rows =
+          recording_.states + (kept - recording_.steps.begin()) * recording_.rows * job.stride;
+      for (std::size_t row = 0; row < recording_.rows; ++row) {
+        std::copy_n(job.state + row * job.stride, job.paths, rows + row * job.stride);
+      }
+    }
+  }
+  return true;
 }
 
 void TileWalker::record(const mp_job& job, const Recording& recording, Control& control) {
@@ -77,6 +124,10 @@ void TileWalker::drop_ended(const mp_job& job) {
 }
 
 void TileWalker::advance(const mp_job& job, Range steps, const Control* control) {
+  if (queue_) {
+    advance_queued(job, steps, [] { return false; });
+    return;
+  }
   for (std::span<const std::uint32_t> rest = running_; !rest.empty();) {
     const std::size_t lanes = std::min<std::size_t>(MP_TILE_LANES, rest.size());
     step_tile(job, rest.first(lanes), steps, control);
@@ -215,7 +266,10 @@ void TileWalker::walk(const mp_job& job, std::span<const std::uint32_t> members,
                .demand = nullptr,
                .draw_blocks = nullptr,
                .workspace = workspace_.data(),
-               .is_vectorised = is_first_try ? &found_vectors : nullptr};
+               .is_vectorised = is_first_try ? &found_vectors : nullptr,
+               .positions = nullptr,
+               .exchange = nullptr,
+               .queue = nullptr};
   while (tile.first_step < steps.end() && running_lanes() > 0 &&
          (control == nullptr || !control->cancelled)) {
     const std::uint64_t end = std::min(next_check(tile.first_step), steps.end());

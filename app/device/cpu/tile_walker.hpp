@@ -3,6 +3,8 @@
 #include <manypaths/abi.h>
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,6 +13,7 @@
 #include "device/cpu/aligned.hpp"
 #include "device/cpu/gather_interval.hpp"
 #include "device/cpu/held_rows.hpp"
+#include "device/cpu/lane_queue.hpp"
 #include "device/cpu/layout_trial.hpp"
 #include "device/cpu/tile_noise.hpp"
 
@@ -22,8 +25,9 @@ class TileWalker {
  public:
   TileWalker(const PathProgram& program, const Plugin& plugin, int simd);
 
-  // Takes a job from start to finish.
-  void run(const mp_job& job, Control& control);
+  // Takes a job from start to finish. False if it was paused, which `is_late` may ask of steps that
+  // repeat.
+  bool run(const mp_job& job, Control& control, const std::function<bool()>& is_late = {});
 
   void record(const mp_job& job, const Recording& recording, Control& control);
   void call(const mp_job& job, const mp_call& call) const { code_.call(&job, &call); }
@@ -34,10 +38,16 @@ class TileWalker {
   void finish(const mp_job& job) const { code_.finish(&job); }
 
   // Whether it has found that the plugin has no vector loop for its jobs.
-  [[nodiscard]] bool has_found_no_vectors() const { return is_vectorised_ == false; }
+  [[nodiscard]] bool has_found_no_vectors() const {
+    return queue_ ? queue_->has_found_no_vectors() : is_vectorised_ == false;
+  }
 
  private:
   void drop_ended(const mp_job& job);
+
+  // These two are for steps that repeat, and return false at a pause.
+  bool run_queued(const mp_job& job, const std::function<bool()>& should_pause);
+  bool advance_queued(const mp_job& job, Range steps, const std::function<bool()>& should_pause);
 
   // Gives up early if `control` says so.
   void step_tile(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
@@ -71,6 +81,8 @@ class TileWalker {
   LayoutTrial trial_;
   TileNoise noise_;
   std::vector<std::uint32_t> running_;
+  std::unique_ptr<LaneQueue> queue_;  // if steps repeat
+  std::vector<std::uint32_t> due_;    // for the queue's step
   AlignedArray<std::byte> state_;
   AlignedArray<std::byte> workspace_{MP_TILE_WORKSPACE_BYTES};
   AlignedArray<std::uint64_t> path_{MP_TILE_LANES};

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/clock.hpp"
+#include "device/cuda/call_budget.hpp"
 #include "device/cuda/kernels.hpp"
 #include "device/cuda/launcher.hpp"
 #include "device/cuda/pool.hpp"
@@ -104,8 +106,8 @@ class CudaWorker : public Worker {
                                       stream_->get()),
                  "draw cuRAND's normals");
     }
-    if (running > 0) {
-      launch(job, running);
+    if (running > 0 && !launch(job, running)) {
+      return {};
     }
     if (inner_times(job) > 0) {
       check_cuda(queue_ended_paths(job, inner_times(job), program_.output_rows(),
@@ -151,7 +153,9 @@ class CudaWorker : public Worker {
       const std::uint64_t max_steps = std::max<std::uint64_t>(64, (1 << 28) / job.paths);
       while (part.first_step < recording.steps[i] && !control.cancelled) {
         part.end_step = std::min(recording.steps[i], part.first_step + max_steps);
-        launch(part, job.paths);
+        while (!launch(part, job.paths) && !control.cancelled) {
+          part.start = MP_START_CONTINUE;
+        }
         if (part.end_step / max_steps != part.first_step / max_steps) {
           stream_->wait();
         }
@@ -192,14 +196,30 @@ class CudaWorker : public Worker {
         counts.path_steps / std::max<std::uint64_t>(1, counts.stopped + counts.failed);
     const auto steps = static_cast<std::uint64_t>(2 * std::sqrt(static_cast<double>(life)));
     refill_steps_ = std::bit_floor(std::clamp<std::uint64_t>(steps, 1, MP_FINITE_CHECK_STEPS));
-    spare_paths_ = life < 64 ? 96 : 0;
+    spare_paths_ = life < 64 && !program_.plugin.repeats_steps() ? 96 : 0;
   }
 
-  void launch(mp_job job, std::uint64_t running) {
+  // False if it has paused some paths.
+  bool launch(mp_job job, std::uint64_t running) {
     job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
     // There are enough threads to pass quickly over the paths that have ended.
-    launcher_.queue_steps(job, {std::max(running, job.paths / 256), queue_.get(), normals_.get(),
-                                refill_steps_, spare_paths_});
+    StepLaunch steps{std::max(running, job.paths / 256), queue_.get(), normals_.get(),
+                     refill_steps_, spare_paths_};
+    if (!program_.plugin.repeats_steps()) {
+      launcher_.queue_steps(job, steps);
+      return true;
+    }
+    const Stopwatch watch;
+    const bool goes_on = job.start == MP_START_CONTINUE && paused_paths_ > 0;
+    steps.max_calls = call_budget_.for_each_of(goes_on ? paused_paths_ : running);
+    steps.paused = paused_.reserve(1);
+    clear(steps.paused, sizeof *steps.paused);
+    launcher_.queue_steps(job, steps);
+    paused_paths_ = paused_.download(1, *stream_)[0];
+    if (paused_paths_ > 0) {
+      call_budget_.record(watch.seconds());
+    }
+    return paused_paths_ == 0;
   }
 
   const PathProgram& program_;
@@ -212,6 +232,9 @@ class CudaWorker : public Worker {
   std::optional<Bridge> bridge_;
   std::uint32_t refill_steps_ = 8;
   std::uint32_t spare_paths_ = 0;
+  CallBudget call_budget_;
+  std::uint32_t paused_paths_ = 0;  // by the last launch
+  Scratch<std::uint32_t> paused_{pool_};
   Scratch<std::uint32_t> directions_{pool_};
   Scratch<double> weights_{pool_};
   Scratch<PathCounts> path_counts_{pool_};

@@ -89,6 +89,8 @@ void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch
   mp_kernel_head& head = begin_argument(job);
   head.normals = launch.normals;
   head.queue = launch.queue;
+  head.paused = launch.paused;
+  head.max_calls = launch.max_calls;
   head.refill_mask = launch.refill_steps - 1;
   if ((job.features & MP_FEATURE_CONSTANT_BANK) != 0) {
     const ArgumentParts parts(program_);

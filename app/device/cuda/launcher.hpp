@@ -8,11 +8,13 @@ namespace manypaths {
 
 // What a launch of steps needs beside its job.
 struct StepLaunch {
-  std::uint64_t running_paths;  // how many of a scenario's paths still run, or an upper bound
-  std::uint32_t* queue;         // a word of device memory for each scenario
-  const double* normals;        // with MP_FEATURE_NORMAL_BUFFER, or a bridge's offsets
-  std::uint32_t refill_steps;   // between two visits to the queue: a power of two up to 64
-  std::uint32_t spare_paths;    // that a warp may take from it in advance
+  std::uint64_t running_paths;      // how many of a scenario's paths still run, or an upper bound
+  std::uint32_t* queue;             // a word of device memory for each scenario
+  const double* normals;            // with MP_FEATURE_NORMAL_BUFFER, or a bridge's offsets
+  std::uint32_t refill_steps;       // between two visits to the queue: a power of two up to 64
+  std::uint32_t spare_paths;        // that a warp may take from it in advance
+  std::uint32_t* paused = nullptr;  // these two are those of mp_kernel_head
+  std::uint32_t max_calls = 0;
 };
 
 class KernelLauncher {

@@ -88,18 +88,12 @@ Outcome SteeredPath::follow(const PlacedInputs& inputs, std::span<const Constant
   std::array<std::int64_t, MP_TILE_LANES> status{};
   std::array<std::int64_t, MP_TILE_LANES> last_steps{};
   status.fill(MP_FAILED);
-  mp_tile tile{0,
-               0,
-               paths.data(),
-               normals_.data(),
-               normals_.data(),
-               outcome.state.data(),
-               status.data(),
-               last_steps.data(),
-               nullptr,
-               nullptr,
-               nullptr,
-               nullptr};
+  mp_tile tile{};
+  tile.path = paths.data();
+  tile.normals = tile.uniforms = normals_.data();
+  tile.state = outcome.state.data();
+  tile.status = status.data();
+  tile.steps_taken = last_steps.data();
   for (const std::uint64_t stop : stops_) {
     status[0] = status_;
     for (; tile.first_step < stop; tile.first_step += tile.steps) {

@@ -201,6 +201,7 @@ def draw_sweep(axes: Axes, result: Source, output: int) -> None:
         mean, error = file["final_mean"][:, output], 1.96 * file["final_std_error"][:, output]
         ended, meaning = file["stopped"][:] + file["failed"][:], f"mean {result.outputs[output]}"
         unfinished = (1 - ended / result.attrs["paths"]) * result.attrs["can_stop"]
+        unfinished *= not result.attrs.get("repeats_steps") or file["stopped"][:].any()
     for (label, members), colour in zip(groups.items(), colours(len(groups)), strict=True):
         x = swept[along][members]
         axes.errorbar(

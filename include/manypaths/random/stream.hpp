@@ -67,6 +67,22 @@ class Stream {
     }
   }
 
+  MP_FN void seek(std::uint32_t position) {
+    pairs_drawn_ = position;
+    recover_block();
+  }
+
+  // All that a stream of the same step needs to go on from where this one is.
+  struct Mark {
+    std::uint32_t position;
+    std::uint64_t spare;
+  };
+  [[nodiscard]] MP_FN Mark mark() const { return {pairs_drawn_, spare_}; }
+  MP_FN void go_to(const Mark& mark) {
+    pairs_drawn_ = mark.position;
+    spare_ = is_fast_ ? spare_ : mark.spare;
+  }
+
   // Goes on from where a copy of this stream has got to.
   template <Generators Served>
   MP_FN void catch_up(const Stream& copy) {
@@ -133,6 +149,7 @@ class Source {
     return stream_.bits<Served>();
   }
   MP_FN void fail(const char* /*reason*/ = nullptr) { stream_.fail(); }
+  [[nodiscard]] MP_FN std::uint32_t position() const { return stream_.position(); }
   [[nodiscard]] MP_FN bool exhausted() const { return stream_.exhausted(); }
   [[nodiscard]] MP_FN bool failed() const { return stream_.failed(); }
 

@@ -18,6 +18,11 @@ struct Dual {
   Dual() = default;
   // NOLINTNEXTLINE(google-explicit-constructor): a constant is a Real
   MP_FN constexpr Dual(double constant) : value(constant), slope(0) {}
+  // A stiff solver takes its Jacobian on Duals, whatever the model's parameters are.
+  template <class Real>
+    requires(detail::IsFused<Real> || detail::is_single<Real>)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  MP_FN constexpr Dual(Real constant) : Dual(static_cast<double>(constant)) {}
   MP_FN constexpr Dual(double number, double derivative) : value(number), slope(derivative) {}
 
   template <std::integral Whole>

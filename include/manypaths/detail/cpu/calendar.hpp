@@ -41,13 +41,16 @@ inline mp_job in_segment(mp_job job, std::uint32_t segment, const CpuSizes& size
 // A path is observed in the segment of its last step. Neighbours that share one go together.
 [[gnu::noinline]] inline void finish_by_segment(const mp_job& job, const CpuSizes& sizes,
                                                 void (*finish)(const mp_job&)) {
+  const auto steps = [&](std::uint64_t i) {
+    return static_cast<std::uint32_t>(job.steps_taken[i]);
+  };
   for (std::uint64_t first = 0, end = 0; first < job.paths; first = end) {
-    mp_job part = in_segment(job, segment_after(job.calendar, job.steps_taken[first]), sizes);
+    mp_job part = in_segment(job, segment_after(job.calendar, steps(first)), sizes);
     const mp_segment& segment = *part.calendar.segments;
     do {
       ++end;
-    } while (end < job.paths && job.steps_taken[end] <= segment.end_step &&
-             (job.steps_taken[end] > segment.first_step || segment.first_step == 0));
+    } while (end < job.paths && steps(end) <= segment.end_step &&
+             (steps(end) > segment.first_step || segment.first_step == 0));
     part.first_path += first;
     part.paths = end - first;
     part.state += first;

@@ -55,6 +55,7 @@ struct PathOpening {
   DrawCache* cache;
   std::uint32_t pairs;  // in the cache
   int lane;
+  std::uint32_t position;  // in the stream; unless it is 0, there is no cache
 };
 
 // A DrawContext that reads the cache for as long as that lasts, and then its own stream.
@@ -67,6 +68,9 @@ class CachedDraws : public Base {
                if (opening.demand != nullptr) {
                  stream.open_fast(static_cast<std::uint32_t>(opening.demand[0]),
                                   opening.demand[lanes]);
+               }
+               if (!MP_USUAL(opening.position == 0)) {
+                 stream.seek(opening.position);
                }
              }),
         cache_(opening.cache),

@@ -45,7 +45,7 @@ struct Requests {
   std::int64_t pairs_put_back[lanes];  // 1 if its request is to begin with the last of those
 
   std::int64_t pairs_supplied[lanes];
-  std::int64_t pairs_served[lanes];  // that samplers have taken from the stream
+  std::int64_t pairs_served[lanes];  // that samplers, or earlier calls, have taken from the stream
   PlacedPoints placed[MP_MAX_AXES];
   LaneStreams streams;
   const mp_grid* grids;

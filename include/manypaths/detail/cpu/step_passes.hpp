@@ -26,6 +26,13 @@ class StepPasses {
     }
   }
 
+  // After the tile's paths have changed.
+  void reopen([[maybe_unused]] const mp_job& job) {
+    if constexpr (Draws) {
+      requests_.streams.open(job, tile_, philox_);
+    }
+  }
+
   // Calls pass(is_dry_run) until each running lane has taken the tile's step `i`, and returns the
   // lanes that have to take it alone. That is all of them if the pass says that it has no vectors:
   // the step may then hold a loop, which a likely value in place of a true one might never end.
@@ -53,6 +60,9 @@ class StepPasses {
       all.answered[lane] = all.pairs_served[lane] = 0;
       all.pairs_supplied[lane] = pairs;
     });
+    if (Draws && tile_.positions != nullptr) {
+      std::memcpy(all.pairs_served, tile_.positions, sizeof all.pairs_served);
+    }
     if (Draws && pairs > 0) {
       all.streams.read(lanes, all.pairs_served, static_cast<int>(pairs), all.pairs);
     }
@@ -97,7 +107,7 @@ class StepPasses {
       return waiting;
     }
     if (Draws && all.round == 0) {
-      in_all_lanes([&](int lane) { all.pairs_served[lane] = -all.pairs_put_back[lane]; });
+      in_all_lanes([&](int lane) { all.pairs_served[lane] -= all.pairs_put_back[lane]; });
     }
     LaneSet unanswered = 0;
     while (waiting != 0) {

@@ -37,18 +37,28 @@ class VectorTile {
         return nullptr;
       }
     }();
-    for (std::uint64_t i = 0; i < tile_.steps; ++i) {
+    for (std::uint64_t i = 0; i < tile_.steps;) {
       const auto pass = [&](bool is_dry_run) {
         return loop_.run(inputs, tile_, workspace_of(tile_).requests, i, before(), after(),
                          is_dry_run);
       };
+      LaneSet alone = 0;
       if constexpr (has_passes) {
-        const LaneSet alone = passes.take(i, running_, pass);
+        alone = passes.take(i, running_, pass);
         score(inputs, running_ & ~alone);
         step_alone(alone, i);
         now_ = 1 - now_;
       } else {
         pass(false);
+      }
+      if (can_stop<Model> && tile_.positions != nullptr) {
+        move_positions(running_ & ~alone);
+        if (tile_.exchange != nullptr) {
+          if (!exchange_paths(passes)) {
+            return;
+          }
+          continue;
+        }
       }
       Outcome any = 0;
       MP_UNROLL
@@ -62,6 +72,7 @@ class VectorTile {
       if (has_passes && any == MP_RUNNING) {
         replace(~running_);
       }
+      ++i;
     }
     hand_back(running_);
   }
@@ -119,6 +130,39 @@ class VectorTile {
         after()[number * lanes + lane] = states[lane][number];
       }
     });
+  }
+
+  void move_positions(LaneSet set) {
+    const Requests& all = workspace_of(tile_).requests;
+    std::int64_t* positions = tile_.positions;
+    in_all_lanes([&](int lane) {
+      const std::int64_t start = positions[lane];
+      const std::int64_t end =
+          Traits<Model>::on_demand ? all.pairs_served[lane] + all.pairs_drawn[lane] : 0;
+      const std::int64_t next = has_lane(set, lane) ? next_position(start, end) : start;
+      positions[lane] = next;
+      loop_.outcomes[lane] = within_call_limit(loop_.outcomes[lane], next);
+    });
+  }
+
+  // Swaps the paths that are done with their step for others. False if no path is left.
+  bool exchange_paths([[maybe_unused]] auto& passes) {
+    std::int64_t* status = tile_.status;
+    in_all_lanes([&](int lane) { status[lane] = loop_.outcomes[lane]; });
+    const LaneSet done = running_ & lanes_where([&](int lane) { return status[lane] != MP_AGAIN; });
+    running_ = tile_.exchange(tile_.queue, before(), done);
+    if (running_ == 0) {
+      return false;
+    }
+    if (done != 0) {
+      std::memcpy(loop_.paths, tile_.path, sizeof loop_.paths);
+      loop_.constants.load(job_, done & running_, tile_.path);
+      if constexpr (has_passes) {
+        passes.reopen(job_);
+      }
+    }
+    replace(~running_);
+    return true;
   }
 
   // False if no path is left.

@@ -2,8 +2,9 @@
 // blockIdx.y.
 #pragma once
 
+#include <manypaths/detail/cuda/group_walker.cuh>
 #include <manypaths/detail/cuda/path_queue.cuh>
-#include <manypaths/detail/cuda/walker.cuh>
+#include <manypaths/detail/cuda/repeat_walker.cuh>
 
 namespace mp::detail {
 
@@ -72,7 +73,9 @@ MP_DEVICE void walk(const typename Layout::Arguments& arguments, const double* t
     state = reinterpret_cast<State*>(table_memory + table_bytes +
                                      threadIdx.x * Layout::shared_state_bytes);
   }
-  Walker<Model, Layout> walker(arguments, tables, constants, table, tallies, *state);
+  using Walk =
+      std::conditional_t<Layout::repeats, RepeatWalker<Model, Layout>, GroupWalker<Model, Layout>>;
+  Walk walker(arguments, tables, constants, table, tallies, *state);
   if constexpr (can_stop<Model>) {
     walk_queued_paths(walker, arguments);
   } else {

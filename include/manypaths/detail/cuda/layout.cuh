@@ -74,6 +74,7 @@ struct KernelLayout {
   static constexpr bool path_rows = (Features & MP_FEATURE_PATH_ROWS) != 0;
   static constexpr bool calendar = (Features & MP_FEATURE_CALENDAR) != 0;
   static constexpr bool tapes = (Features & MP_FEATURE_TAPE) != 0;
+  static constexpr bool repeats = (Features & MP_FEATURE_REPEATS) != 0;
   static constexpr bool shaped = path_rows || (Features & MP_FEATURE_SHAPED_NOISE) != 0;
   // A model without declared noise has no shaped kernel, and mirrors its draws on demand in any.
   static constexpr bool may_mirror = shaped || normals + uniforms == 0;

@@ -26,9 +26,8 @@ class PathNoise {
         table_(table) {}
 
   // Readies the fast generator for the steps from this one to the next multiple of 64.
-  MP_DEVICE void seek(std::uint64_t path, std::uint32_t step) {
-    if (step % steps_per_seed == 0 || step == static_cast<std::uint32_t>(job_.first_step) ||
-        level() > 0) {
+  MP_DEVICE void seek(std::uint64_t path, std::uint32_t step, bool is_first) {
+    if (step % steps_per_seed == 0 || is_first || level() > 0) {
       const auto seed = [&](std::uint64_t of, Purpose purpose, std::uint32_t at) {
         return philox_(fast_seed_counter(of, purpose, at));
       };
@@ -85,7 +84,13 @@ class PathNoise {
   }
 
   // Once for each step, under the fast generator.
-  MP_DEVICE void open(Stream& stream) { stream.open_fast(demand_words_.next(), demand_key_); }
+  MP_DEVICE void open(Stream& stream) { open_with(next_demand_word(), stream); }
+
+  // The same in two parts, for a step that is called several times.
+  MP_DEVICE std::uint32_t next_demand_word() { return demand_words_.next(); }
+  MP_DEVICE void open_with(std::uint32_t word, Stream& stream) const {
+    stream.open_fast(word, demand_key_);
+  }
 
   // Undoes `open` for the last few steps, which are to be taken again.
   MP_DEVICE void take_back_demand(std::uint32_t steps) {

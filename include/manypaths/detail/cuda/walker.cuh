@@ -1,4 +1,5 @@
-// One thread carries one path, in registers, with the model's step inlined.
+// One thread carries one path, in registers, with the model's step inlined. This is what all ways
+// of stepping share; group_walker.cuh and repeat_walker.cuh have the loops.
 #pragma once
 
 #include <manypaths/detail/cuda/block_tallies.cuh>
@@ -6,7 +7,6 @@
 #include <manypaths/detail/cuda/fields.cuh>
 #include <manypaths/detail/cuda/lookup.cuh>
 #include <manypaths/detail/cuda/path_noise.cuh>
-#include <manypaths/detail/cuda/speculation.cuh>
 
 namespace mp::detail {
 
@@ -69,7 +69,9 @@ class Walker {
       return true;
     }
     status_ = job_.status[index()];
-    if (status_ != MP_RUNNING) {
+    if (Layout::repeats && status_ == MP_RUNNING) {
+      step_ = job_.steps_taken[index()];
+    } else if (status_ != MP_RUNNING) {
       if (job_.start == MP_START_CONTINUE) {
         status_ = no_path;
         return false;
@@ -87,34 +89,6 @@ class Walker {
     return status_ == MP_RUNNING && step_ < static_cast<std::uint32_t>(job_.end_step);
   }
 
-  // Steps as far as the next test of the state, observation or visit to the queue.
-  MP_DEVICE void advance() {
-    const std::uint32_t next_check =
-        (step_ |
-         (can_stop<Model> ? arguments_.refill_mask | (group - 1) : MP_FINITE_CHECK_STEPS - 1)) +
-        1;
-    const auto every = static_cast<std::uint32_t>(job_.observe_every);
-    std::uint32_t end = ::min(next_check, static_cast<std::uint32_t>(job_.end_step));
-    if (every != 0) {
-      end = step_ + ::min(end - step_, every - step_ % every);
-    }
-    if constexpr (steps_by_segment) {
-      MP_KEEP_LOOP
-      while (status_ == MP_RUNNING && step_ < end) {
-        leave_ended_segment();
-        step_to(::min(end, segment_.end_step));
-      }
-    } else {
-      step_to(end);
-    }
-    if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
-      status_ = MP_FAILED;
-    }
-    if (every != 0 && step_ % every == 0 && has_steps_left()) {
-      observe(step_ / every - static_cast<std::uint32_t>(job_.first_step) / every - 1);
-    }
-  }
-
   MP_DEVICE void put_back() {
     status_ = Path<Model>::finish(state_, *constants_, place(step_), job_, index(), status_);
     if (job_.state != nullptr) {
@@ -126,18 +100,11 @@ class Walker {
     status_ = no_path;
   }
 
- private:
+ protected:
   static constexpr int no_path = -1;  // in place of a status
-  static constexpr int group = Layout::group;
-
-  // The loop of steps is leanest within one segment. But steps that share their draws would make
-  // them again for each short segment, so those test for its end at every step.
-  static constexpr bool steps_by_segment = Layout::calendar && group == 1;
 
   using Scalar = typename Layout::Scalar;
   using Lookup = StepLookup<QuickLookup<Scalar, Layout::needs_gpu_index>>;
-  template <int Steps>
-  using Draws = GroupDraws<Layout, Steps>;
   using Input = typename Traits<Model>::template StepInput<
       Lookup, Layout::fast ? Generators::fast : Generators::philox, Scalar, 1>;
 
@@ -204,178 +171,34 @@ class Walker {
     }
   }
 
-  // Takes the steps up to `end`, in groups. One of Philox's groups starts at a multiple of its
-  // size. The fast generator gives its words only in order, so its groups may start anywhere.
-  MP_DEVICE void step_to(std::uint32_t end) {
-    if constexpr (Layout::fast) {
-      noise_.seek(path_, step_);
-      if (group > 1 && noise_.level() == 0) {
-        if constexpr (Layout::speculates) {
-          speculate_while_fits(end);
-        } else {
-          step_while_fits<group>(end);
-        }
-      }
-      step_while_fits<1>(end);
-    } else {
-      if (Layout::speculates && step_ % group == 0) {
-        speculate_while_fits(end);
-      }
-#pragma unroll 1
-      while (status_ == MP_RUNNING && step_ < end) {
-        step_group(end);
-      }
+  // After a step that may be the one for a test of the state, or for an observation.
+  MP_DEVICE void check_and_observe() {
+    const auto every = static_cast<std::uint32_t>(job_.observe_every);
+    if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
+      status_ = MP_FAILED;
+    }
+    if (every != 0 && step_ % every == 0 && has_steps_left()) {
+      observe(step_ / every - static_cast<std::uint32_t>(job_.first_step) / every - 1);
     }
   }
 
-  MP_DEVICE bool fits(std::uint32_t steps, std::uint32_t end) const {
-    return status_ == MP_RUNNING && step_ + steps <= end;
-  }
-
-  // Takes those steps of the group around step_ that lie in [step_, end).
-  MP_DEVICE void step_group(std::uint32_t end) {
-    const std::uint32_t first = step_ / group * group;
-    Draws<group> draws;
-    noise_.template draw<group>(path_, index(), first, {step_, end}, draws);
-    constexpr bool unrolls = Layout::unrolls_group && !Layout::speculates;
-    if (group == 1 || (unrolls && step_ == first && first + group <= end)) {
-      take_unrolled(draws, NotSpeculating{});
-    } else if constexpr (group > 1) {
-      take_in_loop(draws, first, ::min(first + group, end));
-    }
-  }
-
-  template <int Steps>
-  MP_DEVICE void step_while_fits(std::uint32_t end) {
-#pragma unroll 1
-    while (fits(Steps, end)) {
-      Draws<Steps> draws;
-      noise_.template draw<Steps>(path_, index(), step_, {}, draws);
-      take_unrolled(draws, NotSpeculating{});
-    }
-  }
-
-  // The inner loop has no sampler in it, and so keeps its numbers in registers. The threads leave
-  // it together, and one that speculated wrongly takes its last group again. After several such
-  // misses, they give up for the rest of these steps.
-  MP_DEVICE void speculate_while_fits([[maybe_unused]] std::uint32_t end) {
-    if constexpr (Layout::speculates) {
-      if (!fits(group, end) || !counts_are_rare()) {
-        return;
-      }
-      constexpr int max_misses = 6;
-#pragma unroll 1
-      for (int misses = 0; misses < max_misses && fits(group, end);) {
-        Speculation speculation;
-        State before;
-        std::uint32_t first = 0;
-        Draws<group> draws;
-#pragma unroll 1
-        do {
-          speculation = {};
-          before = state_;
-          first = step_;
-          noise_.template draw<group>(path_, index(), step_, {step_, end}, draws);
-          take_unrolled(draws, Speculating{speculation});
-        } while (holds_in_warp(speculation.holds & fits(group, end)));
-        misses += holds_in_warp(speculation.holds) ? 0 : 1;
-        if (!speculation.holds) {
-          take_back(before, first);
-          take_in_loop(draws, first, first + group);
-        }
-      }
-    }
-  }
-
-  // Tries one step on made-up draws. Where a mean is the same at every step, the answer also lets
-  // the compiler drop its test from the steps that follow.
-  MP_DEVICE bool counts_are_rare() {
-    Scalar draws[Layout::normals + Layout::uniforms];
-    MP_UNROLL
-    for (Scalar& draw : draws) {
-      draw = 0.5;
-    }
-    const State before = state_;
-    Speculation speculation;
-    step(draws, draws, static_cast<int>(step_), Speculating{speculation});
-    take_back(before, step_ - 1);
-    return speculation.all_rare;
-  }
-
-  // Returns to an earlier step, but for its declared noise.
-  MP_DEVICE void take_back(const State& state, std::uint32_t step) {
-    noise_.take_back_demand(step_ - step);
-    state_ = state;
-    step_ = step;
-    status_ = MP_RUNNING;
-  }
-
-  template <int Steps, class AsContext>
-  MP_DEVICE void take_unrolled(const Draws<Steps>& draws, const AsContext& as_context) {
-    const auto first = static_cast<int>(step_);  // signed, so that nvcc can fold i into addresses
-    MP_UNROLL
-    for (int i = 0; i < Steps; ++i) {
-      if (i == 0 || status_ == MP_RUNNING) {
-        step(draws.normals + i * Layout::normals, draws.uniforms + i * Layout::uniforms, first + i,
-             as_context);
-      }
-    }
-  }
-
-  // Takes the steps up to `end`, with draws that begin at step `first`.
-  MP_DEVICE void take_in_loop(Draws<group>& draws, std::uint32_t first, std::uint32_t end) {
-#pragma unroll 1
-    for (std::uint32_t at = first; at < end; ++at) {
-      if (at == step_ && status_ == MP_RUNNING) {
-        step(draws.normals, draws.uniforms, static_cast<int>(at), NotSpeculating{});
-      }
-      drop_one_step<Layout::normals>(draws.normals);
-      drop_one_step<Layout::uniforms>(draws.uniforms);
-    }
-  }
-
-  template <int Count>
-  MP_DEVICE static void drop_one_step(Scalar* draws) {
-    MP_UNROLL
-    for (int i = Count; i < group * Count; ++i) {
-      draws[i - Count] = draws[i];
-    }
-  }
-
-  template <class AsContext>
-  MP_DEVICE void step(const Scalar* normals, const Scalar* uniforms, int number,
-                      const AsContext& as_context) {
+  // The context of the step step_, which is also `number`. `open` readies its stream.
+  MP_DEVICE Input input_of(const Scalar* normals, const Scalar* uniforms, int number,
+                           const auto& open) const {
     const Lookup lookup{{number}, {}, tallies_};
     Clock<Scalar> clock{step_ * step_size_.dt, step_size_, 0, nullptr, (step_ + 1) * step_size_.dt};
     if constexpr (Layout::calendar) {
-      if constexpr (!steps_by_segment) {
-        leave_ended_segment();
-      }
       clock = segment_.during(step_);
     }
     const PathFacts<Scalar> facts{
         path_, step_, clock, Layout::may_mirror ? arguments_.settings.mirror : 0, tally_words_};
-    Input input(Position(arguments_.settings, tables_, facts, lookup), normals, uniforms,
-                [&]([[maybe_unused]] Stream& stream) {
-                  if constexpr (Layout::fast) {
-                    noise_.open(stream);
-                  }
-                });
-    auto&& context = as_context(input);
-    status_ = reader_.at_step(*constants_, step_, [&](const Constants& constants) {
+    return Input(Position(arguments_.settings, tables_, facts, lookup), normals, uniforms, open);
+  }
+
+  MP_DEVICE int call_step(auto& context) {
+    return reader_.at_step(*constants_, step_, [&](const Constants& constants) {
       return Path<Model>::step(state_, constants, context);
     });
-    if constexpr (Layout::tapes) {
-      double* entry =
-          job_.tape +
-          (step_ - job_.first_step) * (Layout::numbers + Layout::normals) * job_.stride + index();
-      store_column(state_, entry, job_.stride);
-      MP_UNROLL
-      for (int slot = 0; slot < Layout::normals; ++slot) {
-        entry[(Layout::numbers + slot) * job_.stride] = normals[slot];
-      }
-    }
-    ++step_;
   }
 
   const typename Layout::Arguments& arguments_;

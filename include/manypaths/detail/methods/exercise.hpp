@@ -31,6 +31,7 @@ struct Exercised : Model {
 
     static constexpr bool mp_has_long_list = HasLongList<decltype(own)>;
     MP_FN void mp_visit_lists(const auto& visit) const { visit_lists(own, visit); }
+    [[nodiscard]] MP_FN bool mp_is_within_step() const { return is_within_step(own); }
   };
 
   struct Outputs {
@@ -93,7 +94,8 @@ struct Exercised : Model {
       exercise_if_due(state, constants, in, status == running);
       // Without a rule, the payment is that of the latest date, which the holder has let pass.
       state.paid =
-          pick((status != running) & (in.settings().rule_numbers == 0), Real(0), state.paid);
+          pick(((status == stopped) | (status == failed)) & (in.settings().rule_numbers == 0),
+               Real(0), state.paid);
       return status;
     } else {
       Model::step(state.own, constants, in);

@@ -39,11 +39,23 @@ class LoneStepper {
     double normals[Traits<Model>::normals + 1]{};
     double uniforms[Traits<Model>::uniforms + 1]{};
     noise_.draw(path, step, normals, uniforms);
-    typename Traits<Model>::template StepInput<PlainLookup, Served, double, 1> input(
+    const typename Traits<Model>::template StepInput<PlainLookup, Served, double, 1> opened(
         typename Traits<Model>::Place(settings_, job_.tables,
                                       {path, step, segment_.during(step), 0, nullptr}),
         normals, uniforms, [&](Stream& stream) { noise_.open(stream); });
-    return Path<Model>::step(state, *constants_, input);
+    int status = MP_RUNNING;
+    std::uint32_t position = 0;
+    MP_KEEP_LOOP
+    do {
+      auto input = opened;
+      if constexpr (Traits<Model>::on_demand) {
+        input.source().stream().seek(position);
+      }
+      status = Path<Model>::step(state, *constants_, input);
+      position = next_position(position, input.stream_position());
+      status = within_call_limit(status, position);
+    } while (can_stop<Model> && status == MP_AGAIN);
+    return status;
   }
 
  private:

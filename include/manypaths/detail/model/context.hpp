@@ -62,6 +62,9 @@ class DrawContext : public Position {
     return source_;
   }
 
+  // For the SDK: the pairs of words that have been drawn on demand in this time step.
+  [[nodiscard]] MP_FN std::uint32_t stream_position() const { return source_.position(); }
+
   // Fails the path once init or the step returns. The message about failed paths gives the reason.
   MP_FN void fail(const char* /*reason*/ = nullptr) { source_.fail(); }
   [[nodiscard]] MP_FN bool failed() const { return source_.failed() | this->has_left_table(); }

@@ -180,6 +180,7 @@ mp_plugin plugin_table(const char* name, const char* description) {
       .single_level = single_level,
       .noise_version = MP_NOISE_VERSION,
       .traits = (can_stop<Model> ? MP_TRAIT_CAN_STOP : 0) |
+                (can_stop<Model> && uses_again ? MP_TRAIT_REPEATS : 0) |
                 (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0) | build_traits,
       .name = name,
       .description = description,

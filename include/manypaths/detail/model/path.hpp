@@ -30,7 +30,7 @@ struct Path {
     } else {
       Model::step(state, constants, input);
     }
-    return input.failed() ? MP_FAILED : status;
+    return input.failed() | (is_within_step(state) & (status == MP_RUNNING)) ? MP_FAILED : status;
   }
 
   MP_FN static decltype(auto) observe(const State& state,

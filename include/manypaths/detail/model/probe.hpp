@@ -152,8 +152,15 @@ struct Probed : Model {
     recorded.copy_back(in);
     if (status == failed) {
       record_failure("the model said so, by returning mp::failed");
+    } else if (status == running && is_within_step(state)) {
+      record_failure("the step ended before its solver had; return the solver's status from it");
     }
     return status;
+  }
+
+  static void note_endless_step() {
+    record_failure("a time step had not ended after " MP_STRING(MP_MAX_STEP_CALLS) " calls or draws (mp::again); "
+                   "take more steps, or a stiff solver for a stiff system");
   }
 
   static auto observe(const State& state, const Constants& constants, const auto& at) {
