@@ -6,6 +6,7 @@
 #include "device/early_compile.hpp"
 #include "device/kernel_shape.hpp"
 #include "model/builds.hpp"
+#include "model/cache.hpp"
 #include "model/catalog.hpp"
 #include "model/fixed_axes.hpp"
 #include "model/origin.hpp"
@@ -14,12 +15,22 @@
 namespace manypaths {
 
 bool is_source(const std::string& model) {
-  return model.ends_with(".cpp") || model.ends_with(".cc") || model.ends_with(".cxx");
+  return model.ends_with(".cpp") || model.ends_with(".cc") || model.ends_with(".cxx") ||
+         is_sbml(model);
+}
+
+ModelSource source_of(const std::string& model, Kinetics kinetics) {
+  return {model, is_sbml(model) ? store_source(translate_sbml(model, kinetics))
+                                : std::filesystem::path(model)};
 }
 
 BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
   if (spec.debug && !is_source(model)) {
     refuse("--debug applies to a model's .cpp source, but {} is already built", quote(model));
+  }
+  if (spec.has("kinetics") && !is_sbml(model)) {
+    refuse("--kinetics applies to an SBML file, whose name ends in .xml or .sbml, and not to {}",
+           quote(model));
   }
   BuildOptions options;
   options.debug = spec.debug;
@@ -110,11 +121,23 @@ Plugin open_built(const std::string& model, const RunSpec& spec, BuildOptions op
 Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
             const Events& events) {
   options = for_this_run(options, spec.resources);
-  const ModelSource source{model, model};
+  const ModelSource source = source_of(model, spec.kinetics);
   const Plugin plugin =
       is_source(model) ? compile_plugin(source, options, events, likely_for(source, spec, options))
                        : open_built(model, spec, options, events);
   return options.single > 0 ? plugin.in_singles().value() : plugin;
+}
+
+// The kinetics with which the file gives a result's source. Refuses a file that gives another.
+Kinetics stored_kinetics(const StoredResult& stored, const std::string& file) {
+  const std::string equations = translate_sbml(file, Kinetics::ode);
+  const std::string source = stored.model_source();
+  const Kinetics kinetics = split(equations, '\n')[0] == split(source, '\n')[0]
+                                ? Kinetics::ode  // the first line of a source says which it is
+                                : Kinetics::exact;
+  check_source(stored, kinetics == Kinetics::ode ? equations : translate_sbml(file, kinetics),
+               file);
+  return kinetics;
 }
 
 }  // namespace
@@ -167,7 +190,7 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
         "{} is a run of {}, which is not a shipped model; name its source or plugin with --model",
         quote(stored.reader().name()), quote(name));
   }
-  if (named && is_source(*named)) {
+  if (named && is_source(*named) && !is_sbml(*named)) {
     const std::optional<std::string> source = try_read_file(*named, 16 << 20);
     if (!source) {
       refuse("cannot read {}: {}", quote(*named), system_reason());
@@ -182,6 +205,9 @@ Plugin load_stored_model(const StoredResult& stored, const std::optional<std::st
   options.path_rows = named && is_source(*named) && plan.methods.traits().makes_rows;
   RunSpec spec = spec_of(plan);
   spec.resources = resources;
+  if (named && is_sbml(*named)) {
+    spec.kinetics = stored_kinetics(stored, *named);
+  }
   Plugin plugin = load(named.value_or(shipped.value_or("")), spec, options, events);
   check_source(stored, plugin.source(), named.value_or(name));
   return plugin;

@@ -11,7 +11,11 @@
 
 namespace manypaths {
 
+// Whether it names a file to compile, which is C++ or SBML.
 bool is_source(const std::string& model);
+
+// The C++ of such a model. That of an SBML file is written to the cache.
+ModelSource source_of(const std::string& model, Kinetics kinetics);
 
 // The part of the options that a user chooses. Refuses it for a model that is already built.
 BuildOptions build_options_for(const std::string& model, const RunSpec& spec);

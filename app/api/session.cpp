@@ -139,9 +139,10 @@ RunSetup setup_for(const RunCall& call, const ResourceChoices& choices,
 // A source with headers of its own is left to the cache on the disk, which follows those too.
 Plugin Session::load(const std::string& model, const RunSpec& spec, const Events& events) {
   const std::string key =
-      fmt::format("{} {} {} {} {} {} {}", model, name_of(spec.precision), spec.fused, spec.debug,
+      fmt::format("{} {} {} {} {} {} {} {}", model, name_of(spec.precision), spec.fused, spec.debug,
                   spec.methods.traits().duals != DualUse::nothing, spec.resources.simd,
-                  spec.methods.traits().makes_rows);
+                  spec.methods.traits().makes_rows,
+                  spec.has("kinetics") ? static_cast<int>(spec.kinetics) : -1);
   const auto found = models_.find(key);
   if (found != models_.end() && !found->second.has_headers &&
       found->second.stamp == stamp_of(found->second.file)) {

@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 
 ExitStatus write_new_model(const Arguments& arguments) {
   const std::string& given = arguments.operands()[0];
-  const fs::path file = is_source(given) ? given : given + ".cpp";
+  const fs::path file = is_source(given) && !is_sbml(given) ? given : given + ".cpp";
   const std::string name = file.stem();
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
@@ -31,8 +31,14 @@ ExitStatus write_new_model(const Arguments& arguments) {
   if (!std::ranges::all_of(name, is_plain) || name.starts_with('-')) {
     refuse("the name {} must be letters, digits, _ and -, and not start with -", quote(given));
   }
-  const std::string source = replace_all(
-      read_file(installation_folder() / "share/manypaths/new_model.cpp"), "my_model", name);
+  const std::optional<std::string> from = arguments.text("from");
+  if (arguments.has("kinetics") && !from) {
+    refuse("--kinetics applies to an SBML file; name one with --from");
+  }
+  const std::string source =
+      from ? translate_sbml(*from, read_spec(arguments).kinetics, name)
+           : replace_all(read_file(installation_folder() / "share/manypaths/new_model.cpp"),
+                         "my_model", name);
   if (!Descriptor(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))) {
     refuse("cannot create {}: {}", quote(file.string()), system_reason());
   }
@@ -73,14 +79,16 @@ std::vector<std::string> architectures_for_others() {
 ExitStatus build(const Arguments& arguments) {
   const fs::path source = arguments.operands()[0];
   if (!is_source(source)) {
-    refuse("{} is not a model's source, whose name ends in .cpp", quote(source.string()));
+    refuse("{} is not a model's source, whose name ends in .cpp, or for SBML in .xml",
+           quote(source.string()));
   }
   const fs::path output = arguments.text("output").value_or(source.stem().string() + ".so");
   if (output.extension() != ".so") {
     refuse("-o is {}, but a plugin's name ends in .so", quote(output.string()));
   }
   check_replaceable(output, arguments.has("force"));
-  BuildOptions options = build_options_for(source, read_spec(arguments));
+  const RunSpec spec = read_spec(arguments);
+  BuildOptions options = build_options_for(source, spec);
   options.instruction_sets = {MP_SIMD_AVX2, MP_SIMD_AVX512};
   options.derivatives = arguments.has("derivatives");
   options.single = arguments.has("single") ? 1 : 0;
@@ -91,8 +99,8 @@ ExitStatus build(const Arguments& arguments) {
   }
 
   const TemporaryFolder work(fs::absolute(output).parent_path());
-  const Built built = build_as_far_as_possible({source, source}, options, carried, work.path(),
-                                               printed_events(false));
+  const Built built = build_as_far_as_possible(source_of(source, spec.kinetics), options, carried,
+                                               work.path(), printed_events(false));
   std::fputs(built.messages.c_str(), stderr);
   move_into_place(built.file, output);
   fmt::print(
@@ -104,8 +112,12 @@ ExitStatus build(const Arguments& arguments) {
 }  // namespace
 
 Command new_command() {
-  return {"new", "NAME",         "Write NAME.cpp, a working model to edit", "manypaths new decay",
-          {},    write_new_model};
+  const RunOption& kinetics = run_option("kinetics");
+  const OptionGroup start{"What to start from",
+                          {{"from", "FILE", "an SBML model (default: a small example)"},
+                           {kinetics.name, kinetics.value, kinetics.help}}};
+  return {"new",   "NAME",         "Write NAME.cpp, a working model to edit", "manypaths new decay",
+          {start}, write_new_model};
 }
 
 Command build_command() {

@@ -88,7 +88,7 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
         built.architectures.empty() ? "" : "sm_" + std::string(split(architecture, '-')[0])};
   };
   if (is_source(model)) {
-    const Built built = build({model, model});
+    const Built built = build(source_of(model, spec.kinetics));
     const Plugin plugin(built.file);
     return inspected(options.single > 0 ? plugin.in_singles().value() : plugin, built);
   }

@@ -17,6 +17,7 @@ file(COPY ${unit_database} DESTINATION ${PROJECT_BINARY_DIR}/share/manypaths/udu
 install(FILES ${unit_database} DESTINATION share/manypaths/udunits)
 
 install(TARGETS manypaths DESTINATION bin)
+install(TARGETS sbml_reader DESTINATION libexec/manypaths)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/manypaths DESTINATION include)
 install(FILES share/new_model.cpp DESTINATION share/manypaths)
 install(FILES python/manypaths/plotting.py DESTINATION share/manypaths RENAME plot.py)

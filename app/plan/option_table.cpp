@@ -130,6 +130,8 @@ std::vector<RunOption> engine_options() {
        nothing, count(&ResourceChoices::block_size, 1, 1 << 20)},
       {"params-memory", "WHERE", "global (default), zero-copy or constant", gpu, nothing,
        choice(&ResourceChoices::params_memory, {"global", "zero-copy", "constant"})},
+      {"kinetics", "NAME", "for SBML: exact (default), by Gillespie's method, or ode", build, path,
+       choice(&RunSpec::kinetics, kinetics_names)},
       {"debug", "", "no optimisation, and symbols for gdb", build, nothing, flag(&RunSpec::debug)},
       {"fused", "",
        "cheaper arithmetic: fused multiplies and adds, shared reciprocals, and math good to 1e-12",

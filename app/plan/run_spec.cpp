@@ -128,6 +128,11 @@ void complete_spec(RunSpec& spec) {
         "--replicates is the number of paths for each --draw or row of --path-params, which is "
         "missing");
   }
+  // Rate equations have no noise, so paths with the same inputs are all alike.
+  if (spec.kinetics == Kinetics::ode && spec.default_paths == Sampling().paths &&
+      !spec.methods.traits().makes_rows) {
+    spec.default_paths = MP_TILE_LANES;
+  }
   if (spec.restart_stopped && !spec.has_initial_states()) {
     refuse("--restart-stopped applies to the states of --initial, which is missing");
   }

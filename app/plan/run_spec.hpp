@@ -7,6 +7,7 @@
 
 #include "core/option_value.hpp"
 #include "device/resources.hpp"
+#include "model/sbml_source.hpp"
 #include "stats/results.hpp"
 
 namespace manypaths {
@@ -32,6 +33,7 @@ struct RunSpec {
   Outputs outputs;
   Methods methods;
   Precision precision = Precision::float64;
+  Kinetics kinetics = Kinetics::exact;
   ResourceChoices resources;
 
   double horizon = 0;  // instead of dt

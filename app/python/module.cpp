@@ -135,6 +135,14 @@ std::shared_ptr<Call> describe(const Engine& engine, const fs::path& model, cons
   });
 }
 
+// Refuses a file that no kinetics can run, without compiling it.
+std::shared_ptr<Call> check_sbml(const Engine& engine, const fs::path& model) {
+  return Call::on(engine, [=](auto&... /*all*/) {
+    translate_sbml(model, Kinetics::ode);
+    return [] { return nb::none(); };
+  });
+}
+
 std::shared_ptr<Call> read_dataset(const Engine& engine, const Result& handle,
                                    const std::string& name, int type_number, const Shape& shape) {
   return Call::on(engine, [=, result = handle.shared_from_this()](auto&... /*all*/) {
@@ -153,6 +161,7 @@ void bind_sessions(nb::module_& module) {
       .def("resume", resume, nb::arg().none(), nb::arg(), nb::arg())
       .def("start", start)
       .def("describe", describe)
+      .def("check_sbml", check_sbml)
       .def("read_dataset", read_dataset)
       .def("open", [](const Engine& engine, const fs::path& file) {
         return Call::on(
@@ -209,6 +218,7 @@ void bind_module(nb::module_& module) {
       to_list(Names(decoded_attributes.begin(), decoded_attributes.end()));
   module.def("installation_folder", installation_folder);
   module.def("store_source", [](const std::string& text) { return store_source(text); });
+  module.def("is_sbml", [](const fs::path& model) { return is_sbml(model); });
   module.def("installed_models", [] {
     Names names;
     for (const auto& [name, file] : installed_plugins()) {

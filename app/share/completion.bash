@@ -19,7 +19,7 @@ _manypaths() {
       run | filter | split | describe | check | trace)
         words=$("$program" list 2>/dev/null | cut -d ' ' -f 1)
         compopt -o filenames 2>/dev/null
-        mapfile -t COMPREPLY < <(compgen -o plusdirs -f -- "$current" | grep -E '\.(cpp|so)$|^[^.]+$')
+        mapfile -t COMPREPLY < <(compgen -o plusdirs -f -- "$current" | grep -E '\.(cpp|so|xml|sbml)$|^[^.]+$')
         ;;
       *) return 0 ;;
     esac

@@ -17,6 +17,7 @@ build_needs=(
   "libnetcdf-dev|NetCDF|has_header netcdf.h"
   "libopenmpi-dev|Open MPI, which is optional|true"
   "openmpi-bin|mpirun, which is optional|true"
+  "libsbml5-dev|libSBML|has_header sbml/SBMLTypes.h"
   "libssl-dev|OpenSSL|has_header openssl/sha.h"
   "libtomlplusplus-dev|toml++|has_header toml++/toml.h"
   "libudunits2-dev|UDUNITS-2|has_header udunits2.h || has_header udunits2/udunits2.h"

@@ -7,8 +7,8 @@ target_include_directories(baselines PRIVATE .. ../../app)
 target_compile_options(baselines PRIVATE -std=c++20
   "$<$<COMPILE_LANGUAGE:CXX>:-O3;-march=${MANYPATHS_BENCHMARK_ARCH};-ffp-contract=fast>")
 
-foreach(file commands.py estimators.py features.py overheads.py peers.py scale.py heston_euler.cpp
-             linear.cpp lorenz96_rk4.cpp photon_slab.cu)
+foreach(file commands.py estimators.py features.py networks.py overheads.py peers.py scale.py heston_euler.cpp
+             linear.cpp lorenz96_rk4.cpp photon_slab.cu ../python/sbml_files.py ../../data/oscillator.xml)
   configure_file(${file} .. COPYONLY)
 endforeach()
 # The part `users` compiles its models and their twins when it runs.

@@ -38,6 +38,7 @@ void run_parts(std::vector<std::string> wanted) {
       {"overheads", [] { run_script("overheads"); }},
       {"estimators", [] { run_script("estimators"); }},
       {"features", [] { run_script("features"); }},
+      {"networks", [] { run_script("networks"); }},
       {"scale", [] { run_script("scale"); }},
       {"studies", measure_studies},
       {"session", measure_warm_session},

@@ -23,7 +23,7 @@ def command(*words):
 
 def check_libraries():
     """Whatever the manylinux standard does not promise must come from the environment."""
-    for binary in [PACKAGE / "bin/manypaths", *PACKAGE.rglob("*.so")]:
+    for binary in [*PACKAGE.glob("bin/*"), *PACKAGE.glob("libexec/*/*"), *PACKAGE.rglob("*.so")]:
         listing = subprocess.check_output(["ldd", binary], text=True)
         for name, place in re.findall(r"(\S+) => (\S+)", listing):
             assert place.startswith(sys.prefix) or SYSTEM_LIBRARY.fullmatch(name), (binary, name)
@@ -33,8 +33,9 @@ def check_notices():
     notices = " ".join(
         file.name for file in metadata.files("manypaths") if "licenses" in file.parts
     )
-    for library in ("hdf5", "netcdf", "icu", "ssl", "udunits", "boost", "nanobind", "cuda-runtime"):
+    for library in ("hdf5", "netcdf", "icu", "ssl", "udunits", "sbml", "boost", "nanobind"):
         assert library in notices, library
+    assert "cuda-runtime" in notices
 
 
 def check_kernels():
@@ -60,6 +61,8 @@ with tempfile.TemporaryDirectory() as folder:
     check_model("heston", manypaths.load("heston"))
     command("new", "mine")
     check_model("mine.cpp", manypaths.compile(Path("mine.cpp").read_text()))
+    network = PACKAGE / "share/manypaths/data/oscillator.xml"
+    check_model(network, manypaths.load(network))
     check_notices()
     check_kernels()
     command("plot", "result.h5", "-o", "result.png")

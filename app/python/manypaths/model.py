@@ -20,11 +20,18 @@ Name = str | os.PathLike[str]
 class Model:
     """A model, from load or compile. If its file is edited, the next call takes the new one."""
 
-    __slots__ = ("_name", "_text")
+    __slots__ = ("_kinetics", "_name", "_text")
 
-    def __init__(self, name: str, text: str | None = None) -> None:
+    def __init__(self, name: str, text: str | None = None, kinetics: str | None = None) -> None:
         self._name = name
         self._text = text
+        self._kinetics = kinetics
+
+    def _spec(self, options: Mapping[str, Any]) -> _engine.Spec:
+        """The options are read against the model that their own kinetics give."""
+        kinetics = self._kinetics if options.get("kinetics") is None else options["kinetics"]
+        model = self if kinetics is self._kinetics else Model(self._name, self._text, kinetics)
+        return make_spec({**options, "kinetics": kinetics}, model)
 
     def _call(
         self, begin: Any, *arguments: Any, progress: Progress = False, quiet: bool = False
@@ -42,8 +49,14 @@ class Model:
             raise CompileError(str(error).replace(self._name, shown)) from None
 
     def _describe(self) -> tuple[str, str, list[str]]:
-        described: tuple[str, str, list[str]] = self._call(_engine.Session.describe, _engine.Spec())
-        return described
+        """An SBML model that only its rate equations can run is described by those."""
+        try:
+            facts, text, state = self._call(_engine.Session.describe, self._spec({}))
+        except InputError:
+            if self._kinetics is not None or not _engine.is_sbml(self._name):
+                raise
+            return Model(self._name, kinetics="ode")._describe()
+        return facts, text, state
 
     def describe(self) -> dict[str, Any]:
         """What `manypaths describe --json` prints, less the kernel's figures."""
@@ -126,7 +139,7 @@ class Model:
         quiet: bool = False,
         **options: Any,
     ) -> Result:
-        spec, file = make_spec(options, self), make_output(output, force, checkpoint)
+        spec, file = self._spec(options), make_output(output, force, checkpoint)
         spec.choose_command(method)
         shown = False if quiet and progress is None else progress
         handle = self._call(_engine.Session.run, spec, file, progress=shown, quiet=quiet)
@@ -138,7 +151,7 @@ class Model:
         It takes the keywords of run that define a path or choose the device, and outputs. The step
         size is dt, or else horizon / steps; the paths can go on beyond that.
         """
-        handle = self._call(_engine.Session.start, make_spec(options, self), quiet=quiet)
+        handle = self._call(_engine.Session.start, self._spec(options), quiet=quiet)
         return Population(handle, quiet, knows_steps=options.get("steps") is not None)
 
 
@@ -152,12 +165,18 @@ def _find(model: Name) -> str:
     return os.path.abspath(name) if is_file else name
 
 
-def load(model: Name) -> Model:
-    """Load a model by its installed name, or from a plugin or a .cpp source."""
+def load(model: Name, *, kinetics: str | None = None) -> Model:
+    """Load a model by its installed name, or from a plugin, a .cpp source or an SBML file.
+
+    kinetics: for SBML, "exact" or "ode". It holds for each run that does not name its own.
+    """
     if isinstance(model, str) and "MP_EXPORT" in model:
         raise InputError("load takes a name or a file; compile takes a model's text")
-    loaded = Model(_find(model))
-    loaded._describe()
+    loaded = Model(_find(model), kinetics=kinetics)
+    if kinetics is None and _engine.is_sbml(loaded._name):
+        loaded._call(_engine.Session.check_sbml)  # it is compiled once its kinetics are known
+    else:
+        loaded._describe()
     return loaded
 
 

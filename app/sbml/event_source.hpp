@@ -1,0 +1,18 @@
+// The struct Events of a source, which <manypaths/solvers/events.hpp> describes.
+#pragma once
+
+#include "sbml/printer.hpp"
+
+namespace manypaths::sbml {
+
+// The comparisons at whose changes the solver must stop.
+struct Stops {
+  explicit Stops(const Network& network);
+
+  Formulas switches;  // the thresholds of those with the time
+  Formulas margins;   // left less right, of those between values that change continuously
+};
+
+Lines write_events(const Network& network, const Stops& stops, Printer& printer);
+
+}  // namespace manypaths::sbml
