@@ -25,6 +25,7 @@ std::uint64_t checksum_of(const RowBlock& block, std::uint64_t first_row) {
 // The rows that each record has for each scenario, as [record][scenario].
 std::vector<Range> scenario_rows(const Plan& plan, const Totals& totals) {
   std::vector<Range> ranges;
+  ranges.reserve(totals.record_rows.size());
   for (const std::uint64_t count : totals.record_rows) {
     ranges.push_back({ranges.size() % plan.scenarios() == 0 ? 0 : ranges.back().end(), count});
   }
