@@ -26,7 +26,7 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
   configure_file(${fixture} . COPYONLY)
 endforeach()
 
-foreach(model all_math all_samplers bermudan bursts claims containers dated endings euler_chain faulty field_points
+foreach(model all_math all_samplers arrivals bermudan bursts claims containers dated endings euler_chain faulty field_points
               gridded lanes large_state last_draws lists lookups rejection repeats sampler_ranges scored)
   manypaths_add_plugin(${model} models/${model}.cpp NO_KERNELS)
   add_dependencies(tests ${model})

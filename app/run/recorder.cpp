@@ -10,8 +10,10 @@
 namespace manypaths {
 namespace {
 
-// The buffers of all records together have this many words for each path, and 16 to 128 MB.
-constexpr std::uint64_t words_per_path = 32;
+// The buffers of all records together have this many words for each path, and 16 to 128 MB. A GPU
+// has many paths in the middle of a step when a buffer fills, and needs room for their rows too.
+constexpr std::uint64_t cpu_words_per_path = 32;
+constexpr std::uint64_t gpu_words_per_path = 128;
 constexpr std::uint64_t min_buffer_words = 2 << 20;
 
 // Pages that no row reaches then take no memory.
@@ -33,6 +35,7 @@ Recorder::Recorder(const RunContext& context, Worker& worker, std::uint64_t stri
     array = static_cast<Item*>(memory_.back().get());
   };
   const std::vector<RecordTable>& records = plan_.outputs.records;
+  const std::uint64_t words_per_path = is_on_host ? cpu_words_per_path : gpu_words_per_path;
   const std::uint64_t words =
       std::clamp(words_per_path * stride, min_buffer_words, max_chunk_words) / records.size();
   std::uint64_t* counts = nullptr;
@@ -47,6 +50,7 @@ Recorder::Recorder(const RunContext& context, Worker& worker, std::uint64_t stri
   allocate(saved_.steps_taken, stride);
   fetched_ = is_on_host ? nullptr : untouched_words(words);
   sorted_ = untouched_words(words);
+  rows_per_step_.resize(records.size());
 }
 
 void Recorder::begin(Range paths, std::vector<std::uint64_t> sent) {
@@ -56,9 +60,25 @@ void Recorder::begin(Range paths, std::vector<std::uint64_t> sent) {
   sent_.resize(buffers_.size() * plan_.scenarios());
 }
 
+// Steps that repeat would pause at once if their buffer were half full.
+bool Recorder::is_due(std::size_t record) const {
+  const std::uint64_t quarters = plan_.model.plugin.repeats_steps() ? 1 : 3;
+  return held_[record] > buffers_[record].capacity / 4 * quarters;
+}
+
+// At the last job's rate, so many steps fill half of the room that is left.
+std::uint64_t Recorder::max_steps() const {
+  double steps = MP_MAX_STEPS;
+  for (std::size_t record = 0; record < buffers_.size(); ++record) {
+    const std::uint64_t room = buffers_[record].capacity - (is_due(record) ? 0 : held_[record]);
+    steps = std::clamp(static_cast<double>(room) / 2 / rows_per_step_[record], 1.0, steps);
+  }
+  return static_cast<std::uint64_t>(steps);
+}
+
 std::vector<PathCounts> Recorder::advance(mp_job job, std::uint64_t running, Control& control) {
   for (std::size_t record = 0; record < buffers_.size(); ++record) {
-    if (held_[record] > buffers_[record].capacity / 2) {
+    if (is_due(record)) {
       send(record, std::exchange(held_[record], 0));
     }
   }
@@ -67,17 +87,26 @@ std::vector<PathCounts> Recorder::advance(mp_job job, std::uint64_t running, Con
   std::vector<std::uint64_t> counts = held_;
   const std::size_t count_bytes = counts.size() * sizeof(std::uint64_t);
   worker_.copy({buffers_[0].count, counts.data(), count_bytes});
-  std::vector<PathCounts> path_counts = worker_.advance_whole(job, running, control);
+  std::vector<PathCounts> path_counts = worker_.advance(job, running, control);
   worker_.copy({counts.data(), buffers_[0].count, count_bytes});
+  // A replay could not pause at the same places, so a job that has overflowed goes on to its end.
+  const auto fits = [](std::uint64_t rows, const mp_record_buffer& buffer) {
+    return rows <= buffer.capacity;
+  };
+  if (path_counts.empty() && !std::ranges::equal(counts, buffers_, fits)) {
+    mp_job rest = job;
+    rest.start = MP_START_CONTINUE;
+    path_counts = worker_.advance_whole(rest, running, control);
+    worker_.copy({counts.data(), buffers_[0].count, count_bytes});
+  }
 
   const std::uint64_t steps = job.end_step - job.first_step;
-  max_steps_ = steps > 0 ? MP_MAX_STEPS : max_steps_;
   for (std::size_t record = 0; record < buffers_.size() && !control.cancelled; ++record) {
-    const std::uint64_t capacity = buffers_[record].capacity;
-    if (const std::uint64_t added = counts[record] - held_[record]; added > 0 && steps > 0) {
-      max_steps_ = std::clamp<std::uint64_t>(steps * (capacity / 3) / added, 1, max_steps_);
+    if (steps > 0) {
+      rows_per_step_[record] =
+          static_cast<double>(counts[record] - held_[record]) / static_cast<double>(steps);
     }
-    if (counts[record] <= capacity) {
+    if (fits(counts[record], buffers_[record])) {
       held_[record] = counts[record];
     } else {
       send(record, std::exchange(held_[record], 0));

@@ -19,7 +19,7 @@ class Recorder {
   void begin(Range paths, std::vector<std::uint64_t> sent);
 
   // A job of more steps would probably overflow a buffer.
-  [[nodiscard]] std::uint64_t max_steps() const { return max_steps_; }
+  [[nodiscard]] std::uint64_t max_steps() const;
 
   // As Worker::advance.
   std::vector<PathCounts> advance(mp_job job, std::uint64_t running, Control& control);
@@ -28,6 +28,7 @@ class Recorder {
   std::vector<std::uint64_t> flush();
 
  private:
+  [[nodiscard]] bool is_due(std::size_t record) const;  // to be sent before the next job
   void copy_states(const mp_job& job, const mp_job& from, const mp_job& to);
   void send_in_replays(std::size_t record, mp_job job, std::uint64_t running, Control& control);
   void send(std::size_t record, std::uint64_t rows);
@@ -45,7 +46,7 @@ class Recorder {
   Range paths_;
   std::vector<std::uint64_t> held_;  // the rows in each buffer
   std::vector<std::uint64_t> sent_;
-  std::uint64_t max_steps_ = MP_MAX_STEPS;
+  std::vector<double> rows_per_step_;  // in the last job
 };
 
 }  // namespace manypaths

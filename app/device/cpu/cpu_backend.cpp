@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <manypaths/detail/model/record_buffers.hpp>
 
 #include "core/clock.hpp"
 #include "core/errors.hpp"
@@ -46,8 +47,11 @@ class CpuWorker : public Worker {
     const std::uint64_t row_shares = divide_up(row_paths, share);
     const std::uint64_t shares = job.paths / row_paths * row_shares;
     constexpr double pause_seconds = 0.3;
-    const std::function<bool()> is_late = [watch = Stopwatch()] {
-      return watch.seconds() > pause_seconds;
+    const auto records =
+        static_cast<int>(job.records.buffers != nullptr ? program_.plugin.records().size() : 0);
+    const std::function<bool()> is_late = [&, watch = Stopwatch()] {
+      return watch.seconds() > pause_seconds ||
+             mp::detail::needs_emptying(job.records.buffers, records);
     };
     std::atomic<bool> is_paused = false;
     pool_.share_out(

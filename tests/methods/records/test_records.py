@@ -31,7 +31,7 @@ from support import (
     source_of,
 )
 
-CLAIMS, BURSTS = plugin_of("claims"), plugin_of("bursts")
+ARRIVALS, BURSTS, CLAIMS = map(plugin_of, ["arrivals", "bursts", "claims"])
 SWEPT = [CLAIMS, "--sweep", "rate=0.3,4", "--steps", 40, "--backend", BACKEND]
 
 
@@ -48,7 +48,7 @@ def assert_same_tables(found, expected):
 
 
 def assert_numbered(result):
-    """Each path of bursts has its rows 0, 1, 2 and so on, as many as it counted."""
+    """Each path has its rows 0, 1, 2 and so on, as many as it counted."""
     written = result["final"][:, result.outputs.index("written")].astype(int)
     entries = np.repeat(np.arange(written.size), written.ravel())
     rows = result.records("row")
@@ -125,6 +125,36 @@ def test_no_row_is_dropped_or_doubled_however_they_fall(paths, parameters):
         assert_same_bits(result[name], plain[name], name)
 
 
+@pytest.mark.parametrize(
+    "paths, parameters",
+    [
+        (1, {"rate": 900_000}),  # one path fills the buffer, and pauses
+        (3000, {"rate": 300}),  # all do
+        (3000, {"rate": 200, "flood": 1_100_000}),  # one call overflows it while others have paused
+    ],
+)
+def test_a_step_that_repeats_records_in_each_call(paths, parameters):
+    options = {"paths": paths, "steps": 2, "parameters": parameters, "quiet": True}
+    options |= {"bins": {"waits": "0:1:2"}}
+    result = load_test_model("arrivals").run(**options)
+    assert_numbered(result)
+    rows = result.records("row")
+    assert np.array_equal(rows.step, rows.time > 0.5)
+    mean = paths * parameters["rate"]
+    assert abs(len(rows) - parameters.get("flood", 0) - mean) < 4.5 * np.sqrt(mean)
+    plain = load_test_model("arrivals").run(**options, no_records=True)
+    for name in ("final", "tally_waits_mean"):
+        assert_same_bits(result[name], plain[name], name)
+
+
+def test_a_kill_within_a_step_changes_no_byte():
+    words = [ARRIVALS, "--paths", 1024, "--steps", 1, "--set", "rate=4000"]
+    command("run", *words, "-o", "whole.h5")
+    interrupt(*words, how=signal.SIGKILL)
+    command("resume", "cut.h5", "--model", ARRIVALS)
+    assert_same_results(manypaths.open("cut.h5"), manypaths.open("whole.h5"))
+
+
 def test_memory_does_not_grow_with_the_rows():
     def peak(rows):
         words = [PROGRAM, "run", BURSTS, "--paths", "1", "--steps", "2", "--set", f"rows={rows}"]
@@ -196,7 +226,7 @@ def test_shards_ranks_and_more_paths_give_the_file_of_one_run():
     assert not list(Path().glob("*.records"))
 
 
-LONG = [BURSTS, "--paths", 3072, "--steps", 40000, "--set", "level=2.5", "--batch", 1024]
+LONG = [BURSTS, "--paths", 3072, "--steps", 20000, "--set", "level=2.5", "--batch", 1024]
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])

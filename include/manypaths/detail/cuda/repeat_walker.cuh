@@ -24,7 +24,7 @@ class RepeatWalker : public Walker<Model, Layout> {
       return false;
     }
     mark_.position = job_.start == MP_START_INIT ? 0 : job_.steps_taken[index()] >> 32;
-    calls_left_ = static_cast<int>(arguments_.max_calls);
+    calls_left_ = must_pause() ? 0 : static_cast<int>(arguments_.max_calls);
     phase_ = Phase::taken_up;
     return true;
   }
@@ -36,6 +36,7 @@ class RepeatWalker : public Walker<Model, Layout> {
     if (phase_ != Phase::within_step) {
       begin_step();
     }
+    const bool is_last_round = must_pause();  // asked early, since the answer takes a while
     int status = MP_AGAIN;
 #pragma unroll 1
     for (int call = 0; call < calls_per_round && status == MP_AGAIN; ++call) {
@@ -51,7 +52,7 @@ class RepeatWalker : public Walker<Model, Layout> {
       }
       status = within_call_limit(status, mark_.position);
     }
-    calls_left_ -= calls_per_round;
+    calls_left_ = is_last_round ? 0 : calls_left_ - calls_per_round;
     if (status != MP_AGAIN) {
       status_ = status;
       mark_.position = 0;
@@ -80,6 +81,8 @@ class RepeatWalker : public Walker<Model, Layout> {
   // Longer rounds share the cost of ending steps among more threads, and leave more of them idle.
   // With an even count, threads that draw one pair a call all need a new block of Philox at once.
   static constexpr int calls_per_round = 4;
+
+  MP_DEVICE bool must_pause() const { return arguments_.settings.records.need_emptying(); }
 
   MP_DEVICE auto input_at(const auto& place_stream) const {
     return this->input_of(draws_.normals, draws_.uniforms, static_cast<int>(step_),

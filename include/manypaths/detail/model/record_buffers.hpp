@@ -9,6 +9,25 @@
 
 namespace mp::detail {
 
+// Whether steps that repeat should pause, so that the program can empty a buffer that is half full.
+// That no longer helps once one has overflowed, nor in the replays that follow.
+MP_FN bool needs_emptying(const mp_record_buffer* buffers, int count) {
+  bool is_half_full = false;
+  bool is_too_late = false;
+  for (int record = 0; record < count; ++record) {
+    if (const mp_record_buffer& buffer = buffers[record]; buffer.capacity != 0) {
+#ifdef __CUDA_ARCH__
+      const std::uint64_t rows = *static_cast<volatile std::uint64_t*>(buffer.count);
+#else
+      const std::uint64_t rows = __atomic_load_n(buffer.count, __ATOMIC_RELAXED);
+#endif
+      is_half_full |= rows > buffer.capacity / 2;
+      is_too_late |= rows > buffer.capacity || buffer.ranks != nullptr;
+    }
+  }
+  return is_half_full && !is_too_late;
+}
+
 template <int Count>
 class RecordBuffers {
  public:
@@ -21,6 +40,7 @@ class RecordBuffers {
   }
 
   [[nodiscard]] MP_FN bool is_kept(int record) const { return buffers_[record].capacity != 0; }
+  [[nodiscard]] MP_FN bool need_emptying() const { return needs_emptying(buffers_, Count); }
 
   template <int Columns>
   MP_FN void append(int record, std::uint64_t path, std::uint32_t step,
@@ -70,6 +90,8 @@ template <>
 class RecordBuffers<0> {
  public:
   explicit RecordBuffers(const mp_job& /*job*/) {}
+
+  [[nodiscard]] MP_FN static bool need_emptying() { return false; }
 };
 
 }  // namespace mp::detail
