@@ -14,9 +14,8 @@ std::uint32_t kernel_features(const PathProgram& program, const ResourceChoices&
   // The bank may have no room for the tables' index, nor for constants with their derivatives.
   const bool by_value =
       resources.params_memory == ParamsMemory::constant && !is_shaped && code != MP_CODE_DUALS;
-  return (program.has_path_rows ? MP_FEATURE_PATH_ROWS
-          : is_shaped           ? MP_FEATURE_SHAPED_NOISE
-                                : 0) |
+  return (program.has_path_rows ? MP_FEATURE_PATH_ROWS : 0) |
+         (is_shaped ? MP_FEATURE_SHAPED_NOISE : 0) |
          (by_value ? MP_FEATURE_CONSTANT_BANK | MP_KERNEL_ANY_TABLES : 0) |
          (generator == Generator::fast ? MP_FEATURE_FAST_NOISE : 0) |
          (generator == Generator::curand ? MP_FEATURE_NORMAL_BUFFER : 0) |

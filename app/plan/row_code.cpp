@@ -14,7 +14,7 @@ namespace {
 // The time that a job for each row would lose: its start, and the idle lanes of its last tile.
 double seconds_lost_to_rows(const Plan& plan, const Resources& resources) {
   constexpr double core_seconds_per_row = 3e-7;
-  constexpr double core_seconds_per_idle_step = 1e-9;
+  constexpr double core_seconds_per_idle_step = 2e-9;
   const std::uint64_t replicates = plan.program().replicates;
   // A search has only a cap on its paths, which it seldom comes near.
   const std::uint64_t paths = plan.sampling.searching

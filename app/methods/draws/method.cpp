@@ -145,6 +145,8 @@ void Draws::add_programs(Plan& plan) {
   const auto add = [&](std::size_t variant, bool has_second_noise) {
     PathProgram& program = plan.coupled.emplace_back(coupled_program(plan));
     program.row_variant = variant;
+    // All programs then share one kernel, whichever their generator is.
+    program.features |= program.noise.generator == Generator::sobol ? MP_FEATURE_SHAPED_NOISE : 0;
     program.noise = has_second_noise ? second_noise(program.noise) : program.noise;
   };
   add(row_variants::second_sample, true);

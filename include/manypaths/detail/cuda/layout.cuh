@@ -79,6 +79,7 @@ struct KernelLayout {
   // A model without declared noise has no shaped kernel, and mirrors its draws on demand in any.
   static constexpr bool may_mirror = shaped || normals + uniforms == 0;
   static constexpr bool fast = (Features & MP_FEATURE_FAST_NOISE) != 0;
+  static constexpr bool takes_blocks = (Features & MP_FEATURE_SHAPED_NOISE) != 0 && !fast;
   static constexpr unsigned row_pieces = (sizeof(Constants) + sizeof(uint4) - 1) / sizeof(uint4);
 
   // The table of normals that lies in shared memory.

@@ -157,7 +157,7 @@ class PathNoise {
   template <int Steps, int Count>
   MP_DEVICE void draw_shaped(std::uint64_t path, std::uint32_t index, std::uint32_t first,
                              Scalar (&normals)[Count]) {
-    const bool has_blocks = !Layout::path_rows && !Layout::fast && job_.block_steps != 0;
+    const bool has_blocks = Layout::takes_blocks && job_.block_steps != 0;
     if ((Layout::fast && Steps > 1) || (is_single<Scalar> && !has_blocks && level() == 0)) {
       draw_base<Steps>(path, first, normals);
     } else {
