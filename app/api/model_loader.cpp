@@ -40,8 +40,10 @@ BuildOptions build_options_for(const std::string& model, const RunSpec& spec) {
 }
 
 KernelShape likely_kernel(const ModelSource& source, const RunSpec& spec, int code) {
-  const bool has_calendar = (!spec.times.empty() || !spec.max_dt.empty()) &&
-                            read_file(source.file).find("MP_EVENTS") == std::string::npos;
+  const std::string text = read_file(source.file);
+  const bool has_calendar =
+      (!spec.times.empty() || !spec.max_dt.empty()) && !has(text, "MP_EVENTS");
+  const bool repeats = has(text, "mp::again") || has(text, "mp::Solver");
   const std::uint32_t features = spec.methods.traits().kernel_features |
                                  (spec.outputs.check_step ? MP_FEATURE_SHAPED_NOISE : 0);
   const PathProgram guess{
@@ -49,7 +51,11 @@ KernelShape likely_kernel(const ModelSource& source, const RunSpec& spec, int co
       .features = code == MP_CODE_DUALS ? features & ~MP_KERNEL_SCORES : features,
       .noise = spec.noise,
       .has_path_rows = spec.has_path_parameters() || spec.methods.traits().makes_rows};
-  return {kernel_features(guess, spec.resources, code, has_calendar), 1U << code, 1, {}};
+  return {kernel_features(guess, spec.resources, code, has_calendar) |
+              (repeats ? MP_FEATURE_REPEATS : 0),
+          1U << code,
+          1,
+          {}};
 }
 
 namespace {

@@ -262,8 +262,8 @@ class SourceWriter {
     }
     append(body,
            braced("const auto propensities = [&](const auto& y, auto& a)", block.lines(), ";"));
-    append(body, braced(is_matrix ? fmt::format("constexpr int changes[{}][{}] =", reactions.size(),
-                                                species)
+    append(body, braced(is_matrix ? fmt::format("static constexpr int changes[{}][{}] =",
+                                                reactions.size(), species)
                                   : "static constexpr mp::Change changes[] =",
                         rows, ";"));
     return fmt::format("mp::gillespie{}(s.y, s.solver, in, propensities, changes{})",

@@ -69,6 +69,12 @@ class SignWatch {
 template <int Reactions, class Real, int Species>
 MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, auto& in,
                          const auto& propensities, double until, Firing<Reactions>& firing) {
+  // One draw gives both uniforms, as a point of a lattice of 2^64 points. Each has 52 bits, and any
+  // box much larger than 2^-64 gets its share, so a rare reaction is as right as a common one.
+  const std::uint64_t bits = in.bits();
+  const double exponential = -cheap_log(reduce_normal_log(uniform_of(bits)));  // good to 1e-13
+  const Stretch stretch = solver.mp_stretch(in, until);
+
   Real rates[Reactions];
   for_each_index<Reactions, max_unrolled_reactions>([&](int r) { rates[r] = 0; });
   propensities(counts, rates);
@@ -83,11 +89,7 @@ MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, au
     in.fail("a reaction's propensity was negative or not finite");
   }
 
-  // One draw gives both uniforms, as a point of a lattice of 2^64 points. Each has 52 bits, and any
-  // box much larger than 2^-64 gets its share, so a rare reaction is as right as a common one.
-  const std::uint64_t bits = in.bits();
-  const double wait = -normal_log(uniform_of(bits)) / abs(total);
-  const Stretch stretch = solver.mp_stretch(in, until);
+  const double wait = exponential / abs(total);
   firing.target =
       pick(wait < stretch.length, uniform_of(bits * 0x9e3779b97f4a7c15) * total, infinity);
   return solver.mp_move(in, stretch, wait);

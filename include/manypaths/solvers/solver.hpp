@@ -87,7 +87,8 @@ class Solver {
     const double end = in_double(in.end_time());
     const double elapsed = in_double(elapsed_);
     const double now = pick(elapsed == 0, start, in_double(time_));
-    const double stop = pick(until > now, until, end);
+    const double earlier = pick(until < end, until, end);  // first, so that no stop costs nothing
+    const double stop = pick(earlier > now, earlier, end);
     const double length = pick(stop < end, stop - start, in_double(in.dt())) - elapsed;
     return {now, pick(length > 0, length, 0.0), pick(stop < end, stop, end),
             pick(stop < end, stop - start, 0.0)};

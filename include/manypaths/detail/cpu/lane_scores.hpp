@@ -21,7 +21,7 @@ class LaneScores {
     return most;
   }();
   static constexpr int numbers = max_axes + 2;  // the tally, the point and the weight
-  static constexpr int capacity = 24 / numbers;
+  static constexpr int capacity = HasTallies<Model> ? 24 / numbers : 1;
 
   // Those of a tile.
   struct All {

@@ -157,7 +157,7 @@ class LaneRequests {
   std::int64_t requests_ = 0;
   std::uint64_t server_ = 0;
   std::int64_t table_ = 0;
-  double arguments_[MP_MAX_AXES]{};
+  double arguments_[MP_MAX_AXES]{0, 0, 0, 0};  // in a long step, {} stays in the loop as a fill
   std::int64_t pairs_drawn_ = 0;
   std::int64_t pairs_put_back_ = 0;
 };

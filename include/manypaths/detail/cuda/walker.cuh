@@ -177,8 +177,11 @@ class Walker {
     if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
       status_ = MP_FAILED;
     }
-    if (every != 0 && step_ % every == 0 && has_steps_left()) {
-      observe(step_ / every - static_cast<std::uint32_t>(job_.first_step) / every - 1);
+    const auto first = static_cast<std::uint32_t>(job_.first_step);
+    // Where steps repeat, some thread of a warp nearly always comes here, so it spares a division.
+    const bool is_each = Layout::repeats && every == 1;
+    if ((is_each || (every != 0 && step_ % every == 0)) && has_steps_left()) {
+      observe(is_each ? step_ - first - 1 : step_ / every - first / every - 1);
     }
   }
 
