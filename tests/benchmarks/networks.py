@@ -11,22 +11,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from commands import BACKEND, ON_GPU, start
-from sbml_files import Sbml
+from sbml_files import random_network
 
 OSCILLATOR = Path(__file__).with_name("oscillator.xml")  # the build copies it here
-
-
-def random_network(count):
-    """Each species is made and decays, and half as many reactions turn two into two others."""
-    model, draws = Sbml(), random.Random(count)
-    for i in range(count):
-        model.species(f"S{i}", 20, hasOnlySubstanceUnits=True)
-        model.reaction(f"make{i}", {}, {f"S{i}": 1}, "k", {"k": 20})
-        model.reaction(f"lose{i}", {f"S{i}": 1}, {}, f"k * S{i}", {"k": 1})
-    for i in range(count // 2):
-        a, b, c, d = (f"S{k}" for k in draws.sample(range(count), 4))
-        model.reaction(f"swap{i}", {a: 1, b: 1}, {c: 1, d: 1}, f"k * {a} * {b}", {"k": 0.05})
-    return model.write(f"network{count}.xml")
 
 
 def mass_action(file):

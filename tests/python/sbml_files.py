@@ -1,6 +1,7 @@
 """Writes small SBML files, whose formulas are given as Python expressions."""
 
 import ast
+import random
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
@@ -154,3 +155,16 @@ class Sbml:
     def write(self, name="model.xml"):
         Path(name).write_text(self.text(), encoding="utf-8")
         return name
+
+
+def random_network(count):
+    """Each species is made and decays, and half as many reactions turn two into two others."""
+    model, draws = Sbml(), random.Random(count)
+    for i in range(count):
+        model.species(f"S{i}", 20, hasOnlySubstanceUnits=True)
+        model.reaction(f"make{i}", {}, {f"S{i}": 1}, "k", {"k": 20})
+        model.reaction(f"lose{i}", {f"S{i}": 1}, {}, f"k * S{i}", {"k": 1})
+    for i in range(count // 2):
+        a, b, c, d = (f"S{k}" for k in draws.sample(range(count), 4))
+        model.reaction(f"swap{i}", {a: 1, b: 1}, {c: 1, d: 1}, f"k * {a} * {b}", {"k": 0.05})
+    return model.write(f"network{count}.xml")

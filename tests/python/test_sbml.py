@@ -9,9 +9,10 @@ from pathlib import Path
 import manypaths
 import numpy as np
 import pytest
-from sbml_files import Sbml
+from sbml_files import Sbml, random_network
 from support import (
     BACKEND,
+    PROGRAM,
     ROOT,
     assert_same_bits,
     assert_within_errors,
@@ -198,6 +199,30 @@ def test_a_result_resumes_and_verifies_from_its_file_or_its_source():
     with pytest.raises(manypaths.InputError, match="has changed"):
         manypaths.resume("part.h5", "moved.xml", paths=4096)
     run_shell(examples("sbml.md", "sh")[0])
+
+
+def test_the_worked_example_goes_from_a_file_to_a_fan_chart_and_indices():
+    pytest.importorskip("matplotlib")
+    run_shell(
+        examples("example-clock.md", "sh")[0].replace(
+            "40 --steps 80 --paths 4096", "15 --steps 30 --paths 1024"
+        )
+    )
+    assert Path("clock.png").read_bytes().startswith(b"\x89PNG")
+    result = manypaths.open("clock.h5")
+    assert (np.diff(result["time_quantile"][0, 0, 20]) > 0).all()
+    # The page says that beta_r leads while R rises, and beta_a after the peak.
+    assert result["time_sobol_first_mean"][0, 0, [15, 30]].argmax(axis=1).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("species", [0, 20])
+def test_a_network_keeps_the_vectors(species):
+    file = random_network(species) if species else ROOT / "data/oscillator.xml"
+    words = [PROGRAM, "run", file, "--paths", "4096", "--backend", "cpu"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    if "avx" not in done.stdout:
+        pytest.skip("this processor has no vector code")
+    assert "one path at a time" not in done.stderr
 
 
 def test_ids_and_names_stay_text():

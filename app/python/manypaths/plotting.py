@@ -343,7 +343,9 @@ def sobol_inputs(result: Source, stage: str, output: int) -> list[tuple[str, dic
     file, place = result.file, (result.scenarios[0], output)
 
     def pair(kind: str) -> Array:
-        return np.array([file[f"{stage}_{kind}_{end}"][place] for end in ("mean", "std_error")])
+        """An index without an error bar could be anything, so it is not drawn."""
+        mean, error = (file[f"{stage}_{kind}_{end}"][place] for end in ("mean", "std_error"))
+        return np.array([np.where(np.isnan(error), np.nan, mean), error])
 
     names = [line.partition("=")[0] for line in result.attrs["draw"].splitlines()]
     first, total = pair("sobol_first"), pair("sobol_total")

@@ -76,11 +76,11 @@ MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, au
   const Stretch stretch = solver.mp_stretch(in, until);
 
   Real rates[Reactions];
-  for_each_index<Reactions, max_unrolled_reactions>([&](int r) { rates[r] = 0; });
+  for_each_element<Reactions, max_unrolled_reactions>([&](int r) { rates[r] = 0; });
   propensities(counts, rates);
   double total = 0;
   SignWatch signs;
-  for_each_index<Reactions, max_unrolled_reactions>([&](int r) {
+  for_each_element<Reactions, max_unrolled_reactions>([&](int r) {
     const double rate = in_double(rates[r]);
     signs.add(rate);
     firing.sums[r] = total = r == 0 ? rate : total + rate;
@@ -98,11 +98,11 @@ MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, au
 template <class Real, int Species>
 MP_FN void add_changes(Real (&counts)[Species], const auto& for_each_change) {
   double by[Species];
-  for_each_index<Species>([&](int s) { by[s] = 0; });
+  for_each_element<Species>([&](int s) { by[s] = 0; });
   for_each_change([&](bool fires, int species, double amount) {
     by[species] = pick(fires, amount, by[species]);
   });
-  for_each_index<Species>([&](int s) { counts[s] += by[s]; });
+  for_each_element<Species>([&](int s) { counts[s] += by[s]; });
 }
 
 }  // namespace detail
@@ -119,8 +119,8 @@ template <class Real, int Species, class Amount, int Reactions>
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Reactions * Species <= 1024 && Species <= 96 && Reactions <= 96) {
     detail::add_changes(counts, [&](const auto& add) {
-      detail::for_each_index<Reactions>([&](int r) {
-        detail::for_each_index<Species>([&](int s) {
+      detail::for_each_element<Reactions>([&](int r) {
+        detail::for_each_element<Species>([&](int s) {
           if (changes[r][s] != 0) {
             add(firing.is(r), s, changes[r][s]);
           }
@@ -128,7 +128,7 @@ template <class Real, int Species, class Amount, int Reactions>
       });
     });
   } else if (const int r = firing.search(); r < Reactions) {
-    detail::for_each_index<Species>([&](int s) { counts[s] += changes[r][s]; });
+    detail::for_each_element<Species>([&](int s) { counts[s] += changes[r][s]; });
   }
   return status;
 }
@@ -145,7 +145,7 @@ template <int Reactions, class Real, int Species, int Count>
   if constexpr (Count <= max_unrolled_changes && Species <= 90 &&
                 Reactions <= detail::max_unrolled_reactions) {
     detail::add_changes(counts, [&](const auto& add) {
-      detail::for_each_index<Count, max_unrolled_changes>(
+      detail::for_each_element<Count, max_unrolled_changes>(
           [&](int i) { add(firing.is(changes[i].reaction), changes[i].species, changes[i].by); });
     });
   } else {

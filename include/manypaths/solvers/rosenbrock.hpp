@@ -15,7 +15,7 @@ class IterationMatrix {
  public:
   MP_FN IterationMatrix(const auto& rates, Real time, const Real (&y)[Size], Real scale) {
     // The last direction is time.
-    for_each_index<Size + 1, max_unrolled + 1>([&](int direction) {
+    for_each_element<Size + 1, max_unrolled + 1>([&](int direction) {
       Dual at[Size];
       Dual slopes[Size];
       for_each([&](int i) { at[i] = {in_double(y[i]), i == direction ? 1.0 : 0.0}; });
@@ -49,7 +49,7 @@ class IterationMatrix {
   static constexpr int max_unrolled = 10;
 
   MP_FN static void for_each(const auto& visit, int first = 0) {
-    for_each_index<Size, max_unrolled>(visit, first);
+    for_each_element<Size, max_unrolled>(visit, first);
   }
 
   // Into L and U, with the inverses of U's diagonal. Large systems are mostly sparse.
@@ -92,16 +92,16 @@ template <class Real, int Size>
     Real k[6][Size];
     // This moves the point at which the next stage takes the rates.
     const auto move = [&](auto... weights) {
-      detail::for_each_index<Size>(
+      detail::for_each_element<Size>(
           [&](int i) { next[i] = y[i] + detail::weighted(k, i, weights...); });
     };
     const auto add_stage = [&](int number) {
-      detail::for_each_index<Size>([&](int i) { next[i] += k[number][i]; });
+      detail::for_each_element<Size>([&](int i) { next[i] += k[number][i]; });
     };
     const auto stage = [&](double node, double time_weight, auto... weights) {
       Real(&own)[Size] = k[sizeof...(weights)];
       detail::evaluate(rates, Real(time + node * h), next, own);
-      detail::for_each_index<Size>([&](int i) {
+      detail::for_each_element<Size>([&](int i) {
         own[i] =
             h * (time_weight == 0 ? own[i]
                                   : Real(fma(Real(time_weight * h), matrix.time_slope(i), own[i])));
@@ -112,7 +112,7 @@ template <class Real, int Size>
       });
       matrix.solve(own);
     };
-    detail::for_each_index<Size>([&](int i) { next[i] = y[i]; });
+    detail::for_each_element<Size>([&](int i) { next[i] = y[i]; });
     stage(0, 0.25);
     move(1.544);
     stage(0.386, -0.1043, -5.6688);
@@ -126,7 +126,7 @@ template <class Real, int Size>
     stage(1, 0, 8.083246795921522, -7.981132988064893, -31.52159432874371, 16.31930543123136,
           -6.058818238834054);
     add_stage(5);
-    detail::for_each_index<Size>([&](int i) { error[i] = k[5][i]; });
+    detail::for_each_element<Size>([&](int i) { error[i] = k[5][i]; });
   };
   return solver.template mp_attempt<4>(y, in, tolerances, method);
 }

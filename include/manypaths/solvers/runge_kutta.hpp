@@ -27,7 +27,7 @@ MP_FN void rk4(Real (&y)[Size], const auto& in, const auto& rates) {
   Real k[4][Size];
   Real at[Size];
   const auto stage = [&](int number, Real time, Real length) {
-    detail::for_each_index<Size>([&](int i) { at[i] = fma(length, k[number - 1][i], y[i]); });
+    detail::for_each_element<Size>([&](int i) { at[i] = fma(length, k[number - 1][i], y[i]); });
     detail::evaluate(rates, time, at, k[number]);
   };
   detail::evaluate(rates, Real(in.time()), y, k[0]);
@@ -35,7 +35,7 @@ MP_FN void rk4(Real (&y)[Size], const auto& in, const auto& rates) {
   stage(2, middle, h / 2);
   stage(3, in.end_time(), h);
   const Real sixth = h / 6;
-  detail::for_each_index<Size>(
+  detail::for_each_element<Size>(
       [&](int i) { y[i] = fma(sixth, Real((k[0][i] + k[3][i]) + 2 * (k[1][i] + k[2][i])), y[i]); });
 }
 
@@ -47,7 +47,7 @@ template <class Real, int Size>
   const auto method = [&](Real time, Real h, Real(&next)[Size], Real(&error)[Size]) {
     Real k[7][Size];
     const auto stage = [&](double node, auto... weights) {
-      detail::for_each_index<Size>(
+      detail::for_each_element<Size>(
           [&](int i) { next[i] = fma(h, detail::weighted(k, i, weights...), y[i]); });
       detail::evaluate(rates, Real(time + node * h), next, k[sizeof...(weights)]);
     };
@@ -58,7 +58,7 @@ template <class Real, int Size>
     stage(8.0 / 9, 19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729);
     stage(1.0, 9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656);
     stage(1.0, 35.0 / 384, 0.0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84);
-    detail::for_each_index<Size>([&](int i) {
+    detail::for_each_element<Size>([&](int i) {
       error[i] = h * detail::weighted(k, i, 71.0 / 57600, 0.0, -71.0 / 16695, 71.0 / 1920,
                                       -17253.0 / 339200, 22.0 / 525, -1.0 / 40);
     });

@@ -33,7 +33,7 @@ MP_FN double in_double(Number number) {
 // Calls visit(i) for i from `first` to below End. Up to MaxUnrolled of them get constant indices,
 // so that arrays stay in registers and the CPU keeps its vectors.
 template <int End, int MaxUnrolled = 96>
-MP_FN void for_each_index(const auto& visit, int first = 0) {
+MP_FN void for_each_element(const auto& visit, int first = 0) {
   if constexpr (End <= MaxUnrolled) {
     MP_UNROLL
     for (int i = 0; i < End; ++i) {
@@ -53,7 +53,7 @@ MP_FN void for_each_index(const auto& visit, int first = 0) {
 // dy = rates(time, y). What the function leaves unset is 0.
 template <class Number, int Size>
 MP_FN void evaluate(const auto& rates, Number time, const Number (&y)[Size], Number (&dy)[Size]) {
-  for_each_index<Size>([&](int i) { dy[i] = 0; });
+  for_each_element<Size>([&](int i) { dy[i] = 0; });
   rates(time, y, dy);
 }
 
@@ -121,7 +121,7 @@ class Solver {
 
     const double square = squared_norm(y, next, error, tolerances);
     const bool is_good = square <= 1;
-    detail::for_each_index<Size>([&](int i) { y[i] = pick(is_good, next[i], y[i]); });
+    detail::for_each_element<Size>([&](int i) { y[i] = pick(is_good, next[i], y[i]); });
     // A substep that was cut short says nothing against the size that was wished.
     const double fitting = h * growth<Order>(square);
     const double least = pick(is_good, pick(h < wished, wished, 0.0), 0.0);
@@ -150,7 +150,7 @@ class Solver {
   MP_FN static double squared_norm(const Real (&y)[Size], const Real (&next)[Size],
                                    const Real (&error)[Size], const Tolerances& tolerances) {
     double sum = 0;
-    detail::for_each_index<Size>([&](int i) {
+    detail::for_each_element<Size>([&](int i) {
       const double before = abs(detail::in_double(y[i]));
       const double after = abs(detail::in_double(next[i]));
       const double size = detail::pick(before > after, before, after);

@@ -13,7 +13,7 @@ MP_FN void euler_change(Real time, const Real (&y)[Size], auto& in, const auto& 
                         const auto& diffusion, Real (&change)[Size], Real (&spread)[Size]) {
   evaluate(drift, time, y, change);
   evaluate(diffusion, time, y, spread);
-  for_each_index<Size>(
+  for_each_element<Size>(
       [&](int i) { change[i] = fma(spread[i], Real(in.dw(i)), Real(change[i] * in.dt())); });
 }
 
@@ -27,7 +27,7 @@ MP_FN void euler(Real (&y)[Size], auto& in, const auto& drift, const auto& diffu
   Real change[Size];
   Real spread[Size];
   detail::euler_change(Real(in.time()), y, in, drift, diffusion, change, spread);
-  detail::for_each_index<Size>([&](int i) { y[i] += change[i]; });
+  detail::for_each_element<Size>([&](int i) { y[i] += change[i]; });
 }
 
 // Milstein's method, for Ito's calculus, which adds g[i] dg[i]/dy[i] (dW[i]^2 - dt) / 2. The
@@ -39,16 +39,16 @@ MP_FN void milstein(Real (&y)[Size], auto& in, const auto& drift, const auto& di
   Real change[Size];
   Real spread[Size];
   detail::euler_change(time, y, in, drift, diffusion, change, spread);
-  detail::for_each_index<Size>([&](int i) {
+  detail::for_each_element<Size>([&](int i) {
     Real nudged[Size];
     Real beside[Size];
-    detail::for_each_index<Size>([&](int k) { nudged[k] = y[k]; });
+    detail::for_each_element<Size>([&](int k) { nudged[k] = y[k]; });
     nudged[i] += spread[i] * (nudge * in.sqrt_dt());
     detail::evaluate(diffusion, time, nudged, beside);
     const auto z = in.normal(i);
     change[i] += (beside[i] - spread[i]) * ((z * z - 1) * (0.5 / nudge * in.sqrt_dt()));
   });
-  detail::for_each_index<Size>([&](int i) { y[i] += change[i]; });
+  detail::for_each_element<Size>([&](int i) { y[i] += change[i]; });
 }
 
 // Heun's method, for Stratonovich's calculus: the mean of Euler's changes at both ends.
@@ -59,9 +59,9 @@ MP_FN void heun(Real (&y)[Size], auto& in, const auto& drift, const auto& diffus
   Real spread[Size];
   Real guess[Size];
   detail::euler_change(Real(in.time()), y, in, drift, diffusion, first, spread);
-  detail::for_each_index<Size>([&](int i) { guess[i] = y[i] + first[i]; });
+  detail::for_each_element<Size>([&](int i) { guess[i] = y[i] + first[i]; });
   detail::euler_change(Real(in.end_time()), guess, in, drift, diffusion, second, spread);
-  detail::for_each_index<Size>([&](int i) { y[i] += (first[i] + second[i]) * 0.5; });
+  detail::for_each_element<Size>([&](int i) { y[i] += (first[i] + second[i]) * 0.5; });
 }
 
 }  // namespace qualified
