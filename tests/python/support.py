@@ -132,3 +132,11 @@ def run_on_ranks(*words):
         "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo -n 3"
     )
     subprocess.run([*launch.split(), PROGRAM, *map(str, words)], check=True, timeout=200)
+
+
+def assert_keeps_vectors(model, *options):
+    words = [PROGRAM, "run", model, *options, "--paths", "4096", "--backend", "cpu"]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    if "avx" not in done.stdout:
+        pytest.skip("this processor has no vector code")
+    assert "one path at a time" not in done.stderr

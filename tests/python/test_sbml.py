@@ -12,8 +12,8 @@ import pytest
 from sbml_files import Sbml, random_network
 from support import (
     BACKEND,
-    PROGRAM,
     ROOT,
+    assert_keeps_vectors,
     assert_same_bits,
     assert_within_errors,
     command,
@@ -217,12 +217,7 @@ def test_the_worked_example_goes_from_a_file_to_a_fan_chart_and_indices():
 
 @pytest.mark.parametrize("species", [0, 20])
 def test_a_network_keeps_the_vectors(species):
-    file = random_network(species) if species else ROOT / "data/oscillator.xml"
-    words = [PROGRAM, "run", file, "--paths", "4096", "--backend", "cpu"]
-    done = subprocess.run(words, capture_output=True, text=True, check=True)
-    if "avx" not in done.stdout:
-        pytest.skip("this processor has no vector code")
-    assert "one path at a time" not in done.stderr
+    assert_keeps_vectors(random_network(species) if species else ROOT / "data/oscillator.xml")
 
 
 def test_ids_and_names_stay_text():

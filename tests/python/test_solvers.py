@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.integrate import solve_ivp
 from support import (
     BACKEND,
+    assert_keeps_vectors,
     assert_same_results,
     assert_within_errors,
     examples,
@@ -223,3 +224,9 @@ def test_a_large_network():
     assert_within_errors(result["final_mean"][0, 15:50], 20 * chances, errors)
     negative = model.run(paths=4, steps=1, parameters={"rate": -1}, backend=BACKEND)
     assert any("propensity was negative" in entry.message for entry in negative.diagnostics)
+
+
+@pytest.mark.parametrize("options", [["--fast"], ["--precision", "single"]])
+def test_the_stiff_solver_keeps_its_vectors_in_other_arithmetic(options):
+    Path("robertson.cpp").write_text(examples("equations.md", "cpp")[0])
+    assert_keeps_vectors("robertson.cpp", "--steps", "1", *options)

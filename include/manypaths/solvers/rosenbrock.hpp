@@ -23,9 +23,8 @@ class IterationMatrix {
       for_each([&](int i) {
         // Such a slope, as of a root at 0, lasts for an instant only.
         const Real slope = pick(is_finite(slopes[i].slope), slopes[i].slope, 0.0);
-        entries_[i][direction] = direction == Size
-                                     ? slope
-                                     : Real(fma(Real(-scale), slope, Real(i == direction ? 1 : 0)));
+        const Real entry = fma(Real(-scale), slope, Real(i == direction ? 1 : 0));
+        entries_[i][direction] = pick(direction == Size, slope, entry);
       });
     });
     factorise();
@@ -55,9 +54,11 @@ class IterationMatrix {
   // Into L and U, with the inverses of U's diagonal. Large systems are mostly sparse.
   MP_FN void factorise() {
     for_each([&](int pivot) {
-      const Real inverse = entries_[pivot][pivot] = 1 / entries_[pivot][pivot];
+      entries_[pivot][pivot] = 1 / entries_[pivot][pivot];
       const auto eliminate = [&](int row) {
-        const Real factor = entries_[row][pivot] = entries_[row][pivot] * inverse;
+        // A constant copy of a Real that is a class would keep g++ from vectorising.
+        Real& factor = entries_[row][pivot];
+        factor = factor * entries_[pivot][pivot];
         if (Size <= max_unrolled || factor != 0) {
           for_each(
               [&](int i) {

@@ -92,7 +92,7 @@ class LaneScores {
     settings.template tally<axes>(Tally, words, given);
   }
 
-  double scores_[capacity * numbers]{};
+  double scores_[capacity * numbers]{0, 0};  // without tallies, that is all, and leaves no fill
   std::int64_t count_ = 0;
 };
 
