@@ -8,10 +8,10 @@
 #if defined(MP_DERIVATIVES) && !defined(__CUDACC__)
 #include <manypaths/detail/autodiff/watched_functions.hpp>
 #endif
-#include <manypaths/detail/autodiff/dual_functions.hpp>
 #ifdef MP_ADJOINT_WIDTH
 #include <manypaths/detail/autodiff/jet_functions.hpp>
 #endif
+#include <manypaths/detail/autodiff/dual_functions.hpp>
 #if defined(MP_FUSED) && MP_FUSED < 4
 #include <manypaths/math/fused_functions.hpp>
 #endif
