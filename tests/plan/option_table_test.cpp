@@ -15,6 +15,7 @@ std::string sample_of(const RunOption& field) {
   static const std::map<std::string, std::string> special{{"set", "m=1,0.1;0.3,1e-300"},
                                                           {"generator", "sobol"},
                                                           {"precision", "single"},
+                                                          {"kinetics", "ode"},
                                                           {"shard", "2/5"},
                                                           {"today", "2027-03-15"},
                                                           {"backend", "cpu"},

@@ -44,8 +44,14 @@ struct JobInputs {
   context(const mp_tile& tile, std::uint64_t i, int lane, std::uint64_t path, const Lookup& lookup,
           const auto& opening) const {
     const auto number = static_cast<std::uint32_t>(tile.first_step + i);
-    return {Position<typename Traits<Model>::Settings, Lookup>(
-                settings, tables, facts(path, number, segment.during(number)), lookup),
+    // The vector loop only notes its scores. Finding their words takes a division, which has no
+    // vector form, and which g++ may fail to drop from a long step.
+    PathFacts<Scalar> known =  // NOLINT(misc-const-correctness): it must go to registers
+
+        ForVectors
+            ? PathFacts<Scalar>{path, number, segment.during(number), settings.mirror, nullptr}
+            : facts(path, number, segment.during(number));
+    return {Position<typename Traits<Model>::Settings, Lookup>(settings, tables, known, lookup),
             tile.normals + i * Traits<Model>::normals * lanes + lane,
             tile.uniforms + i * Traits<Model>::uniforms * lanes + lane, opening};
   }
