@@ -12,28 +12,31 @@ class InputError(ValueError):
 
 
 class CompileError(InputError):
-    """A model that does not compile. The first error leads, and the compiler's own lines follow."""
+    """A model that does not compile. The message has the first error, then the compiler's text."""
 
 
 class Diagnostic(NamedTuple):
-    """Something to know about a run. A code keeps its meaning in later versions."""
+    """A warning or a note about a run."""
 
     code: str
+    """A name such as "few_hits", which keeps its meaning in later versions."""
     level: str
     """Either "warning", for a reason to doubt a result, or "note"."""
     message: str
+    """One line for people, whose wording may change."""
     subjects: list[str]
     """The outputs, parameters or tables that it is about."""
 
 
 class ManypathsWarning(UserWarning):
-    """The base of all the package's warnings. Each code has a category of its own below it."""
+    """The base of all the package's warnings. Each diagnostic code has a subclass."""
 
     code = ""
+    """The diagnostic code of the subclass."""
 
     @staticmethod
     def of(code: str) -> type["ManypathsWarning"]:
-        """The category of a code. That of "few_hits" is also manypaths.FewHitsWarning."""
+        """The subclass for a code. That of "few_hits" is also manypaths.FewHitsWarning."""
         name = code.title().replace("_", "") + "Warning"
         members = {"code": code, "__module__": "manypaths"}
         if name not in _categories:

@@ -18,7 +18,7 @@ Name = str | os.PathLike[str]
 
 
 class Model:
-    """A model, from load or compile. If its file is edited, the next call takes the new one."""
+    """A model, from `load` or `compile`. If its file is edited, the next call takes the new one."""
 
     __slots__ = ("_kinetics", "_name", "_text")
 
@@ -69,7 +69,7 @@ class Model:
 
     @property
     def parameters(self) -> Mapping[str, Any]:
-        """Each parameter's default. Other values are given to run or start."""
+        """Each parameter's default. Give other values to `run` or `start`."""
         declared = self.describe()["parameters"]
         return MappingProxyType({name: entry["default"] for name, entry in declared.items()})
 
@@ -80,7 +80,7 @@ class Model:
 
     @property
     def state_names(self) -> list[str]:
-        """The numbers of a path's state, in order."""
+        """The name of each number in a path's state, in order."""
         return self._describe()[2]
 
     def __repr__(self) -> str:
@@ -96,7 +96,7 @@ class Model:
         quiet: bool = False,
         **options: Any,
     ) -> Result:
-        """Simulate paths, and give their statistics and outputs with the command line's bits.
+        """Simulate paths, and return the same statistics and outputs as `manypaths run`.
 
         output: an HDF5 file to write; without one, every path's outputs are kept in memory
         force: replace that file, once the new one is whole
@@ -105,8 +105,9 @@ class Model:
             by default a terminal or a notebook gets a bar after a second
         quiet: no bar, and no warnings but that of failed paths; the result still lists them
 
-        Every other option of `manypaths run` is a keyword. A flag takes True, NAME,NAME a list, and
-        NAME=VALUE a dict. Inputs take NumPy, pandas and xarray values as well as files' names.
+        Every other option is a keyword, with underscores for dashes; `--set`, `--table` and
+        `--event` are `parameters`, `tables` and `events`. A flag takes True, NAME,NAME a list, and
+        NAME=VALUE a dict. Inputs take NumPy, pandas and xarray values as well as file names.
         """
         return self._run("run", output, force, checkpoint, progress, quiet, **options)
 
@@ -115,16 +116,16 @@ class Model:
 
         data: a CSV file, DataFrame, Dataset or dict, with `time` and the model's MP_DATA
 
-        The keywords are those of `manypaths filter`, in the form that run takes, such as dt, paths
-        and islands. The estimate is result["log_likelihood_mean"], with one for each scenario.
+        The keywords are the options of `manypaths filter`, written as for `run`. Each scenario's
+        estimate is in `result["log_likelihood_mean"]`.
         """
         return self._run("filter", data=data, **options)
 
     def split(self, level: Any, **options: Any) -> Result:
         """Find the chance that the model's score reaches a level, by multilevel splitting.
 
-        The keywords are those of `manypaths split`, in the form that run takes. The estimate is
-        result["probability_mean"], with one for each scenario.
+        The keywords are the options of `manypaths split`, written as for `run`. Each scenario's
+        estimate is in `result["probability_mean"]`.
         """
         return self._run("split", level=level, **options)
 
@@ -148,8 +149,8 @@ class Model:
     def start(self, *, quiet: bool = False, **options: Any) -> Population:
         """Make paths that stay on the device, for the caller to advance and to change.
 
-        It takes the keywords of run that define a path or choose the device, and outputs. The step
-        size is dt, or else horizon / steps; the paths can go on beyond that.
+        It takes the keywords of `run` that define a path or choose the device, and `outputs`. The
+        step size is `dt`, or else `horizon / steps`; the paths can go on beyond that horizon.
         """
         handle = self._call(_engine.Session.start, self._spec(options), quiet=quiet)
         return Population(handle, quiet, knows_steps=options.get("steps") is not None)
@@ -208,8 +209,8 @@ def resume(
 ) -> Result:
     """Finish the interrupted run that was to write this file, or with paths= extend a finished one.
 
-    A model that is not shipped must be given, since no code is run on a file's word. The other
-    keywords are those of Model.run that choose the device.
+    Give `model` unless it is a shipped one, since code that a result file names is never run.
+    The other keywords are those of `Model.run` that choose the device.
     """
     name = file_name(file, "file").removesuffix(".partial")
     if inputs := options.keys() & {"scenarios", "path_params"}:

@@ -9,24 +9,28 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import on_host, refuse_masked
 from ._calls import Answer, Progress, finish
-from .errors import InputError, read_diagnostics, warn, warn_of
+from .errors import Diagnostic, InputError, read_diagnostics, warn, warn_of
 from .lib import _engine
 from .state import State, find_rows
 
 
 class Population:
-    """Paths in lock step, from Model.start.
+    """Paths that advance together, from `Model.start`. `len` gives their number.
 
     Path i always takes the random numbers of path i, whatever state it is given. So advancing in
-    pieces gives the bits of one run, and copies of one state part at the next step.
+    pieces gives the bits of one run, and copies of one state diverge at the next step.
     """
 
     state_names: list[str]
-    """The numbers of a state, in order."""
+    """The name of each row of `state`."""
     outputs: list[str]
-    """The rows that observe gives."""
+    """The name of each row that `observe` returns."""
+    diagnostics: list[Diagnostic]
+    """The warnings and notes from the start."""
     dt: float
+    """The step size."""
     seed: int
+    """The seed of the random numbers."""
     backend: str
     """Either "cpu" or "cuda"."""
 
@@ -79,7 +83,7 @@ class Population:
         return self._call(self._handle.time)
 
     def advance(self, steps: int = 1, *, progress: Progress = None) -> None:
-        """Take the running paths this many steps on. After Ctrl-C, they all stand at self.step."""
+        """Take the running paths this many steps on. After Ctrl-C, they are all at `step`."""
         is_number = isinstance(steps, int | float | np.integer) and not isinstance(steps, bool)
         if not (is_number and 0 <= steps < 2**63 and steps == int(steps)):
             raise InputError(f"steps is {steps!r:.60}, but must be a whole number of at least 0")

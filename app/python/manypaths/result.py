@@ -72,6 +72,8 @@ class Result(Mapping[str, NDArray[Any]]):
     """Every warning and note, with its code."""
     file: str | None
     """The result file, if there is one."""
+    is_whole: bool
+    """False for the partial file of an unfinished run."""
 
     def __init__(self, handle: _engine.Result, file: Any, quiet: bool) -> None:
         self._handle: _engine.Result | None = handle
@@ -374,7 +376,7 @@ def check_file(file: str) -> None:
 def open(file: str | os.PathLike[str], *, quiet: bool = False) -> Result:
     """Read a result file, or its .partial file if the run is unfinished. No code in it is run.
 
-    The run's warnings are given again, unless quiet.
+    The run's warnings are given again, unless `quiet` is true.
     """
     name = file_name(file, "file")
     if not os.path.exists(name) and os.path.exists(name + ".partial"):

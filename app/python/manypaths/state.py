@@ -50,13 +50,15 @@ class Owner(Protocol):
 class State(NDArrayOperatorsMixin):
     """The present states of a population, as [number][path]. The first index may be a name.
 
-    numpy.array(state) and state.copy() give a copy on the host, and state[key] a read-only one.
-    state[key] = values writes to the device. from_dlpack(state), of CuPy, PyTorch, JAX or NumPy,
-    shares the device's memory, which advance and select then change in place.
+    `numpy.array(state)` gives a copy on the host, and `state[key]` a read-only one.
+    `state[key] = values` writes to the device. `from_dlpack(state)`, of CuPy, PyTorch, JAX or
+    NumPy, shares the device's memory, which `advance` and `select` then change in place.
     """
 
     dtype = np.dtype(np.float64)
+    """Always float64."""
     ndim = 2
+    """Always 2."""
 
     def __init__(self, population: Owner) -> None:
         self._population: Owner
@@ -70,6 +72,7 @@ class State(NDArrayOperatorsMixin):
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The count of numbers in a state, and that of paths."""
         return len(self), len(self._population)
 
     def __len__(self) -> int:
@@ -106,7 +109,7 @@ class State(NDArrayOperatorsMixin):
         return self._read(0, len(self))
 
     def replace(self, values: ArrayLike) -> None:
-        """Assign all states. Unlike state[:] = values, it does not broadcast."""
+        """Assign all states. Unlike `state[:] = values`, it does not broadcast."""
         names = self._population.state_names
         array = np.atleast_2d(state_by_labels(values, names, names, 2))
         if array.shape != self.shape:
