@@ -2,9 +2,9 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${MANYPATHS_PLUGIN_FOLD
 add_custom_target(shipped_models)
 add_custom_target(packaged_models)
 # The others' paths can jump as a parameter moves, so their sensitivities come from differences.
-set(differentiable american basket gbm local_vol lorenz96)
-foreach(model american autocallable barrier basket double_well drifter gbm heston influenza local_vol
-              lorenz96 merton photon_slab reactions seir)
+set(differentiable american basket cva gbm local_vol lorenz96)
+foreach(model american autocallable barrier basket cva double_well drifter gbm heston influenza
+              local_vol lorenz96 merton photon_slab reactions seir)
   set(parts NO_KERNELS)
   if(model IN_LIST differentiable)
     list(APPEND parts DERIVATIVES)

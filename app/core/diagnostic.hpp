@@ -1,5 +1,5 @@
 // Something that the user should know about a run. People read the sentence, and programs the code.
-// docs/json.md lists the codes, which never change their meaning.
+// docs/reference-diagnostics.md lists the codes, which never change their meaning.
 #pragma once
 
 #include <algorithm>

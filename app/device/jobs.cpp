@@ -105,6 +105,9 @@ mp_job part_of(const PathProgram& program, mp_job job, std::uint64_t scenario, s
   job.scenarios = 1;
   job.records.first_entry += scenario * job.records.scenario_entries + first;
   move_on(job.scores.words, scenario * MP_SCORE_GROUPS * 2 * job.scores.sums);
+  job.prepared.steps =
+      static_cast<const char*>(job.prepared.steps) + scenario * job.prepared.scenario_bytes +
+      (job.prepared.row_bytes != 0 ? first / job.replicates * job.prepared.row_bytes : 0);
   move_on(job.rule, scenario * job.rule_numbers);
   move_on(job.state, entries);
   move_on(job.outputs, entries);

@@ -14,7 +14,17 @@ PlacedInputs::PlacedInputs(const PathProgram& program, Backend* backend,
                      nullptr)) {
   job_.constants = rest_->placer(backend)(std::as_bytes(std::span(*program.constants)));
 
-  if (earlier != nullptr && earlier->job_.features == job_.features &&
+  bool shares_tables = earlier != nullptr;
+  bool shares_grids = earlier != nullptr;
+  for (std::size_t i = 0; i < program.tables.size(); ++i) {
+    const InputTable& table = program.tables[i].table;
+    values_.push_back(table.values.data());
+    if (earlier != nullptr && earlier->values_[i] != values_[i]) {
+      (goes_as_grid(program.plugin, i, table) ? shares_grids : shares_tables) = false;
+    }
+  }
+
+  if (shares_tables && earlier->job_.features == job_.features &&
       earlier->job_.level == job_.level && earlier->job_.last_step == job_.last_step) {
     tables_ = earlier->tables_;
     job_.tables = earlier->job_.tables;
@@ -25,7 +35,7 @@ PlacedInputs::PlacedInputs(const PathProgram& program, Backend* backend,
   job_.table_numbers = tables_->packed.numbers.size();
   job_.table_index = tables_->packed.index();
 
-  if (earlier != nullptr) {
+  if (shares_grids) {
     grids_ = earlier->grids_;
   } else {
     grids_ = std::make_shared<Placed<std::vector<mp_grid>>>();

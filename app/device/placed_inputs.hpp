@@ -43,6 +43,7 @@ class PlacedInputs {
   std::shared_ptr<Placed<Rest>> rest_;
   std::shared_ptr<Placed<PackedTables>> tables_;
   std::shared_ptr<Placed<std::vector<mp_grid>>> grids_;
+  std::vector<const void*> values_;  // of each table, which tell whether two programs share it
   mp_job job_;
 };
 

@@ -115,6 +115,12 @@ class Plugin {
     return list != nullptr ? std::span(list->records, list->count) : std::span<const mp_record>();
   }
 
+  // Of what prepare_step gives for one step; 0 if the model has none.
+  [[nodiscard]] std::size_t prepared_bytes() const {
+    const auto* preparer = extension<mp_step_preparer>(MP_EXTENSION_PREPARE_STEP);
+    return preparer != nullptr ? preparer->bytes : 0;
+  }
+
   // What the model offers to filters, splitting and early exercise. `function` is an MP_CALL_ bit.
   [[nodiscard]] const mp_methods& methods() const;
   [[nodiscard]] bool offers(std::uint64_t function) const {

@@ -189,6 +189,21 @@ std::uint64_t InputTable::size() const {
   return count;
 }
 
+InputTable InputTable::shifted(Range nodes, double amount) const {
+  std::vector<double> all = in_order();
+  for (double& value : std::span(all).subspan(nodes.first, nodes.count)) {
+    value += amount;
+  }
+  InputTable table = *this;
+  table.values = TableValues(std::move(all));
+  table.origin = 0;
+  std::int64_t stride = 1;
+  for (std::size_t axis = axes.size(); axis-- > 0;) {
+    table.axes[axis].stride = std::exchange(stride, stride * std::ssize(axes[axis].nodes));
+  }
+  return table;
+}
+
 std::vector<double> InputTable::in_order() const {
   std::vector<double> all;
   all.reserve(size());

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "core/range.hpp"
+
 namespace manypaths {
 
 // A file's table of more values than this goes into a result as its path and hash. Any other table
@@ -82,6 +84,10 @@ struct InputTable {
   // The same with each value raised by a share of its size, or of the table's where it is 0. The
   // shares all differ, and lie between this one and half of it.
   [[nodiscard]] InputTable moved(double share) const;
+
+  // The same with this amount added at some nodes, which are counted row by row.
+  [[nodiscard]] InputTable shifted(Range nodes, double amount) const;
+
   [[nodiscard]] bool is_copied() const { return hash.empty(); }
 
   // Row by row; and the same where one axis is held at a node.

@@ -50,7 +50,8 @@ Plan with_row_code(Plan plan, const Resources& resources, const Events& events) 
   const Plugin plugin = plan.model.plugin;
   BuildOptions options = plugin.origin().options();
   if (!plan.program().has_path_rows || plugin.reads_path_rows() || options.debug ||
-      plugin.offers(MP_CALL_EXERCISE) || wants_gpu(plugin, resources)) {
+      plugin.offers(MP_CALL_EXERCISE) || plugin.prepared_bytes() > 0 ||
+      wants_gpu(plugin, resources)) {
     return plan;
   }
   // Below this, even looking into the cache would cost more than it saves.

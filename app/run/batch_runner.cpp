@@ -87,6 +87,9 @@ std::uint64_t BatchRunner::next_end() const {
   if (recorder_ && running() > 0) {
     last = std::min(last, step + recorder_->max_steps());
   }
+  for (const CoupledPaths& program : programs_) {
+    last = program.running() > 0 ? std::min(last, step + program.max_steps()) : last;
+  }
   if (step < furthest_loaded_step_) {
     last = std::min(last, furthest_loaded_step_);
   }

@@ -5,6 +5,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "device/jobs.hpp"
+#include "device/prepared_steps.hpp"
 #include "run/recorder.hpp"
 
 namespace manypaths {
@@ -56,12 +57,14 @@ std::uint64_t CoupledPaths::path_bytes(const Plan& plan, const PathProgram& prog
       program.output_rows() + (observes_state(plan) ? program.state_rows() : 0);
   return 8 * (program.state_rows() + program.output_rows() +
               inner_observations(program, observations_per_job) * observed_rows) +
-         9;
+         9 +
+         (program.has_path_rows ? divide_up(program.plugin.prepared_bytes(), program.replicates)
+                                : 0);
 }
 
 bool CoupledPaths::reads_state(const Backend& backend, const Plan& plan) {
   return backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0 ||
-         plan.model.plugin.repeats_steps();
+         plan.model.plugin.repeats_steps() || plan.model.plugin.prepared_bytes() > 0;
 }
 
 CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,
@@ -78,7 +81,7 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
   space_rows(capacity_);
   const std::uint64_t with_states = (program_.state_rows() + program_.output_rows()) * stride();
   space_rows(max_paths_);
-  worker_ = backend.make_worker(program_, stride());
+  worker_ = make_worker(backend, program_, stride());
   const auto allocate = [&]<class Item>(Item*& array, std::size_t rows) {
     if (rows > 0) {
       array = static_cast<Item*>(
@@ -166,6 +169,11 @@ std::vector<PathCounts> CoupledPaths::advance_to(std::uint64_t step, Control& co
     running_ += job_.paths - counts.stopped - counts.failed;
   }
   return path_counts;
+}
+
+std::uint64_t CoupledPaths::max_steps() const {
+  return std::max<std::uint64_t>(PreparedSteps::max_steps(program_, job_) >> program_.refinement,
+                                 1);
 }
 
 void CoupledPaths::copy_out(std::vector<StateBlock>& states) {

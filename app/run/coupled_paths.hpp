@@ -38,6 +38,7 @@ class CoupledPaths {
   // It gives no counts at a pause, and is then to be called again with the same step.
   std::vector<PathCounts> advance_to(std::uint64_t step, Control& control,
                                      Recorder* recorder = nullptr);
+  [[nodiscard]] std::uint64_t max_steps() const;  // of one job
   void copy_out(std::vector<StateBlock>& states);
 
   // What the batch has scored since it began here.

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "device/jobs.hpp"
 #include "device/placement.hpp"
+#include "device/prepared_steps.hpp"
 
 namespace manypaths {
 
@@ -62,7 +63,7 @@ Population::OwnedArrays Population::allocate(std::uint64_t paths) {
 void Population::take(OwnedArrays arrays) {
   OwnedArrays spare = allocate(arrays.paths);
   Memory outputs = backend_->allocate(plan_.output_rows() * arrays.paths * sizeof(double));
-  worker_ = backend_->make_worker(work_.programs[0], arrays.paths);
+  worker_ = make_worker(*backend_, work_.programs[0], arrays.paths);
   live_ = std::move(arrays);
   spare_ = std::move(spare);
   outputs_ = std::move(outputs);
@@ -147,7 +148,9 @@ void Population::advance(std::uint64_t steps, const std::stop_token& stop,
   for (std::uint64_t running = paths(); step_ < last; job.start = MP_START_CONTINUE) {
     throw_if_stopped(stop);
     job.first_step = step_;
-    job.end_step = running == 0 ? last : sizer_.end_of_job(step_, last, job_steps);
+    const std::uint64_t limit =
+        std::min(last, step_ + PreparedSteps::max_steps(work_.programs[0], job));
+    job.end_step = running == 0 ? last : sizer_.end_of_job(step_, limit, job_steps);
     Control control;
     const Stopwatch watch;
     const PathCounts counts = worker_->advance_whole(job, running, control)[0];

@@ -67,7 +67,7 @@ void Estimates::for_each_slot(
 
 void Estimates::store(Results& results, const std::string& kind, const Place& place,
                       std::size_t series) const {
-  store_estimate(results, kind, place, with_shared_error(of_series(series), series, place[1]));
+  store_estimate(results, kind, place, to_report(series, place[1]));
   results.set(kind + "_count", place, static_cast<double>(roots_[series].count));
   if (results.has(kind + "_nonzero")) {
     results.set(kind + "_nonzero", place, static_cast<double>(roots_[series].nonzero));

@@ -64,6 +64,11 @@ class Estimates {
   // The estimate with an allowance for rare values that the sample has too few of.
   [[nodiscard]] Estimate of_series(std::size_t series) const;
 
+  // The same with any shared error of this column, as `store` gives it.
+  [[nodiscard]] Estimate to_report(std::size_t series, std::size_t column) const {
+    return with_shared_error(of_series(series), series, column);
+  }
+
   // By how many standard errors a control's mean is above the stated one.
   [[nodiscard]] double control_error(const ControlVariate& control, std::size_t scenario) const;
 

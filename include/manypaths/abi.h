@@ -215,6 +215,15 @@ typedef struct mp_records {
   uint32_t scenario_entries;
 } mp_records;
 
+/* What a model's prepare_step has made for the steps from first_step on, in the processor's memory,
+ * as [scenario][row of constants][step]. row_bytes is 0 if a scenario's paths share one row. */
+typedef struct mp_prepared {
+  const void* steps;
+  uint64_t first_step;
+  uint64_t row_bytes;
+  uint64_t scenario_bytes;
+} mp_prepared;
+
 /* ---- Work ---- */
 
 /* What a job asks of the code that takes its steps. A plain job has none of these. Each has a
@@ -311,6 +320,7 @@ typedef struct mp_job {
   mp_calendar calendar;
   mp_scores scores;
   mp_records records;
+  mp_prepared prepared;
 
   /* For a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
    * is exercised if that pays more than 0, and at least the first number plus the basis functions

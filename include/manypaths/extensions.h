@@ -118,6 +118,17 @@ typedef struct mp_calendar_support {
   uint32_t takes_run;     /* 0 if prepare needs no mp_run */
 } mp_calendar_support;
 
+/* ---- Work that all paths of a step share ---- */
+
+#define MP_EXTENSION_PREPARE_STEP "manypaths.prepare_step/1"
+
+/* `prepare` writes `bytes` for each of a job's steps. The job has one row of constants, and all
+ * that it points to is in the host's memory. */
+typedef struct mp_step_preparer {
+  uint64_t bytes;
+  int32_t (*prepare)(const mp_job* job, void* steps, mp_message* error);
+} mp_step_preparer;
+
 /* ---- How tables are read ---- */
 
 /* One mp_table_rules for each table. */

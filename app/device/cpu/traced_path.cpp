@@ -45,4 +45,13 @@ TracedPath::TracedPath(PathProgram program, const Plugin& plugin, std::size_t sc
   walker_.start(job_);
 }
 
+void TracedPath::advance(std::uint64_t count) {
+  const std::uint64_t end = steps() + std::min(count, job_.last_step - steps());
+  while (has_steps_left() && steps() < end) {
+    const Range piece{steps(), std::min(end - steps(), PreparedSteps::max_steps(program_, job_))};
+    prepared_.supply(job_, piece);
+    walker_.advance(job_, piece);
+  }
+}
+
 }  // namespace manypaths

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "device/cpu/tile_walker.hpp"
-#include "device/placed_inputs.hpp"
+#include "device/prepared_steps.hpp"
 
 namespace manypaths {
 
@@ -24,11 +24,7 @@ class TracedPath {
   }
 
   // Takes this many steps, or as many as are left.
-  void advance(std::uint64_t count) {
-    if (has_steps_left()) {
-      walker_.advance(job_, {steps(), std::min(count, job_.last_step - steps())});
-    }
-  }
+  void advance(std::uint64_t count);
   void step() { advance(1); }
 
   // Observes the path, which may still fail it.
@@ -43,6 +39,7 @@ class TracedPath {
   PathProgram program_;
   TileWalker walker_;
   PlacedInputs inputs_;
+  PreparedSteps prepared_{program_};
   std::vector<double> state_;
   std::vector<double> outputs_;
   std::uint8_t status_ = MP_RUNNING;

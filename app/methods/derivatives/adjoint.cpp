@@ -10,10 +10,8 @@
 
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
-#include "core/text.hpp"
 #include "device/early_compile.hpp"
 #include "device/kernel_shape.hpp"
-#include "device/packing.hpp"
 #include "device/preparer.hpp"
 #include "methods/derivatives/coupled_programs.hpp"
 #include "model/origin.hpp"
@@ -34,111 +32,6 @@ std::size_t words_of(const Plugin& plugin) {
 }
 
 std::size_t sets_of(const Plan& plan) { return plan.scenarios() * plan.constant_sets(); }
-
-// A pass takes as many outputs as leave their sums room in a GPU's registers, shared evenly among
-// the passes.
-std::size_t outputs_at_once(const Plan& plan, std::size_t directions) {
-  const std::size_t each =
-      plan.state_rows() + directions + (derivatives_of(plan).table_sensitivities.empty() ? 0 : 4);
-  const std::size_t columns = plan.outputs.columns.size();
-  return divide_up(columns, divide_up(columns, std::clamp<std::size_t>(108 / each, 1, 4)));
-}
-
-// Why the run can have no adjoint pass; empty if it can.
-std::string what_bars_adjoint(const Plan& plan) {
-  const Plugin& plugin = plan.model.plugin;
-  if (plugin.is_single()) {
-    return "the steps are in float32";
-  }
-  if (plugin.can_stop() || plugin.draws_on_demand() || plugin.table().uniforms_per_step > 0) {
-    return "the model stops paths, or draws uniforms or on demand, so its paths can jump";
-  }
-  if (plan.inputs.path_parameters || plan.inputs.initial ||
-      plan.noise.generator == Generator::curand) {
-    return "the run has --path-params, --initial or --generator curand";
-  }
-  if (derivatives_of(plan).differences || !plugin.derivatives()) {
-    return "the derivatives are taken by differences, as asked or for want of derivative code";
-  }
-  if (plugin.offers(MP_CALL_EXERCISE)) {
-    return "the model has early exercise";
-  }
-  if (plan.state_rows() > max_state_numbers || words_of(plugin) > max_constant_words) {
-    return fmt::format("the model has over {} numbers of state or {} constants", max_state_numbers,
-                       max_constant_words);
-  }
-  if (sets_of(plan) * plan.outputs.columns.size() *
-          (derivatives_of(plan).sensitivities.size() + 1) * words_of(plugin) >
-      max_plan_numbers) {
-    return "the run has too many scenarios and step sizes";
-  }
-  return "";
-}
-
-// In plain runs, a pathwise derivative takes about 1.5. The adjoint pass takes about 4, and 2 for
-// each group of outputs. It must also save the time of its compiling, in which a core does about
-// 2e10 units of work. A unit is one step of one number of a state. The two ways differ by rounding,
-// so no machine's speed enters.
-bool adjoint_is_cheaper(const Plan& plan) {
-  constexpr double work_of_compiling = 2e10;
-  const std::size_t count = derivatives_of(plan).sensitivities.size();
-  const std::size_t groups = divide_up(plan.outputs.columns.size(), outputs_at_once(plan, count));
-  const double saved_runs = 1.5 * static_cast<double>(count) - static_cast<double>(4 + 2 * groups);
-  const double number_steps = static_cast<double>(plan.sampling.paths * plan.grid.steps) *
-                              static_cast<double>(plan.scenarios() * plan.state_rows());
-  return count >= 8 && saved_runs * number_steps > work_of_compiling;
-}
-
-// Whether moving the table changes any scenario's constants.
-bool prepare_reads(const Plan& plan, std::size_t slot) {
-  if (plan.model.plugin.calendar().takes_run == 0) {
-    return false;
-  }
-  Plan moved = plan;
-  moved.inputs.tables[slot].table = plan.inputs.tables[slot].table.moved(1e-6);
-  Notices unheard;
-  return !std::ranges::equal(*plan.model.constants,
-                             *prepare_all_constants(moved, plan.model.plugin, plan.grid, unheard),
-                             {}, &ConstantsPiece::bytes, &ConstantsPiece::bytes);
-}
-
-// The pass reads all curves or surfaces of a wanted one's array through their index.
-void check_array_is_indexed(const Plan& plan, const std::string& wanted) {
-  for (std::size_t slot = 0; slot < plan.inputs.tables.size(); ++slot) {
-    const NamedTable& other = plan.inputs.tables[slot];
-    if (field_name_of(other.name) == field_name_of(wanted) && !plan.model.plugin.is_field(slot) &&
-        goes_as_grid(plan.model.plugin, slot, other.table)) {
-      refuse(
-          "--sensitivity {}: {} has over {} values, too many for an array of tables in an adjoint "
-          "pass; declare it as a table of its own",
-          wanted, other.name, with_commas(max_indexed_values));
-    }
-  }
-}
-
-void check_tables(const Plan& plan) {
-  std::uint64_t sums = 0;
-  for (std::size_t slot = 0; slot < plan.inputs.tables.size(); ++slot) {
-    const NamedTable& named = plan.inputs.tables[slot];
-    if (std::ranges::count(derivatives_of(plan).table_sensitivities, named.name) == 0) {
-      continue;
-    }
-    sums += named.table.size() * plan.outputs.columns.size() * plan.scenarios();
-    if (slot >= 64 || sums > max_score_cells) {
-      refuse(
-          "--sensitivity {}: a run takes the derivatives by a model's first 64 tables, and up to "
-          "{} over all nodes, outputs and scenarios; use --outputs",
-          named.name, with_commas(max_score_cells));
-    }
-    check_array_is_indexed(plan, named.name);
-    if (prepare_reads(plan, slot)) {
-      refuse(
-          "--sensitivity {}: the model reads that table in prepare, where its nodes have no "
-          "derivatives; read it in the step",
-          named.name);
-    }
-  }
-}
 
 // The size of each column, on a few paths of every scenario.
 std::vector<double> largest_outputs(const Trial& trial) {
@@ -279,33 +172,51 @@ std::string find_layout(const Plan& plan, const Plugin& finder) {
 
 }  // namespace
 
-void choose_adjoint(const Resources& resources, Plan& plan) {
-  const bool has_tables = !derivatives_of(plan).table_sensitivities.empty();
-  const std::string obstacle = what_bars_adjoint(plan);
-  if (!obstacle.empty() && (has_tables || derivatives_of(plan).adjoint)) {
-    refuse(
-        "{} needs an adjoint pass, and there is none where {}",
-        has_tables ? "--sensitivity " + derivatives_of(plan).table_sensitivities[0] : "--adjoint",
-        obstacle);
+// A pass takes as many outputs as leave their sums room in a GPU's registers, shared evenly among
+// the passes.
+std::size_t outputs_at_once(const Plan& plan, std::size_t directions) {
+  const std::size_t each =
+      plan.state_rows() + directions + (derivatives_of(plan).has_adjoint_tables() ? 4 : 0);
+  const std::size_t columns = plan.outputs.columns.size();
+  return divide_up(columns, divide_up(columns, std::clamp<std::size_t>(108 / each, 1, 4)));
+}
+
+std::string what_bars_adjoint(const Plan& plan) {
+  const Plugin& plugin = plan.model.plugin;
+  if (plugin.is_single()) {
+    return "the steps are in float32";
   }
-  if (derivatives_of(plan).pathwise && derivatives_of(plan).differences) {
-    refuse("--pathwise cannot be had where {}", obstacle);
+  if (plugin.can_stop() || plugin.draws_on_demand() || plugin.table().uniforms_per_step > 0) {
+    return "the model stops paths, or draws uniforms or on demand, so its paths can jump";
   }
-  // The pass gives the final derivatives alone.
-  const bool is_observed = plan.grid.times() > 0;
-  derivatives_of(plan).adjoint =
-      !derivatives_of(plan).sensitivities.empty() &&
-      (derivatives_of(plan).adjoint || (obstacle.empty() && !derivatives_of(plan).pathwise &&
-                                        !is_observed && (has_tables || adjoint_is_cheaper(plan))));
-  if (is_observed && derivatives_of(plan).has_adjoint_pass()) {
-    plan.notes.note("final_sensitivities",
-                    "the adjoint pass gives derivatives at the last step alone");
+  if (plan.inputs.path_parameters || plan.inputs.initial ||
+      plan.noise.generator == Generator::curand) {
+    return "the run has --path-params, --initial or --generator curand";
   }
-  if (has_tables) {
-    check_tables(plan);
-    derivatives_of(plan).node_quanta = node_quanta(Trial(plan, resources));
-    add_node_ranges(plan);
+  if (derivatives_of(plan).differences || !plugin.derivatives()) {
+    return "the derivatives are taken by differences, as asked or for want of derivative code";
   }
+  if (plugin.offers(MP_CALL_EXERCISE)) {
+    return "the model has early exercise";
+  }
+  if (plugin.prepared_bytes() > 0) {
+    return "the model has a prepare_step";
+  }
+  if (plan.state_rows() > max_state_numbers || words_of(plugin) > max_constant_words) {
+    return fmt::format("the model has over {} numbers of state or {} constants", max_state_numbers,
+                       max_constant_words);
+  }
+  if (sets_of(plan) * plan.outputs.columns.size() *
+          (derivatives_of(plan).sensitivities.size() + 1) * words_of(plugin) >
+      max_plan_numbers) {
+    return "the run has too many scenarios and step sizes";
+  }
+  return "";
+}
+
+void add_node_sums(const Resources& resources, Plan& plan) {
+  derivatives_of(plan).node_quanta = node_quanta(Trial(plan, resources));
+  add_node_ranges(plan);
 }
 
 void compile_adjoint(const Resources& resources, const Events& events, Plan& plan) {

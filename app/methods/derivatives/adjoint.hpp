@@ -1,13 +1,18 @@
-// When a run takes an adjoint pass, and what that pass is built for.
+// What an adjoint pass needs of a run, and what it is built for.
 #pragma once
 
 #include "methods/derivatives/method.hpp"
 
 namespace manypaths {
 
-// Settles whether an adjoint pass takes the parameters' derivatives, and the units of the nodes'
-// sums. Refuses what needs such a pass and cannot have one. The plan must have its constants.
-void choose_adjoint(const Resources& resources, Plan& plan);
+// Why the run can have no adjoint pass; empty if it can.
+std::string what_bars_adjoint(const Plan& plan);
+
+// The outputs that one pass takes, if the constants move in so many directions.
+std::size_t outputs_at_once(const Plan& plan, std::size_t directions);
+
+// Settles the units of the nodes' sums. The plan must have its constants.
+void add_node_sums(const Resources& resources, Plan& plan);
 
 // Gives the plan its AdjointPlan, and a plugin with the code for that.
 void compile_adjoint(const Resources& resources, const Events& events, Plan& plan);

@@ -81,7 +81,7 @@ void explain(const Flaws& flaws, bool is_chosen, Plan& plan) {
       continue;
     }
     const char* remedy = std::ranges::count(derivatives_of(plan).table_sensitivities, name) > 0
-                             ? "smooth the output with mp::smooth_step"
+                             ? "smooth the output with mp::smooth_step, or use --differences"
                          : is_chosen ? "leave out --pathwise and --adjoint, to get differences"
                                      : "try --differences with a smaller --bump";
     plan.notes.warn(flaw == Flaw::jump ? codes::output_jumps : "derivative_withheld",
@@ -99,7 +99,8 @@ struct Wishes {
 };
 
 void run_checks(const Wishes& wishes, const Resources& resources, Plan& plan) {
-  const bool has_tables = !derivatives_of(plan).table_sensitivities.empty();
+  const bool has_tables = !derivatives_of(plan).table_sensitivities.empty() &&
+                          derivatives_of(plan).node_way() != NodeWay::central;
   const bool is_chosen = wishes.is_chosen;
   Flaws flaws;
   if (!derivatives_of(plan).differences &&
@@ -113,7 +114,11 @@ void run_checks(const Wishes& wishes, const Resources& resources, Plan& plan) {
           finding.size;
     }
   }
-  std::erase_if(flaws, [](const auto& entry) { return entry.second.flaw == Flaw::slight_kink; });
+  std::erase_if(flaws, [&](const auto& entry) {
+    return entry.second.flaw == Flaw::slight_kink ||
+           (!has_tables &&
+            std::ranges::count(derivatives_of(plan).table_sensitivities, entry.first.first) > 0);
+  });
   for (const std::string& name : derivatives_of(plan).sensitivities) {
     const auto next = flaws.lower_bound({name, 0});
     if (!is_chosen && next != flaws.end() && next->first.first == name &&

@@ -5,6 +5,7 @@
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
+#include "methods/derivatives/node_differences.hpp"
 #include "methods/derivatives/targets.hpp"
 #include "plan/inputs.hpp"
 
@@ -118,6 +119,9 @@ void Derivatives::add_programs(Plan& plan) {
       add_spans(plan, name, option, is_second);
     }
     add_bumped_pair(plan, name, option, i >= moved.size());
+  }
+  if (node_way() != NodeWay::adjoint) {
+    add_node_programs(plan);
   }
 }
 

@@ -122,7 +122,8 @@ class ScenarioSearch {
     bool has_crossed = false;
     for (std::uint64_t number = 0; number < max_lines; ++number) {
       // Each scenario gets a few lines, and shares a budget of steps for more.
-      const std::uint64_t budget = (has_crossed ? 1 << 22 : 1 << 17) / plan_.scenarios();
+      const std::uint64_t budget =
+          (has_crossed ? 1 << 22 : 1 << 17) / plan_.scenarios() / step_weight();
       if (number >= (has_crossed ? 3 : 1) && path_.steps_taken() > budget) {
         break;
       }
@@ -166,6 +167,13 @@ class ScenarioSearch {
     std::vector<std::size_t> movers;
     std::array<std::vector<double>, 2> sides;
   };
+
+  // A step that reads long prepared arrays, or a ladder of constants, takes as long as many.
+  [[nodiscard]] std::uint64_t step_weight() const {
+    const Plugin& plugin = plan_.model.plugin;
+    const bool has_ladder = derivatives_of(plan_).node_way() == NodeWay::forward;
+    return 1 + (plugin.prepared_bytes() + (has_ladder ? plugin.table().constants_bytes : 0)) / 64;
+  }
 
   // The movers are the run's parameters, and then its tables.
   [[nodiscard]] std::size_t mover_count() const {
@@ -308,7 +316,7 @@ class ScenarioSearch {
     return movers;
   }
 
-  // They stay as they are for a table, and where the model refuses the move.
+  // They stay as they are where the model refuses the move.
   const Constants& nudged_constants(std::size_t mover, std::size_t side) {
     const auto [entry, is_new] =
         nudged_.try_emplace({mover, side}, constants_.begin(), constants_.end());
@@ -316,6 +324,11 @@ class ScenarioSearch {
       const Target target = find_target(plan_, name_of(mover));
       entry->second = try_prepare(prepare_, moved_by_share(parameters_, target, nudge)[side])
                           .value_or(entry->second);
+    } else if (is_new) {
+      const std::size_t table = mover - derivatives_of(plan_).sensitivities.size();
+      const Preparer prepare(plan_.model.plugin, plan_.grid,
+                             tables_.moved(table, side).program().tables);
+      entry->second = try_prepare(prepare, parameters_).value_or(entry->second);
     }
     return entry->second;
   }

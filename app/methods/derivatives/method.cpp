@@ -4,7 +4,9 @@
 #include "device/cuda/gpu.hpp"
 #include "methods/derivatives/adjoint.hpp"
 #include "methods/derivatives/checks.hpp"
+#include "methods/derivatives/node_differences.hpp"
 #include "methods/derivatives/targets.hpp"
+#include "methods/derivatives/ways.hpp"
 #include "model/toolchain.hpp"
 #include "plan/codecs.hpp"
 #include "stats/series_layout.hpp"
@@ -45,13 +47,32 @@ OptionCodec sensitivity_codec() {
 
 }  // namespace
 
+std::vector<std::size_t> wanted_tables(const Plan& plan) {
+  const std::vector<NamedTable>& tables = plan.inputs.tables;
+  std::vector<std::size_t> places;
+  for (const std::string& name : derivatives_of(plan).table_sensitivities) {
+    places.push_back(std::ranges::find(tables, name, &NamedTable::name) - tables.begin());
+  }
+  return places;
+}
+
+std::uint64_t wanted_nodes(const Plan& plan) {
+  std::uint64_t nodes = 0;
+  for (const std::size_t table : wanted_tables(plan)) {
+    nodes += plan.inputs.tables[table].table.size();
+  }
+  return nodes;
+}
+
 std::vector<NodeSums> node_sums(const Plan& plan) {
   const Derivatives& derivatives = derivatives_of(plan);
+  if (!derivatives.has_adjoint_tables()) {
+    return {};
+  }
   const std::vector<NamedTable>& tables = plan.inputs.tables;
   std::vector<NodeSums> all;
   std::size_t first_sum = plan.outputs.meshes.empty() ? 0 : plan.outputs.meshes.back().end_sum();
-  for (const std::string& name : derivatives.table_sensitivities) {
-    const std::size_t table = std::ranges::find(tables, name, &NamedTable::name) - tables.begin();
+  for (const std::size_t table : wanted_tables(plan)) {
     for (std::size_t column = 0; column < plan.outputs.columns.size(); ++column) {
       const std::size_t nodes = tables[table].table.size();
       all.push_back({table, column, nodes, first_sum, derivatives.node_quanta[all.size()]});
@@ -133,7 +154,7 @@ void Derivatives::resolve(const RunSpec& spec, Plan& plan) {
 
 void Derivatives::check(const Plan& plan) const {
   const bool is_single = plan.model.plugin.is_single();
-  if (is_single && !sensitivities.empty() && bump < 1e-3) {
+  if (is_single && is_used() && bump < 1e-3) {
     refuse(
         "--bump is {}, and float32 would lose so small a move in its rounding; take at least "
         "0.001, or --precision double",
@@ -144,7 +165,7 @@ void Derivatives::check(const Plan& plan) const {
         "float32 would lose the differences of --second-order in its rounding; use --precision "
         "double");
   }
-  if (plan.inputs.initial && !(sensitivities.empty() && second_order.empty())) {
+  if (plan.inputs.initial && is_used()) {
     refuse(
         "--sensitivity cannot go with --initial: how the given states depend on the parameters is "
         "not known");
@@ -153,8 +174,9 @@ void Derivatives::check(const Plan& plan) const {
 
 void Derivatives::tune(const RunSpec& spec, const Resources& resources, Plan& plan) {
   const bool is_asked_for = adjoint;
-  choose_adjoint(resources, plan);
-  could_go_forwards_ = adjoint && !is_asked_for && table_sensitivities.empty();
+  choose_ways(resources, has_failed_pass_, plan);
+  could_go_forwards_ =
+      has_adjoint_pass() && !is_asked_for && wanted_nodes(plan) <= max_differenced_nodes;
   time_sensitivities = plan.grid.times() > 0 && !sensitivities.empty() && !adjoint;
   if (time_sensitivities && SeriesLayout(plan).size() > max_series) {
     time_sensitivities = false;
@@ -177,9 +199,12 @@ void Derivatives::add_code(const Resources& resources, const Events& events, Pla
 
 bool Derivatives::fall_back(const InputError& error, const Events& events, RunSpec& spec) const {
   if (could_go_forwards_) {
-    events.note(fmt::format("taking pathwise derivatives, since there can be no adjoint pass: {}",
-                            error.what()));
-    spec.methods.get<Derivatives>().pathwise = true;
+    events.note(
+        fmt::format("taking {}, since there can be no adjoint pass: {}",
+                    table_sensitivities.empty() ? "pathwise derivatives" : "forward differences",
+                    error.what()));
+    spec.methods.get<Derivatives>().pathwise |= table_sensitivities.empty();
+    spec.methods.get<Derivatives>().has_failed_pass_ = true;
   }
   return could_go_forwards_;
 }

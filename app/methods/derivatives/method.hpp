@@ -16,11 +16,14 @@ struct AdjointPlan {
   std::vector<double> numbers;
 };
 
+// How the derivatives by a table's nodes are taken; node_differences.hpp explains the last two.
+enum class NodeWay : std::uint8_t { adjoint, forward, central };
+
 class Derivatives : public Method {
  public:
   // Scalar parameters, and elements such as spots[0]. In a RunSpec, also arrays and tables.
   std::vector<std::string> sensitivities;
-  std::vector<std::string> table_sensitivities;  // by every node, in an adjoint pass
+  std::vector<std::string> table_sensitivities;  // by every node
   std::vector<std::string> second_order;         // parameters and elements, by second differences
   bool differences = false;                      // or else pathwise derivatives,
   bool adjoint = false;                          // which an adjoint pass may take,
@@ -45,14 +48,19 @@ class Derivatives : public Method {
   std::vector<double> node_quanta;       // [table sensitivity][column]
   AdjointPlan adjoint_plan;
 
-  [[nodiscard]] bool has_adjoint_pass() const { return adjoint || !table_sensitivities.empty(); }
+  [[nodiscard]] NodeWay node_way() const { return static_cast<NodeWay>(node_sides_); }
+  void set_node_way(NodeWay way) { node_sides_ = static_cast<std::uint64_t>(way); }
+  [[nodiscard]] bool has_adjoint_tables() const {
+    return !table_sensitivities.empty() && node_way() == NodeWay::adjoint;
+  }
+  [[nodiscard]] bool has_adjoint_pass() const { return adjoint || has_adjoint_tables(); }
   [[nodiscard]] std::size_t adjoint_parameters() const {
     return adjoint ? sensitivities.size() : 0;
   }
 
   // Program 0 is the run's own. Each sensitivity adds one on dual numbers, unless an adjoint pass
   // or differences take them all. Each moved parameter adds a pair, moved up and then down. With
-  // bias_sums, the same pairs follow at half the bump.
+  // bias_sums, the same pairs follow at half the bump. Those that move nodes come last.
   [[nodiscard]] std::size_t program_of(std::size_t sensitivity) const {
     return 1 + sensitivity * (adjoint ? 0 : differences ? 2 : 1);
   }
@@ -67,6 +75,9 @@ class Derivatives : public Method {
   }
   [[nodiscard]] std::size_t second_order_program(std::size_t index) const {
     return moved_program(moved_count() - second_order.size() + index);
+  }
+  [[nodiscard]] std::size_t first_node_program() const {
+    return moved_program(moved_count() * (bias_sums ? 2 : 1));
   }
   [[nodiscard]] const char* sensitivity_method() const {
     return differences ? "differences" : adjoint ? "adjoint" : "pathwise";
@@ -111,13 +122,19 @@ class Derivatives : public Method {
   void identify(const Plan& plan, Identity& identity) const override;
 
  private:
+  std::uint64_t node_sides_ = 0;    // a NodeWay, as a file keeps it
   bool could_go_forwards_ = false;  // since planning chose the adjoint pass only for its speed
+  bool has_failed_pass_ = false;    // which did not compile
 };
 
 inline const Derivatives& derivatives_of(const Plan& plan) {
   return plan.methods.get<Derivatives>();
 }
 inline Derivatives& derivatives_of(Plan& plan) { return plan.methods.get<Derivatives>(); }
+
+// The places among the plan's tables of those that have derivatives, and the count of their nodes.
+std::vector<std::size_t> wanted_tables(const Plan& plan);
+std::uint64_t wanted_nodes(const Plan& plan);
 
 // The sums of one output's derivatives by the nodes of one table. They follow those of any meshes.
 struct NodeSums {
@@ -128,7 +145,8 @@ struct NodeSums {
   double quantum;  // the derivative of one unit
 };
 
-std::vector<NodeSums> node_sums(const Plan& plan);  // [table sensitivity][column]
+std::vector<NodeSums> node_sums(
+    const Plan& plan);  // [table sensitivity][column], in an adjoint pass
 
 // Gives the plan's outputs room for those.
 void add_node_ranges(Plan& plan);

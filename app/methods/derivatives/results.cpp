@@ -35,16 +35,18 @@ Derivatives::ByPair read_by_pair(const h5::Reader& reader, const char* attribute
 void export_nodes(const Results& results, CsvWriter& csv) {
   const Plan& plan = results.plan;
   std::vector<std::string> axes;
-  for (const NodeSums& sums : node_sums(plan)) {
+  const std::vector<std::size_t> tables = wanted_tables(plan);
+  for (const std::size_t table : tables) {
     std::ranges::copy_if(
-        plan.inputs.tables[sums.table].axes, std::back_inserter(axes),
+        plan.inputs.tables[table].axes, std::back_inserter(axes),
         [&](const std::string& axis) { return std::ranges::count(axes, axis) == 0; });
   }
   csv.header({"output", "table", "mean", "std_error", "hits"}, axes);
   for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-    for (const NodeSums& sums : node_sums(plan)) {
-      const NamedTable& named = plan.inputs.tables[sums.table];
-      for (std::size_t node = 0; node < sums.nodes; ++node) {
+    for (std::size_t i = 0; i < tables.size() * results.output_count(); ++i) {
+      const NamedTable& named = plan.inputs.tables[tables[i / results.output_count()]];
+      const std::size_t column = i % results.output_count();
+      for (std::size_t node = 0; node < named.table.size(); ++node) {
         std::vector<double> point(axes.size(), NAN);
         for (std::size_t axis = named.axes.size(), rest = node; axis-- > 0;) {
           const std::vector<double>& nodes = named.table.axes[axis].nodes;
@@ -52,11 +54,10 @@ void export_nodes(const Results& results, CsvWriter& csv) {
               nodes[std::exchange(rest, rest / nodes.size()) % nodes.size()];
         }
         csv.begin(scenario);
-        csv.cell(results.output(sums.column));
+        csv.cell(results.output(column));
         csv.cell(named.name);
         for (const char* suffix : {"_mean", "_std_error", "_hits"}) {
-          csv.cell(
-              results.part("sensitivity_" + named.name + suffix, {scenario, sums.column})[node]);
+          csv.cell(results.part(node_arrays_of(named.name) + suffix, {scenario, column})[node]);
         }
         std::ranges::for_each(point, [&](double coordinate) { csv.cell(coordinate); });
         csv.end();
@@ -86,8 +87,9 @@ std::vector<ExportedTable> Derivatives::exports() const {
 // Which of the two ways a run chooses can differ between versions. Naming one would withhold any
 // derivatives that the run took by differences instead.
 void Derivatives::amend_command(const Plan& /*plan*/, std::vector<std::string>& words) const {
-  const char* way = adjoint ? "--adjoint" : "--pathwise";
-  if (!sensitivities.empty() && !differences && differenced.empty() &&
+  const bool is_adjoint = sensitivities.empty() ? has_adjoint_tables() : adjoint;
+  const char* way = is_adjoint ? "--adjoint" : "--pathwise";
+  if ((!sensitivities.empty() || is_adjoint) && !differences && differenced.empty() &&
       std::ranges::count(words, way) == 0) {
     words.emplace_back(way);
   }
@@ -100,7 +102,8 @@ std::vector<Fact> Derivatives::facts(Plan& /*plan*/) {
           {"differenced", &differenced, record},
           {"bump", &bump, record},
           {"absolute_bumps", &absolute_bumps, record},
-          {"table_sensitivities", &table_sensitivities, record}};
+          {"table_sensitivities", &table_sensitivities, record},
+          {"node_sides", &node_sides_, record}};
 }
 
 std::vector<std::string> Derivatives::write(LayoutWriter& writer, const Plan& /*plan*/) const {
@@ -128,11 +131,15 @@ void Derivatives::read(const h5::Reader& reader, Plan& plan) {
   if (table_sensitivities.empty()) {
     return;
   }
-  node_quanta = reader.numbers<double>("resume/node_quantum");
+  if (has_adjoint_tables()) {
+    node_quanta = reader.numbers<double>("resume/node_quantum");
+  }
   const auto is_table = [&](const std::string& name) {
     return std::ranges::count(plan.inputs.tables, name, &NamedTable::name) > 0;
   };
-  if (node_quanta.size() != table_sensitivities.size() * plan.outputs.columns.size() ||
+  if (node_way() > NodeWay::central ||
+      (has_adjoint_tables() &&
+       node_quanta.size() != table_sensitivities.size() * plan.outputs.columns.size()) ||
       !std::ranges::all_of(table_sensitivities, is_table)) {
     reader.damaged("resume/node_quantum");
   }
@@ -146,6 +153,9 @@ void Derivatives::identify(const Plan& /*plan*/, Identity& identity) const {
     pairs.push_back(names.second + " by " + names.first);
   }
   identity.push_back({"the list of unsound pathwise derivatives", join(pairs)});
+  if (node_way() != NodeWay::adjoint) {
+    identity.push_back({"the sides of the differences by nodes", fmt::to_string(node_sides_)});
+  }
 }
 
 }  // namespace manypaths

@@ -13,6 +13,9 @@ const Statistic* second_order_statistic();
 const Statistic* difference_bias_statistic();
 const Statistic* time_difference_bias_statistic();
 
+// How the names of the arrays start that hold the derivatives by a table's nodes.
+inline std::string node_arrays_of(const std::string& table) { return "sensitivity_" + table; }
+
 // If a column's derivative by a sensitivity is a difference, that one's place among the moved
 // parameters.
 std::optional<std::size_t> difference_of(const Plan& plan, std::size_t sensitivity,

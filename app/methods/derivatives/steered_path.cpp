@@ -80,7 +80,9 @@ SteeredPath::SteeredPath(const Plan& plan)
 Outcome SteeredPath::follow(const PlacedInputs& inputs, std::span<const ConstantsPiece> constants,
                             const NoiseLine& line, double position) {
   Outcome outcome{position, {}, std::vector<double>(plan_.state_rows())};
-  const mp_job job = job_for(inputs, constants, outcome.state, outcome.branches);
+  mp_job job = job_for(inputs, constants, outcome.state, outcome.branches);
+  PreparedSteps& prepared =
+      prepared_.try_emplace({&inputs, constants.data()}, inputs.program()).first->second;
   code_.start(&job);
 
   const std::size_t factors = plan_.model.plugin.table().normals_per_step;
@@ -102,6 +104,7 @@ Outcome SteeredPath::follow(const PlacedInputs& inputs, std::span<const Constant
         normals_[i * MP_TILE_LANES] =
             line.normal(position, tile.first_step + i / factors, i % factors);
       }
+      prepared.supply(job, {tile.first_step, tile.steps});
       code_.step_by_path(&job, &tile);
     }
     status_ = static_cast<std::uint8_t>(status[0]);
@@ -128,7 +131,7 @@ mp_job SteeredPath::job_for(const PlacedInputs& inputs, std::span<const Constant
   status_ = MP_RUNNING;
   mp_job job = inputs.job();
   job.constants = constants.data();
-  job.paths = job.stride = 1;
+  job.scenarios = job.paths = job.stride = 1;
   job.state = state.data();
   job.outputs = outputs_.data();
   job.status = &status_;

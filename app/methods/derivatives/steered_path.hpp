@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "device/placed_inputs.hpp"
+#include "device/prepared_steps.hpp"
 #include "methods/derivatives/method.hpp"
 
 namespace manypaths {
@@ -64,6 +64,7 @@ class SteeredPath {
   const mp_branches* probe_;
   mp_cpu_code code_;
   std::vector<std::uint64_t> stops_;
+  std::map<std::pair<const PlacedInputs*, const ConstantsPiece*>, PreparedSteps> prepared_;
   std::vector<double> normals_;
   std::vector<double> outputs_;
   std::uint8_t status_ = MP_RUNNING;

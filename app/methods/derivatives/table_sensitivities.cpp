@@ -1,9 +1,10 @@
-// The derivatives of the means by every node of a table, which an adjoint pass has added up.
+// The derivatives of the means by every node of a table: from an adjoint pass, or by differences.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "methods/derivatives/node_differences.hpp"
 #include "methods/derivatives/sensitivities.hpp"
 #include "stats/group_estimates.hpp"
 #include "stats/rounding.hpp"
@@ -11,8 +12,6 @@
 
 namespace manypaths {
 namespace {
-
-std::string kind_of(const std::string& table) { return "sensitivity_" + table; }
 
 void add_table_schema(const NamedTable& named, Schema& schema) {
   std::vector<std::string> nodes = by_output();
@@ -25,7 +24,7 @@ void add_table_schema(const NamedTable& named, Schema& schema) {
   const std::string key = "outputs/*/sensitivities/" + named.name + "/";
   const auto add = [&](const std::string& suffix, std::vector<std::string> axes,
                        const char* description, const std::string& in_json) {
-    schema.arrays.push_back({.name = kind_of(named.name) + suffix,
+    schema.arrays.push_back({.name = node_arrays_of(named.name) + suffix,
                              .axes = std::move(axes),
                              .description = description,
                              .is_count = in_json.empty(),
@@ -51,7 +50,7 @@ bool is_rounded_by(double share, const Results& results, const std::string& kind
 
 void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums& sums,
                   const GroupSizes& sizes, Results& results) {
-  const std::string kind = kind_of(results.plan.inputs.tables[own.table].name);
+  const std::string kind = node_arrays_of(results.plan.inputs.tables[own.table].name);
   const Place place{scenario, own.column};
   // Failed paths have added nothing.
   const auto paths = static_cast<double>(results.paths());
@@ -70,20 +69,36 @@ void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums&
   results.set(kind + "_rounded", place, sums.total(own.first_sum + own.nodes + MP_SUM_ROUNDED));
   results.set(kind + "_not_finite", place,
               sums.total(own.first_sum + own.nodes + MP_SUM_NOT_FINITE));
-  const Plan& plan = results.plan;
+}
+
+// Of the adjoint pass's sums; 0 for differences.
+double quantum_of(const Plan& plan, std::size_t index, std::size_t column) {
+  const std::vector<double>& quanta = derivatives_of(plan).node_quanta;
+  return quanta.empty() ? 0 : quanta[index * plan.outputs.columns.size() + column];
+}
+
+void withhold_if_unsound(Results& results, std::size_t index, const Place& place) {
+  const Derivatives& derivatives = derivatives_of(results.plan);
+  const std::string& name = derivatives.table_sensitivities[index];
+  const std::string kind = node_arrays_of(name);
   if (results.at(kind + "_not_finite", place) > 0 ||
-      is_rounded_by(1e-3, results, kind, place, own.quantum) ||
-      derivatives_of(plan).flaws.contains(
-          {plan.inputs.tables[own.table].name, plan.outputs.columns[own.column].name})) {
+      is_rounded_by(1e-3, results, kind, place, quantum_of(results.plan, index, place[1])) ||
+      derivatives.flaws.contains({name, results.output(place[1])})) {
     withhold(results, kind, place);
     withhold(results, kind + "_total", place);
   }
 }
 
+const char* describe_way(const Plan& plan) {
+  constexpr std::array ways{"an adjoint pass", "forward differences on shared random numbers",
+                            "central differences on shared random numbers"};
+  return ways.at(static_cast<std::size_t>(derivatives_of(plan).node_way()));
+}
+
 void warn_of_table(const Results& results, std::size_t index, Diagnostics& warnings) {
   const Plan& plan = results.plan;
   const std::string& name = derivatives_of(plan).table_sensitivities[index];
-  const std::string kind = kind_of(name);
+  const std::string kind = node_arrays_of(name);
   const OutputWarning warn{results, warnings};
   warn("derivative_not_finite",
        "some paths have no finite derivative by " + name + ", so those of {} are withheld",
@@ -93,8 +108,7 @@ void warn_of_table(const Results& results, std::size_t index, Diagnostics& warni
            " are so far below the ratio of their sizes that they were rounded, and are withheld if "
            "that matters; rescale one of the two",
        [&](const Place& place) {
-         const double quantum =
-             derivatives_of(plan).node_quanta[index * plan.outputs.columns.size() + place[1]];
+         const double quantum = quantum_of(plan, index, place[1]);
          const bool is_withheld_for_it =
              std::isnan(results.at(kind + "_total_mean", place)) &&
              results.at(kind + "_rounded", place) > 0 &&
@@ -125,6 +139,16 @@ class TableSensitivities : public Statistic {
     return !derivatives_of(plan).table_sensitivities.empty();
   }
 
+  [[nodiscard]] Sums sums(const Plan& plan) const override {
+    return {Sums::Site::scenario,
+            derivatives_of(plan).has_adjoint_tables() ? 0 : node_series_count(plan), true};
+  }
+
+  [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
+    return derivatives_of(batch.plan).has_adjoint_tables() ? std::vector<Series>{}
+                                                           : node_series(batch, site.scenario);
+  }
+
   [[nodiscard]] Schema schema(const Plan& plan) const override {
     Schema schema;
     for (const std::string& name : derivatives_of(plan).table_sensitivities) {
@@ -134,12 +158,21 @@ class TableSensitivities : public Statistic {
   }
 
   void finish(const Estimates& estimates, Results& results) const override {
-    const GroupSizes sizes = group_sizes(results);
-    for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
-      const ScenarioSums sums(results.plan, estimates.scores(), scenario);
-      for (const NodeSums& own : node_sums(results.plan)) {
-        finish_nodes(own, scenario, sums, sizes, results);
+    const Derivatives& derivatives = derivatives_of(results.plan);
+    if (derivatives.has_adjoint_tables()) {
+      const GroupSizes sizes = group_sizes(results);
+      for (std::size_t scenario = 0; scenario < results.scenarios(); ++scenario) {
+        const ScenarioSums sums(results.plan, estimates.scores(), scenario);
+        for (const NodeSums& own : node_sums(results.plan)) {
+          finish_nodes(own, scenario, sums, sizes, results);
+        }
       }
+    } else {
+      finish_node_differences(*this, estimates, results);
+    }
+    for (std::size_t index = 0; index < derivatives.table_sensitivities.size(); ++index) {
+      for_each_output(results,
+                      [&](const Place& place) { withhold_if_unsound(results, index, place); });
     }
   }
 
@@ -156,7 +189,10 @@ class TableSensitivities : public Statistic {
     std::vector<Figure> found;
     for (const std::string& name : derivatives_of(results.plan).table_sensitivities) {
       if (place.size() == by_output().size()) {
-        found.push_back({{"sensitivities", name, "method"}, "", "adjoint"});
+        found.push_back(
+            {{"sensitivities", name, "method"},
+             "",
+             derivatives_of(results.plan).has_adjoint_tables() ? "adjoint" : "differences"});
       }
     }
     return found;
@@ -165,12 +201,13 @@ class TableSensitivities : public Statistic {
   [[nodiscard]] std::vector<TextColumn> text(const Results& results) const override {
     std::vector<TextColumn> columns;
     for (const std::string& name : derivatives_of(results.plan).table_sensitivities) {
-      const auto cell = [&results, kind = kind_of(name) + "_total"](const Place& place) {
+      const auto cell = [&results, kind = node_arrays_of(name) + "_total"](const Place& place) {
         return with_error(results, kind, place);
       };
       columns.push_back({name, cell,
-                         "Derivatives of the means by all nodes together, by an adjoint pass; "
-                         "--json and -o give each node's"});
+                         fmt::format("Derivatives of the means by all nodes together, by {}; "
+                                     "--json and -o give each node's",
+                                     describe_way(results.plan))});
     }
     return columns;
   }

@@ -64,7 +64,10 @@ void separate_tables(Plan& plan) {
 }
 
 void check_absolute_bumps(const Plan& plan) {
-  const std::vector<std::string> moved = derivatives_of(plan).moved_parameters();
+  std::vector<std::string> moved = derivatives_of(plan).moved_parameters();
+  if (derivatives_of(plan).differences) {
+    std::ranges::copy(derivatives_of(plan).table_sensitivities, std::back_inserter(moved));
+  }
   for (const std::string& text : derivatives_of(plan).absolute_bumps) {
     const std::string given = read_absolute_bump(text).first;
     if (std::ranges::none_of(moved, [&](const std::string& name) {

@@ -400,7 +400,7 @@ def drawable(edges: Array) -> Array:
 
 KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
     "tally": (draw_tally, [], "--bins"),
-    "nodes": (draw_nodes, ["resume/node_quantum"], "--sensitivity TABLE"),
+    "nodes": (draw_nodes, [], "--sensitivity TABLE"),
     "levels": (draw_levels, ["level_variance"], "--total-error"),
     "filter": (draw_filter, ["time_log_likelihood"], "filter"),
     "split": (draw_split, ["score_level"], "split"),
@@ -424,6 +424,7 @@ KINDS: dict[str, tuple[Callable[[Axes, Source, int], None], list[str], str]] = {
 
 def choose_kinds(result: Source, asked: str | None) -> list[str]:
     possible = ["tally"] if result.tallies() else []
+    possible += ["nodes"] if result.node_panels() else []
     possible += [kind for kind in KINDS if any(need in result.file for need in KINDS[kind][1])]
     if result.island_estimate():
         possible = [kind for kind in possible if kind != "survival"]

@@ -3,6 +3,7 @@
 
 #include <manypaths/detail/cpu/calendar.hpp>
 #include <manypaths/detail/cpu/calls.hpp>
+#include <manypaths/detail/cpu/fused_pairs.hpp>
 #include <manypaths/detail/cpu/path_loop.hpp>
 #include <manypaths/detail/cpu/vector_tile.hpp>
 #include <vector>
@@ -225,6 +226,28 @@ struct Avx512Code : Avx2Code<Model> {
   MP_CALL_CODE(~0U, MP_AVX512)
 #endif
 };
+
+// A step that reads prepared arrays mostly has a long loop over them, and then goes one path at a
+// time. There g++ may vectorise that loop instead. It keeps the order of a sum, and so its bits.
+template <class Model>
+struct Avx2InnerLoops : Avx2Code<Model> {
+  MP_BY_PATH_CODE(MP_AVX2, optimize("no-thread-jumps", "tree-loop-vectorize"))
+};
+
+template <class Model>
+struct Avx512InnerLoops : Avx512Code<Model> {
+  MP_BY_PATH_CODE(MP_AVX512, optimize("no-thread-jumps", "tree-loop-vectorize"))
+};
+
+template <class Model, class Usual, class WithInnerLoops>
+const mp_cpu_code* code_for() {
+  if constexpr (HasPrepareStep<Model> && sizeof(typename Model::State::MpReal) <= sizeof(double)) {
+    if (!has_fused_pairs()) {
+      return &CpuEntries<WithInnerLoops>::code;
+    }
+  }
+  return &CpuEntries<Usual>::code;
+}
 #endif
 
 template <class Model>
@@ -238,14 +261,14 @@ const mp_cpu_code* cpu_code(int simd) {
   [[maybe_unused]] const bool stands_in = is_for_one_run && simd == MP_SIMD_SCALAR;
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX2
   if (simd == MP_SIMD_AVX2 || stands_in) {
-    return &CpuEntries<Avx2Code<Model>>::code;
+    return code_for<Model, Avx2Code<Model>, Avx2InnerLoops<Model>>();
   }
 #endif
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX512
   if (simd == MP_SIMD_AVX512 || stands_in) {
     using Code =
         std::conditional_t<CpuLoops<Model>::may_vectorise, Avx512Code<Model>, Avx2Code<Model>>;
-    return &CpuEntries<Code>::code;
+    return code_for<Model, Code, Avx512InnerLoops<Model>>();
   }
 #endif
   if constexpr (is_for_one_run && MP_VECTOR_LEVELS >> MP_SIMD_AVX2 != 0) {

@@ -44,6 +44,9 @@ class VectorLookup {
     }
   }
 
+  // The loop's own copy of what prepare_step gave, which g++ knows that it can read in any lane.
+  const typename PreparedOf<Model>::Type* prepared = nullptr;
+
  private:
   static constexpr int count = HasTables<Model> ? table_count<Model>() : 1;
 

@@ -32,6 +32,10 @@ class StepLoop {
     Lookup lookup{VectorLookup<Model>{
         inputs.settings, inputs.tables,
         inputs.segment.time_of(static_cast<std::uint32_t>(tile.first_step + i))}};
+    [[maybe_unused]] const auto prepared = copy_of_prepared(inputs, tile.first_step + i);
+    if constexpr (HasPrepareStep<Model>) {
+      lookup.prepared = &prepared;
+    }
     const int count = lanes * static_cast<int>(!is_dry_run);
     int width = 0;
 #pragma omp simd reduction(vector_width : width)
@@ -55,6 +59,15 @@ class StepLoop {
   using Draws =
       std::conditional_t<has_passes, LaneDraws<Model, Target>,
                          DrawContext<Position<SettingsOf<Model>, Lookup>, false, Generators::both>>;
+
+  static auto copy_of_prepared([[maybe_unused]] const JobInputs<Model, true>& inputs,
+                               [[maybe_unused]] std::uint64_t step) {
+    if constexpr (HasPrepareStep<Model>) {
+      return inputs.settings.prepared.of(0, static_cast<std::uint32_t>(step));
+    } else {
+      return nullptr;
+    }
+  }
 
   // A function of its own: variables declared in the simd loop itself would not reach registers. It
   // is flattened by itself too, since g++ takes two rounds to break the context up into registers.

@@ -9,6 +9,7 @@ namespace mp::detail {
 struct AllNames {
   int step;
   int prepare;
+  int prepare_step;
   int observe;
 };
 
@@ -19,6 +20,8 @@ template <class Model>
 concept NamesStep = !requires { &WithAllNames<Model>::step; };
 template <class Model>
 concept NamesPrepare = !requires { &WithAllNames<Model>::prepare; };
+template <class Model>
+concept NamesPrepareStep = !requires { &WithAllNames<Model>::prepare_step; };
 template <class Model>
 concept NamesObserve = !requires { &WithAllNames<Model>::observe; };
 
@@ -68,6 +71,11 @@ constexpr bool is_well_formed() {
     static_assert(mistake,
                   "declare prepare as: static Constants prepare(const Parameters& p, double dt), "
                   "with auto& run as a third argument if it needs that");
+  } else if constexpr (NamesPrepareStep<Model> && !HasPrepareStep<Model>) {
+    static_assert(
+        mistake,
+        "declare prepare_step as: static Prepared prepare_step(const Parameters& p, auto& at); "
+        "with prepare it takes what that returns as p");
   } else if constexpr (!NamesStep<Model>) {
     static_assert(mistake,
                   "the model has no step: add "
@@ -104,6 +112,11 @@ constexpr bool is_well_formed() {
     static_assert(
         mistake,
         "what prepare returns is copied to the GPU: make it a struct of numbers and arrays");
+  } else if constexpr (HasPrepareStep<Model> &&
+                       !std::is_trivially_copyable_v<typename PreparedOf<Model>::Type>) {
+    static_assert(
+        mistake,
+        "what prepare_step returns is copied to the GPU: make it a struct of numbers and arrays");
 #endif
   } else {
     return true;

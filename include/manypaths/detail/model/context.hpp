@@ -34,6 +34,17 @@ class RunContext : private Position {
   const mp_run& run_;
 };
 
+// The second argument of prepare_step: all that a step knows, but for its path and its noise.
+template <class Position>
+class SharedStepContext : private Position {
+ public:
+  explicit SharedStepContext(const Position& position) : Position(position) {}
+
+  using Position::at, Position::index, Position::step;
+  using Position::dt, Position::sqrt_dt, Position::time, Position::end_time, Position::has_reached;
+  using Position::has_left_table, Position::table;
+};
+
 template <class Position>
 class ObserveContext : public Position {
  public:
@@ -114,6 +125,9 @@ draw_beyond_declared_noise();
 #define MP_REJECT_IF_CONSTANT(condition)
 #endif
 
+template <class Lookup>
+concept HoldsPrepared = requires(const Lookup& lookup) { lookup.prepared; };
+
 // A step's draws are of the type Draw, and lie Stride apart.
 template <class DrawContext, int Normals, int Uniforms, class Draw, int Stride>
 class StepContext : public DrawContext {
@@ -141,6 +155,19 @@ class StepContext : public DrawContext {
       return uniform;
     } else {
       return float_uniform(static_cast<float>(uniform * 0x1p32 - 0.5));  // from its word
+    }
+  }
+
+  // What prepare_step gave for this step.
+  [[nodiscard]] MP_FN const auto& prepared() const {
+    using Prepared = typename std::remove_cvref_t<decltype(this->settings())>::Prepared;
+    static_assert(
+        !std::is_void_v<Prepared>,
+        "in.prepared() needs: static Prepared prepare_step(const Parameters& p, auto& at)");
+    if constexpr (HoldsPrepared<std::remove_cvref_t<decltype(this->lookup())>>) {
+      return *this->lookup().prepared;
+    } else {
+      return this->settings().prepared.of(this->path(), static_cast<std::uint32_t>(this->step()));
     }
   }
 

@@ -35,7 +35,7 @@ inline constexpr std::uint32_t build_traits =
 #ifdef MP_CPU_ONLY
     MP_TRAIT_CPU_ONLY |
 #endif
-    (reads_path_rows ? MP_TRAIT_PATH_ROWS : 0);
+    0;
 
 #ifdef MP_SINGLE
 inline constexpr std::uint32_t single_level = MP_SINGLE;
@@ -93,6 +93,12 @@ const void* find_input_extension(const char* name) {
     }
     if (std::strcmp(name, MP_EXTENSION_TABLE_UNITS) == 0) {
       return description_of<Plain>().table_units.data();
+    }
+  }
+  if constexpr (HasPrepareStep<Model>) {
+    static constexpr mp_step_preparer preparer{sizeof(PreparedStep<Model>), prepare_steps<Model>};
+    if (std::strcmp(name, MP_EXTENSION_PREPARE_STEP) == 0) {
+      return &preparer;
     }
   }
   if (std::strcmp(name, MP_EXTENSION_HEADERS) == 0) {
@@ -181,6 +187,7 @@ mp_plugin plugin_table(const char* name, const char* description) {
       .noise_version = MP_NOISE_VERSION,
       .traits = (can_stop<Model> ? MP_TRAIT_CAN_STOP : 0) |
                 (can_stop<Model> && uses_again ? MP_TRAIT_REPEATS : 0) |
+                (reads_path_rows && !HasPrepareStep<Model> ? MP_TRAIT_PATH_ROWS : 0) |
                 (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0) | build_traits,
       .name = name,
       .description = description,

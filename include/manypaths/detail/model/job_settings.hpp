@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <manypaths/detail/model/clock.hpp>
+#include <manypaths/detail/model/prepared_steps.hpp>
 #include <manypaths/detail/model/record_buffers.hpp>
 #include <manypaths/detail/model/tally.hpp>
 #include <manypaths/detail/tables/interpolation.hpp>
@@ -13,15 +14,18 @@ template <class Lookup>
 concept KeepsTallies = requires(const Lookup& lookup) { lookup.tallies; };
 
 // What all paths of a job share. It is made on the host, from tables in the host's memory.
-template <class ScalarType, int TableCount, int TallyCount, int RecordCount = 0>
+template <class ScalarType, int TableCount, int TallyCount, int RecordCount = 0,
+          class PreparedType = void>
 struct JobSettings {
   using Scalar = ScalarType;
+  using Prepared = PreparedType;
 
   JobSettings(const mp_job& job, [[maybe_unused]] const double* tables)
       : step_size{job.dt, sqrt(job.dt)},
         philox(job.seed),
         mirror(job.mirror),
         records(job),
+        prepared(job),
         rule_numbers(job.rule_numbers),
         rule(job.rule) {
     if constexpr (TableCount > 0) {
@@ -71,6 +75,7 @@ struct JobSettings {
   std::uint32_t tally_sums = 0;
   bool owns_tallies = false;
   RecordBuffers<RecordCount> records;
+  PreparedSteps<Prepared> prepared;
   std::uint32_t rule_numbers;
   const double* rule;
   TableLayout<Scalar> layouts[TableCount > 0 ? TableCount : 1]{};

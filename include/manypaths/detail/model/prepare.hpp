@@ -1,7 +1,8 @@
-// Calls a model's prepare on behalf of the C entries.
+// Calls a model's prepare and prepare_step on behalf of the C entries.
 #pragma once
 
 #include <exception>
+#include <manypaths/detail/methods/calls.hpp>
 #include <manypaths/detail/model/description.hpp>
 #include <manypaths/detail/model/message.hpp>
 #include <manypaths/notices.hpp>
@@ -37,6 +38,19 @@ const Description<Model>& description_of() {
   return fields;
 }
 
+int reporting_errors(mp_message* error, const auto& work) {
+  try {
+    work();
+    return MP_OK;
+  } catch (const Refusal& refusal) {
+    return report(MP_REFUSED, refusal.message, error);
+  } catch (const std::exception& exception) {
+    return report(MP_REFUSED, exception.what(), error);
+  } catch (...) {
+    return report(MP_FAULT, "prepare threw an exception", error);
+  }
+}
+
 template <class Model>
 void prepare_into(void* constants, const typename Model::Parameters& parameters, double dt,
                   [[maybe_unused]] const mp_run* run) {
@@ -53,7 +67,7 @@ void prepare_into(void* constants, const typename Model::Parameters& parameters,
   };
   if constexpr (PreparesWithRun<Model>) {
     const mp_job& job = *run->job;
-    const SettingsOf<Model> settings(job, job.tables);
+    const SettingsWith<Model> settings(job, job.tables);
     const RunInput<Model> input({settings, job.tables, {}}, *run);
     store(&input);
     require(!input.has_left_table(), "prepare reads a table beyond its edges, or beyond its array");
@@ -78,7 +92,7 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
   if constexpr (axis_bytes > 0) {
     std::memcpy(bytes, axis_lengths, axis_bytes);
   }
-  try {
+  return reporting_errors(error, [&] {
     if constexpr (is_single<Scalar>) {
       round_values(description_of<Model>().parameters, values,
                    reinterpret_cast<Scalar*>(bytes + axis_bytes));
@@ -86,14 +100,27 @@ int prepare_constants(const std::int64_t* axis_lengths, const double* values, do
       std::memcpy(bytes + axis_bytes, values, value_bytes);
     }
     prepare_into<Model>(constants, parameters[0], dt, run);
-    return MP_OK;
-  } catch (const Refusal& refusal) {
-    return report(MP_REFUSED, refusal.message, error);
-  } catch (const std::exception& exception) {
-    return report(MP_REFUSED, exception.what(), error);
-  } catch (...) {
-    return report(MP_FAULT, "prepare threw an exception", error);
-  }
+  });
+}
+
+template <class Model>
+int prepare_steps(const mp_job* job, void* steps, mp_message* error) {
+  const SettingsWith<Model> settings(*job, job->tables);
+  auto* prepared = static_cast<PreparedStep<Model>*>(steps);
+  return reporting_errors(error, [&] {
+    for (auto step = static_cast<std::uint32_t>(job->first_step); step < job->end_step; ++step) {
+      const std::uint32_t number = segment_after(job->calendar, step + 1);
+      const mp_segment& stored = job->calendar.segments[number];
+      const TimeSegment<typename Traits<Model>::Scalar> segment(
+          stored, job->calendar.event_counts + number * event_count<Model>);
+      const SharedStepInput<Model> at(
+          {settings, job->tables, {0, step, segment.during(step), 0, nullptr}});
+      new (prepared++) PreparedStep<Model>(
+          Model::prepare_step(constants_in<ConstantsOf<Model>>(job->constants, stored), at));
+      require(!at.has_left_table(),
+              "prepare_step reads a table beyond its edges, or beyond its array");
+    }
+  });
 }
 
 }  // namespace mp::detail

@@ -118,6 +118,7 @@ class RecordedStep : public RecordedFailures<Context> {
     return from_clock(Context::has_reached(moment));
   }
   [[nodiscard]] bool at(auto event) const { return from_clock(Context::at(event)); }
+  [[nodiscard]] const auto& prepared() const { return *from_clock(&Context::prepared()); }
   auto dw(int slot) { return from_clock(Context::dw(slot)); }
 
  private:

@@ -83,12 +83,15 @@ constexpr bool has_fields() {
   return found;
 }
 
-template <class Model>
-using SettingsOf = JobSettings<typename Model::State::MpScalar, table_count<Model>(),
-                               tally_count<Model>, record_count<Model>>;
+template <class Model, class Prepared = void>
+using SettingsWith = JobSettings<typename Model::State::MpScalar, table_count<Model>(),
+                                 tally_count<Model>, record_count<Model>, Prepared>;
 
 template <class Model>
-using RunInput = RunContext<Position<SettingsOf<Model>>>;
+using RunInput = RunContext<Position<SettingsWith<Model>>>;
+
+template <class Model>
+using SharedStepInput = SharedStepContext<Position<SettingsWith<Model>>>;
 
 template <class Model>
 concept PreparesWithoutRun =
@@ -114,6 +117,30 @@ auto prepare(const typename Model::Parameters& parameters, [[maybe_unused]] doub
     return parameters;
   }
 }
+
+template <class Model>
+using ConstantsOf =
+    decltype(prepare<Model>(std::declval<typename Model::Parameters>(), 1.0, nullptr));
+
+template <class Model>
+using PreparedStep = decltype(Model::prepare_step(std::declval<const ConstantsOf<Model>&>(),
+                                                  std::declval<const SharedStepInput<Model>&>()));
+
+template <class Model>
+concept HasPrepareStep = !std::is_void_v<PreparedStep<Model>>;
+
+template <class Model>
+struct PreparedOf {
+  using Type = void;
+};
+
+template <HasPrepareStep Model>
+struct PreparedOf<Model> {
+  using Type = PreparedStep<Model>;
+};
+
+template <class Model>
+using SettingsOf = SettingsWith<Model, typename PreparedOf<Model>::Type>;
 
 template <class Model>
 constexpr Noise declared_noise() {
@@ -183,8 +210,7 @@ template <class Model>
 struct Traits {
   using State = typename Model::State;
   using Outputs = typename OutputsOf<Model>::Type;
-  using Constants =
-      decltype(prepare<Model>(std::declval<typename Model::Parameters>(), 1.0, nullptr));
+  using Constants = ConstantsOf<Model>;
 
   static constexpr int normals = declared_noise<Model>().brownian;
   static constexpr int uniforms = declared_noise<Model>().uniforms;

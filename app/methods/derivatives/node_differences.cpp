@@ -1,0 +1,173 @@
+#include "methods/derivatives/node_differences.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.hpp"
+#include "methods/derivatives/bumps.hpp"
+#include "methods/derivatives/sensitivities.hpp"
+#include "plan/inputs.hpp"
+#include "stats/warnings.hpp"
+
+namespace manypaths {
+namespace {
+
+// One derivative: by a node, or by the shift, which comes after the nodes.
+struct NodeDifference {
+  std::size_t table;
+  std::size_t node;
+  double move;
+  std::size_t up;  // the two programs
+  std::size_t down;
+};
+
+bool is_central(const Plan& plan) { return derivatives_of(plan).node_way() == NodeWay::central; }
+
+// What a move is a share of, for each node and then for the shift. A node that is next to 0 counts
+// as a thousandth of the largest, so that its move is not lost in rounding.
+std::vector<double> scales_of(const InputTable& table) {
+  const double largest =
+      table.least == 0 && table.most == 0 ? 1 : std::max(-table.least, table.most);
+  std::vector<double> scales = table.in_order();
+  for (double& scale : scales) {
+    scale = std::abs(scale) > 0 ? std::max(std::abs(scale), largest / 1000) : largest;
+  }
+  scales.push_back(std::ranges::min(scales));
+  return scales;
+}
+
+std::vector<NodeDifference> node_differences(const Plan& plan) {
+  const Derivatives& derivatives = derivatives_of(plan);
+  std::vector<NodeDifference> all;
+  std::size_t next = derivatives.first_node_program();
+  for (const std::size_t table : wanted_tables(plan)) {
+    const std::vector<double> scales = scales_of(plan.inputs.tables[table].table);
+    const std::optional<double> amount = absolute_bump(plan, plan.inputs.tables[table].name);
+    // A power of two is added without rounding.
+    const double nudge = std::ldexp(1.0, std::ilogb(scales.back()) - 23);
+    for (std::size_t node = 0; node < scales.size(); ++node) {
+      if (is_central(plan)) {
+        all.push_back(
+            {table, node, amount.value_or(derivatives.bump * scales[node]), next, next + 1});
+        next += 2;
+      } else if (node + 1 < scales.size()) {
+        all.push_back({table, node, nudge, next, node == 0 ? 0 : next - 1});
+        ++next;
+      } else {
+        all.push_back({table, node, nudge, next - 1, 0});
+      }
+    }
+  }
+  return all;
+}
+
+std::size_t series_per_difference(const Plan& plan) { return is_central(plan) ? 2 : 1; }
+
+// `bend` is half the gap between the two one-sided differences. A mean that bends like an
+// exponential has a bias of 2/3 bend^2 / slope, and one with a kink at most the bend itself.
+double bias_from(const Estimate& bend, double slope) {
+  const double size = std::abs(bend.mean);
+  return size > 1.6 * margin_95(bend.std_error, bend.units)
+             ? size * std::min(1.0, size / std::abs(slope))
+             : 0;
+}
+
+}  // namespace
+
+void add_node_programs(Plan& plan) {
+  Plan moved = plan;
+  moved.coupled.clear();
+  moved.grid = plan.grid.unobserved();
+  for (const NodeDifference& own : node_differences(plan)) {
+    const NamedTable& named = plan.inputs.tables[own.table];
+    const auto add = [&](Range nodes, double move) {
+      moved.inputs.tables = plan.inputs.tables;
+      moved.inputs.tables[own.table].table = named.table.shifted(nodes, move);
+      Notices unheard;
+      try {
+        moved.model.constants = prepare_all_constants(moved, plan.model.plugin, plan.grid, unheard);
+      } catch (const InputError& error) {
+        refuse("--sensitivity {}: with its nodes moved by {:.3g}, {}", named.name, move,
+               error.what());
+      }
+      plan.coupled.push_back(coupled_program(moved));
+    };
+    const bool is_shift = own.node == named.table.size();
+    if (is_central(plan)) {
+      for (const double move : {own.move, -own.move}) {
+        add(is_shift ? Range{0, own.node} : Range{own.node, 1}, move);
+      }
+    } else if (!is_shift) {
+      add({0, own.node + 1}, own.move);
+    }
+  }
+}
+
+std::size_t node_series_count(const Plan& plan) {
+  return (wanted_nodes(plan) + derivatives_of(plan).table_sensitivities.size()) *
+         plan.outputs.columns.size() * series_per_difference(plan);
+}
+
+std::vector<Series> node_series(const BatchValues& batch, std::size_t scenario) {
+  std::vector<Series> all;
+  for (const NodeDifference& own : node_differences(batch.plan)) {
+    for (std::size_t column = 0; column < batch.plan.outputs.columns.size(); ++column) {
+      Series series{.a = batch.at(own.up, scenario, column),
+                    .b = batch.at(own.down, scenario, column),
+                    .scale = (is_central(batch.plan) ? 0.5 : 1) / own.move,
+                    .kind = Series::Kind::difference};
+      all.push_back(series);
+      if (is_central(batch.plan)) {
+        series.middle = batch.at(0, scenario, column);
+        series.kind = Series::Kind::bend;
+        all.push_back(series);
+      }
+    }
+  }
+  return all;
+}
+
+void finish_node_differences(const Statistic& statistic, const Estimates& estimates,
+                             Results& results) {
+  const Plan& plan = results.plan;
+  const std::vector<NodeDifference> all = node_differences(plan);
+  const double unit = plan.model.precision == Precision::float32 ? 0x1p-22 : 0x1p-50;
+  for_each_output(results, [&](const Place& place) {
+    const Summary output = estimates.summary(estimates.final_series(place[0], place[1]));
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const auto series = [&](std::size_t which) {
+        return estimates.layout().index(
+            statistic, place[0],
+            (i * results.output_count() + place[1]) * series_per_difference(plan) + which);
+      };
+      const Moments& moments = estimates.moments(series(0));
+      Estimate slope = estimates.to_report(series(0), place[1]);
+      if (moments.nonzero > 0) {
+        // An output without noise has no spread to show the rounding, nor a forward move's bias.
+        widen_for_bias(
+            slope.std_error,
+            unit * std::abs(output.mean) / all[i].move +
+                (is_central(plan) ? bias_from(estimates.as_sampled(series(1)), slope.mean)
+                                  : 1e-6 * std::abs(slope.mean)));
+      }
+      const NamedTable& named = plan.inputs.tables[all[i].table];
+      const std::string kind = node_arrays_of(named.name);
+      if (all[i].node == 0) {
+        results.set(kind + "_rounded", place, 0);
+        results.set(kind + "_not_finite", place, 0);
+      }
+      results.part(kind + "_not_finite", place)[0] +=
+          std::max(0.0, results.at("final_count", place) - static_cast<double>(moments.count));
+      if (all[i].node == named.table.size()) {
+        store_estimate(results, kind + "_total", place, slope);
+        continue;
+      }
+      results.part(kind + "_mean", place)[all[i].node] = slope.mean;
+      results.part(kind + "_std_error", place)[all[i].node] = slope.std_error;
+      results.part(kind + "_hits", place)[all[i].node] =
+          static_cast<double>(std::min<std::uint64_t>(moments.nonzero, MP_SCORE_GROUPS));
+    }
+  });
+}
+
+}  // namespace manypaths
