@@ -1,6 +1,7 @@
 // The credit valuation adjustment of a netting set of interest rate swaps, under Hull and White's
 // model. Fixed coupons are paid every six months, counting back from a swap's end, and floating
-// interest is settled as it accrues. The exposure is taken at the end of every step.
+// interest is settled as it accrues. The exposure is taken at the end of every step, just before
+// any payment that is due then.
 //
 // The short rate is x plus a function of time that fits the curve. With B(t) = (1 - e^(-a t)) / a,
 // and V(t) the variance of x's integral, a bond that ends at T is worth at time t
@@ -13,7 +14,8 @@ struct Cva {
   static constexpr int max_months = 360;
 
   MP_AXES((swaps, 1, 5000));
-  MP_PARAMETERS((notional[swaps], 100, mp::any, "above 0 if we pay the fixed rate"),
+  MP_PARAMETERS((notional[swaps], mp::OneElement{-100}, mp::any,
+                 "above 0 if we pay the fixed rate"),
                 (rate[swaps], 0.03, mp::any, "the fixed rate"),
                 (months[swaps], 120, mp::whole_between(1, max_months), "to the last payment"),
                 (mean_reversion, 0.03, mp::between(1e-3, 10), "of the short rate"),
@@ -38,10 +40,14 @@ struct Cva {
   };
 
   static Constants prepare(const Parameters& p, double /*dt*/, auto& run) {
-    Constants c{p.mean_reversion, p.volatility, p.hazard, p.loss};
+    Constants c{};
+    c.a = p.mean_reversion;
+    c.sigma = p.volatility;
+    c.hazard = p.hazard;
+    c.loss = p.loss;
     for (int i = 0; i < p.n_swaps; ++i) {
       const int end = static_cast<int>(p.months[i]);
-      mp::warn_if(end > 12 * run.horizon() + 1,
+      mp::warn_if(end > 12 * run.horizon() + 0.5,
                   "some swaps outlast the horizon, and cva leaves out any default after it");
       c.ending[end] += p.notional[i];
       c.payment[end] -= p.notional[i];
@@ -77,7 +83,7 @@ struct Cva {
     const auto now = static_cast<double>(at.end_time());
     Prepared w{};
     w.log_discount = log_price(now);
-    for (int month = static_cast<int>(12 * now + 1e-4) + 1; month <= max_months; ++month) {
+    for (int month = static_cast<int>(mp::ceil(12 * now - 1e-4)); month <= max_months; ++month) {
       w.floating += c.ending[month];
       if (const double end = month / 12.0; c.has_payment[month]) {
         w.duration[w.bonds] = b(c.a, end - now);
@@ -95,7 +101,7 @@ struct Cva {
     return w;
   }
 
-  MP_FN static State init(const Constants& c, auto&) { return {.worth = c.worth}; }
+  MP_FN static State init(const Constants& c, auto&) { return {0, 0, c.worth, 0}; }
 
   MP_FN static void step(State& s, const Constants&, auto& in) {
     const Prepared& w = in.prepared();

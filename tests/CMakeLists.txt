@@ -27,7 +27,7 @@ foreach(fixture ${examples} ../README.md ../app/share/completion.bash
 endforeach()
 
 foreach(model all_math all_samplers arrivals bermudan bursts claims containers dated endings euler_chain faulty field_points
-              gridded lanes large_state last_draws lists lookups rejection repeats sampler_ranges scored)
+              gridded lanes large_state last_draws lists lookups prepared rejection repeats sampler_ranges scored swaption)
   manypaths_add_plugin(${model} models/${model}.cpp NO_KERNELS)
   add_dependencies(tests ${model})
 endforeach()

@@ -121,6 +121,9 @@ class Plugin {
     return preparer != nullptr ? preparer->bytes : 0;
   }
 
+  // A step that reads long prepared arrays takes about as long as this many usual ones.
+  [[nodiscard]] std::uint64_t step_weight() const { return 1 + prepared_bytes() / 64; }
+
   // What the model offers to filters, splitting and early exercise. `function` is an MP_CALL_ bit.
   [[nodiscard]] const mp_methods& methods() const;
   [[nodiscard]] bool offers(std::uint64_t function) const {

@@ -67,7 +67,8 @@ void warn_of_step_check(const mp_probe_record& record, const Plan& plan, Diagnos
 Diagnostics probe_scenarios(const Trial& trial) {
   const Plan& plan = trial.plan();
   const std::size_t scenarios = plan.scenarios();
-  const std::uint64_t path_steps = has_given_table(plan) ? 1 << 18 : 1 << 12;
+  const std::uint64_t path_steps =
+      (has_given_table(plan) ? 1 << 18 : 1 << 12) / plan.model.plugin.step_weight();
   EdgeShares shares(plan.inputs.tables.size());
   mp_probe_record reads{};
   std::mutex mutex;

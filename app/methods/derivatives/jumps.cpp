@@ -168,11 +168,11 @@ class ScenarioSearch {
     std::array<std::vector<double>, 2> sides;
   };
 
-  // A step that reads long prepared arrays, or a ladder of constants, takes as long as many.
+  // A model that is too large for the adjoint pass mostly goes through all its constants in a step.
   [[nodiscard]] std::uint64_t step_weight() const {
     const Plugin& plugin = plan_.model.plugin;
     const bool has_ladder = derivatives_of(plan_).node_way() == NodeWay::forward;
-    return 1 + (plugin.prepared_bytes() + (has_ladder ? plugin.table().constants_bytes : 0)) / 64;
+    return plugin.step_weight() + (has_ladder ? plugin.table().constants_bytes / 64 : 0);
   }
 
   // The movers are the run's parameters, and then its tables.

@@ -44,17 +44,17 @@ std::vector<NodeDifference> node_differences(const Plan& plan) {
     const std::vector<double> scales = scales_of(plan.inputs.tables[table].table);
     const std::optional<double> amount = absolute_bump(plan, plan.inputs.tables[table].name);
     // A power of two is added without rounding.
-    const double nudge = std::ldexp(1.0, std::ilogb(scales.back()) - 23);
+    const double tiny = std::ldexp(1.0, std::ilogb(scales.back()) - 23);
     for (std::size_t node = 0; node < scales.size(); ++node) {
       if (is_central(plan)) {
         all.push_back(
             {table, node, amount.value_or(derivatives.bump * scales[node]), next, next + 1});
         next += 2;
       } else if (node + 1 < scales.size()) {
-        all.push_back({table, node, nudge, next, node == 0 ? 0 : next - 1});
+        all.push_back({table, node, tiny, next, node == 0 ? 0 : next - 1});
         ++next;
       } else {
-        all.push_back({table, node, nudge, next - 1, 0});
+        all.push_back({table, node, tiny, next - 1, 0});
       }
     }
   }

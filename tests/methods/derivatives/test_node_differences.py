@@ -1,0 +1,138 @@
+"""Derivatives by nodes where there is no adjoint pass, against quadrature on moved curves."""
+
+import json
+from pathlib import Path
+
+import manypaths
+import numpy as np
+import pytest
+from scipy import stats
+from support import (
+    BACKEND,
+    assert_same_results,
+    assert_within_errors,
+    command,
+    examples,
+    load_test_model,
+    run_shell,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+TENORS = np.array([0.5, 1, 2, 3, 5, 10, 30])
+ZEROS = np.array([0.041, 0.039, 0.0365, 0.0355, 0.0355, 0.038, 0.04])
+CURVE = {"zero": ([TENORS], ZEROS)}
+
+
+def discount(zeros, times):
+    return np.exp(-np.interp(times, TENORS, zeros) * times)
+
+
+def deltas(price):
+    return np.array([price(ZEROS + move) - price(ZEROS - move) for move in 1e-5 * np.eye(7)]) / 2e-5
+
+
+def assert_deltas(result, output, truth):
+    place = 0, result.outputs.index(output)
+    found, errors = (result[f"sensitivity_zero_{end}"][place] for end in ("mean", "std_error"))
+    assert_within_errors(found, truth, errors, 1e-6 * abs(truth).max())
+    assert errors.max() < 0.03 * abs(truth).max()
+    total, error = (result[f"sensitivity_zero_total_{end}"][place] for end in ("mean", "std_error"))
+    assert_within_errors(total, truth.sum(), error, 1e-6 * abs(truth).max())
+
+
+SWAPS = {"notional": [100, -60, 30], "rate": [0.035, 0.04, 0.03], "months": [360, 87, 14]}
+
+
+def exposures(zeros, times, a=0.03, sigma=0.01):
+    """In the forward measure of time t, each bond is lognormal about its forward price."""
+    z = np.linspace(-8, 8, 4001)
+    found = []
+    for t in times:
+        spread, worth = sigma * np.sqrt(-np.expm1(-2 * a * t) / (2 * a)), 0 * z
+        for notional, rate, last in zip(*SWAPS.values(), strict=True):
+            months = np.array([month for month in range(last, 0, -6) if month >= 12 * t - 1e-6])
+            if months.size:
+                flows = rate * np.minimum(months, 6) / 12 + (months == last)
+                moves = -np.expm1(-a * (months / 12 - t)) / a * spread
+                bonds = np.exp(-np.outer(z, moves) - moves**2 / 2) * discount(zeros, months / 12)
+                worth += notional * (discount(zeros, t) - bonds @ flows)
+        found.append(np.average(np.maximum(worth, 0), weights=stats.norm.pdf(z)))
+    return np.array(found)
+
+
+def test_the_cva_of_a_long_ladder_and_its_deltas():
+    times = np.arange(1, 41) * 0.75
+    chances = -0.6 * np.diff(np.exp(-0.02 * np.append(0, times)))
+    options = {"parameters": SWAPS, "tables": CURVE, "horizon": 30, "steps": 40, "paths": 20000}
+    result = manypaths.load("cva").run(
+        **options, sensitivity="zero", observe_every=1, backend=BACKEND
+    )
+    profile = exposures(ZEROS, times)
+    assert_within_errors(result["time_mean"][0, 1, 1:], profile, result["time_std_error"][0, 1, 1:])
+    assert_within_errors(result.mean("cva"), chances @ profile, result.std_error("cva"))
+    assert_deltas(result, "cva", deltas(lambda zeros: chances @ exposures(zeros, times)))
+
+
+def bermudan(zeros, strike=0.035, a=0.05, sigma=0.01):
+    """By backward induction on a grid of the short rate's deviation, in each year's forward measure."""
+    x = np.linspace(-0.12, 0.12, 1201)
+    b = lambda t: -np.expm1(-a * t) / a
+    variance = lambda t: sigma**2 * -np.expm1(-2 * a * t) / (2 * a)
+
+    def bond(t, end):
+        forward = discount(zeros, end) / discount(zeros, t)
+        return forward * np.exp(-b(end - t) * x - b(end - t) ** 2 * variance(t) / 2)
+
+    value = 0 * x
+    for t in range(4, -1, -1):
+        means = np.exp(-a) * (x + b(1) * variance(t))
+        weights = stats.norm.pdf(x, means[:, None], np.sqrt(variance(1)))
+        value = bond(t, t + 1) * (weights @ value) / weights.sum(axis=1)
+        if t > 0:
+            swap = 1 - bond(t, 5) - strike * sum(bond(t, end) for end in range(t + 1, 6))
+            value = np.maximum(value, swap)
+    return value[x.size // 2]
+
+
+def test_the_deltas_of_a_bermudan_swaption():
+    options = {"tables": CURVE, "paths": 2**18, "train_paths": 2**16, "backend": BACKEND}
+    result = load_test_model("swaption").run(**options, sensitivity="zero")
+    assert_within_errors(result.mean("value"), bermudan(ZEROS), result.std_error("value"))
+    assert_deltas(result, "value", deltas(bermudan))
+
+
+CVA = ["cva", "--table", "zero=curve.csv", "--steps", 10, "--sensitivity", "zero,hazard"]
+
+
+@pytest.mark.parametrize("way", [[], ["--differences"], ["--bump", "zero=1e-4"]])
+def test_shards_and_more_paths_give_the_file_of_one_run(way):
+    np.savetxt("curve.csv", np.c_[TENORS, ZEROS], delimiter=",")
+    words = ["run", *CVA, *way, "--outputs", "cva", "--backend", BACKEND]
+    facts = json.loads(command(*words, "--paths", 4096, "-o", "whole.h5", "--json"))
+    assert (
+        facts["scenarios"][0]["outputs"]["cva"]["sensitivities"]["zero"]["method"] == "differences"
+    )
+    assert ("central" if way else "forward") + " differences on" in command("show", "whole.h5")
+    for shard in (0, 1):
+        command(*words, "--paths", 4096, "--shard", f"{shard}/2", "-o", f"{shard}.h5")
+    command("merge", "0.h5", "1.h5", "-o", "merged.h5")
+    command(*words, "--paths", 2048, "-o", "grown.h5")
+    command("resume", "grown.h5", "--paths", 4096)
+    for file in ("merged.h5", "grown.h5"):
+        assert_same_results(manypaths.open(file), manypaths.open("whole.h5"))
+    command("verify", "whole.h5")
+    assert len(command("export", "whole.h5", "--what", "nodes").splitlines()) == 1 + TENORS.size
+
+
+def test_a_wide_move_counts_its_bias():
+    options = {"tables": CURVE, "steps": 10, "paths": 8192, "outputs": "cva", "sensitivity": "zero"}
+    narrow, wide = (manypaths.load("cva").run(**options, **way) for way in ({}, {"bump": 0.4}))
+    found, truth = wide["sensitivity_zero_mean"], narrow["sensitivity_zero_mean"]
+    assert (abs(found - truth) > 5 * narrow["sensitivity_zero_std_error"]).any()
+    assert_within_errors(found, truth, wide["sensitivity_zero_std_error"] / 2, 1e-9)
+
+
+def test_the_manuals_example_runs():
+    Path("annuity.cpp").write_text(examples("shared-work.md", "cpp")[0])
+    assert "by forward differences" in run_shell(examples("shared-work.md", "sh")[0])
