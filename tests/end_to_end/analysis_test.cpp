@@ -186,7 +186,8 @@ BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
     }
   }
   BOOST_TEST(blocks >= 7);
-  for (const char* picture : {"risk.png", "vega.png", "escape.png", "forecast.png"}) {
+  for (const char* picture :
+       {"risk.png", "vega.png", "exposure.png", "escape.png", "forecast.png"}) {
     BOOST_TEST(read_file(picture).starts_with("\x89PNG"), picture);
   }
   BOOST_TEST(read_file("study.pdf").starts_with("%PDF"));

@@ -22,7 +22,7 @@ from support import (
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-LEVEL = {"level": ([[0, 0.3, 1]], [0.2, 1.0, -0.4])}
+LEVEL = {"level": ([0, 0.3, 1], [0.2, 1.0, -0.4])}
 CALENDAR = {"events": {"kick": [0.21, 0.5]}, "max_dt": 0.05, "horizon": 1}
 ROWS = {"speed": np.linspace(-2, 2, 50)}
 
@@ -95,7 +95,7 @@ def test_derivatives_go_through_it():
     result = model.run(
         paths=64, steps=10, tables=LEVEL, outputs="x", sensitivity="speed,level", backend=BACKEND
     )
-    (nodes,), values = LEVEL["level"]
+    nodes, values = LEVEL["level"]
     weights = [np.interp(np.arange(1, 11) / 10, nodes, row).mean() for row in np.eye(3)]
     np.testing.assert_allclose(result["sensitivity_mean"].ravel(), np.dot(weights, values), 1e-12)
     np.testing.assert_allclose(result["sensitivity_level_mean"].ravel(), weights, 1e-6)
@@ -127,7 +127,9 @@ MP_EXPORT(M, "m");
 """
 
 
-@pytest.mark.parametrize("source", [ROTATION, examples("shared-work.md", "cpp")[0]])
+@pytest.mark.parametrize(
+    "source", [ROTATION, examples("shared-work.md", "cpp")[0]], ids=["rotation", "manual"]
+)
 def test_vectors_in_a_steps_own_loops_change_no_bit(source):
     Path("m.cpp").write_text(source)
     model, options = manypaths.load("m.cpp"), {"paths": 100, "steps": 20}

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
@@ -126,6 +127,46 @@ std::string what_bars_tables(const Plan& plan) {
   return "";
 }
 
+// A few paths of the first scenario, with the wanted tables moved by this share.
+PathSample sample_with_moved_tables(const Trial& trial, double share) {
+  Plan moved = trial.plan();
+  for (const std::size_t table : wanted_tables(moved)) {
+    moved.inputs.tables[table].table = moved.inputs.tables[table].table.moved(share);
+  }
+  Notices unheard;
+  moved.model.constants = prepare_all_constants(moved, moved.model.plugin, moved.grid, unheard);
+  Plan small = pilot_of(moved, 0, 1, MP_TILE_LANES);
+  small.grid.steps = std::min(small.grid.steps, max_trial_steps);
+  PathSample sample;
+  trial.share(1, [&](std::size_t /*item*/) { sample = trial.sample(small); });
+  return sample;
+}
+
+// A model that solves for something to a tolerance, as a bootstrap by bisection does, answers a
+// tiny move with noise. Most paths' differences then disagree with those over a larger move.
+bool drowns_tiny_moves(const Trial& trial) {
+  constexpr double tiny = 1e-7;
+  constexpr double ratio = 64;
+  const std::array samples{sample_with_moved_tables(trial, 0),
+                           sample_with_moved_tables(trial, tiny),
+                           sample_with_moved_tables(trial, ratio * tiny)};
+  for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
+    int balance = 0;
+    for (std::size_t path = 0; path < samples[0].paths.size(); ++path) {
+      const auto value = [&](std::size_t sample) {
+        return samples[sample].paths.at(path).values[column];
+      };
+      const double far = value(2) - value(0);
+      const double gap = std::abs(ratio * (value(1) - value(0)) - far);
+      balance += far == 0 ? 0 : gap > 2e-4 * std::abs(far) + 1e-12 * std::abs(value(0)) ? 1 : -1;
+    }
+    if (balance > 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // Only a model with derivative code is known to be free of jumps, or can be searched for them.
 bool needs_wide_moves(const Plan& plan) {
   const Plugin& plugin = plan.model.plugin;
@@ -150,7 +191,9 @@ void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
     add_node_sums(resources, plan);
     return;
   }
-  derivatives.set_node_way(needs_wide_moves(plan) ? NodeWay::central : NodeWay::forward);
+  derivatives.set_node_way(needs_wide_moves(plan) || drowns_tiny_moves(Trial(plan, resources))
+                               ? NodeWay::central
+                               : NodeWay::forward);
   if (SeriesLayout(plan).size() > max_series) {
     refuse(
         "--sensitivity {}: the run would need more than {} sums, over all nodes, outputs and "

@@ -170,7 +170,7 @@ def tabled(tables=TABLES, **options):
     ],
 )
 def test_it_agrees_with_pathwise_derivatives_and_with_moved_tables(options):
-    result = tabled(sensitivity=[*PARAMETERS, "pull", "curves", "ring"], **options)
+    result = tabled(sensitivity=[*PARAMETERS, "pull", "curves", "ring"], adjoint=True, **options)
     pathwise = tabled(sensitivity=PARAMETERS, **options)
     assert result["failed"].all() == ("parameters" in options)
     assert result["final_mean"] == pytest.approx(pathwise["final_mean"], rel=1e-9, abs=1e-12)
@@ -230,6 +230,7 @@ def test_the_bits_depend_on_no_share_of_the_sums_that_fits_on_the_chip(nodes, an
 def test_groups_of_outputs_give_the_bits_of_the_cpu(wanted):
     options = {
         "sensitivity": [*PARAMETERS, *wanted],
+        "adjoint": True,
         "scenarios": {"limit": [0.4, 9]},
         "steps": 300,
     }
@@ -306,7 +307,7 @@ def test_every_function_has_its_derivative_and_a_jump_by_a_table_is_withheld():
         manypaths.load(source_of("smooth_math")),
         {"steps": 3, "paths": 100, "quiet": True},
     )
-    result = model.run(sensitivity=["b", "curve"], **options)
+    result = model.run(sensitivity=["b", "curve"], adjoint=True, **options)
     by_a, by_b = model.run(sensitivity=["a", "b"], bump=1e-7, **options)["sensitivity_mean"][0, 0]
     assert result["sensitivity_mean"][0, 0] == pytest.approx(by_b, rel=1e-6)
     assert 0.7 * result["sensitivity_curve_mean"][0, 0] == pytest.approx(0.4 * by_a, rel=1e-6)
@@ -318,7 +319,7 @@ def test_a_built_plugin_gets_a_pass_from_the_source_that_it_carries():
     with open("own.cpp", "w") as file:
         file.write((PROGRAM.parents[1] / "share/manypaths/models/local_vol.cpp").read_text() + "\n")
     command("build", "own.cpp", "--derivatives", "--cpu-only")
-    options = {"steps": 1, "paths": 100, "backend": "cpu", "quiet": True}
+    options = {"steps": 1, "paths": 100, "backend": "cpu", "adjoint": True, "quiet": True}
     own, shipped = (
         manypaths.load(name).run(sensitivity="volatility", **options)["sensitivity_volatility_mean"]
         for name in ("./own.so", "local_vol")
@@ -330,8 +331,11 @@ def test_a_built_plugin_gets_a_pass_from_the_source_that_it_carries():
 @pytest.mark.parametrize(
     "model, options, cause",
     [
-        ("local_vol", {"sensitivity": "volatility", "precision": "single"}, "float32"),
-        ("local_vol", {"sensitivity": "volatility", "differences": True}, "by differences"),
+        (
+            "local_vol",
+            {"sensitivity": "volatility", "precision": "single", "adjoint": True},
+            "float32",
+        ),
         ("local_vol", {"second_order": "volatility"}, "is a table"),
         ("heston", {"sensitivity": "spot", "adjoint": True}, "can jump"),
         ("american", {"sensitivity": "strike", "adjoint": True}, "early exercise"),
@@ -347,10 +351,12 @@ def test_a_table_is_refused_where_another_in_its_array_is_too_large_for_an_index
     np.save("large.npy", np.ones(2**22 + 1, np.float32))
     tables = {"curves[0]": "large.npy:x.npy", "curves[1]": ([0, 1], [1, 2])}
     with raises(manypaths.InputError, match=r"curves\[0\] has over 4,194,304 values"):
-        manypaths.load(source_of("tabled")).run(tables=tables, sensitivity="curves[1]", steps=2)
+        manypaths.load(source_of("tabled")).run(
+            tables=tables, sensitivity="curves[1]", steps=2, adjoint=True
+        )
 
 
-def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
+def test_a_table_that_prepare_reads_has_no_pass_even_at_a_node_of_0():
     source = """#include <manypaths/model.hpp>
         template <class Real>
         struct Reader {
@@ -365,11 +371,13 @@ def test_a_table_that_prepare_reads_is_refused_even_at_a_node_of_0():
         };
         MP_EXPORT(Reader, "reader");"""
     options = {"tables": {"curve": ([0, 1], [0, 1])}, "scenarios": {"b": [1, 3]}}
-    with raises(manypaths.InputError, match="reads that table in prepare"):
-        manypaths.compile(source).run(sensitivity="curve", quiet=True, **options)
+    model, options = manypaths.compile(source), options | {"sensitivity": "curve", "quiet": True}
+    assert model.run(**options)["sensitivity_curve_mean"].tolist() == [[[0, 0]], [[1, 0]]]
+    with raises(manypaths.InputError, match="reads curve in prepare"):
+        model.run(adjoint=True, **options)
 
 
-def test_a_look_up_that_is_kept_in_a_double_is_refused_with_the_remedy():
+def test_a_look_up_that_is_kept_in_a_double_gets_differences_or_the_remedy():
     source = """#include <manypaths/model.hpp>
         template <class Real>
         struct Plain {
@@ -383,8 +391,11 @@ def test_a_look_up_that_is_kept_in_a_double_is_refused_with_the_remedy():
           }
         };
         MP_EXPORT(Plain, "plain");"""
+    model, options = manypaths.compile(source), {"sensitivity": "curve", "steps": 2, "quiet": True}
     with raises(manypaths.InputError, match=r"in place of Real, .*:9:.*; use Real for every"):
-        manypaths.compile(source).run(sensitivity="curve", steps=2, backend="cpu", quiet=True)
+        model.run(**options, backend="cpu", adjoint=True)
+    result = model.run(**options, tables={"curve": (np.arange(40), np.ones(40))}, backend="cpu")
+    assert result["sensitivity_curve_mean"][0, 0, :3] == pytest.approx([0.75, 0.25, 0])
 
 
 def test_an_observed_run_takes_its_derivatives_forwards():

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 TENORS = np.array([0.5, 1, 2, 3, 5, 10, 30])
 ZEROS = np.array([0.041, 0.039, 0.0365, 0.0355, 0.0355, 0.038, 0.04])
-CURVE = {"zero": ([TENORS], ZEROS)}
+CURVE = {"zero": (TENORS, ZEROS)}
 
 
 def discount(zeros, times):
@@ -75,10 +75,14 @@ def test_the_cva_of_a_long_ladder_and_its_deltas():
 
 
 def bermudan(zeros, strike=0.035, a=0.05, sigma=0.01):
-    """By backward induction on a grid of the short rate's deviation, in each year's forward measure."""
+    """By backward induction on a grid of short rates, in the forward measure of each year."""
     x = np.linspace(-0.12, 0.12, 1201)
-    b = lambda t: -np.expm1(-a * t) / a
-    variance = lambda t: sigma**2 * -np.expm1(-2 * a * t) / (2 * a)
+
+    def b(t):
+        return -np.expm1(-a * t) / a
+
+    def variance(t):
+        return sigma**2 * -np.expm1(-2 * a * t) / (2 * a)
 
     def bond(t, end):
         forward = discount(zeros, end) / discount(zeros, t)
@@ -131,6 +135,29 @@ def test_a_wide_move_counts_its_bias():
     found, truth = wide["sensitivity_zero_mean"], narrow["sensitivity_zero_mean"]
     assert (abs(found - truth) > 5 * narrow["sensitivity_zero_std_error"]).any()
     assert_within_errors(found, truth, wide["sensitivity_zero_std_error"] / 2, 1e-9)
+
+
+BISECTION = """#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS();
+  MP_TABLES((par, "time", 0.04, "yearly rate"));
+  MP_STATE(x);
+  static State prepare(const Parameters&, double, auto& run) {
+    Real low = 0;
+    for (double width = 0.5; width > 1e-9; width /= 2) {
+      low += mp::expm1(low + width) < run.table(par, 1) ? width : 0;
+    }
+    return {low};
+  }
+  MP_FN static State init(const State& start, auto&) { return start; }
+  MP_FN static void step(State&, const State&, auto&) {}
+};
+MP_EXPORT(M, "m");"""
+
+
+def test_a_rate_that_is_solved_to_a_tolerance_gets_a_move_above_that():
+    result = manypaths.compile(BISECTION).run(sensitivity="par", steps=1, paths=2, backend="cpu")
+    assert result["sensitivity_par_mean"].item() == pytest.approx(1 / 1.04, rel=1e-5)
 
 
 def test_the_manuals_example_runs():
