@@ -17,7 +17,7 @@ void measure_studies();
 // The time of one small run in a session that has run before.
 void measure_warm_session();
 
-// Every published price from 10^8 paths, as the Markdown table of docs/library.md.
+// Every published price from 10^8 paths, as a Markdown table. docs/library.md sums it up.
 void tabulate_prices();
 
 }  // namespace manypaths::benchmark

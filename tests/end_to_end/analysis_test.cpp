@@ -161,8 +161,7 @@ BOOST_AUTO_TEST_CASE(the_worked_examples_run) {
   fs::create_directory_symlink(test_file(""), "data");
   const std::string preamble = "set -e; manypaths() { \"$0\" \"$@\"; }\n";
   int blocks = 0;
-  for (const char* page :
-       {"example-risk.md", "example-escape.md", "example-forecast.md", "analysis.md"}) {
+  for (const char* page : {"example-risk.md", "statistics.md", "inputs.md", "running.md"}) {
     for (std::string block : code_blocks(page, "sh")) {
       for (const auto& [full, reduced] : {std::pair("--paths 1e6", "--paths 300"),
                                           {"--paths 2e5", "--paths 300"},

@@ -88,7 +88,7 @@ def test_the_commands_of_a_method(page, sign):
 def test_the_outbreak_is_fitted_and_forecast():
     pytest.importorskip("matplotlib")
     run_shell("true")
-    names = execute(examples("example-outbreak.md", "python")[0])
+    names = execute(examples("filtering.md", "python")[0])
     assert names["fit"]["log_likelihood_mean"] > names["grid"]["log_likelihood_mean"].max() - 1.5
     assert names["low"][4] < names["cases"][8] < names["high"][4]
     assert names["cases"][-1] < names["low"][-1]

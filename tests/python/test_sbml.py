@@ -204,7 +204,7 @@ def test_a_result_resumes_and_verifies_from_its_file_or_its_source():
 def test_the_worked_example_goes_from_a_file_to_a_fan_chart_and_indices():
     pytest.importorskip("matplotlib")
     run_shell(
-        examples("example-clock.md", "sh")[0].replace(
+        examples("sbml.md", "sh")[1].replace(
             "40 --steps 80 --paths 4096", "15 --steps 30 --paths 1024"
         )
     )

@@ -45,7 +45,7 @@ def test_photon_slab_matches_discrete_ordinates(slab):
 
 
 def test_the_photon_page():
-    follow_page("model-photon-slab.md")
+    follow_page("tallies.md")
     result = manypaths.open("slab.h5")
     assert result["tally_absorbed_mean"].shape == (1, 100, 100)
     absorbed = result["tally_absorbed_total"] + result["tally_absorbed_outside"]
@@ -107,7 +107,7 @@ def price_note_with_numpy(paths):
 
 def test_the_autocallable_page_matches_numpy():
     # Equal shares of the paths give the comparison its precision most cheaply.
-    follow_page("model-autocallable.md", "--paths 1e6", "--paths 340000")
+    follow_page("calendars.md", "--paths 1e6", "--paths 340000")
     result = manypaths.open("note.h5")
     steps, samples = price_note_with_numpy(340_000)
     assert result.attrs["steps"] == steps
@@ -118,7 +118,7 @@ def test_the_autocallable_page_matches_numpy():
 
 def test_the_drifter_page_matches_scipy():
     xr = pytest.importorskip("xarray")
-    follow_page("model-drifter.md")
+    follow_page("fields.md")
     assert 0 < manypaths.open("drift.h5").mean("beached") < 1
     current = xr.load_dataset("current.nc").sortby("lat").transpose("time", "lat", "lon", ...)
     seconds = (current.time.values - current.time.values[0]) / np.timedelta64(1, "s")
