@@ -65,7 +65,7 @@ namespace {
 std::vector<KernelShape> likely_kernels(const ModelSource& source, const RunSpec& spec,
                                         const BuildOptions& options) {
   if (spec.resources.params_memory == ParamsMemory::constant ||
-      ((spec.awaits_parameters || !spec.parameters.empty()) &&
+      ((spec.awaits_parameters || !spec.parameters.empty() || spec.has_unread_book()) &&
        !find_fixable_axes(read_quoted_includes(source.file)).empty())) {
     return {};
   }

@@ -18,6 +18,7 @@ struct CsvExpectation {
   std::function<bool(const std::string&)> is_name{};  // that the header may have; empty if unknown
   bool needs_header = false;                          // whether it must have one of those names
   bool takes_times = false;  // whether tenors and dates are values, as numbers are
+  bool has_ids = false;      // whether a first column may hold labels, whatever its header
 };
 
 struct CsvLayout {

@@ -128,7 +128,7 @@ void CsvTable::drop_warm_up_draws(std::size_t line, Diagnostics& notes) {
 // Refuses the rows below the header that would otherwise be misread, or get a misleading error.
 void CsvTable::check_is_data(const CsvRow& row, const CsvExpectation& expected) const {
   if (row.is_comment && header_.size() > 1 && row.cells.size() == header_.size() &&
-      is_label_name(header_[0])) {
+      (expected.has_ids || is_label_name(header_[0]))) {
     refuse(
         "{}:{}: column 1 starts with #, as a comment does; put the label in quotes, or delete the "
         "row",

@@ -303,6 +303,7 @@ std::optional<SavedRun> read_saved_run(const std::filesystem::path& file) {
   run.plan.notes = read_notes(reader);
   run.plan.grid.calendar = read_calendar(reader, run.plan.grid.last_step());
   run.plan.inputs.tables = read_stored_tables(reader);
+  run.plan.inputs.book = read_book(reader);
   if (reader.has("resume")) {
     run.arguments = reader.labels("resume/arguments");
   }

@@ -1,16 +1,24 @@
 #include "input/named_columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <optional>
 
 #include "core/errors.hpp"
 #include "core/text.hpp"
 #include "input/column_names.hpp"
 #include "input/csv_table.hpp"
+#include "input/table_columns.hpp"
 #include "input/text_file.hpp"
 
 namespace manypaths {
 namespace {
+
+// The headers of a book's labels, the likeliest first.
+constexpr std::array<std::string_view, 6> id_names{"id",    "trade_id", "tradeid",
+                                                   "label", "trade",    "name"};
 
 bool is_remark_name(const std::string& name) {
   return is_one_of(name, "comment comments description note notes remark remarks");
@@ -49,11 +57,42 @@ bool is_ignored(const std::string& header, const WantedColumns& wanted) {
   return ignored;
 }
 
+// Whether it holds words, under a header that is no misspelling of a known name.
+bool is_text(const CsvTable& table, std::size_t column, const WantedColumns& wanted) {
+  return table.has_labels(column) && !suggest(table.header()[column], wanted.known).ends_with('?');
+}
+
+// Returns the column of a book's labels. `names` are the known names of the columns.
+std::optional<std::size_t> find_ids(const CsvTable& table, const std::vector<std::string>& names,
+                                    const WantedColumns& wanted) {
+  std::vector<std::size_t> others;
+  for (std::size_t column = 0; column < table.columns(); ++column) {
+    if (const std::string& header = table.header()[column];
+        names[column].empty() && !is_ignored(header, wanted) && !is_remark_name(header)) {
+      others.push_back(column);
+    }
+  }
+  for (const std::string_view name : id_names) {
+    for (const std::size_t column : others) {
+      if (plain_name(table.header()[column]) == name) {
+        return column;
+      }
+    }
+  }
+  for (const std::size_t column : others) {
+    if (is_text(table, column, wanted)) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
 // Fills in the variation's names and labels, and returns the names' columns.
 std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColumns& wanted,
                                         const NameMatcher& matcher, ParameterTable& result,
                                         Diagnostics& notes) {
   const std::vector<std::string> names = matcher.match(table.header(), table.file(), notes);
+  const auto ids = wanted.is_book ? find_ids(table, names, wanted) : std::nullopt;
   std::vector<std::size_t> columns;
   std::vector<std::string> skipped;
   for (std::size_t column = 0; column < table.columns(); ++column) {
@@ -74,10 +113,11 @@ std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColum
       }
       result.names.push_back(names[column]);
       columns.push_back(column);
-    } else if ((is_label_name(header) || names_rows) && result.labels.empty()) {
+    } else if (wanted.is_book ? ids == column
+                              : (is_label_name(header) || names_rows) && result.labels.empty()) {
       result.labels = labels_of(table, column);
     } else if (numbers_rows || is_remark_name(header) || is_sampler_column(header) ||
-               (table.has_labels(column) && !suggest(header, wanted.known).ends_with('?'))) {
+               is_text(table, column, wanted)) {
       skipped.push_back(header.empty() ? "the row numbers" : header);
     } else {
       const std::string hint = suggest(header, wanted.known);
@@ -95,6 +135,29 @@ std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColum
   return columns;
 }
 
+void read_values(const CsvTable& table, const std::vector<std::size_t>& columns,
+                 const WantedColumns& wanted, ParameterTable& result, Diagnostics& notes) {
+  std::map<std::size_t, TimeReader> times;  // by column
+  for (std::size_t i = 0; wanted.is_book && i < columns.size(); ++i) {
+    if (is_time_axis(result.names[i])) {
+      times.try_emplace(columns[i], wanted.time_scale, "--book " + result.names[i]);
+    }
+  }
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    result.lines.push_back(table.line(row));
+    for (const std::size_t column : columns) {
+      const auto reader = times.find(column);
+      result.values.push_back(
+          reader == times.end()
+              ? table.number(row, column)
+              : table.time(table.text(row, column), table.line(row), column, reader->second));
+    }
+  }
+  for (const auto& [column, reader] : times) {
+    reader.report(notes);
+  }
+}
+
 }  // namespace
 
 ParameterTable read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
@@ -103,7 +166,9 @@ ParameterTable read_named_columns(const std::filesystem::path& file, const Wante
   const CsvTable table(
       file,
       {.is_name = [&](const std::string& cell) { return matcher.knows_variable(cell); },
-       .needs_header = true},
+       .needs_header = true,
+       .takes_times = wanted.is_book && std::ranges::any_of(wanted.known, is_time_axis),
+       .has_ids = wanted.is_book},
       notes);
   if (table.header().empty()) {
     refuse("{}:{}: the numbers need a header above them that names each column", table.file(),
@@ -119,12 +184,7 @@ ParameterTable read_named_columns(const std::filesystem::path& file, const Wante
     refuse("{}:{}: no column has a name of the model's; {}", table.file(), table.header_line(),
            suggest("", wanted.known));
   }
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    result.lines.push_back(table.line(row));
-    for (const std::size_t column : columns) {
-      result.values.push_back(table.number(row, column));
-    }
-  }
+  read_values(table, columns, wanted, result, notes);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/diagnostic.hpp"
+#include "core/times.hpp"
 #include "model/parameter_table.hpp"
 
 namespace manypaths {
@@ -15,6 +16,10 @@ struct WantedColumns {
   std::string prefix{};                            // that a header may have
   std::vector<std::string> ignored{};              // headers, or variables with all their elements
   std::set<std::string>* found_ignored = nullptr;  // gains those of them that the file has
+  // A book's labels are its ids, or else its first column of words. Its columns of times, such as
+  // expiry, may hold tenors and dates, which are read on this scale.
+  bool is_book = false;
+  TimeScale time_scale{};
 };
 
 // The columns whose headers name something known, as NameMatcher reads them. A column named label,

@@ -132,9 +132,10 @@ class Resolver {
         const auto has_axis = [&](const Field& f) {
           return f.axes[0] == axis || f.axes[1] == axis;
         };
-        text += fmt::format("; {} sets the number of {}",
-                            std::ranges::find_if(plugin_.parameters(), has_axis)->name,
-                            axes_[axis].name);
+        const std::string& first = std::ranges::find_if(plugin_.parameters(), has_axis)->name;
+        const bool is_own = first == field_.name && field_.rank == 1;
+        text +=
+            fmt::format("; {} sets the number of {}", is_own ? "--book" : first, axes_[axis].name);
       }
     }
     return text;
@@ -241,6 +242,11 @@ Parameters resolve_parameters(const Plugin& plugin, const std::vector<ParameterV
   }
   Parameters result{AxisLengths(plugin.axes().size(), unset_length),
                     std::vector<double>(total_capacity(plugin.parameters()))};
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (chosen[i] != nullptr && chosen[i]->sets_axis) {
+      result.lengths[plugin.parameters()[i].axes[0]] = std::ssize(chosen[i]->rows);
+    }
+  }
   for (std::size_t i = 0; i < names.size(); ++i) {
     Resolver(plugin, i, chosen[i], result).resolve();
   }

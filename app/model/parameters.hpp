@@ -14,9 +14,10 @@ namespace manypaths {
 struct ParameterValue {
   std::string name;
   std::vector<std::vector<double>> rows;
-  std::string origin;    // starts every error about it, such as "--set"
-  bool is_list = false;  // written as one, so that a single value does not fill
-  std::string file{};    // that holds the rows, if they are still to be read
+  std::string origin;      // starts every error about it, such as "--set"
+  bool is_list = false;    // written as one, so that a single value does not fill
+  std::string file{};      // that holds the rows, if they are still to be read
+  bool sets_axis = false;  // its rows give its first axis a length, before any other parameter can
 };
 
 // Reads NAME=VALUE, with commas between numbers and semicolons between rows.
@@ -34,7 +35,7 @@ struct Parameters {
 Parameters interpolate(Parameters from, const Parameters& to, double share);
 
 // The defaults with the settings applied, checked against the model's rules. Of two settings of one
-// name the later wins. The first parameter on an axis sets that axis's length.
+// name the later wins. The first parameter on an axis sets that axis's length, unless a book does.
 Parameters resolve_parameters(const Plugin& plugin, const std::vector<ParameterValue>& settings);
 
 // Gives the parameter of this index its default, at the lengths that `parameters` has.

@@ -99,7 +99,7 @@ void read_parameter_files(RunSpec& spec) {
 }
 
 void read_inputs(const RunSpec& spec, Plan& plan) {
-  std::set<std::string> found_ignored;
+  std::set<std::string> found_ignored = spec.ignored_in_book;
   combine_scenarios(
       spec, read_rows(spec.array("scenarios"), spec.scenario_file, spec, plan, found_ignored),
       plan);
@@ -109,7 +109,7 @@ void read_inputs(const RunSpec& spec, Plan& plan) {
   // A misspelt name would leave in use the column that was meant.
   for (const std::string& name : spec.ignored_columns) {
     if (!found_ignored.contains(name)) {
-      refuse("--ignore-columns: no file of --scenarios or --path-params has a column {}",
+      refuse("--ignore-columns: no file of --book, --scenarios or --path-params has a column {}",
              quote(name));
     }
   }

@@ -67,10 +67,14 @@ std::vector<RunOption> engine_options() {
        "one of the model's tables, as CSV, NetCDF, HDF5 or .npy; FILE:VARIABLE chooses a variable, "
        "and FILE:AXIS,AXIS,VALUE names its axes or columns too",
        inputs, path, texts(&RunSpec::table_files)},
+      {"book", "FILE",
+       "a CSV with a row for each element of an axis, such as a trade, a column for each array "
+       "parameter, and a column of ids that label the outputs",
+       inputs, path, text(&RunSpec::book_file)},
       {"path-params", "FILE", "a CSV row of parameters for each path, or each --replicates paths",
        inputs, path, text(&RunSpec::path_parameter_file)},
-      {"ignore-columns", "NAME,NAME", "columns of --path-params and --scenarios to skip", inputs,
-       path, names(&RunSpec::ignored_columns)},
+      {"ignore-columns", "NAME,NAME", "columns of --book, --path-params and --scenarios to skip",
+       inputs, path, names(&RunSpec::ignored_columns)},
       {"replicates", "R", "paths for each of those rows, or for each --draw (default 1)", inputs,
        path, count(&Sampling::replicates, 1, max_replicates), "replicates"},
       {"initial", "FILE",

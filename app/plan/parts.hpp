@@ -40,7 +40,14 @@ struct PlannedModel {
   static PlannedModel of(const Plugin& plugin);
 };
 
+// What a plan keeps of --book, whose columns have become parameters.
+struct Book {
+  std::string axis;                 // empty without a book
+  std::vector<std::string> labels;  // one for each element of the axis, or none
+};
+
 struct Inputs {
+  Book book;
   ParameterTable scenarios;
   std::optional<ParameterTable> path_parameters;  // path k takes row k / replicates
   std::vector<std::string> drawn;                 // the parameters that paths draw instead
@@ -106,6 +113,7 @@ struct RecordTable {
 // What is kept of the paths, and estimated from them.
 struct Outputs {
   std::vector<Column> columns;
+  std::vector<std::string> labels;  // from the book: one for each column, or none
   std::vector<ControlVariate> controls;
   std::vector<Mesh> meshes;
   std::vector<ScoreRange> score_ranges;  // in order; those of the meshes come first

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
 #include "input/initial_file.hpp"
 #include "plan/blocks.hpp"
+#include "plan/book.hpp"
 #include "plan/continuation.hpp"
 #include "plan/events.hpp"
 #include "plan/float32_bias.hpp"
@@ -124,6 +126,32 @@ std::vector<Column> columns_of(const std::vector<Field>& fields, const AxisLengt
   return columns;
 }
 
+// The columns that the names select, each once. A restored plan names every element of a long
+// array, so an element is looked up, and not searched for.
+std::vector<std::size_t> select_all(const std::vector<Column>& columns,
+                                    const std::vector<std::string>& names,
+                                    const std::string& option) {
+  std::unordered_map<std::string_view, std::size_t> elements;
+  for (std::size_t i = 0; i < columns.size() && !names.empty(); ++i) {
+    if (columns[i].name.ends_with(']')) {
+      elements.emplace(columns[i].name, i);
+    }
+  }
+  std::vector<std::size_t> indices;
+  std::vector<bool> is_taken(columns.size());
+  for (const std::string& name : names) {
+    const auto element = elements.find(name);
+    for (const std::size_t index :
+         element != elements.end() ? std::vector{element->second} : select(columns, name, option)) {
+      if (!is_taken[index]) {
+        is_taken[index] = true;
+        indices.push_back(index);
+      }
+    }
+  }
+  return indices;
+}
+
 std::vector<Column> choose_columns(const Plan& plan, const std::vector<std::string>& outputs,
                                    const std::vector<std::string>& observed) {
   std::vector<Column> all =
@@ -136,20 +164,14 @@ std::vector<Column> choose_columns(const Plan& plan, const std::vector<std::stri
   });
   std::ranges::copy(columns_of(plan.model.plugin.state(), plan.model.parameters.lengths, true),
                     std::back_inserter(all));
-  for (const std::string& name : outputs) {
-    for (const std::size_t index : select(all, name, "--outputs")) {
-      if (std::ranges::count(chosen, all[index].name, &Column::name) == 0) {
-        chosen.push_back(all[index]);
-      }
-    }
+  for (const std::size_t index : select_all(all, outputs, "--outputs")) {
+    chosen.push_back(all[index]);
   }
   for (Column& column : chosen) {
     column.observed = observed.empty();
   }
-  for (const std::string& name : observed) {
-    for (const std::size_t index : select(chosen, name, "--observe")) {
-      chosen[index].observed = true;
-    }
+  for (const std::size_t index : select_all(chosen, observed, "--observe")) {
+    chosen[index].observed = true;
   }
   return chosen;
 }
@@ -180,6 +202,7 @@ void prepare_plan(Plan& plan, const std::vector<std::string>& outputs,
   }
   check_counts(plan);
   plan.outputs.columns = choose_columns(plan, outputs, observed);
+  plan.outputs.labels = column_labels(plan);
   set_controls(plan, controls);
   static_cast<void>(plan.methods.leader().goals(plan));  // refuses those that are malformed
   check_statistics(plan);
@@ -210,6 +233,10 @@ InitialFile read_start(const RunSpec& spec, Plan& plan) {
   }
   plan.model.parameters = resolve_parameters(
       plugin, initial.earlier ? with_inherited(*initial.earlier, plugin, spec) : spec.parameters);
+  plan.inputs.book = spec.book;
+  if (initial.earlier) {
+    inherit_book(initial.earlier->plan.inputs.book, plan);
+  }
   const AxisLengths& lengths = plan.model.parameters.lengths;
   if (const ParameterTable* states = spec.array("initial")) {
     initial = initial_from_array(*states, plugin, lengths, plan.notes);
@@ -254,6 +281,9 @@ void try_paths(Plan& plan, const Resources& resources) {
 }
 
 Plan plan_run(const Plugin& plugin, const RunSpec& spec, const Resources& resources) {
+  if (spec.has_unread_book()) {
+    return plan_run(plugin, with_book_read(spec, plugin), resources);
+  }
   Plan plan{PlannedModel::of(plugin),
             {},
             spec.grid,

@@ -68,12 +68,17 @@ struct RunSpec {
 
   // The same inputs as files, which planning reads once it knows the model's names.
   std::vector<std::string> parameter_files;
+  std::string book_file;
   std::string scenario_file;
   std::string path_parameter_file;
   std::string initial_file;
   std::vector<std::string> table_files;      // NAME=FILE
-  std::vector<std::string> ignored_columns;  // of the scenarios and the path parameters
+  std::vector<std::string> ignored_columns;  // of the book, the scenarios and the path parameters
   Diagnostics notes;                         // from reading files
+
+  // What reading the book leaves, beside its parameters.
+  Book book;
+  std::set<std::string> ignored_in_book;
 
   std::set<std::string, std::less<>> given;  // the options that were set by name
   std::uint64_t default_paths = Sampling().paths;
@@ -94,6 +99,9 @@ struct RunSpec {
     return found != arrays.end() ? &found->second : nullptr;
   }
 
+  [[nodiscard]] bool has_unread_book() const {
+    return arrays.contains("book") || !book_file.empty();
+  }
   [[nodiscard]] bool has_path_parameters() const {
     return arrays.contains("path-params") || !path_parameter_file.empty();
   }

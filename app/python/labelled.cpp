@@ -1,5 +1,6 @@
 #include "python/labelled.hpp"
 
+#include "core/time_reader.hpp"
 #include "input/cf_times.hpp"
 #include "input/cf_values.hpp"
 #include "input/labelled_matrix.hpp"
@@ -75,6 +76,18 @@ nb::object decoded_times(RunSpec& spec, const nb::object& variable, const std::s
   const StoredVariable stored = stored_variable_of(variable);
   return to_array(decode_times(stored, what, {today, time_unit}, spec.notes), h5::Type::float64,
                   stored.shape);
+}
+
+std::vector<double> read_times(RunSpec& spec, const std::vector<std::string>& texts,
+                               const std::string& what, const std::string& today,
+                               double time_unit) {
+  TimeReader reader({today, time_unit}, what);
+  std::vector<double> times(texts.size());
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    times[row] = reader.from_text(texts[row], fmt::format("row {} of {}", row, what));
+  }
+  reader.report(spec.notes);
+  return times;
 }
 
 std::optional<std::vector<std::vector<double>>> aligned_columns(

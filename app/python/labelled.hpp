@@ -19,6 +19,10 @@ nb::object decoded_array(const nb::object& variable, const std::string& what);
 nb::object decoded_times(RunSpec& spec, const nb::object& variable, const std::string& what,
                          const std::string& today, double time_unit);
 
+// Numbers, tenors and dates, as the model's times.
+std::vector<double> read_times(RunSpec& spec, const std::vector<std::string>& texts,
+                               const std::string& what, const std::string& today, double time_unit);
+
 // The rows with their columns in the same order; nothing if the labels call for no change.
 std::optional<std::vector<std::vector<double>>> aligned_columns(
     RunSpec& spec, std::vector<std::vector<double>> rows, const std::vector<std::string>& down,

@@ -70,6 +70,7 @@ void bind_specs(nb::module_& module) {
           })
       .def("set_table", set_table)
       .def("decode_times", decoded_times)
+      .def("read_times", read_times)
       .def("align_columns", aligned_columns)
       .def("continue_from",
            [](RunSpec& spec, const Result& result) { spec.saved_states = result.saved_states(); });
@@ -209,6 +210,7 @@ void bind_module(nb::module_& module) {
   module.attr("version") = program_version;
   module.def("fields", list_fields);
   module.def("is_same_axis", is_same_axis);
+  module.def("is_time_axis", is_time_axis);
   module.def("is_written_time", [](const std::string& text) { return is_written_time(text); });
   module.def("is_date", [](const std::string& text) { return read_date(text).has_value(); });
   module.def("is_hdf5", [](const fs::path& file) { return kind_of(file) == FileKind::hdf5; });

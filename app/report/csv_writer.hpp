@@ -6,8 +6,10 @@
 #include <array>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <ostream>
 #include <set>
+#include <utility>
 
 #include "core/text.hpp"
 #include "stats/results.hpp"
@@ -26,13 +28,20 @@ inline std::string text_cell(const std::string& text) {
 }
 
 // Every table starts with the scenario and what sets it apart. An undefined number is an empty
-// cell.
+// cell. If the table's own first column is the output, a book's label follows that.
 class CsvWriter {
  public:
   CsvWriter(std::ostream& stream, const Results& results) : stream_(stream), results_(results) {}
 
   // Where one of the model's names is taken, it gets a prefix.
-  void header(const std::vector<std::string>& own, std::vector<std::string> outputs = {}) {
+  void header(std::vector<std::string> own, std::vector<std::string> outputs = {}) {
+    const std::vector<std::string>& labels = results_.plan.outputs.labels;
+    if (!labels.empty() && !own.empty() && own[0] == "output") {
+      own.insert(own.begin() + 1, "output_label");
+      for (std::size_t output = 0; output < labels.size(); ++output) {
+        output_labels_[results_.output(output)] = labels[output];
+      }
+    }
     std::set<std::string> taken(own.begin(), own.end());
     taken.insert({"scenario", "label"});
     const auto make_distinct = [&](std::vector<std::string>& names, const char* prefix) {
@@ -62,9 +71,15 @@ class CsvWriter {
     for (const double value : results_.plan.inputs.scenarios.row(scenario)) {
       cell(value);
     }
+    awaits_output_ = !output_labels_.empty();
   }
 
-  void cell(const std::string& value) { line_ += "," + text_cell(value); }
+  void cell(const std::string& value) {
+    line_ += "," + text_cell(value);
+    if (std::exchange(awaits_output_, false)) {
+      cell(output_labels_[value]);
+    }
+  }
   void cell(std::uint64_t value) { fmt::format_to(std::back_inserter(line_), ",{}", value); }
   void cell(double value) { line_ += std::isnan(value) ? "," : fmt::format(",{}", value); }
   void cell(std::array<double, 2> interval) {
@@ -77,6 +92,8 @@ class CsvWriter {
   std::ostream& stream_;
   const Results& results_;
   std::string line_;
+  std::map<std::string, std::string> output_labels_;  // by name, if the table has such a column
+  bool awaits_output_ = false;  // whether the next cell is the name that a label follows
 };
 
 }  // namespace manypaths

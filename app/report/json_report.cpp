@@ -86,9 +86,17 @@ Json scenario_json(const Results& results, const auto& figures_at, std::size_t s
     json["parameters"][parameter.name] =
         nested(std::span(parameter.values).subspan(scenario * size, size), parameter.shape);
   }
+  const std::vector<std::string>& labels = results.plan.outputs.labels;
+  auto& outputs = json["outputs"].get_ref<Json::object_t&>();
+  outputs.reserve(results.output_count());
   for (std::size_t output = 0; results.has("final_mean") && output < results.output_count();
        ++output) {
-    json["outputs"][results.output(output)] = output_json(figures_at(Place{scenario, output}));
+    Json entry = output_json(figures_at(Place{scenario, output}));
+    if (!labels.empty() && !labels[output].empty()) {
+      entry["label"] = labels[output];
+    }
+    // The names differ, so this spares a search through all the earlier ones.
+    outputs.emplace_back(results.output(output), std::move(entry));
   }
   for (const ArraySchema& array : results.schema.arrays) {
     if (!array.scenario_key.empty()) {
@@ -127,6 +135,9 @@ std::string json_report(const Results& results) {
   }
   for (const auto& [name, times] : plan.grid.calendar.events()) {
     json["events"][name] = times;
+  }
+  if (const auto& [axis, labels] = plan.inputs.book; !labels.empty()) {
+    json["book"] = {{"axis", axis}, {"labels", labels}};
   }
   if (plan.sampling.shards > 1) {
     json["shard"] = plan.sampling.shard;

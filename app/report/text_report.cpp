@@ -18,20 +18,26 @@ constexpr std::size_t max_rows = 400;
 std::string output_table(const Results& results, std::size_t scenarios,
                          std::span<const TextColumn> columns) {
   const bool sweeps = results.scenarios() > 1;
-  Table table((sweeps ? "ll" : "l") + std::string(columns.size(), 'r'));
-  const auto add = [&](const std::string& output, const std::string& scenario,
-                       const auto& cell_of) {
+  const std::vector<std::string>& labels = results.plan.outputs.labels;
+  Table table(std::string(1 + int{!labels.empty()} + int{sweeps}, 'l') +
+              std::string(columns.size(), 'r'));
+  const auto add = [&](const std::string& output, const std::string& label,
+                       const std::string& scenario, const auto& cell_of) {
     std::vector<std::string> row{output};
+    if (!labels.empty()) {
+      row.push_back(label);
+    }
     if (sweeps) {
       row.push_back(scenario);
     }
     std::ranges::transform(columns, std::back_inserter(row), cell_of);
     table.add(std::move(row));
   };
-  add("output", "scenario", &TextColumn::heading);
+  add("output", "label", "scenario", &TextColumn::heading);
   for (std::size_t output = 0; output < results.output_count(); ++output) {
     for (std::size_t scenario = 0; scenario < scenarios; ++scenario) {
-      add(scenario == 0 ? results.output(output) : "", results.scenario_name(scenario),
+      add(scenario == 0 ? results.output(output) : "",
+          scenario == 0 && !labels.empty() ? labels[output] : "", results.scenario_name(scenario),
           [&](const TextColumn& column) { return column.cell({scenario, output}); });
     }
   }
@@ -174,6 +180,9 @@ std::string text_report(const Results& results) {
   text += calendar_lines(results.plan.grid.calendar);
   for (const std::string& line : summary.lines) {
     text += line + "\n";
+  }
+  if (const auto& [axis, labels] = results.plan.inputs.book; !labels.empty()) {
+    text += printable(fmt::format("book of {}: {}", axis, first_few(labels, 3))) + "\n";
   }
   for (const NamedTable& table : results.plan.inputs.tables) {
     text += table_line(table);

@@ -2,6 +2,8 @@
 
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
+#include <utility>
+
 #include "stats/reduce.hpp"
 
 namespace manypaths {
@@ -61,9 +63,14 @@ double margin_95(double std_error, double units) {
   if (!(units >= 2 && units < mp::infinity)) {
     return mp::not_a_number();
   }
-  // Boost calls libm, whose last bits vary between machines. Rounding removes them.
-  return std_error * std::round(quantile(boost::math::students_t(units - 1), 0.975) * 0x1p30) *
-         0x1p-30;
+  // The quantile is slow, and most outputs of a run have the same units.
+  thread_local std::pair<double, double> last;
+  if (auto& [last_units, scaled] = last; units != last_units) {
+    // Boost calls libm, whose last bits vary between machines. Rounding removes them.
+    scaled = std::round(quantile(boost::math::students_t(units - 1), 0.975) * 0x1p30);
+    last_units = units;
+  }
+  return std_error * last.second * 0x1p-30;
 }
 
 Summary summary_of(std::span<const double> values) {

@@ -87,6 +87,11 @@ Identity identity_of(const Results& results) {
   }
   entries.push_back({"the sweep", described(plan.inputs.scenarios)});
   entries.push_back({"the list of labels", join(plan.inputs.scenarios.labels)});
+  const std::vector<std::string>& ids = plan.inputs.book.labels;
+  entries.push_back(
+      {"the list of the book's labels",
+       ids.empty() ? ""
+                   : fmt::format("{} (hash {:.12})", first_few(ids, 3), sha256(join(ids, "\n")))});
   for (const NamedValues& parameter : results.parameters) {
     entries.push_back({parameter_entry + parameter.name, in_words(parameter.values)});
   }

@@ -163,9 +163,12 @@ void write_headers(LayoutWriter& writer, const std::vector<Header>& headers) {
 }
 
 // xarray makes coordinates of the datasets that the root's attribute of that name lists.
-void write_scenario_coordinates(LayoutWriter& writer, const Results& results,
-                                const std::vector<std::string>& of_methods) {
+void write_coordinates(LayoutWriter& writer, const Results& results,
+                       const std::vector<std::string>& of_methods) {
   std::vector<std::string> coordinates;
+  if (!results.plan.outputs.labels.empty()) {
+    coordinates.emplace_back("output_label");
+  }
   const ParameterTable& scenarios = results.plan.inputs.scenarios;
   if (!scenarios.labels.empty()) {
     writer.text_dataset("scenario_label", "scenario", scenarios.labels);
@@ -179,6 +182,9 @@ void write_scenario_coordinates(LayoutWriter& writer, const Results& results,
                               "resume",         "model_headers"};
   if (!results.plan.grid.calendar.empty()) {
     taken.insert({"calendar", "events"});
+  }
+  if (!results.plan.inputs.book.labels.empty()) {
+    taken.insert({"book_label", "output_label"});
   }
   taken.insert(of_methods.begin(), of_methods.end());
   for (const ArraySchema& schema : schema_for(results.plan, false).arrays) {
@@ -221,6 +227,7 @@ void write_inputs(LayoutWriter& writer, const Results& results) {
                    {"path_parameters/row", "path_parameters/parameter"},
                    "path k takes row k / replicates", rows->values.data());
   }
+  write_book(writer, plan);
   write_tables(writer, plan.inputs.tables);
   write_calendar(writer, plan.grid.calendar);
 }
@@ -242,7 +249,7 @@ void lay_out(LayoutWriter& writer, const Results& results, std::uint64_t totals_
   for (const Method* method : results.plan.methods.all()) {
     std::ranges::move(method->write(writer, results.plan), std::back_inserter(of_methods));
   }
-  write_scenario_coordinates(writer, results, of_methods);
+  write_coordinates(writer, results, of_methods);
   if (results.headers) {
     write_headers(writer, *results.headers);
   }

@@ -107,6 +107,22 @@ std::vector<NamedTable> read_stored_tables(const h5::Reader& reader) {
   return tables;
 }
 
+void write_book(LayoutWriter& writer, const Plan& plan) {
+  if (const auto& [axis, labels] = plan.inputs.book; !labels.empty()) {
+    writer.attribute("book_axis", axis);
+    writer.coordinate("book_label", labels);
+  }
+  if (!plan.outputs.labels.empty()) {
+    writer.text_dataset("output_label", "output", plan.outputs.labels);
+  }
+}
+
+Book read_book(const h5::Reader& reader) {
+  return reader.has_attribute("book_axis") && reader.has("book_label")
+             ? Book{reader.text("book_axis"), reader.labels("book_label")}
+             : Book{};
+}
+
 void write_calendar(LayoutWriter& writer, const Calendar& calendar) {
   if (calendar.empty()) {
     return;

@@ -1,4 +1,4 @@
-// A plan's tables and calendar in a result file.
+// A plan's tables, book and calendar in a result file.
 #pragma once
 
 #include "plan/plan.hpp"
@@ -9,6 +9,10 @@ namespace manypaths {
 
 void write_tables(LayoutWriter& writer, const std::vector<NamedTable>& tables);
 std::vector<NamedTable> read_stored_tables(const h5::Reader& reader);
+
+// A book leaves only its labels, since its columns are stored as parameters.
+void write_book(LayoutWriter& writer, const Plan& plan);
+Book read_book(const h5::Reader& reader);
 
 void write_calendar(LayoutWriter& writer, const Calendar& calendar);
 Calendar read_calendar(const h5::Reader& reader, std::uint64_t last_step);

@@ -1,6 +1,7 @@
 #include "store/stored_result.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "core/digest.hpp"
 #include "core/errors.hpp"
@@ -89,10 +90,12 @@ void StoredResult::read_plan() {
   }
   plan.notes = read_notes(reader_);
   plan.inputs.scenarios.rows = reader_.numbers<double>("scenario").size();
-  const std::vector<std::string> observed = reader_.lines("observed");
+  plan.inputs.book = read_book(reader_);
+  const std::vector<std::string> listed = reader_.lines("observed");
+  const std::set<std::string_view> observed(listed.begin(), listed.end());
   for (const std::string& name : reader_.labels("output")) {
     plan.outputs.columns.push_back(
-        {.name = name, .observed = observed.empty() || std::ranges::count(observed, name) > 0});
+        {.name = name, .observed = observed.empty() || observed.contains(name)});
   }
   if (reader_.has("control")) {
     set_controls(plan, reader_.labels("control"));
@@ -136,6 +139,9 @@ void StoredResult::read_scenarios() {
     if (const std::string name(word); name == "scenario_label") {
       scenarios.labels = reader_.labels(name);
       scenarios.labels.resize(scenarios.rows);
+    } else if (name == "output_label" && !results_.plan.inputs.book.labels.empty()) {
+      results_.plan.outputs.labels = reader_.labels(name);
+      results_.plan.outputs.labels.resize(results_.output_count());
     } else if (!name.empty()) {
       scenarios.names.push_back(reader_.text("parameter", name));
       columns.push_back(per_scenario(reader_, scenarios.rows, name, name).values);

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ._arrays import file_name, is_a, is_name, named_items, numbers, on_host, refuse_masked
+from ._book import read_book
 from ._calls import refusal
 from ._fields import ALIASES, FIELDS, Field
 from ._labels import labels, require_one_order
@@ -196,6 +197,20 @@ def _set_tables(
             spec.set_table(name, table, variables, *_time_scale(model, options))
 
 
+def _set_book(spec: _engine.Spec, value: Any, model: Described, options: Mapping[str, Any]) -> None:
+    def model_times(texts: list[str], what: str) -> list[float]:
+        return spec.read_times(texts, what, *_time_scale(model, options))
+
+    ignored = _each(options.get("ignore_columns") or [])
+    rows = read_book(value, list(model.parameters), ignored, model_times)
+    spec.set_rows("book", *rows)
+    # A Series in parameters is paired with the book's rows by position.
+    given = options.get("parameters")
+    entries = given.items() if isinstance(given, Mapping) else []
+    axes = [(f"the parameter {name}", axis) for name, entry in entries for axis in labels(entry)]
+    require_one_order([("the book", rows.labels), *axes])
+
+
 def _set_initial(spec: _engine.Spec, value: Any, model: Described) -> None:
     if isinstance(value, Result):
         return value._hand_states_to(spec)
@@ -241,6 +256,8 @@ def _set_option(
         ignored = _each(options.get("ignore_columns") or [])
         rows = read_rows(value, keyword, _is_among(lambda: model.parameters), ignored)
         spec.set_rows(field.option, *rows)
+    elif keyword == "book" and not is_name(value) and model is not None:
+        _set_book(spec, value, model, options)
     elif keyword == "tables" and not is_text and model is not None:
         _set_tables(spec, value, model, options)
     elif keyword == "data" and not is_name(value) and model is not None:

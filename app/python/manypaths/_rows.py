@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     labels: list[str]  # one a row, or none
 
 
-def _is_text(column: Any) -> bool:
+def is_text(column: Any) -> bool:
     array = np.asarray(on_host(column))
     is_textual = array.ndim == 1 and array.dtype.kind in "OUT" and array.size > 0
     return is_textual and all(isinstance(entry, str) for entry in array)
@@ -35,7 +35,7 @@ def _xarray_columns(value: Any, what: str, is_known: IsKnown) -> tuple[Columns, 
         value = (
             value.squeeze("scenario") if value.sizes.get("scenario") == 1 < value.ndim else value
         )
-        named = [dim for dim in value.dims if dim in value.coords and _is_text(value[dim])]
+        named = [dim for dim in value.dims if dim in value.coords and is_text(value[dim])]
         if value.ndim == 1 and isinstance(value.name, str):
             value = value.to_dataset()
         elif value.ndim == 2 and named:
@@ -78,12 +78,12 @@ def _shared_index(columns: Columns, what: str) -> Any:
     return found[0][1] if found else None
 
 
-def _columns(value: Any, what: str, is_known: IsKnown) -> tuple[Columns, Any]:
+def named_columns(value: Any, what: str, is_known: IsKnown) -> tuple[Columns, Any]:
     """The named columns, and the pandas Index of their rows if there is one."""
     if is_a(value, "xarray", "Dataset") or is_a(value, "xarray", "DataArray"):
         return _xarray_columns(value, what, is_known)
     if is_a(value, "pandas", "Series"):
-        return _columns(value.to_frame(), what, is_known)
+        return named_columns(value.to_frame(), what, is_known)
     if is_a(value, "pandas", "DataFrame"):
         return named_items(value, what), value.index
     if isinstance(value, np.ndarray) and value.dtype.names:
@@ -115,7 +115,7 @@ def _read_index(index: Any, what: str, is_known: IsKnown) -> tuple[Columns, list
         level = index.get_level_values(place)
         if isinstance(name, str) and is_known(name):
             columns.append((name, level))
-        elif _is_text(level) or level.dtype.kind == "M":
+        elif is_text(level) or level.dtype.kind == "M":
             texts.append(level.astype(str))
         elif isinstance(name, str) and name not in _COUNTER_NAMES:
             is_count = level.dtype.kind in "iu" and level[0] in (0, 1) and all(np.diff(level) == 1)
@@ -125,7 +125,7 @@ def _read_index(index: Any, what: str, is_known: IsKnown) -> tuple[Columns, list
 
 def read_rows(value: Any, what: str, is_known: IsKnown, ignored: Sequence[str] = ()) -> Rows:
     """A column with further axes stands for an array's elements, and a number fills its column."""
-    columns, index = _columns(value, what, is_known)
+    columns, index = named_columns(value, what, is_known)
     labels: list[str] = []
     if index is not None and len(index) > 0:
         levels, labels = _read_index(index, what, is_known)
@@ -157,7 +157,7 @@ def read_rows(value: Any, what: str, is_known: IsKnown, ignored: Sequence[str] =
 
 def _data_columns(value: Any, is_known: IsKnown) -> dict[str, Any]:
     """With the index as a column, unless it only counts the rows."""
-    columns, index = _columns(value, "data", is_known)
+    columns, index = named_columns(value, "data", is_known)
     if len(dict(columns)) < len(columns):
         raise InputError("data has two columns of one name")
     for place, name in enumerate([] if index is None else index.names):
@@ -217,5 +217,5 @@ def element_labels(value: Any) -> list[tuple[str, list[str]]]:
         for name, column in columns
         if len(indexes(column)) > 1
         for index in indexes(column)
-        if index is not None and _is_text(index)
+        if index is not None and is_text(index)
     ]

@@ -213,7 +213,7 @@ def resume(
     The other keywords are those of `Model.run` that choose the device.
     """
     name = file_name(file, "file").removesuffix(".partial")
-    if inputs := options.keys() & {"scenarios", "path_params"}:
+    if inputs := options.keys() & {"book", "scenarios", "path_params"}:
         raise InputError(f"resume takes {min(inputs)} from the file")
     spec, output = make_spec(options, None), make_output(name, force, checkpoint)
     for existing in filter(os.path.exists, (name, name + ".partial")):

@@ -249,7 +249,8 @@ class Result(Mapping[str, NDArray[Any]]):
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each output of each scenario, and a column for each statistic of one number.
 
-        A filter and splitting have a row for each scenario, with their estimate.
+        With a book, the column "label" has each trade's. A filter and splitting have a row for
+        each scenario, with their estimate.
         """
         import pandas
 
@@ -264,6 +265,9 @@ class Result(Mapping[str, NDArray[Any]]):
             for name, entry in self._contents[1].items()
             if entry.dimensions == ["scenario", "output"]
         }
+        if "output_label" in self:
+            labels = np.tile(self["output_label"], len(self._scenario_names))
+            columns = {"label": labels, **columns}
         levels = [self._scenario_names, self.outputs]
         index = pandas.MultiIndex.from_product(levels, names=["scenario", "output"])
         frame = pandas.DataFrame(columns, index=index)

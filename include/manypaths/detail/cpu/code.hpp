@@ -4,6 +4,7 @@
 #include <manypaths/detail/cpu/calendar.hpp>
 #include <manypaths/detail/cpu/calls.hpp>
 #include <manypaths/detail/cpu/fused_pairs.hpp>
+#include <manypaths/detail/cpu/output_blocks.hpp>
 #include <manypaths/detail/cpu/path_loop.hpp>
 #include <manypaths/detail/cpu/vector_tile.hpp>
 #include <vector>
@@ -51,6 +52,12 @@ struct CpuLoops {
   static void finish(const mp_job& shared_job) {
     const JobInputs<Model, true> inputs(shared_job);
     const mp_job job = shared_job;
+    if constexpr (has_many_outputs<Model>) {
+      finish_in_blocks<Model>(inputs, job, [&](std::uint64_t i) {
+        job.status[i] = finish_path(inputs, job, i, job.status[i]);
+      });
+      return;
+    }
     for (std::uint64_t first = 0; first < job.paths; first += lanes) {
       const std::uint64_t count = job.paths - first < lanes ? job.paths - first : lanes;
       std::int64_t status[lanes];
@@ -227,23 +234,32 @@ struct Avx512Code : Avx2Code<Model> {
 #endif
 };
 
-// A step that reads prepared arrays mostly has a long loop over them, and then goes one path at a
-// time. There g++ may vectorise that loop instead. It keeps the order of a sum, and so its bits.
-template <class Model>
-struct Avx2InnerLoops : Avx2Code<Model> {
-  MP_BY_PATH_CODE(MP_AVX2, optimize("no-thread-jumps", "tree-loop-vectorize"))
-};
+// g++ may also vectorise a model's own loops: those of a step over prepared arrays, and that of
+// observe over a book's trades. It keeps the order of a sum, and so its bits.
+#define MP_OWN_LOOPS(Name, target)                                                \
+  struct Name {                                                                   \
+    template <class Model, class Code>                                            \
+    struct InStep : Code {                                                        \
+      MP_BY_PATH_CODE(target, optimize("no-thread-jumps", "tree-loop-vectorize")) \
+    };                                                                            \
+    template <class Model, class Code>                                            \
+    struct InObserve : Code {                                                     \
+      MP_FINISH_CODE(target, optimize("no-thread-jumps", "tree-loop-vectorize"))  \
+    };                                                                            \
+  };
+MP_OWN_LOOPS(Avx2OwnLoops, MP_AVX2)
+MP_OWN_LOOPS(Avx512OwnLoops, MP_AVX512)
 
-template <class Model>
-struct Avx512InnerLoops : Avx512Code<Model> {
-  MP_BY_PATH_CODE(MP_AVX512, optimize("no-thread-jumps", "tree-loop-vectorize"))
-};
-
-template <class Model, class Usual, class WithInnerLoops>
+template <class Model, class Usual, class OwnLoops>
 const mp_cpu_code* code_for() {
-  if constexpr (HasPrepareStep<Model> && sizeof(typename Model::State::MpReal) <= sizeof(double)) {
+  constexpr bool is_plain = sizeof(typename Model::State::MpReal) <= sizeof(double);
+  using Stepped = std::conditional_t<HasPrepareStep<Model> && is_plain,
+                                     typename OwnLoops::template InStep<Model, Usual>, Usual>;
+  using Code = std::conditional_t<has_many_outputs<Model>,
+                                  typename OwnLoops::template InObserve<Model, Stepped>, Stepped>;
+  if constexpr (!std::is_same_v<Code, Usual>) {
     if (!has_fused_pairs()) {
-      return &CpuEntries<WithInnerLoops>::code;
+      return &CpuEntries<Code>::code;
     }
   }
   return &CpuEntries<Usual>::code;
@@ -261,14 +277,14 @@ const mp_cpu_code* cpu_code(int simd) {
   [[maybe_unused]] const bool stands_in = is_for_one_run && simd == MP_SIMD_SCALAR;
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX2
   if (simd == MP_SIMD_AVX2 || stands_in) {
-    return code_for<Model, Avx2Code<Model>, Avx2InnerLoops<Model>>();
+    return code_for<Model, Avx2Code<Model>, Avx2OwnLoops>();
   }
 #endif
 #if MP_VECTOR_LEVELS & 1 << MP_SIMD_AVX512
   if (simd == MP_SIMD_AVX512 || stands_in) {
     using Code =
         std::conditional_t<CpuLoops<Model>::may_vectorise, Avx512Code<Model>, Avx2Code<Model>>;
-    return code_for<Model, Code, Avx512InnerLoops<Model>>();
+    return code_for<Model, Code, Avx512OwnLoops>();
   }
 #endif
   if constexpr (is_for_one_run && MP_VECTOR_LEVELS >> MP_SIMD_AVX2 != 0) {
