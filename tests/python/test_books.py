@@ -18,15 +18,15 @@ from support import (
     codes,
     command,
     examples,
-    load_test_model,
-    plugin_of,
     run_shell,
+    source_of,
 )
 
 pandas = pytest.importorskip("pandas")
 norm = pytest.importorskip("scipy.stats").norm
 
 CALLS = "id,desk,strike,expiry\n007,Rates,90,0.25\n=A1,Rates,100,0.5\nZoë 3,Credit,110,1\n"
+MODEL = source_of("book")
 LABELS = ["007", "=A1", "Zoë 3"]
 TERMS = {"strike": [90, 100, 110], "expiry": [0.25, 0.5, 1]}
 SMALL = {"paths": 2048, "steps": 4, "backend": BACKEND, "quiet": True}
@@ -87,12 +87,12 @@ def written(text, name="book.csv"):
 
 
 def run_calls(book, **options):
-    return load_test_model("book").run(book=book, **SMALL | options)
+    return manypaths.load(MODEL).run(book=book, **SMALL | options)
 
 
 def run_command(*words):
     options = ["--book", written(CALLS), "--steps", 4, "--backend", BACKEND]
-    return command("run", plugin_of("book"), *options, *words)
+    return command("run", MODEL, *options, *words)
 
 
 def test_each_trade_has_its_black_scholes_price():
@@ -107,7 +107,7 @@ def test_each_trade_has_its_black_scholes_price():
 
 
 def test_a_book_gives_the_bits_of_its_columns_as_parameters():
-    plain = load_test_model("book").run(parameters=TERMS, **SMALL)
+    plain = manypaths.load(MODEL).run(parameters=TERMS, **SMALL)
     assert_same_bits(run_calls(written(CALLS))["final"], plain["final"])
     assert "output_label" not in plain
     assert "label" not in plain.to_pandas()
@@ -235,11 +235,11 @@ def test_the_labels_outlast_their_file():
     run_command("--paths", 64, "--save-state", "-o", "saved.h5")
     Path("book.csv").unlink()
     command("merge", "0.h5", "1.h5", "-o", "merged.h5")
-    command("resume", "half.h5", "--paths", 4096, "--model", plugin_of("book"))
+    command("resume", "half.h5", "--paths", 4096, "--model", MODEL)
     for name in ("merged.h5", "half.h5"):
-        command("verify", name, "--model", plugin_of("book"))
+        command("verify", name, "--model", MODEL)
         assert_same_results(manypaths.open(name, quiet=True), whole)
-    later = load_test_model("book").run(initial="saved.h5", steps=1, backend=BACKEND, quiet=True)
+    later = manypaths.load(MODEL).run(initial="saved.h5", steps=1, backend=BACKEND, quiet=True)
     assert later["output_label"].tolist() == [*LABELS, ""]
 
 
