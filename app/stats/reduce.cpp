@@ -40,69 +40,107 @@ Moments reduce_rows(std::span<const double> values, std::span<const double> weig
 }
 
 using Four [[gnu::vector_size(32)]] = double;
-using FourCounts [[gnu::vector_size(32)]] = std::int64_t;
-constexpr std::size_t fours = leaf_lanes / 4;  // in a row of lanes
+using Eight [[gnu::vector_size(64)]] = double;
 
-// The sum of a row's lanes, in the order of `fold`.
-double total(Four (&lanes)[fours]) {
-  for (std::size_t half = fours / 2; half > 0; half /= 2) {
-    for (std::size_t i = 0; i < half; ++i) {
-      lanes[i] += lanes[i + half];
-    }
+// reduce_rows for weights of 1, with its sums in vector registers of this type. It gives
+// the same bits if all values are finite, and otherwise squares that are not finite.
+template <class Vector>
+class FiniteRows {
+ public:
+  static Moments reduce(std::span<const double> values) {
+    LeafSums<1> sums = add_values(values);
+    add_deviations(values, sums);
+    return sums.fold_deviations([](double* /*folded*/, const auto& /*operation*/) {});
   }
-  return (lanes[0][0] + lanes[0][2]) + (lanes[0][1] + lanes[0][3]);
-}
 
-// The first pass of reduce_finite_rows. Only the sum depends on the order of the values.
-LeafSums<1> sum_finite_rows(std::span<const double> values) {
-  Four sum[fours]{};
-  Four min[2]{Four{} + mp::infinity, Four{} + mp::infinity};
-  Four max[2]{-min[0], -min[0]};
-  FourCounts nonzero{};
-  for (std::size_t row = 0; row < values.size(); row += leaf_lanes) {
+ private:
+  static constexpr std::size_t width = sizeof(Vector) / sizeof(double);
+  static constexpr std::size_t vectors = leaf_lanes / width;  // in a row of lanes
+
+  // The sum of a row's lanes, in the order of `fold`.
+  static double total(Vector (&lanes)[vectors]) {
     MP_UNROLL
-    for (std::size_t i = 0; i < fours; ++i) {
-      Four x;
-      std::memcpy(&x, &values[row + 4 * i], sizeof x);
-      sum[i] += x;
-      min[i % 2] = min[i % 2] < x ? min[i % 2] : x;
-      max[i % 2] = max[i % 2] > x ? max[i % 2] : x;
-      nonzero -= x != 0;
+    for (std::size_t half = vectors / 2; half > 0; half /= 2) {
+      MP_UNROLL
+      for (std::size_t i = 0; i < half; ++i) {
+        lanes[i] += lanes[i + half];
+      }
     }
+    double rest[width];
+    std::memcpy(rest, &lanes[0], sizeof rest);
+    MP_UNROLL
+    for (std::size_t half = width / 2; half > 0; half /= 2) {
+      MP_UNROLL
+      for (std::size_t i = 0; i < half; ++i) {
+        rest[i] += rest[i + half];
+      }
+    }
+    return rest[0];
   }
-  LeafSums<1> sums;
-  sums.count[0] = sums.weights[0] = static_cast<double>(values.size());
-  sums.sum[0] = total(sum);
-  for (int lane = 0; lane < 4; ++lane) {
-    sums.nonzero[0] += static_cast<double>(nonzero[lane]);
-    sums.min[0] = smaller(sums.min[0], smaller(min[0][lane], min[1][lane]) + 0.0);
-    sums.max[0] = larger(sums.max[0], larger(max[0][lane], max[1][lane]) + 0.0);
-  }
-  return sums;
-}
 
-// reduce_rows for weights of 1, with few enough sums to keep them in registers. It gives the same
-// bits if all values are finite, and otherwise squares that are not finite.
-Moments reduce_finite_rows(std::span<const double> values) {
-  LeafSums<1> sums = sum_finite_rows(values);
-  const double centre = sums.centre();
-  Four deviations[fours]{};
-  Four squares[fours]{};
-  MP_UNROLL
-  for (std::size_t first = 0; first < fours; first += fours / 2) {
+  // Only the sum depends on the order of the values.
+  static LeafSums<1> add_values(std::span<const double> values) {
+    Vector sum[vectors]{};
+    Vector min[2]{Vector{} + mp::infinity, Vector{} + mp::infinity};
+    Vector max[2]{-min[0], -min[0]};
+    decltype(Vector{} != 0) nonzero{};
     for (std::size_t row = 0; row < values.size(); row += leaf_lanes) {
       MP_UNROLL
-      for (std::size_t i = first; i < first + fours / 2; ++i) {
-        Four x;
-        std::memcpy(&x, &values[row + 4 * i], sizeof x);
+      for (std::size_t i = 0; i < vectors; ++i) {
+        Vector x;
+        std::memcpy(&x, &values[row + width * i], sizeof x);
+        sum[i] += x;
+        min[i % 2] = min[i % 2] < x ? min[i % 2] : x;
+        max[i % 2] = max[i % 2] > x ? max[i % 2] : x;
+        nonzero -= x != 0;
+      }
+    }
+    LeafSums<1> sums;
+    sums.count[0] = sums.weights[0] = static_cast<double>(values.size());
+    sums.sum[0] = total(sum);
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      sums.nonzero[0] += static_cast<double>(nonzero[lane]);
+      sums.min[0] = smaller(sums.min[0], smaller(min[0][lane], min[1][lane]) + 0.0);
+      sums.max[0] = larger(sums.max[0], larger(max[0][lane], max[1][lane]) + 0.0);
+    }
+    return sums;
+  }
+
+  static void add_deviations(std::span<const double> values, LeafSums<1>& sums) {
+    const double centre = sums.centre();
+    Vector deviations[vectors]{};
+    Vector squares[vectors]{};
+    for (std::size_t row = 0; row < values.size(); row += leaf_lanes) {
+      MP_UNROLL
+      for (std::size_t i = 0; i < vectors; ++i) {
+        const double* place = &values[row + width * i];
+        // The next leaf usually follows this one, and arrives from memory meanwhile.
+        __builtin_prefetch(place + values.size(), 0, 2);
+        Vector x;
+        std::memcpy(&x, place, sizeof x);
         deviations[i] += x - centre;
         squares[i] += (x - centre) * (x - centre);
       }
     }
+    sums.deviations[0] = total(deviations);
+    sums.squares[0] = total(squares);
   }
-  sums.deviations[0] = total(deviations);
-  sums.squares[0] = total(squares);
-  return sums.fold_deviations([](double* /*folded*/, const auto& /*operation*/) {});
+};
+
+#ifdef __x86_64__
+[[gnu::flatten, gnu::target("avx512f,avx512dq")]] Moments reduce_with_avx512(
+    std::span<const double> values) {
+  return FiniteRows<Eight>::reduce(values);
+}
+#endif
+
+Moments reduce_finite_rows(std::span<const double> values) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq")) {
+    return reduce_with_avx512(values);
+  }
+#endif
+  return FiniteRows<Four>::reduce(values);
 }
 
 // The usual leaf is read in place, and taken to be finite until its result says otherwise.

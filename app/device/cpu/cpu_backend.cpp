@@ -1,5 +1,7 @@
 #include "device/cpu/cpu_backend.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstring>
 #include <manypaths/detail/model/record_buffers.hpp>
@@ -20,6 +22,19 @@
 
 namespace manypaths {
 namespace {
+
+constexpr std::size_t huge_page = 2 << 20;
+
+// Zeroed memory in huge pages, where the system has them. They are quicker to fill, and to write
+// across many rows.
+Memory allocate_huge_pages(std::size_t bytes) {
+  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED) {
+    throw std::bad_alloc();
+  }
+  madvise(data, bytes, MADV_HUGEPAGE);
+  return {data, [bytes](void* mapped) { munmap(mapped, bytes); }};
+}
 
 class CpuWorker : public Worker {
  public:
@@ -230,10 +245,10 @@ class CpuBackend : public Backend {
   // A job ends at each observation, so the CPU's code needs no way to make one.
   [[nodiscard]] DeviceLimits limits() const override {
     // A batch of the usual model is then one job. Each job moves every number of its paths, which
-    // must not take up its time.
+    // must not take up its time. The outputs are read again, best while a cache still has them.
     const std::uint64_t thread_paths = std::min<std::uint64_t>(
         program_.plugin.can_stop() || program_.grid.steps < 1000 ? 32768 : 8192,
-        (2 << 20) / (program_.state_rows() + program_.output_rows()));
+        (2 << 20) / (program_.state_rows() + 2 * program_.output_rows()));
     // A step that draws on demand may take any time.
     const double opening = program_.plugin.draws_on_demand() ? 0x1p10 : 0x1p21;
     return {1,
@@ -248,6 +263,9 @@ class CpuBackend : public Backend {
   }
 
   Memory allocate(std::size_t bytes) override {
+    if (bytes >= 2 * huge_page) {
+      return allocate_huge_pages(divide_up(bytes, huge_page) * huge_page);
+    }
     const auto array = std::make_shared<AlignedArray<std::byte>>(bytes);
     return {array, array->data()};
   }

@@ -33,10 +33,12 @@ double observe_into(Outputs& outputs, const auto& inputs, const mp_job& job, std
 template <class Outputs>
 void store_block(const Outputs* block, double* first, std::uint64_t stride, double* flaws) {
   constexpr int count = number_count<Outputs>;
-  constexpr int rows_ahead = 16;
+  constexpr int rows_ahead = 8;
   const auto* numbers = reinterpret_cast<const typename Outputs::MpScalar*>(block);
   std::uint64_t bits[block_paths]{};
   for (int i = 0; i < count; ++i) {
+    // The next block's lines start on their way to the second cache, and this block's to the first.
+    __builtin_prefetch(first + i * stride + block_paths, 1, 2);
     __builtin_prefetch(first + (i + rows_ahead < count ? i + rows_ahead : i) * stride, 1);
 #pragma omp simd
     for (int path = 0; path < block_paths; ++path) {
