@@ -4,7 +4,7 @@
 
 template <class Real>
 struct AsianBook {
-  MP_AXES((trades, 1, 10000));
+  MP_AXES((trades, 1, 1000));
   MP_PARAMETERS((strike[trades], 100, mp::positive, "of each call"),
                 (quantity[trades], 1, mp::any, "negative if sold"),
                 (spot, 100, mp::positive, "today's price"),

@@ -60,13 +60,15 @@ def compare(trades):
     strike, quantity = generator.uniform(80, 120, trades), generator.integers(1, 50, trades)
     rows = (f"T{i},{strike[i]},{quantity[i]}\n" for i in range(trades))
     Path("book.csv").write_text("id,strike,quantity\n" + "".join(rows))
+    model = Path(f"book_{trades}.cpp").resolve()
+    model.write_text(MODEL.read_text().replace("1, 1000)", f"1, {max(trades, 1000)})"))
     options = f"--book book.csv --paths {PATHS} --steps {STEPS} --backend cpu --threads 1".split()
 
     def command(*more):
-        subprocess.run([PROGRAM, "run", MODEL, *options, *more], capture_output=True, check=True)
+        subprocess.run([PROGRAM, "run", model, *options, *more], capture_output=True, check=True)
 
     run = partial(
-        manypaths.load(MODEL).run,
+        manypaths.load(model).run,
         book="book.csv",
         paths=PATHS,
         steps=STEPS,
