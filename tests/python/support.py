@@ -58,13 +58,13 @@ def run_shell(script):
     return done.stdout
 
 
-def interrupt(*words, method="run", how=signal.SIGTERM):
+def interrupt(*words, method="run", how=signal.SIGTERM, checkpoints=2):
     """Start a long run on one core, and stop it once its checkpoint has some work."""
     options = ["-o", "cut.h5", "--backend", "cpu", "--threads", "1", "--checkpoint", "0.05"]
     with subprocess.Popen([PROGRAM, method, *map(str, words), *options]) as process:
         # Each checkpoint lies at another position than the last. The first may hold only a pilot.
         partial, positions = Path("cut.h5.partial"), {0}
-        while len(positions) < 3 and process.poll() is None:
+        while len(positions) <= checkpoints and process.poll() is None:
             # A quick processor would otherwise finish between two looks.
             process.send_signal(signal.SIGSTOP)
             time.sleep(0.02 if partial.exists() else 0)

@@ -78,7 +78,8 @@ def test_ranks_give_the_bits_of_one_process(method):
     ],
 )
 def test_a_killed_run_resumes_to_the_same_bits(method, words):
-    interrupt(*words, method=method, how=signal.SIGKILL)
+    # On a busy machine, a run's first checkpoints hold only the training.
+    interrupt(*words, method=method, how=signal.SIGKILL, checkpoints=5 if method == "run" else 2)
     assert json.loads(command("resume", "cut.h5", "--json"))["resumed_path_steps"] > 0
     command(method, *words, "-o", "whole.h5")
     assert_same_results(
