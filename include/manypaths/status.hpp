@@ -49,7 +49,7 @@ MP_FN Position next_position(Position start, Position end) {
 // A path's status once its step has returned, with the next call's position.
 template <class Outcome, class Position>
 MP_FN Outcome within_call_limit(Outcome status, Position next) {
-  return (status == MP_AGAIN) & (next >= MP_MAX_STEP_CALLS) ? MP_FAILED : status;
+  return ((status == MP_AGAIN) & (next >= MP_MAX_STEP_CALLS)) ? MP_FAILED : status;
 }
 
 }  // namespace detail

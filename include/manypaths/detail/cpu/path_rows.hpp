@@ -18,7 +18,7 @@ inline constexpr bool reads_path_rows = false;
 template <class Constants>
 const Constants& constants_of(const mp_job& job, std::uint64_t path, const Constants& shared) {
   if (!reads_path_rows || job.row_bytes == 0) {
-    return shared;
+    return shared;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the job's own
   }
   const std::uint64_t offset = path - job.row_first_path;
   const std::uint64_t row = job.replicates == 1 ? offset : offset / job.replicates;
@@ -34,6 +34,7 @@ struct LaneConstants {
 
   void load(const mp_job& /*job*/, LaneSet /*set*/, const std::uint64_t* /*paths*/) {}
   void copy_lane(int /*from*/, LaneSet /*set*/) {}
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is the job's own
   static const Constants& of_lane(int /*lane*/, const Constants& shared) { return shared; }
 };
 
