@@ -59,8 +59,12 @@ def test_a_population_a_trace_a_filter_and_splitting_get_it_too():
     paths = model.start(paths=40, dt=0.001, backend=BACKEND)
     for steps in (3, 5000):
         paths.advance(steps)
-        assert not paths.state["gap"].any()
-    last = command("trace", plugin_of("prepared"), "--steps", 3000).splitlines()[-1].split(",")
+        assert not paths.observe("gap").any()
+    last = (
+        command("trace", plugin_of("prepared"), "--steps", 3000, "--path", 0)
+        .splitlines()[-1]
+        .split(",")
+    )
     assert (last[0], float(last[-1])) == ("3000", 0)
 
     # With one step, x is normal with the mean 0.5 and the variance 1.
