@@ -60,7 +60,7 @@ def timed(arguments):
 
 
 def paths_a_second(file, paths):
-    job = f"{file} --observe-every 1 --paths"
+    job = f"{file} --observe-every 1 --no-paths -o network.h5 --force --paths"
     first, start_up = timed(f"{job} 1"), timed(f"{job} 1")
     seconds = min(timed(f"{job} {paths}") for _ in range(2)) - (0 if ON_GPU else start_up)
     return paths / seconds, first
