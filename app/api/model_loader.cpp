@@ -137,7 +137,7 @@ Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
 // The kinetics with which the file gives a result's source. Refuses a file that gives another.
 Kinetics stored_kinetics(const StoredResult& stored, const std::string& file) {
   const std::string equations = translate_sbml(file, Kinetics::ode);
-  const std::string source = stored.model_source();
+  const std::string& source = stored.model_source();
   const Kinetics kinetics = split(equations, '\n')[0] == split(source, '\n')[0]
                                 ? Kinetics::ode  // the first line of a source says which it is
                                 : Kinetics::exact;

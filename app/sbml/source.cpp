@@ -22,7 +22,7 @@ constexpr std::size_t max_matrix_entries = 512;
 constexpr std::size_t max_stiff_variables = mp::max_stiff_equations;
 
 // For a formula that needs no name where it is used.
-const Formula& unnamed(const Formula& formula) {
+Formula unnamed(const Formula& formula) {
   return formula->is(Operation::named) ? formula->arguments[0] : formula;
 }
 
