@@ -63,8 +63,8 @@ std::uint64_t CoupledPaths::path_bytes(const Plan& plan, const PathProgram& prog
 }
 
 bool CoupledPaths::reads_state(const Backend& backend, const Plan& plan) {
-  return backend.uses_host_memory() || shows_state(plan) || plan.sampling.islands > 0 ||
-         plan.model.plugin.repeats_steps() || plan.model.plugin.prepared_bytes() > 0;
+  return plan.model.plugin.repeats_steps() || plan.model.plugin.prepared_bytes() > 0 ||
+         shows_state(plan) || plan.sampling.islands > 0 || backend.uses_host_memory();
 }
 
 CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,

@@ -22,7 +22,7 @@ constexpr std::string_view reserved_words =
     "volatile wchar_t while xor xor_eq contract_assert "
     // Macros that may_be_macro does not find.
     "EADV EDOM EIO EOF NAN NULL SNAN WEOF L_ctermid L_cuserid L_tmpnam P_tmpdir errno linux "
-    "math_errhandling stderr stdin stdout unix "
+    "math_errhandling stderr stdin stdout unix F_OK R_OK W_OK X_OK "
     // The SDK's and the source's.
     "Alone Constants Events MpAxes MpReal MpScalar Network Outputs Parameters Real State mp";
 
@@ -30,7 +30,7 @@ constexpr std::string_view reserved_words =
 bool may_be_macro(std::string_view id) {
   const bool is_capitals = std::ranges::none_of(id, [](char c) { return c >= 'a' && c <= 'z'; });
   return (is_capitals && id.size() > 4) ||
-         std::ranges::any_of(std::array{"M_", "MP_", "mp_", "cuda", "CUDA"},
+         std::ranges::any_of(std::array{"M_", "MP_", "mp_", "SYS_", "cuda", "CUDA"},
                              [&](const char* prefix) { return id.starts_with(prefix); });
 }
 

@@ -64,7 +64,9 @@ def test_init_sees_an_event_at_the_start(doses):
         manypaths.resume("r.h5", paths=128, model=doses, quiet=True)["final"][..., :64],
         result["final"],
     )
-    assert run(doses, times=[2], events={"dose": [1]}).mean("level") == 10 * np.exp(-0.5)
+    assert run(doses, times=[2], events={"dose": [1]}).mean("level") == pytest.approx(
+        10 * math.exp(-0.5), rel=1e-15
+    )
 
 
 @pytest.mark.parametrize("method", ["pathwise", "adjoint"])

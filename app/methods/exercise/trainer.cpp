@@ -46,6 +46,7 @@ std::size_t dates_per_stretch(const PathProgram& training, std::size_t dates,
 
 Plan plan_of_paths(const PathProgram& training) {
   Plan plan;
+  plan.model.plugin = training.plugin;
   plan.sampling.paths = training.paths;
   plan.outputs.stores_paths = false;
   return plan;

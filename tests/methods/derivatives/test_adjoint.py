@@ -42,7 +42,7 @@ TABLES = {
     "pull": ([[0, 0.4, 1], [1, 0.3, 0, -1]], 0.5 + random.random((3, 4))),
     "curves[0]": ([[-1, 0.1, 2]], random.random(3)),
     "curves[1]": ([[0, 0.5]], random.random(2)),
-    "ring": ([[0, 1], [0, 1], [0, 0.7, 1.5]], random.random((2, 2, 3))),
+    "ring": ([[0, 1], [0, 1], [0, 0.3, 0.7, 1.2, 1.5]], random.random((2, 2, 5))),
 }
 PARAMETERS = ["start", "noise_size", "kick", "limit"]
 
@@ -170,7 +170,8 @@ def tabled(tables=TABLES, **options):
     ],
 )
 def test_it_agrees_with_pathwise_derivatives_and_with_moved_tables(options):
-    result = tabled(sensitivity=[*PARAMETERS, "pull", "curves", "ring"], adjoint=True, **options)
+    result = tabled(sensitivity=[*PARAMETERS, "pull", "curves", "ring"], **options)
+    assert result.attrs["sensitivity_method"] == "adjoint"  # since the tables have over 32 nodes
     pathwise = tabled(sensitivity=PARAMETERS, **options)
     assert result["failed"].all() == ("parameters" in options)
     assert result["final_mean"] == pytest.approx(pathwise["final_mean"], rel=1e-9, abs=1e-12)
