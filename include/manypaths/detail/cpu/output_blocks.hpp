@@ -2,7 +2,7 @@
 #pragma once
 
 #include <manypaths/detail/cpu/job_inputs.hpp>
-#include <memory>
+#include <vector>
 
 namespace mp::detail {
 
@@ -61,16 +61,16 @@ void finish_in_blocks(const auto& inputs, const mp_job& job, const auto& finish_
   struct alignas(64) Buffer {
     Outputs outputs[block_paths];
   };
-  const auto buffer = std::make_unique_for_overwrite<Buffer>();
+  std::vector<Buffer> buffer(1);  // <memory> would bring all of unistd.h into a model
   for (std::uint64_t first = 0; first < job.paths; first += block_paths) {
     const std::uint64_t count = job.paths - first < block_paths ? job.paths - first : block_paths;
     double flaws[block_paths]{};
     if (count == block_paths) {
       MP_KEEP_CPU_LOOP
       for (int path = 0; path < block_paths; ++path) {
-        flaws[path] = observe_into<Model>(buffer->outputs[path], inputs, job, first + path);
+        flaws[path] = observe_into<Model>(buffer[0].outputs[path], inputs, job, first + path);
       }
-      store_block(buffer->outputs, job.outputs + first, job.stride, flaws);
+      store_block(buffer[0].outputs, job.outputs + first, job.stride, flaws);
     }
     MP_KEEP_CPU_LOOP
     for (std::uint64_t path = 0; path < count; ++path) {
