@@ -78,8 +78,9 @@ struct Attempt {
 };
 
 // What a GPU makes of a draw with the help of floats.
+template <class Value>
 struct Shortcut {
-  double value;
+  Value value;
   bool is_sure;
 };
 

@@ -42,7 +42,7 @@ struct Poisson {
 
 #ifdef __CUDA_ARCH__
   template <class Scalar>
-  MP_DEVICE static Shortcut shortcut(auto& in, Scalar mean, Scalar /*unused*/) {
+  MP_DEVICE static Shortcut<Scalar> shortcut(auto& in, Scalar mean, Scalar /*unused*/) {
     int count = -1;
     if (mean >= 0 && mean < static_cast<Scalar>(rejection_mean)) {
       const std::uint32_t word = in.bits() >> 32;
@@ -51,7 +51,7 @@ struct Poisson {
                   ? 0
                   : rough_search(word, rough, [&](float /*k*/) { return rough; });
     }
-    return {static_cast<double>(count), count >= 0};
+    return {static_cast<Scalar>(count), count >= 0};
   }
 #endif
 

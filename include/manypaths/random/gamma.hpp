@@ -78,7 +78,7 @@ struct Gamma {
 #ifdef __CUDA_ARCH__
   // In most warps some thread needs a second try. So the tries are judged in floats, and only the
   // accepted one is worked out.
-  MP_DEVICE static Shortcut shortcut(auto& in, double shape, double scale) {
+  MP_DEVICE static Shortcut<double> shortcut(auto& in, double shape, double scale) {
     const double d = centre(shape);
     const double spread = spread_about(d);
     std::uint64_t bits = 0;
