@@ -201,13 +201,13 @@ def test_the_gene_from_the_manual_has_its_exact_law():
 CHAIN = """#include <manypaths/model.hpp>
 template <class Real> struct M {
   MP_PARAMETERS((rate, 30, mp::any, ""));
-  MP_STATE(n[100], (solver, mp::Solver<Real>));
+  MP_STATE(n[COUNT + 1], (solver, mp::Solver<Real>));
   static constexpr mp::Noise noise{.on_demand = true};
-  MP_FN static State init(const Parameters&, auto&) { return {.n = {20}}; }
+  MP_FN static State init(const Parameters&, auto&) { State s{}; s.n[COUNT] = 20; return s; }
   MP_FN static mp::Status step(State& s, const Parameters& p, auto& in) {
     static constexpr mp::Change changes[] = {CHANGES};
-    return mp::gillespie<99>(s.n, s.solver, in, [&](const auto& n, auto& a) {
-      for (int r = 0; r < 99; ++r) a[r] = p.rate * n[r];
+    return mp::gillespie<COUNT>(s.n, s.solver, in, [&](const auto& n, auto& a) {
+      for (int r = 0; r < COUNT; ++r) a[r] = p.rate * n[r + 1];
     }, changes);
   }
 };
@@ -215,13 +215,15 @@ MP_EXPORT(M, "m");
 """
 
 
-def test_a_large_network():
-    changes = ", ".join(f"{{{r}, {r}, -1}}, {{{r}, {r + 1}, 1}}" for r in range(99))
-    model = load(CHAIN.replace("CHANGES", changes))
+@pytest.mark.parametrize("reactions", [99, 165])
+def test_a_large_network(reactions):
+    """Molecules hop down a chain from its last species, so their distances are Poisson."""
+    changes = ", ".join(f"{{{r}, {r + 1}, -1}}, {{{r}, {r}, 1}}" for r in range(reactions))
+    model = load(CHAIN.replace("CHANGES", changes).replace("COUNT", str(reactions)))
     result = model.run(paths=2000, steps=4, backend=BACKEND)
     chances = stats.poisson.pmf(np.arange(15, 50), 30)
     errors = np.sqrt(20 * chances * (1 - chances) / 2000)
-    assert_within_errors(result["final_mean"][0, 15:50], 20 * chances, errors)
+    assert_within_errors(result["final_mean"][0, reactions::-1][15:50], 20 * chances, errors)
     negative = model.run(paths=4, steps=1, parameters={"rate": -1}, backend=BACKEND)
     assert any("propensity was negative" in entry.message for entry in negative.diagnostics)
 

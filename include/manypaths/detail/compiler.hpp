@@ -36,6 +36,14 @@
 #define MP_KEEP_CPU_LOOP _Pragma("GCC unroll 1")
 #endif
 
+// MP_SIDE_BY_SIDE marks a short loop whose turns do not depend on each other. The CPU does them in
+// one vector, and the GPU keeps their numbers in registers.
+#ifdef __CUDACC__
+#define MP_SIDE_BY_SIDE MP_UNROLL
+#else
+#define MP_SIDE_BY_SIDE _Pragma("omp simd")
+#endif
+
 // Marks a condition that nearly always holds.
 #define MP_USUAL(condition) (__builtin_expect(static_cast<long>(condition), 1) != 0)
 

@@ -21,31 +21,6 @@ struct Stop {
 
 namespace detail {
 
-// Larger networks are searched in memory, and not compared in registers.
-inline constexpr int max_unrolled_reactions = 160;
-
-// The reaction that fires is the first whose sum exceeds the target. If none does, the target is
-// infinite.
-template <int Reactions>
-struct Firing {
-  double sums[Reactions];  // of the propensities up to each reaction
-  double target;
-
-  [[nodiscard]] MP_FN bool is(int reaction) const {
-    return (target < sums[reaction]) &
-           (reaction == 0 || !(target < sums[reaction - (reaction > 0)]));
-  }
-
-  [[nodiscard]] MP_FN int search() const {
-    int low = 0;
-    MP_KEEP_CPU_LOOP
-    for (int left = Reactions + 1; left > 1; left -= left / 2) {
-      low += target < sums[low + left / 2 - 1] ? 0 : left / 2;
-    }
-    return low;
-  }
-};
-
 // Finds whether any of some numbers is below 0.
 class SignWatch {
  public:
@@ -65,27 +40,119 @@ class SignWatch {
 #endif
 };
 
+// Larger networks are searched in memory, and not compared in registers.
+inline constexpr int max_unrolled_reactions = 160;
+
+// Which reaction fires: the first at which the running sum of the propensities exceeds the target.
+// If none fires, the target is infinite.
+template <class Real, int Reactions>
+struct Firing {
+  Real rates[Reactions];
+  double sums[Reactions];  // of the propensities up to each reaction
+  double target;
+
+  // Returns NaN if a propensity is negative, and otherwise 0.
+  MP_FN double add_up() {
+    SignWatch signs;
+    for_each_element<Reactions, Reactions>([&](int r) {
+      const double rate = in_double(rates[r]);
+      signs.add(rate);
+      sums[r] = r == 0 ? rate : sums[r - (r > 0)] + rate;
+    });
+    return signs.flaw();
+  }
+
+  [[nodiscard]] MP_FN double total() const { return sums[Reactions - 1]; }
+
+  [[nodiscard]] MP_FN bool is(int reaction) const {
+    return (target < sums[reaction]) &
+           (reaction == 0 || !(target < sums[reaction - (reaction > 0)]));
+  }
+
+  // Gives Reactions if none fires.
+  [[nodiscard]] MP_FN int search() const {
+    int low = 0;
+    MP_KEEP_CPU_LOOP
+    for (int left = Reactions + 1; left > 1; left -= left / 2) {
+      low += target < sums[low + left / 2 - 1] ? 0 : left / 2;
+    }
+    return low;
+  }
+};
+
+// In a large network, one running sum would be a long chain of additions that wait for each other.
+// So reaction r belongs to the group r % groups, and the groups are summed side by side. The
+// running sum takes the groups in turn.
+template <class Real, int Reactions>
+  requires(Reactions > max_unrolled_reactions)
+struct Firing<Real, Reactions> {
+  static constexpr int groups = 16;
+
+  Real rates[Reactions];
+  double sums[groups];  // of the propensities up to the end of each group
+  double target;
+
+  MP_FN double add_up() {
+    SignWatch signs[groups];
+    for_each_element<groups>([&](int group) { sums[group] = 0; });
+    const auto add = [&](int first, int group) {
+      const double rate = in_double(rates[first + group]);
+      signs[group].add(rate);
+      sums[group] += rate;
+    };
+    for_each_element<Reactions / groups, 0>([&](int row) {
+      MP_SIDE_BY_SIDE
+      for (int group = 0; group < groups; ++group) {
+        add(row * groups, group);
+      }
+    });
+    for_each_element<Reactions % groups>(
+        [&](int group) { add(Reactions / groups * groups, group); });
+    for_each_element<groups>([&](int group) { sums[group] += sums[group - 1]; }, 1);
+    double flaw = 0;
+    for_each_element<groups>([&](int group) { flaw += signs[group].flaw(); });
+    return flaw;
+  }
+
+  [[nodiscard]] MP_FN double total() const { return sums[groups - 1]; }
+
+  // It repeats the additions of add_up within one group, so rounding cannot carry it past that.
+  [[nodiscard]] MP_FN int search() const {
+    int reaction = 0;
+    double before = 0;
+    for_each_element<groups>([&](int group) {
+      const bool is_passed = !(target < sums[group]);
+      reaction += is_passed ? 1 : 0;
+      before = pick(is_passed, sums[group], before);
+    });
+    double within = 0;
+    MP_KEEP_LOOP
+    for (reaction = reaction < groups ? reaction : Reactions; reaction < Reactions;
+         reaction += groups) {
+      within += in_double(rates[reaction]);
+      if (target < within + before) {
+        return reaction;
+      }
+    }
+    return Reactions;
+  }
+};
+
 // Draws the next reaction and its time, and moves the solver there.
 template <int Reactions, class Real, int Species>
 MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, auto& in,
-                         const auto& propensities, double until, Firing<Reactions>& firing) {
+                         const auto& propensities, double until, Firing<Real, Reactions>& firing) {
   // One draw gives both uniforms, as a point of a lattice of 2^64 points. Each has 52 bits, and any
   // box much larger than 2^-64 gets its share, so a rare reaction is as right as a common one.
   const std::uint64_t bits = in.bits();
   const double exponential = -cheap_log(reduce_normal_log(uniform_of(bits)));  // good to 1e-13
   const Stretch stretch = solver.mp_stretch(in, until);
 
-  Real rates[Reactions];
-  for_each_element<Reactions, max_unrolled_reactions>([&](int r) { rates[r] = 0; });
-  propensities(counts, rates);
-  double total = 0;
-  SignWatch signs;
-  for_each_element<Reactions, max_unrolled_reactions>([&](int r) {
-    const double rate = in_double(rates[r]);
-    signs.add(rate);
-    firing.sums[r] = total = r == 0 ? rate : total + rate;
-  });
-  if (!(total + signs.flaw() < infinity)) {
+  for_each_element<Reactions, max_unrolled_reactions>([&](int r) { firing.rates[r] = 0; });
+  propensities(counts, firing.rates);
+  const double flaw = firing.add_up();
+  const double total = firing.total();
+  if (!(total + flaw < infinity)) {
     in.fail("a reaction's propensity was negative or not finite");
   }
 
@@ -114,7 +181,7 @@ template <class Real, int Species, class Amount, int Reactions>
 [[nodiscard]] MP_FN Status gillespie(Real (&counts)[Species], Solver<Real>& solver, auto& in,
                                      const auto& propensities,
                                      const Amount (&changes)[Reactions][Species], Stop stop = {}) {
-  detail::Firing<Reactions> firing;
+  detail::Firing<Real, Reactions> firing;
   const Status status =
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Reactions * Species <= 1024 && Species <= 96 && Reactions <= 96) {
@@ -139,7 +206,7 @@ template <int Reactions, class Real, int Species, int Count>
                                      const auto& propensities, const Change (&changes)[Count],
                                      Stop stop = {}) {
   constexpr int max_unrolled_changes = 512;
-  detail::Firing<Reactions> firing;
+  detail::Firing<Real, Reactions> firing;
   const Status status =
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Count <= max_unrolled_changes && Species <= 90 &&
@@ -155,7 +222,6 @@ template <int Reactions, class Real, int Species, int Count>
     for (int left = Count + 1; left > 1; left -= left / 2) {
       first += changes[first + left / 2 - 1].reaction < reaction ? left / 2 : 0;
     }
-    MP_KEEP_CPU_LOOP
     for (int i = first; i < Count && changes[i].reaction == reaction; ++i) {
       counts[changes[i].species] += changes[i].by;
     }
