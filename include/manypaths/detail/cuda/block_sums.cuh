@@ -27,7 +27,8 @@ class BlockSums {
 
   [[nodiscard]] MP_DEVICE unsigned count() const { return count_; }
 
-  // Where a sum lies. The empty statement keeps nvcc from working that out anew for each addition.
+  // Returns a sum's address in shared memory. The empty statement keeps nvcc from working that out
+  // anew for each addition.
   [[nodiscard]] MP_DEVICE unsigned address_of(unsigned sum) const {
     auto address = static_cast<unsigned>(__cvta_generic_to_shared(halves_ + sum));
     asm("" : "+r"(address));
@@ -35,7 +36,7 @@ class BlockSums {
   }
 
   // Adds each amount, which must be smaller than 2^62, to the sum that lies `beyond` sums after its
-  // address. overflow(k, sign) is told of a sum that has dropped 2^64 with that sign.
+  // address. If sum k wraps around, overflow(k, sign) must add the lost sign * 2^64 elsewhere.
   template <int Count>
   MP_DEVICE void add(const unsigned (&addresses)[Count], unsigned beyond,
                      const std::int64_t (&amounts)[Count], const auto& overflow) const {

@@ -8,9 +8,11 @@
 
 namespace mp::detail {
 
-// Where one path's weights go. The groups of a sum lie side by side, each in a bank of its own.
+// Adds one path's weights to its block's sums. The groups of a sum lie side by side, each in a bank
+// of its own.
 struct KeptTallies {
-  // False if the block does not keep this sum of the tally, or the amount is too large for it.
+  // Returns false if the block does not keep this sum of the tally, or the amount is too large for
+  // it.
   MP_DEVICE bool add(int tally, const mp_mesh& mesh, const TallySums& global, std::uint32_t sum,
                      std::int64_t amount) const {
     const bool is_kept = keeps_cells || (sum == mesh.cells + MP_SUM_OUTSIDE && sums.count() != 0);

@@ -1,4 +1,5 @@
-// mp_call on the GPU: one thread a path, and a row of blocks a scenario.
+// mp_call on the GPU. Each thread takes one path, and each row of blocks one scenario. A scenario
+// must have a single row of constants.
 #pragma once
 
 #include <manypaths/detail/cuda/layout.cuh>

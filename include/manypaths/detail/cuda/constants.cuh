@@ -11,7 +11,7 @@ class ConstantsReader {
  public:
   using Constants = typename Layout::Constants;
 
-  // `zero` is one that the compiler cannot know.
+  // `zero` is 0, which the compiler must not be able to tell.
   MP_DEVICE ConstantsReader(const Constants& constants, unsigned zero) : zero_(zero) {
     change_to(constants);
   }
@@ -25,7 +25,7 @@ class ConstantsReader {
     }
   }
 
-  // Gives what use(constants) does.
+  // Calls use(constants), and returns the status that it gives.
   MP_DEVICE int at_step(const Constants& constants, [[maybe_unused]] std::uint32_t step,
                         const auto& use) const {
     const char* bytes = reinterpret_cast<const char*>(&constants);

@@ -1,4 +1,5 @@
-// MP_EXPORT as nvcc sees it: the kernels that shape.hpp asks for, as kernels.h describes them.
+// Defines MP_EXPORT for nvcc. It compiles the kernels that shape.hpp asks for, as kernels.h
+// describes them.
 #pragma once
 
 #include <manypaths/detail/cuda/calls.cuh>
@@ -18,7 +19,7 @@ struct Exported;
 template <class Model, std::uint64_t Function, bool IntoBlockSums>
 struct PullbackKernel;
 
-// The model of a code, or void if the build has none.
+// Gives the model type for an MP_CODE_ number, or void if the build lacks that code.
 template <int Code>
 auto model_of_code() {
   using Written = typename Exported<Code>::Models;
@@ -92,7 +93,7 @@ struct GpuCode {
     }
   }
 
-  // Void if the code has none of this kind.
+  // This is void if the code has no kernel of this kind.
   template <int Kind>
   using Kernel = typename decltype(kernel_of_kind<Kind>())::type;
 

@@ -29,8 +29,8 @@ class SharedFastTable {
     }
   }
 
-  // The normals of a path's draws from number `first_draw()` on. A far-tail row's c0 is the mark,
-  // so a sum of products of pairs of c0 finds one in half an instruction a draw.
+  // Converts words to the normals of a path's draws from number `first_draw()` on. A far-tail row's
+  // c0 is the mark, so a sum of products of pairs of c0 finds one in half an instruction a draw.
   template <int Count>
   MP_DEVICE void convert(const std::uint32_t (&words)[Count], std::uint64_t seed,
                          std::uint64_t path, const auto& first_draw,

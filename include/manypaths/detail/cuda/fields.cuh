@@ -6,12 +6,13 @@
 
 namespace mp::detail {
 
-// A GridPlace whose share is below 1, so that no blend has to test for that. The high node itself
-// is a share of -0 from there to there, which even keeps the sign of a zero.
+// A GridPlace whose share is below 1, so that no blend has to test for that. A point on the high
+// node has that node as `low`, a step of 0 and a share of -0, so that a blend even keeps the sign
+// of a zero.
 struct AxisPlace {
   double share;
   int low;
-  int step;  // to the high node
+  int step;  // the offset from the low node to the high one
 };
 
 template <std::uint32_t Rules>
@@ -21,9 +22,9 @@ __device__ __noinline__ AxisPlace outlined_place(const mp_grid_axis* axis, doubl
                     : AxisPlace{share, static_cast<int>(low), static_cast<int>(high - low)};
 }
 
-// `Rules` are those of this axis, as if it were the first. The cell is a guess, which a share in
-// [0, 1) proves. That is rounded as by a division; see share_of in lookup.cuh. A place that the
-// grid's corners may not serve clears `fits_corners`.
+// `Rules` are those of this axis, as if it were the first. The cell is a guess, which is right if
+// the share lies in [0, 1). The share is rounded as by a division; see share_of in lookup.cuh. A
+// place that the grid's corners may not serve clears `fits_corners`.
 template <std::uint32_t Rules>
 MP_DEVICE AxisPlace quick_place(const mp_grid_axis& axis, double x, bool& fits_corners) {
   constexpr bool has_edges = Rules == 0;
@@ -78,7 +79,7 @@ struct FieldPlace {
     }
   }
 
-  // As blend_from. An Item is a stored value, or the corners of a cell.
+  // Gives the bits of blend_from. An Item is a stored value, or the corners of a cell.
   template <std::uint32_t Rules, int Axes, int Axis = 0, class Item>
   MP_DEVICE double blend(const Item* items, int at) const {
     if constexpr (Axis == Axes) {
@@ -149,7 +150,7 @@ class FieldLookup {
   }
 
  private:
-  // Of the last look-up.
+  // These describe the last look-up, so that the next can reuse its place.
   mutable int slot_ = 0;
   mutable std::uint32_t rules_ = 0;
   mutable int axes_ = 0;

@@ -134,8 +134,9 @@ class GroupWalker : public Walker<Model, Layout> {
     }
   }
 
-  // Tries one step on made-up draws. Where a mean is the same at every step, the answer also lets
-  // the compiler drop its test from the steps that follow.
+  // Tries one step on made-up draws, and returns whether all of its counts had small means. Where a
+  // mean is the same at every step, the answer also lets the compiler drop its test from the steps
+  // that follow.
   MP_DEVICE bool counts_are_rare() {
     Scalar draws[Layout::normals + Layout::uniforms];
     MP_UNROLL
@@ -149,7 +150,8 @@ class GroupWalker : public Walker<Model, Layout> {
     return speculation.all_rare;
   }
 
-  // Returns to an earlier step, but for its declared noise.
+  // Rewinds the path to an earlier step. The declared noise is not rewound, since the caller still
+  // has those draws.
   MP_DEVICE void take_back(const State& state, std::uint32_t step) {
     noise_.take_back_demand(step_ - step);
     state_ = state;

@@ -8,7 +8,7 @@
 
 namespace mp::detail {
 
-// Every path takes every step: a thread has one path.
+// Serves models whose paths cannot stop. Each thread takes one path.
 template <class Walk>
 MP_DEVICE void walk_one_path(Walk& walker, const auto& arguments) {
   const std::uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
@@ -20,9 +20,9 @@ MP_DEVICE void walk_one_path(Walk& walker, const auto& arguments) {
   }
 }
 
-// Paths can stop: a thread whose path has ended takes the next from a queue. It does so only
-// after a whole number of groups of steps, where the warp is together, so that the lanes' groups
-// stay in line.
+// Serves models whose paths can stop. A thread whose path has ended takes the next from a queue. It
+// does so only after a whole number of groups of steps, where the warp is together, so that the
+// lanes' groups stay in line.
 template <class Walk>
 MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
   PathQueue queue(arguments);
@@ -49,8 +49,8 @@ MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
   }
 }
 
-// A block's copy of the constants, then the table of normals, then any states, then a calendar's
-// sets of constants, then any sums of tallies.
+// This holds, in order and where they are used: the block's copy of the constants, the table of
+// normals, the states, a calendar's sets of constants, and the sums of tallies.
 extern __shared__ uint4 shared_memory[];
 
 template <class Model, class Layout>

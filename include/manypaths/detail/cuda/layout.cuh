@@ -14,8 +14,8 @@ struct KernelArguments : mp_kernel_head {
 // How a kernel spends its registers and shared memory.
 struct Budget {
   int registers;
-  unsigned shared_constant_bytes;  // the most; larger constants are read through the first cache
-  unsigned kept_bytes;             // of constants in shared memory, which stay in registers too
+  unsigned shared_constant_bytes;  // the limit; larger constants are read through the L1 cache
+  unsigned kept_bytes;             // how many bytes of the constants stay in registers
   bool needs_gpu_index;
 
   constexpr bool operator==(const Budget&) const = default;
@@ -115,23 +115,23 @@ struct KernelLayout {
   // On a calendar, a thread's constants can change from one segment to the next.
   static constexpr bool constants_change = calendar && (HasPrepare<Model> || path_rows);
 
-  // Behind a pointer, a few constants go to registers. More are copied to shared memory once a
-  // block, and read from there at each step.
+  // Outside the constant bank, a few constants go to registers. More are copied to shared memory
+  // once a block, and read from there at each step.
   static constexpr bool is_small = sizeof(Constants) <= 160;
   static constexpr bool block_has_one_row = !by_value && !path_rows && !constants_change;
   static constexpr bool constants_in_registers = block_has_one_row && is_small;
   static constexpr bool constants_in_shared =
       block_has_one_row && !is_small && sizeof(Constants) <= budget.shared_constant_bytes;
-  // The sets for all step sizes then lie there, behind everything else.
+  // On a calendar, the sets for all step sizes may lie in shared memory, after the states.
   static constexpr bool sets_in_shared = constants_change && !path_rows && !by_value &&
                                          (Features & MP_KERNEL_GLOBAL_SETS) == 0 &&
                                          (!is_small || HasEvents<Model>);
   static constexpr bool constants_in_global =
       !by_value && !constants_in_registers && !constants_in_shared && !sets_in_shared;
 
-  // A model with events is likely to index its constants by them, which registers do not allow.
   static constexpr unsigned row_bytes = row_pieces * sizeof(uint4);
-  // A thread's own small row stays in registers, since the rows of a warp share no cache line.
+  // A thread's own small row stays in registers, since the rows of a warp share no cache line. But
+  // a model with events is likely to index its constants by them, which registers do not allow.
   static constexpr bool keeps_own_row =
       path_rows && is_small &&
       (!HasEvents<Model> ||
@@ -152,22 +152,22 @@ struct KernelLayout {
   static constexpr int max_registers = budget.registers;
   static constexpr bool needs_gpu_index = budget.needs_gpu_index;
 
-  // nvcc hoists loads only out of a short loop, such as one without noise. There a store tells it
-  // which to leave, for which each thread has a byte behind the constants. Elsewhere the step gets
-  // a copy.
+  // nvcc hoists loads only out of a short loop, such as one without noise. There, a dummy store
+  // that may alias the later constants keeps it from hoisting those. Each thread has a byte for
+  // that store after the constants. In any other loop the step gets a copy.
   static constexpr bool hoists_constants =
       kept_bytes > 0 && normals + uniforms == 0 && !constants_change && !path_rows;
   static constexpr bool copies_constants = kept_bytes > 0 && !hoists_constants;
   static constexpr unsigned shared_constant_bytes =
       constants_in_shared ? row_bytes + (hoists_constants ? 1024 : 0) : 0;
 
-  // An odd stride puts the same number of neighbouring threads in different banks.
+  // An odd stride puts neighbouring threads' states in different banks.
   static constexpr unsigned shared_state_bytes =
       wants_state_in_shared_memory<Model>() ? (numbers | 1) * sizeof(Scalar) : 0;
 
   static constexpr mp_kernel_needs needs() {
-    // Conflicts in the float64 table matter only while other reads compete with it.
-    // Fields have a better use for the room, as the first cache.
+    // Conflicts in the float64 table matter only while other reads compete with it. Fields have a
+    // better use for the room, as L1 cache.
     constexpr bool wants_copies =
         uses_table && !has_fields<Model>() &&
         (float_normals || constants_in_shared || (constants_change && !is_small));

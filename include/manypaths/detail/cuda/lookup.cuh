@@ -6,7 +6,7 @@
 
 namespace mp::detail {
 
-// The first bytes of item number `offset`, as a Part, in one load.
+// Reads the first bytes of item number `offset` as a Part, in one load.
 template <class Part, class Item>
 MP_DEVICE Part load_part(const Item* items, int offset) {
   using Bits = std::conditional_t<sizeof(Part) == 8, int2, int4>;
@@ -26,7 +26,7 @@ __device__ __noinline__ Scalar outlined_value(const Scalar* numbers,
 
 // Places a point in one table, an axis at a time.
 template <int Axes, class Scalar>
-struct Placing {
+struct CellLocator {
   template <int Axis>
   MP_DEVICE void at_step(int step) {
     const auto place =
@@ -35,8 +35,8 @@ struct Placing {
     offset += place.offset;
   }
 
-  // In doubles only keys are compared, so a point just below a node gets the cell above
-  // it, and then a negative distance. Gives the rank.
+  // Places x on an axis, and returns its rank. In doubles only keys are compared, so a point just
+  // below a node gets the cell above it. Its negative distance then clears is_exact.
   template <int Axis>
   MP_DEVICE int at_point(Scalar x) {
     const AxisLayout<Scalar>& axis = table.layout.axes[Axis];
@@ -108,24 +108,24 @@ __device__ __noinline__ inline Bracket<double, int> outlined_bracket(const doubl
   return {static_cast<int>(low), static_cast<int>(high), share};
 }
 
-// The cell of interpolation.hpp, for code that needs the nodes around a point.
+// Returns the Cell of interpolation.hpp, for code that needs the nodes around a point.
 template <int Axes>
 MP_DEVICE Cell<Axes, false, double, int> quick_cell(const Table<double>& table, double x,
                                                     double y) {
   Bracket<double, int> at[2]{};
   bool is_found = false;
   if (table.layout.has_gpu_index) {
-    Placing<Axes, double> placing{table};
+    CellLocator<Axes, double> locator{table};
     const auto around = [&](int axis, int rank) -> Bracket<double, int> {
       const int count = table.layout.axes[axis].count;
       const int high = ::min(::max(rank, 1), count - 1);
-      return {::max(high - 1, 0), high, rank == count && high > 0 ? 1 : placing.shares[axis]};
+      return {::max(high - 1, 0), high, rank == count && high > 0 ? 1 : locator.shares[axis]};
     };
-    at[0] = around(0, placing.template at_point<0>(x));
+    at[0] = around(0, locator.template at_point<0>(x));
     if constexpr (Axes == 2) {
-      at[1] = around(1, placing.template at_point<1>(y));
+      at[1] = around(1, locator.template at_point<1>(y));
     }
-    is_found = placing.is_exact;
+    is_found = locator.is_exact;
   }
   if (__builtin_expect(!is_found, 0)) {
     at[0] = outlined_bracket(table.numbers, &table.layout.axes[0], x);
@@ -136,7 +136,7 @@ MP_DEVICE Cell<Axes, false, double, int> quick_cell(const Table<double>& table, 
   return {table, at[0], at[1]};
 }
 
-// With `AllIndexed`, the kernel runs only if every table is.
+// With `AllIndexed`, the kernel runs only if every table has its index for the GPU.
 template <class Scalar, bool AllIndexed>
 struct QuickLookup {
   // nvcc 12.0 shows the host compiler a version that returns void, so [[nodiscard]] would warn.
@@ -149,13 +149,13 @@ struct QuickLookup {
       Scalar found = 0;
       bool is_found = false;
       if (AllIndexed || table.layout.has_gpu_index) {
-        Placing<Axes, Scalar> placing{table};
-        place<0, TimeAxis>(placing, x, time);
+        CellLocator<Axes, Scalar> locator{table};
+        place<0, TimeAxis>(locator, x, time);
         if constexpr (Axes == 2) {
-          place<1, TimeAxis>(placing, y, time);
+          place<1, TimeAxis>(locator, y, time);
         }
-        found = placing.value();
-        is_found = placing.is_exact;
+        found = locator.value();
+        is_found = locator.is_exact;
       }
       if (__builtin_expect(!is_found, 0)) {
         found = outlined_value<Axes, !AllIndexed>(table.numbers, &table.layout,
@@ -167,11 +167,11 @@ struct QuickLookup {
 
   // Where a model passes in.time(), the compiler settles the test.
   template <int Axis, int TimeAxis, int Axes>
-  MP_DEVICE void place(Placing<Axes, Scalar>& placing, Scalar point, Scalar time) const {
+  MP_DEVICE void place(CellLocator<Axes, Scalar>& locator, Scalar point, Scalar time) const {
     if (Axis == TimeAxis && to_bits(point) == to_bits(time)) {
-      placing.template at_step<Axis>(step);
+      locator.template at_step<Axis>(step);
     } else {
-      placing.template at_point<Axis>(point);
+      locator.template at_point<Axis>(point);
     }
   }
 

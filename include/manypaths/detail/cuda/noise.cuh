@@ -28,7 +28,7 @@ class SharedNormalTable {
         row_mask_((normal_row_count - 1) << (4 + copies_log2)),
         copy_offset_((threadIdx.x & ((1U << copies_log2) - 1)) * sizeof(NormalRow)) {}
 
-  // The whole block calls this, then synchronises. The rows are turned so that a look-up need not
+  // The whole block calls this, then synchronises. The rows are rotated so that a look-up need not
   // subtract normal_row_origin.
   MP_DEVICE static void fill(void* memory, unsigned copies_log2) {
     for (unsigned i = threadIdx.x; i < normal_row_count << copies_log2; i += blockDim.x) {
@@ -37,7 +37,8 @@ class SharedNormalTable {
     }
   }
 
-  // table_normal of the word that converted to k, on the 32-bit halves that the GPU works in.
+  // Returns table_normal of a word, given as the signed number k. It works on the 32-bit halves of
+  // each double, as the GPU's registers do.
   MP_DEVICE double normal(double k) const {
     const unsigned high = __double2hiint(k);
     const auto row =
@@ -56,14 +57,15 @@ class SharedNormalTable {
   unsigned copy_offset_;
 };
 
-// For kernels that seldom need this table, and keep their shared memory for another.
+// The same table in global memory, for kernels that seldom need it and whose shared memory holds
+// the float32 table.
 struct GlobalNormalTable {
   MP_DEVICE static double normal(double k) {
     return table_normal(device_normal_rows, static_cast<std::int32_t>(k));
   }
 };
 
-// Words [group * Count, (group + 1) * Count) of one of a path's declared streams.
+// Draws the words [group * Count, (group + 1) * Count) of one of a path's declared streams.
 template <int Count>
 MP_DEVICE void draw_words(const Philox& philox, std::uint64_t path, Purpose purpose,
                           std::uint32_t group, std::uint32_t (&words)[Count],
@@ -122,7 +124,7 @@ MP_DEVICE void redraw_far_tails(const Philox& philox, std::uint64_t path, std::u
   }
 }
 
-// declared_normal for draws [group * Count, (group + 1) * Count).
+// Gives declared_normal for the draws [group * Count, (group + 1) * Count).
 template <int Count, class Table>
 MP_DEVICE void draw_normals(const Table& table, const Philox& philox, std::uint64_t path,
                             std::uint32_t group, double (&normals)[Count],

@@ -6,7 +6,7 @@
 
 namespace mp::detail {
 
-// The draws of some steps.
+// The declared draws of a group of steps, as [step][slot].
 template <class Layout, int Steps>
 struct GroupDraws {
   typename Layout::Scalar normals[Layout::normals == 0 ? 1 : Steps * Layout::normals]{};
@@ -47,9 +47,9 @@ class PathNoise {
     }
   }
 
-  // Draws for the steps from `first`, of which those in `needed` will be taken. Under Philox,
-  // `first` is a multiple of Steps. The fast generator's steps come in order, and singly if they
-  // are halved.
+  // Draws for the steps from `first`, of which only [needed.x, needed.y) will be taken. Under
+  // Philox, `first` is a multiple of Steps. The fast generator's steps come in order, and singly if
+  // they are halved.
   template <int Steps>
   MP_DEVICE void draw(std::uint64_t path, std::uint32_t index, std::uint32_t first,
                       [[maybe_unused]] uint2 needed, GroupDraws<Layout, Steps>& draws) {
@@ -83,10 +83,10 @@ class PathNoise {
     }
   }
 
-  // Once for each step, under the fast generator.
+  // Opens a step's stream under the fast generator. Each step must call it exactly once.
   MP_DEVICE void open(Stream& stream) { open_with(next_demand_word(), stream); }
 
-  // The same in two parts, for a step that is called several times.
+  // These are the two halves of `open`, for a step that is called several times.
   MP_DEVICE std::uint32_t next_demand_word() { return demand_words_.next(); }
   MP_DEVICE void open_with(std::uint32_t word, Stream& stream) const {
     stream.open_fast(word, demand_key_);
@@ -105,7 +105,7 @@ class PathNoise {
   }
 
  private:
-  // The path whose counters this one uses.
+  // Returns the path whose counters this one uses. A mirrored path uses its partner's.
   [[nodiscard]] MP_DEVICE std::uint64_t source(std::uint64_t path) const {
     return Layout::shaped ? path & ~job_.mirror : path;
   }
@@ -126,7 +126,7 @@ class PathNoise {
     }
   }
 
-  // The normals of the base steps that hold the steps from `first`.
+  // Draws the normals of the base steps that hold the steps from `first`.
   template <int Steps, class Number, int Count>
   MP_DEVICE void draw_base(std::uint64_t path, std::uint32_t first, Number (&normals)[Count]) {
     const std::uint32_t base_step = first >> level();

@@ -1,4 +1,4 @@
-// A warp's way to the paths that no thread has taken up yet.
+// Hands a warp the paths that no thread has taken up yet.
 #pragma once
 
 #include <manypaths/kernels.h>
@@ -12,7 +12,7 @@ namespace mp::detail {
 // word, so that it seldom has to wait for it. Its lanes call every function here together.
 class PathQueue {
  public:
-  static constexpr unsigned all_lanes = 0xffffffff;  // that exist
+  static constexpr unsigned all_lanes = 0xffffffff;
 
   MP_DEVICE explicit PathQueue(const mp_kernel_head& head) : head_(head) {}
 
@@ -21,7 +21,7 @@ class PathQueue {
   }
   [[nodiscard]] MP_DEVICE bool is_empty() const { return !has(next_); }
 
-  // A number for each of these lanes, which may lie beyond the last path.
+  // Returns a path's number to each lane in the mask `takers`. It may lie beyond the last path.
   MP_DEVICE std::uint32_t take(unsigned takers) {
     std::uint32_t number = next_ + __popc(takers & lower_lanes_);
     next_ += __popc(takers);
@@ -42,7 +42,7 @@ class PathQueue {
  private:
   const mp_kernel_head& head_;
   unsigned lower_lanes_ = (1U << threadIdx.x % 32) - 1;
-  std::uint32_t next_ = 0;  // the warp's spare paths
+  std::uint32_t next_ = 0;  // the warp's spare paths are [next_, end_)
   std::uint32_t end_ = 0;
 };
 

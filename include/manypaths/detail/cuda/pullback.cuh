@@ -1,4 +1,4 @@
-// The kernels of the adjoint pass. Each has a row of blocks a scenario.
+// The kernels of the adjoint pass. In each, one row of blocks serves one scenario.
 #pragma once
 
 #include <manypaths/detail/autodiff/pullback.hpp>
@@ -44,7 +44,7 @@ class BlockPullback {
     return job_.first_path + blockIdx.y * job_.scenario_path_step;
   }
 
-  // For the path of this number within the scenario, and one group of outputs.
+  // Returns the pullback of the scenario's path `number`, for one group of outputs.
   [[nodiscard]] MP_DEVICE Path of(std::uint64_t number, std::uint64_t group) const {
     PullInputs own = inputs_;
     own.group = group;

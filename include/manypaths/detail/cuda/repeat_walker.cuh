@@ -13,13 +13,14 @@ class RepeatWalker : public Walker<Model, Layout> {
  public:
   using Base::Base;
 
+  // Also returns false for a path that reached end_step in an earlier launch of this job.
   MP_DEVICE bool take(std::uint32_t number) {
     if (!Base::take(number)) {
       return false;
     }
-    const bool had_got_there = job_.start == MP_START_CONTINUE && job_.first_step < job_.end_step &&
-                               !Base::has_steps_left();
-    if (had_got_there) {
+    const bool is_at_end_step = job_.start == MP_START_CONTINUE &&
+                                job_.first_step < job_.end_step && !Base::has_steps_left();
+    if (is_at_end_step) {
       status_ = Base::no_path;
       return false;
     }
@@ -36,7 +37,7 @@ class RepeatWalker : public Walker<Model, Layout> {
     if (phase_ != Phase::within_step) {
       begin_step();
     }
-    const bool is_last_round = must_pause();  // asked early, since the answer takes a while
+    const bool is_last_round = must_pause();  // read early, to hide the load's latency
     int status = MP_AGAIN;
 #pragma unroll 1
     for (int call = 0; call < calls_per_round && status == MP_AGAIN; ++call) {
@@ -44,7 +45,7 @@ class RepeatWalker : public Walker<Model, Layout> {
       status = this->call_step(input);
       if constexpr (Layout::on_demand) {
         if (status == MP_AGAIN && input.stream_position() == mark_.position) {
-          input.bits();
+          input.bits();  // every call must move the position on
         }
         mark_ = input.source().stream().mark();
       } else {
@@ -62,6 +63,7 @@ class RepeatWalker : public Walker<Model, Layout> {
     }
   }
 
+  // A path with steps left is paused. Its position within the step goes into steps_taken.
   MP_DEVICE void put_back() {
     if (Base::has_steps_left()) {
       atomicAdd(arguments_.paused, 1);
@@ -84,6 +86,7 @@ class RepeatWalker : public Walker<Model, Layout> {
 
   MP_DEVICE bool must_pause() const { return arguments_.settings.records.need_emptying(); }
 
+  // Returns the context for one call. `place_stream` moves its stream to where the call begins.
   MP_DEVICE auto input_at(const auto& place_stream) const {
     return this->input_of(draws_.normals, draws_.uniforms, static_cast<int>(step_),
                           [&](Stream& stream) {
@@ -94,6 +97,8 @@ class RepeatWalker : public Walker<Model, Layout> {
                           });
   }
 
+  // Draws the declared noise that all calls of this time step share. A path that was paused within
+  // the step also gets its stream's mark back.
   MP_DEVICE void begin_step() {
     if constexpr (Layout::calendar) {
       this->leave_ended_segment();
@@ -113,7 +118,7 @@ class RepeatWalker : public Walker<Model, Layout> {
   }
 
   GroupDraws<Layout, 1> draws_;
-  Stream::Mark mark_{};  // of the next call
+  Stream::Mark mark_{};  // where the next call's draws begin
   std::uint32_t demand_word_ = 0;
   int calls_left_ = 0;  // until the path is paused
   Phase phase_ = Phase::taken_up;

@@ -1,5 +1,6 @@
-// A step that takes each rare Poisson count for 0. The compiler can then drop the sampler, and
-// whatever the model does after an event. A walker takes the step again if that guess was wrong.
+// A speculative step assumes that each count with a small mean is 0. The compiler can then drop the
+// sampler, and whatever the model does after an event. A walker takes the step again if that guess
+// was wrong.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 namespace mp::detail {
 
 struct Speculation {
-  bool holds = true;     // every count that was taken for 0 is 0
+  bool holds = true;     // every count that was assumed to be 0 is 0
   bool all_rare = true;  // no count had a large mean
 };
 

@@ -15,20 +15,20 @@ MP_DEVICE std::uint64_t constant_sets(const mp_job& job) {
   return Layout::calendar ? job.calendar.constant_sets : 1;
 }
 
-// A step's quick ways to tables, fields and tallies.
+// The GPU's fast code for a step's table look-ups, field look-ups and tallies.
 template <class Tables>
 struct StepLookup : Tables, FieldLookup {
   KeptTallies tallies;
 };
 
-// One thread's path in flight.
+// Holds the path that a thread is stepping.
 template <class Model, class Layout>
 class Walker {
  public:
   using State = typename Path<Model>::State;
   using Constants = typename Path<Model>::Constants;
 
-  // With a row a path, `constants` is the scenario's first row.
+  // If each path has its own row of constants, `constants` is the scenario's first row.
   MP_DEVICE Walker(const typename Layout::Arguments& arguments, const double* tables,
                    const Constants& constants, const typename Layout::NormalTable& table,
                    const BlockTallies<Model>& tallies, State& state)
@@ -45,7 +45,7 @@ class Walker {
         tallies_(tallies.of_group(0)),
         state_(state) {}
 
-  // Takes up the scenario's path `number`. False if it had ended in an earlier job.
+  // Takes up the scenario's path `number`. Returns false if it had ended in an earlier job.
   MP_DEVICE bool take(std::uint32_t number) {
     number_ = number;
     path_ = job_.first_path + blockIdx.y * job_.scenario_path_step + number;
@@ -53,7 +53,7 @@ class Walker {
     step_ = job_.first_step;
     if constexpr (Layout::path_rows) {
       const std::uint64_t row = number / static_cast<std::uint32_t>(job_.replicates);
-      constants_ = row_ = sets_on(first_row_, row * constant_sets<Layout>(job_));
+      constants_ = row_ = advance_by_sets(first_row_, row * constant_sets<Layout>(job_));
       reader_.change_to(*constants_);
     }
     if constexpr (HasTallies<Model> && scores_tallies) {
@@ -89,6 +89,7 @@ class Walker {
     return status_ == MP_RUNNING && step_ < static_cast<std::uint32_t>(job_.end_step);
   }
 
+  // Writes the path's outputs, state and status to the job's arrays, and frees the thread.
   MP_DEVICE void put_back() {
     status_ = Path<Model>::finish(state_, *constants_, place(step_), job_, index(), status_);
     if (job_.state != nullptr) {
@@ -101,7 +102,7 @@ class Walker {
   }
 
  protected:
-  static constexpr int no_path = -1;  // in place of a status
+  static constexpr int no_path = -1;  // the status_ of a thread without a path
 
   using Scalar = typename Layout::Scalar;
   using Lookup = StepLookup<QuickLookup<Scalar, Layout::needs_gpu_index>>;
@@ -119,7 +120,8 @@ class Walker {
             {path_, step, clock, arguments_.settings.mirror, tally_words_}};
   }
 
-  MP_DEVICE static const Constants* sets_on(const Constants* constants, std::uint64_t sets) {
+  MP_DEVICE static const Constants* advance_by_sets(const Constants* constants,
+                                                    std::uint64_t sets) {
     return reinterpret_cast<const Constants*>(reinterpret_cast<const uint4*>(constants) +
                                               sets * Layout::row_pieces);
   }
@@ -150,7 +152,7 @@ class Walker {
     segment_number_ = number;
     segment_ = read_segment();
     if constexpr (Layout::constants_change) {
-      constants_ = sets_on(row_, stored_segment().constant_set);
+      constants_ = advance_by_sets(row_, stored_segment().constant_set);
       reader_.change_to(*constants_);
     }
   }
@@ -171,21 +173,23 @@ class Walker {
     }
   }
 
-  // After a step that may be the one for a test of the state, or for an observation.
+  // Tests that the state is finite, and observes the path, if either is due after the last step.
   MP_DEVICE void check_and_observe() {
     const auto every = static_cast<std::uint32_t>(job_.observe_every);
     if (step_ % MP_FINITE_CHECK_STEPS == 0 && times_zero(state_) != 0) {
       status_ = MP_FAILED;
     }
     const auto first = static_cast<std::uint32_t>(job_.first_step);
-    // Where steps repeat, some thread of a warp nearly always comes here, so it spares a division.
+    // Where steps repeat, some thread of a warp is nearly always here, so the case of an
+    // observation at every step avoids the divisions.
     const bool is_each = Layout::repeats && every == 1;
     if ((is_each || (every != 0 && step_ % every == 0)) && has_steps_left()) {
       observe(is_each ? step_ - first - 1 : step_ / every - first / every - 1);
     }
   }
 
-  // The context of the step step_, which is also `number`. `open` readies its stream.
+  // Returns the context of the next step. `number` equals step_, in a form that nvcc can fold into
+  // addresses. `open` readies its stream.
   MP_DEVICE Input input_of(const Scalar* normals, const Scalar* uniforms, int number,
                            const auto& open) const {
     const Lookup lookup{{number}, {}, tallies_};
@@ -209,7 +213,7 @@ class Walker {
   const double* tables_;
   StepSize<Scalar> step_size_;
   const Constants* first_row_;
-  const Constants* row_;  // the path's first set
+  const Constants* row_;  // the first set of constants in the path's row
   const Constants* constants_;
   TimeSegment<Scalar> segment_{};
   std::uint32_t segment_number_ = 0;
