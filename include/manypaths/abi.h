@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-/* It rises with each release whose SDK differs. */
+/* The interface's version rises with each release whose SDK differs. */
 #define MP_ABI_VERSION 2
 #define MP_ENTRY_NAME "manypaths_plugin"
 
@@ -66,7 +66,7 @@ typedef struct mp_axis {
 
 /* A number, an array or a row-major matrix of doubles, stored at its full extents. */
 typedef struct mp_field {
-  const char* declaration; /* "price[assets]": the name, then an axis or a constant a dimension */
+  const char* declaration; /* "price[assets]": the name, then each dimension's axis or length */
   uint32_t rank;           /* 0, 1 or 2 */
   uint32_t extents[2];     /* 1 beyond the rank */
 } mp_field;
@@ -108,25 +108,26 @@ typedef struct mp_grid_axis {
   const double* nodes; /* rising; axes with the same nodes share this address */
   int64_t count;
   int64_t stride; /* in values, from one node to the next; it may be negative */
-  double first;   /* node */
+  double first;   /* the first and last nodes */
   double last;
   double inverse_step; /* 0 unless each node lies within a quarter step of an even spacing */
   double period;       /* of a periodic axis */
   double spacing;      /* 0 unless each node i but the last is first + i * spacing, to the bit */
-  /* For kernels: the nodes, the last one again, and then the inverse of each gap between those.
-   * That is NaN unless the gap is within a factor of 2^255 of 1. */
+  /* Kernels read this. It holds the nodes, the last one again, and then the inverse of each gap
+   * between those. An inverse is NaN unless the gap is within a factor of 2^255 of 1. */
   const double* cells;
 } mp_grid_axis;
 
 typedef struct mp_grid {
   const void* values; /* at the first node of every axis; null if the job's tables have them */
-  uint64_t is_float;  /* or else they are doubles */
-  double likely;      /* a stand-in: 1, or the nearest to it within the values' range */
+  uint64_t is_float;  /* 0 if the values are doubles */
+  double likely;      /* a placeholder for a pending look-up: 1, clamped to the values' range */
   mp_grid_axis axes[MP_MAX_AXES];
 
-  /* For kernels. Grids of one form have the same axes; the form is 0 if offsets exceed 31 bits.
-   * `corners` is null, or like `values` with 16 bytes for each: the corners of its cell along the
-   * last axis, and for floats the last two. At the end of an axis, a node is its own neighbour. */
+  /* Only kernels read these two. Grids of one form have the same axes; the form is 0 if offsets
+   * exceed 31 bits. `corners` is null, or like `values` with 16 bytes for each: the corners of its
+   * cell along the last axis, and for floats the last two. At the end of an axis, a node is its own
+   * neighbour. */
   uint32_t form;
   const void* corners;
 } mp_grid;
@@ -141,7 +142,7 @@ typedef struct mp_segment {
   double sqrt_dt;
   uint32_t first_step;
   uint32_t end_step;
-  uint32_t constant_set; /* the one that was prepared for this dt */
+  uint32_t constant_set; /* the set that was prepared for this dt */
   uint32_t events;       /* bit e is set if its last step ends on the model's event e */
 } mp_segment;
 
@@ -150,7 +151,7 @@ typedef struct mp_calendar {
   const mp_segment* segments;
   uint64_t segment_count;
   uint64_t constant_sets;       /* each row of a job's constants has this many, each padded */
-  const uint32_t* event_counts; /* [segment][event]: its times before the segment's end */
+  const uint32_t* event_counts; /* [segment][event]: how often it came before the segment's end */
   const double* bridge_weights; /* null, or for each base step a factor on a buffer's normals */
 } mp_calendar;
 
@@ -168,8 +169,9 @@ typedef struct mp_mesh_axis {
 /* A tally's sums are one for each cell, row by row, and then these. */
 #define MP_SUM_OUTSIDE 0 /* the weight that fell outside the mesh */
 #define MP_SUM_ROUNDED 1 /* how many weights were below 512 units, but not 0 */
-#define MP_SUM_NOT_FINITE \
-  2 /* scores left out for a NaN or an infinity; see detail/model/tally.hpp */
+/* How many scores were left out for a NaN or an infinity. detail/model/tally.hpp keeps the negative
+ * weight outside the mesh in this sum's higher bits. */
+#define MP_SUM_NOT_FINITE 2
 #define MP_SUM_TOO_LARGE 3 /* how many were of 2^96 units or more, or took a sum past 2^115 */
 #define MP_EXTRA_SUMS 4
 
@@ -185,7 +187,7 @@ typedef struct mp_mesh {
 
 /* Each sum is a signed integer of 128 bits, to which a job adds atomically. */
 typedef struct mp_scores {
-  const mp_mesh* meshes; /* one a tally, in the host's memory; null if nothing is scored */
+  const mp_mesh* meshes; /* one per tally, in the host's memory; null if nothing is scored */
   uint64_t* words;       /* [scenario][group][low or high][sum] */
   uint64_t path_mask;    /* the bits of a path's number that count for its group */
   uint32_t sums;
@@ -210,7 +212,7 @@ typedef struct mp_record_buffer {
 
 /* Path i of scenario s has the entry first_entry + s * scenario_entries + i. */
 typedef struct mp_records {
-  const mp_record_buffer* buffers; /* one a record, in the host's memory; null if none is kept */
+  const mp_record_buffer* buffers; /* one per record, in the host's memory; null if none is kept */
   uint32_t first_entry;
   uint32_t scenario_entries;
 } mp_records;
@@ -226,10 +228,10 @@ typedef struct mp_prepared {
 
 /* ---- Work ---- */
 
-/* What a job asks of the code that takes its steps. A plain job has none of these. Each has a
- * kernel of its own, and CPU code looks only at the first. */
+/* What a job asks of the code that takes its steps. A plain job has none of these. Each combination
+ * has a kernel of its own, and CPU code looks only at the first bit. */
 
-/* The fast generator's noise. */
+/* The noise comes from the fast generator. */
 #define MP_FEATURE_FAST_NOISE 1U
 /* The job's calendar gives the steps, and its dt does not. */
 #define MP_FEATURE_CALENDAR 2U
@@ -237,9 +239,9 @@ typedef struct mp_prepared {
 #define MP_FEATURE_CONSTANT_BANK 4U
 /* The normals are read from a buffer. */
 #define MP_FEATURE_NORMAL_BUFFER 8U
-/* Each path reads its own row of constants. It honours mirror and level. */
+/* Each path reads its own row of constants. The kernel also honours mirror and level. */
 #define MP_FEATURE_PATH_ROWS 16U
-/* It honours mirror, level and block_steps. */
+/* The kernel honours mirror, level and block_steps. */
 #define MP_FEATURE_SHAPED_NOISE 32U
 /* With MP_EXTENSION_ADJOINT: the steps also fill the job's tape. */
 #define MP_FEATURE_TAPE 64U
@@ -277,8 +279,8 @@ typedef struct mp_job {
   uint8_t* status;      /* [path] */
   int64_t* steps_taken; /* [path] */
 
-  /* The rest is for kernels: on the CPU, the program splits a job into ones of a single row. With
-   * MP_FEATURE_CONSTANT_BANK there is one scenario. */
+  /* Only kernels take several scenarios, and not with MP_FEATURE_CONSTANT_BANK. Otherwise the
+   * program splits a job into jobs of one scenario. */
   uint64_t scenarios;
   uint64_t scenario_stride;
   uint64_t scenario_path_step; /* scenario s starts at path first_path + s * this */
@@ -291,7 +293,8 @@ typedef struct mp_job {
   double* observed_outputs;
   double* observed_state;
 
-  /* The noise, which on the CPU the program shapes itself, all but the draws on demand.
+  /* These three shape the noise. On the CPU the program applies them to the declared noise, and the
+   * plugin only mirrors its draws on demand.
    *
    * A path whose number has the bit `mirror` (0 for none) takes the draws of the path without it:
    * the normals negated, and the uniforms and the bits on demand complemented.
@@ -314,16 +317,16 @@ typedef struct mp_job {
   const void* host_constants;
   const double* host_tables;
 
-  /* The grids are null, or one for each table, in the host's memory. What all three
-   * point to is in the processor's. */
+  /* `grids` is null, or has one grid for each table, in the host's memory. The arrays that the
+   * grids, the calendar and the scores' words point to are in the processor's memory. */
   const mp_grid* grids;
   mp_calendar calendar;
   mp_scores scores;
   mp_records records;
   mp_prepared prepared;
 
-  /* For a model with early exercise. It is null, or [scenario][date][1 + basis]: a path
-   * is exercised if that pays more than 0, and at least the first number plus the basis functions
+  /* The rule of a model with early exercise is null, or [scenario][date][1 + basis]: a path is
+   * exercised if its payment is not 0, and is at least the first number plus the basis functions
    * times the others. Without a rule, a path takes what its latest date pays. */
   const double* rule;
   uint64_t rule_numbers; /* of one scenario */
@@ -336,20 +339,20 @@ typedef struct mp_job {
    * MP_SHORT_LIST_SLOTS may then hold anything, so that the list costs only what it holds. */
   uint64_t skips_empty_slots;
 
-  /* For CPU code with MP_TRAIT_PATH_ROWS. Path k reads row (k - row_first_path) / replicates of the
+  /* In CPU code with MP_TRAIT_PATH_ROWS, path k reads row (k - row_first_path) / replicates of the
    * constants. The rows are row_bytes apart, which is 0 if all paths share one. */
   uint64_t row_first_path;
   uint64_t row_bytes;
 } mp_job;
 
-/* One of a model's optional functions, for each path of a job. extensions.h has them. */
+/* Calls one of a model's optional functions for each path of a job. extensions.h lists them. */
 typedef struct mp_call {
   uint64_t function;
   const double* given; /* in the processor's memory, as are the results */
   double* results;     /* [number][path], with the job's entries */
-  uint64_t stride;     /* of those */
+  uint64_t stride;     /* between the rows of the results */
   uint64_t given_step; /* the numbers in `given` from one scenario to the next */
-  uint64_t groups;     /* of outputs, in an adjoint pass */
+  uint64_t groups;     /* the number of groups of outputs, in an adjoint pass */
   uint64_t group_step; /* the numbers in `given` for each group */
 } mp_call;
 
@@ -406,8 +409,8 @@ typedef struct mp_cpu_code {
   void (*step)(const mp_job* job, const mp_tile* tile);
   void (*finish)(const mp_job* job);
 
-  /* It gives the bits of `step`, one path at a time and in place: the
-   * tile's state is [lane][number]. */
+  /* This gives the same bits as `step`, one path at a time and in place: the tile's state is
+   * [lane][number]. */
   void (*step_by_path)(const mp_job* job, const mp_tile* tile);
   uint64_t is_scalar; /* 1 if `step` only rearranges the state and calls step_by_path */
 
@@ -434,7 +437,7 @@ typedef struct mp_run {
   double horizon;
   uint64_t steps;
   const mp_event_times* events;
-  const mp_job* job; /* of which only the tables, their index and the grids are set, for a CPU */
+  const mp_job* job; /* only its tables, their index and its grids are set, as for a CPU */
 } mp_run;
 
 /* The members that a program needs to compile a plugin again keep their places in every version:

@@ -1,5 +1,4 @@
-/* What a plugin offers beyond abi.h, through mp_plugin.extension, as far as its model has the part.
- */
+/* The extensions that a plugin offers through mp_plugin.extension, if its model needs them. */
 #ifndef MANYPATHS_EXTENSIONS_H
 #define MANYPATHS_EXTENSIONS_H
 
@@ -7,7 +6,7 @@
 
 /* ---- The model's own headers, which are part of its identity ---- */
 
-/* This one is the same in every version. */
+/* This extension is the same in every version. */
 #define MP_EXTENSION_HEADERS "manypaths.headers/1"
 
 /* For each header, in the order of inclusion: its name, a 0 byte, its text and a 0 byte. */
@@ -44,14 +43,14 @@ typedef struct mp_notices {
 
 typedef struct mp_table_lookups {
   uint64_t all;
-  uint64_t beyond[MP_MAX_AXES]; /* the edges of each axis */
+  uint64_t beyond[MP_MAX_AXES]; /* how many fell beyond the edges of each axis */
 } mp_table_lookups;
 
 /* The caller clears it, and the probe adds to it. */
 typedef struct mp_probe_record {
   mp_table_lookups* lookups;  /* one for each of the model's tables */
-  uint64_t step_number_reads; /* a step's calls of step() */
-  uint64_t clock_reads;       /* and of dt(), sqrt_dt(), time() and dw() */
+  uint64_t step_number_reads; /* the step's calls of in.step() */
+  uint64_t clock_reads;       /* its calls of dt(), sqrt_dt(), time() and dw() */
   uint64_t bad_output;        /* 1 + the place of an output that was not finite */
   mp_message failure;         /* the first reason that was given for failing a path */
 } mp_probe_record;
@@ -89,10 +88,10 @@ typedef struct mp_branches {
 typedef struct mp_table_index {
   /* Gives the length of an index of the tables, whose layout is the plugin's own. The index is
    * written if `index` is not null. `numbers` is the tables' length, which must be even. Bit t of
-   * `searched` is set if table t, or from bit 63 on any later one, still needs a bisection.
-   * If `gpu_job` is not null, the index also gets the larger parts that kernels read, and then
-   * serves only jobs with that one's calendar, which must be in the host's memory here, and with no
-   * later last_step. */
+   * `searched` is set if table t, or from bit 63 on any later one, still needs a bisection. If
+   * `gpu_job` is not null, the index also gets the larger parts that kernels read, and then serves
+   * only jobs with the same calendar and no later last_step. The calendar of `gpu_job` must be in
+   * the host's memory. */
   uint64_t (*build)(const double* tables, uint64_t numbers, const mp_job* gpu_job, double* index,
                     uint64_t* searched);
 } mp_table_index;
@@ -144,14 +143,14 @@ typedef struct mp_step_preparer {
 typedef struct mp_table_rules {
   uint32_t flags;
   uint32_t element;            /* its place in an array of tables */
-  const char* array_length;    /* that array's, as the model wrote it; empty for a single table */
+  const char* array_length;    /* as the model wrote it; empty for a table that is in no array */
   double periods[MP_MAX_AXES]; /* 0 where the model leaves it to the table */
 } mp_table_rules;
 
 /* One mp_table_units for each table. */
 #define MP_EXTENSION_TABLE_UNITS "manypaths.table_units/1"
 
-/* As UDUNITS-2 writes them; null where the model declares none. */
+/* The units are written as for UDUNITS-2, and are null where the model declares none. */
 typedef struct mp_table_units {
   const char* values;
   const char* axes[MP_MAX_AXES];
@@ -203,7 +202,8 @@ typedef struct mp_record_list {
 /* The job's first row of outputs holds what each path is paid later on. The results are the basis
  * functions, that payment, and 1; or all 0 if exercising is impossible or pays nothing. */
 #define MP_CALL_REGRESSORS 2U
-/* Given one date's part of mp_job.rule, it updates that row. */
+/* Given one date's part of mp_job.rule, it replaces that later payment for each path that the rule
+ * exercises. */
 #define MP_CALL_EXERCISE 4U
 /* Given the level to reach, each running path goes on from its own steps_taken, by at most
  * end_step - first_step steps. It ends at that level, and at last_step. The job's outputs are the
@@ -213,7 +213,7 @@ typedef struct mp_record_list {
 #define MP_SPLITTING_BEST 0       /* the highest score so far */
 #define MP_SPLITTING_GENERATION 1 /* its noise is that of the path 2^32 times this further on */
 #define MP_SPLITTING_PARENT 2    /* 0, or how many paths further on lies the one that it retraces */
-#define MP_SPLITTING_THRESHOLD 3 /* it branches from that one once its score is above this */
+#define MP_SPLITTING_THRESHOLD 3 /* it leaves its parent once its score is above this */
 #define MP_SPLITTING_BRANCH_STEP 4
 #define MP_SPLITTING_BRANCH_SCORE 5
 #define MP_SPLITTING_WORK 6 /* all steps that were taken in this entry */
@@ -232,9 +232,8 @@ typedef struct mp_methods {
 
 /* ---- Derivatives by an adjoint pass ---- */
 
-/* Only a plugin that was built for one run has this; detail/autodiff/jet.hpp lists what that build
- * is told.
- */
+/* Only a plugin that was built for one run has this; detail/autodiff/jet.hpp lists the macros that
+ * such a build needs. */
 #define MP_EXTENSION_ADJOINT "manypaths.adjoint/1"
 
 typedef struct mp_adjoint {
