@@ -239,7 +239,8 @@ MP_FN double quotient_by_constant(double a, double b) {
   return mp::fma(a, high, a * (pick(is_nan(shortfall), 1, shortfall) * inverse));
 }
 
-// 0, for a number that is only rounding. A number with a derivative keeps that.
+// Returns 0 in place of a number that is only rounding error. The overloads for numbers with
+// derivatives keep the derivative.
 MP_FN double vanished(double /*x*/) { return 0; }
 
 // x held within [low, high]; a NaN stays.

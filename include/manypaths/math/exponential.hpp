@@ -53,7 +53,7 @@ MP_FN double scaled_exp(double x, double low, double factor) {
 #ifdef __CUDACC__
 __device__ __noinline__ inline double outlined_exp(double x) { return scaled_exp(x, 0, 1); }
 
-// The bits of scaled_exp(x, 0, 1), for a GPU, to which a branch is cheap. Below 704 the scale 2^k
+// Gives the bits of scaled_exp(x, 0, 1) on a GPU, where a branch is cheap. Below 704 the scale 2^k
 // is a normal number.
 MP_DEVICE double quick_exp(double x) {
   const Wide excess = reduce_exp(x, 0).excess;

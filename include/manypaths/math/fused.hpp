@@ -70,8 +70,8 @@ struct Fused {
   Number value;
 };
 
-// It is also the type of `auto x = a * b`, and of `flag ? a * b : 0`. Any other number is then a
-// product with 1.
+// A product that has not been rounded yet. It is also the type of `auto x = a * b`, and of `flag ?
+// a * b : 0`. Any other number is then a product with 1.
 template <class Number>
 struct Product {
   MP_FN constexpr Product(Number a, Number b) : first(a), second(b) {}

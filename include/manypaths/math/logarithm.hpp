@@ -13,7 +13,7 @@ struct ReducedLog {
   double f;
 };
 
-// For an x that is not subnormal either.
+// x must be positive, finite and not subnormal.
 MP_FN ReducedLog reduce_normal_log(double x) {
   constexpr std::uint64_t sqrt_half = 0x3fe6a09e667f3bcd;
   const std::uint64_t whole = (to_bits(x) - sqrt_half) & 0xfff0000000000000;
@@ -77,7 +77,7 @@ MP_FN double cheap_log(ReducedLog reduced) {
   return mp::fma(mp::fma(cheap_log_remainder(f), f, 1), f, k * ln2);
 }
 
-// For a positive x that is neither subnormal nor infinite.
+// log(x) for a positive x that is neither subnormal nor infinite.
 MP_FN double normal_log(double x) {
   return is_fused_build ? tabled_log(x) : exact_log(reduce_normal_log(x));
 }
@@ -127,8 +127,9 @@ MP_FN double with_power_limits(double x, double y, double power) {
   return pick(pick(x > -infinity, x, 0) < 0, pick(whole == y, result, not_a_number()), result);
 }
 
-// The logarithm of a power has to be good to the last bit, since y multiplies its error. The result
-// is rounded to 42 bits, which makes a power that needs no more, such as 10^5, exact.
+// x^y for --fused, from log(x). The logarithm has to be good to the last bit, since y multiplies
+// its error. The result is rounded to 42 bits, which makes a power that needs no more, such as
+// 10^5, exact.
 MP_FN double cheap_power(double y, double logarithm) {
   constexpr std::uint64_t dropped = (1 << 11) - 1;
   return from_bits((to_bits(tabled_exp(y * logarithm)) + dropped / 2) & ~dropped);

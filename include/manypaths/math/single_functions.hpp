@@ -147,7 +147,7 @@ MP_FN Single exp(Single x) {
          detail::float_from_bits(detail::to_bits(shifted) << 23);
 }
 
-// Half of it is worked out first, which keeps 2^k finite.
+// Half of e^x - 1 is worked out first, which keeps 2^k finite.
 MP_FN Single expm1(Single x) {
   using namespace detail::single;
   const auto [shifted, r] = reduce_exp(detail::clamp(x, -20, 89));

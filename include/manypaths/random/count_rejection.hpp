@@ -25,8 +25,8 @@ MP_FN double log_binomial_shape(double k, double trials, double mean) {
 }
 
 #ifdef __CUDA_ARCH__
-// log_poisson_mass(count, centre) + log(2 pi count) / 2 in floats, for a count of at least 4. The
-// margin grows by ten times its error.
+// log_poisson_mass(count, centre) + log(2 pi count) / 2 in floats, for a count of at least 4. It
+// adds ten times its error to `margin`.
 MP_DEVICE float rough_poisson_term(double count, double centre, float& margin) {
   const auto gap = static_cast<float>(count - centre);
   const auto size = static_cast<float>(count);
@@ -77,8 +77,8 @@ MP_FN double rough_verdict(double room, double least_count, double size) {
 MP_FN double rough_log(double x) { return cheap_log(reduce_normal_log(x)); }
 
 #ifndef __CUDA_ARCH__
-// The same for a CPU, without a branch. The mode lies within 1 of the mean, so its terms are
-// series.
+// The CPU's form of rough_binomial_test, which has no branch. The mode lies within 1 of the mean,
+// so its terms are series.
 inline double rough_binomial_test(double level, double k, double mode, double trials, double mean) {
   const double others = trials - k;
   const double inverse = 1 / (mean * (trials - mean));
@@ -120,7 +120,7 @@ struct Hat {
     return pick(abs(u) <= 0.43, v, 1) <= box_height;
   }
 
-  // test(k, level) gives a verdict, and has no branch.
+  // Makes one try. test(k, level) gives its verdict, and must have no branch.
   MP_FN Attempt attempt(auto& in, double most, const auto& test) const {
     const double u = fine_uniform(in) - 0.5;
     const double v = fine_uniform(in);

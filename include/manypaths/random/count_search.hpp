@@ -23,8 +23,8 @@ struct Search {
   double most;
 };
 
-// If rounding leaves the uniform beyond all of the mass, another is drawn. `drawn` is the first, or
-// else 0.
+// Draws a count by inversion. If rounding leaves the uniform beyond all of the mass, another is
+// drawn. `drawn` is the first uniform, or 0 if the caller has drawn none.
 MP_FN double search_count(auto& in, const Search& from_zero, double drawn) {
   for (int tries = 0; tries < max_tries; ++tries) {
     double rest = tries == 0 && drawn > 0 ? drawn : fine_uniform(in);
@@ -159,7 +159,8 @@ MP_FN bool is_small_mean(Scalar mean) {
   }
 }
 
-// Takes the next uniform if it passes that test, which spares search_count its exp.
+// Returns true, and takes the next uniform, if the mean is small and that uniform is below
+// zero_limit. The count is then 0, without the exp that a search needs.
 MP_FN bool draws_zero([[maybe_unused]] auto& in, [[maybe_unused]] auto mean) {
   if constexpr (requires { in.take_if_below(0U); }) {
     const std::uint32_t limit = zero_limit(mean);

@@ -56,10 +56,11 @@ class Stream {
 
   [[nodiscard]] MP_FN std::uint32_t position() const { return pairs_drawn_; }
 
-  // For a caller that has the next pair already. It must have the whole of each block of Philox.
+  // Passes over a pair that the caller already has. Under Philox this leaves the spare pair stale,
+  // so the caller must also supply the rest of that block, or call recover_block.
   MP_FN void skip() { ++pairs_drawn_; }
 
-  // Makes up for that, so that the stream can go on by itself.
+  // Recomputes the spare pair if the stream stands in the middle of a block of Philox.
   MP_FN void recover_block() {
     if (!is_fast_ && pairs_drawn_ % 2 == 1) {
       --pairs_drawn_;
@@ -127,7 +128,7 @@ class Stream {
   const Philox* philox_;
   std::uint64_t path_;
   std::uint64_t first_ = 0;
-  std::uint64_t spare_ = 0;  // or the fast generator's key
+  std::uint64_t spare_ = 0;  // the second pair of Philox's block, or the fast generator's key
   std::uint32_t step_;
   std::uint32_t flip_;
   std::uint32_t pairs_drawn_ = 0;

@@ -33,7 +33,8 @@ struct WantedTables {
     return most;
   }();
 
-  // The slot of the one wanted table, if that is a curve or a surface of its own; or else -1.
+  // The slot of the wanted table, if there is only one and it is neither a field nor in an array.
+  // Otherwise it is -1.
   static constexpr int only = [] {
     if constexpr (HasTables<Plain>) {
       for (int slot = 0; slot < with_bits; ++slot) {

@@ -67,7 +67,8 @@ MP_FN constexpr bool operator>=(Dual a, Dual b) { return a.value >= b.value; }
 
 namespace detail {
 
-// A constant stays one where the function is infinitely steep, as sqrt(max(v, 0)) needs.
+// The chain rule. A slope of 0 stays 0 even where the function is infinitely steep, as sqrt(max(v,
+// 0)) needs.
 MP_FN double chain(double slope, double steepness) { return slope == 0 ? 0 : slope * steepness; }
 
 MP_FN Dual vanished(Dual x) { return {0, abs(x.slope) > 1e-9 ? x.slope : 0}; }
@@ -82,7 +83,8 @@ MP_FN Dual select(bool condition, Dual if_true, Dual if_false) {
           select(condition, if_true.slope, if_false.slope)};
 }
 
-// Beyond its edges a table is flat.
+// Returns the derivative of x's share of its cell. That is 0 beyond the edges, where a table is
+// flat.
 MP_FN double share_slope(const double* nodes, auto at, Dual x) {
   const double start = nodes[at.low];
   const double end = nodes[at.high];

@@ -80,7 +80,8 @@ struct Jet {
 
 namespace detail {
 
-// The directions of both, so that those stay known to the compiler.
+// Returns a Jet with this value and the slopes of `first` or `second`. Its mask is the union of
+// theirs, so that it stays known to the compiler.
 MP_FN Jet blended(double value, bool takes_first, const Jet& first, const Jet& second) {
   Jet result(value);
   result.mask = first.mask | second.mask;

@@ -75,8 +75,8 @@ class JetConstants {
     });
   }
 
-  // The constants' directions [First, First + Count) become the Jets' from 0. First may be
-  // negative.
+  // The constants' directions [First, First + Count) become the Jets' directions [0, Count). First
+  // may be negative.
   template <int First, int Count>
   MP_FN void seed(const double* rates) {
     for_each_index<seeds>([&](auto index) {

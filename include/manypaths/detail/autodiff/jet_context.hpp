@@ -24,8 +24,8 @@ struct NodesAround {
   double share[MostAxes]{};
 };
 
-// The look-ups [first, first + Count) of one call of the model are the directions from 0 of its
-// Jets.
+// Seeds the look-ups [first, first + Count) of one call of the model as the Jets' directions [0,
+// Count), and notes where they fell.
 template <int Count, int MostAxes>
 struct SeededLookups {
   using Nodes = NodesAround<MostAxes>;
@@ -123,7 +123,8 @@ class JetContext : public Context {
     return found;
   }
 
-  // For a curve or a surface. The program refuses a run in which one of these comes as a grid.
+  // Reads a curve or a surface, and notes the nodes around the point. The program refuses a run in
+  // which one of these comes as a grid.
   template <int Axes>
   MP_FN Jet in_cell(int slot, const Jet (&point)[Axes], Nodes& nodes) const {
     Table<double> table{this->tables(), this->settings().layouts[slot]};

@@ -1,4 +1,4 @@
-// From derivatives by look-ups to derivatives by nodes.
+// Turns derivatives by a table's looked-up values into derivatives by its nodes.
 #pragma once
 
 #include <manypaths/detail/autodiff/jet_context.hpp>
@@ -21,7 +21,8 @@ struct CornerSums {
   static constexpr bool keeps = OnlyTable >= 0;
   static constexpr int count = 1 << Axes;
 
-  // score(table, corners, chosen) takes the corners of those bits, whose sums are finished.
+  // score(table, corners, chosen) is given the finished sums. `chosen` has a bit for each corner
+  // that holds one.
   MP_FN void add(const NodesAround<Axes>& around, const double (&derivatives)[Outputs],
                  const auto& score) {
     int nodes[count]{};
@@ -160,7 +161,8 @@ class NodeScores {
             static_cast<std::uint32_t>(own[MP_PULL_NODES]), is_exclusive_};
   }
 
-  // A derivative's units; or 0, if there is nothing more to add.
+  // Returns a derivative in whole units, for the caller to add. A very large or very small one is
+  // added here instead, and the result is 0.
   [[nodiscard]] MP_FN std::int64_t ordinary_units(int table, int output,
                                                   const Corner<Outputs>& corner,
                                                   double scale) const {

@@ -40,7 +40,7 @@ class Pullback {
   static constexpr int gradients = outputs * active;
   static constexpr int normals = Traits<Plain>::normals;
   static constexpr int lookups = Tables::bits != 0 ? 2 : 0;
-  static constexpr int no_lookup = -lookups;  // as the first to seed
+  static constexpr int no_lookup = -lookups;  // as SeededLookups::first, this seeds none
   static constexpr int input_chunks = (lookups + numbers + active - 1) / Jet::width + 1;
   static constexpr bool rereads_constants = JetLayout::words + JetConstants::seeds > 40;
   using Sums = CornerSums<outputs, Tables::max_axes, Tables::only>;
@@ -52,7 +52,7 @@ class Pullback {
     return {group, given, static_cast<const double*>(constants), given + first_rate};
   }
 
-  // For entry i. The segment is that of the job's steps.
+  // The path is the job's entry i. `segment` is the one that holds the job's steps.
   MP_FN Pullback(const mp_job& job, const Settings& settings, const TimeSegment<double>& segment,
                  const PullInputs& inputs, std::uint64_t path, std::uint64_t i)
       : job_(job),
@@ -194,8 +194,9 @@ class Pullback {
     return number + std::int64_t{rows} * static_cast<int>(job_.stride);
   }
 
-  // Asks for the entry before this one. Four neighbouring paths share each 32 bytes of a row, so
-  // each asks for a quarter of the rows. A long state is left out: the Jacobian may not read it.
+  // Prefetches the tape's entry before this one. Four neighbouring paths share each 32 bytes of a
+  // row, so each fetches a quarter of the rows. A long state is left out: the Jacobian may not read
+  // it.
   MP_FN void prefetch_before([[maybe_unused]] const double* entry) const {
 #ifdef __CUDA_ARCH__
     MP_UNROLL
@@ -206,8 +207,9 @@ class Pullback {
 #endif
   }
 
-  // Left alone, nvcc loads all constants and their rates before the loop, and spills them. It
-  // cannot know that no step is the last_step.
+  // Left alone, nvcc loads all constants and their rates before the loop, and spills them. This
+  // adds an offset that is always 0, since no step has the number last_step, but nvcc cannot know
+  // that.
   MP_FN void keep_from_hoisting([[maybe_unused]] std::uint32_t step) {
 #ifdef __CUDA_ARCH__
     if constexpr (rereads_constants) {
@@ -314,7 +316,8 @@ class Pullback {
     for_each_index<adjoints>([&](int k) { adjoint(k) = before[k / numbers][k % numbers]; });
   }
 
-  // The same for the inputs [First, First + Width). Gives the count of all look-ups.
+  // Does the work of `pull` for the inputs [First, First + Width). Returns how many look-ups the
+  // function made in wanted tables.
   template <int Count, int First, int Width>
   MP_FN int pull_chunk(const double (&values)[numbers], int first_lookup,
                        double (&before)[outputs][numbers], const auto& add, const auto& score,

@@ -68,9 +68,8 @@ struct FieldPlace {
       offset = 0;
     }
     fits_corners |= Axis + 2 <= Axes || Axis == 0;  // only the last two axes count
-    const AxisPlace place =
-        quick_place < (Rules >> Axis) &
-        (MP_TABLE_PERIODIC | MP_TABLE_WRAPPED) > (grid.axes[Axis], point.at[Axis], fits_corners);
+    constexpr std::uint32_t own_rules = (Rules >> Axis) & (MP_TABLE_PERIODIC | MP_TABLE_WRAPPED);
+    const AxisPlace place = quick_place<own_rules>(grid.axes[Axis], point.at[Axis], fits_corners);
     offset += place.low;
     shares[Axis] = place.share;
     steps[Axis] = place.step;

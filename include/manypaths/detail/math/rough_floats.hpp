@@ -7,14 +7,14 @@
 #ifdef __CUDACC__
 namespace mp::detail {
 
-// Of a normal number, within 2^-22 or two places, whichever is more.
+// log2(x) for a normal x, within 2^-22 or 2 ulp, whichever is more.
 MP_DEVICE float quick_log2(float x) {
   float logarithm = 0;
   asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(logarithm) : "f"(x));
   return logarithm;
 }
 
-// Within two places, unless it underflows.
+// 2^x within 2 ulp, unless it underflows.
 MP_DEVICE float quick_exp2(float x) {
   float power = 0;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));

@@ -61,7 +61,7 @@ MP_BANK_POLYNOMIAL(short_exp, 1, 0.5, 0.1250000158, 0x1.55555p-6)
 // log(1 + r) / r for |r| <= 2^-8, to 1e-16.
 MP_BANK_POLYNOMIAL(short_log, 1, -0.5, 0.333333333319035, -0.25, 0x1.999b3p-3, -0.16666836)
 
-// The square of e^(x / 2), so that only the last product can overflow or underflow.
+// Computes e^x as the square of e^(x / 2), so that only the last product can overflow or underflow.
 MP_FN double tabled_exp(double x) {
 #ifdef __CUDA_ARCH__
   std::uint32_t limit = 0;  // the high word of 1000 with the sign of x, in one instruction

@@ -14,7 +14,7 @@ inline constexpr std::uint64_t adjoint_functions =
 inline constexpr std::uint64_t adjoint_functions = 0;
 #endif
 
-// The MP_CALL_ bits of a model's code. Derivatives need none.
+// Returns the MP_CALL_ bits of the functions that a model's code has. Code on Duals has none.
 template <class Model>
 constexpr std::uint64_t functions_of() {
   using Written = typename WrittenOf<Model>::Type;
@@ -41,7 +41,8 @@ void with_function([[maybe_unused]] std::uint64_t function, [[maybe_unused]] con
   }
 }
 
-// What a call reads beside the path. A CPU copies it, which helps g++ to vectorise.
+// Returns how many numbers of mp_call.given a function reads. A CPU copies them, which helps g++ to
+// vectorise.
 template <class Model, std::uint64_t Function>
 constexpr int given_count() {
   if constexpr (Function == MP_CALL_LOG_LIKELIHOOD) {
@@ -53,7 +54,7 @@ constexpr int given_count() {
   }
 }
 
-// For entry i. A path that has ended by the job's end_step has that status, and any other runs.
+// Calls the function for the job's entry i. `status` is the path's as of the job's end_step.
 template <class Model, std::uint64_t Function>
 MP_FN void call_on_path(const typename Traits<Model>::Constants& constants,
                         const typename Traits<Model>::Place& place, const mp_job& job,

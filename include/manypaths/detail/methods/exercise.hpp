@@ -9,7 +9,7 @@ namespace mp::detail {
 template <int Index>
 std::integral_constant<int, Index> index_of(EventName<Index> name);
 
-// -1 if the model has no event named `exercise`.
+// The number of the model's event named `exercise`, or -1 if it has none.
 template <class Model>
 inline constexpr int exercise_event = -1;
 template <class Model>
@@ -27,7 +27,7 @@ struct Exercised : Model {
     using MpScalar = ScalarFor<Real>;
     typename Model::State own;
     Real paid;
-    Real paid_at;  // 0 until then
+    Real paid_at;  // the time of that payment; 0 until there is one
 
     static constexpr bool mp_has_long_list = HasLongList<decltype(own)>;
     MP_FN void mp_visit_lists(const auto& visit) const { visit_lists(own, visit); }
@@ -59,7 +59,7 @@ struct Exercised : Model {
   }
 
   // What exercising pays, and whether one date's rule takes it. The payment is NaN if that cannot
-  // be decided. One of 0 is never taken, and a negative one is taken where waiting is worse.
+  // be decided. A payment of 0 is never taken, and a negative one is taken where waiting is worse.
   struct Decision {
     Real payment;
     bool is_taken;

@@ -31,7 +31,7 @@ class LoneStepper {
     return {settings_, job_.tables, {path, steps, segment_.after(steps), 0, nullptr}};
   }
 
-  // Steps come in order. Gives the path's status.
+  // Takes one step, and returns the path's status. The steps must come in order.
   MP_FN int step(State& state, std::uint64_t path, std::uint32_t step) {
     if (step == segment_.end_step) {
       enter(segment_number_ + 1);
@@ -74,7 +74,7 @@ class LoneStepper {
   std::uint32_t segment_number_ = 0;
 };
 
-// For entry i, which is the path `number` in its first generation.
+// Advances the job's entry i. `number` is its path number in the first generation.
 template <class Model, Generators Served>
 MP_FN void splitting_step(const mp_job& job, const typename Traits<Model>::Settings& settings,
                           const void* row, NormalTables tables, double goal, std::uint64_t number,

@@ -40,7 +40,7 @@ class LoneNoise {
   MP_FN LoneNoise(const mp_job& job, const Philox& philox, NormalTables tables)
       : job_(job), philox_(philox), tables_(tables) {}
 
-  // Steps come in order.
+  // Draws a step's declared noise. A path's steps must come in order.
   MP_FN void draw(std::uint64_t path, std::uint32_t step, double* normals, double* uniforms) {
     if (is_fast() && (!is_seeded_ || path != path_ || step % steps_per_seed == 0)) {
       seed(path, step);
@@ -59,7 +59,7 @@ class LoneNoise {
     }
   }
 
-  // Once for each step, after its draw.
+  // Opens a step's stream of draws on demand. Each step must call it once, after `draw`.
   MP_FN void open(Stream& stream) {
     if (is_fast()) {
       stream.open_fast(fast_demand_.next(), demand_key_);

@@ -61,14 +61,15 @@ struct GridPlace {
   Number share;
 };
 
-// One node stands for a constant, which has no edge. A point may pass an edge by this share of the
-// axis, for rounding.
+// Whether x lies beyond an axis's edge by more than `slack` times its length, which allows for
+// rounding. An axis of one node stands for a constant, and has no edge.
 MP_FN bool is_beyond(double first, double last, double x, double slack) {
   const double margin = slack * (last - first);
   return (first < last) & ((x < first - margin) | (x > last + margin));
 }
 
-// The last node at or below x, but for the axis's last; or else the first.
+// Returns the cell that holds x, by the number of its lower node. A point beyond an edge gets the
+// cell at that edge.
 MP_FN int cell_below(const mp_grid_axis& axis, double x) {
   const int cells = static_cast<int>(axis.count) - 1;
   int low = 0;
@@ -171,7 +172,8 @@ struct GridPoint {
 #define MP_GRID_FN MP_FN
 #endif
 
-// It sets `is_nan_on_node` if a missing value may have spoilt a result that does not need it.
+// Interpolates the grid at a point. It sets `is_nan_on_node` if a missing value may have spoilt a
+// result that does not need it.
 template <std::uint32_t Rules, bool SkipsMissing, class Number, int Axes>
 MP_FN Number blend_at(const mp_grid& grid, const GridPoint<Number, Axes>& point,
                       bool& is_nan_on_node) {
@@ -194,7 +196,8 @@ MP_FN Number blend_at(const mp_grid& grid, const GridPoint<Number, Axes>& point,
   return found;
 }
 
-// A second try, which is kept apart because mix_nodes would slow every look-up by a fifth.
+// Repeats a look-up without the missing values that it does not need. It is kept apart because
+// mix_nodes would slow every look-up by a fifth.
 template <std::uint32_t Rules, class Number, int Axes>
 MP_OUTLINED_FN Number value_on_node(const mp_grid* grid, GridPoint<Number, Axes> point) {
   bool unused = false;
@@ -208,7 +211,7 @@ MP_GRID_FN Number grid_value(const mp_grid& grid, GridPoint<Number, Axes> point)
   return is_nan_on_node ? value_on_node<Rules>(&grid, point) : found;
 }
 
-// For a curve or surface that came as a grid because of its size.
+// Reads a curve or surface that came as a grid because of its size.
 template <int Axes, class Number>
 MP_OUTLINED_FN Number large_table_value(const mp_grid* grid, Number x, Number y) {
   GridPoint<Number, Axes> point{{x}};

@@ -69,7 +69,7 @@ class TableIndex {
     next_offset<double>();
   }
 
-  // As mp_table_index.build.
+  // Follows the contract of mp_table_index.build.
   std::uint64_t write(double* index, std::uint64_t* searched) const {
     if (index != nullptr) {
       std::memcpy(index, bytes_.data(), bytes_.size());
@@ -95,7 +95,8 @@ class TableIndex {
     return static_cast<int>(offset);
   }
 
-  // False if a cell of doubles is so narrow or so wide that its inverse does not serve.
+  // Adds an axis's cells. Returns false if a cell of doubles is so narrow or so wide that its
+  // inverse cannot replace a division.
   bool add_cells(const std::vector<Scalar>& nodes, AxisLayout<Scalar>& axis) {
     using Cell = IndexedCell<Scalar>;
     axis.cells = next_offset<Cell>();
@@ -111,8 +112,8 @@ class TableIndex {
     return is_moderate;
   }
 
-  // As in interpolation.hpp, the last cells reach into the finite numbers that follow them. False
-  // if the table is too large to be held again.
+  // Adds the GPU's copy of the values. As in interpolation.hpp, the last cells reach into the
+  // finite numbers that follow them. Returns false if the table is too large to copy.
   bool add_segments(std::span<const double> tables, bool is_surface, TableLayout<Scalar>& layout) {
     const int rows = is_surface ? layout.axes[0].count : 1;
     const int columns = layout.axes[is_surface ? 1 : 0].count;
@@ -136,8 +137,8 @@ class TableIndex {
     return true;
   }
 
-  // The shares are those of `bracket`, except that one of 1 becomes 0 of the next cell. False if
-  // the steps are too many.
+  // Adds each step's place on the time axis. The shares are those of `bracket`, except that a share
+  // of 1 becomes 0 in the next cell. Returns false if there are too many steps.
   bool add_time_places(std::span<const double> tables, const TableLayout<Scalar>& plain,
                        TableShape shape, const mp_job& job, TableLayout<Scalar>& layout) {
     if (shape.time_axis < 0 || job.last_step > max_items) {
@@ -181,7 +182,8 @@ class TableIndex {
     [[nodiscard]] int key(Scalar x) const { return bucket_key(x - origin) >> key_shift; }
   };
 
-  // The widest buckets from this origin that part the nodes. Their count is 0 if none do.
+  // Returns the widest buckets from this origin that separate the nodes. Their count is 0 if none
+  // do.
   static Buckets fit_buckets(const std::vector<Scalar>& nodes, Scalar origin) {
     Buckets buckets{origin, 30, 0};
     for (std::size_t i = 1; i < nodes.size(); ++i) {
@@ -196,8 +198,8 @@ class TableIndex {
     return buckets;
   }
 
-  // Tries origins from far to near, and keeps the one that needs the fewest buckets. False if even
-  // that needs too many.
+  // Tries origins from far to near, and keeps the one that needs the fewest buckets. Returns false
+  // if even that needs too many.
   bool add_guide(const std::vector<Scalar>& nodes, AxisLayout<Scalar>& axis) {
     const int too_many = 65536 + 4 * axis.count;
     Buckets best{0, 0, too_many};

@@ -14,7 +14,7 @@ struct Table {
   const mp_grid* grid = nullptr;  // if the layout says that it is one
 };
 
-// x within the axis, and its first node for a NaN. The selects are of plain numbers, which g++ can
+// Clamps x to the axis. A NaN gives the first node. The selects are of plain numbers, which g++ can
 // vectorise.
 template <class Scalar>
 MP_FN Scalar held_inside(const AxisLayout<Scalar>& axis, Scalar x) {
@@ -29,7 +29,7 @@ MP_FN Scalar held_inside(const AxisLayout<Scalar>& axis, Scalar x) {
 template <class Scalar>
 struct Ranked {
   Rank<Scalar> rank;
-  Rank<Scalar> near;  // which node
+  Rank<Scalar> near;  // the number of that node
   Scalar near_node;
 };
 
@@ -78,7 +78,7 @@ MP_FN Bracket<Scalar> bracket(const Scalar* numbers, const AxisLayout<Scalar>& a
   }
 }
 
-// In doubles it is exact at both ends.
+// Interpolates from a to b. In doubles it is exact at both ends.
 template <class Scalar>
 MP_FN Scalar blend(Scalar a, Scalar b, Scalar share) {
   if constexpr (is_single<Scalar>) {

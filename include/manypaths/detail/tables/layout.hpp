@@ -46,10 +46,10 @@ struct alignas(16) Segment {
 template <class Scalar>
 struct alignas(2 * sizeof(Scalar)) TimePlace {
   Scalar share;
-  int offset;  // its part in that of a segment
+  int offset;  // this axis's part of a Segment's offset
 };
 
-// It ends where the next one starts.
+// A cell of an axis, which ends where the next one starts.
 template <class Scalar>
 struct alignas(2 * sizeof(Scalar)) IndexedCell {
   Scalar start;
@@ -78,9 +78,10 @@ struct TableLayout {
   int segments;
   int pitch;  // between rows of segments
   int time_places;
-  bool is_grid;    // so that all of the above describes only a placeholder
-  bool is_guided;  // on both axes
-  // It has the parts that cuda/lookup.cuh reads, and no number that this would round otherwise.
+  bool is_grid;    // if so, all of the above describes only a placeholder
+  bool is_guided;  // whether both axes have a guide
+  // Whether the index has the parts that cuda/lookup.cuh reads, and that code gives the CPU's bits
+  // for this table.
   bool has_gpu_index;
 
   // A rank's part in the offset of a segment.
