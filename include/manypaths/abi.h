@@ -169,8 +169,8 @@ typedef struct mp_mesh_axis {
 /* A tally's sums are one for each cell, row by row, and then these. */
 #define MP_SUM_OUTSIDE 0 /* the weight that fell outside the mesh */
 #define MP_SUM_ROUNDED 1 /* how many weights were below 512 units, but not 0 */
-/* How many scores were left out for a NaN or an infinity. detail/model/tally.hpp keeps the negative
- * weight outside the mesh in this sum's higher bits. */
+/* How many scores were left out for a NaN or an infinity. The higher bits hold another sum; see
+ * detail/model/score_groups.hpp. */
 #define MP_SUM_NOT_FINITE 2
 #define MP_SUM_TOO_LARGE 3 /* how many were of 2^96 units or more, or took a sum past 2^115 */
 #define MP_EXTRA_SUMS 4
