@@ -91,7 +91,6 @@ struct Cva {
             c.payment[month] * mp::exp(log_price(end) - w.log_discount + v(end - now) / 2);
       }
     }
-    w.bonds = (w.bonds + 7) / 8 * 8;  // whole vectors, filled with zeros
     w.decay = mp::exp(-c.a * dt);
     w.carry = b(c.a, dt);
     w.x_noise = c.sigma * mp::sqrt(b(2 * c.a, dt));

@@ -69,7 +69,7 @@ string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${digits}")
 # The program adds the SDK's own macros itself, whenever it compiles the model again.
 list(APPEND definitions ${flags})
 list(FILTER definitions INCLUDE REGEX "^-D.")
-list(FILTER definitions EXCLUDE REGEX "^-D(MP_(DERIVATIVES|SINGLE|FUSED|CPU_ONLY)(=|$)|.*_EXPORTS$)")
+list(FILTER definitions EXCLUDE REGEX "^-D(MP_(DERIVATIVES|SINGLE|FUSED|CPU_ONLY|TRY_LOCKSTEP)(=|$)|.*_EXPORTS$)")
 list(TRANSFORM definitions APPEND =1 REGEX "^[^=]*$")
 list(TRANSFORM definitions REPLACE "^-D([^=]*)=(.*)" "#define \\1 \\2\n")
 string(JOIN "" lines ${definitions})

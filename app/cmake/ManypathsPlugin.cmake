@@ -175,11 +175,11 @@ function(manypaths_link_as_plugin target)
   set_property(TARGET ${target} PROPERTY CXX_STANDARD)
 endfunction()
 
-# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [NO_KERNELS] [FUSED] [DERIVATIVES] [SINGLE]) builds the model in
-# SOURCE as TARGET.so. It carries the kernels of its plain runs if the calling project has the CUDA language
+# manypaths_add_plugin(TARGET SOURCE [CPU_ONLY] [NO_KERNELS] [FUSED] [DERIVATIVES] [SINGLE] [LOCKSTEP]) builds the
+# model in SOURCE as TARGET.so. It carries the kernels of its plain runs if the calling project has the CUDA language
 # enabled. With NO_KERNELS, they are left to its first run on a GPU.
 function(manypaths_add_plugin target source)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;NO_KERNELS;FUSED;DERIVATIVES;SINGLE" "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "CPU_ONLY;NO_KERNELS;FUSED;DERIVATIVES;SINGLE;LOCKSTEP" "" "")
   get_filename_component(source "${source}" ABSOLUTE)
   add_library(${target} MODULE "${source}")
   set(fused_header "")
@@ -198,6 +198,9 @@ function(manypaths_add_plugin target source)
   endif()
   if(arg_SINGLE)
     target_compile_definitions(${target} PRIVATE MP_SINGLE=1)
+  endif()
+  if(arg_LOCKSTEP)
+    target_compile_definitions(${target} PRIVATE MP_TRY_LOCKSTEP)
   endif()
   set(optimise ${MANYPATHS_CXX_OPTIMISE_FLAGS} "$<$<CXX_COMPILER_ID:GNU>:${MANYPATHS_GNU_VECTOR_FLAGS}>")
   set(cxx ${MANYPATHS_CXX_FLAGS} ${MANYPATHS_CXX_EXACT_FLAGS} ${level} "$<$<NOT:$<CONFIG:Debug>>:${optimise}>")

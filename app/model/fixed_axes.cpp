@@ -194,8 +194,7 @@ class AxisProof {
 
 // Whether code can see how the fields are laid out, or a macro can hide what code does.
 bool hides_uses(const Header& file, Tokens tokens) {
-  static const Names words{"sizeof", "reinterpret_cast", "bit_cast", "memcpy", "memset", "union",
-                           "goto",   "addressof"};
+  static const Names words{"sizeof", "memset", "goto", "addressof"};
   // A macro may only stand for a number.
   const auto is_plain = [](std::string_view directive) {
     const std::vector<Token> parts = read_tokens(directive);
@@ -204,13 +203,11 @@ bool hides_uses(const Header& file, Tokens tokens) {
             !any_token(Tokens(parts).subspan(std::min<std::size_t>(2, parts.size())),
                        [](Tokens list, std::size_t i) { return list[i].is_name(); }));
   };
-  return !std::ranges::all_of(directives_of(file.text), is_plain) ||
+  return !std::ranges::all_of(directives_of(file.text), is_plain) || reinterprets_memory(tokens) ||
          any_token(tokens, [](Tokens list, std::size_t i) {
            const bool binds =
                list[i].text == "[" && (before(list, i) == "auto" || before(list, i, 2) == "auto");
-           const bool casts_pointer =
-               list[i].text == "(" && !list[i].inside.empty() && list[i].inside.back().text == "*";
-           return words.contains(list[i].text) || binds || casts_pointer;
+           return words.contains(list[i].text) || binds;
          });
 }
 

@@ -9,6 +9,7 @@
 #include "model/compiler.hpp"
 #include "model/compiler_reports.hpp"
 #include "model/elf_check.hpp"
+#include "model/lockstep.hpp"
 #include "model/own_headers.hpp"
 #include "model/toolchain.hpp"
 
@@ -136,15 +137,25 @@ Built PluginCompiler::build(const std::filesystem::path& folder) const {
   }
   add(command, "-MD;-MF;host.d;-o;host.o;-c;-x;c++");
   command.push_back(source_.file);
-  Process host(command, folder);
+  const bool tries_lockstep = suits_lockstep(read_quoted_includes(source_.file));
+  Words first_try = command;
+  if (tries_lockstep) {
+    first_try.emplace_back("-DMP_TRY_LOCKSTEP");
+  }
+  Process host(first_try, folder);
   std::future<Built> kernels;
   if (kernels_) {
     std::filesystem::create_directory(folder / "gpu");
     kernels = std::async(std::launch::async, [&] { return kernels_->build(folder / "gpu"); });
   }
   const Finished attached = compile_attachments(folder);
+  Finished compiled = host.wait();
+  // A model is free to use its Real as a double, which it cannot be in lockstep.
+  if (compiled.status != 0 && tries_lockstep) {
+    compiled = execute(command, folder);
+  }
   // g++ checks the model's form, so its errors come first.
-  accept(host.wait(), built, source_.file);
+  accept(compiled, built, source_.file);
   accept({attached.status, "", attached.status == 0 ? "" : attached.err}, built, source_.file);
   Words link{cxx_};
   add(link, "-shared;-o;plugin.so;host.o;attachments.o;-Xlinker;--version-script=plugin.map");

@@ -100,4 +100,14 @@ std::vector<Token> read_tokens(std::string_view source) {
   return std::move(open[0].inside);
 }
 
+bool reinterprets_memory(Tokens tokens) {
+  return any_token(tokens, [](Tokens list, std::size_t i) {
+    const Token& token = list[i];
+    const bool casts_pointer =
+        token.text == "(" && !token.inside.empty() && token.inside.back().text == "*";
+    return casts_pointer || token.text == "reinterpret_cast" || token.text == "union" ||
+           token.text.ends_with("bit_cast") || token.text.ends_with("memcpy");
+  });
+}
+
 }  // namespace manypaths

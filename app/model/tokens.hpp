@@ -31,6 +31,9 @@ bool has(Tokens tokens, std::string_view text);
 // What a function's body follows: all since the last statement or body.
 Tokens head_of(Tokens tokens, std::size_t body);
 
+// Whether the code may read an object as one of another type.
+bool reinterprets_memory(Tokens tokens);
+
 // Whether test(list, i) holds for any token, at any depth.
 bool any_token(Tokens tokens, const auto& test) {
   for (std::size_t i = 0; i < tokens.size(); ++i) {

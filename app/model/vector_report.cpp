@@ -83,6 +83,12 @@ std::string explain(std::string_view reason, const LoopListing& listing,
 // g++ gives its reasons for each vector width, and then its verdict on the loop. It may have made
 // several copies of the loop, one for each outcome of a condition that all lanes share.
 std::string why_step_loop_is_scalar(const Built& built, bool is_single, bool is_fused) {
+  // The loops of this file are compiled only for a step that can go in lockstep.
+  if (std::ranges::any_of(split(built.messages, '\n'), [](std::string_view line) {
+        return has(line, "cpu/lane_real.hpp") && has(line, "loop vectorized");
+      })) {
+    return "";
+  }
   constexpr std::string_view marker = "not vectorized: ";
   std::string_view reason;
   bool is_vectorised = false;

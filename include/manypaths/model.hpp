@@ -12,6 +12,10 @@
 #include <manypaths/detail/autodiff/jet_functions.hpp>
 #endif
 #include <manypaths/detail/autodiff/dual_functions.hpp>
+#include <manypaths/detail/cpu/targets.hpp>
+#ifdef MP_LOCKSTEP
+#include <manypaths/detail/cpu/lane_functions.hpp>
+#endif
 #if defined(MP_FUSED) && MP_FUSED < 4
 #include <manypaths/math/fused_functions.hpp>
 #endif

@@ -19,6 +19,11 @@ struct Product;
 
 namespace detail {
 
+namespace lockstep {
+class LaneReal;  // see detail/cpu/lane_real.hpp
+}
+using lockstep::LaneReal;
+
 template <class Number>
 concept BuiltIn = std::is_arithmetic_v<Number> || std::is_enum_v<Number>;
 
@@ -68,14 +73,18 @@ inline constexpr bool is_single = std::is_same_v<Scalar, Single>;
 template <class Real, class... Arguments>
 inline constexpr bool is_among = (std::is_same_v<Unfused<Arguments>, Real> || ...);
 
+template <class Real, class Otherwise, class... Arguments>
+using IfAmong = std::conditional_t<is_among<Real, Arguments...>, Real, Otherwise>;
+
 // The Real in which a function works on arguments of these types.
-template <class... Arguments>
-using CommonReal = std::conditional_t<
-    is_among<Jet, Arguments...>, Jet,
-    std::conditional_t<
-        is_among<Dual, Arguments...>, Dual,
-        std::conditional_t<is_among<Watched, Arguments...>, Watched,
-                           std::conditional_t<is_among<Single, Arguments...>, Single, double>>>>;
+template <class... Types>
+using CommonReal =
+    IfAmong<Jet,
+            IfAmong<Dual,
+                    IfAmong<Watched, IfAmong<LaneReal, IfAmong<Single, double, Types...>, Types...>,
+                            Types...>,
+                    Types...>,
+            Types...>;
 
 // What such a function gives: a Fused, if it was given one.
 template <class... Arguments>
@@ -109,3 +118,5 @@ template <>
 struct std::numeric_limits<mp::Jet> : std::numeric_limits<double> {};
 template <>
 struct std::numeric_limits<mp::Watched> : std::numeric_limits<double> {};
+template <>
+struct std::numeric_limits<mp::detail::LaneReal> : std::numeric_limits<double> {};

@@ -50,17 +50,28 @@ MP_FN double scaled_exp(double x, double low, double factor) {
                             mp::fma(bounded, banked_log2_e(), integer_shift));
 }
 
+// Below this size of x, the scale 2^k is a normal number.
+inline constexpr double moderate_exp_limit = 704;
+
+// The bits of scaled_exp(x, 0, 1) for such an x, with fewer operations.
+MP_FN double moderate_exp(double x) {
+  const Wide excess = reduce_exp(x, 0).excess;
+  const double shifted = mp::fma(x, banked_log2_e(), integer_shift);
+#ifdef __CUDA_ARCH__
+  const double scale = from_words((low_word(shifted) + 1023) << 20, 0);
+#else
+  const double scale = from_bits((to_bits(shifted) + 1023) << 52);
+#endif
+  return mp::fma(excess.high + excess.low, scale, scale);
+}
+
 #ifdef __CUDACC__
 __device__ __noinline__ inline double outlined_exp(double x) { return scaled_exp(x, 0, 1); }
 
-// Gives the bits of scaled_exp(x, 0, 1) on a GPU, where a branch is cheap. Below 704 the scale 2^k
-// is a normal number.
+// For a GPU, to which a branch is cheap.
 MP_DEVICE double quick_exp(double x) {
-  const Wide excess = reduce_exp(x, 0).excess;
-  const double shifted = mp::fma(x, banked_log2_e(), integer_shift);
-  const double scale = from_words((low_word(shifted) + 1023) << 20, 0);
-  const double power = mp::fma(excess.high + excess.low, scale, scale);
-  return MP_USUAL(is_smaller(x, 704)) ? power : outlined_exp(x);
+  const double power = moderate_exp(x);
+  return MP_USUAL(is_smaller(x, moderate_exp_limit)) ? power : outlined_exp(x);
 }
 #endif
 

@@ -96,7 +96,7 @@ MP_FN void run_events([[maybe_unused]] auto& s, [[maybe_unused]] const auto& c,
                       [[maybe_unused]] Moment<Real> now, [[maybe_unused]] auto& in) {
   if constexpr (Events::count > 0) {
     bool is_due[Events::count]{};
-    Real values[Events::value_count]{};
+    Real values[Events::value_count > 0 ? Events::value_count : 1]{};
     MP_KEEP_LOOP
     for (int done = 0; done < max_events_at_once; ++done) {
       Trigger triggers[Events::count];

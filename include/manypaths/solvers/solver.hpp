@@ -87,7 +87,9 @@ class Solver {
     const double end = in_double(in.end_time());
     const double elapsed = in_double(elapsed_);
     const double now = pick(elapsed == 0, start, in_double(time_));
-    const double earlier = pick(until < end, until, end);  // first, so that no stop costs nothing
+    // The stop is rounded as time_ is, or a path in float32 might never reach it.
+    const double wanted = in_double(detail::ScalarFor<Real>(until));
+    const double earlier = pick(wanted < end, wanted, end);  // folds to `end` if there is no stop
     const double stop = pick(earlier > now, earlier, end);
     const double length = pick(stop < end, stop - start, in_double(in.dt())) - elapsed;
     return {now, pick(length > 0, length, 0.0), pick(stop < end, stop, end),

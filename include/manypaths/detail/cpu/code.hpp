@@ -6,6 +6,7 @@
 #include <manypaths/detail/cpu/fused_pairs.hpp>
 #include <manypaths/detail/cpu/output_blocks.hpp>
 #include <manypaths/detail/cpu/path_loop.hpp>
+#include <manypaths/detail/cpu/targets.hpp>
 #include <manypaths/detail/cpu/vector_tile.hpp>
 #include <vector>
 
@@ -170,15 +171,7 @@ struct CpuEntries {
     CpuLoops<Model>::finish(job);                                                \
   }
 
-// The vector widths to compile, as bits numbered by MP_SIMD_ level. A build for one run names one.
-#if !defined(__x86_64__) || defined(__clang__)
-#undef MP_VECTOR_LEVELS
-#define MP_VECTOR_LEVELS 0
-#elif !defined(MP_VECTOR_LEVELS)
-#define MP_VECTOR_LEVELS (1 << MP_SIMD_AVX2 | 1 << MP_SIMD_AVX512)
-#endif
-
-// Such a build stays on the machine that made it.
+// A build for one run stays on the machine that made it.
 #ifdef MP_ONE_RUN
 inline constexpr bool is_for_one_run = true;
 #else
@@ -201,18 +194,13 @@ struct ScalarCode : CpuLoops<Model> {
 };
 
 #if MP_VECTOR_LEVELS != 0
-// Jump threading turns a model's && and || into plain branches before it is inlined here, which
-// g++ 12 needs to vectorise them. After that it would leave branches that cannot become selects.
-#define MP_AVX2 flatten, optimize("no-thread-jumps"), target("avx2,fma,bmi2")
-#define MP_AVX512                       \
-  flatten, optimize("no-thread-jumps"), \
-      target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512")
-
 struct Avx2Servers {
+  static constexpr int level = MP_SIMD_AVX2;
   MP_SERVER_CODE(MP_AVX2)
 };
 
 struct Avx512Servers {
+  static constexpr int level = MP_SIMD_AVX512;
   MP_SERVER_CODE(MP_AVX512)
 };
 

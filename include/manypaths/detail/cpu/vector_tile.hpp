@@ -3,6 +3,10 @@
 
 #include <manypaths/detail/cpu/step_loop.hpp>
 #include <manypaths/detail/cpu/step_passes.hpp>
+#include <manypaths/detail/cpu/targets.hpp>
+#ifdef MP_LOCKSTEP
+#include <manypaths/detail/cpu/lockstep.hpp>
+#endif
 
 namespace mp::detail {
 
@@ -48,7 +52,7 @@ class VectorTile {
         score(inputs, running_ & ~alone);
         step_alone(alone, i);
         now_ = 1 - now_;
-      } else {
+      } else if (!step_in_lockstep(inputs, i, pass)) {
         pass(false);
       }
       if (can_stop<Model> && tile_.positions != nullptr) {
@@ -88,6 +92,28 @@ class VectorTile {
   // A step that may be taken again leaves its first state as it is.
   [[nodiscard]] Number* before() { return states_[has_passes ? now_ : 0]; }
   [[nodiscard]] Number* after() { return states_[has_passes ? 1 - now_ : 0]; }
+
+  // False, with nothing done, if the loop over lanes has vectors or the model cannot go in
+  // lockstep.
+  bool step_in_lockstep([[maybe_unused]] const JobInputs<Model, true>& inputs,
+                        [[maybe_unused]] std::uint64_t i, [[maybe_unused]] const auto& pass) {
+#ifdef MP_LOCKSTEP
+    if constexpr (HasPrepareStep<Model> && !HasBasis<Model> &&
+                  std::is_same_v<typename State::MpReal, double>) {
+      static const bool has_vectors = pass(true);
+      if (!has_vectors && tile_.positions == nullptr) {
+        step_alone(Lockstep<Model>::take_step(inputs, tile_, i, running_, before(), loop_.outcomes,
+                                              Target::level),
+                   i);
+        if (tile_.is_vectorised != nullptr) {
+          *tile_.is_vectorised = 1;
+        }
+        return true;
+      }
+    }
+#endif
+    return false;
+  }
 
   void score([[maybe_unused]] const JobInputs<Model, true>& inputs,
              [[maybe_unused]] LaneSet set) const {
