@@ -224,6 +224,12 @@ def test_the_labels_reach_every_report():
         assert means.sel(output_label="=A1")[1] == outputs["payoff[1]"]["mean"]
 
 
+def test_a_result_with_labels_is_drawn():
+    run_calls(written(CALLS), output="book.h5", sweep={"strike[0]": [80, 90]})
+    command("plot", "book.h5", "--kind", "sweep,histogram")
+    assert Path("book.png").exists()
+
+
 def test_the_labels_outlast_their_file():
     run_command("--paths", 4096, "-o", "whole.h5")
     whole = manypaths.open("whole.h5", quiet=True)

@@ -518,8 +518,8 @@ def draw(
 
 
 def source_of(file: Any) -> Source:
-    names = file.attrs.get("coordinates", "").split()
-    swept = {file[n].attrs["parameter"]: file[n][:] for n in names if n != "scenario_label"}
+    coordinates = [file[name] for name in file.attrs.get("coordinates", "").split()]
+    swept = {own.attrs["parameter"]: own[:] for own in coordinates if "parameter" in own.attrs}
     labels = list(file["scenario_label"].asstr()) if "scenario_label" in file else []
     tables = file.attrs.get("table_sensitivities", "").splitlines()
     axes = {name: file[f"tables/{name}"].attrs["axis_names"].splitlines() for name in tables}
