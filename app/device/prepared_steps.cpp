@@ -86,11 +86,11 @@ class PreparingWorker : public Worker {
 
   Backend& backend_;
   const PathProgram& program_;
+  Memory placed_;  // it outlasts the worker, whose destructor waits for any queued kernel
+  std::size_t room_ = 0;
   std::unique_ptr<Worker> worker_;
   PreparedSteps steps_;
   Constants fetched_;
-  Memory placed_;
-  std::size_t room_ = 0;
 };
 
 }  // namespace
