@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "core/numbers.hpp"
 #include "device/jobs.hpp"
+#include "run/job_end.hpp"
 #include "run/path_outcomes.hpp"
 
 namespace manypaths {
@@ -65,37 +66,6 @@ BatchRunner::BatchRunner(const RunContext& context) : context_(context), plan_(c
 
 std::uint64_t BatchRunner::running() const {
   return std::ranges::max_element(programs_, {}, &CoupledPaths::running)->running();
-}
-
-// If the start is observed, the first job takes no steps and only looks. Kernels observe at even
-// intervals by themselves, and any other observation ends a job.
-std::uint64_t BatchRunner::next_end() const {
-  const std::uint64_t every = plan_.grid.observe_every;
-  const std::uint64_t step = batch_.step;
-  if (!has_begun_ && plan_.grid.times() > 0 && plan_.grid.step_at(0) == step) {
-    return step;
-  }
-  std::uint64_t last = plan_.grid.last_step();
-  if (every != 0) {
-    last = std::min(last, (step / every + context_.observations_per_job) * every);
-  } else if (const std::size_t next = plan_.grid.time_index(step + 1); next < plan_.grid.times()) {
-    last = plan_.grid.step_at(next);
-  }
-  if (pass_) {
-    last = std::min(last, pass_->next_stop(step));
-  }
-  if (recorder_ && running() > 0) {
-    last = std::min(last, step + recorder_->max_steps());
-  }
-  for (const CoupledPaths& program : programs_) {
-    last = program.running() > 0 ? std::min(last, step + program.max_steps()) : last;
-  }
-  if (step < furthest_loaded_step_) {
-    last = std::min(last, furthest_loaded_step_);
-  }
-  return running() == 0 || programs_[0].is_stateless()
-             ? last
-             : context_.sizer.end_of_job(step, last, job_steps_);
 }
 
 std::vector<BatchRunner::Snapshot> BatchRunner::snapshots() const {
@@ -166,7 +136,8 @@ void BatchRunner::make_rows(const Control& control) {
   }
 }
 
-// False if it was paused or cancelled.
+// Takes each program that has not yet done so to the job's end. Returns false if the job was paused
+// or cancelled.
 bool BatchRunner::step_programs(Job& job, Control& control) {
   const Stopwatch watch;
   for (; job.programs_done < programs_.size() && !control.cancelled; ++job.programs_done) {
@@ -199,7 +170,10 @@ void BatchRunner::advance(Control& control) {
     }
   }
   if (!under_way_) {
-    under_way_ = Job{.end = next_end(), .running_before = running()};
+    const BatchPosition position{batch_.step, has_begun_, furthest_loaded_step_, job_steps_};
+    under_way_ =
+        Job{.end = next_job_end(context_, position, programs_, pass_.get(), recorder_.get()),
+            .running_before = running()};
   }
   if (!step_programs(*under_way_, control)) {
     return;
@@ -244,11 +218,16 @@ void BatchRunner::advance(Control& control) {
   batch_.so_far.path_counts = std::move(job.path_counts);
 }
 
-// A paused job's observations on the way have no place in a checkpoint. And of coupled programs,
-// one that has yet to start has no states.
+// A checkpoint has no place for the observations that a paused job has made on its way. It also
+// needs the states of every program, and a program has none before its first job.
+bool BatchRunner::can_save_paused_job() const {
+  const bool has_inner_observations = inner_times(programs_[0].job()) > 0;
+  const bool all_have_states = has_begun_ || under_way_->programs_done + 1 >= programs_.size();
+  return !has_inner_observations && all_have_states;
+}
+
 BatchState BatchRunner::copy_out() {
-  if (under_way_ && (inner_times(programs_[0].job()) > 0 ||
-                     (!has_begun_ && under_way_->programs_done + 1 < programs_.size()))) {
+  if (under_way_ && !can_save_paused_job()) {
     return {batch_.paths};
   }
   BatchState batch = batch_;

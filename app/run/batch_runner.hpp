@@ -55,7 +55,7 @@ class BatchRunner : public Runner {
   bool step_programs(Job& job, Control& control);
 
   [[nodiscard]] std::uint64_t running() const;
-  [[nodiscard]] std::uint64_t next_end() const;
+  [[nodiscard]] bool can_save_paused_job() const;
   [[nodiscard]] std::vector<Snapshot> snapshots() const;
   [[nodiscard]] const double* locate(const Snapshot& snapshot, std::size_t scenario,
                                      std::size_t column) const;
@@ -85,10 +85,8 @@ class BatchRunner : public Runner {
   BatchState batch_;  // without its states, which are in the programs' paths
   bool has_begun_ = false;
   std::optional<Job> under_way_;
-  // The paths of a paused job are loaded at different steps. No job may end beyond this one before
-  // all have got there, or it would miss their observations.
-  std::uint64_t furthest_loaded_step_ = 0;
-  double seconds_ = 0;  // of the batch's jobs so far
+  std::uint64_t furthest_loaded_step_ = 0;  // see BatchPosition
+  double seconds_ = 0;                      // of the batch's jobs so far
   double job_steps_ = 0;
 };
 
