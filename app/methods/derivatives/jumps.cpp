@@ -2,58 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <list>
 #include <mutex>
 
 #include "core/errors.hpp"
-#include "device/preparer.hpp"
+#include "methods/derivatives/nudges.hpp"
 #include "methods/derivatives/steered_path.hpp"
-#include "methods/derivatives/targets.hpp"
-#include "methods/derivatives/trial_sets.hpp"
 #include "run/trial.hpp"
 
 namespace manypaths {
 namespace {
 
-// A parameter or table moves by this share, to see whether a jump moves with it. That shifts the
-// jump far beyond a bracket of `narrowest` width, and changes a continuous output by next to
-// nothing.
-constexpr double nudge = 1e-6;
+// The search bisects a line until its bracket is this narrow.
 constexpr double narrowest = 0x1p-42;
 
-// The plan's tables and calendar, as they are and with each wanted table nudged either way.
-class TableVersions {
- public:
-  explicit TableVersions(const Trial& trial) {
-    const PathProgram program = trial.from_init(1, 1, trial.plan().grid.steps).program();
-    add(program, "", 0);
-    for (const std::string& name : derivatives_of(trial.plan()).table_sensitivities) {
-      add(program, name, nudge);
-      add(program, name, -nudge);
-    }
-  }
-
-  [[nodiscard]] const PlacedInputs& unmoved() const { return placed_[0]; }
-  [[nodiscard]] const PlacedInputs& moved(std::size_t table, std::size_t side) const {
-    return placed_[1 + 2 * table + side];
-  }
-
- private:
-  void add(const PathProgram& program, const std::string& name, double share) {
-    PathProgram& version = versions_.emplace_back(program);
-    for (NamedTable& named : version.tables) {
-      if (named.name == name) {
-        named.table = named.table.moved(share);
-      }
-    }
-    placed_.emplace_back(version, nullptr);
-  }
-
-  std::list<PathProgram> versions_;
-  std::vector<PlacedInputs> placed_;
-};
-
-// Infinite if only one of the two is a number.
+// Returns the distance between two values, which is infinite if only one of them is finite.
 double gap(double a, double b) {
   return std::isfinite(a) != std::isfinite(b) ? mp::infinity
          : std::isfinite(a)                   ? std::abs(a - b)
@@ -98,15 +60,11 @@ bool has_branches(const Outcome& outcome) {
 
 class ScenarioSearch {
  public:
-  ScenarioSearch(const Trial& trial, const TableVersions& tables, const Preparer& prepare,
+  ScenarioSearch(const Trial& trial, const NudgedTables& tables, const Preparer& prepare,
                  std::size_t scenario)
       : trial_(trial),
         plan_(trial.plan()),
-        tables_(tables),
-        prepare_(prepare),
-        parameters_(plan_.parameters_of(scenario)),
-        constants_(std::span(*plan_.model.constants)
-                       .subspan(scenario * plan_.pieces_per_row(), plan_.pieces_per_row())),
+        inputs_(plan_, tables, prepare, scenario),
         path_(plan_),
         line_(line_of(0)),
         has_unseen_branches_(
@@ -155,13 +113,14 @@ class ScenarioSearch {
   void add_to(Jumps& all) {
     for (auto& [pair, sizes] : sizes_) {
       std::ranges::sort(sizes);
-      double& size = all.sizes[{name_of(pair.first), pair.second}];
+      double& size = all.sizes[{inputs_.name_of(pair.first), pair.second}];
       size = std::max(size, std::isfinite(sizes[sizes.size() / 2]) ? sizes[sizes.size() / 2] : 0);
     }
   }
 
  private:
-  // Some numbers of the final state jump, at a point that these movers shift.
+  // Some numbers of the final state jump, at a point that these inputs shift. Such an input is
+  // called a mover.
   struct StateJump {
     std::vector<std::size_t> numbers;
     std::vector<std::size_t> movers;
@@ -171,19 +130,9 @@ class ScenarioSearch {
   // A model that is too large for the adjoint pass mostly goes through all its constants in a step.
   [[nodiscard]] std::uint64_t step_weight() const {
     const Plugin& plugin = plan_.model.plugin;
-    const bool has_ladder = derivatives_of(plan_).node_way() == NodeWay::forward;
-    return plugin.step_weight() + (has_ladder ? plugin.table().constants_bytes / 64 : 0);
-  }
-
-  // The movers are the run's parameters, and then its tables.
-  [[nodiscard]] std::size_t mover_count() const {
-    return derivatives_of(plan_).sensitivities.size() +
-           derivatives_of(plan_).table_sensitivities.size();
-  }
-  [[nodiscard]] const std::string& name_of(std::size_t mover) const {
-    const std::size_t count = derivatives_of(plan_).sensitivities.size();
-    return mover < count ? derivatives_of(plan_).sensitivities[mover]
-                         : derivatives_of(plan_).table_sensitivities[mover - count];
+    const bool has_forward_differences = derivatives_of(plan_).node_way() == NodeWay::forward;
+    return plugin.step_weight() +
+           (has_forward_differences ? plugin.table().constants_bytes / 64 : 0);
   }
 
   [[nodiscard]] NoiseLine line_of(std::uint64_t number) const {
@@ -192,7 +141,7 @@ class ScenarioSearch {
 
   Outcome at(double position) {
     trial_.throw_if_stopped();
-    return path_.follow(tables_.unmoved(), constants_, line_, position);
+    return path_.follow(inputs_.unmoved_tables(), inputs_.unmoved_constants(), line_, position);
   }
 
   // Evenly spaced points of the line. Three will do for a model without any branch.
@@ -297,14 +246,12 @@ class ScenarioSearch {
                                      std::size_t place) {
     const double size = gap((ends[0].*numbers)[place], (ends[1].*numbers)[place]);
     std::vector<std::size_t> movers;
-    for (std::size_t mover = 0; mover < mover_count(); ++mover) {
+    for (std::size_t mover = 0; mover < inputs_.count(); ++mover) {
       const auto is_shifted = [&](std::size_t side) {
-        const std::size_t count = derivatives_of(plan_).sensitivities.size();
-        const PlacedInputs& inputs =
-            mover < count ? tables_.unmoved() : tables_.moved(mover - count, side);
-        const Constants& constants = nudged_constants(mover, side);
+        const PlacedInputs& tables = inputs_.tables(mover, side);
+        const Constants& constants = inputs_.constants(mover, side);
         const auto value = [&](const Outcome& end) {
-          return (path_.follow(inputs, constants, line_, end.position).*numbers)[place];
+          return (path_.follow(tables, constants, line_, end.position).*numbers)[place];
         };
         return gap(value(ends[0]), value(ends[1])) < 0.5 * size;
       };
@@ -314,23 +261,6 @@ class ScenarioSearch {
       }
     }
     return movers;
-  }
-
-  // They stay as they are where the model refuses the move.
-  const Constants& nudged_constants(std::size_t mover, std::size_t side) {
-    const auto [entry, is_new] =
-        nudged_.try_emplace({mover, side}, constants_.begin(), constants_.end());
-    if (is_new && mover < derivatives_of(plan_).sensitivities.size()) {
-      const Target target = find_target(plan_, name_of(mover));
-      entry->second = try_prepare(prepare_, moved_by_share(parameters_, target, nudge)[side])
-                          .value_or(entry->second);
-    } else if (is_new) {
-      const std::size_t table = mover - derivatives_of(plan_).sensitivities.size();
-      const Preparer prepare(plan_.model.plugin, plan_.grid,
-                             tables_.moved(table, side).program().tables);
-      entry->second = try_prepare(prepare, parameters_).value_or(entry->second);
-    }
-    return entry->second;
   }
 
   // A jump of the state may have left an output alone by chance, as when an option is knocked out
@@ -343,7 +273,8 @@ class ScenarioSearch {
         for (const std::size_t number : jump.numbers) {
           changed[number] = jump.sides[side][number];
         }
-        values[side] = path_.observe(tables_.unmoved(), constants_, changed);
+        values[side] =
+            path_.observe(inputs_.unmoved_tables(), inputs_.unmoved_constants(), changed);
       }
       for (std::size_t column = 0; column < values[0].size(); ++column) {
         const double size = gap(values[0][column], values[1][column]);
@@ -364,15 +295,11 @@ class ScenarioSearch {
 
   Trial trial_;
   const Plan& plan_;
-  const TableVersions& tables_;
-  const Preparer& prepare_;
-  Parameters parameters_;
-  std::span<const ConstantsPiece> constants_;
+  NudgedInputs inputs_;
   SteeredPath path_;
   NoiseLine line_;
   bool has_unseen_branches_;
 
-  std::map<std::pair<std::size_t, std::size_t>, Constants> nudged_;  // by {mover, side}
   std::vector<std::vector<double>> states_;
   std::vector<StateJump> state_jumps_;
   std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> sizes_;  // by {mover, column}
@@ -392,7 +319,7 @@ Jumps find_jumps(const Trial& trial, bool thorough) {
   }
   const bool may_close_in = thorough || (plan.grid.steps <= max_trial_steps &&
                                          plan.grid.steps * plan.scenarios() <= 1 << 18);
-  const TableVersions tables(trial);
+  const NudgedTables tables(trial);
   const Preparer prepare(plan.model.plugin, plan.grid, plan.inputs.tables);
   std::mutex mutex;
   trial.share(plan.scenarios(), [&](std::size_t scenario) {
