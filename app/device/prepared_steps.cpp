@@ -118,9 +118,7 @@ bool PreparedSteps::supply(mp_job& job, Range steps) {
         static_cast<const ConstantsPiece*>(job.constants) + scenario * job.scenario_rows * pieces;
     constants.insert(constants.end(), first, first + rows * pieces);
   }
-  const bool is_new =
-      !steps_.holds(steps) || !std::ranges::equal(constants, constants_, {}, &ConstantsPiece::bytes,
-                                                  &ConstantsPiece::bytes);
+  const bool is_new = !steps_.holds(steps) || constants != constants_;
   if (is_new) {
     const Range whole{program_.grid.first_step, program_.grid.steps};
     constants_ = std::move(constants);

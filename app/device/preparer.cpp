@@ -42,14 +42,8 @@ Constants Preparer::operator()(const Parameters& parameters, Notices* notices) c
 }
 
 void Preparer::write_row(const Parameters& parameters, ConstantsPiece* row) const {
-  const mp_plugin& table = plugin_.table();
   for (const double dt : step_sizes_) {
-    mp_message message;
-    message.text[0] = '\0';
-    plugin_.check(table.prepare(parameters.lengths.data(), parameters.values.data(), dt, &run_, row,
-                                &message),
-                  message);
-    row += divide_up(table.constants_bytes, sizeof(ConstantsPiece));
+    row = write_constants(plugin_, parameters, dt, &run_, row);
   }
 }
 

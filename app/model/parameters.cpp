@@ -316,11 +316,19 @@ std::string describe_rule(const mp_parameter& parameter) {
 Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, double dt,
                             const mp_run* run) {
   Constants constants(divide_up(plugin.table().constants_bytes, sizeof(ConstantsPiece)));
-  mp_message message{};
-  plugin.check(plugin.table().prepare(parameters.lengths.data(), parameters.values.data(), dt, run,
-                                      constants.data(), &message),
-               message);
+  write_constants(plugin, parameters, dt, run, constants.data());
   return constants;
+}
+
+ConstantsPiece* write_constants(const Plugin& plugin, const Parameters& parameters, double dt,
+                                const mp_run* run, ConstantsPiece* constants) {
+  const mp_plugin& table = plugin.table();
+  mp_message message;  // clearing all of it would slow a run that prepares a row for each path
+  message.text[0] = '\0';
+  plugin.check(table.prepare(parameters.lengths.data(), parameters.values.data(), dt, run,
+                             constants, &message),
+               message);
+  return constants + divide_up(table.constants_bytes, sizeof(ConstantsPiece));
 }
 
 }  // namespace manypaths

@@ -52,11 +52,17 @@ std::string describe_rule(const mp_parameter& parameter);
 // What the model's prepare returned, aligned and padded as the ABI asks.
 struct alignas(16) ConstantsPiece {
   std::array<std::byte, 16> bytes;
+
+  bool operator==(const ConstantsPiece&) const = default;
 };
 using Constants = std::vector<ConstantsPiece>;
 
 // `run` may be null unless the model takes it.
 Constants prepare_constants(const Plugin& plugin, const Parameters& parameters, double dt,
                             const mp_run* run = nullptr);
+
+// Writes the same constants to memory that has room for them, and returns their end.
+ConstantsPiece* write_constants(const Plugin& plugin, const Parameters& parameters, double dt,
+                                const mp_run* run, ConstantsPiece* constants);
 
 }  // namespace manypaths

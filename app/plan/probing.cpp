@@ -49,8 +49,7 @@ const Plan* paired_plan(const Plan& plan) {
 
 void warn_of_step_check(const mp_probe_record& record, const Plan& plan, Diagnostics& notes) {
   const bool prepare_ignores_dt =
-      std::ranges::equal(*plan.model.constants, *paired_plan(plan)->coupled.back().constants, {},
-                         &ConstantsPiece::bytes, &ConstantsPiece::bytes);
+      *plan.model.constants == *paired_plan(plan)->coupled.back().constants;
   const char* cause = record.step_number_reads > 0
                           ? "depends on step(), which counts twice as far at half the step"
                       : record.clock_reads == 0 && prepare_ignores_dt ? "does not depend on dt"

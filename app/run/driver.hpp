@@ -17,7 +17,7 @@ struct Callbacks {
   std::function<void()> save{};  // the checkpoint; empty if there is no file
   double checkpoint_seconds = 0;
   Events::Listener alert = Events().alert;
-  ChunkSink record = [](const auto&... /*chunk*/) {};
+  ChunkSink record = drop_chunk;
 };
 
 class Driver {

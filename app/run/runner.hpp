@@ -46,7 +46,7 @@ struct RunContext {
   std::span<const HistogramGrid> grids;
   Memory edges;  // [slot][max_edges]
   TrajectorySink keep;
-  ChunkSink record = [](const auto&... /*chunk*/) {};
+  ChunkSink record = drop_chunk;
 };
 
 class Runner {

@@ -215,7 +215,7 @@ class Verifier {
   // `run` computes these paths, and sends their rows to the sink that it is given.
   void check_records(Range paths, const std::function<void(const ChunkSink&)>& run) {
     if (plan_.outputs.records.empty()) {
-      run([](const auto&... /*chunk*/) {});
+      run(drop_chunk);
       return;
     }
     RecordSpool spool(plan_, open_scratch_file(), "a temporary file for the records");

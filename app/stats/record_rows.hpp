@@ -30,6 +30,8 @@ struct ChunkHeader {
 // Takes chunks, from any thread.
 using ChunkSink = std::function<void(const ChunkHeader&, std::span<const std::uint64_t> rows)>;
 
+inline void drop_chunk(const ChunkHeader& /*header*/, std::span<const std::uint64_t> /*rows*/) {}
+
 // Consecutive rows of one scenario, as the result file holds them.
 struct RowBlock {
   static constexpr std::size_t path = 0;

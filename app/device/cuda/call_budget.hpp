@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "device/cuda/cuda_worker.hpp"
+
 namespace manypaths {
 
 // How often a launch may call a path's step before it pauses that path, if steps repeat. The budget
@@ -10,9 +12,8 @@ namespace manypaths {
 class CallBudget {
  public:
   [[nodiscard]] std::uint32_t for_each_of(std::uint64_t paths) const {
-    constexpr double full_card_paths = 1 << 17;  // fewer take as long
-    return static_cast<std::uint32_t>(
-        std::clamp(calls_ / std::max(static_cast<double>(paths), full_card_paths), 16.0, 0x1p22));
+    const auto load = static_cast<double>(std::max(paths, full_card_paths));
+    return static_cast<std::uint32_t>(std::clamp(calls_ / load, 16.0, 0x1p22));
   }
 
   // After a launch that paused some paths.

@@ -17,8 +17,6 @@ namespace {
 
 constexpr unsigned batches_at_once = 2;
 
-constexpr std::uint64_t full_card_paths = 1 << 17;
-
 class CudaBackend : public Backend {
  public:
   CudaBackend(const Workload& work, Resources resources, std::string device_name,

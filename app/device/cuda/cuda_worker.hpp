@@ -6,6 +6,9 @@
 
 namespace manypaths {
 
+// A launch of fewer paths takes as long as one of this many.
+inline constexpr std::uint64_t full_card_paths = 1 << 17;
+
 // What the program draws for a launch: cuRAND's normals, or the bridge's offsets.
 struct NoiseBuffer {
   std::uint64_t numbers = 0;           // a path

@@ -82,17 +82,20 @@ bool pass_is_cheaper_for_nodes(const Resources& resources, const Plan& plan) {
   return saved_runs * work > (nodes > few_nodes ? 0 : work_of_compiling);
 }
 
+// Returns the plan with these tables moved by a share, and with the constants that they then give.
+Plan with_moved_tables(Plan plan, const std::vector<std::size_t>& tables, double share) {
+  for (const std::size_t table : tables) {
+    plan.inputs.tables[table].table = plan.inputs.tables[table].table.moved(share);
+  }
+  Notices unheard;
+  plan.model.constants = prepare_all_constants(plan, plan.model.plugin, plan.grid, unheard);
+  return plan;
+}
+
 // Whether moving the table changes any scenario's constants.
 bool prepare_reads(const Plan& plan, std::size_t slot) {
-  if (plan.model.plugin.calendar().takes_run == 0) {
-    return false;
-  }
-  Plan moved = plan;
-  moved.inputs.tables[slot].table = plan.inputs.tables[slot].table.moved(1e-6);
-  Notices unheard;
-  return !std::ranges::equal(*plan.model.constants,
-                             *prepare_all_constants(moved, plan.model.plugin, plan.grid, unheard),
-                             {}, &ConstantsPiece::bytes, &ConstantsPiece::bytes);
+  return plan.model.plugin.calendar().takes_run != 0 &&
+         *plan.model.constants != *with_moved_tables(plan, {slot}, 1e-6).model.constants;
 }
 
 // Why the adjoint pass cannot give the derivatives by the wanted tables; empty if it can.
@@ -129,12 +132,7 @@ std::string what_bars_tables(const Plan& plan) {
 
 // A few paths of the first scenario, with the wanted tables moved by this share.
 PathSample sample_with_moved_tables(const Trial& trial, double share) {
-  Plan moved = trial.plan();
-  for (const std::size_t table : wanted_tables(moved)) {
-    moved.inputs.tables[table].table = moved.inputs.tables[table].table.moved(share);
-  }
-  Notices unheard;
-  moved.model.constants = prepare_all_constants(moved, moved.model.plugin, moved.grid, unheard);
+  const Plan moved = with_moved_tables(trial.plan(), wanted_tables(trial.plan()), share);
   Plan small = pilot_of(moved, 0, 1, MP_TILE_LANES);
   small.grid.steps = std::min(small.grid.steps, max_trial_steps);
   PathSample sample;

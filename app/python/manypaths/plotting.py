@@ -1,7 +1,7 @@
 """Draw a manypaths result: histograms, fan charts, survival curves, sweeps, tallies and methods.
 
 `Result.plot` calls this module, and `manypaths plot` runs it as a script. To change a picture, copy
-it and run it yourself:
+it and run it yourself, for which it stays one file that imports nothing from the package:
 
     python3 plot.py result.h5 --output figure.pdf --kind fan --outputs price
 """
@@ -40,12 +40,8 @@ Array = Any
 MOST_PATHS = 1_000_000  # read for a histogram that the file does not hold
 MOST_SAMPLE_PATHS = 12
 MOST_INPUTS = 12  # of a plot of Sobol indices, which keeps those with the largest totals
-DISTINCT = [
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-]  # Okabe and Ito's, safe for colour blindness
+# Okabe and Ito's colours stay distinct to colour-blind readers.
+DISTINCT = ["#0072B2", "#D55E00", "#009E73", "#CC79A7"]
 LEVEL_PANELS = [
     ("level_mean", "size of the correction, ± two standard errors"),
     ("level_variance", "its variance; dashed, that of the value"),
@@ -64,6 +60,14 @@ def refuse(message: str) -> NoReturn:
 def literal(text: str) -> str:
     """Keep a name from being read as a formula, or hidden from the legend."""
     return (" " if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def set_title(axes: Axes, *parts: str) -> None:
+    axes.set_title("; ".join(filter(None, parts)), fontsize="small")
+
+
+def error_bar_style(colour: Any, label: str) -> dict[str, Any]:
+    return {"fmt": "o-", "ms": 4, "capsize": 2, "color": colour, "label": label}
 
 
 def colours(count: int) -> list[Any]:
@@ -161,7 +165,7 @@ def draw_fan(axes: Axes, result: Source, output: int) -> None:
         axes.plot(time, middle, color=colour, linewidth=2, label=label)
     axes.set(xlabel="time", ylabel=literal(result.outputs[output]))
     axes.margins(x=0)
-    axes.set_title(meaning, fontsize="small")
+    set_title(axes, meaning)
 
 
 def draw_survival(axes: Axes, result: Source, _output: int) -> None:
@@ -204,9 +208,7 @@ def draw_sweep(axes: Axes, result: Source, output: int) -> None:
         unfinished *= not result.attrs.get("repeats_steps") or file["stopped"][:].any()
     for (label, members), colour in zip(groups.items(), colours(len(groups)), strict=True):
         x = swept[along][members]
-        axes.errorbar(
-            x, mean[members], error[members], fmt="o-", ms=4, capsize=2, color=colour, label=label
-        )
+        axes.errorbar(x, mean[members], error[members], **error_bar_style(colour, label))
         for scenario in (member for member in members if unfinished[member] >= 0.001):
             point = (swept[along][scenario], mean[scenario])
             axes.plot(*point, "o", ms=6, color=colour, markerfacecolor="white", zorder=3)
@@ -215,7 +217,7 @@ def draw_sweep(axes: Axes, result: Source, output: int) -> None:
                 note, point, (7, 0), textcoords="offset points", fontsize="small", va="center"
             )
     axes.set(xlabel=literal(along), ylabel=literal(meaning))
-    axes.set_title("bars are 95% intervals", fontsize="small")
+    set_title(axes, "bars are 95% intervals")
 
 
 def draw_tally(axes: Axes, result: Source, tally: int) -> None:
@@ -234,7 +236,7 @@ def draw_tally(axes: Axes, result: Source, tally: int) -> None:
             axes.stairs(mean + margin, edges[0], color=colour, **band)
             axes.stairs(mean, edges[0], baseline=None, color=colour, label=label)
         axes.set(xlabel=labels[0], ylabel=meaning)
-        axes.set_title("bands are 95% intervals", fontsize="small")
+        set_title(axes, "bands are 95% intervals")
         return
     scenario = result.scenarios[0]
     mean = file[f"tally_{name}_mean"][scenario].reshape(-1, *shape).sum(axis=0)
@@ -244,7 +246,7 @@ def draw_tally(axes: Axes, result: Source, tally: int) -> None:
     axes.figure.colorbar(mesh, ax=axes, label=meaning)
     axes.set(xlabel=labels[-1], ylabel=labels[-2])
     summed = f"summed over {', '.join(labels[:-2])}" if labels[:-2] else ""
-    axes.set_title("; ".join(filter(None, [result.label(scenario), summed])), fontsize="small")
+    set_title(axes, result.label(scenario), summed)
 
 
 def draw_nodes(axes: Axes, result: Source, panel: int) -> None:
@@ -260,10 +262,11 @@ def draw_nodes(axes: Axes, result: Source, panel: int) -> None:
     if len(nodes) == 1:
         for scenario, colour, label in result.curves():
             error = 2.04 * file[f"sensitivity_{table}_std_error"][scenario, output].ravel()
-            style = {"fmt": "o-", "ms": 4, "capsize": 2, "color": colour, "label": label}
-            axes.errorbar(nodes[0], means[scenario, output].ravel(), error, **style)
+            axes.errorbar(
+                nodes[0], means[scenario, output].ravel(), error, **error_bar_style(colour, label)
+            )
         axes.set(xlabel=labels[0])
-        axes.set_title(f"{meaning}; bars are 95% intervals", fontsize="small")
+        set_title(axes, f"{meaning}; bars are 95% intervals")
         return
     scenario = result.scenarios[0]
     mean = means[scenario, output].reshape(-1, *map(len, nodes)).sum(axis=0)
@@ -272,9 +275,7 @@ def draw_nodes(axes: Axes, result: Source, panel: int) -> None:
     axes.figure.colorbar(axes.pcolormesh(nodes[1], nodes[0], mean, **style), ax=axes)
     axes.set(xlabel=labels[-1], ylabel=labels[-2])
     summed = f"summed over {', '.join(labels[:-2])}" if labels[:-2] else ""
-    axes.set_title(
-        "; ".join(filter(None, [meaning, result.label(scenario), summed])), fontsize="small"
-    )
+    set_title(axes, meaning, result.label(scenario), summed)
 
 
 def draw_levels(axes: Axes, result: Source, panel: int) -> None:
@@ -285,12 +286,12 @@ def draw_levels(axes: Axes, result: Source, panel: int) -> None:
     for scenario, colour, label in result.curves():
         values = np.abs(file[name][scenario, output])
         error = 2 * file["level_std_error"][scenario, output] if name == "level_mean" else None
-        axes.errorbar(steps, values, error, fmt="o-", ms=4, capsize=2, color=colour, label=label)
+        axes.errorbar(steps, values, error, **error_bar_style(colour, label))
         if name == "level_variance":
             axes.plot(steps, file["level_value_variance"][scenario, output], "--", color=colour)
     axes.set_xscale("log", base=2)
     axes.set(xlabel="steps", yscale="log" if values.max() > 0 else "linear")
-    axes.set_title(literal(f"{result.outputs[output]}: {meaning}"), fontsize="small")
+    set_title(axes, literal(f"{result.outputs[output]}: {meaning}"))
 
 
 def draw_filter(axes: Axes, result: Source, panel: int) -> None:
@@ -314,10 +315,9 @@ def draw_split(axes: Axes, result: Source, _output: int) -> None:
         mean = result.file["level_probability_mean"][scenario]
         error = 2 * result.file["level_probability_std_error"][scenario]
         seen = mean > 0
-        style = {"fmt": "o-", "ms": 4, "capsize": 2, "color": colour, "label": label}
-        axes.errorbar(level[seen], mean[seen], error[seen], **style)
+        axes.errorbar(level[seen], mean[seen], error[seen], **error_bar_style(colour, label))
     axes.set(xlabel="level of the score", ylabel="probability of reaching it", yscale="log")
-    axes.set_title("bars are two standard errors", fontsize="small")
+    set_title(axes, "bars are two standard errors")
 
 
 def draw_exercise(axes: Axes, result: Source, _output: int) -> None:
@@ -335,7 +335,7 @@ def draw_exercise(axes: Axes, result: Source, _output: int) -> None:
             axes.step(dates, counts / len(time), where="post", color=colour, label=label)
     axes.set(xlabel="time", ylabel="share of paths", ylim=(0, 1.02))
     solid = "solid: exercised by then; " if has_times else ""
-    axes.set_title(f"{solid}dashed: in the money", fontsize="small")
+    set_title(axes, f"{solid}dashed: in the money")
 
 
 def sobol_inputs(result: Source, stage: str, output: int) -> list[tuple[str, dict[str, Array]]]:
@@ -360,10 +360,8 @@ def sobol_inputs(result: Source, stage: str, output: int) -> list[tuple[str, dic
     return inputs[:MOST_INPUTS]
 
 
-def sobol_title(result: Source, output: int, meaning: str) -> str:
-    return "; ".join(
-        filter(None, [literal(result.outputs[output]), result.label(result.scenarios[0]), meaning])
-    )
+def set_sobol_title(axes: Axes, result: Source, output: int, meaning: str) -> None:
+    set_title(axes, literal(result.outputs[output]), result.label(result.scenarios[0]), meaning)
 
 
 def draw_sobol(axes: Axes, result: Source, output: int) -> None:
@@ -374,7 +372,7 @@ def draw_sobol(axes: Axes, result: Source, output: int) -> None:
         axes.barh(places + shift, mean, 0.4, xerr=2 * error, color=colour, capsize=2, label=order)
     axes.set_yticks(range(len(inputs)), [name for name, _ in inputs])
     axes.set(xlabel="share of the variance", ylim=(len(inputs) - 0.5, -0.5))
-    axes.set_title(sobol_title(result, output, "bars are two standard errors"), fontsize="small")
+    set_sobol_title(axes, result, output, "bars are two standard errors")
 
 
 def draw_sobol_over_time(axes: Axes, result: Source, output: int) -> None:
@@ -386,9 +384,7 @@ def draw_sobol_over_time(axes: Axes, result: Source, output: int) -> None:
             band = (mean - 2 * error, mean + 2 * error)
             axes.fill_between(time, *band, color=colour, alpha=0.15, linewidth=0)
     axes.set(xlabel="time", ylabel="share of the variance")
-    axes.set_title(
-        sobol_title(result, output, "solid: first order; dashed: total"), fontsize="small"
-    )
+    set_sobol_title(axes, result, output, "solid: first order; dashed: total")
 
 
 def drawable(edges: Array) -> Array:
