@@ -78,9 +78,9 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
       reads_state_(reads_state(backend, plan)) {
   blank_.skips_empty_slots =
       shows_state(plan) || plan.methods.traits().duals != DualUse::nothing ? 0 : 1;
-  space_rows(capacity_);
+  set_strides(capacity_);
   const std::uint64_t with_states = (program_.state_rows() + program_.output_rows()) * stride();
-  space_rows(max_paths_);
+  set_strides(max_paths_);
   worker_ = make_worker(backend, program_, stride());
   const auto allocate = [&]<class Item>(Item*& array, std::size_t rows) {
     if (rows > 0) {
@@ -95,7 +95,7 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
   const std::uint64_t numbers = std::max(with_states, program_.output_rows() * stride());
   rows_ =
       static_cast<double*>(memory_.emplace_back(backend.allocate(numbers * sizeof(double))).get());
-  place_rows(max_paths_);
+  lay_out_rows(max_paths_);
   allocate(blank_.status, 1);
   allocate(blank_.steps_taken, 1);
   allocate(blank_.observed_outputs, inner * program_.output_rows());
@@ -107,22 +107,22 @@ CoupledPaths::CoupledPaths(Backend& backend, const Plan& plan, const PlacedInput
   }
 }
 
-void CoupledPaths::space_rows(std::uint64_t paths) {
+void CoupledPaths::set_strides(std::uint64_t paths) {
   blank_.scenario_stride = divide_up(std::min(paths, plan_.sampling.paths), 32) * 32;
   // Rows a power of two apart would share a few cache sets.
   blank_.stride = blank_.scenarios * blank_.scenario_stride + 96;
 }
 
 // Lays out the rows for a batch of this many paths.
-void CoupledPaths::place_rows(std::uint64_t paths) {
+void CoupledPaths::lay_out_rows(std::uint64_t paths) {
   const bool has_states = paths <= capacity_;
-  space_rows(has_states ? capacity_ : max_paths_);
+  set_strides(has_states ? capacity_ : max_paths_);
   blank_.state = has_states ? rows_ : nullptr;
   blank_.outputs = rows_ + (has_states ? program_.state_rows() * stride() : 0);
 }
 
 void CoupledPaths::begin(Range batch, std::uint64_t step, std::span<const StateBlock> states) {
-  place_rows(batch.count);
+  lay_out_rows(batch.count);
   job_ = batch_job(program_, blank_, batch);
   job_.start = states.empty() ? MP_START_INIT : MP_START_LOADED;
   job_.first_step = job_.end_step = step << program_.refinement;

@@ -60,8 +60,8 @@ class CoupledPaths {
                                      const Column& column) const;
 
  private:
-  void space_rows(std::uint64_t paths);
-  void place_rows(std::uint64_t paths);
+  void set_strides(std::uint64_t paths);
+  void lay_out_rows(std::uint64_t paths);
 
   const Plan& plan_;
   const PathProgram& program_;

@@ -100,7 +100,7 @@ struct Wishes {
 
 void run_checks(const Wishes& wishes, const Resources& resources, Plan& plan) {
   const bool has_tables = !derivatives_of(plan).table_sensitivities.empty() &&
-                          derivatives_of(plan).node_way() != NodeWay::central;
+                          derivatives_of(plan).node_scheme() != NodeScheme::central;
   const bool is_chosen = wishes.is_chosen;
   Flaws flaws;
   if (!derivatives_of(plan).differences &&

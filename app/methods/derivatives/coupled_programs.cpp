@@ -120,7 +120,7 @@ void Derivatives::add_programs(Plan& plan) {
     }
     add_bumped_pair(plan, name, option, i >= moved.size());
   }
-  if (node_way() != NodeWay::adjoint) {
+  if (node_scheme() != NodeScheme::adjoint) {
     add_node_programs(plan);
   }
 }

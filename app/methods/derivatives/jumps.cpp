@@ -130,7 +130,7 @@ class ScenarioSearch {
   // A model that is too large for the adjoint pass mostly goes through all its constants in a step.
   [[nodiscard]] std::uint64_t step_weight() const {
     const Plugin& plugin = plan_.model.plugin;
-    const bool has_forward_differences = derivatives_of(plan_).node_way() == NodeWay::forward;
+    const bool has_forward_differences = derivatives_of(plan_).node_scheme() == NodeScheme::forward;
     return plugin.step_weight() +
            (has_forward_differences ? plugin.table().constants_bytes / 64 : 0);
   }

@@ -5,8 +5,8 @@
 #include "methods/derivatives/adjoint.hpp"
 #include "methods/derivatives/checks.hpp"
 #include "methods/derivatives/node_differences.hpp"
+#include "methods/derivatives/schemes.hpp"
 #include "methods/derivatives/targets.hpp"
-#include "methods/derivatives/ways.hpp"
 #include "model/toolchain.hpp"
 #include "plan/codecs.hpp"
 #include "stats/series_layout.hpp"
@@ -174,7 +174,7 @@ void Derivatives::check(const Plan& plan) const {
 
 void Derivatives::tune(const RunSpec& spec, const Resources& resources, Plan& plan) {
   const bool is_asked_for = adjoint;
-  choose_ways(resources, has_failed_pass_, plan);
+  choose_schemes(resources, has_failed_pass_, plan);
   could_go_forwards_ =
       has_adjoint_pass() && !is_asked_for && wanted_nodes(plan) <= max_differenced_nodes;
   time_sensitivities = plan.grid.times() > 0 && !sensitivities.empty() && !adjoint;

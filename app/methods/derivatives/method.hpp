@@ -17,7 +17,7 @@ struct AdjointPlan {
 };
 
 // How the derivatives by a table's nodes are taken; node_differences.hpp explains the last two.
-enum class NodeWay : std::uint8_t { adjoint, forward, central };
+enum class NodeScheme : std::uint8_t { adjoint, forward, central };
 
 class Derivatives : public Method {
  public:
@@ -48,10 +48,10 @@ class Derivatives : public Method {
   std::vector<double> node_quanta;       // [table sensitivity][column]
   AdjointPlan adjoint_plan;
 
-  [[nodiscard]] NodeWay node_way() const { return static_cast<NodeWay>(node_sides_); }
-  void set_node_way(NodeWay way) { node_sides_ = static_cast<std::uint64_t>(way); }
+  [[nodiscard]] NodeScheme node_scheme() const { return static_cast<NodeScheme>(node_sides_); }
+  void set_node_scheme(NodeScheme scheme) { node_sides_ = static_cast<std::uint64_t>(scheme); }
   [[nodiscard]] bool has_adjoint_tables() const {
-    return !table_sensitivities.empty() && node_way() == NodeWay::adjoint;
+    return !table_sensitivities.empty() && node_scheme() == NodeScheme::adjoint;
   }
   [[nodiscard]] bool has_adjoint_pass() const { return adjoint || has_adjoint_tables(); }
   [[nodiscard]] std::size_t adjoint_parameters() const {
@@ -122,7 +122,7 @@ class Derivatives : public Method {
   void identify(const Plan& plan, Identity& identity) const override;
 
  private:
-  std::uint64_t node_sides_ = 0;    // a NodeWay, as a file keeps it
+  std::uint64_t node_sides_ = 0;    // a NodeScheme, as a file keeps it
   bool could_go_forwards_ = false;  // since planning chose the adjoint pass only for its speed
   bool has_failed_pass_ = false;    // which did not compile
 };

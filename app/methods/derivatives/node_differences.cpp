@@ -21,7 +21,9 @@ struct NodeDifference {
   std::size_t down;
 };
 
-bool is_central(const Plan& plan) { return derivatives_of(plan).node_way() == NodeWay::central; }
+bool is_central(const Plan& plan) {
+  return derivatives_of(plan).node_scheme() == NodeScheme::central;
+}
 
 // What a move is a share of, for each node and then for the shift. A node that is next to 0 counts
 // as a thousandth of the largest, so that its move is not lost in rounding.

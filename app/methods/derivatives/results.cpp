@@ -137,7 +137,7 @@ void Derivatives::read(const h5::Reader& reader, Plan& plan) {
   const auto is_table = [&](const std::string& name) {
     return std::ranges::count(plan.inputs.tables, name, &NamedTable::name) > 0;
   };
-  if (node_way() > NodeWay::central ||
+  if (node_scheme() > NodeScheme::central ||
       (has_adjoint_tables() &&
        node_quanta.size() != table_sensitivities.size() * plan.outputs.columns.size()) ||
       !std::ranges::all_of(table_sensitivities, is_table)) {
@@ -153,7 +153,7 @@ void Derivatives::identify(const Plan& /*plan*/, Identity& identity) const {
     pairs.push_back(names.second + " by " + names.first);
   }
   identity.push_back({"the list of unsound pathwise derivatives", join(pairs)});
-  if (node_way() != NodeWay::adjoint) {
+  if (node_scheme() != NodeScheme::adjoint) {
     identity.push_back({"the sides of the differences by nodes", fmt::to_string(node_sides_)});
   }
 }

@@ -89,10 +89,10 @@ void withhold_if_unsound(Results& results, std::size_t index, const Place& place
   }
 }
 
-const char* describe_way(const Plan& plan) {
-  constexpr std::array ways{"an adjoint pass", "forward differences on shared random numbers",
-                            "central differences on shared random numbers"};
-  return ways.at(static_cast<std::size_t>(derivatives_of(plan).node_way()));
+const char* describe_scheme(const Plan& plan) {
+  constexpr std::array schemes{"an adjoint pass", "forward differences on shared random numbers",
+                               "central differences on shared random numbers"};
+  return schemes.at(static_cast<std::size_t>(derivatives_of(plan).node_scheme()));
 }
 
 void warn_of_table(const Results& results, std::size_t index, Diagnostics& warnings) {
@@ -207,7 +207,7 @@ class TableSensitivities : public Statistic {
       columns.push_back({name, cell,
                          fmt::format("Derivatives of the means by all nodes together, by {}; "
                                      "--json and -o give each node's",
-                                     describe_way(results.plan))});
+                                     describe_scheme(results.plan))});
     }
     return columns;
   }

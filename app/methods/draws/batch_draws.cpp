@@ -22,7 +22,7 @@ class BatchDraws : public BatchConstants {
         tables_(place(source.set.tables)),
         directions_(place(source.directions)),
         values_(allocate<double>(value_count())),
-        has_outsider_(allocate<std::uint32_t>(1)) {
+        is_out_of_range_(allocate<std::uint32_t>(1)) {
     for (const PathProgram& program : programs) {
       rows_.push_back({allocate<ConstantsPiece>(piece_count(program))});
       if (const bool has_prepare = program.plugin.calendar().takes_dt != 0; !has_prepare) {
@@ -36,17 +36,17 @@ class BatchDraws : public BatchConstants {
     host_values_ = nullptr;
     run(worker, sets_, row_count(),
         DrawValues{source_.design, draws_, tables_, directions_, samples_, batch_.first, values_,
-                   stride(), has_outsider_});
+                   stride(), is_out_of_range_});
     for (std::size_t program = 0; program < programs_.size(); ++program) {
       if (rows_[program].targets != nullptr) {
         write_rows(worker, programs_[program], rows_[program]);
       }
     }
     // This also waits for the work above, which other workers' jobs are about to read.
-    std::uint32_t has_outsider = 0;
-    worker.copy({&has_outsider, has_outsider_, sizeof has_outsider});
-    if (has_outsider != 0) {
-      refuse_outsider(worker);
+    std::uint32_t is_out_of_range = 0;
+    worker.copy({&is_out_of_range, is_out_of_range_, sizeof is_out_of_range});
+    if (is_out_of_range != 0) {
+      refuse_out_of_range(worker);
     }
     for (std::size_t program = 0; program < programs_.size(); ++program) {
       if (rows_[program].targets == nullptr) {
@@ -169,7 +169,7 @@ class BatchDraws : public BatchConstants {
   }
 
   // The source names the first path that has a value outside its parameter's range.
-  void refuse_outsider(Worker& worker) {
+  void refuse_out_of_range(Worker& worker) {
     const double* const values = fetch_values(worker);
     const std::vector<Draw>& draws = source_.set.draws;
     for (std::uint64_t i = 0; i < row_count() * sets_; ++i) {
@@ -249,7 +249,7 @@ class BatchDraws : public BatchConstants {
   const double* tables_;
   const std::uint32_t* directions_;
   double* values_;  // [sample][parameter][set][row]
-  std::uint32_t* has_outsider_;
+  std::uint32_t* is_out_of_range_;
   std::vector<Rows> rows_;
 
   Range batch_{};      // by the paths' own numbers

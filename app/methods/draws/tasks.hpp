@@ -73,8 +73,8 @@ struct DrawValues {
   std::uint32_t samples;
   std::uint64_t first_path;
   double* values;
-  std::uint64_t stride;         // from one parameter's values to the next's
-  std::uint32_t* has_outsider;  // is set if the model does not take some value
+  std::uint64_t stride;            // from one parameter's values to the next's
+  std::uint32_t* is_out_of_range;  // is set if the model does not take some value
 
   MP_FN void operator()(const auto& team, const mp_job& job, const Island& island) const {
     const DrawDesign own = design;
@@ -112,7 +112,7 @@ struct DrawValues {
         return std::int64_t{row[i] < draw.least || row[i] > draw.most};
       };
       if (draw.can_leave && total(team, island.size, is_outside) > 0) {
-        team.once([&] { *has_outsider = 1; });
+        team.once([&] { *is_out_of_range = 1; });
       }
     }
   }

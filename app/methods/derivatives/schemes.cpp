@@ -1,4 +1,4 @@
-#include "methods/derivatives/ways.hpp"
+#include "methods/derivatives/schemes.hpp"
 
 #include <fmt/format.h>
 
@@ -21,7 +21,7 @@ namespace manypaths {
 namespace {
 
 // A unit of work is one step of one number of a state. A core does about this many while the
-// adjoint pass is compiled. The ways differ by rounding, so no machine's own speed enters the
+// adjoint pass is compiled. The schemes differ by rounding, so no machine's own speed enters the
 // choice.
 constexpr double work_of_compiling = 2e10;
 
@@ -172,7 +172,7 @@ bool needs_wide_moves(const Plan& plan) {
          plugin.offers(MP_CALL_EXERCISE) || plan.inputs.path_parameters;
 }
 
-void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
+void choose_node_scheme(const Resources& resources, bool avoids_pass, Plan& plan) {
   Derivatives& derivatives = derivatives_of(plan);
   const std::string obstacle = what_bars_tables(plan);
   const bool are_too_many = wanted_nodes(plan) > max_differenced_nodes;
@@ -189,9 +189,9 @@ void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
     add_node_sums(resources, plan);
     return;
   }
-  derivatives.set_node_way(needs_wide_moves(plan) || drowns_tiny_moves(Trial(plan, resources))
-                               ? NodeWay::central
-                               : NodeWay::forward);
+  derivatives.set_node_scheme(needs_wide_moves(plan) || drowns_tiny_moves(Trial(plan, resources))
+                                  ? NodeScheme::central
+                                  : NodeScheme::forward);
   if (SeriesLayout(plan).size() > max_series) {
     refuse(
         "--sensitivity {}: the run would need more than {} sums, over all nodes, outputs and "
@@ -202,10 +202,10 @@ void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
 
 }  // namespace
 
-void choose_ways(const Resources& resources, bool avoids_pass, Plan& plan) {
+void choose_schemes(const Resources& resources, bool avoids_pass, Plan& plan) {
   Derivatives& derivatives = derivatives_of(plan);
   if (!derivatives.table_sensitivities.empty()) {
-    choose_node_way(resources, avoids_pass, plan);
+    choose_node_scheme(resources, avoids_pass, plan);
   }
   const std::string obstacle = what_bars_adjoint(plan);
   if (!obstacle.empty() && derivatives.adjoint) {
