@@ -134,7 +134,8 @@ Plugin load(const std::string& model, const RunSpec& spec, BuildOptions options,
   return options.single > 0 ? plugin.in_singles().value() : plugin;
 }
 
-// The kinetics with which the file gives a result's source. Refuses a file that gives another.
+// Returns the kinetics under which the SBML file translates to the result's source. Refuses a file
+// that translates to any other source.
 Kinetics stored_kinetics(const StoredResult& stored, const std::string& file) {
   const std::string equations = translate_sbml(file, Kinetics::ode);
   const std::string& source = stored.model_source();

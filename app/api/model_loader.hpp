@@ -1,5 +1,5 @@
-// From a model's name to a plugin. A source is compiled on the way, and so is a plugin of another
-// release, or one that lacks the run's precision.
+// Turns a model's name into a plugin. A source is compiled on the way, and so is a plugin of
+// another release, or one that lacks the run's precision.
 #pragma once
 
 #include "core/events.hpp"
@@ -14,7 +14,7 @@ namespace manypaths {
 // Whether it names a file to compile, which is C++ or SBML.
 bool is_source(const std::string& model);
 
-// The C++ of such a model. That of an SBML file is written to the cache.
+// Returns the model's C++ source. An SBML file is translated, and the result is kept in the cache.
 ModelSource source_of(const std::string& model, Kinetics kinetics);
 
 // The part of the options that a user chooses. Refuses it for a model that is already built.

@@ -102,7 +102,7 @@ Inspected inspect_model(const Arguments& arguments, const Resources& resources,
   }
 }
 
-// Empty if the loop is vectorised.
+// Returns why the loop is not vectorised, or an empty string if it is.
 std::string why_scalar(const Plan& plan, const Built& built) {
   const Plugin& plugin = plan.model.plugin;
   for (const ListSize& list : list_sizes(plugin.state())) {

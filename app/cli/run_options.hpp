@@ -9,7 +9,7 @@ namespace manypaths {
 
 OptionGroup options_of(OptionTopic group);
 
-// Those of the table's options that the command has, and was given.
+// Reads the run options that the command has and that the user gave.
 RunSpec read_spec(const Arguments& arguments);
 
 // Events that print notes on standard error, unless `quiet`, and alerts in any case.

@@ -20,7 +20,7 @@ void on_crash(const std::string& message, int status);
 void set_advice(const std::string& line);
 std::string advice();
 
-// For a process whose interrupts another one reports.
+// Silences the message at an interrupt, where another process reports it.
 void keep_interrupts_quiet();
 
 // While one of these lives, an interrupt is only noted. The process then has 1.5 s to end.

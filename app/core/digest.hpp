@@ -8,7 +8,7 @@
 
 namespace manypaths {
 
-// In lower-case hexadecimal, as sha256sum prints it.
+// Returns the hash in lower-case hexadecimal, as sha256sum prints it.
 std::string sha256(std::string_view bytes);
 
 // XXH128, for keys that never leave this machine. It is many times as quick.

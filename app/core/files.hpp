@@ -9,7 +9,7 @@
 
 namespace manypaths {
 
-// The first gives nothing, with errno set, where the second throws.
+// On failure, try_read_file returns nothing and sets errno, while read_file throws.
 std::optional<std::string> try_read_file(const std::filesystem::path& file,
                                          std::size_t max_bytes = std::string::npos);
 std::string read_file(const std::filesystem::path& file);

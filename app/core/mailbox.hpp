@@ -19,7 +19,7 @@ class Mailbox {
     filled_.notify_one();
   }
 
-  // Nothing, if nothing comes in that time.
+  // Waits for the next item, and returns nothing if none comes in that time.
   std::optional<Item> take(double seconds) {
     std::unique_lock lock(mutex_);
     if (!filled_.wait_for(lock, Seconds(seconds), [&] { return !items_.empty(); })) {

@@ -26,7 +26,7 @@ constexpr std::uint64_t divide_up(std::uint64_t count, std::uint64_t size) {
   return count / size + (count % size != 0 ? 1 : 0);
 }
 
-// False if there are none, or if any is NaN.
+// An empty list does not rise, and nor does one with a NaN.
 bool strictly_rises(const std::vector<double>& numbers);
 
 }  // namespace manypaths

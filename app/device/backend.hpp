@@ -88,14 +88,14 @@ class Stepper {
   virtual void clear(void* memory, std::size_t bytes) = 0;
 
   // Carries out the job, and fills in any tape, and its observations of paths that have ended.
-  // `running` of its paths have not. Returns one set of counts a scenario.
+  // `running` counts the paths that have not ended. Returns one set of counts a scenario.
   //
-  // Steps that repeat may take any time. So a long job of those is paused, and returns no counts.
-  // It goes on when it is given again, with MP_START_CONTINUE.
+  // Steps that repeat may take any time. A long job of such steps is therefore paused, and returns
+  // no counts. It goes on when it is given again, with MP_START_CONTINUE.
   virtual std::vector<PathCounts> advance(const mp_job& job, std::uint64_t running,
                                           Control& control) = 0;
 
-  // The same through any pauses. It returns no counts only if it was cancelled.
+  // Calls advance until the job has ended. It returns no counts only if it was cancelled.
   std::vector<PathCounts> advance_whole(mp_job job, std::uint64_t running, Control& control) {
     std::vector<PathCounts> counts = advance(job, running, control);
     for (job.start = MP_START_CONTINUE; counts.empty() && !control.cancelled;) {
@@ -150,7 +150,7 @@ struct DeviceLimits {
   LaunchLimits launches;
   // Worker::for_each_part gives tiles to this many threads. It is 0 if a job stays whole.
   unsigned tile_threads = 0;
-  // In place of batch_paths, for a batch that takes all its steps in one job and stores no state.
+  // This replaces batch_paths for a batch that takes all its steps in one job and stores no state.
   std::uint64_t stateless_paths = 0;
 };
 
@@ -181,7 +181,7 @@ class Backend {
   virtual void share_on_host(std::uint64_t items,
                              const std::function<void(std::uint64_t)>& work) = 0;
 
-  // For the program's jobs, whose rows are `stride` long.
+  // Makes a worker for the program's jobs, whose rows are `stride` long.
   virtual std::unique_ptr<Worker> make_worker(const PathProgram& program, std::uint64_t stride) = 0;
 };
 

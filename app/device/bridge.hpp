@@ -59,7 +59,7 @@ struct Bridge {
                               : steps_between(first_block, end_block);
   }
 
-  // Of the scramble of this path's replicate.
+  // Returns the key that scrambles this path's replicate.
   [[nodiscard]] MP_FN mp::PhiloxBlock key(std::uint64_t path, std::uint32_t dimension) const {
     return philox(mp::counter(path / sobol_paths * sobol_paths + path % sobol_replicates,
                               mp::Purpose::scramble, dimension));

@@ -14,11 +14,11 @@ class BatchConstants {
   BatchConstants& operator=(const BatchConstants&) = delete;
   virtual ~BatchConstants() = default;
 
-  // Makes those of all programs, which any worker may then read. The batch starts with a row.
-  // Throws if the model does not take the parameters of one.
+  // Makes the rows of all programs, which any worker may then read. The batch must start at a row's
+  // first path. Throws if the model refuses a row's parameters.
   virtual void make(Worker& worker, Range batch, const Control& control) = 0;
 
-  // As [scenario][row].
+  // Returns a program's rows, as [scenario][row].
   [[nodiscard]] virtual const void* rows_of(std::size_t program) const = 0;
   [[nodiscard]] virtual std::uint64_t rows_per_scenario() const = 0;
 
@@ -40,7 +40,8 @@ class ConstantsSource {
   [[nodiscard]] virtual std::uint64_t path_bytes(std::size_t pieces,
                                                  std::size_t programs) const = 0;
 
-  // With room for `capacity` paths of each scenario. It keeps references to the rest.
+  // Allocates rows for `capacity` paths of each scenario. The result keeps references to this
+  // source, the back end and the programs.
   [[nodiscard]] virtual std::unique_ptr<BatchConstants> open(Backend& backend,
                                                              std::span<const PathProgram> programs,
                                                              std::uint64_t capacity) const = 0;
@@ -52,7 +53,7 @@ class ConstantsSource {
   // A source for these scenarios alone, in which each path has an independent row.
   [[nodiscard]] virtual std::shared_ptr<const ConstantsSource> for_pilot(Range scenarios) const = 0;
 
-  // It differs between two sources that make other rows from the same parameters.
+  // Returns a text for cache keys, which differs between sources that make different rows.
   [[nodiscard]] virtual std::string description() const = 0;
 };
 

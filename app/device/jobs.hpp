@@ -23,7 +23,7 @@ std::uint64_t cpu_features(const PathProgram& program);
 // program's, wherever they have been placed.
 mp_job blank_job(const PathProgram& program, std::uint64_t features, const void* constants);
 
-// The same with the paths of a batch.
+// Returns the blank job with the paths of a batch.
 mp_job batch_job(const PathProgram& program, mp_job blank, Range batch);
 
 // Paths [first, first + count) of one scenario. Its constants are those of its first path.

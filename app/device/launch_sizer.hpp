@@ -29,13 +29,13 @@ class LaunchSizer {
   // The steps for its next job, after one that was meant to take `wished`.
   [[nodiscard]] double adjusted(double wished, std::uint64_t taken, double seconds) const;
 
-  // For later batches, from a job whose paths were all running.
+  // Sizes later batches by a job whose paths were all running.
   void learn(std::uint64_t paths, double steps) { path_steps_ = steps * load(paths); }
 
-  // For later batches, from one whose paths had all ended after this many steps and seconds.
+  // Sizes later batches by a batch whose paths had all ended after this many steps and seconds.
   void learn_all_ended(std::uint64_t paths, std::uint64_t steps, double seconds);
 
-  // For later batches, from all the jobs of one.
+  // Sizes later batches by the time that all the jobs of one batch took.
   void learn_whole(std::uint64_t paths, double seconds) {
     brief_paths_ = static_cast<double>(paths) * limits_.job_seconds / seconds;
   }
@@ -44,11 +44,11 @@ class LaunchSizer {
   [[nodiscard]] std::uint64_t end_of_job(std::uint64_t first, std::uint64_t last,
                                          double steps) const;
 
-  // The most for which one step is short enough, or that fill the processor.
+  // Returns the most paths for which one step is short enough, or enough to fill the processor.
   [[nodiscard]] std::uint64_t max_paths() const;
 
-  // The most that a batch's first job would take through this many steps, or 0 if those would not
-  // fill the processor.
+  // Returns the most paths that a batch's first job would take through this many steps, or 0 if
+  // they would not fill the processor.
   [[nodiscard]] std::uint64_t paths_in_one_job(std::uint64_t steps) const;
 
  private:

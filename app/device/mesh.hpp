@@ -10,7 +10,8 @@
 
 namespace manypaths {
 
-// Over all tallies and scenarios. Each cell takes 512 bytes, in memory and in the file.
+// The limit counts the cells of all tallies and scenarios. Each cell takes 512 bytes, in memory and
+// in the file.
 inline constexpr std::uint64_t max_score_cells = 1 << 20;
 
 struct MeshAxis {

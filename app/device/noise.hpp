@@ -40,7 +40,7 @@ struct Noise {
     return generator != Generator::sobol ? pairs : antithetic ? "sobol+" + pairs : "sobol";
   }
 
-  // The same seed, for independent paths whose noise all scenarios share.
+  // Returns noise of the same seed, with independent paths that all scenarios share.
   [[nodiscard]] Noise plain() const {
     return {seed, generator == Generator::sobol ? Generator::philox : generator};
   }

@@ -62,7 +62,7 @@ struct PathProgram {
   bool has_path_rows = false;
   std::size_t rows_per_scenario = 1;  // of constants
   std::uint64_t replicates = 1;       // paths for each of those rows
-  // If this makes the paths' rows, `constants` has only one row a scenario.
+  // If there is a source to make the paths' rows, `constants` has only one row a scenario.
   std::shared_ptr<const ConstantsSource> constants_source{};
   std::size_t row_variant = 0;              // which of the source's sets of rows the program takes
   std::uint32_t first_sobol_dimension = 0;  // of the bridge; the source has those before it

@@ -43,7 +43,8 @@ class PlacedInputs {
   std::shared_ptr<Placed<Rest>> rest_;
   std::shared_ptr<Placed<PackedTables>> tables_;
   std::shared_ptr<Placed<std::vector<mp_grid>>> grids_;
-  std::vector<const void*> values_;  // of each table, which tell whether two programs share it
+  // Two programs share a table if its values have the same address.
+  std::vector<const void*> values_;
   mp_job job_;
 };
 

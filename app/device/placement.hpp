@@ -5,7 +5,7 @@
 
 namespace manypaths {
 
-// Over all scenarios.
+// The limit counts the paths of all scenarios.
 inline constexpr std::uint64_t max_job_paths = std::uint64_t{1} << 26;
 
 // Makes pools if there are none, and gives their threads stacks that have room for the model.

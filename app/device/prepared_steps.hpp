@@ -8,7 +8,7 @@ namespace manypaths {
 
 class PreparedSteps {
  public:
-  // It keeps references to both. A back end lends its threads.
+  // It keeps references to both arguments, and uses the back end's threads if there is one.
   explicit PreparedSteps(const PathProgram& program, Backend* backend = nullptr)
       : program_(program), backend_(backend) {}
 
@@ -19,7 +19,7 @@ class PreparedSteps {
   static std::uint64_t rows_of(const PathProgram& program, const mp_job& job);
 
   // Points the job to results for these steps, in the host's memory, and returns whether they are
-  // new. The job's constants lie there too. Throws if the model refuses a step.
+  // new. The job's constants must be in the host's memory. Throws if the model refuses a step.
   bool supply(mp_job& job, Range steps);
 
   [[nodiscard]] std::span<const std::byte> bytes() const { return std::as_bytes(std::span(made_)); }

@@ -17,7 +17,7 @@ class Preparer {
   // One row of constants.
   Constants operator()(const Parameters& parameters, Notices* notices = nullptr) const;
 
-  // The same into memory with room for the row, which is quicker.
+  // Writes the row to memory that has room for it, which is quicker.
   void write_row(const Parameters& parameters, ConstantsPiece* row) const;
 
   // What the first call of prepare is given beside the parameters.

@@ -9,8 +9,8 @@ namespace manypaths {
 // dimensions, and their nodes count from 0. `what` names it in errors.
 InputTable decode_values(const StoredVariable& variable, const std::string& what);
 
-// The same as a list, for a coordinate. Its valid range is ignored: a coordinate has no missing
-// values, and tools that cut or join files leave the old range behind.
+// Decodes a coordinate's values into a list. Its valid range is ignored: a coordinate has no
+// missing values, and tools that cut or join files leave the old range behind.
 std::vector<double> decode_nodes(StoredVariable coordinate, const std::string& what);
 
 }  // namespace manypaths

@@ -131,8 +131,9 @@ std::optional<double> read_with(std::string text, char decimal, char thousands) 
              : std::nullopt;
 }
 
-// Of a number's text. A separate number does not start with 0, a decimal comma goes with spaces as
-// thousands marks, and numbers in a list are seldom a hundred times apart.
+// Decides what the spaces in a number's text mean. A separate number does not start with 0, a
+// decimal comma goes with spaces as thousands marks, and numbers in a list are seldom a hundred
+// times apart.
 Spacing spacing_of(std::string_view text, bool has_narrow_space) {
   const std::size_t space = text.find(' ');
   if (space == std::string_view::npos) {

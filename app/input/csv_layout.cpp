@@ -89,8 +89,8 @@ Block largest_block(std::span<const CsvRow> rows, std::size_t least_columns) {
   return largest;
 }
 
-// Of the rows with known names, the last before the first data that follows any. NumPy writes its
-// header as a comment, which counts if there is no other.
+// Among the rows with known names, returns the last one before the first data that follows such a
+// row. NumPy writes its header as a comment, which counts if there is no other.
 std::optional<std::size_t> header_by_names(std::span<const CsvRow> rows,
                                            const CsvExpectation& expected, bool in_comments) {
   std::optional<std::size_t> header;
@@ -159,8 +159,8 @@ std::vector<CsvRow> with_times_as_numbers(std::vector<CsvRow> rows,
   return rows;
 }
 
-// Of equals, several columns beat one, and then the earlier wins: where semicolons part the cells,
-// commas are decimal.
+// In a tie, a delimiter that gives several columns wins, and then the earlier one: where semicolons
+// part the cells, commas are decimal.
 char find_delimiter(std::string_view text, const std::string& file,
                     const CsvExpectation& expected) {
   char best = ',';

@@ -20,7 +20,7 @@ std::string name_cell(const std::string& file, std::size_t line, std::size_t col
 bool is_number(std::string_view cell) { return read_number(cell).is_number(); }
 bool is_letter(unsigned char c) { return std::isalpha(c) != 0 || c >= 0xc3; }
 
-// In any order of its parts.
+// The year, month and day may come in any order.
 bool is_date(const std::string& cell) {
   return std::ranges::count(cell, '-') + std::ranges::count(cell, '/') == 2;
 }

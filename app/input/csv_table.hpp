@@ -19,7 +19,8 @@ class CsvTable {
 
   [[nodiscard]] const std::string& file() const { return file_; }
 
-  // Empty if the data has no header. It is as wide as the data, and has no index column.
+  // The header is empty if the file has none. Otherwise it is as wide as the data, and has no index
+  // column.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_; }
   [[nodiscard]] std::size_t rows() const { return rows_.size(); }
   [[nodiscard]] std::size_t columns() const { return columns_; }
@@ -39,7 +40,7 @@ class CsvTable {
   // A cell's text as a number; errors give the line and the column.
   [[nodiscard]] double number(const std::string& cell, std::size_t line, std::size_t column) const;
 
-  // The same for a cell that may be a fraction, a tenor or a date.
+  // Reads a cell as a time, which may be a fraction, a tenor or a date.
   [[nodiscard]] double time(const std::string& cell, std::size_t line, std::size_t column,
                             TimeReader& reader) const;
 

@@ -22,7 +22,7 @@ struct SavedRun {
 
 SavedRun saved_run_of(const Results& results);
 
-// Nothing unless the file is a result.
+// Returns nothing unless the file is a result.
 std::optional<SavedRun> read_saved_run(const std::filesystem::path& file);
 
 struct InitialFile {

@@ -28,8 +28,8 @@ struct WantedColumns {
 ParameterTable read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
                                   Diagnostics& notes);
 
-// The same for columns that a program gives. Those that are kept must be finite, and one of an
-// unknown name is kept for the caller to refuse.
+// Chooses among the columns that a program gives, by the same rules. Those that are kept must be
+// finite, and one of an unknown name is kept for the caller to refuse.
 ParameterTable take_named_columns(const ParameterTable& given, const WantedColumns& wanted,
                                   Diagnostics& notes);
 

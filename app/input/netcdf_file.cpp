@@ -31,7 +31,7 @@ class ClassicHeader {
   explicit ClassicHeader(const std::filesystem::path& file)
       : stream_(file, std::ios::binary), version_(static_cast<int>(std::fmod(number(4), 256))) {}
 
-  // Nothing if the header itself is cut short.
+  // Returns nothing if the header itself is cut short.
   std::optional<double> least_file_size() {
     const double records = count();
     std::vector<double> lengths;  // 0 for the dimension of records

@@ -117,7 +117,7 @@ struct NpyTick {
   int months = 0;
 };
 
-// Nothing for any other type. A duration in months has no fixed length.
+// Returns nothing for a type that has no such tick. A duration in months has no fixed length.
 std::optional<NpyTick> tick_of(const std::string& type) {
   static const std::map<std::string, NpyTick> ticks{{"8[Y]", {0, 1, 12}},
                                                     {"8[M]", {0, 1, 1}},

@@ -24,9 +24,9 @@ bool is_same_axis(const std::string& one, const std::string& other);
 std::vector<std::size_t> named_columns(const CsvTable& csv,
                                        const std::vector<std::string>& headers);
 
-// The same from the file alone. A header that holds a role's name takes that role, and the other
-// columns from `first` on take the other roles in order. A header that only hints at another role
-// than it would get is refused.
+// Finds the column of each role from the file alone. A header that holds a role's name takes that
+// role, and the other columns from `first` on take the other roles in order. A header that only
+// hints at another role than it would get is refused.
 std::vector<std::size_t> infer_columns(const CsvTable& csv, std::size_t first,
                                        const TableRoles& roles, Diagnostics& notes);
 

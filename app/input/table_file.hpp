@@ -19,7 +19,7 @@ struct TableSource {
   std::vector<std::string> columns;
 };
 
-// From a CSV, NetCDF, HDF5 or .npy file. The table is still to be surveyed.
+// Reads a table from a CSV, NetCDF, HDF5 or .npy file. The table is still to be surveyed.
 InputTable read_table_file(const TableSource& source, const TableRequest& request,
                            const TimeScale& scale, Diagnostics& notes);
 

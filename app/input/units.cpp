@@ -31,8 +31,8 @@ class UnitLibrary {
     ut_set_error_message_handler(printer_);
   }
 
-  // Null if the units are unknown. The database is the installation's own copy, so that every
-  // machine converts alike.
+  // Returns null if the units are unknown. The database is the installation's own copy, so that
+  // every machine converts alike.
   [[nodiscard]] UnitHandle parse(const std::string& units) const {
     static const ut_system* const system = [] {
       const auto file = installation_folder() / "share/manypaths/udunits/udunits2.xml";

@@ -51,7 +51,7 @@ struct RunTraits {
   std::uint64_t path_cost = 1;   // in plain paths, roughly
   bool has_stage = false;
   bool has_pass = false;
-  bool makes_rows = false;            // of constants for each path, by a ConstantsSource
+  bool makes_rows = false;            // a ConstantsSource gives each path its constants
   bool needs_declared_state = false;  // it finds numbers by their places in the model's full state
   std::uint32_t kernel_features = 0;  // as PathProgram::features
   DualUse duals = DualUse::nothing;

@@ -19,7 +19,7 @@ bool has_source(const Plugin& plugin, std::span<const Header> files);
 Plugin compile_plugin(const ModelSource& source, const BuildOptions& options, const Events& events,
                       const LikelyKernels& likely = {});
 
-// The same model, compiled with other options. A failure is remembered, and thrown again.
+// Compiles the plugin's model with other options. A failure is remembered, and thrown again.
 Plugin compile_again(const Plugin& plugin, const BuildOptions& options, const Events& events,
                      const LikelyKernels& likely = {});
 

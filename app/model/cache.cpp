@@ -54,7 +54,7 @@ struct Entry {
   std::set<std::string> inputs;
 };
 
-// Nothing if an input cannot be read.
+// Returns nothing if an input cannot be read.
 std::optional<Entry> entry_of(const Compiler& compiler, const std::string& fingerprint,
                               const std::string& input_list) {
   Entry entry;

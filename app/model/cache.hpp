@@ -23,7 +23,7 @@ struct CompileEvents {
 using CacheReader =
     std::function<void(const std::filesystem::path& file, const std::set<std::string>& inputs)>;
 
-// False if the cache has no sound file of this build.
+// Returns false if the cache has no sound file of this build.
 bool find_in_cache(const Compiler& compiler, const CacheReader& read);
 
 void load_through_cache(const Compiler& compiler, const CompileEvents& events,
@@ -32,7 +32,7 @@ void load_through_cache(const Compiler& compiler, const CompileEvents& events,
 // A file in the cache that holds this text, for a model that has no file of its own.
 std::filesystem::path store_source(std::string_view text);
 
-// The same for a source and then its headers.
+// Stores a source and its headers in the cache. The source comes first in `files`.
 std::filesystem::path store_sources(std::span<const Header> files);
 
 // A short text that the user's later runs can recall under the same name; empty if there is none.

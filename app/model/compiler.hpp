@@ -44,7 +44,7 @@ class Compiler {
   // Works in, and leaves its file in, an empty folder.
   [[nodiscard]] virtual Built build(const std::filesystem::path& folder) const = 0;
 
-  // That of the file which it makes.
+  // Returns the extension of the file that the compiler makes.
   [[nodiscard]] virtual const char* extension() const = 0;
 
  protected:

@@ -167,7 +167,7 @@ class AxisProof {
                : "";
   }
 
-  // True too if token `i` is not one of the arrays.
+  // A token that names none of the arrays also counts as safe.
   [[nodiscard]] bool is_safe_use(Tokens tokens, std::size_t i, const Scope& scope) const {
     const auto array = arrays_.find(tokens[i].text);
     const Tokens subscripts = array != arrays_.end() ? subscripts_after(tokens, i) : Tokens{};

@@ -14,13 +14,14 @@ class LoopListing {
   // It refers to the text, and keeps the part about the vector loop of a model's step.
   LoopListing(std::string_view text, bool is_single);
 
-  // Of the first loop within the loop over lanes.
+  // Returns the place of the first loop within the loop over lanes.
   [[nodiscard]] std::string inner_loop() const;
 
-  // Of the first statement in the loop over lanes of which this holds.
+  // Returns the place of the first statement in the loop over lanes of which this holds.
   [[nodiscard]] std::string statement_where(bool (*holds)(std::string_view code)) const;
 
-  // Of the nearest statement that those in this code depend on, or else that depends on them.
+  // Returns the place of the nearest statement that those in this code depend on, or else that
+  // depends on them.
   [[nodiscard]] std::string source_of(std::string_view code) const;
 
  private:

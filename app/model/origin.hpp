@@ -33,10 +33,10 @@ struct GpuBinary {
 // It is shared by all copies of a plugin, and by several threads.
 class Origin {
  public:
-  // Of a plugin that is being compiled from this source.
+  // Describes a plugin that is being compiled from this source.
   Origin(ModelSource source, BuildOptions options);
 
-  // Of a built plugin.
+  // Describes a built plugin.
   explicit Origin(const mp_plugin& table);
 
   [[nodiscard]] const BuildOptions& options() const { return options_; }

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Empty unless the file lies under the folder.
+// Returns the file's name relative to the folder, or an empty one if it lies elsewhere.
 fs::path name_under(const fs::path& folder, const fs::path& file) {
   const fs::path name = file.lexically_relative(folder);
   return name.string().starts_with("../") ? fs::path() : name;
@@ -33,7 +33,7 @@ struct Include {
   bool is_quoted;
 };
 
-// Those of the file that lies at `place`, but for any with an absolute path.
+// Lists the includes of the file that lies at `place`, but for any with an absolute path.
 std::vector<Include> includes_of(std::string_view text, const fs::path& place) {
   std::vector<Include> includes;
   for (const std::string_view directive : directives_of(text)) {

@@ -17,7 +17,7 @@
 namespace manypaths {
 namespace {
 
-// Those of libm's functions whose last bits differ between libraries.
+// Lists the libm functions among the symbols whose last bits differ between libraries.
 std::vector<std::string> inexact_math(const Symbols& symbols) {
   constexpr std::string_view functions =
       "acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot j0 "

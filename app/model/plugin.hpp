@@ -62,11 +62,13 @@ class Plugin {
   // The generators and clocks of libc and libstdc++ that the model calls.
   [[nodiscard]] const std::vector<std::string>& impure_calls() const { return impure_calls_; }
 
-  // The same model on numbers that are each followed by a derivative, if the plugin has that code.
+  // Returns the model on dual numbers, where each number is followed by its derivative, if the
+  // plugin has that code.
   [[nodiscard]] std::optional<Plugin> derivatives() const;
   [[nodiscard]] std::size_t doubles_per_number() const { return doubles_per_number_; }
 
-  // The same model in float32, if the plugin has that code; and from there, the way back.
+  // These return the model in float32, if the plugin has that code, and the float32 model in
+  // doubles.
   [[nodiscard]] std::optional<Plugin> in_singles() const;
   [[nodiscard]] Plugin in_doubles() const;
   [[nodiscard]] bool is_single() const { return double_table_ != nullptr; }
@@ -83,7 +85,7 @@ class Plugin {
   // The source, and then those headers.
   [[nodiscard]] std::vector<Header> files() const;
 
-  // The same model, whose only CPU code is its probe.
+  // Returns the model with its probe as its only CPU code.
   [[nodiscard]] Plugin probed() const;
 
   // The MP_CODE_ number of this model among the codes of a fat binary.
@@ -115,7 +117,7 @@ class Plugin {
     return list != nullptr ? std::span(list->records, list->count) : std::span<const mp_record>();
   }
 
-  // Of what prepare_step gives for one step; 0 if the model has none.
+  // Returns the size of prepare_step's result for one step, or 0 if the model has none.
   [[nodiscard]] std::size_t prepared_bytes() const {
     const auto* preparer = extension<mp_step_preparer>(MP_EXTENSION_PREPARE_STEP);
     return preparer != nullptr ? preparer->bytes : 0;

@@ -1,4 +1,4 @@
-// From an SBML file to a model's source, by the program of app/sbml.
+// Translates an SBML file into a model's source, by running the program of app/sbml.
 #pragma once
 
 #include <cstdint>

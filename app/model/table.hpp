@@ -81,11 +81,11 @@ struct InputTable {
 
   [[nodiscard]] std::uint64_t size() const;
 
-  // The same with each value raised by a share of its size, or of the table's where it is 0. The
-  // shares all differ, and lie between this one and half of it.
+  // Returns the table with each value raised by a share of its size, or of the table's where it is
+  // 0. The shares all differ, and lie between this one and half of it.
   [[nodiscard]] InputTable moved(double share) const;
 
-  // The same with this amount added at some nodes, which are counted row by row.
+  // Returns the table with this amount added at some nodes, which are counted row by row.
   [[nodiscard]] InputTable shifted(Range nodes, double amount) const;
 
   [[nodiscard]] bool is_copied() const { return hash.empty(); }

@@ -21,7 +21,7 @@ std::size_t length_until(std::string_view text, char mark) {
   return std::min(i + 1, text.size());
 }
 
-// Of the token, comment or directive that the text starts with.
+// Returns the length of the token, comment or directive that the text starts with.
 std::size_t length_of_first(std::string_view text) {
   if (text.starts_with("//") || text.starts_with('#')) {
     return length_until(text, '\n');

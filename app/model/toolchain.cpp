@@ -26,7 +26,7 @@ std::optional<fs::path> find_program(const std::string& name, const std::string&
   return std::nullopt;
 }
 
-// Nothing if the variable is unset; a name that leads nowhere is an error.
+// Returns nothing if the variable is unset; a name that leads nowhere is an error.
 std::optional<fs::path> named_by(const char* variable) {
   const std::string name = environment(variable);
   if (name.empty()) {

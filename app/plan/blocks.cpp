@@ -105,7 +105,7 @@ Columns parameter_columns(const Plan& plan) {
   return columns;
 }
 
-// Of the first scenario, without the paths that have failed.
+// Returns the initial states of the first scenario, without the paths that have failed.
 Columns state_columns(const Plan& plan) {
   std::vector<std::uint64_t> paths(tested_rows(plan.sampling.paths, plan.state_rows()));
   std::iota(paths.begin(), paths.end(), plan.sampling.first_path);

@@ -6,8 +6,8 @@
 
 namespace manypaths {
 
-// Those of --event, of the run that this one continues, or of the model's defaults. The paths begin
-// at `start`.
+// Takes the events' times from --event, from the run that this one continues, or from the model's
+// defaults. The paths begin at `start`.
 EventTimes read_events(const RunSpec& spec, const Plan* earlier, double start, bool sets_horizon,
                        Plan& plan);
 

@@ -36,8 +36,8 @@ std::size_t unused_numbers(const std::vector<Field>& fields, const AxisLengths& 
   return unused;
 }
 
-// Empty unless every axis of the state that has room to spare can be fixed. A checkpoint's states
-// then have either all the declared numbers or just those in use.
+// Returns no axes unless every axis of the state that has room to spare can be fixed. A
+// checkpoint's states then have either all the declared numbers or just those in use.
 std::map<std::string, std::int64_t> axes_to_fix(const Plan& plan) {
   const Plugin& plugin = plan.model.plugin;
   std::map<std::string, std::int64_t> fixed;

@@ -24,7 +24,7 @@ SharedConstants prepare_all_constants(
 // A program that steps beside the plan's own, and scores nothing. It still has the same constants.
 PathProgram coupled_program(const Plan& plan);
 
-// The same paths at half the step.
+// Returns a program for the plan's paths at half the step.
 PathProgram half_step_program(const Plan& plan, Notices& notices);
 
 }  // namespace manypaths

@@ -51,8 +51,8 @@ struct Inputs {
   ParameterTable scenarios;
   std::optional<ParameterTable> path_parameters;  // path k takes row k / replicates
   std::vector<std::string> drawn;                 // the parameters that paths draw instead
-  std::shared_ptr<const ConstantsSource>
-      constants_source;  // which draws them, once the plan has its programs
+  // The source draws those parameters. It is set once the plan has its programs.
+  std::shared_ptr<const ConstantsSource> constants_source;
   std::vector<NamedTable> tables;
   std::shared_ptr<const InitialStates> initial;
   std::uint64_t initial_scenarios = 0;  // that have initial states of their own: none, one or all

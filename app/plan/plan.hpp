@@ -80,7 +80,7 @@ inline std::uint64_t default_steps(const Plugin& plugin) {
 // file is to hold them, the count is run again.
 Plan as_computed(Plan plan);
 
-// The same plan as a file holds it, without the memory of its code and constants.
+// Returns the plan as a file holds it, without the memory of its code and constants.
 Plan without_code(Plan plan);
 
 }  // namespace manypaths

@@ -16,8 +16,8 @@
 namespace manypaths {
 namespace {
 
-// Those of the first scenario; the variations put back what differs. One that a later source has
-// added takes its default.
+// Reads the parameters of the first scenario; the variations put back what differs. One that a
+// later source has added takes its default.
 Parameters restore_parameters(const StoredResult& stored, const Plugin& plugin) {
   const std::vector<NamedValues>& saved = stored.results().parameters;
   const bool is_other_source = sha256(plugin.source()) != stored.results().texts.at("model_sha256");

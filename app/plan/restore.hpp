@@ -1,4 +1,4 @@
-// From a result file back to its plan.
+// Rebuilds a run's plan from its result file.
 #pragma once
 
 #include "device/backend.hpp"

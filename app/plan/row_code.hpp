@@ -7,7 +7,7 @@
 
 namespace manypaths {
 
-// The same plan with code whose lanes each read their own row, if that is at hand or worth
+// Returns the plan with code whose lanes each read their own row, if that is at hand or worth
 // compiling. It gives the same bits.
 Plan with_row_code(Plan plan, const Resources& resources, const Events& events);
 

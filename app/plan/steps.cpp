@@ -37,7 +37,7 @@ double number_or_time(double number, const std::string& written, const char* opt
   return written.empty() ? number : read_time(written, option, time_scale_of(plan), plan.notes);
 }
 
-// That of --dt, or else this length.
+// Returns the step size of --dt, or `otherwise` without that option.
 Duration step_size(const RunSpec& spec, double otherwise, const Plan& plan) {
   return !spec.written_dt.empty() ? Duration(spec.written_dt, "--dt", time_scale_of(plan))
                                   : Duration(spec.has("dt") ? spec.grid.dt : otherwise);

@@ -13,7 +13,8 @@ struct TablePeak {
   std::string description;  // such as "a peak of the table volatility, 0.02 wide at the time 0.515"
 };
 
-// Of all the peaks and troughs along the tables' time axes, the one that needs the most halvings.
+// Of all the peaks and troughs along the tables' time axes, returns the one that needs the most
+// halvings.
 TablePeak narrowest_peak(const Plan& plan);
 
 // Warns if --check-step cannot see a peak of a table.

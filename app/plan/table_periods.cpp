@@ -63,8 +63,8 @@ struct PeriodEvidence {
   // The period if equal ends are taken at their word.
   [[nodiscard]] double by_ends() const { return has_equal_ends && !is_centred ? closed : open; }
 
-  // Nothing if it is ambiguous. January may equal December by chance, and land equals land, so the
-  // nodes have a say too.
+  // Returns nothing if the period is ambiguous. January may equal December by chance, and land
+  // equals land, so the nodes have a say too.
   [[nodiscard]] std::optional<double> period() const {
     const bool looks_open = is_even && is_usual_cycle(open);
     // Eight nodes span 7, whether or not they are days.

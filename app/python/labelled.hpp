@@ -15,11 +15,11 @@ void set_table(RunSpec& spec, const std::string& name, const nb::dict& declared,
 // The numbers that a variable stands for, with NaN for missing ones.
 nb::object decoded_array(const nb::object& variable, const std::string& what);
 
-// The same as the model's times.
+// Decodes a variable into the model's times.
 nb::object decoded_times(RunSpec& spec, const nb::object& variable, const std::string& what,
                          const std::string& today, double time_unit);
 
-// Numbers, tenors and dates, as the model's times.
+// Converts numbers, tenors and dates to the model's times.
 std::vector<double> read_times(RunSpec& spec, const std::vector<std::string>& texts,
                                const std::string& what, const std::string& today, double time_unit);
 

@@ -44,7 +44,7 @@ std::string output_table(const Results& results, std::size_t scenarios,
   return table.format();
 }
 
-// Those of the main table come first.
+// The columns of the main table come first.
 std::vector<TextColumn> text_columns(const Results& results) {
   std::vector<TextColumn> columns;
   for (const Statistic* statistic : statistics_of(results.plan)) {

@@ -26,7 +26,8 @@ class BatchExecutor {
   void assign(BatchState batch);
   void ask(SnapshotRequest request);
 
-  // For a rank that does not lead. A thread waits while an earlier chunk lacks its receipt.
+  // Sends a chunk of records from a rank that does not lead. The call waits until the leader has
+  // acknowledged the previous chunk.
   void send_to_leader(const ChunkHeader& header, std::span<const std::uint64_t> rows);
   void take_receipt();
 

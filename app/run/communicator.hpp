@@ -46,12 +46,12 @@ class Communicator {
   // Sets this rank's part of its node's cores and GPUs, where the user has not chosen.
   void take_share(ResourceChoices& resources, bool device_is_chosen) const;
 
-  // From any thread, and also to this rank itself.
+  // Any thread may call this, and a rank may send to itself.
   void send(int to, Message message);
   void send_to_others(const Message& message);
 
-  // Nothing, if nothing comes soon. A failure or a dismissal is thrown, and an interrupt of any
-  // rank becomes one of the leader.
+  // Returns nothing if no message comes soon. A failure or a dismissal is thrown, and an interrupt
+  // of any rank becomes one of the leader.
   std::optional<Envelope> receive();
 
   // Waits for a message, unless this is the leader and it is interrupted.

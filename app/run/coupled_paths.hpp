@@ -11,9 +11,9 @@ class Recorder;
 
 class CoupledPaths {
  public:
-  // With room for `capacity` paths of each scenario, and this many observations a job. A larger
-  // batch, up to `stateless_capacity`, has none for its states, and must take all its steps in one
-  // job.
+  // Allocates room for `capacity` paths of each scenario, and this many observations a job. A
+  // larger batch, up to `stateless_capacity`, has no room for its states, and must take all its
+  // steps in one job.
   CoupledPaths(Backend& backend, const Plan& plan, const PlacedInputs& inputs,
                std::uint64_t capacity, std::size_t observations_per_job,
                std::uint64_t stateless_capacity = 0);
@@ -35,7 +35,8 @@ class CoupledPaths {
     job_.scenario_rows = rows_per_scenario;
   }
 
-  // It gives no counts at a pause, and is then to be called again with the same step.
+  // Runs a job that ends at this step. At a pause it returns no counts, and must then be called
+  // again with the same step.
   std::vector<PathCounts> advance_to(std::uint64_t step, Control& control,
                                      Recorder* recorder = nullptr);
   [[nodiscard]] std::uint64_t max_steps() const;  // of one job
@@ -69,7 +70,7 @@ class CoupledPaths {
   std::uint64_t max_paths_;
 
   std::vector<Memory> memory_;
-  double* rows_ = nullptr;  // those of any states, and then those of the outputs
+  double* rows_ = nullptr;  // the states' rows, if any, and then the outputs'
   std::unique_ptr<Worker> worker_;
   Memory host_scores_;  // unless the worker uses the host's memory
   mp_job blank_{};      // with the arrays, but no paths

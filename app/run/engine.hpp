@@ -30,7 +30,7 @@ class Engine {
   [[nodiscard]] const std::string& why_not_gpu() const { return why_not_gpu_; }
 
   // The paths that a new batch should have, going by the speed so far: a power of two of leaves.
-  // The memory has room for the states of the capacity.
+  // `capacity` is the most paths whose states the memory has room for.
   [[nodiscard]] std::uint64_t batch_size() const;
   [[nodiscard]] std::uint64_t capacity() const { return context_.capacity; }
 

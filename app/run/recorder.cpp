@@ -16,7 +16,7 @@ constexpr std::uint64_t cpu_words_per_path = 32;
 constexpr std::uint64_t gpu_words_per_path = 128;
 constexpr std::uint64_t min_buffer_words = 2 << 20;
 
-// Pages that no row reaches then take no memory.
+// The words are left uninitialised, so that pages that no row reaches take no memory.
 std::unique_ptr<std::uint64_t[]> untouched_words(std::uint64_t count) {
   return std::make_unique_for_overwrite<std::uint64_t[]>(count);
 }
@@ -60,7 +60,7 @@ void Recorder::begin(Range paths, std::vector<std::uint64_t> sent) {
   sent_.resize(buffers_.size() * plan_.scenarios());
 }
 
-// Steps that repeat would pause at once if their buffer were half full.
+// A job of steps that repeat pauses once a buffer is half full, so its buffers are sent earlier.
 bool Recorder::is_due(std::size_t record) const {
   const std::uint64_t quarters = plan_.model.plugin.repeats_steps() ? 1 : 3;
   return held_[record] > buffers_[record].capacity / 4 * quarters;

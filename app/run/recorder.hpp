@@ -18,10 +18,10 @@ class Recorder {
   // `sent` is Totals::record_rows of the batch so far, or empty.
   void begin(Range paths, std::vector<std::uint64_t> sent);
 
-  // A job of more steps would probably overflow a buffer.
+  // Returns the most steps that a job can probably take without overflowing a buffer.
   [[nodiscard]] std::uint64_t max_steps() const;
 
-  // As Worker::advance.
+  // Does what Worker::advance does, and collects the rows that the job records.
   std::vector<PathCounts> advance(mp_job job, std::uint64_t running, Control& control);
 
   // Sends all rows that are still in the buffers, and returns the batch's Totals::record_rows.

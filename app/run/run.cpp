@@ -297,7 +297,8 @@ void Run::open_spool(bool is_new) {
   }
 }
 
-// False if the spool lacks rows that the checkpoint counts on.
+// Cuts the spool back to the checkpoint. Returns false if it lacks rows that the checkpoint counts
+// on.
 bool Run::reopen_spool(const Progress& saved) {
   open_spool(false);
   const RecordSection section = RecordSection::of(saved);

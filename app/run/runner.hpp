@@ -19,8 +19,8 @@ using TrajectorySink = std::function<void(const TrajectoryPiece&)>;
 
 struct BatchResult {
   Totals totals;
-  // In the runner's host memory, until its next batch. Status and steps are also there if a path
-  // failed.
+  // The block lies in the runner's host memory until its next batch. Status and steps are also
+  // there if a path failed.
   PathBlock block;
 };
 
@@ -39,7 +39,7 @@ struct RunContext {
   SeriesLayout layout;
   mutable LaunchSizer sizer;
   std::uint64_t capacity = 0;            // the most paths of a batch that has room for their states
-  std::uint64_t stateless_capacity = 0;  // and of a larger one, which must end in its first job
+  std::uint64_t stateless_capacity = 0;  // the most of a batch without, which takes one job
   std::size_t observations_per_job = 1;
 
   std::vector<PlacedInputs> inputs;  // of each program

@@ -33,7 +33,7 @@ class Transport {
 
   [[nodiscard]] virtual Placement placement() const = 0;
 
-  // From any thread. Messages to one rank arrive in order.
+  // Any thread may call this. Messages to one rank arrive in order.
   virtual void send(int to, std::string bytes) = 0;
 };
 

@@ -61,8 +61,8 @@ class Trial {
   // Calls work(i) for each i below the count, on the run's threads.
   void share(std::size_t count, const std::function<void(std::size_t)>& work) const;
 
-  // Likewise for runs of scenarios that cover them all. Each is short enough for a few sets of this
-  // many paths a scenario to fit in memory.
+  // Calls `work` on those threads for ranges that cover all scenarios. Each range is short enough
+  // for a few sets of this many paths a scenario to fit in memory.
   void share_scenarios(std::uint64_t paths, const std::function<void(Range)>& work) const;
 
   // Calls `find`, unless the session has had this question of a plan with the same model, inputs,

@@ -47,8 +47,8 @@ void drop_negative_outside(const Plan& plan, ScoreSums& sums) {
   }
 }
 
-// The same paths and their means, without all that steps beside them or is added up from them.
-// The kernel stays the run's own, since it is compiled already.
+// Returns a plan for the same paths and their means, without all that steps beside them or is added
+// up from them. The kernel stays the run's own, since it is compiled already.
 Plan paths_alone(Plan plan) {
   plan.extra_features = plan.program().features;
   plan.methods.keep_only_leader();

@@ -64,7 +64,7 @@ class Estimates {
   // The estimate with an allowance for rare values that the sample has too few of.
   [[nodiscard]] Estimate of_series(std::size_t series) const;
 
-  // The same with any shared error of this column, as `store` gives it.
+  // Returns the estimate that `store` reports, which includes any shared error of this column.
   [[nodiscard]] Estimate to_report(std::size_t series, std::size_t column) const {
     return with_shared_error(of_series(series), series, column);
   }

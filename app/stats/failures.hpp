@@ -13,10 +13,11 @@ inline std::uint64_t all_paths(const Results& results) {
   return results.paths() * results.scenarios();
 }
 
-// Over all scenarios: "stopped" or "failed".
+// Sums the array "stopped" or "failed" over all scenarios.
 std::uint64_t total_of(const Results& results, const std::string& array);
 
-// Whether the paths were meant to stop. A step that repeats returns a status for that reason too.
+// Whether the paths were meant to stop. A model whose steps repeat returns a status even if it
+// never stops a path, so it counts only if some path has stopped.
 bool counts_stops(const Results& results);
 
 std::vector<FailedPath> first_failures(const Results& results);

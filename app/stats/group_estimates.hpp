@@ -22,10 +22,10 @@ class ScenarioSums {
       : width_(plan.outputs.group_sums()),
         sums_(all.subspan(scenario * MP_SCORE_GROUPS * width_)) {}
 
-  // Of each group, over the sums [first, first + count).
+  // Returns each group's total over the sums [first, first + count).
   [[nodiscard]] GroupSums at(std::size_t first, std::size_t count = 1) const;
 
-  // Over all groups.
+  // Returns one sum's total over all groups.
   [[nodiscard]] double total(std::size_t index) const;
 
  private:
@@ -36,7 +36,8 @@ class ScenarioSums {
 // The mean a path. Its `hits` counts the groups that scored.
 Estimate estimate_from(const GroupSums& sums, const GroupSizes& sizes, double quantum);
 
-// The same, with a wider error where few groups have scored, and none where one or two have.
+// Returns that mean with a wider error where few groups have scored, and none where one or two
+// have.
 Estimate estimate_to_report(const GroupSums& sums, const GroupSizes& sizes, double quantum);
 
 }  // namespace manypaths

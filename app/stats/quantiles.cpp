@@ -84,7 +84,7 @@ class ByLevel : public Statistic {
   }
 
  private:
-  // For level number `index`.
+  // Returns the statistic at level number `index`.
   [[nodiscard]] virtual double value(const Estimates& estimates, const Distribution& distribution,
                                      std::size_t slot, std::size_t index, double level) const = 0;
 

@@ -39,7 +39,7 @@ void sort_by_counting(std::span<const std::uint64_t> rows, std::size_t width, st
 
 }  // namespace
 
-// Counting passes over every entry, which a few rows are not worth.
+// A counting sort passes over every entry, which does not pay for a few rows.
 void sort_rows(std::span<const std::uint64_t> rows, std::size_t width, std::uint64_t entries,
                std::uint64_t* sorted) {
   if (rows.size() / width < entries / 64) {

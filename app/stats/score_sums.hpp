@@ -40,7 +40,8 @@ inline constexpr const char* scores_tag = "tallies";
 
 inline std::size_t score_bytes(const Plan& plan) { return plan.score_sums() * sizeof(WideSum); }
 
-// From the words of mp_scores. Refuses the run if a weight was too large for its sums.
+// Reads the sums from the words of mp_scores. Refuses the run if a weight was too large for its
+// sums.
 ScoreSums read_score_words(const Plan& plan, const std::uint64_t* words);
 
 // Either may be empty. Refuses sums that overflow.

@@ -53,7 +53,7 @@ class SeriesLayout {
   [[nodiscard]] std::size_t index(const Statistic& statistic, std::size_t site,
                                   std::size_t i = 0) const;
 
-  // That of a slot's own values, which come first.
+  // Returns the series of a slot's own values, which come first.
   [[nodiscard]] std::size_t values(std::size_t slot) const { return slot * widths_[0]; }
 
   // How many series of sample units follow one that has them: 0, 1, or 32.

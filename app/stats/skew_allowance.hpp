@@ -19,8 +19,8 @@ namespace manypaths {
 // own.
 double skew_allowance(double hits, double largest_share);
 
-// The same for independent values with these moments. It is 1 unless they crowd at one extreme, or
-// at 0.
+// Returns the factor for independent values with these moments. It is 1 unless they crowd at one
+// extreme, or at 0.
 double skew_allowance(const Moments& values);
 
 // The factor for the means of Sobol's replicates. Each has one point in the outermost stratum, and

@@ -48,7 +48,7 @@ struct BatchValues {
 
   std::uint64_t position = 0;  // of the first of these values, among the run's paths
 
-  // Those of --weight, or null.
+  // Returns the paths' weights under --weight, or else null.
   [[nodiscard]] const double* weights(std::size_t scenario) const {
     const std::optional<std::size_t> column = plan.outputs.weight_column();
     return column ? at(0, scenario, *column) : nullptr;
@@ -94,7 +94,7 @@ class Statistic {
 
   [[nodiscard]] virtual std::optional<StatisticOption> option() const { return std::nullopt; }
 
-  // By default, whether its option was given.
+  // By default, a statistic is wanted if its option was given.
   [[nodiscard]] virtual bool is_wanted(const Plan& plan) const;
 
   // Whether it holds only for paths that are independent and alike.
@@ -151,7 +151,7 @@ std::vector<std::size_t> spread_evenly(std::size_t count, std::size_t most);
 
 const Statistic* step_check_statistic();
 
-// In the order in which their sums are stored.
+// Lists the statistics in the order in which their sums are stored.
 const std::vector<const Statistic*>& all_statistics();
 std::vector<const Statistic*> statistics_of(const Plan& plan);
 

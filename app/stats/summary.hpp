@@ -22,9 +22,9 @@ Summary summarise(const Moments& values, const Moments& units);
 // The units' moments where each is a Sobol replicate.
 Moments means_of_replicates(std::span<const Moments> replicates);
 
-// The same where each is a group of paths, of which some may have failed. The mean m over all paths
-// is then a ratio, and a group with n values and the mean x deviates by (x - m) n / (the mean n);
-// see Cochran (1977), Sampling Techniques, on clusters of unequal size.
+// Returns the units' moments where each unit is a group of paths, of which some may have failed.
+// The mean m over all paths is then a ratio, and a group with n values and the mean x deviates by
+// (x - m) n / (the mean n); see Cochran (1977), Sampling Techniques, on clusters of unequal size.
 Moments ratio_units(const Moments& values, Moments groups);
 
 // About how many of the values carry their variance, if they are mostly at or near one extreme:

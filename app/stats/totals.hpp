@@ -50,7 +50,7 @@ struct Totals {
   // Undoes the adding of the last subtree, whose own totals these are.
   void take_back(const Totals& last);
 
-  // Of the tree over all the paths, which must have no gap.
+  // Returns the roots of the tree over all the paths, which must have no gap.
   [[nodiscard]] std::vector<Moments> roots() const;
 
   // The parts of `wanted` that are not done.

@@ -54,8 +54,8 @@ struct OutputWarning {
 // format 1.0 cannot tell.
 bool rests_on_few_paths(const Results& results, const std::string& kind, const Place& place);
 
-// The same for a derivative or a difference of an output that varies, which is also in doubt if it
-// is one number but for rounding. If it is 0 on all paths, the parameter has no effect.
+// Makes that test for a derivative or a difference of an output that varies, which is also in doubt
+// if it is one number but for rounding. If it is 0 on all paths, the parameter has no effect.
 bool change_rests_on_few_paths(const Results& results, const std::string& kind, const Place& place);
 
 // For an estimate that compares paths, some of which have failed.

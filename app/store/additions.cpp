@@ -71,7 +71,7 @@ std::vector<std::string> attribute_names(hid_t object) {
   return names;
 }
 
-// Empty if the axis has no dimension scale.
+// Returns the name of the axis's dimension scale, or an empty string if it has none.
 std::string scale_of(hid_t dataset, unsigned axis) {
   std::string path;
   const auto take = [](hid_t /*dataset*/, unsigned /*axis*/, hid_t scale, void* found) -> herr_t {

@@ -12,7 +12,7 @@ RecordSizes record_sizes(const Plan& plan);
 // Leaves the batch states out if there is no room for them, and then returns false.
 bool save_checkpoint(ResultFile& file, const Plan& plan, const Progress& progress);
 
-// Nothing if it is damaged. The plan must have its code.
+// Returns nothing if the checkpoint is damaged. The plan must have its code.
 std::optional<Progress> read_checkpoint(ResultFile& file, const Plan& plan);
 
 // Fills in the results, and finishes the file if there is one. Only a shard keeps its histogram
@@ -27,7 +27,7 @@ Progress read_conclusion(const StoredResult& stored);
 std::uint64_t read_checked_paths(const StoredResult& stored, const Totals& totals,
                                  const PathDataset& dataset, const PathSink& sink = {});
 
-// The same for all of its per-path datasets.
+// Reads and checks all of the file's per-path datasets in that way.
 PathChecksums read_checked_paths(const StoredResult& stored, const Totals& totals,
                                  const PathSink& sink = {});
 

@@ -42,7 +42,7 @@ class Reader {
   [[nodiscard]] std::vector<double> range(const std::string& dataset, const Shape& leading,
                                           std::uint64_t first, std::uint64_t count) const;
 
-  // The same as bytes of this type.
+  // Reads such a range as the bytes of this type.
   [[nodiscard]] std::string bytes(const std::string& dataset, Type type, const Shape& leading,
                                   std::uint64_t first, std::uint64_t count) const;
 

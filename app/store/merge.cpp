@@ -15,7 +15,7 @@
 namespace manypaths {
 namespace {
 
-// Empty if the two are shards of one run.
+// Returns how the two differ, or an empty string if they are shards of one run.
 std::string mismatch_between(const Results& shard, const Results& other) {
   const auto backend = [](const Results& results) {
     return Identity{

@@ -277,8 +277,8 @@ void OutputFile::discard() {
 
 bool OutputFile::holds_partial() const { return has_name(held_, partial_); }
 
-// A new file, and not the old one emptied, which a run whose partial file was removed may still
-// use.
+// A new spool is a new file. Emptying the old one could harm a run that still uses it after its
+// partial file was removed.
 Descriptor OutputFile::open_spool(bool is_new) {
   const fs::path name = spool_name(name_);
   if (is_new) {

@@ -33,7 +33,7 @@ std::vector<PathDataset> path_datasets(const Plan& plan);
 // The columns of a record's table, in the order of a RowBlock's. Their `paths` are its rows.
 std::vector<PathDataset> record_datasets(const Plan& plan, std::size_t record);
 
-// Those of the paths, and then those of all records.
+// Lists the datasets of the paths, and then those of all records.
 std::vector<PathDataset> all_datasets(const Plan& plan);
 
 // Part of a row, as the file holds it.

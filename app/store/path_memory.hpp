@@ -19,7 +19,7 @@ struct PathMemory {
   // Adds the tables of its records, once they have their lengths.
   void lay_out_records(const Plan& plan);
 
-  // From any thread.
+  // Any thread may call this.
   void write(const std::vector<DatasetSlice>& slices);
 
   std::map<std::string, Dataset> datasets;

@@ -21,13 +21,13 @@ struct SpoolMark {
 
 class RecordSpool {
  public:
-  // Both keep a reference to the plan. `name` is for messages. The second one's spool is in memory,
-  // and refuses more than a share of that.
+  // Both constructors keep a reference to the plan. `name` is for messages. Without a file, the
+  // spool lies in memory, and refuses to outgrow a share of it.
   RecordSpool(const Plan& plan, Descriptor file, std::string name);
   explicit RecordSpool(const Plan& plan);
 
-  // From any thread. A batch that a kill has set back sends some rows twice, so a chunk replaces
-  // any earlier one of its paths that began at the same row or later.
+  // Any thread may call this. A batch that a kill has set back sends some rows twice, so a chunk
+  // replaces any earlier one of its paths that began at the same row or later.
   void append(const ChunkHeader& header, std::span<const std::uint64_t> rows);
 
   // Appends the rows of a finished table, as far as their paths lie before position `end`.
@@ -40,7 +40,7 @@ class RecordSpool {
   // result is false.
   bool go_back_to(const SpoolMark& mark, const std::stop_token& stop);
 
-  // This is a RowSource.
+  // Gives the sink all rows in their final order, as a RowSource does.
   void read_in_order(const RowSink& sink) const;
 
  private:

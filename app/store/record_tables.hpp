@@ -31,7 +31,7 @@ void fill_tables(const Plan& plan, const RowSource& source, const PathSink& sink
 // Refuses a whole file whose tables do not have the recorded checksums.
 void check_tables(const StoredResult& stored);
 
-// This is a RowSource. It checks the tables first.
+// Checks the file's tables, and then gives the sink their rows, as a RowSource does.
 void read_tables(const StoredResult& stored, const RowSink& sink);
 
 // How the file's rows of these paths differ from the source's; empty if they do not.

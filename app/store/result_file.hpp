@@ -29,14 +29,14 @@ class ResultFile {
   // object is of no use afterwards.
   [[nodiscard]] ResultFile redrafted(const Results& results, const std::stop_token& stop) const;
 
-  // From any thread.
+  // Any thread may call this.
   void write(const std::vector<DatasetSlice>& slices) const;
 
   // Replaces the checkpoint in one step, once all that was written is on the disk. The first
   // `paths_done` paths are finished.
   void save(std::string_view checkpoint, std::uint64_t paths_done);
 
-  // Empty if none was saved; nothing if it is damaged.
+  // Returns an empty string if no checkpoint was saved, and nothing if it is damaged.
   std::optional<std::string> last_checkpoint();
 
   // Writes the statistics, and gives the file its name.

@@ -17,7 +17,7 @@ Book read_book(const h5::Reader& reader);
 void write_calendar(LayoutWriter& writer, const Calendar& calendar);
 Calendar read_calendar(const h5::Reader& reader, std::uint64_t last_step);
 
-// Those of --observe-at, which a partial file must have too.
+// Writes the steps of --observe-at, which a partial file must have too.
 void write_observed_steps(LayoutWriter& writer, const Plan& plan);
 std::vector<std::uint64_t> read_observed_steps(const h5::Reader& reader, const Plan& plan);
 

@@ -14,7 +14,7 @@ inline std::vector<Fact> facts_of(const Plan& plan) { return facts_of(const_cast
 
 void write_settings(LayoutWriter& writer, const Plan& plan);
 
-// Those of the option table, and the facts. What the file lacks keeps its default.
+// Reads the settings of the option table, and the facts. What the file lacks keeps its default.
 Plan read_settings(const h5::Reader& reader);
 
 }  // namespace manypaths

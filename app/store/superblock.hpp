@@ -11,7 +11,8 @@ namespace manypaths::h5 {
 
 inline constexpr std::uint64_t superblock_bytes = 48;
 
-// Nothing unless it is an intact superblock of version 2 or 3, as the writer makes them.
+// Returns nothing unless the bytes are an intact superblock of version 2 or 3, as the writer makes
+// them.
 std::optional<std::uint64_t> end_address(std::string_view superblock);
 
 std::string with_end_address(std::string superblock, std::uint64_t end);

@@ -16,7 +16,7 @@ class CallBudget {
     return static_cast<std::uint32_t>(std::clamp(calls_ / load, 16.0, 0x1p22));
   }
 
-  // After a launch that paused some paths.
+  // Adjusts the budget after a launch that paused some paths.
   void record(double seconds) {
     constexpr double wished_seconds = 0.1;
     calls_ = std::clamp(calls_ * std::min(wished_seconds / seconds, 8.0), 0x1p20, 0x1p34);

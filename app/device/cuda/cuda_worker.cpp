@@ -199,7 +199,7 @@ class CudaWorker : public Worker {
     spare_paths_ = life < 64 && !program_.plugin.repeats_steps() ? 96 : 0;
   }
 
-  // False if it has paused some paths.
+  // Queues the job's steps. Returns false if the kernel has paused some paths.
   bool launch(mp_job job, std::uint64_t running) {
     job.calendar.bridge_weights = bridge_ ? bridge_->weights : nullptr;
     // There are enough threads to pass quickly over the paths that have ended.

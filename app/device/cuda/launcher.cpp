@@ -125,8 +125,8 @@ void KernelLauncher::queue_scenarios(const mp_job& job, const StepLaunch& launch
   queue(grid, job.scenarios);
 }
 
-// Nothing unless shared memory holds the sums of a tally group, and paths take the groups in turn.
-// The SDK's cuda/pullback.cuh explains the teams of blocks.
+// Returns no grid unless shared memory holds the sums of a tally group, and paths take the groups
+// in turn. The SDK's cuda/pullback.cuh explains the teams of blocks.
 std::optional<Grid> KernelLauncher::block_sums_grid(mp_kernel_head& head) const {
   const GpuCode& code = code_.value();
   const GpuFunction& function = code.function(MP_KIND_BLOCK_SUMS);

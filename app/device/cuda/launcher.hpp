@@ -13,7 +13,7 @@ struct StepLaunch {
   const double* normals;            // with MP_FEATURE_NORMAL_BUFFER, or a bridge's offsets
   std::uint32_t refill_steps;       // between two visits to the queue: a power of two up to 64
   std::uint32_t spare_paths;        // that a warp may take from it in advance
-  std::uint32_t* paused = nullptr;  // these two are those of mp_kernel_head
+  std::uint32_t* paused = nullptr;  // mp_kernel_head explains this and max_calls
   std::uint32_t max_calls = 0;
 };
 

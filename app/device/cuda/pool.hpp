@@ -14,7 +14,7 @@ namespace manypaths {
 // What it hands out comes back when the last owner lets go, and must not outlive it.
 class CudaPool {
  public:
-  // That of the chosen device, which becomes the calling thread's.
+  // Returns the pool of the chosen device, and selects that device for the calling thread.
   static CudaPool& of(const Resources& resources);
 
   // Both give null for a count of 0. The memory is not cleared.

@@ -8,7 +8,7 @@ namespace manypaths {
 // Why the run can have no adjoint pass; empty if it can.
 std::string what_bars_adjoint(const Plan& plan);
 
-// The outputs that one pass takes, if the constants move in so many directions.
+// Returns how many outputs one pass takes, if the constants move in so many directions.
 std::size_t outputs_at_once(const Plan& plan, std::size_t directions);
 
 // Settles the units of the nodes' sums. The plan must have its constants.

@@ -7,7 +7,7 @@
 
 namespace manypaths {
 
-// Of NAME=AMOUNT. Refuses an amount that is not above 0.
+// Parses NAME=AMOUNT. Refuses an amount that is not above 0.
 std::pair<std::string, double> read_absolute_bump(const std::string& text);
 
 // The last amount that was given for this parameter or element, or for its array.

@@ -74,7 +74,7 @@ class ScenarioSearch {
               return (rules.flags & (MP_TABLE_PERIODIC - MP_TABLE_NEAREST)) != 0;
             })) {}
 
-  // False if there are branches to close in on, and it may not.
+  // Searches the scenario. Returns false if it finds a branch to bisect, and may not do so.
   bool run(bool may_close_in) {
     constexpr std::uint64_t max_lines = 48;
     bool has_crossed = false;
@@ -241,7 +241,8 @@ class ScenarioSearch {
     }
   }
 
-  // Those that shift a jump out of its bracket, so that both ends come to lie on one side of it.
+  // Returns the inputs whose nudge shifts a jump out of its bracket, so that both ends come to lie
+  // on one side of it.
   std::vector<std::size_t> movers_of(const Bracket& ends, std::vector<double> Outcome::* numbers,
                                      std::size_t place) {
     const double size = gap((ends[0].*numbers)[place], (ends[1].*numbers)[place]);

@@ -128,7 +128,8 @@ bool is_lost(const DifferenceTrial& trial, bool is_delicate) {
          !trial.finds_at_least_move(changes_by(is_delicate ? 3e-7 : 1e-12));
 }
 
-// Nothing if the bump is sound, or if the kink lies so close that no narrower one escapes it.
+// Returns a bump that avoids a kink. There is none if the present bump is sound, or if the kink
+// lies so close that no narrower one escapes it.
 std::optional<double> narrower_move(const DifferenceTrial& trial, bool is_second, bool is_single) {
   const auto is_biased = [&](std::optional<double> amount) {
     return trial.finds(amount, [&](const TrialSets& sets, std::size_t first, std::size_t column) {

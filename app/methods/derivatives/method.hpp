@@ -40,7 +40,8 @@ class Derivatives : public Method {
   // `differenced`, and are otherwise withheld.
   ByPair flaws;
   std::vector<std::string> differenced;
-  // Those that are one-sided at a slight kink, each with the gap to the other side's.
+  // These derivatives are one-sided at a slight kink. Each has its gap to the derivative from the
+  // other side.
   ByPair kink_gaps;
   bool bias_sums = false;  // whether each difference is also taken over half its bump
 
@@ -124,7 +125,7 @@ class Derivatives : public Method {
  private:
   std::uint64_t node_sides_ = 0;    // a NodeScheme, as a file keeps it
   bool could_go_forwards_ = false;  // since planning chose the adjoint pass only for its speed
-  bool has_failed_pass_ = false;    // which did not compile
+  bool has_failed_pass_ = false;    // whether an adjoint pass has failed to compile
 };
 
 inline const Derivatives& derivatives_of(const Plan& plan) {
@@ -145,10 +146,10 @@ struct NodeSums {
   double quantum;  // the derivative of one unit
 };
 
-std::vector<NodeSums> node_sums(
-    const Plan& plan);  // [table sensitivity][column], in an adjoint pass
+// Lists the sums as [table sensitivity][column]. There are none without an adjoint pass.
+std::vector<NodeSums> node_sums(const Plan& plan);
 
-// Gives the plan's outputs room for those.
+// Gives the plan's outputs room for the nodes' sums.
 void add_node_ranges(Plan& plan);
 
 }  // namespace manypaths

@@ -25,8 +25,8 @@ bool is_central(const Plan& plan) {
   return derivatives_of(plan).node_scheme() == NodeScheme::central;
 }
 
-// What a move is a share of, for each node and then for the shift. A node that is next to 0 counts
-// as a thousandth of the largest, so that its move is not lost in rounding.
+// Returns the scale of each node's move, and then that of the whole table's shift. A node that is
+// next to 0 counts as a thousandth of the largest, so that its move is not lost in rounding.
 std::vector<double> scales_of(const InputTable& table) {
   const double largest =
       table.least == 0 && table.most == 0 ? 1 : std::max(-table.least, table.most);

@@ -17,7 +17,7 @@ inline constexpr std::uint64_t max_differenced_nodes = 4096;
 
 void add_node_programs(Plan& plan);
 
-// Of one scenario.
+// These count and list the series of one scenario.
 std::size_t node_series_count(const Plan& plan);
 std::vector<Series> node_series(const BatchValues& batch, std::size_t scenario);
 

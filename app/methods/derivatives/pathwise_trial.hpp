@@ -17,7 +17,7 @@ struct Finding {
   double size = 0;  // of a typical jump; or at a slight kink, of the gap to the other side's slope
 };
 
-// By {parameter or table, column}.
+// The key is {parameter or table, column}.
 using Flaws = std::map<std::pair<std::string, std::size_t>, Finding>;
 
 // Tries every parameter of the sensitivities in every scenario.

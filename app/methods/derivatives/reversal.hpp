@@ -41,7 +41,7 @@ struct AdjointInputs {
 
 class Reversal {
  public:
-  // In rows of one double a path.
+  // Memory is counted in rows, which have one double for each path.
   struct Sizes {
     explicit Sizes(const Plan& plan);
 

@@ -36,7 +36,7 @@ double groups_of_outputs(const Plan& plan) {
                 outputs_at_once(plan, derivatives_of(plan).sensitivities.size())));
 }
 
-// In plain runs, a pathwise derivative takes about 1.5. The adjoint pass takes about 4, and 2 for
+// A pathwise derivative costs about 1.5 plain runs. The adjoint pass costs about 4, and 2 more for
 // each group of outputs.
 double runs_saved_by_pass(const Plan& plan) {
   return 1.5 * static_cast<double>(derivatives_of(plan).sensitivities.size()) -
@@ -49,7 +49,7 @@ bool pass_is_cheaper_for_parameters(const Plan& plan) {
              work_of_compiling;
 }
 
-// Of the wanted tables, on the first steps of one path.
+// Counts the look-ups in the wanted tables, over the first steps of one path.
 double lookups_per_step(const Trial& trial) {
   const Plan& plan = trial.plan();
   Plan small = pilot_of(plan, 0, 1, 1);

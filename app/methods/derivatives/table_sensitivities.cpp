@@ -71,7 +71,7 @@ void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums&
               sums.total(own.first_sum + own.nodes + MP_SUM_NOT_FINITE));
 }
 
-// Of the adjoint pass's sums; 0 for differences.
+// Returns the unit of the adjoint pass's sums, or 0 for differences.
 double quantum_of(const Plan& plan, std::size_t index, std::size_t column) {
   const std::vector<double>& quanta = derivatives_of(plan).node_quanta;
   return quanta.empty() ? 0 : quanta[index * plan.outputs.columns.size() + column];

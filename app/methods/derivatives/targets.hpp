@@ -33,7 +33,7 @@ void resolve_sensitivities(const RunSpec& spec, Plan& plan);
 std::array<Parameters, 2> ends_of_difference(const Parameters& middle, const Target& target,
                                              double share);
 
-// The same, whatever its absolute bump.
+// Moves the target down and up by this share, and ignores any absolute bump.
 std::array<Parameters, 2> moved_by_share(const Parameters& middle, Target target, double share);
 
 // The parameters as derivative code takes them: each value, followed by the rate at which it moves.

@@ -11,7 +11,7 @@
 
 namespace manypaths {
 
-// Nothing if the model refuses the parameters.
+// Returns nothing if the model refuses the parameters.
 std::optional<Constants> try_prepare(const Preparer& prepare, const Parameters& parameters);
 
 class TrialSets {
@@ -25,7 +25,7 @@ class TrialSets {
     return std::span(values_).subspan((set * columns_ + column) * paths_, paths_);
   }
 
-  // Of each path's weighted sum over consecutive sets, from `first` on.
+  // Summarises each path's weighted sum over consecutive sets, from `first` on.
   [[nodiscard]] Summary combine(std::size_t first, std::size_t column,
                                 std::initializer_list<double> weights) const;
 

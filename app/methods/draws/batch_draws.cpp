@@ -122,7 +122,7 @@ class BatchDraws : public BatchConstants {
                                     row_variants::sample_of(program.row_variant, parameter));
   }
 
-  // Such a model's constants are the lengths of its axes, and then its parameters.
+  // Without a prepare, a model's constants are the lengths of its axes, and then its parameters.
   void plan_writing(const PathProgram& program, Rows& rows) {
     const std::size_t first = program.plugin.axes().size() * (program.plugin.is_single() ? 2 : 1);
     for (std::uint32_t i = 0; i < source_.design.parameters; ++i) {
@@ -253,7 +253,7 @@ class BatchDraws : public BatchConstants {
   std::vector<Rows> rows_;
 
   Range batch_{};      // by the paths' own numbers
-  Memory value_copy_;  // these two are a GPU's, on the host
+  Memory value_copy_;  // on a GPU, this and row_copy_ are staging buffers on the host
   Memory row_copy_;
   std::size_t row_copy_bytes_ = 0;
   const double* host_values_ = nullptr;  // once they have been fetched for this batch

@@ -5,7 +5,7 @@
 
 namespace manypaths {
 
-// As ConstantsSource::open.
+// Implements ConstantsSource::open for drawn parameters.
 std::unique_ptr<BatchConstants> make_batch_draws(const DrawSource& source, Backend& backend,
                                                  std::span<const PathProgram> programs,
                                                  std::uint64_t capacity);

@@ -43,7 +43,8 @@ struct IndexEntry {
   std::string column;
 };
 
-// Those at {scenario, output} or {scenario, output, time}, in the order of their series.
+// Lists the indices at {scenario, output} or {scenario, output, time}, in the order of their
+// series.
 std::vector<IndexEntry> indices_at(const Plan& plan, const Place& place) {
   std::vector<IndexEntry> entries;
   for (const std::string& name : plan.inputs.drawn) {

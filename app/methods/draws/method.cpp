@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t max_drawn = 1024;
 constexpr std::size_t max_drawn_with_indices = 256;
 
-// A law is kept in its one spelling, so that the shards of a run agree however they wrote it.
+// A law is kept in its canonical spelling, so that the shards of a run agree however they wrote it.
 OptionCodec law_codec() {
   OptionCodec laws = codec::named_values(&Draws::laws, "NAME=LAW");
   laws.set = [](RunSpec& spec, const OptionValue& given, const std::string& what) {

@@ -8,7 +8,7 @@
 namespace manypaths {
 namespace {
 
-// By Gauss and Legendre's rule of eight points.
+// Integrates the density by eight-point Gauss-Legendre quadrature.
 double mass_between(const LogDensity& log_density, double from, double to) {
   constexpr std::array<std::array<double, 2>, 4> rule{{{0.1834346424956498, 0.3626837833783620},
                                                        {0.5255324099163290, 0.3137066458778873},
@@ -36,7 +36,7 @@ class LowerTail {
     }
   }
 
-  // By Newton's method within one cell, over which the density changes little.
+  // Uses Newton's method within one cell, over which the density changes little.
   [[nodiscard]] double quantile(double probability) const {
     const double mass = probability * masses_.back();
     const std::size_t cell = std::ranges::upper_bound(masses_, mass) - masses_.begin() - 1;

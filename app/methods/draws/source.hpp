@@ -51,7 +51,8 @@ class DrawSource : public ConstantsSource {
   // One scenario's parameters, with the drawn ones at their medians.
   [[nodiscard]] Parameters parameters_of(std::size_t scenario) const;
 
-  // The same with a path's draws. It refuses a value that the model does not take.
+  // Returns the scenario's parameters with a path's draws. It refuses a value that the model does
+  // not take.
   [[nodiscard]] Parameters parameters_of(std::size_t scenario, std::uint64_t path,
                                          std::size_t variant) const;
 

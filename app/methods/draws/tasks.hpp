@@ -19,8 +19,8 @@ struct Draw {
   bool can_leave;  // whether the law can give any other
 };
 
-// Which uniform a path's draw is the quantile of. Each parameter has two independent samples: the
-// run's own, and a second one for Sobol indices.
+// Gives the uniform number whose quantile is a path's draw. Each parameter has two independent
+// samples: the run's own, and a second one for Sobol indices.
 struct DrawDesign {
   mp::Philox philox;
   std::uint32_t parameters;

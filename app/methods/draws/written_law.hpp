@@ -13,7 +13,7 @@ class WrittenLaw {
   // Refuses a text that is no law. `what` starts the error.
   WrittenLaw(const std::string& text, const std::string& what);
 
-  // The same for every way to write one law.
+  // Returns the canonical spelling, which is the same however the law was written.
   [[nodiscard]] const std::string& text() const { return text_; }
 
   // Returns the law, and appends any table that it has. That takes a few milliseconds.

@@ -23,7 +23,7 @@ struct Observations {
 Observations read_data_file(const std::string& source, const std::vector<std::string>& wanted,
                             const TimeScale& scale, Diagnostics& notes);
 
-// The same for columns that a program gives. Any labels are the times, as text.
+// Takes the data from columns that a program gives. Any labels are the times, as text.
 Observations take_data(const ParameterTable& given, const std::vector<std::string>& wanted,
                        const TimeScale& scale, Diagnostics& notes);
 

@@ -28,7 +28,7 @@ struct Weighted {
     }
   }
 
-  // Of this mean less the other, or of this mean alone.
+  // Returns the standard error of this mean less the other, or of this mean alone.
   [[nodiscard]] double std_error(const Weighted* other = nullptr) const {
     double sum = 0;
     for (std::size_t i = 0; i < parts.size(); ++i) {

@@ -29,7 +29,7 @@ class IslandWeights {
     std::span<const double> weights;  // that it used; empty if the islands count equally
   };
 
-  // From each island's own estimate, at the latest observation. It passes over NaN.
+  // Combines the islands' own estimates, at the latest observation. It passes over NaN.
   [[nodiscard]] Estimate estimate(std::span<const double> values) const;
 
  private:

@@ -26,7 +26,7 @@ class IslandMethod : public Method {
   void read(const h5::Reader& reader, Plan& plan) override;
 
  protected:
-  // Of all islands together.
+  // The limit counts the paths of all islands together.
   [[nodiscard]] virtual std::uint64_t max_paths() const { return independent_path_step; }
 };
 

@@ -15,7 +15,7 @@ struct IslandMean {
 // It passes over NaN.
 IslandMean mean_of_islands(std::span<const double> values);
 
-// Of the finite values; 0 if there are fewer than two.
+// Returns the variance of the finite values, or 0 if there are fewer than two.
 double variance_of_islands(std::span<const double> values);
 
 // The logarithm of the mean of numbers that are given by their logarithms.

@@ -55,7 +55,7 @@ struct Needs {
   std::string waste{};       // why the levels cost far more than they should, if they do
 };
 
-// Of one path, where one of level 0 costs 1.
+// Returns the cost of one path, where a path of level 0 costs 1.
 double cost(std::size_t level) { return level == 0 ? 1 : std::ldexp(1.5, static_cast<int>(level)); }
 
 // The cheapest way to a given variance has paths in proportion to sqrt(variance / cost).

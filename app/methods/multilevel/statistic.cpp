@@ -206,7 +206,7 @@ class LevelStatistic : public Statistic {
             column("bias", "final_bias"), column("total error", "final_total_error")};
   }
 
-  // Those of the first goal, in a few scenarios.
+  // Tabulates the levels of the first goal, in a few scenarios.
   [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
     const std::size_t column = results.plan.methods.leader().goals(results.plan)[0].column;
     std::vector<TextTable> all;

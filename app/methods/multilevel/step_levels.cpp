@@ -123,8 +123,8 @@ double StepLevels::fall_per_level() const {
       size_of(levels_[last], -likely_errors) > levels_[last].rounding()) {
     found = std::clamp(fall(first, last, 0), slowest_early_fall, found);
   }
-  // Those that few paths carry, as of a far barrier, reach that rate late and are too noisy to show
-  // it.
+  // Corrections that few paths carry, as of a far barrier, reach that rate late and are too noisy
+  // to show it.
   if (levels_[last].is_thin()) {
     found = std::min(found, last < bias_levels ? slowest_early_fall : fastest_thin_fall);
   }

@@ -20,7 +20,7 @@ struct StepLevel {
   double largest;  // in size
   Moments values;
 
-  // Of one path's correction, with any gain from antithetic pairs.
+  // Returns the variance of one path's correction, with any gain from antithetic pairs.
   [[nodiscard]] double variance() const {
     return correction.std_error * correction.std_error * count;
   }

@@ -1,4 +1,4 @@
-// From the text of --bins and --tally-scale to meshes.
+// Turns the text of --bins and --tally-scale into meshes.
 #include "methods/tallies/method.hpp"
 
 #include <algorithm>

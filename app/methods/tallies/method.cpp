@@ -15,7 +15,8 @@ namespace {
 // The bins of an axis that is summed over.
 constexpr const char* one_bin = "-inf,inf";
 
-// By TALLY.AXIS. A tally of one axis may go by its own name.
+// Returns the text of each axis's bins, under the key TALLY.AXIS. A tally of one axis may go by its
+// own name.
 std::map<std::string, std::string> given_bins(const Tallies& tallies, const Plan& plan) {
   std::vector<std::string> known;
   std::map<std::string, std::string> full_names;
@@ -80,7 +81,7 @@ void set_meshes(Tallies& tallies, Outputs& outputs) {
   }
 }
 
-// False if the model lacks one of the meshes.
+// Gives each mesh the slot of its tally. Returns false if the model lacks one of them.
 bool find_slots(Plan& plan) {
   const std::span<const mp_tally> declared = plan.model.plugin.tallies();
   return std::ranges::all_of(plan.outputs.meshes, [&](Mesh& mesh) {
