@@ -86,11 +86,11 @@ class PreparingWorker : public Worker {
 
   Backend& backend_;
   const PathProgram& program_;
+  Memory placed_;  // it outlasts the worker, whose destructor waits for any queued kernel
+  std::size_t room_ = 0;
   std::unique_ptr<Worker> worker_;
   PreparedSteps steps_;
   Constants fetched_;
-  Memory placed_;
-  std::size_t room_ = 0;
 };
 
 }  // namespace
@@ -118,9 +118,7 @@ bool PreparedSteps::supply(mp_job& job, Range steps) {
         static_cast<const ConstantsPiece*>(job.constants) + scenario * job.scenario_rows * pieces;
     constants.insert(constants.end(), first, first + rows * pieces);
   }
-  const bool is_new =
-      !steps_.holds(steps) || !std::ranges::equal(constants, constants_, {}, &ConstantsPiece::bytes,
-                                                  &ConstantsPiece::bytes);
+  const bool is_new = !steps_.holds(steps) || constants != constants_;
   if (is_new) {
     const Range whole{program_.grid.first_step, program_.grid.steps};
     constants_ = std::move(constants);

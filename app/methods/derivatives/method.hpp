@@ -17,7 +17,7 @@ struct AdjointPlan {
 };
 
 // How the derivatives by a table's nodes are taken; node_differences.hpp explains the last two.
-enum class NodeWay : std::uint8_t { adjoint, forward, central };
+enum class NodeScheme : std::uint8_t { adjoint, forward, central };
 
 class Derivatives : public Method {
  public:
@@ -40,7 +40,8 @@ class Derivatives : public Method {
   // `differenced`, and are otherwise withheld.
   ByPair flaws;
   std::vector<std::string> differenced;
-  // Those that are one-sided at a slight kink, each with the gap to the other side's.
+  // These derivatives are one-sided at a slight kink. Each has its gap to the derivative from the
+  // other side.
   ByPair kink_gaps;
   bool bias_sums = false;  // whether each difference is also taken over half its bump
 
@@ -48,10 +49,10 @@ class Derivatives : public Method {
   std::vector<double> node_quanta;       // [table sensitivity][column]
   AdjointPlan adjoint_plan;
 
-  [[nodiscard]] NodeWay node_way() const { return static_cast<NodeWay>(node_sides_); }
-  void set_node_way(NodeWay way) { node_sides_ = static_cast<std::uint64_t>(way); }
+  [[nodiscard]] NodeScheme node_scheme() const { return static_cast<NodeScheme>(node_sides_); }
+  void set_node_scheme(NodeScheme scheme) { node_sides_ = static_cast<std::uint64_t>(scheme); }
   [[nodiscard]] bool has_adjoint_tables() const {
-    return !table_sensitivities.empty() && node_way() == NodeWay::adjoint;
+    return !table_sensitivities.empty() && node_scheme() == NodeScheme::adjoint;
   }
   [[nodiscard]] bool has_adjoint_pass() const { return adjoint || has_adjoint_tables(); }
   [[nodiscard]] std::size_t adjoint_parameters() const {
@@ -122,9 +123,9 @@ class Derivatives : public Method {
   void identify(const Plan& plan, Identity& identity) const override;
 
  private:
-  std::uint64_t node_sides_ = 0;    // a NodeWay, as a file keeps it
+  std::uint64_t node_sides_ = 0;    // a NodeScheme, as a file keeps it
   bool could_go_forwards_ = false;  // since planning chose the adjoint pass only for its speed
-  bool has_failed_pass_ = false;    // which did not compile
+  bool has_failed_pass_ = false;    // whether an adjoint pass has failed to compile
 };
 
 inline const Derivatives& derivatives_of(const Plan& plan) {
@@ -145,10 +146,10 @@ struct NodeSums {
   double quantum;  // the derivative of one unit
 };
 
-std::vector<NodeSums> node_sums(
-    const Plan& plan);  // [table sensitivity][column], in an adjoint pass
+// Lists the sums as [table sensitivity][column]. There are none without an adjoint pass.
+std::vector<NodeSums> node_sums(const Plan& plan);
 
-// Gives the plan's outputs room for those.
+// Gives the plan's outputs room for the nodes' sums.
 void add_node_ranges(Plan& plan);
 
 }  // namespace manypaths

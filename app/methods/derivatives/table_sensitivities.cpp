@@ -71,7 +71,7 @@ void finish_nodes(const NodeSums& own, std::size_t scenario, const ScenarioSums&
               sums.total(own.first_sum + own.nodes + MP_SUM_NOT_FINITE));
 }
 
-// Of the adjoint pass's sums; 0 for differences.
+// Returns the unit of the adjoint pass's sums, or 0 for differences.
 double quantum_of(const Plan& plan, std::size_t index, std::size_t column) {
   const std::vector<double>& quanta = derivatives_of(plan).node_quanta;
   return quanta.empty() ? 0 : quanta[index * plan.outputs.columns.size() + column];
@@ -89,10 +89,10 @@ void withhold_if_unsound(Results& results, std::size_t index, const Place& place
   }
 }
 
-const char* describe_way(const Plan& plan) {
-  constexpr std::array ways{"an adjoint pass", "forward differences on shared random numbers",
-                            "central differences on shared random numbers"};
-  return ways.at(static_cast<std::size_t>(derivatives_of(plan).node_way()));
+const char* describe_scheme(const Plan& plan) {
+  constexpr std::array schemes{"an adjoint pass", "forward differences on shared random numbers",
+                               "central differences on shared random numbers"};
+  return schemes.at(static_cast<std::size_t>(derivatives_of(plan).node_scheme()));
 }
 
 void warn_of_table(const Results& results, std::size_t index, Diagnostics& warnings) {
@@ -207,7 +207,7 @@ class TableSensitivities : public Statistic {
       columns.push_back({name, cell,
                          fmt::format("Derivatives of the means by all nodes together, by {}; "
                                      "--json and -o give each node's",
-                                     describe_way(results.plan))});
+                                     describe_scheme(results.plan))});
     }
     return columns;
   }

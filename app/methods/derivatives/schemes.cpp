@@ -1,4 +1,4 @@
-#include "methods/derivatives/ways.hpp"
+#include "methods/derivatives/schemes.hpp"
 
 #include <fmt/format.h>
 
@@ -21,7 +21,7 @@ namespace manypaths {
 namespace {
 
 // A unit of work is one step of one number of a state. A core does about this many while the
-// adjoint pass is compiled. The ways differ by rounding, so no machine's own speed enters the
+// adjoint pass is compiled. The schemes differ by rounding, so no machine's own speed enters the
 // choice.
 constexpr double work_of_compiling = 2e10;
 
@@ -36,7 +36,7 @@ double groups_of_outputs(const Plan& plan) {
                 outputs_at_once(plan, derivatives_of(plan).sensitivities.size())));
 }
 
-// In plain runs, a pathwise derivative takes about 1.5. The adjoint pass takes about 4, and 2 for
+// A pathwise derivative costs about 1.5 plain runs. The adjoint pass costs about 4, and 2 more for
 // each group of outputs.
 double runs_saved_by_pass(const Plan& plan) {
   return 1.5 * static_cast<double>(derivatives_of(plan).sensitivities.size()) -
@@ -49,7 +49,7 @@ bool pass_is_cheaper_for_parameters(const Plan& plan) {
              work_of_compiling;
 }
 
-// Of the wanted tables, on the first steps of one path.
+// Counts the look-ups in the wanted tables, over the first steps of one path.
 double lookups_per_step(const Trial& trial) {
   const Plan& plan = trial.plan();
   Plan small = pilot_of(plan, 0, 1, 1);
@@ -82,17 +82,20 @@ bool pass_is_cheaper_for_nodes(const Resources& resources, const Plan& plan) {
   return saved_runs * work > (nodes > few_nodes ? 0 : work_of_compiling);
 }
 
+// Returns the plan with these tables moved by a share, and with the constants that they then give.
+Plan with_moved_tables(Plan plan, const std::vector<std::size_t>& tables, double share) {
+  for (const std::size_t table : tables) {
+    plan.inputs.tables[table].table = plan.inputs.tables[table].table.moved(share);
+  }
+  Notices unheard;
+  plan.model.constants = prepare_all_constants(plan, plan.model.plugin, plan.grid, unheard);
+  return plan;
+}
+
 // Whether moving the table changes any scenario's constants.
 bool prepare_reads(const Plan& plan, std::size_t slot) {
-  if (plan.model.plugin.calendar().takes_run == 0) {
-    return false;
-  }
-  Plan moved = plan;
-  moved.inputs.tables[slot].table = plan.inputs.tables[slot].table.moved(1e-6);
-  Notices unheard;
-  return !std::ranges::equal(*plan.model.constants,
-                             *prepare_all_constants(moved, plan.model.plugin, plan.grid, unheard),
-                             {}, &ConstantsPiece::bytes, &ConstantsPiece::bytes);
+  return plan.model.plugin.calendar().takes_run != 0 &&
+         *plan.model.constants != *with_moved_tables(plan, {slot}, 1e-6).model.constants;
 }
 
 // Why the adjoint pass cannot give the derivatives by the wanted tables; empty if it can.
@@ -129,12 +132,7 @@ std::string what_bars_tables(const Plan& plan) {
 
 // A few paths of the first scenario, with the wanted tables moved by this share.
 PathSample sample_with_moved_tables(const Trial& trial, double share) {
-  Plan moved = trial.plan();
-  for (const std::size_t table : wanted_tables(moved)) {
-    moved.inputs.tables[table].table = moved.inputs.tables[table].table.moved(share);
-  }
-  Notices unheard;
-  moved.model.constants = prepare_all_constants(moved, moved.model.plugin, moved.grid, unheard);
+  const Plan moved = with_moved_tables(trial.plan(), wanted_tables(trial.plan()), share);
   Plan small = pilot_of(moved, 0, 1, MP_TILE_LANES);
   small.grid.steps = std::min(small.grid.steps, max_trial_steps);
   PathSample sample;
@@ -174,7 +172,7 @@ bool needs_wide_moves(const Plan& plan) {
          plugin.offers(MP_CALL_EXERCISE) || plan.inputs.path_parameters;
 }
 
-void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
+void choose_node_scheme(const Resources& resources, bool avoids_pass, Plan& plan) {
   Derivatives& derivatives = derivatives_of(plan);
   const std::string obstacle = what_bars_tables(plan);
   const bool are_too_many = wanted_nodes(plan) > max_differenced_nodes;
@@ -191,9 +189,9 @@ void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
     add_node_sums(resources, plan);
     return;
   }
-  derivatives.set_node_way(needs_wide_moves(plan) || drowns_tiny_moves(Trial(plan, resources))
-                               ? NodeWay::central
-                               : NodeWay::forward);
+  derivatives.set_node_scheme(needs_wide_moves(plan) || drowns_tiny_moves(Trial(plan, resources))
+                                  ? NodeScheme::central
+                                  : NodeScheme::forward);
   if (SeriesLayout(plan).size() > max_series) {
     refuse(
         "--sensitivity {}: the run would need more than {} sums, over all nodes, outputs and "
@@ -204,10 +202,10 @@ void choose_node_way(const Resources& resources, bool avoids_pass, Plan& plan) {
 
 }  // namespace
 
-void choose_ways(const Resources& resources, bool avoids_pass, Plan& plan) {
+void choose_schemes(const Resources& resources, bool avoids_pass, Plan& plan) {
   Derivatives& derivatives = derivatives_of(plan);
   if (!derivatives.table_sensitivities.empty()) {
-    choose_node_way(resources, avoids_pass, plan);
+    choose_node_scheme(resources, avoids_pass, plan);
   }
   const std::string obstacle = what_bars_adjoint(plan);
   if (!obstacle.empty() && derivatives.adjoint) {
