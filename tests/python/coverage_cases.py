@@ -234,6 +234,17 @@ def noisy_indices(**design):
     )
 
 
+def event_indices():
+    """The first count has the mean a b, and c only changes which events the noise picks."""
+    draw = {"a": "uniform(0,6)", "b": "uniform(0,2)", "c": "uniform(0,10)"}
+    variance = 12 * 4 / 3 - 3**2 + 3  # of a b, and then the Poisson's own
+    first, total = np.array([[3, 3, 0], [4, 4, 0]]) / variance
+    return Case(
+        runs("births", draw=draw, sobol_indices=True, steps=1, paths=1024, no_paths=True),
+        [*indices(0, first, total), Claim("final_noise_share_mean", (0,), 3 / variance)],
+    )
+
+
 def skewed_indices(paths):
     """Of exp(x1 + x2 / 2), which is lognormal. Its bars are wide, to allow for heavier tails."""
     logs = np.array([0.5, 0.4]) ** 2

@@ -9,8 +9,16 @@
 //   (f(A) - f(C))^2 / 2            for the part that it has any hand in
 //
 // An index is the ratio r of the mean of such a part x to that of v. Its error is that of the mean
-// of x - r v, whose variance is (1 - r) Var(x) + r Var(v - x) - r (1 - r) Var(v). So v has one
-// series, and each part has two.
+// of x - r v, which needs 2 Cov(x, v) = Var(x) + Var(v) - Var(v - x). So v has one series, and each
+// part has two.
+//
+// Where the noise picks events, any change of a rate makes it pick others, even for an output that
+// the rate cannot reach. A total index is then that of the output's mean over the noise. With N for
+// A under the noise of B, its part is p - q, where
+//
+//   p = (f(N) - f(C))^2 / 2   and   q = (f(N) - f(A))^2 / 2, which is the noise's own part.
+//
+// Its second series is v - p, and p follows the series of all the indices.
 #include <cmath>
 
 #include "methods/draws/method.hpp"
@@ -64,6 +72,11 @@ std::vector<IndexEntry> indices_at(const Plan& plan, const Place& place) {
   return entries;
 }
 
+std::size_t series_count(const Plan& plan) {
+  return 1 + 2 * indices_at(plan, {0, 0}).size() +
+         (plan.methods.get<Draws>().noise_picks_events ? plan.inputs.drawn.size() : 0);
+}
+
 // Rounding errors grow about as the root of the count of steps.
 bool varies_beyond_rounding(const Plan& plan, double variance, double mean) {
   const double unit = plan.model.precision == Precision::float32 ? 0x1p-24 : 0x1p-53;
@@ -90,7 +103,7 @@ class SobolIndices : public Statistic {
   }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    return {Sums::Site::slot, 1 + 2 * indices_at(plan, {0, 0}).size(), true};
+    return {Sums::Site::slot, series_count(plan), true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
@@ -110,15 +123,22 @@ class SobolIndices : public Statistic {
     };
     add(a, b, a, a);
     const std::size_t parameters = batch.plan.inputs.drawn.size();
-    const std::size_t inputs = parameters + (batch.plan.methods.get<Draws>().has_noise ? 1 : 0);
-    for (std::size_t input = 0; input < inputs; ++input) {
+    const Draws& draws = batch.plan.methods.get<Draws>();
+    const double* const n = draws.has_noise ? of(index_programs::mixed + parameters) : nullptr;
+    const double* const base = draws.noise_picks_events ? n : a;
+    for (std::size_t input = 0; input < parameters; ++input) {
       const double* const c = of(index_programs::mixed + input);
-      if (input < parameters) {
-        add(a, b, c, b);
-        add(c, b, c, c);
-      }
-      add(a, c, a, a);
-      add(a, b, a, c);
+      add(a, b, c, b);
+      add(c, b, c, c);
+      add(base, c, base, a);
+      add(a, b, base, c);
+    }
+    if (draws.has_noise) {
+      add(a, n, a, a);
+      add(a, b, a, n);
+    }
+    for (std::size_t input = 0; draws.noise_picks_events && input < parameters; ++input) {
+      add(n, of(index_programs::mixed + input), n, n);
     }
     return all;
   }
@@ -235,7 +255,7 @@ class SobolIndices : public Statistic {
     const auto series = [&](std::size_t i) { return estimates.layout().index(*this, slot, i); };
     const std::vector<IndexEntry> entries = indices_at(results.plan, place);
     std::uint64_t count = results.paths();
-    for (std::size_t i = 0; i <= 2 * entries.size(); ++i) {
+    for (std::size_t i = 0; i < series_count(results.plan); ++i) {
       count = std::min(count, estimates.moments(series(i)).count);
     }
     results.set(stage_of(place) + "_sobol_count", place, static_cast<double>(count));
@@ -246,21 +266,29 @@ class SobolIndices : public Statistic {
         !std::isnormal(spread.squares)) {
       return;
     }
-    const auto relative_variance = [&](const Estimate& estimate) {
-      return estimate.std_error / whole.mean * (estimate.std_error / whole.mean);
+    // These two are of the series' means, in units of the output's variance.
+    const auto variance_of = [&](std::size_t i) {
+      const double error = estimates.as_sampled(series(i)).std_error / whole.mean;
+      return error * error;
     };
+    const auto covariance_with_whole = [&](std::size_t part, std::size_t rest) {
+      return (variance_of(part) + variance_of(0) - variance_of(rest)) / 2;
+    };
+    const std::size_t last = 2 * entries.size();  // it ends the noise's two series
     // An output that often repeats a value may by chance show no effect of an input, or an exact
     // one. The count of the pairs that differ is then still unsure by one or two.
     const double step = spread.nonzero < count ? 1 / static_cast<double>(spread.nonzero) : 0;
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      const Estimate part = estimates.as_sampled(series(1 + 2 * i));
-      const Estimate rest = estimates.as_sampled(series(2 + 2 * i));
-      const double share = part.mean / whole.mean;
-      const double variance = (1 - share) * relative_variance(part) +
-                              share * relative_variance(rest) -
-                              share * (1 - share) * relative_variance(whole);
+      const std::size_t part = 1 + 2 * i;
+      const double share = estimates.as_sampled(series(part)).mean / whole.mean;
+      const bool is_of_mean = results.plan.methods.get<Draws>().noise_picks_events && i % 2 == 1;
+      const double covariance = is_of_mean ? covariance_with_whole(last + 1 + i / 2, part + 1) -
+                                                 covariance_with_whole(last - 1, last)
+                                           : covariance_with_whole(part, part + 1);
+      const double variance =
+          variance_of(part) - 2 * share * covariance + share * share * variance_of(0);
       const double factor = ratio_allowance(
-          {&spread, &estimates.moments(series(1 + 2 * i)), &estimates.moments(series(2 + 2 * i))});
+          {&spread, &estimates.moments(series(part)), &estimates.moments(series(part + 1))});
       results.set(entries[i].kind + "_mean", entries[i].place, share);
       results.set(entries[i].kind + "_std_error", entries[i].place,
                   factor * std::sqrt((variance < 0 ? 0 : variance) + 2 * step * step));

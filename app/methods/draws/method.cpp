@@ -92,6 +92,7 @@ void Draws::complete(RunSpec& spec) {
 void Draws::adopt(Plan& plan, const std::function<AxisLengths()>& /*lengths*/) {
   if (is_used()) {
     has_noise = std::exchange(plan.model.is_random, true);
+    noise_picks_events = plan.model.plugin.repeats_steps() && plan.model.plugin.draws_on_demand();
   }
 }
 
@@ -177,7 +178,10 @@ std::vector<ExportedTable> Draws::exports() const {
 }
 
 std::vector<Fact> Draws::facts(Plan& /*plan*/) {
-  return is_used() ? std::vector<Fact>{{"has_noise", &has_noise}} : std::vector<Fact>{};
+  if (!is_used()) {
+    return {};
+  }
+  return {{"has_noise", &has_noise}, {"noise_picks_events", &noise_picks_events}};
 }
 
 std::vector<std::string> Draws::write(LayoutWriter& /*writer*/, const Plan& /*plan*/) const {

@@ -37,7 +37,8 @@ class Draws : public Method {
 
   std::vector<OptionValue> laws;  // by the parameters' names
   bool has_indices = false;
-  bool has_noise = false;  // whether the model draws random numbers of its own
+  bool has_noise = false;           // whether the model draws random numbers of its own
+  bool noise_picks_events = false;  // as in Gillespie's method; see indices.cpp
 
  private:
   [[nodiscard]] std::vector<std::string> names() const;
