@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(manypaths VERSION 0.2.0 DESCRIPTION "Monte Carlo path simulator for GPUs and CPUs"
+project(manypaths VERSION 0.3.0 DESCRIPTION "Monte Carlo path simulator for GPUs and CPUs"
         LANGUAGES C CXX)
 
 option(MANYPATHS_CUDA "Use CUDA if its toolkit is found" ON)

@@ -55,7 +55,7 @@ std::string explain(std::string_view reason, const LoopListing& listing,
   if (has(reason, "complicated access") || has(reason, "scatter store")) {
     return at(
         listing.statement_where(writes_at_an_index),
-        "writes an array at an index that differs between paths; for a short list, use mp::Vector");
+        "writes an array at an index that is not a constant; for a short list, use mp::Vector");
   }
   if (has(reason, "gather load")) {
     return at(listing.source_of(code),

@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(a_scalar_loop_gets_its_own_reason) {
   for (const auto& [step, reason] :
        {std::pair("while (s.y < s.x) s.y += 0.1;", "m.cpp:9 has a loop"),
         {"s.z[static_cast<int>(mp::abs(s.x)) % 4] += 1;",
-         "m.cpp:9 writes an array at an index that differs"},
+         "m.cpp:9 writes an array at an index that is not a constant"},
         {"s.y += __builtin_erf(s.x);", "m.cpp:9 calls a function that has no vector form"},
         {"if (s.x > 0) s.y += p.k[in.step() % 4];", "m.cpp:9 reads an array inside an if"}}) {
     write_walk(step);

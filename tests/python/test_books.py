@@ -284,3 +284,29 @@ def test_the_manual_prices_its_book():
     )
     errors = np.hypot(prices["std_error"], payoffs.std(axis=0) / np.sqrt(len(payoffs)))
     assert_within_errors(prices.loc[book["id"], "mean"], payoffs.mean(axis=0), errors)
+
+
+def test_the_manual_prices_caps_and_their_deltas():
+    """The truth is Hull and White's formula for options on bonds."""
+    Path("caps.cpp").write_text(examples("books.md", "cpp")[1])
+    run_shell(examples("books.md", "sh")[1])
+    names = {"manypaths": manypaths}
+    exec(examples("books.md", "python")[1], names)
+    caps = names["caps"]
+    nodes = np.array([1 / 12, 0.25, 0.5, 1, 2, 3, 5, 7, 10, 15])
+    zero = pandas.read_csv(ROOT / "data/zero_curve.csv")["zero"].to_numpy()
+
+    def price(rates, strike=0.0375, maturity=8, a=0.1, sigma=0.01):
+        fixing = np.arange(0.5, maturity, 0.5)
+        start, end = (np.exp(-np.interp(t, nodes, rates) * t) for t in (fixing, fixing + 0.5))
+        paid = (1 + strike / 2) * end
+        spread = sigma * -np.expm1(-a / 2) / a * np.sqrt(-np.expm1(-2 * a * fixing) / (2 * a))
+        d = np.log(start / paid) / spread + spread / 2
+        return (start * norm.cdf(d) - paid * norm.cdf(d - spread)).sum()
+
+    cap = caps.sel(output_label="C-1")
+    assert_within_errors(names["price"], price(zero), cap["final_std_error"].item())
+    deltas = [(price(zero + bump) - price(zero - bump)) / 2e-6 for bump in 1e-6 * np.eye(10)]
+    errors = cap["sensitivity_zero_std_error"].values
+    assert_within_errors(1e4 * names["deltas"].loc["C-1"].values, deltas, errors, 1e-6)
+    assert manypaths.open("caps.h5").mean("C-1") == names["price"]

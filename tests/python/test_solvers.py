@@ -133,6 +133,18 @@ def test_a_substep_ends_where_it_is_asked_to(stiff):
     np.testing.assert_allclose(final(result, 2), [0.5, np.pi / 4], rtol=1e-7)
 
 
+def test_float32_passes_a_stop_that_it_rounds_down():
+    source = ADAPTIVE.replace("SIZE", "1").replace("RATES", "dy[0] = -y[0];")
+    source = source.replace(".until = p.until", ".until = 0.7").replace(
+        "mp::rosenbrock", "mp::dopri5"
+    )
+    parameters = {"start": [1], "relative": 1e-5}
+    result = load(source).run(
+        paths=2, steps=1, parameters=parameters, precision="single", backend=BACKEND
+    )
+    np.testing.assert_allclose(result.mean("y[0]"), np.exp(-1), rtol=1e-4)
+
+
 @pytest.mark.parametrize(
     ("parameters", "reason"),
     [

@@ -166,12 +166,19 @@ class Result(Mapping[str, NDArray[Any]]):
     def _of_output(self, dataset: str, output: str) -> NDArray[np.float64]:
         if self.attrs.get("method") == "split":
             raise InputError("splitting has no outputs; see result['probability_mean']")
-        if output not in self.outputs:
+        if output in self.outputs:
+            return self[dataset][:, self.outputs.index(output)]
+        labels = self["output_label"].tolist() if "output_label" in self else []
+        found = [i for i, label in enumerate(labels) if label and label == output]
+        if not found:
             raise InputError(f"there is no output {output!r}; there are {', '.join(self.outputs)}")
-        return self[dataset][:, self.outputs.index(output)]
+        if len(found) > 1:
+            names = ", ".join(self.outputs[i] for i in found)
+            raise InputError(f"the label {output!r} is that of {names}; name one of them")
+        return self[dataset][:, found[0]]
 
     def mean(self, output: str) -> NDArray[np.float64]:
-        """An output's mean in each scenario."""
+        """An output's mean in each scenario. A trade's label can stand for its one output."""
         return self._of_output("final_mean", output)
 
     def std_error(self, output: str) -> NDArray[np.float64]:
