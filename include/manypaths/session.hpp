@@ -29,7 +29,7 @@ struct Grid {
 
 struct Run {
   std::string model;  // an installed model's name, a plugin or a .cpp source
-  // Those of `manypaths run`, without their dashes and with their usual texts. A flag's is empty.
+  // Options of `manypaths run`, as a name without its dashes and a text. A flag's text is empty.
   std::vector<std::pair<std::string, std::string>> options{};
   std::map<std::string, std::vector<double>> parameters{};  // one value fills an array
   std::map<std::string, std::vector<std::vector<double>>> matrices{};

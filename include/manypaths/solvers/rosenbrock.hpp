@@ -21,7 +21,8 @@ class IterationMatrix {
       for_each([&](int i) { at[i] = {in_double(y[i]), i == direction ? 1.0 : 0.0}; });
       evaluate(rates, Dual(in_double(time), direction == Size ? 1.0 : 0.0), at, slopes);
       for_each([&](int i) {
-        // Such a slope, as of a root at 0, lasts for an instant only.
+        // An infinite slope, as of a square root at 0, lasts only for an instant, so it counts as
+        // 0.
         const Real slope = pick(is_finite(slopes[i].slope), slopes[i].slope, 0.0);
         const Real entry = fma(Real(-scale), slope, Real(i == direction ? 1 : 0));
         entries_[i][direction] = pick(direction == Size, slope, entry);

@@ -9,7 +9,7 @@ namespace mp {
 
 // A substep's estimated error in each y[i] stays below absolute + relative |y[i]|.
 struct Tolerances {
-  // A model's parameters serve as these as they are.
+  // A double that any Real converts to, so that a model can give its parameters without a cast.
   struct Number {
     template <class Given>
     // NOLINTNEXTLINE(google-explicit-constructor)
@@ -141,13 +141,15 @@ class Solver {
   static constexpr double epsilon = detail::is_single<detail::ScalarFor<Real>> ? 0x1p-23 : 0x1p-52;
   static constexpr double first_share = 1e-3;  // of a time step, for a path's first substep
 
-  // Only a model that uses a solver may count as one whose steps repeat.
+  // Naming mp::again marks a model as one whose steps repeat. As a template, this names it only in
+  // a model that calls a solver.
   template <class Any>
   MP_FN static constexpr Status again_for() {
     return std::conditional_t < sizeof(Any) != 0, Status, void > (again);
   }
 
-  // Of the errors over their tolerances. Rounding counts as error too.
+  // Returns the sum of the squared ratios of the errors to their tolerances. Rounding counts as
+  // error too.
   template <int Size>
   MP_FN static double squared_norm(const Real (&y)[Size], const Real (&next)[Size],
                                    const Real (&error)[Size], const Tolerances& tolerances) {

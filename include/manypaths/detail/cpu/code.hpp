@@ -33,6 +33,9 @@ struct CpuLoops {
                              inputs.place(job.first_path + i, 0));
       job.steps_taken[i] = 0;
       store_column(state, job.state + i, job.stride, false, job.skips_empty_slots != 0);
+      // Without this, g++ would split the loop into a memset for each row of zeros, and spend
+      // seconds on compiling the tests that no two rows overlap.
+      asm("" ::: "memory");
     }
   }
 

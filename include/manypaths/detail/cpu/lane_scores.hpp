@@ -23,7 +23,7 @@ class LaneScores {
   static constexpr int numbers = max_axes + 2;  // the tally, the point and the weight
   static constexpr int capacity = HasTallies<Model> ? 24 / numbers : 1;
 
-  // Those of a tile.
+  // The scores of all lanes of a tile.
   struct All {
     alignas(64) double scores[capacity * numbers][lanes];
     std::int64_t count[lanes];
