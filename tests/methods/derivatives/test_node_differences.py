@@ -74,36 +74,17 @@ def test_the_cva_of_a_long_ladder_and_its_deltas():
     assert_deltas(result, "cva", deltas(lambda zeros: chances @ exposures(zeros, times)))
 
 
-def bermudan(zeros, strike=0.035, a=0.05, sigma=0.01):
-    """By backward induction on a grid of short rates, in the forward measure of each year."""
-    x = np.linspace(-0.12, 0.12, 1201)
-
-    def b(t):
-        return -np.expm1(-a * t) / a
-
-    def variance(t):
-        return sigma**2 * -np.expm1(-2 * a * t) / (2 * a)
-
-    def bond(t, end):
-        forward = discount(zeros, end) / discount(zeros, t)
-        return forward * np.exp(-b(end - t) * x - b(end - t) ** 2 * variance(t) / 2)
-
-    value = 0 * x
-    for t in range(4, -1, -1):
-        means = np.exp(-a) * (x + b(1) * variance(t))
-        weights = stats.norm.pdf(x, means[:, None], np.sqrt(variance(1)))
-        value = bond(t, t + 1) * (weights @ value) / weights.sum(axis=1)
-        if t > 0:
-            swap = 1 - bond(t, 5) - strike * sum(bond(t, end) for end in range(t + 1, 6))
-            value = np.maximum(value, swap)
-    return value[x.size // 2]
+# From QuantLib 1.44's FdHullWhiteSwaptionEngine on 25,600 steps and 401 rates. The deltas are its
+# central differences over two basis points.
+BERMUDAN = 0.0183885
+BERMUDAN_DELTAS = np.array([0, -0.2510, -0.3099, -0.4505, 2.6675, 0, 0])
 
 
 def test_the_deltas_of_a_bermudan_swaption():
     options = {"tables": CURVE, "paths": 2**18, "train_paths": 2**16, "backend": BACKEND}
     result = load_test_model("swaption").run(**options, sensitivity="zero")
-    assert_within_errors(result.mean("value"), bermudan(ZEROS), result.std_error("value"))
-    assert_deltas(result, "value", deltas(bermudan))
+    assert_within_errors(result.mean("value"), BERMUDAN, result.std_error("value"))
+    assert_deltas(result, "value", BERMUDAN_DELTAS)
 
 
 CVA = ["cva", "--table", "zero=curve.csv", "--steps", 10, "--sensitivity", "zero,hazard"]
