@@ -15,7 +15,8 @@ set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/* ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(fixture ${examples} ../README.md ../app/share/completion.bash
                 end_to_end/dsmts_cases.txt end_to_end/published_prices.txt end_to_end/read_result.py
-                end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/recorded_hashes_fused.txt end_to_end/awkward_curve.csv
+                end_to_end/recorded_hashes.txt end_to_end/recorded_hashes_1_1.txt end_to_end/recorded_hashes_1_2.txt
+                end_to_end/recorded_hashes_fused.txt end_to_end/awkward_curve.csv
                 end_to_end/awkward_surface.csv end_to_end/step_curve.csv end_to_end/current.csv machine_code.py models/all_samplers.cpp
                 models/all_math.cpp models/lanes.cpp models/last_draws.cpp models/lookups.cpp models/rare_jumps.cpp models/single_math.cpp
                 models/derived_samplers.cpp models/generic_math.cpp models/book.cpp

@@ -45,8 +45,9 @@ BOOST_FIXTURE_TEST_SUITE(same_bits, ScratchFolder)
 
 BOOST_AUTO_TEST_CASE(every_way_to_run_gives_the_hashes_recorded_on_a_gpu) {
   int runs = 0;
-  for (const std::string& line :
-       fixture_lines("recorded_hashes.txt") + fixture_lines("recorded_hashes_1_1.txt")) {
+  for (const std::string& line : fixture_lines("recorded_hashes.txt") +
+                                     fixture_lines("recorded_hashes_1_1.txt") +
+                                     fixture_lines("recorded_hashes_1_2.txt")) {
     const std::size_t space = line.find(' ');
     for (const std::string& way : ways_to_run(line)) {
       const std::string arguments = line.substr(space + 1) + " " + way;

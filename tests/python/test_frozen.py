@@ -1,4 +1,4 @@
-"""What users hold from format 1.1; see tests/frozen/README.md."""
+"""What users hold from formats 1.1 and 1.2; see tests/frozen/README.md."""
 
 import json
 import re
@@ -13,9 +13,16 @@ import pytest
 from support import ROOT, assert_same_bits, assert_within_errors, command
 
 FROZEN = ROOT / "tests/frozen"
-with tarfile.open(FROZEN / "results_1_1.tar.xz") as archive:
-    LINES = archive.extractfile("runs.txt").read().decode().splitlines()
-RUNS = {name: words for name, *words in map(shlex.split, LINES)}
+
+
+def runs_of(version):
+    with tarfile.open(FROZEN / f"results_{version}.tar.xz") as archive:
+        lines = archive.extractfile("runs.txt").read().decode().splitlines()
+    return {name: words for name, *words in map(shlex.split, lines)}
+
+
+RUNS = runs_of("1_1")
+RUNS_1_2 = runs_of("1_2")
 
 # What docs/changelog.md lists as corrected, and so comes out otherwise when these runs finish.
 CORRECTED = {
@@ -31,10 +38,12 @@ CORRECTED = {
 
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
-    """One folder for all tests, so that the model is compiled once."""
+    """One folder for all tests, so that each model is compiled once."""
     folder = tmp_path_factory.mktemp("frozen")
-    subprocess.run(["tar", "-xf", FROZEN / "results_1_1.tar.xz", "-C", folder], check=True)
-    shutil.copy(FROZEN / "model_1_1.cpp", folder)
+    for version in ("1_1", "1_2"):
+        archive = FROZEN / f"results_{version}.tar.xz"
+        subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
+        shutil.copy(FROZEN / f"model_{version}.cpp", folder)
     return folder
 
 
@@ -78,5 +87,27 @@ def test_a_result_opens_verifies_resumes_and_merges(name, samples, monkeypatch):
     # A new shard of these is of another run: it takes differences, or the calendar's months.
     is_changed = name in ("own_run", "autocallable")
     for second in [f"{name}_1.h5", "new.h5"][: 1 if is_changed else 2]:
+        command("merge", f"{name}_0.h5", second, "-o", "merged.h5", "--force")
+        assert_has_numbers_of("merged.h5", released)
+
+
+@pytest.mark.parametrize("name", RUNS_1_2)
+def test_a_result_of_format_1_2_does_too(name, samples, monkeypatch):
+    monkeypatch.chdir(samples)
+    released, model = f"{name}.h5", RUNS_1_2[name][1]
+    then = json.loads(Path(f"{name}.json").read_text())
+    assert_holds(json.loads(command("show", released, "--json")), then)
+    seconds = [f"{name}_1.h5"]
+    if model.endswith(".xml"):  # a later release may write the network differently
+        model = f"{name}.cpp"
+        Path(model).write_text(command("show", released, "--source"))
+    else:
+        command(*RUNS_1_2[name], "--shard", "1/2", "-o", "new.h5", "--force")
+        seconds.append("new.h5")
+    command("verify", released, "--all", "--model", model)
+    resumed = command("resume", f"{name}_killed.h5", "--model", model, "--json")
+    assert json.loads(resumed)["resumed_path_steps"]
+    assert_has_numbers_of(f"{name}_killed.h5", released)
+    for second in seconds:
         command("merge", f"{name}_0.h5", second, "-o", "merged.h5", "--force")
         assert_has_numbers_of("merged.h5", released)
