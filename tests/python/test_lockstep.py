@@ -69,3 +69,5 @@ def test_a_step_that_needs_plain_doubles_gets_them(line):
     assert source != ANNUITY
     Path("m.cpp").write_text(source)
     assert_bits_of_single_paths(manypaths.load("m.cpp"), [{"backend": "cpu"}], paths=100, steps=12)
+    with pytest.raises(AssertionError, match="one path at a time"):
+        assert_keeps_vectors("m.cpp", "--steps", "12")

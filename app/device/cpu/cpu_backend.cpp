@@ -86,9 +86,7 @@ class CpuWorker : public Worker {
     if (program_.plugin.repeats_steps()) {
       control.settled_steps += (job.end_step - job.first_step) * job.paths * job.scenarios;
     }
-    // A step that reads prepared arrays may have vectors in its own loops.
-    if (program_.plugin.prepared_bytes() == 0 &&
-        std::ranges::any_of(walkers_, &TileWalker::has_found_no_vectors)) {
+    if (std::ranges::any_of(walkers_, &TileWalker::has_found_no_vectors)) {
       found_no_vectors_ = true;
     }
     std::vector<PathCounts> path_counts(job.scenarios);
