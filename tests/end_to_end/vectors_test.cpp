@@ -47,7 +47,8 @@ BOOST_AUTO_TEST_CASE(tables_stopping_and_shared_indices_and_conditions_vectorise
   for (const char* model :
        {"barrier", "basket", "double_well", "gbm", "heston", "local_vol", "lorenz96", "merton",
         "seir", "drifter", "local_vol --precision single"}) {
-    BOOST_TEST(contains(verdict_on(model), "is vectorised"), model);
+    const Finished finished = run(std::string(model) + " --paths 64 --backend cpu");
+    BOOST_TEST((finished.status == 0 && !contains(finished.err, "one path at a time")), model);
   }
   for (const char* step : {"s.y -= in.dw(0);", "s.y += p.k[in.step() % 4] * in.table(curve, s.x);",
                            "if (in.has_reached(0.5) && p.k[0] > 0) s.y += p.k[in.step() % 4];"}) {
@@ -100,7 +101,6 @@ BOOST_AUTO_TEST_CASE(a_scalar_loop_gets_its_own_reason) {
   BOOST_TEST(contains(verdict_on("m.cpp --table curve=" + test_file("step_curve.csv")),
                       "two nodes of the table curve"));
   BOOST_TEST(contains(run("reactions --paths 64 --backend cpu").err, "one path at a time"));
-  BOOST_TEST(!contains(run("merton --paths 64 --backend cpu").err, "one path at a time"));
   BOOST_TEST(contains(verdict_on(test_file("book.cpp")), "a state of 1,001 numbers"));
 }
 

@@ -139,4 +139,4 @@ def assert_keeps_vectors(model, *options):
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     if "avx" not in done.stdout:
         pytest.skip("this processor has no vector code")
-    assert "one path at a time" not in done.stderr
+    assert "one path at a time" not in done.stderr, done.stderr
