@@ -12,7 +12,8 @@ void SpeedAdvice::on_vectors(const Backend& backend) {
   }
 }
 
-// A resumed run cannot change its arithmetic. A CPU gains mostly from the cheaper normals.
+// A resumed run cannot change its arithmetic. A CPU gains mostly from the cheaper normals, which
+// are a small part of a step that loops over prepared arrays.
 void SpeedAdvice::on_length(const Backend& backend, const ProgressReport& progress) {
   constexpr double long_run_seconds = 10;
   const double seconds = watch_.seconds();
@@ -20,10 +21,11 @@ void SpeedAdvice::on_length(const Backend& backend, const ProgressReport& progre
       seconds > long_run_seconds ||
       (seconds > 2 && seconds * progress.all > long_run_seconds * progress.settled &&
        progress.settled > 0);
-  const bool would_gain =
-      !backend.uses_host_memory() || plan_.model.plugin.table().normals_per_step > 0;
+  const Plugin& plugin = plan_.model.plugin;
+  const bool would_gain = !backend.uses_host_memory() ||
+                          (plugin.table().normals_per_step > 0 && plugin.prepared_bytes() == 0);
   if (is_long && would_gain && progress.at_start == 0 &&
-      plan_.noise.generator == Generator::philox && !plan_.model.plugin.is_fused()) {
+      plan_.noise.generator == Generator::philox && !plugin.is_fused()) {
     give(
         "--fast would shorten a run like this; it gives other numbers, which are also the same on "
         "every machine");

@@ -47,6 +47,12 @@ def test_lanes_in_lockstep_change_no_bit(parameters):
     assert_bits_of_single_paths(load_test_model("lockstep"), ways, **options)
 
 
+def test_they_fuse_as_single_paths_do():
+    options = {"paths": 300, "steps": 30, "tables": CURVE, "fast": True}
+    assert_bits_of_single_paths(load_test_model("lockstep"), **options)
+    assert_keeps_vectors(plugin_of("lockstep"), "--steps", "12", "--fast")
+
+
 def test_a_long_loop_keeps_the_vectors():
     Path("annuity.cpp").write_text(ANNUITY)
     for model in (plugin_of("lockstep"), "cva", "annuity.cpp"):

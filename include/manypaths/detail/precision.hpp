@@ -73,18 +73,22 @@ inline constexpr bool is_single = std::is_same_v<Scalar, Single>;
 template <class Real, class... Arguments>
 inline constexpr bool is_among = (std::is_same_v<Unfused<Arguments>, Real> || ...);
 
-template <class Real, class Otherwise, class... Arguments>
-using IfAmong = std::conditional_t<is_among<Real, Arguments...>, Real, Otherwise>;
+// The first of some Reals that is among the arguments, or else the last of them.
+template <class Real, class... Others>
+struct FirstAmong {
+  template <class... Arguments>
+  using Type = std::conditional_t<is_among<Real, Arguments...>, Real,
+                                  typename FirstAmong<Others...>::template Type<Arguments...>>;
+};
+template <class Last>
+struct FirstAmong<Last> {
+  template <class... Arguments>
+  using Type = Last;
+};
 
 // The Real in which a function works on arguments of these types.
-template <class... Types>
-using CommonReal =
-    IfAmong<Jet,
-            IfAmong<Dual,
-                    IfAmong<Watched, IfAmong<LaneReal, IfAmong<Single, double, Types...>, Types...>,
-                            Types...>,
-                    Types...>,
-            Types...>;
+template <class... Arguments>
+using CommonReal = FirstAmong<Jet, Dual, Watched, LaneReal, Single, double>::Type<Arguments...>;
 
 // What such a function gives: a Fused, if it was given one.
 template <class... Arguments>

@@ -13,7 +13,8 @@ namespace mp {
 namespace detail {
 
 template <class Type>
-concept Operand = IsFused<Type> || is_single<Type> || BuiltIn<Type>;
+concept Operand =
+    IsFused<Type> || is_single<Type> || std::is_same_v<Type, LaneReal> || BuiltIn<Type>;
 
 template <class... Types>
 concept FusedOperands = WithFused<Types...> && (Operand<Types> && ...);
@@ -56,7 +57,7 @@ MP_FN constexpr Number as(const auto& x) {
     return detail::as<Target>(*this);                                                 \
   }
 
-// Number is a double or a Single.
+// Number is a double, a Single or a LaneReal.
 template <class Number>
 struct Fused {
   Fused() = default;

@@ -23,6 +23,9 @@ MP_FOR_EACH(MP_LANES_1, abs, cos, expm1, floor, log, log1p, normal_cdf, normal_q
 MP_FOR_EACH(MP_LANES_2, max, min, pow)
 MP_LANES_3(fma)
 
+#ifdef MP_FUSED
+MP_LANES_1(exp)
+#else
 inline detail::LaneReal exp(detail::LaneReal x) {
   struct Exp {
     double operator()(double power) const { return exp(power); }
@@ -31,11 +34,14 @@ inline detail::LaneReal exp(detail::LaneReal x) {
   };
   return detail::LaneReal::apply(Exp{}, x);
 }
+#endif
 
 inline bool is_nan(detail::LaneReal x) { return x != x; }
 inline bool is_finite(detail::LaneReal x) { return abs(x) < infinity; }
 
 namespace detail {
+
+MP_FOR_EACH(MP_LANES_2, cheap_quotient, quotient_by_constant)
 
 inline LaneReal pick(bool condition, LaneReal if_true, LaneReal if_false) {
   return condition ? if_true : if_false;

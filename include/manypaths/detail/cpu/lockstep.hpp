@@ -11,7 +11,7 @@
 
 namespace mp::detail {
 
-// The context of a step in lockstep. `Shared` is the leader's own.
+// The context of a step in lockstep. `Shared` is the plain context of the leader.
 template <class Shared, class Prepared>
 class LockstepContext : private Shared {
  public:
@@ -21,7 +21,7 @@ class LockstepContext : private Shared {
   using Shared::at, Shared::index, Shared::step, Shared::fail, Shared::failed;
   using Shared::dt, Shared::sqrt_dt, Shared::time, Shared::end_time;
 
-  [[nodiscard]] bool has_reached(LaneReal moment) const {
+  [[nodiscard]] bool has_reached(auto moment) const {
     return Shared::has_reached(static_cast<double>(moment));
   }
 
@@ -43,19 +43,26 @@ class LockstepContext : private Shared {
   template <class... Numbers>
   [[nodiscard]] auto table(auto name, Numbers... point) const {
     if constexpr (is_among<LaneReal, Numbers...>) {
-      const auto in_lane = [&](int lane) { return Shared::table(name, of_lane(point, lane)...); };
-      if ((is_shared(point) && ...)) {
-        return LaneReal(in_lane(0));
-      }
-      double found[lanes]{};
-      for_each_lane(lane_pass().followers, [&](int lane) { found[lane] = in_lane(lane); });
-      return LaneReal::from_lanes(lane_pass(), [&](int lane) { return found[lane]; });
+      return table_in_lanes(name, static_cast<Coordinate<Numbers>>(point)...);
     } else {
       return Shared::table(name, point...);
     }
   }
 
  private:
+  template <class Number>
+  using Coordinate = std::conditional_t<is_among<LaneReal, Number>, LaneReal, Number>;
+
+  [[nodiscard]] LaneReal table_in_lanes(auto name, auto... point) const {
+    const auto in_lane = [&](int lane) { return Shared::table(name, of_lane(point, lane)...); };
+    if ((is_shared(point) && ...)) {
+      return in_lane(0);
+    }
+    double found[lanes]{};
+    for_each_lane(lane_pass().followers, [&](int lane) { found[lane] = in_lane(lane); });
+    return LaneReal::from_lanes(lane_pass(), [&](int lane) { return found[lane]; });
+  }
+
   static bool is_shared(auto /*plain*/) { return true; }
   static bool is_shared(LaneReal x) { return x.is_shared(); }
   static auto of_lane(auto plain, int /*lane*/) { return plain; }
@@ -69,9 +76,9 @@ template <class Model>
 class Lockstep;
 
 template <template <class> class Written>
-class Lockstep<Written<double>> {
+class Lockstep<Written<RealFor<double>>> {
  public:
-  using Model = Written<double>;
+  using Model = Written<RealFor<double>>;
 
   // Takes the tile's step number `i` in the `open` lanes, whose states are [number][lane]. Returns
   // the lanes that are left to take it alone.
@@ -87,7 +94,7 @@ class Lockstep<Written<double>> {
       pass.followers = open;
       Numbers<number_count<typename Model::State>> state(pass, states);
       const int status = call(inputs, tile, i, pass, state.all);
-      // Any lane may have been the one that failed.
+      // A failure may be that of any one lane, so they all step alone to find out.
       if (status != MP_RUNNING && status != MP_STOPPED) {
         break;
       }
@@ -100,7 +107,7 @@ class Lockstep<Written<double>> {
   }
 
  private:
-  using Twin = Written<LaneReal>;
+  using Twin = Written<RealFor<LaneReal>>;
 
   // A pass costs about as much as stepping this many lanes alone.
   static constexpr int min_followers = 6;
@@ -150,14 +157,8 @@ class Lockstep<Written<double>> {
     using Constants = ConstantsOf<Twin>;
     static_assert(sizeof(Constants) == sizeof(ConstantsOf<Model>) &&
                   sizeof(PreparedStep<Twin>) == sizeof(PreparedStep<Model>));
-    auto& own = *static_cast<typename Twin::State*>(state);
-    int status = MP_RUNNING;
-    if constexpr (can_stop<Model>) {
-      status = static_cast<int>(Twin::step(own, *static_cast<const Constants*>(constants), input));
-    } else {
-      Twin::step(own, *static_cast<const Constants*>(constants), input);
-    }
-    return input.failed() ? MP_FAILED : status;
+    return Path<Twin>::step(*static_cast<typename Twin::State*>(state),
+                            *static_cast<const Constants*>(constants), input);
   }
 };
 

@@ -19,8 +19,10 @@
   flatten, optimize("no-thread-jumps"), \
       target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512")
 
-// A build may ask for lockstep.hpp, which needs vectors and plain doubles.
-#if defined(MP_TRY_LOCKSTEP) && MP_VECTOR_LEVELS >> MP_SIMD_AVX2 != 0 && !defined(MP_FUSED) && \
+// A build may ask for lockstep.hpp, which needs vectors and doubles. Above the first level of
+// MP_FUSED, a Real converts to a double by itself but not to a LaneReal, so their bits could
+// differ.
+#if defined(MP_TRY_LOCKSTEP) && MP_VECTOR_LEVELS >> MP_SIMD_AVX2 != 0 && MP_FUSED + 0 <= 1 && \
     !defined(MP_SINGLE) && !defined(__CUDACC__)
 #define MP_LOCKSTEP
 #endif

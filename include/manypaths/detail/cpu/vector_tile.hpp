@@ -99,7 +99,7 @@ class VectorTile {
                         [[maybe_unused]] std::uint64_t i, [[maybe_unused]] const auto& pass) {
 #ifdef MP_LOCKSTEP
     if constexpr (HasPrepareStep<Model> && !HasBasis<Model> &&
-                  std::is_same_v<typename State::MpReal, double>) {
+                  std::is_same_v<typename State::MpReal, RealFor<double>>) {
       static const bool has_vectors = pass(true);
       if (!has_vectors && tile_.positions == nullptr) {
         step_alone(Lockstep<Model>::take_step(inputs, tile_, i, running_, before(), loop_.outcomes,
