@@ -123,7 +123,7 @@ class SobolIndices : public Statistic {
     };
     add(a, b, a, a);
     const std::size_t parameters = batch.plan.inputs.drawn.size();
-    const Draws& draws = batch.plan.methods.get<Draws>();
+    const auto& draws = batch.plan.methods.get<Draws>();
     const double* const n = draws.has_noise ? of(index_programs::mixed + parameters) : nullptr;
     const double* const base = draws.noise_picks_events ? n : a;
     for (std::size_t input = 0; input < parameters; ++input) {
