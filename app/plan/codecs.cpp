@@ -189,9 +189,10 @@ OptionCodec statistic(const std::string& name, bool has_probabilities) {
     if (!has_probabilities) {
       return one(std::uint64_t{is_wanted});
     }
-    return is_wanted ? Values{OptionValue{
-                           std::vector<OptionItem>(found->second.begin(), found->second.end())}}
-                     : Values{};
+    if (!is_wanted) {
+      return Values{};
+    }
+    return Values{OptionValue{std::vector<OptionItem>(found->second.begin(), found->second.end())}};
   };
   return {has_probabilities ? Kind::list : Kind::flag, set, get};
 }
