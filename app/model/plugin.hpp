@@ -56,6 +56,9 @@ class Plugin {
 
   [[nodiscard]] bool is_fused() const { return (table_->traits & MP_TRAIT_FUSED) != 0; }
   [[nodiscard]] bool reads_path_rows() const { return (table_->traits & MP_TRAIT_PATH_ROWS) != 0; }
+  [[nodiscard]] bool samples_by_rejection() const {
+    return (table_->traits & MP_TRAIT_REJECTS) != 0;
+  }
   [[nodiscard]] bool draws_on_demand() const { return (table_->traits & MP_TRAIT_ON_DEMAND) != 0; }
   [[nodiscard]] const std::vector<std::string>& libm_calls() const { return libm_calls_; }
 

@@ -425,6 +425,7 @@ typedef struct mp_cpu_code {
 #define MP_TRAIT_CPU_ONLY 16U  /* its author wants no GPU code */
 #define MP_TRAIT_PATH_ROWS 32U /* its CPU code takes jobs of many rows of constants */
 #define MP_TRAIT_REPEATS 64U   /* its step may return MP_AGAIN */
+#define MP_TRAIT_REJECTS 128U  /* it has a sampler that takes a varying count of random numbers */
 #define MP_TRAIT_FUSED_SHIFT 8 /* the bits from here on hold the level of MP_FUSED */
 
 typedef struct mp_event_times {

@@ -5,7 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
-#include <manypaths/detail/compiler.hpp>
+#include <manypaths/detail/usage.hpp>
 
 namespace mp {
 
@@ -17,20 +17,12 @@ inline constexpr Status failed = Status::failed;
 
 namespace detail {
 
-// Steps that repeat need other loops, for which no other model should pay. So a plugin learns, as
-// it is loaded, whether any of its code turns mp::again into a Status.
-#ifndef __CUDACC__
-[[gnu::visibility("hidden")]] inline bool uses_again = false;
-template <class>
-[[gnu::visibility("hidden")]] inline const bool notes_use_of_again = uses_again = true;
-#endif
-
+// Steps that repeat need other loops, for which no other model should pay. So a plugin notes
+// whether any of its code turns mp::again into a Status.
 struct Again {
   template <std::same_as<Status> Target>
   MP_FN constexpr operator Target() const {  // NOLINT(google-explicit-constructor)
-#ifndef __CUDACC__
-    static_cast<void>(&notes_use_of_again<Target>);
-#endif
+    note_use<Again, Target>();
     return static_cast<Target>(MP_AGAIN);
   }
 

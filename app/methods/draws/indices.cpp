@@ -12,13 +12,13 @@
 // of x - r v, which needs 2 Cov(x, v) = Var(x) + Var(v) - Var(v - x). So v has one series, and each
 // part has two.
 //
-// Where the noise picks events, any change of a rate makes it pick others, even for an output that
-// the rate cannot reach. A total index is then that of the output's mean over the noise. With N for
-// A under the noise of B, its part is p - q, where
+// In some models, a change of one rate hands the random numbers to other draws or events, which
+// changes even an output that the rate cannot reach. In such a model, a total index is that of
+// the output's mean over the noise. With N for A under the noise of B, its part is p - q, where
 //
 //   p = (f(N) - f(C))^2 / 2   and   q = (f(N) - f(A))^2 / 2, which is the noise's own part.
 //
-// Its second series is v - p, and p follows the series of all the indices.
+// Its covariance with v is that of p less that of q, so it has the series p - q, v - p and p.
 #include <cmath>
 
 #include "methods/draws/method.hpp"
@@ -43,38 +43,69 @@ Place with_index(Place place, std::size_t index) {
   return place;
 }
 
+// The numbers of the series x and v - x, which together give the covariance of x with v.
+struct Part {
+  std::size_t own;
+  std::size_t rest;
+};
+
+// Numbers an output's series in the order in which SobolIndices::series lists them.
+struct SeriesNumbers {
+  static constexpr std::size_t whole = 0;
+
+  explicit SeriesNumbers(const Plan& plan)
+      : draws(plan.methods.get<Draws>()), parameters(plan.inputs.drawn.size()) {}
+
+  [[nodiscard]] static Part first(std::size_t input) { return {1 + 4 * input, 2 + 4 * input}; }
+  [[nodiscard]] static Part total(std::size_t input) { return {3 + 4 * input, 4 + 4 * input}; }
+  [[nodiscard]] Part noise() const { return first(parameters); }
+  // This is p, for a total index of the mean.
+  [[nodiscard]] Part total_with_noise(std::size_t input) const {
+    return {noise().rest + 1 + input, total(input).rest};
+  }
+  [[nodiscard]] std::size_t count() const {
+    return noise().own + (draws.has_noise ? 2 : 0) + (draws.has_totals_of_mean ? parameters : 0);
+  }
+
+  const Draws& draws;
+  std::size_t parameters;
+};
+
 // One index of an output.
 struct IndexEntry {
   std::string kind;  // its arrays' names, less their endings
   Place place;
   std::vector<std::string> key;
   std::string column;
+  Part part;
+  std::optional<Part> with_noise{};  // only for a total index of the mean
 };
 
-// Lists the indices at {scenario, output} or {scenario, output, time}, in the order of their
-// series.
+// Lists the indices at {scenario, output} or {scenario, output, time}.
 std::vector<IndexEntry> indices_at(const Plan& plan, const Place& place) {
+  const SeriesNumbers numbers(plan);
   std::vector<IndexEntry> entries;
-  for (const std::string& name : plan.inputs.drawn) {
-    const Place own = with_index(place, entries.size() / 2);
+  for (std::size_t input = 0; input < numbers.parameters; ++input) {
+    const std::string& name = plan.inputs.drawn[input];
     entries.push_back({stage_of(place) + first_order,
-                       own,
+                       with_index(place, input),
                        {"sobol_indices", name, "first"},
-                       "sobol_first_" + name});
+                       "sobol_first_" + name,
+                       SeriesNumbers::first(input)});
     entries.push_back({stage_of(place) + total_order,
-                       own,
+                       with_index(place, input),
                        {"sobol_indices", name, "total"},
-                       "sobol_total_" + name});
+                       "sobol_total_" + name,
+                       SeriesNumbers::total(input)});
+    if (numbers.draws.has_totals_of_mean) {
+      entries.back().with_noise = numbers.total_with_noise(input);
+    }
   }
-  if (plan.methods.get<Draws>().has_noise) {
-    entries.push_back({stage_of(place) + noise_share, place, {"noise_share"}, "noise_share"});
+  if (numbers.draws.has_noise) {
+    entries.push_back(
+        {stage_of(place) + noise_share, place, {"noise_share"}, "noise_share", numbers.noise()});
   }
   return entries;
-}
-
-std::size_t series_count(const Plan& plan) {
-  return 1 + 2 * indices_at(plan, {0, 0}).size() +
-         (plan.methods.get<Draws>().noise_picks_events ? plan.inputs.drawn.size() : 0);
 }
 
 // Rounding errors grow about as the root of the count of steps.
@@ -103,7 +134,7 @@ class SobolIndices : public Statistic {
   }
 
   [[nodiscard]] Sums sums(const Plan& plan) const override {
-    return {Sums::Site::slot, series_count(plan), true};
+    return {Sums::Site::slot, SeriesNumbers(plan).count(), true};
   }
 
   [[nodiscard]] std::vector<Series> series(const BatchValues& batch, SumSite site) const override {
@@ -125,7 +156,7 @@ class SobolIndices : public Statistic {
     const std::size_t parameters = batch.plan.inputs.drawn.size();
     const auto& draws = batch.plan.methods.get<Draws>();
     const double* const n = draws.has_noise ? of(index_programs::mixed + parameters) : nullptr;
-    const double* const base = draws.noise_picks_events ? n : a;
+    const double* const base = draws.has_totals_of_mean ? n : a;
     for (std::size_t input = 0; input < parameters; ++input) {
       const double* const c = of(index_programs::mixed + input);
       add(a, b, c, b);
@@ -137,7 +168,7 @@ class SobolIndices : public Statistic {
       add(a, n, a, a);
       add(a, b, a, n);
     }
-    for (std::size_t input = 0; draws.noise_picks_events && input < parameters; ++input) {
+    for (std::size_t input = 0; draws.has_totals_of_mean && input < parameters; ++input) {
       add(n, of(index_programs::mixed + input), n, n);
     }
     return all;
@@ -225,9 +256,11 @@ class SobolIndices : public Statistic {
   [[nodiscard]] std::vector<TextTable> tables(const Results& results) const override {
     constexpr std::size_t max_rows = 200;
     const std::vector<std::string>& names = results.plan.inputs.drawn;
-    TextTable table{"Sobol indices: shares of each output's variance",
-                    "llrr",
-                    {{"output", "input", "first order", "total"}}};
+    const bool is_of_mean = results.plan.methods.get<Draws>().has_totals_of_mean;
+    TextTable table{
+        "Sobol indices: shares of each output's variance",
+        "llrr",
+        {{"output", "input", "first order", is_of_mean ? "total, of the mean" : "total"}}};
     for (std::size_t i = 0; i < results.output_count() * results.scenarios(); ++i) {
       if (table.rows.size() > max_rows) {
         table.title += " (the first rows; export gives all)";
@@ -253,14 +286,14 @@ class SobolIndices : public Statistic {
   void finish_slot(const Estimates& estimates, const Place& place, std::size_t slot,
                    Results& results) const {
     const auto series = [&](std::size_t i) { return estimates.layout().index(*this, slot, i); };
-    const std::vector<IndexEntry> entries = indices_at(results.plan, place);
+    const SeriesNumbers numbers(results.plan);
     std::uint64_t count = results.paths();
-    for (std::size_t i = 0; i < series_count(results.plan); ++i) {
+    for (std::size_t i = 0; i < numbers.count(); ++i) {
       count = std::min(count, estimates.moments(series(i)).count);
     }
     results.set(stage_of(place) + "_sobol_count", place, static_cast<double>(count));
-    const Moments& spread = estimates.moments(series(0));
-    const Estimate whole = estimates.as_sampled(series(0));
+    const Moments& spread = estimates.moments(series(SeriesNumbers::whole));
+    const Estimate whole = estimates.as_sampled(series(SeriesNumbers::whole));
     const double mean = estimates.summary(estimates.layout().values(slot)).mean;
     if (count < results.paths() || !varies_beyond_rounding(results.plan, whole.mean, mean) ||
         !std::isnormal(spread.squares)) {
@@ -271,26 +304,25 @@ class SobolIndices : public Statistic {
       const double error = estimates.as_sampled(series(i)).std_error / whole.mean;
       return error * error;
     };
-    const auto covariance_with_whole = [&](std::size_t part, std::size_t rest) {
-      return (variance_of(part) + variance_of(0) - variance_of(rest)) / 2;
+    const double whole_variance = variance_of(SeriesNumbers::whole);
+    const auto covariance_with_whole = [&](Part part) {
+      return (variance_of(part.own) + whole_variance - variance_of(part.rest)) / 2;
     };
-    const std::size_t last = 2 * entries.size();  // it ends the noise's two series
     // An output that often repeats a value may by chance show no effect of an input, or an exact
     // one. The count of the pairs that differ is then still unsure by one or two.
     const double step = spread.nonzero < count ? 1 / static_cast<double>(spread.nonzero) : 0;
-    for (std::size_t i = 0; i < entries.size(); ++i) {
-      const std::size_t part = 1 + 2 * i;
-      const double share = estimates.as_sampled(series(part)).mean / whole.mean;
-      const bool is_of_mean = results.plan.methods.get<Draws>().noise_picks_events && i % 2 == 1;
-      const double covariance = is_of_mean ? covariance_with_whole(last + 1 + i / 2, part + 1) -
-                                                 covariance_with_whole(last - 1, last)
-                                           : covariance_with_whole(part, part + 1);
+    for (const IndexEntry& entry : indices_at(results.plan, place)) {
+      const auto [own, rest] = entry.part;
+      const double share = estimates.as_sampled(series(own)).mean / whole.mean;
+      const double covariance = entry.with_noise ? covariance_with_whole(*entry.with_noise) -
+                                                       covariance_with_whole(numbers.noise())
+                                                 : covariance_with_whole(entry.part);
       const double variance =
-          variance_of(part) - 2 * share * covariance + share * share * variance_of(0);
+          variance_of(own) - 2 * share * covariance + share * share * whole_variance;
       const double factor = ratio_allowance(
-          {&spread, &estimates.moments(series(part)), &estimates.moments(series(part + 1))});
-      results.set(entries[i].kind + "_mean", entries[i].place, share);
-      results.set(entries[i].kind + "_std_error", entries[i].place,
+          {&spread, &estimates.moments(series(own)), &estimates.moments(series(rest))});
+      results.set(entry.kind + "_mean", entry.place, share);
+      results.set(entry.kind + "_std_error", entry.place,
                   factor * std::sqrt((variance < 0 ? 0 : variance) + 2 * step * step));
     }
   }

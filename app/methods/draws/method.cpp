@@ -42,6 +42,13 @@ void try_first_draws(const DrawSource& source, Plan& plan) {
   }
 }
 
+// Whether a change of a parameter can hand the model's random numbers to other draws or events. A
+// model whose noise is all on demand may have its own rejection loop or Gillespie's method.
+bool has_shifting_draws(const Plugin& plugin) {
+  return plugin.draws_on_demand() && (plugin.samples_by_rejection() || plugin.repeats_steps() ||
+                                      plugin.table().normals_per_step == 0);
+}
+
 // Philox under another key gives the second sample of the noise. Under Sobol, another scramble of
 // the same points would not be independent enough of the first.
 Noise second_noise(Noise noise) {
@@ -92,7 +99,7 @@ void Draws::complete(RunSpec& spec) {
 void Draws::adopt(Plan& plan, const std::function<AxisLengths()>& /*lengths*/) {
   if (is_used()) {
     has_noise = std::exchange(plan.model.is_random, true);
-    noise_picks_events = plan.model.plugin.repeats_steps() && plan.model.plugin.draws_on_demand();
+    has_totals_of_mean = has_shifting_draws(plan.model.plugin);
   }
 }
 
@@ -181,7 +188,7 @@ std::vector<Fact> Draws::facts(Plan& /*plan*/) {
   if (!is_used()) {
     return {};
   }
-  return {{"has_noise", &has_noise}, {"noise_picks_events", &noise_picks_events}};
+  return {{"has_noise", &has_noise}, {"has_totals_of_mean", &has_totals_of_mean}};
 }
 
 std::vector<std::string> Draws::write(LayoutWriter& /*writer*/, const Plan& /*plan*/) const {

@@ -38,7 +38,7 @@ class Draws : public Method {
   std::vector<OptionValue> laws;  // by the parameters' names
   bool has_indices = false;
   bool has_noise = false;           // whether the model draws random numbers of its own
-  bool noise_picks_events = false;  // as in Gillespie's method; see indices.cpp
+  bool has_totals_of_mean = false;  // whether total indices leave the noise out; see indices.cpp
 
  private:
   [[nodiscard]] std::vector<std::string> names() const;

@@ -361,6 +361,8 @@ def sobol_inputs(result: Source, stage: str, output: int) -> list[tuple[str, dic
 
 
 def set_sobol_title(axes: Axes, result: Source, output: int, meaning: str) -> None:
+    if result.attrs["has_totals_of_mean"]:
+        meaning += "; totals are of the mean"
     set_title(axes, literal(result.outputs[output]), result.label(result.scenarios[0]), meaning)
 
 

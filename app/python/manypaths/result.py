@@ -197,7 +197,8 @@ class Result(Mapping[str, NDArray[Any]]):
     def sobol_indices(self) -> "pandas.DataFrame":
         """The first-order and total indices, with a row for each final output and input.
 
-        The input "(noise)" is the model's own noise, which has only a total index.
+        The input "(noise)" is the model's own noise, which has only a total index. If the attribute
+        has_totals_of_mean is set, the other totals are those of the output's mean over the noise.
         """
         import pandas
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <manypaths/detail/precision.hpp>
+#include <manypaths/detail/usage.hpp>
 #include <manypaths/math/gaussian.hpp>
 #include <manypaths/random/counters.hpp>
 

@@ -65,12 +65,14 @@ MP_FN detail::Draw<In> weibull(In& in, detail::Given<In> shape, detail::Given<In
 // The mean is a / (a + b).
 template <class In>
 MP_FN detail::Draw<In> beta(In& in, detail::Given<In> a, detail::Given<In> b) {
+  detail::note_use<detail::Rejection, In>();
   return detail::draw_long<detail::Beta>(in, a.value, b.value);
 }
 
 // The variance is degrees / (degrees - 2), not 1.
 template <class In>
 MP_FN detail::Draw<In> student_t(In& in, detail::Given<In> degrees) {
+  detail::note_use<detail::Rejection, In>();
   return detail::draw_long<detail::StudentT>(in, degrees.value);
 }
 

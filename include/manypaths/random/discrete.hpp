@@ -159,6 +159,7 @@ MP_FN detail::Draw<In> poisson(In& in, detail::Given<In> given_mean) {
   if (is_zero) {
     return 0;
   }
+  detail::note_use<detail::Rejection, In>();
   return detail::draw_long<detail::Poisson>(in, mean);
 }
 
@@ -176,6 +177,7 @@ MP_FN detail::Draw<In> binomial(In& in, detail::Given<In> given_trials,
   if (trials == 0) {
     return 0;
   }
+  detail::note_use<detail::Rejection, In>();
   return detail::draw_long<detail::Binomial>(in, trials, chance);
 }
 

@@ -120,6 +120,7 @@ struct Gamma {
 // With mean shape * scale. A shape or scale of 0 gives 0.
 template <class In>
 MP_FN detail::Draw<In> gamma(In& in, detail::Given<In> shape, detail::Given<In> scale = 1) {
+  detail::note_use<detail::Rejection, In>();
   return detail::draw_long<detail::Gamma>(in, shape.value, scale.value);
 }
 

@@ -116,7 +116,8 @@ struct Firing<Real, Reactions> {
 
   [[nodiscard]] MP_FN double total() const { return sums[groups - 1]; }
 
-  // It repeats the additions of add_up within one group, so rounding cannot carry it past that.
+  // Finds the group that holds the target, and then the reaction within it. The second loop adds in
+  // the same order as add_up, so it reaches the group's sum exactly, and always finds a reaction.
   [[nodiscard]] MP_FN int search() const {
     int reaction = 0;
     double before = 0;

@@ -55,6 +55,15 @@ def test_the_noise_has_its_share_at_each_time(design):
     assert_same_bits(result["final_sobol_total_mean"], result["time_sobol_total_mean"][:, :, -1])
 
 
+def test_a_rate_has_no_total_in_a_count_that_it_cannot_reach():
+    # Around a mean of 10, the first count takes now one random number and now several.
+    result = run("two_counts", draw={"a": "uniform(5,15)", "b": "uniform(19,21)"}, steps=10)
+    of_a, of_b = 100 * 10**2 / 12, 100 * 2**2 / 12
+    truth = [[of_a / (of_a + 100), 0], [0, of_b / (of_b + 200)], [0, 0]]
+    check(result, "final_sobol_total", 0, truth, 0.02)
+    assert "total, of the mean" in str(result)
+
+
 def test_each_element_of_an_output_has_its_own():
     draw = {"gain[0]": "normal(0,1)", "gain[1]": "normal(0,1)"}
     table = run("kicked", draw=draw, steps=1, parameters={"drift": 1e3}).sobol_indices()

@@ -11,17 +11,17 @@
 #define MP_VECTOR_LEVELS (1 << MP_SIMD_AVX2 | 1 << MP_SIMD_AVX512)
 #endif
 
-// The attributes of a function that is compiled for each.
-// Jump threading turns a model's && and || into plain branches before it is inlined there, which
-// g++ 12 needs to vectorise them. After that it would leave branches that cannot become selects.
+// These attributes compile a function, and all that it calls, for one instruction set. They turn
+// jump threading off, since it would copy the inlined step into branches that g++ cannot vectorise.
+// It stays on elsewhere, because g++ 12 needs it to simplify a model's && and || before inlining.
 #define MP_AVX2 flatten, optimize("no-thread-jumps"), target("avx2,fma,bmi2")
 #define MP_AVX512                       \
   flatten, optimize("no-thread-jumps"), \
       target("avx512f,avx512dq,avx512vl,avx512bw,fma,bmi2,prefer-vector-width=512")
 
-// A build may ask for lockstep.hpp, which needs vectors and doubles. Above the first level of
-// MP_FUSED, a Real converts to a double by itself but not to a LaneReal, so their bits could
-// differ.
+// A build asks for lockstep.hpp with MP_TRY_LOCKSTEP, and gets it only for vector code in float64.
+// It is also left out above level 1 of MP_FUSED. There a Real converts to a double implicitly, and
+// a LaneReal does not, so one expression could round differently in the two.
 #if defined(MP_TRY_LOCKSTEP) && MP_VECTOR_LEVELS >> MP_SIMD_AVX2 != 0 && MP_FUSED + 0 <= 1 && \
     !defined(MP_SINGLE) && !defined(__CUDACC__)
 #define MP_LOCKSTEP

@@ -186,7 +186,8 @@ mp_plugin plugin_table(const char* name, const char* description) {
       .single_level = single_level,
       .noise_version = MP_NOISE_VERSION,
       .traits = (can_stop<Model> ? MP_TRAIT_CAN_STOP : 0) |
-                (can_stop<Model> && uses_again ? MP_TRAIT_REPEATS : 0) |
+                (can_stop<Model> && is_used<Again> ? MP_TRAIT_REPEATS : 0) |
+                (is_used<Rejection> ? MP_TRAIT_REJECTS : 0) |
                 (reads_path_rows && !HasPrepareStep<Model> ? MP_TRAIT_PATH_ROWS : 0) |
                 (Traits<Model>::on_demand ? MP_TRAIT_ON_DEMAND : 0) | build_traits,
       .name = name,
