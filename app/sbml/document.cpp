@@ -30,7 +30,7 @@ std::string read_text(const std::string& file) {
   return *text;
 }
 
-// libSBML's messages are paragraphs, whose last line is about the case at hand.
+// A libSBML message states the general rule first. Only its last line is specific to the file.
 void refuse_errors(const SBMLDocument& document) {
   for (unsigned i = 0; i < document.getNumErrors(); ++i) {
     const SBMLError& error = *document.getError(i);
@@ -135,7 +135,7 @@ std::string label_of(const SBase& part) {
                     : fmt::format("the {} {}", part.getElementName(), quote(id));
 }
 
-// Level 2 has defaults of seconds and moles, which files seldom mean, so those count as none.
+// Level 2 defaults to seconds and moles, but files seldom mean that, so defaults count as no unit.
 double time_unit_of(const ::Model& model) {
   return size_in(model, model.getLevel() == 2 ? "time" : model.getTimeUnits(), UNIT_KIND_SECOND);
 }

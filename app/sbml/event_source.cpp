@@ -77,8 +77,8 @@ Lines write_assignments(const Network& network, Printer& printer) {
 
 }  // namespace
 
-// The solver's control of its error finds where a rate jumps with the state. It would pass over a
-// pulse in time, so those comparisons are margins too.
+// The solver's error control notices a rate that jumps with the state, but could step over a pulse
+// in time. So a rate's comparisons that involve only the time also stop the solver.
 Stops::Stops(const Network& network) {
   Formulas triggers;
   Formulas rates;

@@ -9,8 +9,8 @@ namespace manypaths::sbml {
 struct Stops {
   explicit Stops(const Network& network);
 
-  Formulas switches;  // the thresholds of those with the time
-  Formulas margins;   // left less right, of those between values that change continuously
+  Formulas switches;  // the threshold of each comparison with the time
+  Formulas margins;   // left minus right, for each comparison of continuously changing values
 };
 
 Lines write_events(const Network& network, const Stops& stops, Printer& printer);

@@ -36,9 +36,10 @@ void visit_sums(const Formula& formula, const std::function<void(const Formula&)
   }
 }
 
-// A difference is taken for forward less reverse if the reaction is declared reversible, or if it
-// takes a term in the products from one in the reactants. Level 2 declares every reaction
-// reversible by default, so the A - 1 of a dimerisation does not count.
+// Whether the rate looks like forward minus reverse: the reaction is declared reversible and its
+// rate subtracts anything but a literal, or a term in the products is subtracted from one in the
+// reactants. Literals are exempt for the A - 1 of a dimerisation, since Level 2 makes every
+// reaction reversible by default.
 bool has_net_rate(const Reaction& reaction) {
   const auto uses_any = [](const Formula& term, const Formulas& species) {
     return std::ranges::any_of(species, [&](const Formula& x) { return depends_on(term, x); });

@@ -23,7 +23,7 @@ Formula make(Operation operation, std::string text, Formulas arguments) {
   return std::make_shared<Node>(std::move(node));
 }
 
-// Sums and products are worked out from the left, so the left one's terms can join the new one's.
+// Sums and products are evaluated left to right, so flattening the left operand changes no bit.
 Formula joined(Operation operation, const Formula& left, const Formula& right) {
   Formulas arguments = left->is(operation) ? left->arguments : Formulas{left};
   arguments.push_back(right);
@@ -203,7 +203,7 @@ Formula with_constants_gathered(const Formula& formula) {
   Formulas above;
   Formulas below;
   collect_factors(formula, false, above, below);
-  // A lone constant divisor stays one, so that amount / size - 1 is exactly 0 where it should be.
+  // With no constant factor, keep the division, so that amount / size - 1 can be exactly 0.
   const bool has_constant = std::ranges::any_of(above, &Node::is_constant);
   Formula constant = literal(1);
   Formulas factors;

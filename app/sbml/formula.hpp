@@ -57,7 +57,7 @@ Formula parameter(const std::string& name);
 Formula variable(const std::string& place, unsigned uses);
 Formula current_time();
 
-// As in SBML, these take a truth for 1 or 0, and a number for whether it differs from 0.
+// As in SBML, these convert a boolean to 1 or 0, and a number x to the boolean x != 0.
 Formula as_number(const Formula& formula);
 Formula as_truth(const Formula& formula);
 Formula named(const std::string& name, const Formula& formula);

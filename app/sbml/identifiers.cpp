@@ -26,7 +26,7 @@ constexpr std::string_view reserved_words =
     // The SDK's and the source's.
     "Alone Constants Events MpAxes MpReal MpScalar Network Outputs Parameters Real State mp";
 
-// Macros differ between machines, and the source must not. So this goes by their usual forms.
+// Macros differ between machines, but the generated source must not, so this guesses by spelling.
 bool may_be_macro(std::string_view id) {
   const bool is_capitals = std::ranges::none_of(id, [](char c) { return c >= 'a' && c <= 'z'; });
   return (is_capitals && id.size() > 4) ||

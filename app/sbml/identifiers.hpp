@@ -1,4 +1,4 @@
-// A model's ids and names as C++, in which they can be nothing but names and text.
+// Turns a model's ids, names and numbers into safe C++ identifiers and literals.
 #pragma once
 
 #include <set>
@@ -10,7 +10,7 @@ namespace manypaths::sbml {
 // The names of one scope of the source.
 class Identifiers {
  public:
-  // `taken` has the names that the source itself uses there, between spaces.
+  // `taken` lists the names that the generated code already uses, separated by spaces.
   explicit Identifiers(std::string_view taken = "");
 
   // The id itself, unless it is taken, a keyword or possibly a macro. It gets a suffix then.
@@ -22,7 +22,7 @@ class Identifiers {
 
 std::string string_literal(std::string_view text);
 
-// The shortest that gives the same double back.
+// The shortest literal that parses back to the same double.
 std::string number_literal(double value);
 
 }  // namespace manypaths::sbml

@@ -1,8 +1,8 @@
 // sbml_reader FILE exact|ode NAME prints the source of an SBML model. With an empty NAME, the model
 // is named by its id. A refusal goes to standard error, with the exit status 2.
 //
-// It is a program of its own since libSBML takes 7 ms to load, changes the locale while it reads,
-// and would meet the copy that a user's Python may have loaded.
+// This is a separate program because libSBML takes 7 ms to load, changes the locale while it reads,
+// and could clash with another copy loaded in the user's Python.
 #include <cstdio>
 
 #include "core/errors.hpp"

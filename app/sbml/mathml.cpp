@@ -99,7 +99,7 @@ Formula logarithm(const Formula& base, const Formula& x) {
   return call("mp::log", {x}) / call("mp::log", {base});
 }
 
-// The arguments are values and conditions in turn, and then any value for all other cases.
+// The arguments are value, condition, value, condition, ..., and an optional `otherwise` value.
 Formula piecewise(const Formulas& pieces) {
   Formula result =
       pieces.size() % 2 == 1 ? pieces.back() : literal(std::numeric_limits<double>::quiet_NaN());
@@ -266,7 +266,7 @@ Formula MathReader::apply_function(const std::string& id, const Formulas& argume
     refuse("the function {} takes {}, but is given {}", quote(id),
            counted(function->getNumArguments(), "argument"), arguments.size());
   }
-  // Tools write a random draw as a function whose body only stands in for it.
+  // Some editors export a random draw as an annotated function with a placeholder body.
   if (function->isSetAnnotation() && function->getAnnotation()->hasChild("distribution")) {
     refuse("the function {} stands for a random draw, which is not supported", quote(id));
   }

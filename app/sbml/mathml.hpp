@@ -12,7 +12,7 @@ struct Scope {
   Formula time;
 };
 
-// It writes out the model's functions where they are called.
+// Translates MathML, and inlines each call of a function that the model defines.
 class MathReader {
  public:
   explicit MathReader(const ::Model& model) : model_(model) {}

@@ -155,7 +155,7 @@ void add_event(const ::Event& given, Symbols& symbols, Network& network) {
   }
 }
 
-// A model in which nothing varies shows its parameters.
+// A model with no other outputs gets its parameters as outputs.
 void add_outputs(Symbols& symbols, Network& network) {
   for (Symbol* symbol : symbols.all()) {
     if (symbol->species != nullptr) {

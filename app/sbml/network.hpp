@@ -18,7 +18,7 @@ struct Parameter {
 // A number of the state: a species' amount, or whatever a rate rule or an event changes.
 struct Variable {
   std::string id;
-  Formula value;  // a named formula of its place
+  Formula value;  // reads its place in the state, such as y[3]
   Formula start{};
   Formula rate_rule{};
 
@@ -30,14 +30,14 @@ struct Reaction {
   Formula rate;
   bool is_reversible;
   std::map<std::size_t, Formula> changes{};  // by the variables' positions in Network::solved
-  Formulas reactants{};                      // the amounts of those that vary
+  Formulas reactants{};                      // the amounts of those that are not boundary species
   Formulas products{};
 };
 
 struct Assignment {
   Variable target;
   Formula value;
-  Formula factor;  // taken when the event happens, where the value may be from its trigger's time
+  Formula factor;  // turns the value into an amount; evaluated when the event happens
 };
 
 struct Event {
@@ -68,7 +68,7 @@ struct Network {
   std::vector<Reaction> reactions{};
   std::vector<Event> events{};
   std::vector<Output> outputs{};
-  Formulas sizes{};  // at the start, of the compartments whose concentrations matter
+  Formulas sizes{};  // initial compartment sizes, which scale the absolute tolerance
 };
 
 Network read_network(const std::string& file, bool is_exact);
@@ -76,7 +76,7 @@ Network read_network(const std::string& file, bool is_exact);
 // Refuses a network that Gillespie's method would not simulate exactly.
 void check_exact_kinetics(const Network& network);
 
-// The positions of the species that a reaction may take below 0, for all that its rate law shows.
+// The positions of the species whose rate laws do not visibly keep their counts from going below 0.
 std::set<std::size_t> unguarded_species(const Network& network);
 
 }  // namespace manypaths::sbml

@@ -12,7 +12,7 @@
 namespace manypaths::sbml {
 namespace {
 
-// The usual macros take much longer to compile than lists do, once they have more entries.
+// Above this many entries, the MP_LISTED_ macros compile much faster than the usual ones.
 constexpr std::size_t max_macro_entries = 40;
 
 // Up to this size, Gillespie's method gets the changes as a matrix.
@@ -21,7 +21,7 @@ constexpr std::size_t max_matrix_entries = 512;
 // Rosenbrock's method factors a dense matrix with this many rows at each substep.
 constexpr std::size_t max_stiff_variables = mp::max_stiff_equations;
 
-// For a formula that needs no name where it is used.
+// Strips a formula's name, so that it is printed in place and not as a local variable.
 Formula unnamed(const Formula& formula) {
   return formula->is(Operation::named) ? formula->arguments[0] : formula;
 }
@@ -77,13 +77,14 @@ class SourceWriter {
     });
   }
 
-  // Adds what the solver needs to the network. It has at least one variable, and one reaction.
+  // Adds the tolerances, and the placeholder variable or reaction that a solver needs if the
+  // network has none. Returns all parameters.
   const std::vector<Parameter>& completed_parameters() {
     const auto add_variable = [&](const char* id, const Formula& start, const Formula& rate) {
       const Formula place = variable(fmt::format("y[{}]", network_.solved.size()), uses_flowing);
       network_.solved.push_back({id, named(id, place), start, rate});
     };
-    // Integrating a margin that follows the time keeps the substeps short enough to see it turn.
+    // Integrating a time-dependent margin keeps the substeps short enough to see its sign change.
     for (const Formula& margin : stops_.margins) {
       if ((margin->uses & uses_time) != 0) {
         add_variable("a margin's integral", literal(1), margin);
@@ -179,7 +180,7 @@ class SourceWriter {
     return lines;
   }
 
-  // It comes last, when all the constants are known.
+  // Call this after the other functions are written, since they add the constants.
   Lines write_prepare() {
     const Lines& names = printer_.constant_names();
     Lines lines =
@@ -238,7 +239,7 @@ class SourceWriter {
     return braced("MP_FN static State init(const Constants& c, auto& in)", block.lines());
   }
 
-  // Each of these two adds its statements to `body`, and gives the call of its solver.
+  // This and write_rate_equations add their statements to `body`, and return the solver's call.
   std::string write_gillespie(Lines& body) {
     const std::vector<Reaction>& reactions = network_.reactions;
     const std::size_t species = network_.solved.size();

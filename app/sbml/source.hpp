@@ -1,4 +1,4 @@
-// The ordinary model that simulates a network.
+// Writes the C++ source of a model that simulates a network.
 #pragma once
 
 #include "sbml/network.hpp"

@@ -157,8 +157,7 @@ void Symbols::note_changes() {
   }
 }
 
-// A local parameter keeps its id if nothing else has it, and otherwise gets its reaction's before
-// it.
+// A local parameter is named by its id if that is unique, and otherwise REACTION_ID.
 void Symbols::add_parameters(Network& network) {
   std::multiset<std::string> ids;
   std::vector<std::pair<Symbol*, const ::Parameter*>> locals;
@@ -291,7 +290,7 @@ Formula Symbols::size_for(const Symbol& symbol, When when) {
   if (symbol.species == nullptr || symbol.species->getHasOnlySubstanceUnits()) {
     return literal(1);
   }
-  // A point has no concentrations in Level 2. In Level 3 it does, if it is given a size.
+  // A compartment of 0 dimensions has concentrations only in Level 3, and only if it has a size.
   const Compartment& compartment = *model_.getCompartment(symbol.species->getCompartment());
   Symbol& size = find(compartment.getId());
   const bool has_size = model_.getLevel() > 2 && (size.declared || size.rule != nullptr ||
@@ -316,7 +315,7 @@ Formula Symbols::declared_start(Symbol& species, bool as_amount) {
              : start * value(find(declared.getCompartment()), When::start);
 }
 
-// Without a rule, it is a species' amount that stays as it is when its compartment grows.
+// When a compartment changes size, a species without a rule keeps its amount.
 Formula Symbols::amount(Symbol& species, When when) {
   if (when == When::later && species.rule == nullptr) {
     return species.variable ? species.variable : amount(species, When::start);

@@ -49,10 +49,10 @@ class Symbols {
   Formula value(Symbol& symbol, When when);
   Formula amount(Symbol& species, When when);
 
-  // What turns that value into an amount: the size of a species' compartment, or else 1.
+  // The factor from value() to an amount: the compartment's size for a concentration, or else 1.
   Formula size_for(const Symbol& symbol, When when);
 
-  // `part` holds the math, and is named in a refusal.
+  // `part` is the element that holds the math. Error messages name it.
   Formula read(const ASTNode& math, const SBase& part, When when,
                const std::map<std::string, Formula>& locals = {});
 
