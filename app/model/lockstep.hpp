@@ -7,8 +7,8 @@
 
 namespace manypaths {
 
-// True for a model with prepare_step, unless its text could tell what its Real is or holds. Such a
-// model would compile, and give other numbers.
+// True if the model has prepare_step, and its text has no type test and no reinterpretation of
+// memory. A model with either might compile in lockstep, but give other numbers there.
 bool suits_lockstep(std::span<const Header> files);
 
 }  // namespace manypaths

@@ -52,7 +52,8 @@ class CpuWorker : public Worker {
   void copy(const Copy& copy) override { copy_on_host(copy); }
   void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
 
-  // A share is paths of one scenario, and of one row of constants unless the code takes many.
+  // A share is one thread's unit of work. Its paths have one scenario, and also one row of
+  // constants unless the plugin reads a row for each path.
   std::vector<PathCounts> advance(const mp_job& job, std::uint64_t /*running*/,
                                   Control& control) override {
     const std::uint64_t row_paths = program_.has_path_rows && !program_.plugin.reads_path_rows()
@@ -240,10 +241,10 @@ class CpuBackend : public Backend {
     return simd_ != MP_SIMD_SCALAR && found_no_vectors_;
   }
 
-  // A job ends at each observation, so the CPU's code needs no way to make one.
+  // A job ends at each observation time, so the CPU never observes within a job.
   [[nodiscard]] DeviceLimits limits() const override {
-    // A batch of the usual model is then one job. Each job moves every number of its paths, which
-    // must not take up its time. The outputs are read again, best while a cache still has them.
+    // These sizes make a typical batch one job. They keep the copying of states cheap beside the
+    // stepping, and the outputs in cache until they are reduced.
     const std::uint64_t thread_paths = std::min<std::uint64_t>(
         program_.plugin.can_stop() || program_.grid.steps < 1000 ? 32768 : 8192,
         (2 << 20) / (program_.state_rows() + 2 * program_.output_rows()));
@@ -288,7 +289,7 @@ class CpuBackend : public Backend {
   unsigned threads_;
   ThreadPool& pool_;
   std::atomic<bool> found_no_vectors_ = false;
-  // The constants are already in use. Two more threads hold batches.
+  // Measured after the constants were allocated. The 2 are further threads that hold batches.
   std::uint64_t memory_ = available_memory(threads_ + 2);
 };
 

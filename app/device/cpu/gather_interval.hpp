@@ -14,7 +14,7 @@ namespace manypaths {
 // c / T. The sum is least at T = sqrt(2 c / h).
 class GatherInterval {
  public:
-  // It is a power of two, and so ends at each test of the state.
+  // The interval is a power of two, so no interval spans a check for non-finite states.
   [[nodiscard]] std::uint64_t end_after(std::uint64_t step) const {
     return (step / steps_ + 1) * steps_;
   }

@@ -30,7 +30,8 @@ class HeldRows {
     return rows;
   }
 
-  // Calls visit(row) in their order. A list's size is read from `state` after its own visit.
+  // Calls visit(row) in order. It reads a list's size only after visiting the size's row, so
+  // `visit` may be loading `state`.
   template <class Number>
   void for_each(const Number* state, const auto& visit) const {
     std::size_t row = 0;

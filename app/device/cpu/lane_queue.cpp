@@ -83,7 +83,7 @@ void LaneQueue::run() {
 
 template <class Number>
 LaneQueue::LaneSet LaneQueue::exchange(Number* states, LaneSet done) {
-  constexpr unsigned exchanges_per_look = 16;  // at the clock
+  constexpr unsigned exchanges_per_look = 16;  // between calls of should_pause
   put_back(states, done);
   const bool has_work = occupied_ != 0 || next_ < members_.size();
   if (has_work && !is_paused_ && ++exchanges_ % exchanges_per_look == 0 && (*should_pause_)()) {
@@ -169,7 +169,7 @@ void LaneQueue::put_back(Number* states, LaneSet lanes) {
   occupied_ &= ~lanes;
 }
 
-// For the member at this place in the queue. The places come in order.
+// Copies the noise of members_[place] into a lane. Calls must come in the order of `place`.
 void LaneQueue::copy_noise(std::size_t place, int lane) {
   const std::size_t staged_lane = place % MP_TILE_LANES;
   if (staged_lane == 0) {

@@ -21,8 +21,8 @@ class LaneQueue {
  public:
   LaneQueue(const PathProgram& program, const Plugin& plugin, int simd);
 
-  // Each member goes on from its own position. If `should_pause` says so, this leaves the paths
-  // where they have got to, and returns false.
+  // Takes the job's paths `members` through `step`, each from where it last paused. If
+  // `should_pause` returns true, this saves their progress and returns false.
   bool take_step(const mp_job& job, std::span<const std::uint32_t> members, std::uint64_t step,
                  const std::function<bool()>& should_pause);
 

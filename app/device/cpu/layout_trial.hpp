@@ -25,7 +25,7 @@ class LayoutTrial {
     return by_path ? TileLayout::by_path : TileLayout::by_number;
   }
 
-  // For a tile in the layout that next() gave.
+  // Records the time of a tile that was stepped in the layout that next() returned.
   void record(double seconds_per_step) {
     double& fastest = fastest_[tiles_++ % 2];
     fastest = std::min(fastest, seconds_per_step);

@@ -21,7 +21,7 @@ class ThreadScores {
     }
   }
 
-  // The first thread keeps the job's own.
+  // Points the job at this thread's sums. Thread 0 uses the job's own.
   [[nodiscard]] mp_job for_thread(mp_job job, std::size_t thread) {
     if (const std::size_t copy = thread % (copies_.size() + 1);
         copy > 0 && job.scores.words != nullptr) {

@@ -25,7 +25,7 @@ std::size_t buffer_size(std::uint64_t steps, std::uint64_t per_step) {
   return ((steps + 2 * std::uint64_t{Bridge::longest_block}) * per_step + 8) * MP_TILE_LANES;
 }
 
-// The coarser steps that hold these.
+// The steps that cover `steps` on a grid 2^levels times as coarse.
 Range coarsened(Range steps, std::uint32_t levels) {
   return {steps.first >> levels, ((steps.end() - 1) >> levels) + 1 - (steps.first >> levels)};
 }
@@ -156,7 +156,7 @@ double* TileNoise::draw_uniforms(Range steps) {
   return uniforms_.data();
 }
 
-// The plugin mirrors these itself.
+// Makes the words for draws on demand. The plugin applies antithetic mirroring to them itself.
 void TileNoise::draw_demand(Range steps) {
   const std::uint32_t* words = demand_words_.draw(sources_.data(), lanes_, steps);
   for (std::uint64_t i = 0; i < steps.count; ++i) {
@@ -203,7 +203,7 @@ double* TileNoise::draw_bridged(Range steps) {
   return normals + (steps.first - whole.first) * step_size;
 }
 
-// In place, from the last step back: a finer step never lies before the one that it comes from.
+// Refines in place from the last step back, so no coarse step is overwritten before it is read.
 double* TileNoise::draw_refined(Range steps) {
   Range coarse = coarsened(steps, levels_);
   double* normals = bridge_              ? draw_bridged(coarse)

@@ -22,7 +22,7 @@ class TileNoise {
   void fill(mp_tile& tile, int lanes);
 
  private:
-  // These take ranges of steps, and give the first one's draws, as [step][slot][lane].
+  // These draw for a range of steps, as [step][slot][lane], and return where the range starts.
   double* draw(mp::Purpose purpose, std::uint32_t level, Range steps, double* buffer) const;
   double* draw_float_normals(Range steps);
   double* draw_uniforms(Range steps);
@@ -58,7 +58,7 @@ class TileNoise {
   std::optional<std::uint64_t> keyed_path_;
   std::optional<Bridge> bridge_;
 
-  // Of the tile in hand: the paths whose counters its lanes use.
+  // For each lane of the current tile, the path number without its antithetic bit.
   AlignedArray<std::uint64_t> sources_{MP_TILE_LANES};
   int lanes_ = 0;
   int occupied_lanes_ = 0;

@@ -23,7 +23,7 @@ TileWalker::TileWalker(const PathProgram& program, const Plugin& plugin, int sim
       code_(*plugin_.cpu_code(simd)),
       state_rows_(program.state_rows()),
       held_rows_(plugin_),
-      // Each gathering walks down a bridge from its root.
+      // Under Sobol, each gathering is costly: it walks the Brownian bridge from its root again.
       regathers_often_(program.noise.generator != Generator::sobol),
       is_vectorised_(code_.is_scalar != 0 ? std::optional(false) : std::nullopt),
       noise_(program, simd),
@@ -136,7 +136,7 @@ void TileWalker::advance(const mp_job& job, Range steps, const Control* control)
   drop_ended(job);
 }
 
-// Nothing if only a trial can tell.
+// Returns nothing if the layout has to be chosen by timing both.
 std::optional<TileLayout> TileWalker::fixed_layout(std::size_t members) const {
   constexpr std::size_t few_paths = 4;
   if (has_found_no_vectors() || members <= few_paths) {

@@ -19,20 +19,20 @@
 
 namespace manypaths {
 
-// One thread's means of stepping a job's paths. Every so often it gathers the
-// running paths into full tiles, so a path that has ended costs nothing.
+// Steps a job's paths on one thread. Every so often it gathers the running paths into full tiles,
+// so a path that has ended costs nothing.
 class TileWalker {
  public:
   TileWalker(const PathProgram& program, const Plugin& plugin, int simd);
 
-  // Takes a job from start to finish. False if it was paused, which `is_late` may ask of steps that
-  // repeat.
+  // Runs a job, and returns false if it paused. Only a model whose step repeats can pause, which it
+  // does when `is_late` returns true.
   bool run(const mp_job& job, Control& control, const std::function<bool()>& is_late = {});
 
   void record(const mp_job& job, const Recording& recording, Control& control);
   void call(const mp_job& job, const mp_call& call) const { code_.call(&job, &call); }
 
-  // A run in stages.
+  // The three stages of run(), for a caller that looks at the paths in between.
   void start(const mp_job& job);
   void advance(const mp_job& job, Range steps, const Control* control = nullptr);
   void finish(const mp_job& job) const { code_.finish(&job); }
@@ -49,7 +49,7 @@ class TileWalker {
   bool run_queued(const mp_job& job, const std::function<bool()>& should_pause);
   bool advance_queued(const mp_job& job, Range steps, const std::function<bool()>& should_pause);
 
-  // Gives up early if `control` says so.
+  // Returns early if the run is cancelled.
   void step_tile(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
                  const Control* control = nullptr);
   [[nodiscard]] std::optional<TileLayout> fixed_layout(std::size_t members) const;
@@ -58,7 +58,7 @@ class TileWalker {
   template <class Number>
   void walk(const mp_job& job, std::span<const std::uint32_t> members, Range steps,
             TileLayout layout, const Control* control);
-  // Takes the tile's steps, and calls keep(array, rows) at each of the recording's.
+  // Takes the tile's steps, and calls keep(array, rows) after each step that recording_ lists.
   void step_and_record(const mp_job& job, mp_tile tile, TileLayout layout, const auto& keep) const;
 
   // The same at every step, for a job with a tape.

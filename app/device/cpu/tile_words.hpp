@@ -34,7 +34,7 @@ class TileWords {
   const NoiseCode& code_;
   AlignedArray<std::uint32_t> words_;
 
-  // The fast generators stand before `next_step_` of these paths, so a tile can go on with them.
+  // The fast generators' states at `next_step_` of `paths_`. A draw from there needs no reseeding.
   AlignedArray<std::uint32_t> generators_{std::size_t{4} * MP_TILE_LANES};
   std::vector<std::uint64_t> paths_;
   std::array<std::uint64_t, MP_TILE_LANES> keys_{};

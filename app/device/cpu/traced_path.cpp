@@ -6,7 +6,7 @@
 namespace manypaths {
 namespace {
 
-// If a source makes the rows, the path's own row becomes that of its whole scenario.
+// If constants are generated for each path, this gives the whole scenario those of the traced path.
 PathProgram with_own_row(PathProgram program, std::size_t scenario, std::uint64_t position) {
   if (program.constants_source) {
     Constants all = *program.constants;
