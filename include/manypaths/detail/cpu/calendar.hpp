@@ -7,7 +7,7 @@
 
 namespace mp::detail {
 
-// What a model's arrays look like.
+// The sizes needed to move through a model's constants, event counts and noise.
 struct CpuSizes {
   std::uint64_t constants_bytes;
   std::uint64_t events;

@@ -107,7 +107,7 @@ template <class Scalar>
   }
 }
 
-// The C entries of some loops.
+// Wraps a set of loops, such as Avx2Code, in the C entry points of mp_cpu_code.
 template <class Loops>
 struct CpuEntries {
   static void step_in_vectors(const mp_job& job, const mp_tile& tile) {
@@ -215,7 +215,7 @@ struct Avx2Code : CpuLoops<Model> {
   MP_CALL_CODE(~0U, MP_AVX2)
 };
 
-// One path at a time gains only the fused multiply-add, which AVX2 has too.
+// This inherits step_by_path: scalar code gains only the fused multiply-add, which AVX2 has too.
 template <class Model>
 struct Avx512Code : Avx2Code<Model> {
   MP_VECTOR_CODE(Avx512Servers, MP_AVX512)

@@ -8,8 +8,8 @@
 
 namespace mp::detail {
 
-// The first draws of one step, for all of a tile's lanes. The cache starts as zeros, and learns
-// from its misses what is worth drawing.
+// The first draws of one step, for all of a tile's lanes. The cache starts zeroed, and draws more
+// in advance after a step in which many lanes missed it.
 struct DrawCache {
   static constexpr std::uint32_t max_pairs = 8;
 
@@ -113,7 +113,7 @@ class CachedDraws : public Base {
     return Base::source();
   }
 
-  // The failure would move the stream's position.
+  // Failing sets a flag in the stream's position, so stop reading the cache first.
   void fail(const char* reason = nullptr) {
     leave_pairs();
     Base::fail(reason);

@@ -54,7 +54,7 @@ inline void place_inside(const mp_grid_axis axis, const double* points, PlacedPo
   }
 }
 
-// Rules has this axis's rules in the place of the first axis's.
+// `Rules` is shifted so that this axis's flags are in the first axis's bits.
 template <std::uint32_t Rules>
 void place_lanes(const mp_grid_axis& axis, const double* points, PlacedPoints& placed) {
   if (placed.axis != nullptr && placed.axis->nodes == axis.nodes &&
@@ -77,7 +77,7 @@ void place_lanes(const mp_grid_axis& axis, const double* points, PlacedPoints& p
       placed.share[lane] = pick(is_nan(points[lane]), points[lane], 0);
     });
   } else if (lanes_where([&](int lane) { return to_bits(points[lane]) != to_bits(first); }) == 0) {
-    // This is mostly the time.
+    // All lanes have the same coordinate, which is usually the time.
     const GridPlace<double> place = place_by_rules<Rules>(axis, 0, first);
     placed.to_high = place.high - place.low;
     in_all_lanes([&](int lane) {
@@ -98,7 +98,7 @@ void place_lanes(const mp_grid_axis& axis, const double* points, PlacedPoints& p
       wrapped[lane] = pick(x < own.first, moved, pick(x > own.last, moved, x));
     });
     place_inside(axis, wrapped, placed);
-    // These lie at or beyond the last node, or might not have had to move.
+    // Scalar code redoes the points at or past the last node, and any that may need no wrapping.
     placed.unusual = lanes_where([&](int lane) {
       const double x = points[lane];
       return pick(x > own.last, pick(x < own.first + own.period, infinity, wrapped[lane]),
@@ -163,7 +163,7 @@ class Corners {
   const PlacedPoints* placed_;
 };
 
-// This server looks up every lane's point, since any point is safe.
+// This looks up the points of all lanes, even those outside `set`, since any point is safe to read.
 template <std::uint32_t Rules, int Axes>
 LaneSet serve_field(Requests& requests, LaneSet set, int table) {
   const mp_grid& grid = requests.grids[table];
@@ -179,7 +179,7 @@ LaneSet serve_field(Requests& requests, LaneSet set, int table) {
   };
   grid.is_float != 0 ? blend(static_cast<const float*>(grid.values))
                      : blend(static_cast<const double*>(grid.values));
-  // A missing value may have spoilt these.
+  // A NaN may come from a missing value in the grid, so scalar code redoes those lanes.
   LaneSet unsure = lanes_where([&](int lane) { return is_nan(found[lane]); });
   for (int axis = 0; axis < Axes; ++axis) {
     unsure |= requests.placed[axis].unusual;

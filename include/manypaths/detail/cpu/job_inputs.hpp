@@ -37,8 +37,8 @@ struct JobInputs {
             HasTallies<Model> ? tally_words(tallies, 0, path) : nullptr};
   }
 
-  // For one lane in the tile's step number `i`. Draws is the part that draws on demand, which
-  // `opening` is for.
+  // The context of one lane in the tile's step `i`. `Draws` is its base class for draws on demand,
+  // and `opening` is passed to that class's constructor.
   template <class Draws, class Lookup>
   [[nodiscard]] StepContext<Draws, Traits<Model>::normals, Traits<Model>::uniforms, double, lanes>
   context(const mp_tile& tile, std::uint64_t i, int lane, std::uint64_t path, const Lookup& lookup,

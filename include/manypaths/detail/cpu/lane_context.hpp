@@ -35,7 +35,7 @@ class LaneDraws : public LaneBase<Model, Target> {
       : Base(position, purpose, [](Stream& /*stream*/) {}),
         requests_(*opening.requests, opening.lane) {}
 
-  // What a copy asks for or scores would be lost.
+  // A copy's requests and scores would be lost, so a lane that copies its context steps alone.
   LaneDraws(const LaneDraws& other) : Base(other), requests_(other.requests_) {
     other.requests_.ask_to_step_alone();  // NOLINT(bugprone-copy-constructor-mutates-argument)
   }
@@ -91,8 +91,8 @@ class LaneDraws : public LaneBase<Model, Target> {
     return requests_.take_if_below(requests_.requests() == 0 ? own_limit : 0);
   }
 
-  // For draw_or_ask. A normal after a count is mostly that of a rare jump, and so is left to a
-  // server.
+  // For draw_or_ask. A normal drawn after a count usually belongs to a rare jump, so it is
+  // requested from a server rather than computed in every lane.
   template <class Sampler>
   double ask(double a, double b) {
     if constexpr (!requires { Sampler::max_pairs; }) {

@@ -1,4 +1,4 @@
-// The SDK's math for a LaneReal. Each lane gets the function of doubles, and so its bits.
+// The SDK's math for a LaneReal. Each lane calls the function for doubles, so the bits match.
 #pragma once
 
 #include <manypaths/detail/autodiff/dual_functions.hpp>

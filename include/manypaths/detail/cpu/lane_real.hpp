@@ -15,8 +15,8 @@ struct LanePass {
   static constexpr std::uint32_t capacity = 4096;
 
   alignas(64) double rows[capacity][lanes];
-  // A loop that writes these takes a whole tile at once, and so g++ interleaves the instructions of
-  // its vectors. One after the other, they would wait on their own results.
+  // Never read. A 16-bit store makes g++ unroll from_lanes over the whole tile and interleave the
+  // vectors' instructions, which hides their latency.
   std::uint16_t narrow[lanes];
   std::uint32_t used;
   int leader;         // the lane whose branches the pass takes
@@ -24,7 +24,7 @@ struct LanePass {
   bool has_avx512;
 };
 
-// The thread's own. As a constant function, it is called once for a whole loop.
+// Returns this thread's pass. gnu::const lets g++ hoist the call out of a loop.
 [[gnu::const, gnu::noinline]] inline LanePass& lane_pass() {
   static thread_local LanePass pass;
   return pass;
@@ -67,7 +67,7 @@ class LaneReal {
     return is_shared() ? shared() : row(pass)[lane];
   }
 
-  // A plain number is the leader's. The lanes that have another drop out of the pass.
+  // A cast gives the leader's value. Lanes with a different value drop out of the pass.
   explicit operator double() const { return is_shared() ? shared() : settled(lane_pass()); }
   explicit operator float() const { return static_cast<float>(static_cast<double>(*this)); }
   explicit operator bool() const { return *this != 0; }

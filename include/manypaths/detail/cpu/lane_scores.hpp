@@ -1,4 +1,4 @@
-// The vector loop notes a step's scores, which are added to the tallies once the step counts.
+// The vector loop buffers a step's scores. They reach the tallies only after the step's last pass.
 #pragma once
 
 #include <algorithm>
@@ -7,7 +7,7 @@
 
 namespace mp::detail {
 
-// Of one lane, in registers. The latest score is the first, so that every index is a constant.
+// One lane's scores, in registers. A new score is put first, so that every index is a constant.
 template <class Model>
 class LaneScores {
  public:

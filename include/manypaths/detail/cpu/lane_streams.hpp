@@ -1,4 +1,4 @@
-// The streams on demand of many paths in one step, read side by side.
+// Reads the on-demand random streams of a tile's paths side by side, within one step.
 #pragma once
 
 #include <cstring>
@@ -48,7 +48,7 @@ struct LaneStreams {
     });
   }
 
-  // To the tile's step number `i`.
+  // Moves the streams to the tile's step `i`.
   void go_to(const mp_tile& tile, std::uint64_t i) {
     shared.step = static_cast<std::uint32_t>(tile.first_step + i);
     if (tile.demand != nullptr) {

@@ -17,7 +17,7 @@ using LaneSet = std::uint32_t;  // a bit for each lane
 static_assert(sizeof(LaneSet) * 8 == lanes);
 inline constexpr LaneSet all_lanes = ~LaneSet{0};
 
-// A vector loop reads these, where it could not shift by the lane.
+// 1 << lane, as a table, since g++ would not vectorise the shift.
 alignas(64) inline constexpr auto lane_bits = [] {
   std::array<std::uint64_t, lanes> bits{};
   for (int lane = 0; lane < lanes; ++lane) {

@@ -1,5 +1,5 @@
-// How a step keeps the CPU's vectors although it has a long loop, such as one over the bonds of a
-// rates model. g++ cannot vectorise the loop over lanes around that.
+// Vectorises a step that has a long loop, such as one over the bonds of a rates model. g++ cannot
+// vectorise the loop over lanes around such a step.
 //
 // The step is called once for a whole tile, with LaneReal as its Real, so each operation is a
 // vector loop of its own. Where a branch depends on the path, the pass goes the way of one lane,
@@ -25,7 +25,7 @@ class LockstepContext : private Shared {
     return Shared::has_reached(static_cast<double>(moment));
   }
 
-  // The leader's context tests the slot.
+  // Calling the leader's context checks that the slot is in range.
   LaneReal dw(int slot) { return sqrt_dt() * normal(slot); }
   LaneReal normal(int slot) {
     Shared::normal(slot);

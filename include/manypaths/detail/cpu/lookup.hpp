@@ -1,5 +1,5 @@
-// Look-ups in the CPU's vector loop, where every table has a guide. All lanes share the time, so
-// its place on each time axis is found once for a step.
+// Look-ups in the CPU's vector loop, where every table has an index that avoids bisection. All
+// lanes share the time, so its place on each time axis is found once for a step.
 #pragma once
 
 #include <manypaths/detail/model/traits.hpp>
@@ -44,7 +44,7 @@ class VectorLookup {
     }
   }
 
-  // The loop's own copy of what prepare_step gave, which g++ knows that it can read in any lane.
+  // The loop's local copy of prepare_step's result, which g++ knows is safe to read in any lane.
   const typename PreparedOf<Model>::Type* prepared = nullptr;
 
  private:

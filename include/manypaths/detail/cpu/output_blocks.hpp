@@ -11,7 +11,7 @@ inline constexpr bool has_many_outputs =
     number_count<Outputs> > max_register_numbers && !HasLongList<Outputs> &&
     !HasLongList<typename Model::State>;
 
-// As many paths as have their values of one output in a cache line.
+// The paths whose values of one output fill a cache line.
 inline constexpr int block_paths = 8;
 
 // Observes a job's path i. Returns 0 unless it has failed, its state is not finite, or the outputs
@@ -37,7 +37,7 @@ void store_block(const Outputs* block, double* first, std::uint64_t stride, doub
   const auto* numbers = reinterpret_cast<const typename Outputs::MpScalar*>(block);
   std::uint64_t bits[block_paths]{};
   for (int i = 0; i < count; ++i) {
-    // The next block's lines start on their way to the second cache, and this block's to the first.
+    // Prefetch the next block's lines into the L2 cache, and this block's later rows into L1.
     __builtin_prefetch(first + i * stride + block_paths, 1, 2);
     __builtin_prefetch(first + (i + rows_ahead < count ? i + rows_ahead : i) * stride, 1);
 #pragma omp simd

@@ -38,7 +38,7 @@ struct LaneConstants {
   static const Constants& of_lane(int /*lane*/, const Constants& shared) { return shared; }
 };
 
-// Where each lane has its own, they lie as [word][lane], like the states.
+// With constants for each path, the lanes hold them as [word][lane], like the states.
 template <class Model>
 class LaneConstants<Model, true> {
   using Constants = typename Path<Model>::Constants;
@@ -67,7 +67,7 @@ class LaneConstants<Model, true> {
     }
   }
 
-  // The copy dissolves into the loads that the step needs, unless it is indexed at run time.
+  // g++ reduces this copy to the loads that the step needs, unless it is indexed at run time.
   struct Copy {
     union {
       Constants constants;

@@ -11,7 +11,7 @@ namespace mp::detail {
 template <class Model>
 class TilePullback {
  public:
-  // Whether the job's paths from `first` make a tile.
+  // Whether a full tile of unfailed paths starts at `first`, and no table needs a bisection.
   static bool suits(const mp_job& job, const JobInputs<Model, true>& inputs, std::uint64_t first) {
     bool suits = first + lanes <= job.paths;
     for (int table = 0; table < table_count<Model>(); ++table) {
@@ -167,7 +167,7 @@ class TilePullback {
     path.add_to_parameter(parameter, false);
   }
 
-  // A step with more look-ups than can wait has to empty its lane on the way.
+  // Scores a lane's waiting look-ups within a step, when it makes more than max_waiting of them.
   void score_full_lane(int lane) {
     for (const Waiting& own : waiting_) {
       Corners corners;

@@ -1,8 +1,8 @@
-// How a step keeps its vectors although a sampler or a look-up in it needs a loop.
+// Vectorises a step in which a sampler or a look-up needs a loop.
 //
 // The step makes a request instead, and goes on with a likely value. A server then answers the
 // requests of all lanes together, and the step is taken again from the same state, now with the
-// answer. A pass that makes no new request counts.
+// answer. The first pass that makes no new request gives the step's result.
 #pragma once
 
 #include <manypaths/detail/cpu/lane_streams.hpp>
@@ -14,13 +14,13 @@ struct Requests;
 // A server answers the requests of some lanes, and returns those that got only a likely value.
 using Server = LaneSet (*)(Requests&, LaneSet, int table);
 
-// The last point that was placed on an axis, for each lane. The next field mostly has the same.
+// Each lane's last point on an axis, and its cell. The next field usually has the same point.
 struct PlacedPoints {
   alignas(64) double point[lanes];
   std::int64_t low[lanes];  // as in a GridPlace
   double share[lanes];
   std::int64_t to_high;
-  LaneSet unusual;  // lanes for which the rest does not hold
+  LaneSet unusual;  // lanes whose cell is unreliable, and which must step alone
   const mp_grid_axis* axis;
   std::uint64_t rules;
 };
@@ -51,7 +51,7 @@ struct Requests {
   const mp_grid* grids;
   bool has_random_pairs;
   int round;                 // each lane that waits has had this many answers
-  std::int64_t usual_pairs;  // that a step reads; it is kept from one tile to the next
+  std::int64_t usual_pairs;  // supplied before a step; kept from one tile to the next
 };
 
 // A lane's column of an array. g++ cannot vectorise a load under a condition, at an index that
@@ -63,7 +63,7 @@ class Column {
   Column(const Item (*rows)[lanes], int lane)
       : Column(rows, lane, std::make_integer_sequence<int, Rows>{}) {}
 
-  // Any item, if the row lies beyond them.
+  // A row beyond the last gives an arbitrary item.
   Item operator[](std::int64_t row) const { return from<Rows - 1>(row); }
 
  private:
@@ -99,8 +99,8 @@ class LaneRequests {
     return pair;
   }
 
-  // As that of a Stream, before the first request. A pair that is not below the limit goes back to
-  // the stream, but keeps its row, so that later passes see it again. A limit of 0 needs no pair.
+  // Like Stream::take_if_below, and valid only before the first request. A pair that is not below
+  // the limit returns to the stream, but keeps its row for later passes. Limit 0 reads none.
   bool take_if_below(std::uint64_t limit) {
     const auto looked = static_cast<std::int64_t>(-limit >> 63);
     const auto taken = static_cast<std::int64_t>(((pairs_[draws_] >> 32) - limit) >> 63);
@@ -129,7 +129,7 @@ class LaneRequests {
 
   [[nodiscard]] std::int64_t requests() const { return requests_; }
 
-  // The compiler cannot tell that it is the same in all lanes.
+  // A zero that the compiler cannot prove equal in all lanes; see per_lane.
   [[nodiscard]] std::uint64_t zero() const { return zero_; }
 
   void report(Requests& all, int lane) const {

@@ -36,7 +36,7 @@ class SamplerBatch {
     in_first_lanes(count_, [&](int i) { attempt_one(i); });
   }
 
-  // The counts of search_count's first try, unless it would need another.
+  // Runs search_count's first try for each request. One that needs a second is marked as unsure.
   void search() {
     constexpr int counts_at_once = 4;
     constexpr int max_count = 48;
@@ -52,8 +52,8 @@ class SamplerBatch {
     });
   }
 
-  // Answers the requests that have a value, and gives those that are to be tried again. Adds to
-  // `unsure` those that only the sampler's own loop can tell.
+  // Stores the answers, and returns the lanes whose attempts were rejected. Adds to `unsure` the
+  // lanes that only the scalar sampler can decide.
   LaneSet hand_back(LaneSet& unsure) const {
     LaneSet again = 0;
     double* answers = requests_.answers[requests_.round];

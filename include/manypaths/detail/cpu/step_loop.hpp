@@ -7,8 +7,8 @@
 
 namespace mp::detail {
 
-// A reduction is combined once for each lane of the loop's vectors, even if the loop takes no turn.
-// This one counts them, and so tells what the compiler has made of a loop without running it.
+// OpenMP combines a reduction once for each vector lane, even if the loop has no iterations. This
+// one counts those calls, and so gives a loop's vector width without running its body.
 #ifndef __CUDACC__
 #pragma omp declare reduction(vector_width:int : omp_out += 1)
 #endif

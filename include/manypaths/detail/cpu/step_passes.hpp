@@ -17,7 +17,7 @@ class StepPasses {
     }
     if constexpr (Draws) {
       requests_.streams.open(job, tile, philox_);
-      // A pass may read beyond its supply, and zeros would be the most extreme of draws.
+      // A pass may read rows not yet supplied. Zeros there would be extreme draws, so randomise.
       if (!std::exchange(requests_.has_random_pairs, true)) {
         for (int i = 0; i < Requests::max_pairs * lanes; ++i) {
           requests_.pairs[i / lanes][i % lanes] = split_mix(0, i);

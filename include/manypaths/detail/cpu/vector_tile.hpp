@@ -72,7 +72,7 @@ class VectorTile {
       if (any != MP_RUNNING && !end_lanes(i)) {
         return;
       }
-      // An idle lane gets no answers, and must not drift on likely values.
+      // An idle lane's requests go unanswered, so refresh its copy before it drifts out of range.
       if (has_passes && any == MP_RUNNING) {
         replace(~running_);
       }
@@ -89,7 +89,7 @@ class VectorTile {
   static constexpr int numbers = number_count<State>;
   static constexpr bool has_passes = StepLoop<Model, Target>::has_passes;
 
-  // A step that may be taken again leaves its first state as it is.
+  // A step that may need several passes writes to a second buffer, so that its input survives.
   [[nodiscard]] Number* before() { return states_[has_passes ? now_ : 0]; }
   [[nodiscard]] Number* after() { return states_[has_passes ? 1 - now_ : 0]; }
 
@@ -191,7 +191,7 @@ class VectorTile {
     return true;
   }
 
-  // False if no path is left.
+  // Hands back the paths that ended in the tile's step `i`. False if no path is left.
   bool end_lanes(std::uint64_t i) {
     const LaneSet spent = lanes_where([&](int lane) { return loop_.outcomes[lane] != MP_RUNNING; });
     const LaneSet ended = spent & running_;

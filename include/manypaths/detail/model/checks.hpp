@@ -5,7 +5,7 @@
 
 namespace mp::detail {
 
-// A name that both bases declare is ambiguous, whatever its signature in the model.
+// Detects a member of any signature: if the model has it too, it is ambiguous in WithAllNames.
 struct AllNames {
   int step;
   int prepare;
@@ -37,7 +37,7 @@ concept StepResult = std::is_void_v<Result> || std::is_same_v<Result, Status>;
 template <class Result, class Wanted>
 concept Is = std::is_same_v<Result, Wanted>;
 
-// `State` is a reference, or not: a step that accepts a temporary state cannot be changing it.
+// Tried with State& and with State. A step that accepts a temporary state cannot be changing it.
 template <class Model, class State>
 concept Steps = requires(const typename Traits<Model>::Constants& constants,
                          typename Traits<Model>::TileInput& in) {

@@ -19,7 +19,7 @@ struct Clock {
   StepSize<Scalar> step_size;
   std::uint32_t events = 0;                     // a bit for each that happens
   const std::uint32_t* event_counts = nullptr;  // how often each has happened before
-  Scalar end_time{};                            // of the step that step_size is of
+  Scalar end_time{};                            // of the step whose size is step_size
 };
 
 // One of a calendar's segments, in a model's own precision.
@@ -69,7 +69,7 @@ struct TimeSegment {
 // Even steps from time 0, without end.
 inline mp_segment endless_segment(double dt) { return {0, 0, dt, sqrt(dt), 0, ~0U, 0, 0}; }
 
-// The number of the segment that holds the last of these steps, and 0 if there are none.
+// The index of the segment that holds a path's last step after `steps` steps; 0 before the first.
 MP_FN std::uint32_t segment_after(const mp_calendar& calendar, std::uint64_t steps) {
   std::uint32_t low = 0;
   for (auto left = static_cast<std::uint32_t>(calendar.segment_count); left > 1; left -= left / 2) {

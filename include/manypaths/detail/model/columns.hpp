@@ -20,7 +20,7 @@ MP_FN void for_each_number(const auto& visit) {
   }
 }
 
-// Which number of the fields a list's slot begins at.
+// The index of a list slot's first number among all numbers of `fields`.
 template <class Fields>
 MP_FN int first_number_of(const Fields& fields, const auto* slot) {
   using Scalar = typename Fields::MpScalar;
@@ -75,7 +75,7 @@ MP_FN void store_column(const Fields& fields, Stored* column, std::uint64_t stri
   }
 }
 
-// For a state that is about to be copied as plain numbers.
+// Zeroes the empty slots of long lists, before a state is copied as plain numbers.
 template <class Fields>
 MP_FN void clear_empty_slots(Fields& fields) {
   auto* numbers = reinterpret_cast<typename Fields::MpScalar*>(&fields);

@@ -19,7 +19,7 @@ class RunContext : private Position {
   [[nodiscard]] double horizon() const { return run_.horizon; }
   [[nodiscard]] std::int64_t steps() const { return static_cast<std::int64_t>(run_.steps); }
 
-  // How many times an event has, and one of them.
+  // The number of an event's times, and its time number `i`.
   template <int Index>
   [[nodiscard]] int count(EventName<Index> /*name*/) const {
     return static_cast<int>(run_.events[Index].count);
@@ -34,7 +34,7 @@ class RunContext : private Position {
   const mp_run& run_;
 };
 
-// The second argument of prepare_step: all that a step knows, but for its path and its noise.
+// The second argument of prepare_step: a step's context without the path and its noise.
 template <class Position>
 class SharedStepContext : private Position {
  public:

@@ -8,7 +8,7 @@ constexpr bool is_name_letter(char c) {
          static_cast<unsigned char>(c) >= 0x80;
 }
 
-// Past the next comma that no parenthesis or quote encloses; or the end.
+// Returns the text after the next comma outside parentheses and quotes, or else the text's end.
 constexpr const char* next_entry(const char* text) {
   bool quoted = false;
   for (int depth = 0; *text != '\0'; ++text) {

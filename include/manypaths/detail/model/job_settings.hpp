@@ -51,8 +51,8 @@ struct JobSettings {
     }
   }
 
-  // Adds the last number to the cell that the others point to, among the words of a path's group.
-  // A back end's Lookup may keep some of the sums itself.
+  // `numbers` are a point and then a weight. Adds the weight to the point's cell in `words`, the
+  // sums of the path's group. A back end's Lookup may keep some of the sums itself.
   template <int Axes, int Count, class Lookup = PlainLookup>
   MP_FN void tally(int index, std::uint64_t* words, const double (&numbers)[Count],
                    [[maybe_unused]] const Lookup& lookup = {}) const {

@@ -16,7 +16,7 @@ struct PathFacts {
   std::uint64_t* tally_words;
 };
 
-// nvcc takes this for false if it stands in the function that needs it.
+// A named concept, since nvcc evaluates the same test as false if it is written in place.
 template <class Lookup, std::uint32_t Rules, class Point>
 concept ReadsFields = requires(const Lookup& lookup, const mp_grid& grid, const Point& point) {
   lookup.template field<Rules>(grid, 0, point);
@@ -59,7 +59,7 @@ class Position {
     return (clock_.events >> Index & 1) != 0;
   }
 
-  // Which of the event's times that is, from 0. Between two of them, it is the one to come.
+  // The index, from 0, of the event's current time. Between two times it is that of the next.
   template <int Index>
   [[nodiscard]] MP_FN int index(EventName<Index> /*name*/) const {
     return static_cast<int>(clock_.event_counts[Index]);
@@ -83,7 +83,7 @@ class Position {
     return exists ? found : decltype(found)(not_a_number());
   }
 
-  // The next two are for the SDK, and not for models. This is where a step will leave the path.
+  // The next two are for the SDK, not for models. after_step is the position at this step's end.
   [[nodiscard]] MP_FN Position<Settings> after_step() const {
     Clock<Scalar> clock = clock_;
     clock.time = clock.end_time;
@@ -140,7 +140,7 @@ class Position {
     }
   }
 
-  // A back end may have a quicker way.
+  // Reads a field through the back end's own reader, if it has one.
   template <std::uint32_t Rules>
   [[nodiscard]] MP_FN auto field_value(const mp_grid& grid, [[maybe_unused]] int slot,
                                        const auto& point) const {
@@ -154,7 +154,7 @@ class Position {
     }
   }
 
-  // Beyond a failing edge it gives NaN.
+  // Beyond an edge that is declared as failing, this marks the path and returns NaN.
   template <std::uint32_t Rules, class... Numbers>
   [[nodiscard]] MP_FN auto read_field(int slot, Numbers... coordinates) const {
     const mp_grid& grid = settings_->grids[slot];

@@ -76,7 +76,7 @@ void prepare_into(void* constants, const typename Model::Parameters& parameters,
   }
 }
 
-// Parameters is its axes' lengths followed by its values.
+// A Parameters struct holds the lengths of its axes, and then its values.
 template <class Model>
 int prepare_constants(const std::int64_t* axis_lengths, const double* values, double dt,
                       const mp_run* run, void* constants, mp_message* error) {

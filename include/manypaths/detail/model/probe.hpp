@@ -89,7 +89,7 @@ class RecordedFailures : public RecordedLookups<Context> {
     return happens;
   }
 
-  // Hands what has happened back to the context that this one copied.
+  // Records any failure, and copies this context back into the one that it was made from.
   void copy_back(Context& context) const {
     if (this->failed()) {
       record_failure(this->exhausted()

@@ -38,7 +38,7 @@ MP_FN std::int64_t nearest_integer(double x) {
 #endif
 }
 
-// The axis's count if x lies outside it.
+// Returns the bin of x, or axis.count if x lies outside the axis.
 MP_FN std::uint32_t bin_of(const mp_mesh_axis& axis, double x) {
   if (axis.edges == nullptr) {
     const double place = (x - axis.origin) * axis.inverse_width;
@@ -96,7 +96,7 @@ struct TallySums {
     }
   }
 
-  // For all but an ordinary number of units.
+  // Adds a weight that is not finite, at least 2^63 units, or below fewest_ordinary_units.
   MP_FN void add_unusual(std::uint32_t sum, double weight, double units) const {
     if (!(abs(units) < 0x1p96)) {
       count(is_finite(weight) ? MP_SUM_TOO_LARGE : MP_SUM_NOT_FINITE);
@@ -126,7 +126,8 @@ struct TallySums {
   bool is_exclusive = false;
 };
 
-// A back end with sums of its own, nearer than these, has `kept(sum, amount)` take what it can.
+// Adds a weight to the point's cell. A back end with faster local sums passes `kept(sum, amount)`,
+// which returns true if it has taken the amount.
 template <int Axes, class Kept = std::nullptr_t>
 MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point, double weight,
                  [[maybe_unused]] const Kept& kept = nullptr) {

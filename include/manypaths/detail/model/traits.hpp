@@ -160,7 +160,7 @@ constexpr double default_horizon() {
   }
 }
 
-// 0 for the program's own.
+// 0 if the model declares none, so that the program's default applies.
 template <class Model>
 constexpr std::uint64_t default_steps() {
   if constexpr (requires { std::uint64_t{Model::default_steps}; }) {
