@@ -7,8 +7,9 @@
 
 namespace manypaths {
 
-// True if the model has prepare_step, and its text has no type test and no reinterpretation of
-// memory. A model with either might compile in lockstep, but give other numbers there.
+// True if the model has prepare_step, and nothing in its text can tell a double from another Real:
+// no type test, overload, specialisation or reinterpretation of memory. A model with one of those
+// might compile in lockstep, but give other numbers there.
 bool suits_lockstep(std::span<const Header> files);
 
 }  // namespace manypaths

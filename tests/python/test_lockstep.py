@@ -61,18 +61,24 @@ def test_a_long_loop_keeps_the_vectors():
     assert "is vectorised" in report
 
 
-# The first does not compile in lockstep, and the second would take a row's number for a double.
-@pytest.mark.parametrize(
-    "line",
-    [
-        "const double z = in.dw(0); s.shift += p.sigma * z;",
-        "const Real z = in.dw(0); s.shift += std::bit_cast<long>(z) < 0 ? -0.01 : 0.01;",
-    ],
-    ids=["a double", "its bits"],
-)
-def test_a_step_that_needs_plain_doubles_gets_them(line):
+SAME = "template <class T> MP_FN T kick(T z) { return z; }"
+KICKED = "s.shift += p.sigma * kick(in.dw(0));"
+# The first does not compile in lockstep, and the others would give other numbers there.
+NEEDS_DOUBLES = {
+    "a double": ("", "const double z = in.dw(0); s.shift += p.sigma * z;"),
+    "its bits": ("", "const Real z = in.dw(0); s.shift += std::bit_cast<long>(z) < 0 ? -1 : 1;"),
+    "an overload": (SAME + "MP_FN double kick(double z) { return -z; }", KICKED),
+    "a specialisation": (SAME + "template <> MP_FN double kick<>(double z) { return -z; }", KICKED),
+    "a macro": ("#define kick(z) (std::is_same_v<Real, double> ? -z : z)", KICKED),
+}
+
+
+@pytest.mark.parametrize("case", NEEDS_DOUBLES)
+def test_a_step_that_needs_plain_doubles_gets_them(case):
+    helpers, line = NEEDS_DOUBLES[case]
     source = ANNUITY.replace("s.shift += p.sigma * in.dw(0);", line)
     assert source != ANNUITY
+    source = source.replace("model.hpp>\n", f"model.hpp>\n{helpers}\n")
     Path("m.cpp").write_text(source)
     assert_bits_of_single_paths(manypaths.load("m.cpp"), [{"backend": "cpu"}], paths=100, steps=12)
     with pytest.raises(AssertionError, match="one path at a time"):
