@@ -6,6 +6,7 @@
 #include "core/errors.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "sbml/mathml_checks.hpp"
 
 namespace manypaths::sbml {
 namespace {
@@ -115,7 +116,8 @@ double size_in(const ::Model& model, const std::string& unit, UnitKind_t kind) {
 }  // namespace
 
 std::unique_ptr<SBMLDocument> read_document(const std::string& file) {
-  std::unique_ptr<SBMLDocument> document(SBMLReader().readSBMLFromString(read_text(file)));
+  const std::string text = read_text(file);
+  std::unique_ptr<SBMLDocument> document(SBMLReader().readSBMLFromString(text));
   refuse_packages(*document);
   refuse_errors(*document);
   if (document->getLevel() < 2) {
@@ -126,6 +128,7 @@ std::unique_ptr<SBMLDocument> read_document(const std::string& file) {
   }
   refuse_sizes(*document->getModel());
   refuse_unsupported(*document->getModel());
+  refuse_misread_math(text);
   return document;
 }
 

@@ -22,16 +22,14 @@ bool is_subtracted(const Formula& term) {
          (term->is(Operation::literal) && term->value < 0);
 }
 
-// Calls visit(sum) for each sum that can decide the formula's sign.
-void visit_sums(const Formula& formula, const std::function<void(const Formula&)>& visit,
-                int depth = 0) {
-  if (formula->is(Operation::sum)) {
-    visit(formula);
-  } else if ((formula->is(Operation::named) || formula->is(Operation::product) ||
-              formula->is(Operation::negative)) &&
-             depth < 8) {
+// Collects the formula and each part of it that can decide its sign.
+void collect_signed_parts(const Formula& formula, std::set<Formula>& parts) {
+  const bool passes_signs_on = formula->is(Operation::sum) || formula->is(Operation::named) ||
+                               formula->is(Operation::product) ||
+                               formula->is(Operation::negative) || is_choice(formula);
+  if (parts.insert(formula).second && passes_signs_on) {
     for (const Formula& argument : formula->arguments) {
-      visit_sums(argument, visit, depth + 1);
+      collect_signed_parts(argument, parts);
     }
   }
 }
@@ -47,8 +45,11 @@ bool has_net_rate(const Reaction& reaction) {
   Formulas only_products = reaction.products;
   std::erase_if(only_products,
                 [&](const Formula& x) { return std::ranges::count(reaction.reactants, x) > 0; });
+  std::set<Formula> parts;
+  collect_signed_parts(reaction.rate, parts);
+  std::erase_if(parts, [](const Formula& part) { return !part->is(Operation::sum); });
   bool is_net = false;
-  visit_sums(reaction.rate, [&](const Formula& sum) {
+  for (const Formula& sum : parts) {
     bool has_forward = false;
     bool has_reverse = false;
     for (const Formula& term : sum->arguments) {
@@ -60,7 +61,7 @@ bool has_net_rate(const Reaction& reaction) {
       }
     }
     is_net |= has_forward && has_reverse;
-  });
+  }
   return is_net;
 }
 

@@ -161,6 +161,10 @@ Formula choice(const Formula& condition, const Formula& if_true, const Formula& 
   return make(Operation::call, "mp::sbml::choose", {test, as_number(if_true), as_number(if_false)});
 }
 
+bool is_choice(const Formula& formula) {
+  return formula->is(Operation::call) && formula->text == "mp::sbml::choose";
+}
+
 Formula logic(const std::string& word, Formulas arguments) {
   std::ranges::transform(arguments, arguments.begin(), as_truth);
   return make(Operation::logic, word, std::move(arguments));

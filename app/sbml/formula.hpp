@@ -67,6 +67,7 @@ Formula operator*(const Formula& left, const Formula& right);
 Formula operator/(const Formula& left, const Formula& right);
 Formula call(const std::string& function, Formulas arguments);
 Formula choice(const Formula& condition, const Formula& if_true, const Formula& if_false);
+bool is_choice(const Formula& formula);
 Formula logic(const std::string& word, Formulas arguments);
 
 // Where it can, this solves for the time: `time - last > 5` becomes `since(last + 5) > 0`. The

@@ -35,6 +35,7 @@ LEVEL_2 = """<?xml version="1.0" encoding="UTF-8"?>
 <listOfReactions><reaction id="r" {}>
 <listOfReactants><speciesReference species="A">{}</speciesReference></listOfReactants>
 <kineticLaw>{}</kineticLaw></reaction></listOfReactions></model></sbml>"""
+MATH = '<math xmlns="http://www.w3.org/1998/Math/MathML">{}</math>'
 COMP = 'xmlns:comp="http://www.sbml.org/sbml/level3/version1/comp/version1" comp:required="true"'
 
 NEVER = {
@@ -60,6 +61,12 @@ NEVER = {
     "id 'A' is used twice": decay().parameter("A", 1),
     "not valid SBML: line 2": decay().parameter("x; exit(0)", 1),
     "not valid SBML": decay().text()[:-30],
+    "line 7: '2,5' is not a number": LEVEL_2.format("", "", MATH.format("<cn>2,5</cn>")),
+    "'2.5' is not a whole": LEVEL_2.format("", "", MATH.format('<cn type="integer">2.5</cn>')),
+    "other than 10": LEVEL_2.format("", "", MATH.format('<cn type="integer" base="2">101</cn>')),
+    "logbase must come first": LEVEL_2.format(
+        "", "", MATH.format("<apply><log/><ci>A</ci><logbase><cn>2</cn></logbase></apply>")
+    ),
     "XML entities": decay().text().replace("<sbml ", '<!DOCTYPE a [<!ENTITY b "c">]><sbml '),
     "more than 50,000 terms": doubling_functions(),
     "2,001 species, and the limit is 2,000": many_species(),
@@ -67,6 +74,8 @@ NEVER = {
 NOT_EXACT = {
     "'r' is reversible, with a net rate": decay("A - 2 * B", reversible=True),
     "is reversible, with a net rate": decay("cell * (A - B) / (1 + A)"),
+    "with a net rate, and": decay("2 * (A - B) + 3 * (A - B)"),
+    "with a net rate, and not": decay("A - B if time > 1 else 0"),
     "amount of 'A' is 2.5": decay(start=2.5),
     "amount of 'A' is -1": decay(start=-1),
     "stoichiometry of 'A' in the reaction 'r' comes to -0.5": decay(count=0.5),
