@@ -152,6 +152,7 @@ struct DeviceLimits {
   unsigned tile_threads = 0;
   // This replaces batch_paths for a batch that takes all its steps in one job and stores no state.
   std::uint64_t stateless_paths = 0;
+  unsigned finishing_batches = 1;  // that the host may be writing beside those under way
 };
 
 class Backend {

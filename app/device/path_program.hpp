@@ -90,6 +90,7 @@ struct Workload {
   std::size_t fetched_rows = 0;       // of each path, which go to the host
   bool has_islands = false;
   bool has_pass = false;  // over the finished paths, which takes much memory for each
+  bool has_records = false;
 };
 
 }  // namespace manypaths

@@ -91,7 +91,8 @@ Workload Plan::workload() const {
       {},
       outputs.stores_paths || state > 0 ? outputs.columns.size() + inputs.drawn.size() + state : 0,
       sampling.islands > 0,
-      methods.traits().has_pass};
+      methods.traits().has_pass,
+      !outputs.records.empty()};
   work.programs.push_back(program());
   work.programs.insert(work.programs.end(), coupled.begin(), coupled.end());
   return work;

@@ -232,7 +232,9 @@ BatchState BatchRunner::copy_out() {
   }
   BatchState batch = batch_;
   batch.so_far.cells = fetch_cells();
-  batch.so_far.record_rows = flush_records();
+  if (recorder_) {
+    batch.so_far.record_rows = recorder_->flush();
+  }
   add_scores(batch.so_far.scores, programs_[0].fetch_scores());
   for (CoupledPaths& program : programs_) {
     program.copy_out(batch.states);
@@ -244,7 +246,9 @@ BatchResult BatchRunner::finish() {
   const PathBlock block = fetch_paths();
   BatchResult result{std::move(batch_.so_far), block};
   result.totals.cells = fetch_cells();
-  result.totals.record_rows = flush_records();
+  if (recorder_) {
+    result.totals.record_rows = recorder_->finish();
+  }
   add_scores(result.totals.scores, programs_[0].fetch_scores());
   note_path_outcomes(plan_, block, result.totals);
   // Beside a few failures, the steps of all paths would take long to fetch.
@@ -353,10 +357,6 @@ std::vector<std::uint64_t> BatchRunner::fetch_cells() {
     worker().copy({cells.data(), cells_.get(), cells.size() * sizeof(std::uint64_t)});
   }
   return cells;
-}
-
-std::vector<std::uint64_t> BatchRunner::flush_records() {
-  return recorder_ ? recorder_->flush() : std::vector<std::uint64_t>{};
 }
 
 PathBlock BatchRunner::fetch_paths() {

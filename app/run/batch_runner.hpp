@@ -67,7 +67,6 @@ class BatchRunner : public Runner {
   void count_cells(const std::vector<Snapshot>& snapshots);
   void keep_paths(const Snapshot& snapshot);
   std::vector<std::uint64_t> fetch_cells();
-  std::vector<std::uint64_t> flush_records();
   PathBlock fetch_paths();
 
   const RunContext& context_;

@@ -137,7 +137,8 @@ Engine::Engine(const Plan& plan, const Resources& resources, Demands demands)
     context_.edges = backend_->allocate(layout().slots() * max_edges * sizeof(double));
   }
   const bool one_batch = !demands.shared_out && plan.sampling.window().count <= batch_size();
-  while (runners_.size() < (one_batch ? 1 : concurrency() + 1)) {
+  const unsigned runners = one_batch ? 1 : concurrency() + backend_->limits().finishing_batches;
+  while (runners_.size() < runners) {
     runners_.push_back(plan.methods.leader().make_runner(context_));
   }
 }
@@ -154,8 +155,11 @@ std::uint64_t Engine::batch_size() const {
   };
   const std::uint64_t in_one_job =
       in_whole_leaves(context_.sizer.paths_in_one_job(plan.grid.steps));
-  return std::min(in_whole_leaves(context_.sizer.max_paths()),
-                  std::max(largest_batch_, std::min(context_.stateless_capacity, in_one_job)));
+  const std::uint64_t size =
+      std::min(in_whole_leaves(context_.sizer.max_paths()),
+               std::max(largest_batch_, std::min(context_.stateless_capacity, in_one_job)));
+  const bool is_sized_by_records = work_.has_records && resources_.batch == 0;
+  return is_sized_by_records ? std::min(size, in_whole_leaves(context_.recording_paths)) : size;
 }
 
 void Engine::run_in_turn(Range paths, const std::function<void(BatchResult&)>& use) {

@@ -39,7 +39,7 @@ class Engine {
   void send_trajectories_to(TrajectorySink sink) { context_.keep = std::move(sink); }
   void send_records_to(ChunkSink sink) { context_.record = std::move(sink); }
 
-  // This many runners may compute at once. One more holds the batch that is being written.
+  // This many runners may compute at once. The others hold batches that are being written.
   [[nodiscard]] unsigned concurrency() const { return backend_->limits().concurrency; }
   [[nodiscard]] std::size_t runners() const { return runners_.size(); }
   [[nodiscard]] Runner& runner(std::size_t index = 0) { return *runners_[index]; }

@@ -10,11 +10,17 @@
 namespace manypaths {
 namespace {
 
-// The buffers of all records together have this many words for each path, and 16 to 128 MB. A GPU
+// The buffers of all records together have this many words for each path, and 16 to 64 MB. A GPU
 // has many paths in the middle of a step when a buffer fills, and needs room for their rows too.
 constexpr std::uint64_t cpu_words_per_path = 32;
 constexpr std::uint64_t gpu_words_per_path = 128;
 constexpr std::uint64_t min_buffer_words = 2 << 20;
+constexpr std::uint64_t max_buffer_words = 8 << 20;
+static_assert(max_buffer_words <= max_chunk_words);
+
+// A batch should record about this many words. They can then be sorted in the cache, and the GPU
+// does not wait long for the host at the end of a run.
+constexpr std::uint64_t batch_words = 1 << 20;
 
 // The words are left uninitialised, so that pages that no row reaches take no memory.
 std::unique_ptr<std::uint64_t[]> untouched_words(std::uint64_t count) {
@@ -37,7 +43,7 @@ Recorder::Recorder(const RunContext& context, Worker& worker, std::uint64_t stri
   const std::vector<RecordTable>& records = plan_.outputs.records;
   const std::uint64_t words_per_path = is_on_host ? cpu_words_per_path : gpu_words_per_path;
   const std::uint64_t words =
-      std::clamp(words_per_path * stride, min_buffer_words, max_chunk_words) / records.size();
+      std::clamp(words_per_path * stride, min_buffer_words, max_buffer_words) / records.size();
   std::uint64_t* counts = nullptr;
   allocate(counts, records.size());
   for (const RecordTable& record : records) {
@@ -190,6 +196,17 @@ std::vector<std::uint64_t> Recorder::flush() {
   for (std::size_t record = 0; record < buffers_.size(); ++record) {
     send(record, std::exchange(held_[record], 0));
   }
+  return sent_;
+}
+
+std::vector<std::uint64_t> Recorder::finish() {
+  flush();
+  std::uint64_t words = 1;
+  for (std::size_t i = 0; i < sent_.size(); ++i) {
+    words += sent_[i] * plan_.outputs.records[i / plan_.scenarios()].row_words();
+  }
+  context_.recording_paths =
+      std::max(min_recording_paths, plan_.scenarios() * paths_.count * batch_words / words);
   return sent_;
 }
 

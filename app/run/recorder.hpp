@@ -27,6 +27,9 @@ class Recorder {
   // Sends all rows that are still in the buffers, and returns the batch's Totals::record_rows.
   std::vector<std::uint64_t> flush();
 
+  // Does the same at the batch's end, and sizes later batches by its rows.
+  std::vector<std::uint64_t> finish();
+
  private:
   [[nodiscard]] bool is_due(std::size_t record) const;  // to be sent before the next job
   void copy_states(const mp_job& job, const mp_job& from, const mp_job& to);

@@ -1,6 +1,7 @@
 // What takes one batch of a run from its start to its totals.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <stop_token>
@@ -24,6 +25,8 @@ struct BatchResult {
   PathBlock block;
 };
 
+inline constexpr std::uint64_t min_recording_paths = 1 << 17;  // enough to fill a GPU
+
 // What all runners of a run share.
 struct RunContext {
   // It keeps references to all three.
@@ -38,6 +41,8 @@ struct RunContext {
   Backend& backend;
   SeriesLayout layout;
   mutable LaunchSizer sizer;
+  // The most paths of a batch that writes records. Recorder raises it if the rows prove to be few.
+  mutable std::atomic<std::uint64_t> recording_paths = min_recording_paths;
   std::uint64_t capacity = 0;            // the most paths of a batch that has room for their states
   std::uint64_t stateless_capacity = 0;  // the most of a batch without, which takes one job
   std::size_t observations_per_job = 1;

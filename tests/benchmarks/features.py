@@ -1,4 +1,4 @@
-"""What calendars, tallies and large fields cost."""
+"""What calendars, tallies, records and large fields cost."""
 
 import statistics
 import time
@@ -84,6 +84,24 @@ def tallies():
             print(f"  by hand, {way}: {rate:.3g}")
 
 
+def records():
+    plain = Path(__file__).parent / "users/hodgkin_huxley.cpp"
+    source = plain.read_text().replace("MP_OUTPUTS", 'MP_RECORDS((spike, "time", "")); MP_OUTPUTS')
+    Path("spikes.cpp").write_text(
+        source.replace("s.fired += 1;", "s.fired += 1; in.record(spike, in.time());")
+    )
+    options = f"--paths {'2^22' if ON_GPU else '2^16'} {THREADS} -o r.h5"
+    without, recorded = (
+        [run(f"{model} {options}") for _ in range(3)] for model in (plain, "spikes.cpp")
+    )
+    print(f"a neuron that records {recorded[0]['records']['spike']['rows']:,} spikes:")
+    for key in ("simulate_seconds", "seconds"):
+        before, after = (
+            statistics.median(one[key] for one in runs) for runs in (without, recorded)
+        )
+        print(f"  {key}: {after:.3f} against {before:.3f} ({before / after:.0%})")
+
+
 def large_field():
     import h5py  # the other parts do without it
 
@@ -111,5 +129,5 @@ def large_field():
         )
 
 
-for part in (calendars, tallies, large_field):
+for part in (calendars, tallies, records, large_field):
     part()

@@ -60,7 +60,7 @@ class CudaBackend : public Backend {
         {may_be_brief ? brief_paths : lasting_paths, host_bytes_ / 8 / state_bytes, max_paths});
     // A step that draws on demand may take any time.
     const double opening = program_.plugin.draws_on_demand() ? 0x1p17 : 0x1p28;
-    const std::uint64_t slot_bytes = free_bytes_ / 10 * 7 / (batches_at_once + 1);
+    const std::uint64_t slot_bytes = free_bytes_ / 10 * 7 / (batches_at_once + finishing_batches_);
     return {.concurrency = batches_at_once,
             .batch_paths = paths,
             .slot_bytes = std::min(slot_bytes, std::uint64_t{4} << 30),
@@ -70,7 +70,8 @@ class CudaBackend : public Backend {
             .observations_per_job = 16,
             .launches = {0.1, opening, full_card_paths, buffer.steps, lasting_paths},
             .stateless_paths =
-                may_be_brief && buffer.numbers == 0 ? std::min(max_brief_paths, max_paths) : 0};
+                may_be_brief && buffer.numbers == 0 ? std::min(max_brief_paths, max_paths) : 0,
+            .finishing_batches = finishing_batches_};
   }
 
   Memory allocate(std::size_t bytes) override {
@@ -130,7 +131,9 @@ class CudaBackend : public Backend {
   Resources resources_;
   std::string device_name_;
   std::uint64_t free_bytes_;
-  std::uint64_t host_bytes_ = available_memory(batches_at_once + 1);
+  // One thread can take three times as long to sort a batch's records as the GPU took to make them.
+  unsigned finishing_batches_ = work_.has_records ? 3 : 1;
+  std::uint64_t host_bytes_ = available_memory(batches_at_once + finishing_batches_);
   CudaPool& pool_ = CudaPool::of(resources_);
   std::shared_ptr<Stream> setup_ = pool_.stream();
 };
