@@ -25,14 +25,17 @@ bool is_central(const Plan& plan) {
   return derivatives_of(plan).node_scheme() == NodeScheme::central;
 }
 
-// Returns the scale of each node's move, and then that of the whole table's shift. A node that is
-// next to 0 counts as a thousandth of the largest, so that its move is not lost in rounding.
+// Returns the scale of each node's move, and then that of the whole table's shift. A move of a
+// small node could be lost in rounding, or reach no jump. So a node counts as a tenth of the
+// largest, as far as a move of 1% then keeps it well away from 0, and as a thousandth at the least.
 std::vector<double> scales_of(const InputTable& table) {
   const double largest =
       table.least == 0 && table.most == 0 ? 1 : std::max(-table.least, table.most);
   std::vector<double> scales = table.in_order();
   for (double& scale : scales) {
-    scale = std::abs(scale) > 0 ? std::max(std::abs(scale), largest / 1000) : largest;
+    const double size = std::abs(scale);
+    scale =
+        size > 0 ? std::max({size, std::min(largest / 10, 20 * size), largest / 1000}) : largest;
   }
   scales.push_back(std::ranges::min(scales));
   return scales;
@@ -66,12 +69,19 @@ std::vector<NodeDifference> node_differences(const Plan& plan) {
 std::size_t series_per_difference(const Plan& plan) { return is_central(plan) ? 2 : 1; }
 
 // `bend` is half the gap between the two one-sided differences. A mean that bends like an
-// exponential has a bias of 2/3 bend^2 / slope, and one with a kink at most the bend itself.
-double bias_from(const Estimate& bend, double slope) {
+// exponential has a bias of 2/3 bend^2 / slope, and one with a kink at most the bend itself. In
+// float32, the bend may be rounding within the model, so all of it counts.
+double bias_from(const Estimate& bend, double slope, Precision precision) {
   const double size = std::abs(bend.mean);
-  return size > 1.6 * margin_95(bend.std_error, bend.units)
-             ? size * std::min(1.0, size / std::abs(slope))
-             : 0;
+  const double share = precision == Precision::float32 ? 1 : std::min(1.0, size / std::abs(slope));
+  return size > 1.6 * margin_95(bend.std_error, bend.units) ? size * share : 0;
+}
+
+// Few paths, or none, may straddle a jump of an output, such as a change in the decision to
+// exercise. So the variance counts two more that do, each by the output's standard deviation.
+double with_unseen_jumps(double std_error, const Summary& output, double move, double paths) {
+  const double of_one_jump = std::sqrt(output.variance) / (2 * move * paths);
+  return std::sqrt(std_error * std_error + 2 * of_one_jump * of_one_jump);
 }
 
 }  // namespace
@@ -136,23 +146,30 @@ void finish_node_differences(const Statistic& statistic, const Estimates& estima
   const double unit = plan.model.precision == Precision::float32 ? 0x1p-22 : 0x1p-50;
   for_each_output(results, [&](const Place& place) {
     const Summary output = estimates.summary(estimates.final_series(place[0], place[1]));
+    const Moments& values = estimates.moments(estimates.final_series(place[0], place[1]));
+    const auto series = [&](std::size_t difference, std::size_t which = 0) {
+      return estimates.layout().index(
+          statistic, place[0],
+          (difference * results.output_count() + place[1]) * series_per_difference(plan) + which);
+    };
     for (std::size_t i = 0; i < all.size(); ++i) {
-      const auto series = [&](std::size_t which) {
-        return estimates.layout().index(
-            statistic, place[0],
-            (i * results.output_count() + place[1]) * series_per_difference(plan) + which);
-      };
-      const Moments& moments = estimates.moments(series(0));
-      Estimate slope = estimates.to_report(series(0), place[1]);
+      const NamedTable& named = plan.inputs.tables[all[i].table];
+      const Moments& moments = estimates.moments(series(i));
+      Estimate slope = estimates.to_report(series(i), place[1]);
+      // A node that moves no path has no effect, unless the whole table moves few, as in a digital.
+      const Moments& of_shift = estimates.moments(series(i - all[i].node + named.table.size()));
+      if (is_central(plan) && (moments.nonzero > 0 || 2 * of_shift.nonzero < values.nonzero)) {
+        slope.std_error = with_unseen_jumps(slope.std_error, output, all[i].move,
+                                            static_cast<double>(results.paths()));
+      }
       if (moments.nonzero > 0) {
         // An output without noise has no spread to show the rounding, nor a forward move's bias.
-        widen_for_bias(
-            slope.std_error,
-            unit * std::abs(output.mean) / all[i].move +
-                (is_central(plan) ? bias_from(estimates.as_sampled(series(1)), slope.mean)
-                                  : 1e-6 * std::abs(slope.mean)));
+        widen_for_bias(slope.std_error,
+                       unit * std::abs(output.mean) / all[i].move +
+                           (is_central(plan) ? bias_from(estimates.as_sampled(series(i, 1)),
+                                                         slope.mean, plan.model.precision)
+                                             : 1e-6 * std::abs(slope.mean)));
       }
-      const NamedTable& named = plan.inputs.tables[all[i].table];
       const std::string kind = node_arrays_of(named.name);
       if (all[i].node == 0) {
         results.set(kind + "_rounded", place, 0);

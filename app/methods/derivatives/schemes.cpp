@@ -141,13 +141,15 @@ PathSample sample_with_moved_tables(const Trial& trial, double share) {
 }
 
 // A model that solves for something to a tolerance, as a bootstrap by bisection does, answers a
-// tiny move with noise. Most paths' differences then disagree with those over a larger move.
-bool drowns_tiny_moves(const Trial& trial) {
+// tiny move with noise. Most paths' differences then disagree with those over a larger move. At a
+// kink, as in the larger of two rates of a flat curve, they disagree with those in the other
+// direction.
+bool misreads_tiny_moves(const Trial& trial) {
   constexpr double tiny = 1e-7;
   constexpr double ratio = 64;
-  const std::array samples{sample_with_moved_tables(trial, 0),
-                           sample_with_moved_tables(trial, tiny),
-                           sample_with_moved_tables(trial, ratio * tiny)};
+  const std::array samples{
+      sample_with_moved_tables(trial, 0), sample_with_moved_tables(trial, tiny),
+      sample_with_moved_tables(trial, ratio * tiny), sample_with_moved_tables(trial, -tiny)};
   for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
     int balance = 0;
     for (std::size_t path = 0; path < samples[0].paths.size(); ++path) {
@@ -155,8 +157,11 @@ bool drowns_tiny_moves(const Trial& trial) {
         return samples[sample].paths.at(path).values[column];
       };
       const double far = value(2) - value(0);
-      const double gap = std::abs(ratio * (value(1) - value(0)) - far);
-      balance += far == 0 ? 0 : gap > 2e-4 * std::abs(far) + 1e-12 * std::abs(value(0)) ? 1 : -1;
+      const double gap = std::max(std::abs(ratio * (value(1) - value(0)) - far),
+                                  std::abs(ratio * (value(0) - value(3)) - far));
+      balance += far == 0 && gap == 0                                      ? 0
+                 : gap > 2e-4 * std::abs(far) + 1e-12 * std::abs(value(0)) ? 1
+                                                                           : -1;
     }
     if (balance > 0) {
       return true;
@@ -189,7 +194,7 @@ void choose_node_scheme(const Resources& resources, bool avoids_pass, Plan& plan
     add_node_sums(resources, plan);
     return;
   }
-  derivatives.set_node_scheme(needs_wide_moves(plan) || drowns_tiny_moves(Trial(plan, resources))
+  derivatives.set_node_scheme(needs_wide_moves(plan) || misreads_tiny_moves(Trial(plan, resources))
                                   ? NodeScheme::central
                                   : NodeScheme::forward);
   if (SeriesLayout(plan).size() > max_series) {

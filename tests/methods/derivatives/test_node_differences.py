@@ -144,3 +144,39 @@ def test_a_rate_that_is_solved_to_a_tolerance_gets_a_move_above_that():
 def test_the_manuals_example_runs():
     Path("annuity.cpp").write_text(examples("shared-work.md", "cpp")[0])
     assert "by forward differences" in run_shell(examples("shared-work.md", "sh")[0])
+
+
+AWKWARD = """#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS();
+  MP_TABLES((zero, "time", 0.03, ""));
+  MP_STATE(digital, discounted, larger);
+  static constexpr mp::Noise noise{.brownian = 1};
+  MP_FN static State init(const Parameters&, auto&) { return {}; }
+  MP_FN static void step(State& s, const Parameters&, auto& in) {
+    const Real near = in.table(zero, 1), far = in.table(zero, 10);
+    s.digital = near + 0.01 * in.dw(0) > 0 ? 1 : 0;
+    s.discounted = s.digital * mp::exp(-near);
+    s.larger = mp::max(near, far) + in.dw(0);
+  }
+};
+MP_EXPORT(M, "m");"""
+
+
+def test_a_jump_that_few_paths_straddle_is_within_the_error_bar():
+    model, rate = manypaths.compile(AWKWARD), 1e-5
+    options = {"tables": {"zero": ([1, 10], [rate, 0.02])}, "steps": 1, "paths": 8192}
+    slope = stats.norm.pdf(rate, scale=0.01)
+    for seed in range(10):
+        result = model.run(**options, sensitivity="zero", differences=True, seed=seed)
+        found, errors = (result[f"sensitivity_zero_{end}"][0, :2] for end in ("mean", "std_error"))
+        errors = np.nan_to_num(errors[:, 0], nan=np.inf)  # withheld after one or two hits
+        assert_within_errors(found[:, 0], [slope, slope - 0.5], errors)
+
+
+def test_at_a_kink_of_a_flat_curve_both_slopes_are_covered():
+    options = {"tables": {"zero": ([1, 10], [0.03, 0.03])}, "steps": 1, "outputs": "larger"}
+    result = manypaths.compile(AWKWARD).run(**options, sensitivity="zero", paths=8192)
+    found, errors = (result[f"sensitivity_zero_{end}"] for end in ("mean", "std_error"))
+    assert (np.maximum(found, 1 - found) < 2 * errors).all()
+    assert result["sensitivity_zero_total_mean"].item() == pytest.approx(1)
