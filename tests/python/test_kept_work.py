@@ -74,6 +74,7 @@ def test_additions_survive_more_paths(goal):
 
 def test_what_xarray_added_keeps_its_dimensions():
     xr = pytest.importorskip("xarray")
+    pytest.importorskip("netCDF4")
     command("run", "gbm", "--steps", 2, "--paths", 1024, "-o", "r.h5")
     added = {"score": ("path", np.ones(1024)), "rank": (("output", "judge"), np.ones((6, 2)))}
     xr.Dataset(added).to_netcdf("r.h5", mode="a", engine="netcdf4")
