@@ -72,7 +72,7 @@ std::vector<std::vector<double>> read_array_file(const std::filesystem::path& fi
   std::vector<std::string> labels;
   for (std::size_t row = first_row; row < csv.rows(); ++row) {
     labels.push_back(label_columns.empty() ? "" : csv.text(row, label_columns[0]));
-    if (labels.size() > 2 && is_one_of(labels.back(), "total sum")) {
+    if (labels.size() > 2 && is_total_name(labels.back())) {
       refuse("{}:{}: this row looks like a total of the others; delete it", csv.file(),
              csv.line(row));
     }

@@ -53,6 +53,10 @@ bool is_one_of(const std::string& name, std::string_view words);
 
 bool is_among(const std::string& name, const std::vector<std::string>& names);
 
+inline bool is_total_name(const std::string& name) {
+  return is_one_of(name, "total totals sum grand_total");
+}
+
 inline bool is_label_name(const std::string& name) {
   return is_one_of(name, "label name scenario");
 }

@@ -128,10 +128,7 @@ std::vector<std::size_t> choose_columns(const CsvTable& table, const WantedColum
                                shell_command({"--ignore-columns", variable_of(header)})));
     }
   }
-  if (!skipped.empty()) {
-    notes.note("skipped_columns",
-               fmt::format("{}: skipped the columns of {}", table.file(), first_few(skipped, 12)));
-  }
+  note_skipped_columns(table.file(), skipped, notes);
   return columns;
 }
 
@@ -160,6 +157,14 @@ void read_values(const CsvTable& table, const std::vector<std::size_t>& columns,
 
 }  // namespace
 
+void note_skipped_columns(const std::string& origin, const std::vector<std::string>& names,
+                          Diagnostics& notes) {
+  if (!names.empty()) {
+    notes.note("skipped_columns",
+               fmt::format("{}: skipped the columns of {}", origin, first_few(names, 12)));
+  }
+}
+
 ParameterTable read_named_columns(const std::filesystem::path& file, const WantedColumns& wanted,
                                   Diagnostics& notes) {
   const NameMatcher matcher(wanted.known, wanted.prefix);
@@ -176,7 +181,7 @@ ParameterTable read_named_columns(const std::filesystem::path& file, const Wante
   }
   ParameterTable result{{}, {}, table.rows(), {}, table.file(), {}};
   const std::vector<std::size_t> columns = choose_columns(table, wanted, matcher, result, notes);
-  if (result.labels.size() > 1 && is_one_of(result.labels.back(), "total sum")) {
+  if (result.labels.size() > 1 && is_total_name(result.labels.back())) {
     refuse("{}:{}: this row looks like a total of the others; delete it, or give it another label",
            table.file(), table.line(table.rows() - 1));
   }
@@ -193,6 +198,10 @@ ParameterTable take_named_columns(const ParameterTable& given, const WantedColum
   if (given.values.empty() || given.values.size() != given.rows * given.names.size()) {
     refuse("{} must have whole rows of finite numbers, one for each of {}", given.origin,
            counted(given.names.size(), "name"));
+  }
+  if (wanted.is_book && given.labels.size() > 1 && is_total_name(given.labels.back())) {
+    refuse("{}: the row {} looks like a total of the others; delete it, or give it another label",
+           given.origin, quote(given.labels.back()));
   }
   const std::vector<std::string> names =
       NameMatcher(wanted.known, wanted.prefix).match(given.names, given.origin, notes);

@@ -33,4 +33,8 @@ ParameterTable read_named_columns(const std::filesystem::path& file, const Wante
 ParameterTable take_named_columns(const ParameterTable& given, const WantedColumns& wanted,
                                   Diagnostics& notes);
 
+// Tells the user of these columns, if there are any.
+void note_skipped_columns(const std::string& origin, const std::vector<std::string>& names,
+                          Diagnostics& notes);
+
 }  // namespace manypaths

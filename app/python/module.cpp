@@ -5,6 +5,7 @@
 #include "core/times.hpp"
 #include "input/binary_array.hpp"
 #include "input/coordinates.hpp"
+#include "input/named_columns.hpp"
 #include "input/table_columns.hpp"
 #include "model/cache.hpp"
 #include "model/catalog.hpp"
@@ -63,6 +64,10 @@ void bind_specs(nb::module_& module) {
       .def("choose_command",
            [](RunSpec& spec, const std::string& name) { spec.methods.choose_command(name); })
       .def("set_rows", set_rows)
+      .def("note_skipped_columns",
+           [](RunSpec& spec, const std::string& origin, const Names& names) {
+             note_skipped_columns(origin, names, spec.notes);
+           })
       .def(
           "add_parameter",
           [](RunSpec& spec, std::string name, std::vector<std::vector<double>> rows, bool is_list) {

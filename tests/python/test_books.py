@@ -162,10 +162,12 @@ def test_one_trade_can_be_changed_and_a_column_ignored():
         ("id,strike\na,90\n,95\n", "line 3 has no label"),
         ("id,strike\na,90\n#b,95\n", "starts with #"),
         ("id,strike\na,90\nTotal,90\n", "looks like a total"),
+        ("id,strike\na,90\nGrand Total,90\n", "looks like a total"),
         ("id,strike\na,90\nb,-1\n", "strike is -1 in line 3, but must be above 0"),
         ("id,strike\na,90\nb,3M\n", "must be a finite number"),
         ("id,strike,expirey\na,90,1Y\nb,95,2Y\n", "did you mean 'expiry'"),
         ("id,strike,fee\na,90,1\n", "--ignore-columns fee|ignore_columns"),
+        ({"id": ["a", "Total"], "strike": [90, 90]}, "looks like a total"),
         ({"strike": np.full(1001, 90)}, "1,001 rows, but .* allow 1 to 1,000 trades"),
         ({"id": [7, 7], "strike": [90, 95]}, "row 0 and row 1 both have the label '7'"),
         ({"id": ["a", None], "strike": [90, 95]}, "row 1 has no label"),
@@ -177,6 +179,12 @@ def test_one_trade_can_be_changed_and_a_column_ignored():
 def test_a_bad_book_is_refused(book, message):
     with pytest.raises(manypaths.InputError, match=message):
         run_calls(written(book) if isinstance(book, str) else book)
+
+
+def test_a_skipped_column_of_words_is_named():
+    result = run_calls({"id": ["a", "b"], "strike": [90, 95], "side": ["Buy", "Sell"]})
+    (note,) = (entry for entry in result.diagnostics if entry.code == "skipped_columns")
+    assert note.message.endswith("side")
 
 
 def test_parameters_must_agree_with_the_book():

@@ -45,8 +45,8 @@ def read_book(
     parameters: list[str],
     ignored: Sequence[str],
     model_times: Callable[[list[str], str], list[float]],
-) -> Rows:
-    """The labels are the ids, or else the first column of text. Other text is passed over."""
+) -> tuple[Rows, list[str]]:
+    """Also returns the skipped columns. The labels are the ids, or else the first text."""
     known = [_plain(name) for name in parameters]
 
     def is_known(name: str) -> bool:
@@ -89,4 +89,4 @@ def read_book(
     labels = _label_texts(others[ids[0]]) if ids else []
     if ids and len(labels) != len(rows.values):
         raise InputError(f"book has {len(labels)} labels for {len(rows.values)} rows")
-    return rows._replace(labels=labels)
+    return rows._replace(labels=labels), [name for name in words if name not in ids[:1]]

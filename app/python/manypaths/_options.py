@@ -202,7 +202,8 @@ def _set_book(spec: _engine.Spec, value: Any, model: Described, options: Mapping
         return spec.read_times(texts, what, *_time_scale(model, options))
 
     ignored = _each(options.get("ignore_columns") or [])
-    rows = read_book(value, list(model.parameters), ignored, model_times)
+    rows, skipped = read_book(value, list(model.parameters), ignored, model_times)
+    spec.note_skipped_columns("book", skipped)
     spec.set_rows("book", *rows)
     # A Series in parameters is paired with the book's rows by position.
     given = options.get("parameters")
