@@ -227,6 +227,20 @@ MP_EXPORT(M, "m");
 """
 
 
+def test_a_list_of_changes_may_name_a_species_twice():
+    source = CHAIN.replace("CHANGES", "{0, 1, -1}, {0, 1, -1}, {0, 0, 1}").replace("COUNT", "1")
+    assert load(source).run(paths=64, steps=1, backend=BACKEND)["final_mean"][0, :2].tolist() == [
+        10,
+        0,
+    ]
+
+
+def test_a_long_list_of_changes_must_be_sorted():
+    source = CHAIN.replace("CHANGES", "{98, 99, -1}, {0, 0, 1}").replace("COUNT", "99")
+    result = load(source).run(paths=4, steps=1, backend=BACKEND)
+    assert any("not sorted by reaction" in entry.message for entry in result.diagnostics)
+
+
 @pytest.mark.parametrize("reactions", [99, 165])
 def test_a_large_network(reactions):
     """Molecules hop down a chain from its last species, so their distances are Poisson."""

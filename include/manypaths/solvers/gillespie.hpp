@@ -163,12 +163,12 @@ MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, au
   return solver.mp_move(in, stretch, wait);
 }
 
-template <class Real, int Species>
+template <bool MayRepeatSpecies, class Real, int Species>
 MP_FN void add_changes(Real (&counts)[Species], const auto& for_each_change) {
   double by[Species];
   for_each_element<Species>([&](int s) { by[s] = 0; });
   for_each_change([&](bool fires, int species, double amount) {
-    by[species] = pick(fires, amount, by[species]);
+    by[species] = pick(fires, MayRepeatSpecies ? by[species] + amount : amount, by[species]);
   });
   for_each_element<Species>([&](int s) { counts[s] += by[s]; });
 }
@@ -186,7 +186,7 @@ template <class Real, int Species, class Amount, int Reactions>
   const Status status =
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Reactions * Species <= 1024 && Species <= 96 && Reactions <= 96) {
-    detail::add_changes(counts, [&](const auto& add) {
+    detail::add_changes<false>(counts, [&](const auto& add) {
       detail::for_each_element<Reactions>([&](int r) {
         detail::for_each_element<Species>([&](int s) {
           if (changes[r][s] != 0) {
@@ -201,22 +201,29 @@ template <class Real, int Species, class Amount, int Reactions>
   return status;
 }
 
-// The same with a list of the changes that are not 0, in which a reaction names a species once.
+// The same with a list of the changes that are not 0.
 template <int Reactions, class Real, int Species, int Count>
 [[nodiscard]] MP_FN Status gillespie(Real (&counts)[Species], Solver<Real>& solver, auto& in,
                                      const auto& propensities, const Change (&changes)[Count],
                                      Stop stop = {}) {
   constexpr int max_unrolled_changes = 512;
+  [[maybe_unused]] const bool is_first_call = solver.time() == 0;
   detail::Firing<Real, Reactions> firing;
   const Status status =
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Count <= max_unrolled_changes && Species <= 90 &&
                 Reactions <= detail::max_unrolled_reactions) {
-    detail::add_changes(counts, [&](const auto& add) {
+    detail::add_changes<true>(counts, [&](const auto& add) {
       detail::for_each_element<Count, max_unrolled_changes>(
           [&](int i) { add(firing.is(changes[i].reaction), changes[i].species, changes[i].by); });
     });
   } else {
+    MP_KEEP_LOOP
+    for (int i = 1; is_first_call && i < Count; ++i) {
+      if (changes[i].reaction < changes[i - 1].reaction) {
+        in.fail("the list of changes for mp::gillespie is not sorted by reaction");
+      }
+    }
     const int reaction = firing.search();
     int first = 0;
     MP_KEEP_CPU_LOOP
