@@ -50,7 +50,7 @@ std::vector<TextColumn> text_columns(const Results& results) {
   for (const Statistic* statistic : statistics_of(results.plan)) {
     std::ranges::move(statistic->text(results), std::back_inserter(columns));
   }
-  if (results.plan.outputs.reduces && results.plan.counts_running() && results.scenarios() > 1) {
+  if (results.plan.outputs.reduces && counts_stops(results) && results.scenarios() > 1) {
     columns.push_back({"unfinished", [&](const Place& place) {
                          const double ended =
                              results.at("stopped", {place[0]}) + results.at("failed", {place[0]});
