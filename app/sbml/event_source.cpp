@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "core/errors.hpp"
 #include "core/text.hpp"
 
 namespace manypaths::sbml {
@@ -75,6 +78,32 @@ Lines write_assignments(const Network& network, Printer& printer) {
   return lines;
 }
 
+// `seen` holds the parts that have been found not to.
+bool varies_continuously(const Formula& formula, std::set<Formula>& seen) {
+  if ((formula->uses & (uses_flowing | uses_time)) == 0 || formula->is_truth() ||
+      formula->is(Operation::since) || is_rounding(formula) || !seen.insert(formula).second) {
+    return false;
+  }
+  return formula->arguments.empty() ||
+         std::ranges::any_of(formula->arguments,
+                             [&](const Formula& part) { return varies_continuously(part, seen); });
+}
+
+// Such an equality holds for an instant, which the solver would hit or miss by chance.
+void refuse_fleeting_equalities(const Event& event) {
+  std::set<Formula> seen;
+  visit_nodes({event.trigger}, [&](const Formula& node) {
+    if (node->is(Operation::comparison) && node->text == "==" &&
+        (varies_continuously(node->arguments[0], seen) ||
+         varies_continuously(node->arguments[1], seen))) {
+      refuse(
+          "the trigger of {} tests a continuous quantity for equality, which is not supported; use "
+          ">= or <=",
+          event.label);
+    }
+  });
+}
+
 }  // namespace
 
 // The solver's error control notices a rate that jumps with the state, but could step over a pulse
@@ -83,6 +112,7 @@ Stops::Stops(const Network& network) {
   Formulas triggers;
   Formulas rates;
   for (const Event& event : network.events) {
+    refuse_fleeting_equalities(event);
     triggers.push_back(event.trigger);
   }
   for (const Reaction& reaction : network.reactions) {

@@ -63,7 +63,27 @@ std::optional<Line> as_line(const Formula& formula, int depth = 0) {
     }
     return formula->is(Operation::negative) ? Line{-total.slope, -total.offset} : total;
   }
-  return std::nullopt;
+  if (!formula->is(Operation::product)) {
+    return std::nullopt;
+  }
+  // A product is a line if all its factors but one are literals, as in time / 60.
+  std::optional<Line> line;
+  double scale = 1;
+  for (const Formula& factor : formula->arguments) {
+    if (factor->is(Operation::literal)) {
+      scale *= factor->value;
+    } else if (factor->is(Operation::reciprocal) && factor->arguments[0]->is(Operation::literal)) {
+      scale /= factor->arguments[0]->value;
+    } else if (line || factor->is(Operation::reciprocal)) {
+      return std::nullopt;
+    } else if (line = as_line(factor, depth + 1); !line) {
+      return std::nullopt;
+    }
+  }
+  if (!line || !std::isnormal(scale)) {
+    return std::nullopt;
+  }
+  return Line{scale * line->slope, literal(scale) * line->offset};
 }
 
 void collect_factors(const Formula& formula, bool divides, Formulas& above, Formulas& below) {
@@ -161,10 +181,6 @@ Formula choice(const Formula& condition, const Formula& if_true, const Formula& 
   return make(Operation::call, "mp::sbml::choose", {test, as_number(if_true), as_number(if_false)});
 }
 
-bool is_choice(const Formula& formula) {
-  return formula->is(Operation::call) && formula->text == "mp::sbml::choose";
-}
-
 Formula logic(const std::string& word, Formulas arguments) {
   std::ranges::transform(arguments, arguments.begin(), as_truth);
   return make(Operation::logic, word, std::move(arguments));
@@ -242,6 +258,16 @@ void visit_nodes(const Formulas& formulas, const std::function<void(const Formul
       left.insert(left.end(), formula->arguments.rbegin(), formula->arguments.rend());
     }
   }
+}
+
+bool calls_one_of(const Formula& formula, std::initializer_list<std::string_view> functions) {
+  return formula->is(Operation::call) && std::ranges::count(functions, formula->text) > 0;
+}
+
+bool is_choice(const Formula& formula) { return calls_one_of(formula, {"mp::sbml::choose"}); }
+
+bool is_rounding(const Formula& formula) {
+  return calls_one_of(formula, {"mp::floor", "mp::ceil", "mp::sbml::quotient"});
 }
 
 bool depends_on(const Formula& formula, const Formula& part) {

@@ -67,7 +67,6 @@ Formula operator*(const Formula& left, const Formula& right);
 Formula operator/(const Formula& left, const Formula& right);
 Formula call(const std::string& function, Formulas arguments);
 Formula choice(const Formula& condition, const Formula& if_true, const Formula& if_false);
-bool is_choice(const Formula& formula);
 Formula logic(const std::string& word, Formulas arguments);
 
 // Where it can, this solves for the time: `time - last > 5` becomes `since(last + 5) > 0`. The
@@ -79,6 +78,10 @@ Formula with_constants_gathered(const Formula& formula);
 
 // Calls `visit` once for each node that the formulas reach, those of named formulas included.
 void visit_nodes(const Formulas& formulas, const std::function<void(const Formula&)>& visit);
+
+bool calls_one_of(const Formula& formula, std::initializer_list<std::string_view> functions);
+bool is_choice(const Formula& formula);
+bool is_rounding(const Formula& formula);  // to a whole number
 
 bool depends_on(const Formula& formula, const Formula& part);
 

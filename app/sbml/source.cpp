@@ -26,6 +26,16 @@ Formula unnamed(const Formula& formula) {
   return formula->is(Operation::named) ? formula->arguments[0] : formula;
 }
 
+// Whether a variable of a differential equation goes through a function that can repeat itself.
+bool is_periodic(const Formula& formula) {
+  bool is_found = false;
+  visit_nodes({formula}, [&](const Formula& node) {
+    is_found |= (node->uses & uses_flowing) != 0 &&
+                (is_rounding(node) || calls_one_of(node, {"mp::sin", "mp::cos", "mp::fmod"}));
+  });
+  return is_found;
+}
+
 class SourceWriter {
  public:
   explicit SourceWriter(Network network)
@@ -84,9 +94,10 @@ class SourceWriter {
       const Formula place = variable(fmt::format("y[{}]", network_.solved.size()), uses_flowing);
       network_.solved.push_back({id, named(id, place), start, rate});
     };
-    // Integrating a time-dependent margin keeps the substeps short enough to see its sign change.
+    // A margin may swing while the variables hardly bend. Integrating it keeps the substeps short
+    // enough to see its sign change.
     for (const Formula& margin : stops_.margins) {
-      if ((margin->uses & uses_time) != 0) {
+      if ((margin->uses & uses_time) != 0 || is_periodic(margin)) {
         add_variable("a margin's integral", literal(1), margin);
       }
     }
@@ -302,10 +313,11 @@ class SourceWriter {
       absolute += fmt::format(" * mp::sbml::smallest<Real>({{{}}})", join(sizes));
     }
     const std::string relative = block.print(relative_, "");
-    return fmt::format("mp::{}(s.y, s.solver, in, rates, {{.relative = {}, .absolute = {}{}}})",
-                       slopes.size() <= max_stiff_variables ? "rosenbrock" : "dopri5", relative,
-                       printer_.constant(absolute, "absolute_tolerance"),
-                       has_events() ? ", .until = until" : "");
+    return fmt::format(
+        "mp::{}(s.y, s.solver, in, rates, {{.relative = {}, .absolute = {}{}, "
+        ".tracks_tiny_values = true}})",
+        slopes.size() <= max_stiff_variables ? "rosenbrock" : "dopri5", relative,
+        printer_.constant(absolute, "absolute_tolerance"), has_events() ? ", .until = until" : "");
   }
 
   Lines write_step() {

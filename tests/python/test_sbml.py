@@ -71,6 +71,23 @@ def test_rate_equations_follow_the_specification():
     assert "is verified" in command("verify", "swept.h5", "--model", "model.xml")
 
 
+def test_long_steps_miss_no_cycle_of_a_trigger():
+    model = Sbml().flowing("x", 0, 1)
+    for name in ("days", "turns", "bell"):
+        model.parameter(name, 0, constant=False)
+    model.event("rem(x, 24) >= 12", {"days": "days + 1"})
+    model.event("sin(x) > 0.5", {"turns": "turns + 1"})
+    model.event("time / 60 == 0.75", {"bell": "time"})
+    found, _ = solve(model, horizon=240, steps=10)
+    assert [found[name][-1] for name in ("days", "turns", "bell")] == pytest.approx([10, 39, 45])
+
+
+def test_a_variable_grows_back_from_far_below_the_absolute_tolerance():
+    model = Sbml().parameter("r", -1, constant=False).event("time >= 200", {"r": 1})
+    found, _ = solve(model.flowing("v", 1, "r * v * (1 - v / 1000)"), horizon=400)
+    assert found["v"][-1] == pytest.approx(1, rel=1e-3)
+
+
 def test_events_happen_when_and_as_the_specification_says():
     model = Sbml()
     names = "at past equal start never ticks next window wave apex a b early late kept lost chain"

@@ -116,6 +116,13 @@ def test_exact_kinetics_refuses_what_it_cannot_mean(reason):
     assert outcome("new", "own", "--from", "model.xml", "--kinetics", "ode")[0] == 0
 
 
+@pytest.mark.parametrize("trigger", ["rem(time, 24) == 0", "A == 5"])
+def test_an_equality_that_holds_for_an_instant_is_refused(trigger):
+    model = write(decay().event(trigger, {"B": 1}))
+    status, message = outcome("new", "own", "--from", model, "--kinetics", "ode")
+    assert (status, "tests a continuous quantity for equality" in message) == (2, True), message
+
+
 def test_a_dimerisation_of_level_2_is_no_net_rate():
     write(LEVEL_2.format("", "", math("A * (A - 1) / 2")))
     assert outcome("new", "own", "--from", "model.xml")[0] == 0

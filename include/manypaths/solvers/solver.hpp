@@ -21,6 +21,10 @@ struct Tolerances {
   Number relative = 1e-6;
   Number absolute = 1e-9;
   Number until = infinity;  // a time within the step on which a substep must end
+
+  // Also keeps five digits of a value far below `absolute`, which may grow back later, as far as 64
+  // substeps to a time step allow.
+  bool tracks_tiny_values = false;
 };
 
 namespace detail {
@@ -121,7 +125,15 @@ class Solver {
     Real error[Size];
     method(Real(stretch.now), Real(h), next, error);
 
-    const double square = squared_norm(y, next, error, tolerances);
+    double square = squared_norm(y, next, error, tolerances);
+    if (tolerances.tracks_tiny_values) {
+      // The cap grows with h about as an error does, so the substeps settle where it is 1.
+      const double length = (64 * h / dt) * (64 * h / dt);
+      const double cap = (length * length) * (length * length);
+      const double strict = squared_norm(y, next, error, {.relative = 1e-5, .absolute = 0});
+      const double capped = pick(strict < cap, strict, cap);
+      square = pick(capped > square, capped, square);
+    }
     const bool is_good = square <= 1;
     detail::for_each_element<Size>([&](int i) { y[i] = pick(is_good, next[i], y[i]); });
     // A substep that was cut short says nothing against the size that was wished.
