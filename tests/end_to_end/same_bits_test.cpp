@@ -25,7 +25,8 @@ Words ways_to_run(const std::string& line = "") {
   if (on_gpu()) {
     return {"",
             fmt::format("--block-size 32 --params-memory {} --batch 1024",
-                        contains(line, "--path-params") ? "global" : "constant"),
+                        contains(line, "--path-params") || contains(line, "--draw") ? "global"
+                                                                                    : "constant"),
             "--block-size 100 --params-memory zero-copy --batch 5000", "--backend cpu"};
   }
   Words ways{"--threads 1 --batch 1024", "--threads 5 --batch 5000"};
