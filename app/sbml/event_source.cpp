@@ -78,7 +78,7 @@ Lines write_assignments(const Network& network, Printer& printer) {
   return lines;
 }
 
-// `seen` holds the parts that have been found not to.
+// `seen` collects the parts that have been visited, so that a shared one is searched once.
 bool varies_continuously(const Formula& formula, std::set<Formula>& seen) {
   if ((formula->uses & (uses_flowing | uses_time)) == 0 || formula->is_truth() ||
       formula->is(Operation::since) || is_rounding(formula) || !seen.insert(formula).second) {

@@ -26,8 +26,8 @@ bool is_central(const Plan& plan) {
 }
 
 // Returns the scale of each node's move, and then that of the whole table's shift. A move of a
-// small node could be lost in rounding, or reach no jump. So a node counts as a tenth of the
-// largest, as far as a move of 1% then keeps it well away from 0, and as a thousandth at the least.
+// small node could be lost in rounding, or reach no jump. So its scale is raised to a tenth of
+// the largest node, but to no more than 20 times itself, unless that is below a thousandth.
 std::vector<double> scales_of(const InputTable& table) {
   const double largest =
       table.least == 0 && table.most == 0 ? 1 : std::max(-table.least, table.most);

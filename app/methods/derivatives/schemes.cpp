@@ -142,32 +142,37 @@ PathSample sample_with_moved_tables(const Trial& trial, double share) {
 
 // A model that solves for something to a tolerance, as a bootstrap by bisection does, answers a
 // tiny move with noise. Most paths' differences then disagree with those over a larger move. At a
-// kink, as in the larger of two rates of a flat curve, they disagree with those in the other
-// direction.
+// kink, as in the larger of two rates of a flat curve, those over a move down disagree.
 bool misreads_tiny_moves(const Trial& trial) {
-  constexpr double tiny = 1e-7;
-  constexpr double ratio = 64;
-  const std::array samples{
-      sample_with_moved_tables(trial, 0), sample_with_moved_tables(trial, tiny),
-      sample_with_moved_tables(trial, ratio * tiny), sample_with_moved_tables(trial, -tiny)};
-  for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
-    int balance = 0;
-    for (std::size_t path = 0; path < samples[0].paths.size(); ++path) {
-      const auto value = [&](std::size_t sample) {
-        return samples[sample].paths.at(path).values[column];
-      };
-      const double far = value(2) - value(0);
-      const double gap = std::max(std::abs(ratio * (value(1) - value(0)) - far),
-                                  std::abs(ratio * (value(0) - value(3)) - far));
-      balance += far == 0 && gap == 0                                      ? 0
-                 : gap > 2e-4 * std::abs(far) + 1e-12 * std::abs(value(0)) ? 1
-                                                                           : -1;
+  constexpr double wide = 64e-7;
+  const PathSample unmoved = sample_with_moved_tables(trial, 0);
+  const PathSample widely_moved = sample_with_moved_tables(trial, wide);
+  const auto disagrees = [&](double tiny) {
+    const PathSample moved = sample_with_moved_tables(trial, tiny);
+    for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
+      int balance = 0;
+      for (std::size_t path = 0; path < unmoved.paths.size(); ++path) {
+        const double value = unmoved.paths[path].values[column];
+        const double far = widely_moved.paths.at(path).values[column] - value;
+        const double near = wide / tiny * (moved.paths.at(path).values[column] - value);
+        if (far != 0 || near != 0) {
+          balance += std::abs(near - far) > 2e-4 * std::abs(far) + 1e-12 * std::abs(value) ? 1 : -1;
+        }
+      }
+      if (balance > 0) {
+        return true;
+      }
     }
-    if (balance > 0) {
-      return true;
-    }
+    return false;
+  };
+  if (disagrees(1e-7)) {
+    return true;
   }
-  return false;
+  try {
+    return disagrees(-1e-7);
+  } catch (const InputError&) {
+    return false;  // a node is at the edge of what the model allows, so only a move up will do
+  }
 }
 
 // Only a model with derivative code is known to be free of jumps, or can be searched for them.

@@ -141,6 +141,15 @@ def test_a_rate_that_is_solved_to_a_tolerance_gets_a_move_above_that():
     assert result["sensitivity_par_mean"].item() == pytest.approx(1 / 1.04, rel=1e-5)
 
 
+def test_a_node_at_the_edge_of_its_range_moves_only_up():
+    start, _, rest = BISECTION.partition("    Real low = 0;")
+    body = 'mp::require(run.table(par, 1) >= 0, "negative"); return {3 * run.table(par, 1)};'
+    model = manypaths.compile(start + body + rest.partition("return {low};")[2])
+    options = {"tables": {"par": ([1, 2], [0, 0.01])}, "steps": 1, "paths": 2, "backend": "cpu"}
+    found = model.run(**options, sensitivity="par")["sensitivity_par_mean"]
+    assert found.ravel() == pytest.approx([3, 0])
+
+
 def test_the_manuals_example_runs():
     Path("annuity.cpp").write_text(examples("shared-work.md", "cpp")[0])
     assert "by forward differences" in run_shell(examples("shared-work.md", "sh")[0])
