@@ -74,10 +74,11 @@ std::optional<Line> as_line(const Formula& formula, int depth = 0) {
       scale *= factor->value;
     } else if (factor->is(Operation::reciprocal) && factor->arguments[0]->is(Operation::literal)) {
       scale /= factor->arguments[0]->value;
-    } else if (line || factor->is(Operation::reciprocal)) {
-      return std::nullopt;
-    } else if (line = as_line(factor, depth + 1); !line) {
-      return std::nullopt;
+    } else {
+      line = line ? std::nullopt : as_line(factor, depth + 1);
+      if (!line) {
+        return std::nullopt;
+      }
     }
   }
   if (!line || !std::isnormal(scale)) {
