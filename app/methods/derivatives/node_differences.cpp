@@ -77,13 +77,6 @@ double bias_from(const Estimate& bend, double slope, Precision precision) {
   return size > 1.6 * margin_95(bend.std_error, bend.units) ? size * share : 0;
 }
 
-// Few paths, or none, may straddle a jump of an output, such as a change in the decision to
-// exercise. So the variance counts two more that do, each by the output's standard deviation.
-double with_unseen_jumps(double std_error, const Summary& output, double move, double paths) {
-  const double of_one_jump = std::sqrt(output.variance) / (2 * move * paths);
-  return std::sqrt(std_error * std_error + 2 * of_one_jump * of_one_jump);
-}
-
 }  // namespace
 
 void add_node_programs(Plan& plan) {
@@ -159,8 +152,9 @@ void finish_node_differences(const Statistic& statistic, const Estimates& estima
       // A node that moves no path has no effect, unless the whole table moves few, as in a digital.
       const Moments& of_shift = estimates.moments(series(i - all[i].node + named.table.size()));
       if (is_central(plan) && (moments.nonzero > 0 || 2 * of_shift.nonzero < values.nonzero)) {
-        slope.std_error = with_unseen_jumps(slope.std_error, output, all[i].move,
-                                            static_cast<double>(results.paths()));
+        // A jump, such as a change in the decision to exercise, counts as one standard deviation.
+        const auto paths = static_cast<double>(results.paths());
+        widen_for_jumps(slope.std_error, std::sqrt(output.variance) / (2 * all[i].move * paths));
       }
       if (moments.nonzero > 0) {
         // An output without noise has no spread to show the rounding, nor a forward move's bias.

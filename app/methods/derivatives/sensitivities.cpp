@@ -181,12 +181,14 @@ void store_derivative(const Estimates& estimates, Results& results, const std::s
       (flaw && !difference_of(plan, place.back(), place[1]))) {
     withhold(results, kind, place);
   } else if (flaw) {
-    // Few paths, or none, may straddle a rare jump. As in Agresti and Coull's interval for a
-    // proportion, the variance counts two more that do.
-    error = std::sqrt(error * error + 2 * (*flaw / paths) * (*flaw / paths));
+    widen_for_jumps(error, *flaw / paths);
   } else if (kink != derivatives_of(plan).kink_gaps.end()) {
     widen_for_bias(error, kink->second);
   }
+}
+
+void widen_for_jumps(double& std_error, double one_jump) {
+  std_error = std::sqrt(std_error * std_error + 2 * one_jump * one_jump);
 }
 
 bool widen_for_bias(double& std_error, double bound) {

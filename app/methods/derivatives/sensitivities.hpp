@@ -28,6 +28,10 @@ void withhold(Results& results, const std::string& kind, const Place& place);
 // and the result is false, where so small a bias changes no interval.
 bool widen_for_bias(double& std_error, double bound);
 
+// Few paths, or none, may straddle a rare jump. As in Agresti and Coull's interval for a
+// proportion, this makes the variance count two more that do. Each moves the mean by `one_jump`.
+void widen_for_jumps(double& std_error, double one_jump);
+
 // Stores the derivative of a series at {scenario, output, any time, sensitivity}. It is withheld if
 // planning has found it wrong, or if it lacks any of the `paths` that have a value.
 void store_derivative(const Estimates& estimates, Results& results, const std::string& kind,
