@@ -89,8 +89,8 @@ bool varies_continuously(const Formula& formula, std::set<Formula>& seen) {
                              [&](const Formula& part) { return varies_continuously(part, seen); });
 }
 
-// Such an equality holds for an instant, which the solver would hit or miss by chance.
-void refuse_fleeting_equalities(const Event& event) {
+// An equality of a continuous quantity holds for an instant, which the solver could step over.
+void refuse_continuous_equalities(const Event& event) {
   std::set<Formula> seen;
   visit_nodes({event.trigger}, [&](const Formula& node) {
     if (node->is(Operation::comparison) && node->text == "==" &&
@@ -112,7 +112,7 @@ Stops::Stops(const Network& network) {
   Formulas triggers;
   Formulas rates;
   for (const Event& event : network.events) {
-    refuse_fleeting_equalities(event);
+    refuse_continuous_equalities(event);
     triggers.push_back(event.trigger);
   }
   for (const Reaction& reaction : network.reactions) {
