@@ -176,11 +176,14 @@ def test_a_jump_that_few_paths_straddle_is_within_the_error_bar():
     model, rate = manypaths.compile(AWKWARD), 1e-5
     options = {"tables": {"zero": ([1, 10], [rate, 0.02])}, "steps": 1, "paths": 8192}
     slope = stats.norm.pdf(rate, scale=0.01)
+    withheld = 0
     for seed in range(10):
         result = model.run(**options, sensitivity="zero", differences=True, seed=seed)
         found, errors = (result[f"sensitivity_zero_{end}"][0, :2] for end in ("mean", "std_error"))
         errors = np.nan_to_num(errors[:, 0], nan=np.inf)  # withheld after one or two hits
         assert_within_errors(found[:, 0], [slope, slope - 0.5], errors)
+        withheld += np.isinf(errors).sum()
+    assert withheld < 20, "no estimate had an error bar"
 
 
 def test_at_a_kink_of_a_flat_curve_both_slopes_are_covered():
