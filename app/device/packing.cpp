@@ -64,7 +64,7 @@ mp_mesh_axis pack_axis(const MeshAxis& axis, std::vector<std::vector<double>>& k
     const double shift = slack * std::min({below, above, std::abs(edges[i])});
     edges[i] += !std::isfinite(shift) ? 0 : i < count ? -shift : shift;
   }
-  return {0, 0, placed_items(edges, place), count, 0};
+  return {0, mp::not_a_number(), placed_items(edges, place), count, 0};
 }
 
 }  // namespace

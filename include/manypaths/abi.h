@@ -160,8 +160,8 @@ typedef struct mp_calendar {
 /* A point's bin is the whole part of (x - origin) * inverse_width, unless there are edges. */
 typedef struct mp_mesh_axis {
   double origin;
-  double inverse_width;
-  const double* edges; /* null, or count + 1 of them, rising */
+  double inverse_width; /* NaN if there are edges */
+  const double* edges;  /* null, or count + 1 of them, rising */
   uint32_t count;
   double limit; /* the largest product that still lies in the last bin */
 } mp_mesh_axis;

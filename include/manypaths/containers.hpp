@@ -104,12 +104,17 @@ class Vector {
   }
 
   MP_FN Real pop_back() {
-    const Real removed = (*this)[size_ - 1];
     if constexpr (is_small) {
+      const Real removed = (*this)[size_ - 1];
       set(size_ - 1, 0);
+      size_ = detail::select(size_ > 0, size_ - 1, not_a_number());
+      return removed;
+    } else if (size_ >= 1 && size_ <= Capacity) {
+      size_ -= 1;
+      return items_[static_cast<int>(size_)];
+    } else {
+      return size_ = not_a_number();
     }
-    size_ = detail::select(size_ > 0, size_ - 1, not_a_number());
-    return removed;
   }
 
   MP_FN Real pop_front() { return erase(0); }

@@ -168,7 +168,7 @@ class NodeScores {
                                                   double scale) const {
     const double derivative = corner.derivatives[output];
     const double units = derivative * scale;
-    if (is_smaller(units, 0x1p63) && !is_smaller(units, fewest_ordinary_units)) {
+    if (has_ordinary_size(units)) {
       return nearest_integer(units);
     }
     if (derivative != 0 && numbers_of(table, output)[MP_PULL_NODES] != 0) {

@@ -126,8 +126,7 @@ class BlockScores {
     MP_UNROLL
     for (int output = 0; output < Outputs; ++output) {
       const double units = corner.derivatives[output] * scales[output];
-      is_ordinary &= (is_smaller(units, 0x1p62) & !is_smaller(units, fewest_ordinary_units)) |
-                     (corner.derivatives[output] == 0);
+      is_ordinary &= has_ordinary_size(units) | (corner.derivatives[output] == 0);
       amounts[output] = nearest_integer(units);
     }
     if (is_ordinary) {

@@ -11,12 +11,11 @@ namespace mp::detail {
 // Adds one path's weights to its block's sums. The groups of a sum lie side by side, each in a bank
 // of its own.
 struct KeptTallies {
-  // Returns false if the block does not keep this sum of the tally, or the amount is too large for
-  // it.
+  // Returns false if the block does not keep this sum of the tally.
   MP_DEVICE bool add(int tally, const mp_mesh& mesh, const TallySums& global, std::uint32_t sum,
                      std::int64_t amount) const {
     const bool is_kept = keeps_cells || (sum == mesh.cells + MP_SUM_OUTSIDE && sums.count() != 0);
-    if (!is_kept || static_cast<std::uint64_t>((amount >> 62) + 1) > 1) {
+    if (!is_kept) {
       return false;
     }
     sums.add({address}, (keeps_cells ? mesh.first_sum + sum : tally) * MP_SCORE_GROUPS, {amount},

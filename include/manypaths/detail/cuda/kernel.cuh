@@ -43,6 +43,7 @@ MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
     if (walker.has_steps_left()) {
       walker.advance();
     }
+    __syncwarp();  // or threads whose paths ended at different steps may put them back in turn
     if (walker.has_path() && !walker.has_steps_left()) {
       walker.put_back();
     }

@@ -16,7 +16,7 @@ inline constexpr int count_bits = 44;
 
 // The hash is SplitMix64's finaliser (Steele, Lea and Flood, 2014).
 MP_FN std::uint32_t score_group(std::uint64_t path, std::uint32_t unit, bool is_shuffled) {
-  std::uint64_t number = unit == 1 ? path : path / unit;
+  std::uint64_t number = unit <= 2 ? path >> (unit - 1) : path / unit;
   if (is_shuffled) {
     number = (number ^ number >> 30) * 0xbf58476d1ce4e5b9;
     number = (number ^ number >> 27) * 0x94d049bb133111eb;

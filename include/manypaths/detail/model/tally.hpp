@@ -78,8 +78,15 @@ struct TallySums {
     add_high(sum, high + (fetch_add(words + sum, low) + low < low ? 1 : 0));
   }
 
-  // For a caller that does not know `cells`. The high word moves by 1 at most, so the sum is not
-  // tested for its size.
+  MP_FN void add_signed(std::uint32_t sum, std::int64_t amount) const {
+    const auto low = static_cast<std::uint64_t>(amount);
+    const bool carries = fetch_add(words + sum, low) > ~low;
+    if (!MP_USUAL(carries == (amount < 0))) {
+      add_high(sum, carries ? 1 : -1);
+    }
+  }
+
+  // The same for a caller that does not know `cells`, so the sum is not tested for its size.
   MP_FN void add_small(std::uint32_t sum, std::int64_t amount) const {
     const auto low = static_cast<std::uint64_t>(amount);
     if (const int high = (fetch_add(words + sum, low) + low < low ? 1 : 0) - (amount < 0 ? 1 : 0)) {
@@ -96,7 +103,7 @@ struct TallySums {
     }
   }
 
-  // Adds a weight that is not finite, at least 2^63 units, or below fewest_ordinary_units.
+  // Adds a weight that is not finite, at least 2^62 units, or below fewest_ordinary_units.
   MP_FN void add_unusual(std::uint32_t sum, double weight, double units) const {
     if (!(abs(units) < 0x1p96)) {
       count(is_finite(weight) ? MP_SUM_TOO_LARGE : MP_SUM_NOT_FINITE);
@@ -104,9 +111,10 @@ struct TallySums {
       const double high = floor(units * 0x1p-64);
       add(sum, static_cast<std::uint64_t>(units - high * 0x1p64), static_cast<std::int64_t>(high));
     } else if (weight != 0) {
-      count(MP_SUM_ROUNDED);
-      const std::int64_t whole = nearest_integer(units);
-      add(sum, whole, whole >> 63);
+      if (abs(units) < fewest_ordinary_units) {
+        count(MP_SUM_ROUNDED);
+      }
+      add_signed(sum, nearest_integer(units));
     }
   }
 
@@ -126,11 +134,45 @@ struct TallySums {
   bool is_exclusive = false;
 };
 
-// Adds a weight to the point's cell. A back end with faster local sums passes `kept(sum, amount)`,
-// which returns true if it has taken the amount.
-template <int Axes, class Kept = std::nullptr_t>
-MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point, double weight,
-                 [[maybe_unused]] const Kept& kept = nullptr) {
+// A weight in units, and the sum that it goes to.
+struct Score {
+  std::uint32_t sum;
+  double units;
+  bool is_ordinary;  // whether it is enough to add the nearest integer, which has under 62 bits
+};
+
+MP_FN bool has_ordinary_size(double units) {
+  return is_smaller(units, 0x1p62) & !is_smaller(units, fewest_ordinary_units);
+}
+
+// Places a score without a branch. It is not ordinary if an axis has edges, if a coordinate is not
+// finite, or if a negative weight falls outside the mesh.
+template <int Axes>
+MP_FN Score quick_score(const mp_mesh& mesh, const double* point, double weight) {
+  double units = weight * mesh.units_per_weight;
+  std::uint32_t cell = 0;
+  bool is_inside = true;
+  MP_UNROLL
+  for (int i = 0; i < Axes; ++i) {
+    const mp_mesh_axis& axis = mesh.axes[i];
+    const double place = (point[i] - axis.origin) * axis.inverse_width;
+    units = mp::fma(place, 0, units);
+    is_inside &= (place >= 0) & (place <= axis.limit);
+#ifdef __CUDA_ARCH__
+    const std::uint32_t bin = __double2uint_rz(place);
+#else
+    const auto bin = static_cast<std::uint32_t>(is_inside ? place : 0);
+#endif
+    cell = cell * axis.count + (bin < axis.count - 1 ? bin : axis.count - 1);
+  }
+  const bool is_plain = has_ordinary_size(units) & (is_inside | !is_negative(units));
+  return {is_inside ? cell : mesh.cells + MP_SUM_OUTSIDE, units, is_plain};
+}
+
+// Places any score, and adds it unless it is ordinary.
+template <int Axes>
+MP_FN Score any_score(const mp_mesh& mesh, const TallySums& sums, const double* point,
+                      double weight) {
   std::uint32_t cell = 0;
   bool is_inside = true;
   MP_UNROLL
@@ -148,17 +190,31 @@ MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point
     sums.add_negative_outside(weight * mesh.units_per_weight);
   }
   const double units = weight * mesh.units_per_weight;
-  if (is_smaller(units, 0x1p63) && !is_smaller(units, fewest_ordinary_units)) {
-    const std::int64_t whole = nearest_integer(units);
-    if constexpr (!std::is_null_pointer_v<Kept>) {
-      if (kept(cell, whole)) {
-        return;
-      }
-    }
-    sums.add(cell, whole, whole >> 63);
-  } else {
+  if (!has_ordinary_size(units)) {
     sums.add_unusual(cell, weight, units);
   }
+  return {cell, units, has_ordinary_size(units)};
+}
+
+// Adds a weight to the point's cell. A back end with faster local sums passes `kept(sum, amount)`,
+// which returns true if it has taken the amount.
+template <int Axes, class Kept = std::nullptr_t>
+MP_FN void score(const mp_mesh& mesh, const TallySums& sums, const double* point, double weight,
+                 [[maybe_unused]] const Kept& kept = nullptr) {
+  Score placed = quick_score<Axes>(mesh, point, weight);
+  if (!MP_USUAL(placed.is_ordinary)) {
+    placed = any_score<Axes>(mesh, sums, point, weight);
+    if (!placed.is_ordinary) {
+      return;
+    }
+  }
+  const std::int64_t whole = nearest_integer(placed.units);
+  if constexpr (!std::is_null_pointer_v<Kept>) {
+    if (kept(placed.sum, whole)) {
+      return;
+    }
+  }
+  sums.add_signed(placed.sum, whole);
 }
 
 }  // namespace mp::detail
