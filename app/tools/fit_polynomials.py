@@ -143,6 +143,11 @@ def nodes(low: float, high: float) -> list[mp.mpf]:
     return [(low + high) / 2 + (high - low) / 2 * mp.cospi(mp.mpf(k) / 59) for k in range(60)]
 
 
+def normal_ratio(w: mp.mpf) -> mp.mpf:
+    x = mp.sqrt(-mp.expm1(-w))
+    return mp.sqrt(8) * mp.erfinv(x) / x if x > 0 else mp.sqrt(2 * mp.pi)
+
+
 def emit_cheap_doubles() -> None:
     print("#include <manypaths/detail/math/constant_bank.hpp>\n\nnamespace mp::detail {\n")
     points = [(x, EXP(x), abs(x * x / mp.expm1(x))) for x in nodes(-0.3467, 0.3467)]
@@ -156,6 +161,10 @@ def emit_cheap_doubles() -> None:
     points.append((peak, SIN(peak) + 2e-16, mp.mpf(1e5)))
     formula = "(sin(r) - r) / r^3 with x = r^2 for x <= 2.5,"
     emit_cheap("cheap_sin_remainder", formula, points, 6, 1)
+    formula = "Phi^-1(p) / (p - 1/2) with x = -log(4 p (1 - p)) - 3.125"
+    emit("central_normal_ratio", formula, lambda x: normal_ratio(x + 3.125), (-3.125, 3.125), 19)
+    formula = "The same with x = sqrt(-log(4 p (1 - p))) - 4.25"
+    emit("tail_normal_ratio", formula, lambda x: normal_ratio((x + 4.25) ** 2), (-1.75, 1.7), 22)
     print("}  // namespace mp::detail")
 
 

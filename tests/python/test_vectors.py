@@ -7,7 +7,15 @@ import threading
 import manypaths
 import numpy as np
 import pytest
-from support import BACKEND, PROGRAM, assert_same_results, load_test_model, source_of
+from support import (
+    BACKEND,
+    PROGRAM,
+    ROOT,
+    assert_keeps_vectors,
+    assert_same_results,
+    load_test_model,
+    source_of,
+)
 
 BINS = {"visits": "-3:9:12", "counts.x": "0:5:3", "counts.y": "0:2:2"}
 SOURCE = """#include <manypaths/model.hpp>
@@ -71,6 +79,24 @@ def test_every_width_gives_the_scalar_results(options):
     assert_same_results(model.run(**options), scalar)
     if BACKEND == "cpu" and "scalar" not in model.run(paths=1, steps=1).attrs["device"]:
         assert_same_results(model.run(**options, simd="avx2"), scalar)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"parameters": {"low": -8, "high": 1}, "antithetic": True},
+        {"parameters": {"low": 0, "high": 16}, "generator": "fast", "antithetic": True},
+        {"fast": True},
+    ],
+)
+def test_samplers_give_the_scalar_results_over_their_ranges(options):
+    model = manypaths.load(source_of("sampler_ranges"))
+    options = {**options, "paths": 8192, "steps": 200}
+    assert_same_results(model.run(**options), model.run(**options, backend="cpu", simd="scalar"))
+
+
+def test_a_step_with_a_sampler_and_a_shared_divisor_keeps_its_vectors_when_fused():
+    assert_keeps_vectors(ROOT / "tests/benchmarks/users/rainfall.cpp", "--fast", "--steps", "100")
 
 
 def written(step):

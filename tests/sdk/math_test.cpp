@@ -1,5 +1,6 @@
 // This is also compiled with the arithmetic of --fused.
 #include <manypaths/math.hpp>
+#include <manypaths/random/inverse_normal.hpp>
 
 #include <boost/test/unit_test.hpp>
 
@@ -223,6 +224,13 @@ BOOST_AUTO_TEST_CASE(normal_quantile) {
     return p > 0 && p < 1 ? true_quantile(p) : NAN;
   };
   check_error(mp::normal_quantile, truth, with(0, 1), 8);
+
+  std::vector<double> drawn{0x1p-53, 1 - 0x1p-53, 0.5 + mp::detail::usual_distance};
+  for (int i = 0; i < 100000; ++i) {
+    const double tail = std::exp2(uniform(-53, -1));
+    drawn.insert(drawn.end(), {uniform(0x1p-53, 1), tail, 1 - tail});
+  }
+  check_error(mp::detail::normal_of, truth, drawn, 8);
 }
 
 BOOST_AUTO_TEST_CASE(pow) {

@@ -44,24 +44,22 @@ MP_FN Ratio central_quantile(double q) {
   return {q * central_quantile_numerator(r), central_quantile_denominator(r)};
 }
 
-// -Phi^-1(p) for p in (0, 0.075], from the logarithm of p. A GPU can skip the part beyond 6.6 sigma
-// for a caller that seldom gets there. These coefficients stay out of the constant bank, which
-// would cost every kernel with normals some registers.
-template <bool IsMostlyNear = false>
+// -Phi^-1(p) from r = sqrt(-log p), for p <= 0.075 and r <= 5, which is 6.6 sigma. The tails'
+// coefficients stay out of the constant bank, which would cost every kernel with normals some
+// registers.
+MP_FN Ratio near_tail_quantile(double r) {
+  return {horner(r - 1.6, 1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550,
+                 3.64784832476320460504, 1.27045825245236838258, 2.41780725177450611770e-1,
+                 2.27238449892691845833e-2, 7.74545014278341407640e-4),
+          horner(r - 1.6, 1, 2.05319162663775882187, 1.67638483018380384940,
+                 6.89767334985100004550e-1, 1.48103976427480074590e-1, 1.51986665636164571966e-2,
+                 5.47593808499534494600e-4, 1.05075007164441684324e-9)};
+}
+
+// -Phi^-1(p) for p in (0, 0.075], from the logarithm of p.
 MP_FN Ratio tail_quantile_of_log(double logarithm) {
   const double r = sqrt(-logarithm);
-  const Ratio near{
-      horner(r - 1.6, 1.42343711074968357734, 4.63033784615654529590, 5.76949722146069140550,
-             3.64784832476320460504, 1.27045825245236838258, 2.41780725177450611770e-1,
-             2.27238449892691845833e-2, 7.74545014278341407640e-4),
-      horner(r - 1.6, 1, 2.05319162663775882187, 1.67638483018380384940, 6.89767334985100004550e-1,
-             1.48103976427480074590e-1, 1.51986665636164571966e-2, 5.47593808499534494600e-4,
-             1.05075007164441684324e-9)};
-#ifdef __CUDA_ARCH__
-  if (IsMostlyNear && holds_in_warp(r <= 5)) {
-    return near;
-  }
-#endif
+  const Ratio near = near_tail_quantile(r);
   const Ratio far{
       horner(r - 5, 6.65790464350110377720, 5.46378491116411436990, 1.78482653991729133580,
              2.96560571828504891230e-1, 2.65321895265761230930e-2, 1.24266094738807843860e-3,

@@ -3,8 +3,8 @@
 
 #include <manypaths/detail/precision.hpp>
 #include <manypaths/detail/usage.hpp>
-#include <manypaths/math/gaussian.hpp>
 #include <manypaths/random/counters.hpp>
+#include <manypaths/random/inverse_normal.hpp>
 
 namespace mp {
 namespace detail {
@@ -61,14 +61,6 @@ MP_FN double uniform_of(std::uint64_t bits) {
 MP_FN double fine_uniform(auto& in) { return uniform_of(in.bits()); }
 
 MP_FN double fine_exponential(auto& in) { return -normal_log(fine_uniform(in)); }
-
-// The bits of normal_quantile, with a branch to the part that is needed.
-MP_FN double normal_of(double p) {
-  const double q = p - 0.5;
-  Ratio size = abs(q) <= 0.425 ? central_quantile(abs(q))
-                               : tail_quantile_of_log<true>(normal_log(q < 0 ? p : 1 - p));
-  return flip_sign(size.numerator / size.denominator, to_bits(q));
-}
 
 MP_FN double fine_normal(auto& in) { return normal_of(fine_uniform(in)); }
 
@@ -170,7 +162,8 @@ struct Normal {
   MP_FN static double without_draw(auto& /*in*/, double /*a*/, double /*b*/) { return 0; }
   MP_FN static double likely(double /*a*/, double /*b*/) { return 0.5; }
   MP_FN static Attempt attempt(auto& in, double /*a*/, double /*b*/) {
-    return {fine_normal(in), 1};
+    const double p = fine_uniform(in);
+    return {usual_normal_of(p), pick(abs(p - 0.5) <= usual_distance, 1, 0)};
   }
   MP_FN static double draw(auto& in, double /*a*/, double /*b*/) { return fine_normal(in); }
 };

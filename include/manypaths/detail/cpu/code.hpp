@@ -158,16 +158,25 @@ struct CpuEntries {
                                                                   const mp_tile& tile) { \
     detail::step_by_path<Model>(job, tile);                                              \
   }
-#define MP_VECTOR_CODE(Target, ...)                                               \
+#define MP_VECTOR_LOOP(Target, is_wanted, ...)                                    \
   __attribute__((noinline, __VA_ARGS__)) static bool step_vectors(                \
-      const mp_job& job, const mp_tile& tile, TileStep step_alone) {              \
+      const mp_job& job, const mp_tile& tile, TileStep step_alone)                \
+    requires(is_wanted)                                                           \
+  {                                                                               \
     return CpuLoops<Model>::template step_vectors<Target>(job, tile, step_alone); \
   }
+#define MP_VECTOR_CODE(Target, target)                              \
+  MP_VECTOR_LOOP(Target, !is_narrow<Model>, target(MP_WHOLE_LOOPS)) \
+  MP_VECTOR_LOOP(Target, is_narrow<Model>, target(MP_WHOLE_LOOPS, MP_SCHEDULED))
 #define MP_SERVER_CODE(...)                                                                    \
   template <Server Serve>                                                                      \
   __attribute__((noinline, __VA_ARGS__)) static LaneSet serve(Requests& requests, LaneSet set, \
                                                               int table) {                     \
     return Serve(requests, set, table);                                                        \
+  }
+#define MP_START_CODE(...)                                                      \
+  __attribute__((noinline, __VA_ARGS__)) static void start(const mp_job* job) { \
+    CpuLoops<Model>::start(job);                                                \
   }
 #define MP_FINISH_CODE(...)                                                      \
   __attribute__((noinline, __VA_ARGS__)) static void finish(const mp_job& job) { \
@@ -199,44 +208,46 @@ struct ScalarCode : CpuLoops<Model> {
 #if MP_VECTOR_LEVELS != 0
 struct Avx2Servers {
   static constexpr int level = MP_SIMD_AVX2;
-  MP_SERVER_CODE(MP_AVX2)
+  MP_SERVER_CODE(MP_AVX2(MP_WHOLE_LOOPS))
 };
 
 struct Avx512Servers {
   static constexpr int level = MP_SIMD_AVX512;
-  MP_SERVER_CODE(MP_AVX512)
+  MP_SERVER_CODE(MP_AVX512(MP_WHOLE_LOOPS))
 };
 
 template <class Model>
 struct Avx2Code : CpuLoops<Model> {
-  MP_BY_PATH_CODE(MP_AVX2)
+  MP_START_CODE(MP_AVX2())
+  MP_BY_PATH_CODE(MP_AVX2())
   MP_VECTOR_CODE(Avx2Servers, MP_AVX2)
-  MP_FINISH_CODE(MP_AVX2)
-  MP_CALL_CODE(~0U, MP_AVX2)
+  MP_FINISH_CODE(MP_AVX2())
+  MP_CALL_CODE(~0U, MP_AVX2())
 };
 
-// This inherits step_by_path: scalar code gains only the fused multiply-add, which AVX2 has too.
+// This inherits start and step_by_path: scalar code gains only the fused multiply-add, which AVX2
+// has too.
 template <class Model>
 struct Avx512Code : Avx2Code<Model> {
   MP_VECTOR_CODE(Avx512Servers, MP_AVX512)
-  MP_FINISH_CODE(MP_AVX512)
+  MP_FINISH_CODE(MP_AVX512())
 #ifdef MP_ADJOINT_LAYOUT
-  MP_CALL_CODE(~0U, MP_AVX512)
+  MP_CALL_CODE(~0U, MP_AVX512())
 #endif
 };
 
 // g++ may also vectorise a model's own loops: those of a step over prepared arrays, and that of
 // observe over a book's trades. It keeps the order of a sum, and so its bits.
-#define MP_OWN_LOOPS(Name, target)                                                \
-  struct Name {                                                                   \
-    template <class Model, class Code>                                            \
-    struct InStep : Code {                                                        \
-      MP_BY_PATH_CODE(target, optimize("no-thread-jumps", "tree-loop-vectorize")) \
-    };                                                                            \
-    template <class Model, class Code>                                            \
-    struct InObserve : Code {                                                     \
-      MP_FINISH_CODE(target, optimize("no-thread-jumps", "tree-loop-vectorize"))  \
-    };                                                                            \
+#define MP_OWN_LOOPS(Name, target)                   \
+  struct Name {                                      \
+    template <class Model, class Code>               \
+    struct InStep : Code {                           \
+      MP_BY_PATH_CODE(target("tree-loop-vectorize")) \
+    };                                               \
+    template <class Model, class Code>               \
+    struct InObserve : Code {                        \
+      MP_FINISH_CODE(target("tree-loop-vectorize"))  \
+    };                                               \
   };
 MP_OWN_LOOPS(Avx2OwnLoops, MP_AVX2)
 MP_OWN_LOOPS(Avx512OwnLoops, MP_AVX512)

@@ -160,12 +160,12 @@ class LaneReal {
 
   // Each operation is compiled once, and called, so a long step compiles quickly.
   template <class Function>
-  __attribute__((noinline, MP_AVX2)) static LaneReal apply_with_avx2(LanePass& pass, auto... x) {
+  __attribute__((noinline, MP_AVX2())) static LaneReal apply_with_avx2(LanePass& pass, auto... x) {
     return apply_inline<Function>(pass, x...);
   }
   template <class Function>
-  __attribute__((noinline, MP_AVX512)) static LaneReal apply_with_avx512(LanePass& pass,
-                                                                         auto... x) {
+  __attribute__((noinline, MP_AVX512())) static LaneReal apply_with_avx512(LanePass& pass,
+                                                                           auto... x) {
     return apply_inline<Function>(pass, x...);
   }
 

@@ -11,29 +11,28 @@ namespace mp::detail {
 inline constexpr int group_lanes = 8;
 
 // Like in_all_lanes, for the first `count` lanes and the rest of their group.
-inline void in_first_lanes(int count, const auto& work) {
+template <int Group = group_lanes>
+void in_first_lanes(int count, const auto& work) {
   MP_KEEP_CPU_LOOP
-  for (int first = 0; first < count; first += group_lanes) {
+  for (int first = 0; first < count; first += Group) {
 #pragma omp simd
-    for (int lane = first; lane < first + group_lanes; ++lane) {
+    for (int lane = first; lane < first + Group; ++lane) {
       work(lane);
     }
   }
 }
 
-// A source of bits for a sampler, from up to three pairs of words that have been read already.
+// A source of bits for a sampler, from up to two pairs of words that have been read already.
 struct GivenPairs {
   std::uint64_t bits() {
     const std::uint64_t pair = first;
     first = second;
-    second = third;
     ++taken;
     return pair;
   }
 
   std::uint64_t first = 0;
   std::uint64_t second = 0;
-  std::uint64_t third = 0;
   std::int64_t taken = 0;
 };
 
@@ -41,7 +40,7 @@ struct LaneStreams {
   void open(const mp_job& job, const mp_tile& tile, const Philox& philox) {
     const std::uint64_t mirror = job.mirror;
     shared = {&philox, tile.draw_blocks, 0, (job.features & MP_FEATURE_FAST_NOISE) != 0,
-              mirror != 0};
+              static_cast<std::uint32_t>(mirror)};
     in_all_lanes([&](int lane) {
       path[lane] = tile.path[lane] & ~mirror;
       flip[lane] = (tile.path[lane] & mirror) != 0 ? ~std::uint64_t{0} : 0;
@@ -64,6 +63,16 @@ struct LaneStreams {
     fast_key[to] = from.fast_key[lane];
   }
 
+  [[nodiscard]] Stream stream_of(int lane, std::uint32_t position) const {
+    Stream stream(*shared.philox, path[lane] | (flip[lane] & shared.mirror), Purpose::step_demand,
+                  shared.step, shared.mirror);
+    if (shared.is_fast) {
+      stream.open_fast(static_cast<std::uint32_t>(fast_word[lane]), fast_key[lane]);
+    }
+    stream.seek(position);
+    return stream;
+  }
+
   // Writes `wanted` pairs of each lane's stream, from its own position on. `pairs` has two rows to
   // spare.
   void read(int count, const std::int64_t* positions, int wanted,
@@ -80,14 +89,10 @@ struct LaneStreams {
       }
       return;
     }
-    std::int64_t any = 0;
-    for (int lane = 0; lane < count; lane += group_lanes) {
-      MP_UNROLL
-      for (int i = 0; i < group_lanes; ++i) {
-        any |= positions[lane + i];
-      }
-    }
-    const bool any_odd = (any & 1) != 0;
+    const bool any_odd =
+        bits_of_any([&](int lane) { return -(positions[lane] & 1) & lane_bits[lane]; })
+            << (64 - count) !=
+        0;
     const std::uint64_t first = counter(0, Purpose::step_demand, 0).word[1];
     const int drawn = wanted + (any_odd ? 1 : 0);
     MP_KEEP_CPU_LOOP
@@ -98,7 +103,7 @@ struct LaneStreams {
       });
       shared.draw_blocks(shared.philox, step, details, path, count, pairs[i]);
     }
-    const int to_mend = any_odd || shared.has_mirror ? wanted : 0;
+    const int to_mend = any_odd || shared.mirror != 0 ? wanted : 0;
     MP_KEEP_CPU_LOOP
     for (int i = 0; i < to_mend; ++i) {
       in_first_lanes(count, [&](int lane) {
@@ -118,7 +123,7 @@ struct LaneStreams {
     mp_draw_blocks draw_blocks;
     std::uint32_t step;
     bool is_fast;
-    bool has_mirror;
+    std::uint32_t mirror;
   } shared;
 };
 

@@ -36,12 +36,22 @@ inline void in_all_lanes(const auto& work) {
   }
 }
 
-inline LaneSet lanes_where(const auto& holds) {
+// g++ takes as many turns of a loop at once as a vector holds of its narrowest type. So a loop over
+// doubles that also marks its lanes here works on two vectors side by side, and each fills the time
+// in which the other waits for a result.
+class LaneMarks {
+ public:
+  void mark(int lane) { marks_[lane] = lane; }
+  void keep() const { asm volatile("" ::"m"(marks_)); }  // or g++ would drop the stores
+
+ private:
+  alignas(64) std::int32_t marks_[lanes];
+};
+
+// The bits that any lane's word has.
+inline std::uint64_t bits_of_any(const auto& word) {
   alignas(64) std::uint64_t bits[lanes];
-  in_all_lanes([&](int lane) {
-    const std::uint64_t bit = lane_bits[lane];
-    bits[lane] = holds(lane) ? bit : 0;
-  });
+  in_all_lanes([&](int lane) { bits[lane] = word(lane); });
   // g++ would do the end of a simd reduction one lane at a time.
   using Four [[gnu::vector_size(32), gnu::may_alias]] = std::uint64_t;
   const auto* fours = reinterpret_cast<const Four*>(bits);
@@ -49,7 +59,14 @@ inline LaneSet lanes_where(const auto& holds) {
                     ((fours[4] | fours[5]) | (fours[6] | fours[7]));
   const auto two =
       __builtin_shufflevector(four, four, 0, 1) | __builtin_shufflevector(four, four, 2, 3);
-  return static_cast<LaneSet>(two[0] | two[1]);
+  return two[0] | two[1];
+}
+
+inline LaneSet lanes_where(const auto& holds) {
+  return static_cast<LaneSet>(bits_of_any([&](int lane) {
+    const std::uint64_t bit = lane_bits[lane];
+    return holds(lane) ? bit : 0;
+  }));
 }
 
 inline void overwrite(LaneSet set, auto* row, const auto& fresh) {

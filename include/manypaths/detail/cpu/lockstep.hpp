@@ -152,8 +152,8 @@ class Lockstep<Written<RealFor<double>>> {
   }
 
   // The compiler must not see that the constants and the state have been given other types.
-  __attribute__((noipa, MP_AVX2)) static int step_twin(void* state, const void* constants,
-                                                       auto& input) {
+  __attribute__((noipa, MP_AVX2())) static int step_twin(void* state, const void* constants,
+                                                         auto& input) {
     using Constants = ConstantsOf<Twin>;
     static_assert(sizeof(Constants) == sizeof(ConstantsOf<Model>) &&
                   sizeof(PreparedStep<Twin>) == sizeof(PreparedStep<Model>));

@@ -13,14 +13,23 @@ namespace mp::detail {
 #pragma omp declare reduction(vector_width:int : omp_out += 1)
 #endif
 
+// Whether a step may take several passes, or leave work for later; see requests.hpp.
+template <class Model>
+inline constexpr bool has_passes =
+    Traits<Model>::on_demand || has_fields<Model>() || HasTallies<Model> || HasRecords<Model>;
+
+// Whether a step has so few numbers that it mostly waits for its own results, and that the
+// registers have room for other work meanwhile. Its loop then takes two vectors at once, and is
+// scheduled.
+template <class Model>
+inline constexpr bool is_narrow =
+    !has_passes<Model> &&
+    number_count<typename Model::State> + Traits<Model>::normals + Traits<Model>::uniforms <= 8;
+
 template <class Model, class Target>
 class StepLoop {
  public:
   using Scalar = typename Traits<Model>::Scalar;
-
-  // Whether a step may take several passes, or leave work for later; see requests.hpp.
-  static constexpr bool has_passes =
-      Traits<Model>::on_demand || has_fields<Model>() || HasTallies<Model> || HasRecords<Model>;
 
   // Takes the tile's step number `i`, unless this is a dry run, and returns whether the loop has
   // vectors. The states are [number][lane].
@@ -38,10 +47,15 @@ class StepLoop {
     }
     const int count = lanes * static_cast<int>(!is_dry_run);
     int width = 0;
+    LaneMarks marks;
 #pragma omp simd reduction(vector_width : width)
     for (int lane = 0; lane < count; ++lane) {
       step_lane(inputs, tile, lookup, requests, i, lane, from, to);
+      if constexpr (is_narrow<Model>) {
+        marks.mark(lane);
+      }
     }
+    marks.keep();
     if (tile.is_vectorised != nullptr) {
       *tile.is_vectorised = width > 1 ? 1 : 0;
     }
@@ -55,9 +69,10 @@ class StepLoop {
 
  private:
   // A step without passes has no need of the lanes' context, and compiles faster without it.
-  using Lookup = std::conditional_t<has_passes, LaneLookup<Model, Target>, VectorLookup<Model>>;
+  using Lookup =
+      std::conditional_t<has_passes<Model>, LaneLookup<Model, Target>, VectorLookup<Model>>;
   using Draws =
-      std::conditional_t<has_passes, LaneDraws<Model, Target>,
+      std::conditional_t<has_passes<Model>, LaneDraws<Model, Target>,
                          DrawContext<Position<SettingsOf<Model>, Lookup>, false, Generators::both>>;
 
   static auto copy_of_prepared([[maybe_unused]] const JobInputs<Model, true>& inputs,
@@ -81,7 +96,7 @@ class StepLoop {
     const int status = Path<Model>::step(state, constants.of_lane(lane, inputs.constants), input);
     outcomes[lane] = status;
     store_column(state, to + lane, lanes);
-    if constexpr (has_passes) {
+    if constexpr (has_passes<Model>) {
       input.report(all, scores, lane, status);
     }
   }

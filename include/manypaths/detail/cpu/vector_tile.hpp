@@ -64,16 +64,13 @@ class VectorTile {
           continue;
         }
       }
-      Outcome any = 0;
-      MP_UNROLL
-      for (const Outcome outcome : loop_.outcomes) {
-        any |= outcome;
-      }
-      if (any != MP_RUNNING && !end_lanes(i)) {
+      const LaneSet spent =
+          lanes_where([&](int lane) { return loop_.outcomes[lane] != MP_RUNNING; });
+      if (spent != 0 && !end_lanes(i, spent)) {
         return;
       }
       // An idle lane's requests go unanswered, so refresh its copy before it drifts out of range.
-      if (has_passes && any == MP_RUNNING) {
+      if (has_passes && spent == 0) {
         replace(~running_);
       }
       ++i;
@@ -87,7 +84,7 @@ class VectorTile {
   using Number = Plain<Scalar>;
   using Outcome = Rank<Scalar>;
   static constexpr int numbers = number_count<State>;
-  static constexpr bool has_passes = StepLoop<Model, Target>::has_passes;
+  static constexpr bool has_passes = detail::has_passes<Model>;
 
   // A step that may need several passes writes to a second buffer, so that its input survives.
   [[nodiscard]] Number* before() { return states_[has_passes ? now_ : 0]; }
@@ -192,8 +189,7 @@ class VectorTile {
   }
 
   // Hands back the paths that ended in the tile's step `i`. False if no path is left.
-  bool end_lanes(std::uint64_t i) {
-    const LaneSet spent = lanes_where([&](int lane) { return loop_.outcomes[lane] != MP_RUNNING; });
+  bool end_lanes(std::uint64_t i, LaneSet spent) {
     const LaneSet ended = spent & running_;
     const auto steps = static_cast<std::int64_t>(tile_.first_step + i + 1);
     std::int64_t* status = tile_.status;

@@ -1,19 +1,30 @@
-// A GPU's own approximations in float32. Their bits are not the same everywhere, so they only
+// Quick approximations in float32. Their bits are not the same everywhere, so they only
 // settle comparisons that have a margin.
 #pragma once
 
 #include <manypaths/math/basic.hpp>
 
-#ifdef __CUDACC__
 namespace mp::detail {
 
 // log2(x) for a normal x, within 2^-22 or 2 ulp, whichever is more.
-MP_DEVICE float quick_log2(float x) {
+MP_FN float quick_log2(float x) {
+#ifdef __CUDA_ARCH__
   float logarithm = 0;
   asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(logarithm) : "f"(x));
   return logarithm;
+#else
+  // x = 2^k m with m near 1, and log m = 2 atanh((m - 1) / (m + 1)).
+  constexpr std::uint32_t sqrt_half = 0x3f3504f3;
+  const std::int32_t k = static_cast<std::int32_t>(float_bits(x) - sqrt_half) >> 23;
+  const float m = float_from_bits(float_bits(x) - (static_cast<std::uint32_t>(k) << 23));
+  const float s = (m - 1) / (m + 1);
+  const float square = s * s;
+  const float series = 1 + square * (1.0F / 3 + square * (1.0F / 5 + square * (1.0F / 7)));
+  return static_cast<float>(k) + 2.88539008F * s * series;
+#endif
 }
 
+#ifdef __CUDACC__
 // 2^x within 2 ulp, unless it underflows.
 MP_DEVICE float quick_exp2(float x) {
   float power = 0;
@@ -36,6 +47,6 @@ MP_DEVICE float rough_tail_quantile(std::uint32_t word) {
   }
   return sum * (1 - twice);
 }
+#endif
 
 }  // namespace mp::detail
-#endif
