@@ -1,7 +1,8 @@
 // The credit valuation adjustment of a netting set of interest rate swaps, under Hull and White's
 // model. Fixed coupons are paid every six months, counting back from a swap's end, and floating
 // interest is settled as it accrues. The exposure is taken at the end of every step, just before
-// any payment that is due then.
+// any payment that is due then. A calendar's months are not twelfths of a year, so that includes a
+// payment up to half a month, or half the step, before its end.
 //
 // The short rate is x plus a function of time that fits the curve. With B(t) = (1 - e^(-a t)) / a,
 // and V(t) the variance of x's integral, a bond that ends at T is worth at time t
@@ -83,7 +84,8 @@ struct Cva {
     const auto now = static_cast<double>(at.end_time());
     Prepared w{};
     w.log_discount = log_price(now);
-    for (int month = static_cast<int>(mp::ceil(12 * now - 1e-4)); month <= max_months; ++month) {
+    const double first_month = mp::ceil(12 * now - mp::min(6 * dt, 0.5));
+    for (int month = static_cast<int>(first_month); month <= max_months; ++month) {
       w.floating += c.ending[month];
       if (const double end = month / 12.0; c.has_payment[month]) {
         w.duration[w.bonds] = b(c.a, end - now);
