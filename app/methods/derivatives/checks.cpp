@@ -24,6 +24,9 @@ const char* reason_for(Flaw flaw) {
     case Flaw::kink:
     case Flaw::slight_kink:
       return "the paths sit on a kink or a jump, where a pathwise derivative is one-sided at best";
+    case Flaw::staircase:
+      return "it rises in fine steps that a pathwise derivative misses, as from a bisection or a "
+             "rounding";
     case Flaw::heavy_tail:
       return "a few paths have enormous derivatives, as near the root of 0 or in a chaotic model";
     case Flaw::unsearched:

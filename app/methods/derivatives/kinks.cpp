@@ -50,11 +50,13 @@ class DifferenceTrial {
     paths_ = trial.paths_within(path_steps / derivatives_of(plan_).moved_count(), 4096);
     for (std::size_t scenario = 0; scenario < plan_.scenarios(); ++scenario) {
       const double value = plan_.parameters_of(scenario).values[target_.offsets[0]];
+      is_ever_zero_ |= value == 0;
       moves_.push_back(target_.amount.value_or(derivatives_of(plan_).bump * bump_unit(value)));
     }
   }
 
   [[nodiscard]] bool has_absolute_bump() const { return target_.amount.has_value(); }
+  [[nodiscard]] bool is_ever_zero() const { return is_ever_zero_; }
   [[nodiscard]] double least_move() const { return std::ranges::min(moves_); }
   [[nodiscard]] double greatest_move() const { return std::ranges::max(moves_); }
 
@@ -109,6 +111,7 @@ class DifferenceTrial {
   Target target_;
   std::uint64_t paths_;
   std::vector<double> moves_;  // of each scenario
+  bool is_ever_zero_ = false;
 };
 
 // Whether the move changes any path's value by more than this share of itself.
@@ -128,6 +131,16 @@ bool is_lost(const DifferenceTrial& trial, bool is_delicate) {
          !trial.finds_at_least_move(changes_by(is_delicate ? 3e-7 : 1e-12));
 }
 
+// Whether a move up or down changes a mean by far more than its rounding and the trial's noise.
+bool moves_clearly(const TrialSets& tried, std::size_t first, std::size_t column) {
+  const Summary middle = tried.combine(first, column, {0, 0, 1});
+  const auto is_clear = [&](const Summary& change) {
+    return std::abs(change.mean) > std::max(1e-6 * std::abs(middle.mean), 10 * change.std_error);
+  };
+  return is_clear(tried.combine(first, column, {-1, 0, 1})) ||
+         is_clear(tried.combine(first, column, {0, 0, -1, 0, 1}));
+}
+
 // Returns a bump that avoids a kink. There is none if the present bump is sound, or if the kink
 // lies so close that no narrower one escapes it.
 std::optional<double> narrower_move(const DifferenceTrial& trial, bool is_second, bool is_single) {
@@ -136,14 +149,25 @@ std::optional<double> narrower_move(const DifferenceTrial& trial, bool is_second
       return disagree(sets, first, column, is_second);
     });
   };
-  if (is_biased(std::nullopt)) {
-    for (const double divisor : {4, 16, 64}) {
-      const double amount = trial.least_move() / divisor;
-      // In float32 a move must stay above a thousandth of the value.
-      if ((!is_single || amount > trial.greatest_move() / 10) && !is_biased(amount)) {
-        return amount;
-      }
+  if (!is_biased(std::nullopt)) {
+    return std::nullopt;
+  }
+  for (const double divisor : {4, 16, 64}) {
+    const double amount = trial.least_move() / divisor;
+    // In float32 a move must stay above a thousandth of the value.
+    if ((!is_single || amount > trial.greatest_move() / 10) && !is_biased(amount)) {
+      return amount;
     }
+  }
+  // A value of 0 says nothing of the parameter's scale, which may be that of a nanomolar dose.
+  constexpr int max_narrowings = 24;
+  double amount = trial.least_move() / 1024;
+  for (int i = 0; trial.is_ever_zero() && i < max_narrowings && trial.finds(amount, moves_clearly);
+       ++i) {
+    if (!is_biased(amount)) {
+      return amount;
+    }
+    amount /= 16;
   }
   return std::nullopt;
 }

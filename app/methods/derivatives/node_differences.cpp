@@ -41,6 +41,11 @@ std::vector<double> scales_of(const InputTable& table) {
   return scales;
 }
 
+// A power of two is added without rounding.
+double forward_move(const std::vector<double>& scales) {
+  return std::ldexp(1.0, std::ilogb(scales.back()) - 23);
+}
+
 std::vector<NodeDifference> node_differences(const Plan& plan) {
   const Derivatives& derivatives = derivatives_of(plan);
   std::vector<NodeDifference> all;
@@ -48,8 +53,7 @@ std::vector<NodeDifference> node_differences(const Plan& plan) {
   for (const std::size_t table : wanted_tables(plan)) {
     const std::vector<double> scales = scales_of(plan.inputs.tables[table].table);
     const std::optional<double> amount = absolute_bump(plan, plan.inputs.tables[table].name);
-    // A power of two is added without rounding.
-    const double tiny = std::ldexp(1.0, std::ilogb(scales.back()) - 23);
+    const double tiny = amount.value_or(forward_move(scales));
     for (std::size_t node = 0; node < scales.size(); ++node) {
       if (is_central(plan)) {
         all.push_back(
@@ -78,6 +82,22 @@ double bias_from(const Estimate& bend, double slope, Precision precision) {
 }
 
 }  // namespace
+
+double rounding_of_run(const Plan& plan) {
+  return 0x1p-53 * static_cast<double>(std::max<std::uint64_t>(8, plan.grid.steps));
+}
+
+double least_node_move(const Plan& plan, std::size_t table) {
+  const NamedTable& named = plan.inputs.tables[table];
+  const std::vector<double> scales = scales_of(named.table);
+  return absolute_bump(plan, named.name)
+      .value_or(is_central(plan) ? derivatives_of(plan).bump * scales.back()
+                                 : forward_move(scales));
+}
+
+bool has_tiny_move(const Plan& plan, std::size_t table) {
+  return least_node_move(plan, table) < 1e3 * rounding_of_run(plan);
+}
 
 void add_node_programs(Plan& plan) {
   Plan moved = plan;
@@ -136,7 +156,11 @@ void finish_node_differences(const Statistic& statistic, const Estimates& estima
                              Results& results) {
   const Plan& plan = results.plan;
   const std::vector<NodeDifference> all = node_differences(plan);
-  const double unit = plan.model.precision == Precision::float32 ? 0x1p-22 : 0x1p-50;
+  const double unit = plan.model.precision == Precision::float32 ? 0x1p-22 : rounding_of_run(plan);
+  std::vector<bool> is_tiny(plan.inputs.tables.size());
+  for (const std::size_t table : wanted_tables(plan)) {
+    is_tiny[table] = has_tiny_move(plan, table);
+  }
   for_each_output(results, [&](const Place& place) {
     const Summary output = estimates.summary(estimates.final_series(place[0], place[1]));
     const Moments& values = estimates.moments(estimates.final_series(place[0], place[1]));
@@ -156,7 +180,7 @@ void finish_node_differences(const Statistic& statistic, const Estimates& estima
         const auto paths = static_cast<double>(results.paths());
         widen_for_jumps(slope.std_error, std::sqrt(output.variance) / (2 * all[i].move * paths));
       }
-      if (moments.nonzero > 0) {
+      if (moments.nonzero > 0 || is_tiny[all[i].table]) {
         // An output without noise has no spread to show the rounding, nor a forward move's bias.
         widen_for_bias(slope.std_error,
                        unit * std::abs(output.mean) / all[i].move +

@@ -12,8 +12,10 @@
 namespace manypaths {
 namespace {
 
-// The parameters move by these shares: as for a difference, and just off a kink.
+// The parameters move by these shares: as for a difference, over the steps of a bisection, and just
+// off a kink.
 constexpr double far_share = 0.01;
+constexpr double stair_share = 1e-3;
 constexpr double near_share = 1e-9;
 
 // The standard errors by which the two sides' derivatives must differ to show a kink.
@@ -53,6 +55,26 @@ bool has_heavy_tail(std::span<const double> slopes, std::span<const double> down
   // The flanks of a narrow, smooth step fall off faster than any power, and such a step is sound.
   const bool is_step = std::abs(slopes[order[0]] / slopes[order[order.size() / 2]]) > 1e10;
   return 2 * logarithms > static_cast<double>(count) && 6 * narrow > count && !is_step;
+}
+
+// Whether the derivatives fail to add up to the change of the values on many paths, as when the
+// model solves by bisection: its answer moves with the parameter, but in steps with no slope. The
+// three sets from `first` are at the start, middle and end of a move, and the derivatives are by
+// the whole move. Simpson's rule integrates them, to within their second difference even at a kink.
+bool is_staircase(const TrialSets& values, const TrialSets& slopes, std::size_t first,
+                  std::size_t column) {
+  std::size_t live = 0;
+  std::size_t missed = 0;
+  for (std::size_t path = 0; path < values.values(first, column).size(); ++path) {
+    const auto value = [&](std::size_t i) { return values.values(first + i, column)[path]; };
+    const auto slope = [&](std::size_t i) { return slopes.values(first + i, column)[path]; };
+    const double change = value(2) - value(0);
+    const double allowed = std::abs(slope(0) - 2 * slope(1) + slope(2)) + 1e-3 * std::abs(change) +
+                           1e-9 * std::abs(value(1));
+    live += value(0) != 0 || value(2) != 0 ? 1 : 0;
+    missed += std::abs(change - (slope(0) + 4 * slope(1) + slope(2)) / 6) > allowed ? 1 : 0;
+  }
+  return 4 * missed > live + 8;
 }
 
 // One column of one scenario. Its values are at the far move down, unmoved, and at the far move up;
@@ -161,6 +183,7 @@ class PathwiseTrial {
       found.merge(
           apply(group, paths_, true, [](const TrialColumn& own) { return own.kink(kink_errors); }));
     }
+    found.merge(find_staircases(group));
     if (group.count == 1) {
       for (const auto& [column, finding] : found) {
         flaws_[{derivatives_of(plan_).sensitivities[group.first], column}] = finding;
@@ -194,27 +217,63 @@ class PathwiseTrial {
     return found;
   }
 
+  [[nodiscard]] Findings find_staircases(Range group) const {
+    const std::uint64_t paths = std::min<std::uint64_t>(paths_, 256);
+    Findings found;
+    std::mutex mutex;
+    trial_.share_scenarios(paths, [&](Range scenarios) {
+      std::vector<Parameters> plain_sets;
+      std::vector<Parameters> paired_sets;
+      for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
+        const Parameters down = moved(plan_.parameters_of(scenario), group, -stair_share);
+        const Parameters up = moved(plan_.parameters_of(scenario), group, stair_share);
+        std::vector<double> rates(up.values.size());
+        std::ranges::transform(up.values, down.values, rates.begin(),
+                               [](double to, double from) { return to == from ? 0 : to - from; });
+        for (const Parameters& point : {down, interpolate(down, up, 0.5), up}) {
+          plain_sets.push_back(point);
+          paired_sets.push_back(with_rates(point, rates));
+        }
+      }
+      const TrialSets values(trial_, plan_.model.plugin, plain_sets, paths);
+      const TrialSets slopes(trial_, derivatives_, paired_sets, paths);
+      for (std::size_t i = 0; i < scenarios.count * plan_.outputs.columns.size(); ++i) {
+        if (is_staircase(values, slopes, i % scenarios.count * 3, i / scenarios.count)) {
+          const std::scoped_lock lock(mutex);
+          found[i / scenarios.count] = {Flaw::staircase};
+        }
+      }
+    });
+    return found;
+  }
+
   // The parameters of a group move at unrelated paces, so that their effects do not cancel.
+  static double pace_of(std::size_t member) { return 1 - 0.1 * static_cast<double>(member % 7); }
+
+  [[nodiscard]] Parameters moved(Parameters parameters, Range group, double share) const {
+    for (std::size_t i = 0; i < group.count; ++i) {
+      parameters = moved_by_share(parameters, targets_[group.first + i],
+                                  pace_of(i) * std::abs(share))[share < 0 ? 0 : 1];
+    }
+    return parameters;
+  }
+
   [[nodiscard]] std::array<std::vector<Parameters>, 2> sets_of(Range group, Range scenarios,
                                                                bool sees_kinks) const {
     constexpr std::array moves{-far_share, 0.0, far_share, -near_share, near_share};
     std::array<std::vector<Parameters>, 2> sets;
     for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
       const Parameters middle = plan_.parameters_of(scenario);
-      for (const double share : std::span(moves).first(sees_kinks ? 5 : 3)) {
-        Parameters moved = middle;
-        std::vector<double> rates(middle.values.size());
-        for (std::size_t i = 0; i < group.count; ++i) {
-          const Target& target = targets_[group.first + i];
-          const double pace = 1 - 0.1 * static_cast<double>(i % 7);
-          moved = moved_by_share(moved, target, pace * std::abs(share))[share < 0 ? 0 : 1];
-          for (const std::size_t offset : target.offsets) {
-            rates[offset] = pace * bump_unit(middle.values[offset]);
-          }
+      std::vector<double> rates(middle.values.size());
+      for (std::size_t i = 0; i < group.count; ++i) {
+        for (const std::size_t offset : targets_[group.first + i].offsets) {
+          rates[offset] = pace_of(i) * bump_unit(middle.values[offset]);
         }
-        sets[0].push_back(moved);
+      }
+      for (const double share : std::span(moves).first(sees_kinks ? 5 : 3)) {
+        sets[0].push_back(moved(middle, group, share));
         if (std::abs(share) < far_share) {
-          sets[1].push_back(with_rates(moved, rates));
+          sets[1].push_back(with_rates(sets[0].back(), rates));
         }
       }
     }

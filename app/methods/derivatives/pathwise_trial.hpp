@@ -10,7 +10,15 @@
 namespace manypaths {
 
 // The gravest comes first. At a slight kink, the one-sided derivative is still of use.
-enum class Flaw : std::uint8_t { jump, not_finite, kink, heavy_tail, unsearched, slight_kink };
+enum class Flaw : std::uint8_t {
+  jump,
+  not_finite,
+  kink,
+  staircase,
+  heavy_tail,
+  unsearched,
+  slight_kink
+};
 
 struct Finding {
   Flaw flaw = Flaw::jump;

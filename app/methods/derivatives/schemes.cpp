@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "device/packing.hpp"
 #include "methods/derivatives/adjoint.hpp"
+#include "methods/derivatives/bumps.hpp"
 #include "methods/derivatives/node_differences.hpp"
 #include "plan/inputs.hpp"
 #include "plan/probing.hpp"
@@ -175,6 +176,48 @@ bool misreads_tiny_moves(const Trial& trial) {
   }
 }
 
+// The largest share by which any trial path's output changes, if the tables move by this share.
+double response_to(const Trial& trial, double share) {
+  const PathSample unmoved = sample_with_moved_tables(trial, 0);
+  const PathSample moved = sample_with_moved_tables(trial, share);
+  double response = 0;
+  for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
+    double change = 0;
+    double size = 0;
+    for (std::size_t path = 0; path < unmoved.paths.size(); ++path) {
+      const double value = unmoved.paths[path].values[column];
+      change = std::fmax(change, std::abs(moved.paths.at(path).values[column] - value));
+      size = std::fmax(size, std::abs(value));
+    }
+    response = std::fmax(response, change / size);
+  }
+  return response;
+}
+
+// A spread of 1e-9 needs a move that is far above its own size. A concentration of 1e-9 does not,
+// and its outputs show that. So a move is raised clear of rounding, but only until they move by
+// 1e-7.
+void raise_lost_moves(const Resources& resources, Plan& plan) {
+  constexpr double share = 0.01;
+  for (const std::size_t table : wanted_tables(plan)) {
+    const NamedTable& named = plan.inputs.tables[table];
+    if (!has_tiny_move(plan, table) || absolute_bump(plan, named.name)) {
+      continue;
+    }
+    const double tried = share * std::max(-named.table.least, named.table.most);
+    const double amount = std::fmin(1e5 * rounding_of_run(plan),
+                                    tried * 1e-7 / response_to(Trial(plan, resources), share));
+    if (amount > 2 * least_node_move(plan, table)) {
+      derivatives_of(plan).absolute_bumps.push_back(fmt::format("{}={:.3g}", named.name, amount));
+      plan.notes.note("bump_chosen",
+                      fmt::format("the difference moves {} by {:.3g}, since a share of such small "
+                                  "nodes would be lost in rounding",
+                                  named.name, amount),
+                      {named.name});
+    }
+  }
+}
+
 // Only a model with derivative code is known to be free of jumps, or can be searched for them.
 bool needs_wide_moves(const Plan& plan) {
   const Plugin& plugin = plan.model.plugin;
@@ -202,6 +245,7 @@ void choose_node_scheme(const Resources& resources, bool avoids_pass, Plan& plan
   derivatives.set_node_scheme(needs_wide_moves(plan) || misreads_tiny_moves(Trial(plan, resources))
                                   ? NodeScheme::central
                                   : NodeScheme::forward);
+  raise_lost_moves(resources, plan);
   if (SeriesLayout(plan).size() > max_series) {
     refuse(
         "--sensitivity {}: the run would need more than {} sums, over all nodes, outputs and "

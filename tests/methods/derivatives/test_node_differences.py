@@ -74,6 +74,16 @@ def test_the_cva_of_a_long_ladder_and_its_deltas():
     assert_deltas(result, "cva", deltas(lambda zeros: chances @ exposures(zeros, times)))
 
 
+def test_the_cva_on_a_calendar_keeps_the_coupons_that_fall_just_before_its_dates():
+    times = np.arange(1, 61) / 2
+    chances = -0.6 * np.diff(np.exp(-0.02 * np.append(0, times)))
+    options = {"parameters": SWAPS, "tables": CURVE, "horizon": "30Y", "paths": 100000}
+    result = manypaths.load("cva").run(**options, today="2027-03-15", dt="6M", backend=BACKEND)
+    truth = chances @ exposures(ZEROS, times)
+    # The dates lie up to nine days from the half years.
+    assert_within_errors(result.mean("cva"), truth, result.std_error("cva"), 0.005 * truth)
+
+
 # From QuantLib 1.44's FdHullWhiteSwaptionEngine on 25,600 steps and 401 rates. The deltas are its
 # central differences over two basis points.
 BERMUDAN = 0.0183885
@@ -192,3 +202,26 @@ def test_at_a_kink_of_a_flat_curve_both_slopes_are_covered():
     found, errors = (result[f"sensitivity_zero_{end}"] for end in ("mean", "std_error"))
     assert (np.maximum(found, 1 - found) < 2 * errors).all()
     assert result["sensitivity_zero_total_mean"].item() == pytest.approx(1)
+
+
+SPREAD = """#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS();
+  MP_TABLES((spread, "time", 0, "over the rate"));
+  MP_STATE(x);
+  MP_FN static State init(const Parameters&, auto&) { return {100}; }
+  MP_FN static void step(State& s, const Parameters&, auto& in) {
+    s.x *= 1 + (0.03 + in.table(spread, in.time())) * in.dt();
+  }
+};
+MP_EXPORT(M, "m");"""
+
+
+@pytest.mark.parametrize("size", [1e-6, 1e-9, 1e-15])
+def test_the_move_of_tiny_nodes_is_not_lost_in_rounding(size):
+    options = {"tables": {"spread": ([0, 1], [size, 2 * size])}, "steps": 2000, "paths": 32}
+    result = manypaths.compile(SPREAD).run(**options, sensitivity="spread", backend=BACKEND)
+    truth = 100 * (1 + 0.03 / 2000) ** 1999 * np.array([2001, 1999]) / 4000
+    errors = result["sensitivity_spread_std_error"].ravel()
+    assert_within_errors(result["sensitivity_spread_mean"].ravel(), truth, errors)
+    assert (errors < 1e-4 * truth).all()

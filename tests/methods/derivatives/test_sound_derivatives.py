@@ -234,3 +234,35 @@ def test_a_file_keeps_each_outputs_method(claims_file):
         assert_same_bits(short[name], long[name], name)
     assert [slope(short, output)[2] for output in ("sign", "call")] == ["differences", "pathwise"]
     assert "--pathwise" not in command("show", "--command", "short.h5")
+
+
+SOLVED = """#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS((yield, 0.03, mp::any, ""), (frequency, 20, mp::any, ""));
+  MP_STATE(w);
+  MP_OUTPUTS(grown, wave);
+  static constexpr mp::Noise noise{.brownian = 1};
+  struct Constants : Parameters { Real rate; };
+  static Constants prepare(const Parameters& p, double) {
+    Real low = 0;
+    for (double width = 0.5; width > 1e-8; width /= 2) {
+      low += mp::expm1(low + width) < p.yield ? width : 0;
+    }
+    return {p, low};
+  }
+  MP_FN static State init(const Constants&, auto&) { return {}; }
+  MP_FN static void step(State& s, const Constants&, auto& in) { s.w += 0.2 * in.dw(0); }
+  MP_FN static Outputs observe(const State& s, const Constants& c, auto&) {
+    return {(1 + c.yield) * mp::exp(c.rate + s.w - 0.02), mp::sin(2 * mp::pi * c.frequency)};
+  }
+};
+MP_EXPORT(M, "m");"""
+
+
+def test_a_bisection_goes_by_differences_and_a_quick_wave_does_not():
+    options = {"steps": 2, "paths": 4096, "sensitivity": ["yield", "frequency"]}
+    result = manypaths.compile(SOLVED).run(**options, quiet=True)
+    found, errors = result["sensitivity_mean"][0], result["sensitivity_std_error"][0]
+    assert_within_errors(found[0, 0], 2 * 1.03, errors[0, 0])
+    assert errors[0, 0] < 0.01
+    assert found[1, 1] == pytest.approx(2 * np.pi, rel=1e-12)
