@@ -254,6 +254,21 @@ InitialFile read_start(const RunSpec& spec, Plan& plan) {
   return initial;
 }
 
+// A book is read before the initial states, and its dates count from their --today too.
+RunSpec with_saved_today(RunSpec spec) {
+  if (!spec.grid.today.empty()) {
+    return spec;
+  }
+  if (spec.saved_states) {
+    spec.grid.today = spec.saved_states->results.plan.grid.today;
+  } else if (!spec.initial_file.empty() && h5::is_hdf5(spec.initial_file)) {
+    if (const auto earlier = read_saved_run(spec.initial_file)) {
+      spec.grid.today = earlier->plan.grid.today;
+    }
+  }
+  return spec;
+}
+
 // The columns that controls and weights need join those that the user has named.
 void prepare_named(const RunSpec& spec, Plan& plan) {
   std::vector<std::string> outputs = spec.output_names;
@@ -282,7 +297,7 @@ void try_paths(Plan& plan, const Resources& resources) {
 
 Plan plan_run(const Plugin& plugin, const RunSpec& spec, const Resources& resources) {
   if (spec.has_unread_book()) {
-    return plan_run(plugin, with_book_read(spec, plugin), resources);
+    return plan_run(plugin, with_book_read(with_saved_today(spec), plugin), resources);
   }
   Plan plan{PlannedModel::of(plugin),
             {},

@@ -137,6 +137,9 @@ def test_dates_count_from_today():
     for book in (written(rows), frame):
         result = run_calls(book, today="2027-01-01")
         np.testing.assert_allclose(result["parameters/expiry"][0], [73 / 365, 364 / 365])
+    saved = run_calls(frame, today="2027-01-01", save_state=True)
+    continued = run_calls(frame, initial=saved)
+    np.testing.assert_allclose(continued["parameters/expiry"][0], [73 / 365, 364 / 365])
 
 
 def test_a_missing_column_takes_its_default_with_a_warning():
