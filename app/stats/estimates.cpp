@@ -6,6 +6,7 @@
 
 #include "stats/block_means.hpp"
 #include "stats/empty_slots.hpp"
+#include "stats/missing_values.hpp"
 #include "stats/regression.hpp"
 #include "stats/skew_allowance.hpp"
 #include "stats/warnings.hpp"
@@ -303,6 +304,7 @@ void fill_arrays(const Totals& totals, std::span<const HistogramGrid> grids, Res
     }
   }
   withhold_empty_slots(results);
+  withhold_times_with_missing_values(results);
   // An overflow leaves a NaN whose sign depends on the processor.
   for (auto& [name, values] : results.arrays) {
     std::ranges::replace_if(values, mp::is_nan, mp::not_a_number());

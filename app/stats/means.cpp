@@ -3,6 +3,7 @@
 #include <cmath>
 #include "stats/empty_slots.hpp"
 #include "stats/estimates.hpp"
+#include "stats/missing_values.hpp"
 #include "stats/rounding.hpp"
 #include "stats/warnings.hpp"
 
@@ -105,6 +106,7 @@ class Means : public Statistic {
                   results.at("final_units", place) <= 3;
          });
     warn_of_empty_slots(results, warnings);
+    warn_of_missing_values(results, warnings);
   }
 
   // A mean goes as far as two digits of its error.

@@ -16,6 +16,7 @@ from support import (
     assert_keeps_vectors,
     assert_same_bits,
     assert_within_errors,
+    codes,
     command,
     examples,
     run_shell,
@@ -262,3 +263,45 @@ def test_ids_and_names_stay_text():
     assert result.mean("sum") == defaults["new"] + defaults["errno"] - 1
     shares = np.array([math.exp(-5) * 5**k / math.factorial(k) for k in range(12)])
     assert_within_errors(result["final_mean"][0, :12], 1000 * shares, np.sqrt(1000 * shares / 64))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kinetics", ["exact", "ode"])
+def test_a_trigger_that_is_true_in_the_initial_states_fires_at_once(kinetics):
+    model = Sbml().parameter("on", 0).species("A", 0).reaction("decay", {"A": 1}, {}, "A")
+    loaded = manypaths.load(model.event("on > 0.5", {"A": 100}).write())
+    options = {"kinetics": kinetics, "steps": 1, "backend": BACKEND}
+    before = loaded.run(**options, paths=1024, save_state=True)
+    after = loaded.run(**options, initial=before, parameters={"on": 1})
+    assert_within_errors(after.mean("A"), 100 / math.e, after.std_error("A"), 1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_parameter_of_0_gets_a_move_of_its_own_scale():
+    model = Sbml().parameter("I", 0).parameter("Ki", 1e-9).species("A", 1)
+    loaded = manypaths.load(model.reaction("decay", {"A": 1}, {}, "A / (1 + I / Ki)").write())
+    result = loaded.run(kinetics="ode", sensitivity="I", backend=BACKEND)
+    found, error = result["sensitivity_mean"].item(), result["sensitivity_std_error"].item()
+    assert_within_errors(found, 1e9 / math.e, error, 1e-5 * found)
+    assert error < 0.02 * found
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_time_at_which_some_paths_have_no_value_has_no_statistics():
+    model = Sbml().species("A", 0).reaction("birth", {}, {"A": 1}, "1").assigned("share", "1 / A")
+    options = {"times": [0.5, 30, 40], "observe_every": 1, "paths": 4096, "backend": BACKEND}
+    result = manypaths.load(model.write()).run(**options)
+    means = courses(result)
+    assert np.isnan(means["share"][:2]).all() and np.isfinite(means["share"][2:]).all()
+    assert np.isfinite(means["A"]).all()
+    assert "not_finite_in_time" in codes(result)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_count_that_float32_cannot_raise_fails_its_path():
+    model = Sbml().species("G", 1).species("A", 0)
+    model.reaction("burst", {"G": 1}, {"A": 16777000}, "0.0005 * G")
+    model.reaction("birth", {}, {"A": 1}, "1000 * (1 - G)")
+    result = manypaths.load(model.write()).run(paths=20000, precision="single", backend=BACKEND)
+    assert result["failed"].item() > 0
+    assert result["final_max"].max() < 2**24

@@ -183,7 +183,8 @@ MP_FN Status step_with_events(State& s, const auto& c, auto& in, const auto& adv
   using Real = typename State::MpReal;
   const Moment<Real> start{s.solver.mp_is_within_step() ? s.solver.time() : Real(in.time()), true};
   detail::NextSwitch next = detail::find_switch<Events, Real>(s, c, start.time, in.end_time());
-  if (next.is_now) {
+  // A run that starts from given states may find a trigger already true.
+  if (next.is_now || !s.solver.mp_is_within_step()) {
     detail::run_events<Events>(s, c, start, in);
     next = detail::find_switch<Events, Real>(s, c, start.time, in.end_time());
   }

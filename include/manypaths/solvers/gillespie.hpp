@@ -163,14 +163,36 @@ MP_FN Status draw_firing(const Real (&counts)[Species], Solver<Real>& solver, au
   return solver.mp_move(in, stretch, wait);
 }
 
+// From 2^24 on, adding 1 to a float32 changes nothing.
+template <class Real>
+MP_FN void require_exact([[maybe_unused]] Real count, [[maybe_unused]] auto& in) {
+  if constexpr (is_single<ScalarFor<Real>>) {
+    if (count >= 0x1p24) {
+      in.fail(
+          "a count reached 16,777,216, beyond which float32 cannot count; use --precision double");
+    }
+  }
+}
+
+template <class Real>
+MP_FN void add_change(Real& count, double by, auto& in) {
+  count += by;
+  require_exact(count, in);
+}
+
 template <bool MayRepeatSpecies, class Real, int Species>
-MP_FN void add_changes(Real (&counts)[Species], const auto& for_each_change) {
+MP_FN void add_changes(Real (&counts)[Species], auto& in, const auto& for_each_change) {
   double by[Species];
   for_each_element<Species>([&](int s) { by[s] = 0; });
   for_each_change([&](bool fires, int species, double amount) {
     by[species] = pick(fires, MayRepeatSpecies ? by[species] + amount : amount, by[species]);
   });
-  for_each_element<Species>([&](int s) { counts[s] += by[s]; });
+  Real largest = 0;
+  for_each_element<Species>([&](int s) {
+    counts[s] += by[s];
+    largest = counts[s] > largest ? +counts[s] : +largest;
+  });
+  require_exact(largest, in);
 }
 
 }  // namespace detail
@@ -186,7 +208,7 @@ template <class Real, int Species, class Amount, int Reactions>
   const Status status =
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Reactions * Species <= 1024 && Species <= 96 && Reactions <= 96) {
-    detail::add_changes<false>(counts, [&](const auto& add) {
+    detail::add_changes<false>(counts, in, [&](const auto& add) {
       detail::for_each_element<Reactions>([&](int r) {
         detail::for_each_element<Species>([&](int s) {
           if (changes[r][s] != 0) {
@@ -196,7 +218,8 @@ template <class Real, int Species, class Amount, int Reactions>
       });
     });
   } else if (const int r = firing.search(); r < Reactions) {
-    detail::for_each_element<Species>([&](int s) { counts[s] += changes[r][s]; });
+    detail::for_each_element<Species>(
+        [&](int s) { detail::add_change(counts[s], changes[r][s], in); });
   }
   return status;
 }
@@ -213,7 +236,7 @@ template <int Reactions, class Real, int Species, int Count>
       detail::draw_firing(counts, solver, in, propensities, stop.until.value, firing);
   if constexpr (Count <= max_unrolled_changes && Species <= 90 &&
                 Reactions <= detail::max_unrolled_reactions) {
-    detail::add_changes<true>(counts, [&](const auto& add) {
+    detail::add_changes<true>(counts, in, [&](const auto& add) {
       detail::for_each_element<Count, max_unrolled_changes>(
           [&](int i) { add(firing.is(changes[i].reaction), changes[i].species, changes[i].by); });
     });
@@ -231,7 +254,7 @@ template <int Reactions, class Real, int Species, int Count>
       first += changes[first + left / 2 - 1].reaction < reaction ? left / 2 : 0;
     }
     for (int i = first; i < Count && changes[i].reaction == reaction; ++i) {
-      counts[changes[i].species] += changes[i].by;
+      detail::add_change(counts[changes[i].species], changes[i].by, in);
     }
   }
   return status;
