@@ -15,7 +15,7 @@ FIELD = "--table {0}={{folder}}/{0}.npy:{{folder}}/time.npy,{{folder}}/y.npy,{{f
 
 @dataclass(frozen=True)
 class Model:
-    """A model is set aside if the engine has never been tuned for it.
+    """A model is set aside if the GPU's code has never been tuned for it.
 
     The output is its first. In the options of manypaths, {folder} stands for that of the tables.
     """
@@ -43,12 +43,14 @@ MODELS = [
     Model("fission_chain", 1_000_000, "leakage", "--bins flux=-1.5:1.5:10", time_share=0.25),
     Model("predator_prey", 500, "final_prey"),
     Model("variance_gamma", 52, "asian_call"),
+    Model("rainfall", 730, "total_runoff"),
     Model("decision", 2000, "reaction_time", is_set_aside=True),
     Model("drug_trial", 480, "total_effect", is_set_aside=True),
     Model("reservoir", 730, "generated", "--table release={folder}/release.npy", is_set_aside=True),
     Model("sabr", 500, "call", is_set_aside=True),
     Model("ricker", 200, "total_catch", is_set_aside=True),
-    Model("rainfall", 730, "total_runoff", is_set_aside=True),
+    Model("garch", 252, "worst_fall", is_set_aside=True),
+    Model("morse_bond", 2000, "work_done", is_set_aside=True),
 ]
 
 
