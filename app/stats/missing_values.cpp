@@ -2,24 +2,20 @@
 
 #include <manypaths/math/basic.hpp>
 
-#include "model/fields.hpp"
+#include "core/text.hpp"
 #include "stats/warnings.hpp"
 
 namespace manypaths {
 namespace {
 
-// The statistics of a list's slot are meant to be those of the paths that have filled it.
-bool is_in_a_list(const Results& results, const std::string& output) {
-  return std::ranges::any_of(
-      list_sizes(results.plan.model.plugin.outputs()), [&](const ListSize& list) {
-        return output.starts_with(list.name.substr(0, list.name.rfind('.') + 1));
-      });
-}
+// Such as queue.items[2], whose statistics are meant to be those of the paths that have filled it.
+bool is_a_slot(const std::string& output) { return has(output, ".") && has(output, "["); }
 
 // The times at which some paths have a value, but fewer than at the end.
 std::vector<std::size_t> times_with_missing_values(const Results& results, const Place& place) {
   std::vector<std::size_t> times;
-  if (!results.has("time_count") || !results.has("final_count")) {
+  if (!results.has("time_count") || !results.has("final_count") ||
+      is_a_slot(results.output(place[1]))) {
     return times;
   }
   const double at_end = results.at("final_count", place);
@@ -28,9 +24,6 @@ std::vector<std::size_t> times_with_missing_values(const Results& results, const
     if (counts[time] > 0 && counts[time] < at_end) {
       times.push_back(time);
     }
-  }
-  if (!times.empty() && is_in_a_list(results, results.output(place[1]))) {
-    times.clear();
   }
   return times;
 }

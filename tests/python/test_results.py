@@ -9,7 +9,7 @@ from pathlib import Path
 import manypaths
 import numpy as np
 import pytest
-from support import ROOT, assert_same_bits, assert_same_results, command
+from support import ROOT, assert_same_bits, assert_same_results, command, plugin_of
 
 OPTIONS = {
     "paths": 2000,
@@ -125,3 +125,15 @@ def test_a_result_can_be_pickled(result):
     copy = pickle.loads(pickle.dumps(result))
     assert_same_results(copy, result)
     assert (repr(copy), copy.to_dict()) == (repr(result), result.to_dict())
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_slots_of_a_list_keep_their_statistics_over_time_in_a_merge():
+    words = ["run", plugin_of("lists"), "--steps", 4, "--paths", 4096, "--observe-every", 1]
+    command(*words, "-o", "whole.h5")
+    for shard in (0, 1):
+        command(*words, "--shard", f"{shard}/2", "-o", f"{shard}.h5")
+    command("merge", "0.h5", "1.h5", "-o", "merged.h5")
+    merged = manypaths.open("merged.h5")
+    assert merged["time_mean"][0, merged.outputs.index("arrivals.items[0]"), 1] == 0
+    assert_same_results(merged, manypaths.open("whole.h5"))

@@ -14,6 +14,7 @@ from support import (
     assert_keeps_vectors,
     assert_same_results,
     load_test_model,
+    plugin_of,
     source_of,
 )
 
@@ -97,6 +98,10 @@ def test_samplers_give_the_scalar_results_over_their_ranges(options):
 
 def test_a_step_with_a_sampler_and_a_shared_divisor_keeps_its_vectors_when_fused():
     assert_keeps_vectors(ROOT / "tests/benchmarks/users/rainfall.cpp", "--fast", "--steps", "100")
+
+
+def test_a_long_step_with_scores_keeps_its_vectors():
+    assert_keeps_vectors(plugin_of("lanes"), "--steps", "20", "--bins", "visits=-3:9:12")
 
 
 def written(step):

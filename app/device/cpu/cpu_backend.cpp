@@ -87,7 +87,9 @@ class CpuWorker : public Worker {
     if (program_.plugin.repeats_steps()) {
       control.settled_steps += (job.end_step - job.first_step) * job.paths * job.scenarios;
     }
-    if (std::ranges::any_of(walkers_, &TileWalker::has_found_no_vectors)) {
+    // `check` reports on the plain code, and has no remedy for the derivative code.
+    if (program_.plugin.doubles_per_number() == 1 &&
+        std::ranges::any_of(walkers_, &TileWalker::has_found_no_vectors)) {
       found_no_vectors_ = true;
     }
     std::vector<PathCounts> path_counts(job.scenarios);

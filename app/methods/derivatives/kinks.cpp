@@ -131,6 +131,12 @@ bool is_lost(const DifferenceTrial& trial, bool is_delicate) {
          !trial.finds_at_least_move(changes_by(is_delicate ? 3e-7 : 1e-12));
 }
 
+Test bends(bool is_second) {
+  return [is_second](const TrialSets& tried, std::size_t first, std::size_t column) {
+    return disagree(tried, first, column, is_second);
+  };
+}
+
 // Whether a move up or down changes a mean by far more than its rounding and the trial's noise.
 bool moves_clearly(const TrialSets& tried, std::size_t first, std::size_t column) {
   const Summary middle = tried.combine(first, column, {0, 0, 1});
@@ -145,9 +151,7 @@ bool moves_clearly(const TrialSets& tried, std::size_t first, std::size_t column
 // lies so close that no narrower one escapes it.
 std::optional<double> narrower_move(const DifferenceTrial& trial, bool is_second, bool is_single) {
   const auto is_biased = [&](std::optional<double> amount) {
-    return trial.finds(amount, [&](const TrialSets& sets, std::size_t first, std::size_t column) {
-      return disagree(sets, first, column, is_second);
-    });
+    return trial.finds(amount, bends(is_second));
   };
   if (!is_biased(std::nullopt)) {
     return std::nullopt;
@@ -162,7 +166,8 @@ std::optional<double> narrower_move(const DifferenceTrial& trial, bool is_second
   // A value of 0 says nothing of the parameter's scale, which may be that of a nanomolar dose.
   constexpr int max_narrowings = 24;
   double amount = trial.least_move() / 1024;
-  for (int i = 0; trial.is_ever_zero() && i < max_narrowings && trial.finds(amount, moves_clearly);
+  for (int i = 0; trial.is_ever_zero() && !is_single && i < max_narrowings &&
+                  trial.finds(amount, moves_clearly);
        ++i) {
     if (!is_biased(amount)) {
       return amount;
@@ -188,7 +193,9 @@ std::optional<double> wider_move(const DifferenceTrial& trial,
     return std::nullopt;
   }
   const double amount = 4 * trial.least_move();
-  return trial.finds(amount, is_ruled_by_one_path) ? 4 * amount : amount;
+  const bool goes_further =
+      trial.finds(amount, is_ruled_by_one_path) && !trial.finds(4 * amount, bends(false));
+  return goes_further ? 4 * amount : amount;
 }
 
 }  // namespace

@@ -87,16 +87,13 @@ double rounding_of_run(const Plan& plan) {
   return 0x1p-53 * static_cast<double>(std::max<std::uint64_t>(8, plan.grid.steps));
 }
 
-double least_node_move(const Plan& plan, std::size_t table) {
+bool has_tiny_move(const Plan& plan, std::size_t table) {
   const NamedTable& named = plan.inputs.tables[table];
   const std::vector<double> scales = scales_of(named.table);
-  return absolute_bump(plan, named.name)
-      .value_or(is_central(plan) ? derivatives_of(plan).bump * scales.back()
-                                 : forward_move(scales));
-}
-
-bool has_tiny_move(const Plan& plan, std::size_t table) {
-  return least_node_move(plan, table) < 1e3 * rounding_of_run(plan);
+  const double move = absolute_bump(plan, named.name)
+                          .value_or(is_central(plan) ? derivatives_of(plan).bump * scales.back()
+                                                     : forward_move(scales));
+  return move < 1e3 * rounding_of_run(plan);
 }
 
 void add_node_programs(Plan& plan) {

@@ -25,12 +25,10 @@ std::vector<Series> node_series(const BatchValues& batch, std::size_t scenario);
 void finish_node_differences(const Statistic& statistic, const Estimates& estimates,
                              Results& results);
 
-// The share of a number that rounding can take from it, if it loses a little at every step.
+// A bound on a run's relative rounding error: half an ulp for each step.
 double rounding_of_run(const Plan& plan);
 
-// The least move of a table's nodes, and whether that rounding could swallow it among numbers
-// near 1.
-double least_node_move(const Plan& plan, std::size_t table);
+// Whether that could swallow the move of a table's node, if the node is added to numbers near 1.
 bool has_tiny_move(const Plan& plan, std::size_t table);
 
 }  // namespace manypaths

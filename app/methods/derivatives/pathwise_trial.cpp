@@ -12,11 +12,10 @@
 namespace manypaths {
 namespace {
 
-// The parameters move by these shares: as for a difference, over the steps of a bisection, and just
-// off a kink.
-constexpr double far_share = 0.01;
-constexpr double stair_share = 1e-3;
-constexpr double near_share = 1e-9;
+// The parameters move by these shares of their values.
+constexpr double far_share = 0.01;    // as for a difference
+constexpr double stair_share = 1e-3;  // across many steps of a bisection's answer
+constexpr double near_share = 1e-9;   // just off a kink
 
 // The standard errors by which the two sides' derivatives must differ to show a kink.
 constexpr double kink_errors = 4.5;
@@ -63,7 +62,7 @@ bool has_heavy_tail(std::span<const double> slopes, std::span<const double> down
 // the whole move. Simpson's rule integrates them, to within their second difference even at a kink.
 bool is_staircase(const TrialSets& values, const TrialSets& slopes, std::size_t first,
                   std::size_t column) {
-  std::size_t live = 0;
+  std::size_t moved = 0;
   std::size_t missed = 0;
   for (std::size_t path = 0; path < values.values(first, column).size(); ++path) {
     const auto value = [&](std::size_t i) { return values.values(first + i, column)[path]; };
@@ -71,10 +70,12 @@ bool is_staircase(const TrialSets& values, const TrialSets& slopes, std::size_t 
     const double change = value(2) - value(0);
     const double allowed = std::abs(slope(0) - 2 * slope(1) + slope(2)) + 1e-3 * std::abs(change) +
                            1e-9 * std::abs(value(1));
-    live += value(0) != 0 || value(2) != 0 ? 1 : 0;
+    moved += change != 0 ? 1 : 0;
     missed += std::abs(change - (slope(0) + 4 * slope(1) + slope(2)) / 6) > allowed ? 1 : 0;
   }
-  return 4 * missed > live + 8;
+  // A narrow ramp is missed too, but on hardly any path.
+  constexpr std::size_t by_chance = 3;
+  return missed > moved / 8 + by_chance;
 }
 
 // One column of one scenario. Its values are at the far move down, unmoved, and at the far move up;
@@ -176,6 +177,7 @@ class PathwiseTrial {
   // A group that shows a flaw is halved, until the parameters with flaws stand alone.
   void examine(Range group) {
     Findings found = apply(group, paths_, false, [](const TrialColumn& own) { return own.tail(); });
+    found.merge(find_staircases(group));
     // A few paths show whether any sit on a kink, and only then do many measure it.
     if (!apply(group, MP_TILE_LANES, true, [](const TrialColumn& own) {
            return own.kink(0);
@@ -183,7 +185,6 @@ class PathwiseTrial {
       found.merge(
           apply(group, paths_, true, [](const TrialColumn& own) { return own.kink(kink_errors); }));
     }
-    found.merge(find_staircases(group));
     if (group.count == 1) {
       for (const auto& [column, finding] : found) {
         flaws_[{derivatives_of(plan_).sensitivities[group.first], column}] = finding;
@@ -194,18 +195,22 @@ class PathwiseTrial {
     }
   }
 
-  // The gravest finding of each column in any scenario.
-  Findings apply(Range group, std::uint64_t paths, bool sees_kinks, const auto& test) const {
+  // The sets of parameters for some scenarios: for the plain code, and for the derivative code.
+  using Sets = std::array<std::vector<Parameters>, 2>;
+
+  // Returns the gravest finding of each column in any scenario. test(values, slopes, scenario,
+  // column) counts the scenarios from the first that sets_for was given.
+  Findings search(Range group, std::uint64_t paths, const auto& sets_for, const auto& test) const {
     Findings found;
     std::mutex mutex;
     trial_.share_scenarios(paths, [&](Range scenarios) {
-      const auto [plain_sets, paired_sets] = sets_of(group, scenarios, sees_kinks);
+      const auto [plain_sets, paired_sets] = sets_for(scenarios);
       const TrialSets values(trial_, plan_.model.plugin, plain_sets, paths);
       const TrialSets slopes(trial_, derivatives_, paired_sets, paths);
       for (std::size_t i = 0; i < scenarios.count * plan_.outputs.columns.size(); ++i) {
         const std::size_t column = i / scenarios.count;
         const std::size_t scenario = i % scenarios.count;
-        if (auto finding = test(TrialColumn(values, slopes, sees_kinks, scenario, column))) {
+        if (std::optional<Finding> finding = test(values, slopes, scenario, column)) {
           finding->size /= bump_unit(plan_.parameters_of(scenarios.first + scenario)
                                          .values[targets_[group.first].offsets[0]]);
           const std::scoped_lock lock(mutex);
@@ -217,34 +222,41 @@ class PathwiseTrial {
     return found;
   }
 
+  Findings apply(Range group, std::uint64_t paths, bool sees_kinks, const auto& test) const {
+    return search(
+        group, paths, [&](Range scenarios) { return sets_of(group, scenarios, sees_kinks); },
+        [&](const TrialSets& values, const TrialSets& slopes, std::size_t scenario,
+            std::size_t column) {
+          return test(TrialColumn(values, slopes, sees_kinks, scenario, column));
+        });
+  }
+
   [[nodiscard]] Findings find_staircases(Range group) const {
-    const std::uint64_t paths = std::min<std::uint64_t>(paths_, 256);
-    Findings found;
-    std::mutex mutex;
-    trial_.share_scenarios(paths, [&](Range scenarios) {
-      std::vector<Parameters> plain_sets;
-      std::vector<Parameters> paired_sets;
-      for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
-        const Parameters down = moved(plan_.parameters_of(scenario), group, -stair_share);
-        const Parameters up = moved(plan_.parameters_of(scenario), group, stair_share);
-        std::vector<double> rates(up.values.size());
-        std::ranges::transform(up.values, down.values, rates.begin(),
-                               [](double to, double from) { return to == from ? 0 : to - from; });
-        for (const Parameters& point : {down, interpolate(down, up, 0.5), up}) {
-          plain_sets.push_back(point);
-          paired_sets.push_back(with_rates(point, rates));
-        }
+    return search(
+        group, std::min<std::uint64_t>(paths_, 256),
+        [&](Range scenarios) { return stair_sets(group, scenarios); },
+        [](const TrialSets& values, const TrialSets& slopes, std::size_t scenario,
+           std::size_t column) {
+          return is_staircase(values, slopes, 3 * scenario, column)
+                     ? std::optional(Finding{Flaw::staircase})
+                     : std::nullopt;
+        });
+  }
+
+  [[nodiscard]] Sets stair_sets(Range group, Range scenarios) const {
+    Sets sets;
+    for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
+      const Parameters down = moved(plan_.parameters_of(scenario), group, -stair_share);
+      const Parameters up = moved(plan_.parameters_of(scenario), group, stair_share);
+      std::vector<double> rates(up.values.size());
+      std::ranges::transform(up.values, down.values, rates.begin(),
+                             [](double to, double from) { return to == from ? 0 : to - from; });
+      for (const Parameters& point : {down, interpolate(down, up, 0.5), up}) {
+        sets[0].push_back(point);
+        sets[1].push_back(with_rates(point, rates));
       }
-      const TrialSets values(trial_, plan_.model.plugin, plain_sets, paths);
-      const TrialSets slopes(trial_, derivatives_, paired_sets, paths);
-      for (std::size_t i = 0; i < scenarios.count * plan_.outputs.columns.size(); ++i) {
-        if (is_staircase(values, slopes, i % scenarios.count * 3, i / scenarios.count)) {
-          const std::scoped_lock lock(mutex);
-          found[i / scenarios.count] = {Flaw::staircase};
-        }
-      }
-    });
-    return found;
+    }
+    return sets;
   }
 
   // The parameters of a group move at unrelated paces, so that their effects do not cancel.
@@ -258,10 +270,9 @@ class PathwiseTrial {
     return parameters;
   }
 
-  [[nodiscard]] std::array<std::vector<Parameters>, 2> sets_of(Range group, Range scenarios,
-                                                               bool sees_kinks) const {
+  [[nodiscard]] Sets sets_of(Range group, Range scenarios, bool sees_kinks) const {
     constexpr std::array moves{-far_share, 0.0, far_share, -near_share, near_share};
-    std::array<std::vector<Parameters>, 2> sets;
+    Sets sets;
     for (std::size_t scenario = scenarios.first; scenario < scenarios.end(); ++scenario) {
       const Parameters middle = plan_.parameters_of(scenario);
       std::vector<double> rates(middle.values.size());

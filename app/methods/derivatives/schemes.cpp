@@ -10,8 +10,8 @@
 #include "core/text.hpp"
 #include "device/packing.hpp"
 #include "methods/derivatives/adjoint.hpp"
-#include "methods/derivatives/bumps.hpp"
 #include "methods/derivatives/node_differences.hpp"
+#include "methods/derivatives/table_trials.hpp"
 #include "plan/inputs.hpp"
 #include "plan/probing.hpp"
 #include "run/pilot.hpp"
@@ -83,22 +83,6 @@ bool pass_is_cheaper_for_nodes(const Resources& resources, const Plan& plan) {
   return saved_runs * work > (nodes > few_nodes ? 0 : work_of_compiling);
 }
 
-// Returns the plan with these tables moved by a share, and with the constants that they then give.
-Plan with_moved_tables(Plan plan, const std::vector<std::size_t>& tables, double share) {
-  for (const std::size_t table : tables) {
-    plan.inputs.tables[table].table = plan.inputs.tables[table].table.moved(share);
-  }
-  Notices unheard;
-  plan.model.constants = prepare_all_constants(plan, plan.model.plugin, plan.grid, unheard);
-  return plan;
-}
-
-// Whether moving the table changes any scenario's constants.
-bool prepare_reads(const Plan& plan, std::size_t slot) {
-  return plan.model.plugin.calendar().takes_run != 0 &&
-         *plan.model.constants != *with_moved_tables(plan, {slot}, 1e-6).model.constants;
-}
-
 // Why the adjoint pass cannot give the derivatives by the wanted tables; empty if it can.
 std::string what_bars_tables(const Plan& plan) {
   if (std::string obstacle = what_bars_adjoint(plan); !obstacle.empty()) {
@@ -131,93 +115,6 @@ std::string what_bars_tables(const Plan& plan) {
   return "";
 }
 
-// A few paths of the first scenario, with the wanted tables moved by this share.
-PathSample sample_with_moved_tables(const Trial& trial, double share) {
-  const Plan moved = with_moved_tables(trial.plan(), wanted_tables(trial.plan()), share);
-  Plan small = pilot_of(moved, 0, 1, MP_TILE_LANES);
-  small.grid.steps = std::min(small.grid.steps, max_trial_steps);
-  PathSample sample;
-  trial.share(1, [&](std::size_t /*item*/) { sample = trial.sample(small); });
-  return sample;
-}
-
-// A model that solves for something to a tolerance, as a bootstrap by bisection does, answers a
-// tiny move with noise. Most paths' differences then disagree with those over a larger move. At a
-// kink, as in the larger of two rates of a flat curve, those over a move down disagree.
-bool misreads_tiny_moves(const Trial& trial) {
-  constexpr double wide = 64e-7;
-  const PathSample unmoved = sample_with_moved_tables(trial, 0);
-  const PathSample widely_moved = sample_with_moved_tables(trial, wide);
-  const auto disagrees = [&](double tiny) {
-    const PathSample moved = sample_with_moved_tables(trial, tiny);
-    for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
-      int balance = 0;
-      for (std::size_t path = 0; path < unmoved.paths.size(); ++path) {
-        const double value = unmoved.paths[path].values[column];
-        const double far = widely_moved.paths.at(path).values[column] - value;
-        const double near = wide / tiny * (moved.paths.at(path).values[column] - value);
-        if (far != 0 || near != 0) {
-          balance += std::abs(near - far) > 2e-4 * std::abs(far) + 1e-12 * std::abs(value) ? 1 : -1;
-        }
-      }
-      if (balance > 0) {
-        return true;
-      }
-    }
-    return false;
-  };
-  if (disagrees(1e-7)) {
-    return true;
-  }
-  try {
-    return disagrees(-1e-7);
-  } catch (const InputError&) {
-    return false;  // a node is at the edge of what the model allows, so only a move up will do
-  }
-}
-
-// The largest share by which any trial path's output changes, if the tables move by this share.
-double response_to(const Trial& trial, double share) {
-  const PathSample unmoved = sample_with_moved_tables(trial, 0);
-  const PathSample moved = sample_with_moved_tables(trial, share);
-  double response = 0;
-  for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
-    double change = 0;
-    double size = 0;
-    for (std::size_t path = 0; path < unmoved.paths.size(); ++path) {
-      const double value = unmoved.paths[path].values[column];
-      change = std::fmax(change, std::abs(moved.paths.at(path).values[column] - value));
-      size = std::fmax(size, std::abs(value));
-    }
-    response = std::fmax(response, change / size);
-  }
-  return response;
-}
-
-// A spread of 1e-9 needs a move that is far above its own size. A concentration of 1e-9 does not,
-// and its outputs show that. So a move is raised clear of rounding, but only until they move by
-// 1e-7.
-void raise_lost_moves(const Resources& resources, Plan& plan) {
-  constexpr double share = 0.01;
-  for (const std::size_t table : wanted_tables(plan)) {
-    const NamedTable& named = plan.inputs.tables[table];
-    if (!has_tiny_move(plan, table) || absolute_bump(plan, named.name)) {
-      continue;
-    }
-    const double tried = share * std::max(-named.table.least, named.table.most);
-    const double amount = std::fmin(1e5 * rounding_of_run(plan),
-                                    tried * 1e-7 / response_to(Trial(plan, resources), share));
-    if (amount > 2 * least_node_move(plan, table)) {
-      derivatives_of(plan).absolute_bumps.push_back(fmt::format("{}={:.3g}", named.name, amount));
-      plan.notes.note("bump_chosen",
-                      fmt::format("the difference moves {} by {:.3g}, since a share of such small "
-                                  "nodes would be lost in rounding",
-                                  named.name, amount),
-                      {named.name});
-    }
-  }
-}
-
 // Only a model with derivative code is known to be free of jumps, or can be searched for them.
 bool needs_wide_moves(const Plan& plan) {
   const Plugin& plugin = plan.model.plugin;
@@ -227,8 +124,16 @@ bool needs_wide_moves(const Plan& plan) {
 
 void choose_node_scheme(const Resources& resources, bool avoids_pass, Plan& plan) {
   Derivatives& derivatives = derivatives_of(plan);
-  const std::string obstacle = what_bars_tables(plan);
+  std::string obstacle = what_bars_tables(plan);
   const bool are_too_many = wanted_nodes(plan) > max_differenced_nodes;
+  const bool wants_pass =
+      obstacle.empty() && !avoids_pass &&
+      (derivatives.adjoint || are_too_many || pass_is_cheaper_for_nodes(resources, plan));
+  if (const Trial trial(plan, resources);
+      wants_pass && trial.recall("searches by " + join(derivatives.table_sensitivities),
+                                 [&] { return solves_by_search(trial); })) {
+    obstacle = "the model branches at the least move of a node, as a bisection does";
+  }
   if (!obstacle.empty() && (derivatives.adjoint || are_too_many)) {
     refuse("--sensitivity {} needs an adjoint pass{}, and there is none where {}",
            derivatives.table_sensitivities[0],
@@ -237,8 +142,7 @@ void choose_node_scheme(const Resources& resources, bool avoids_pass, Plan& plan
                : fmt::format(" for over {} nodes", with_commas(max_differenced_nodes)),
            obstacle);
   }
-  if (obstacle.empty() && !avoids_pass &&
-      (derivatives.adjoint || are_too_many || pass_is_cheaper_for_nodes(resources, plan))) {
+  if (wants_pass && obstacle.empty()) {
     add_node_sums(resources, plan);
     return;
   }

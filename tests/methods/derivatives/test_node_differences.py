@@ -77,7 +77,7 @@ def test_the_cva_of_a_long_ladder_and_its_deltas():
 def test_the_cva_on_a_calendar_keeps_the_coupons_that_fall_just_before_its_dates():
     times = np.arange(1, 61) / 2
     chances = -0.6 * np.diff(np.exp(-0.02 * np.append(0, times)))
-    options = {"parameters": SWAPS, "tables": CURVE, "horizon": "30Y", "paths": 100000}
+    options = {"parameters": SWAPS, "tables": CURVE, "steps": 60, "paths": 100000}
     result = manypaths.load("cva").run(**options, today="2027-03-15", dt="6M", backend=BACKEND)
     truth = chances @ exposures(ZEROS, times)
     # The dates lie up to nine days from the half years.
@@ -225,3 +225,10 @@ def test_the_move_of_tiny_nodes_is_not_lost_in_rounding(size):
     errors = result["sensitivity_spread_std_error"].ravel()
     assert_within_errors(result["sensitivity_spread_mean"].ravel(), truth, errors)
     assert (errors < 1e-4 * truth).all()
+
+
+def test_nodes_that_are_tiny_in_their_own_units_keep_a_tiny_move():
+    source = SPREAD.replace("0.03 + in.table(spread, in.time())", "1e12 * in.table(spread, 0)")
+    options = {"tables": {"spread": ([0, 1], [1e-12, 1e-12])}, "steps": 100, "paths": 32}
+    result = manypaths.compile(source).run(**options, sensitivity="spread", backend=BACKEND)
+    assert result["sensitivity_spread_total_mean"].item() == pytest.approx(1e14 * 1.01**99, 1e-5)

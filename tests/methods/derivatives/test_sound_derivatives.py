@@ -266,3 +266,36 @@ def test_a_bisection_goes_by_differences_and_a_quick_wave_does_not():
     assert_within_errors(found[0, 0], 2 * 1.03, errors[0, 0])
     assert errors[0, 0] < 0.01
     assert found[1, 1] == pytest.approx(2 * np.pi, rel=1e-12)
+
+
+ROOT_FINDER = """#include <manypaths/model.hpp>
+template <class Real> struct M {
+  MP_PARAMETERS((scale, 2, mp::positive, ""));
+  MP_TABLES((level, "x", 2, ""));
+  MP_STATE(w);
+  MP_OUTPUTS(floored);
+  static constexpr mp::Noise noise{.brownian = 1};
+  MP_FN static State init(const Parameters&, auto&) { return {}; }
+  MP_FN static void step(State& s, const Parameters&, auto& in) { s.w += in.dw(0); }
+  MP_FN static Outputs observe(const State& s, const Parameters& p, auto& at) {
+    const Real square = p.scale * at.table(level, 0.5) * mp::exp(0.2 * s.w);
+    Real low = 0;
+    for (double width = 4; width > 1e-14; width /= 2) {
+      low += (low + width) * (low + width) < square ? width : 0;
+    }
+    return {mp::max(low, 2.2)};
+  }
+};
+MP_EXPORT(M, "m");"""
+
+
+def test_a_bisection_is_found_behind_a_floor_and_bars_the_adjoint_pass():
+    level = np.linspace(0, 1, 41), np.full(41, 2.0)
+    options = {"steps": 1, "paths": 20000, "tables": {"level": level}, "quiet": True}
+    model = manypaths.compile(ROOT_FINDER)
+    result = model.run(**options, sensitivity=["scale", "level"])
+    truth = 0.5 * math.exp(0.005) * NormalDist().cdf(0.1 - 10 * math.log(1.1))
+    for kind in ("sensitivity", "sensitivity_level_total"):
+        assert_within_errors(result[f"{kind}_mean"], truth, result[f"{kind}_std_error"])
+    with pytest.raises(manypaths.InputError, match="bisection"):
+        model.run(**options, sensitivity="level", adjoint=True)

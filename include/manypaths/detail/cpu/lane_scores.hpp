@@ -29,6 +29,8 @@ class LaneScores {
     std::int64_t count[lanes];
   };
 
+  LaneScores() { clear<capacity * numbers - 1>(); }  // NOLINT(*-member-init)
+
   void add(int tally, auto... given) {
     move_down<capacity * numbers - 1>();
     put<0>(tally, given...);
@@ -56,7 +58,16 @@ class LaneScores {
   }
 
  private:
-  // With loops here, g++ would leave the scores in memory for too long.
+  // With loops here, g++ would leave the scores in memory for too long. An initialiser would stay
+  // in a long step as a fill, which has no vector form.
+  template <int Last>
+  void clear() {
+    scores_[Last] = 0;
+    if constexpr (Last > 0) {
+      clear<Last - 1>();
+    }
+  }
+
   template <int Last>
   void move_down() {
     if constexpr (Last >= numbers) {
@@ -92,7 +103,7 @@ class LaneScores {
     settings.template tally<axes>(Tally, words, given);
   }
 
-  double scores_[capacity * numbers]{0, 0};  // without tallies, that is all, and leaves no fill
+  double scores_[capacity * numbers];
   std::int64_t count_ = 0;
 };
 

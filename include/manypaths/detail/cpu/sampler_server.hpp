@@ -33,7 +33,8 @@ class SamplerBatch {
     constexpr bool is_gamma = std::is_same_v<Sampler, Gamma>;
     const bool shrinks = is_gamma && is_any([&](int i) { return a_[i] < 1; });
     streams_.read(count_, positions_, Sampler::max_pairs + (shrinks ? 1 : 0), pairs_);
-    constexpr int group = is_gamma ? 2 * group_lanes : group_lanes;  // its test is in floats
+    // Gamma's test is in floats, of which a vector holds twice as many.
+    constexpr int group = is_gamma ? 2 * group_lanes : group_lanes;
     if (shrinks) {
       in_first_lanes<group>(count_, [&](int i) {
         attempt_one(i);

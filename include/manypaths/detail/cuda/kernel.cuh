@@ -43,7 +43,7 @@ MP_DEVICE void walk_queued_paths(Walk& walker, const auto& arguments) {
     if (walker.has_steps_left()) {
       walker.advance();
     }
-    __syncwarp();  // or threads whose paths ended at different steps may put them back in turn
+    __syncwarp();  // so that the ended paths are stored together, and not one thread at a time
     if (walker.has_path() && !walker.has_steps_left()) {
       walker.put_back();
     }

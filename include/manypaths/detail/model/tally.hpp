@@ -78,18 +78,19 @@ struct TallySums {
     add_high(sum, high + (fetch_add(words + sum, low) + low < low ? 1 : 0));
   }
 
-  MP_FN void add_signed(std::uint32_t sum, std::int64_t amount) const {
+  // Adds to a sum's low word, and returns what its high word lacks: -1, 0 or 1.
+  [[nodiscard]] MP_FN int add_low(std::uint32_t sum, std::int64_t amount) const {
     const auto low = static_cast<std::uint64_t>(amount);
-    const bool carries = fetch_add(words + sum, low) > ~low;
-    if (!MP_USUAL(carries == (amount < 0))) {
-      add_high(sum, carries ? 1 : -1);
-    }
+    return (fetch_add(words + sum, low) > ~low ? 1 : 0) - (amount < 0 ? 1 : 0);
+  }
+
+  MP_FN void add_signed(std::uint32_t sum, std::int64_t amount) const {
+    add_high(sum, add_low(sum, amount));
   }
 
   // The same for a caller that does not know `cells`, so the sum is not tested for its size.
   MP_FN void add_small(std::uint32_t sum, std::int64_t amount) const {
-    const auto low = static_cast<std::uint64_t>(amount);
-    if (const int high = (fetch_add(words + sum, low) + low < low ? 1 : 0) - (amount < 0 ? 1 : 0)) {
+    if (const int high = add_low(sum, amount)) {
       fetch_add(words + half + sum, high);
     }
   }
@@ -138,7 +139,7 @@ struct TallySums {
 struct Score {
   std::uint32_t sum;
   double units;
-  bool is_ordinary;  // whether it is enough to add the nearest integer, which has under 62 bits
+  bool is_ordinary;  // whether it is enough to add the nearest integer, which is below 2^62
 };
 
 MP_FN bool has_ordinary_size(double units) {
@@ -156,7 +157,7 @@ MP_FN Score quick_score(const mp_mesh& mesh, const double* point, double weight)
   for (int i = 0; i < Axes; ++i) {
     const mp_mesh_axis& axis = mesh.axes[i];
     const double place = (point[i] - axis.origin) * axis.inverse_width;
-    units = mp::fma(place, 0, units);
+    units = mp::fma(place, 0, units);  // NaN if the axis has edges, or the point is not finite
     is_inside &= (place >= 0) & (place <= axis.limit);
 #ifdef __CUDA_ARCH__
     const std::uint32_t bin = __double2uint_rz(place);
@@ -165,8 +166,8 @@ MP_FN Score quick_score(const mp_mesh& mesh, const double* point, double weight)
 #endif
     cell = cell * axis.count + (bin < axis.count - 1 ? bin : axis.count - 1);
   }
-  const bool is_plain = has_ordinary_size(units) & (is_inside | !is_negative(units));
-  return {is_inside ? cell : mesh.cells + MP_SUM_OUTSIDE, units, is_plain};
+  const bool is_ordinary = has_ordinary_size(units) & (is_inside | !is_negative(units));
+  return {is_inside ? cell : mesh.cells + MP_SUM_OUTSIDE, units, is_ordinary};
 }
 
 // Places any score, and adds it unless it is ordinary.
