@@ -51,20 +51,26 @@ PathSample sample_of(const Trial& trial, const Plan& moved, std::size_t scenario
 
 // A model that solves for something to a tolerance, as a bootstrap by bisection does, answers a
 // tiny move with noise. Most paths' differences then disagree with those over a larger move. At a
-// kink, as in the larger of two rates of a flat curve, those over a move down disagree.
-bool disagrees_with_wider_move(const Trial& trial, double tiny) {
+// kink, as in the larger of two rates of a flat curve, those over a move down disagree. So do those
+// of a sharply bent output, unless the larger move's bend is taken out by Richardson's rule.
+bool disagrees_with_wider_move(const Trial& trial, double tiny, bool allows_bend = false) {
   constexpr double wide = 64 * tiny_share;
   const auto moved_by = [&](double share) {
     return sample_of(trial, with_moved_tables(trial.plan(), wanted_tables(trial.plan()), share));
   };
   const PathSample unmoved = moved_by(0);
   const PathSample widely_moved = moved_by(wide);
+  const PathSample halfway = allows_bend ? moved_by(wide / 2) : PathSample{};
   const PathSample moved = moved_by(tiny);
   for (std::size_t column = 0; column < trial.plan().outputs.columns.size(); ++column) {
     int balance = 0;
     for (std::size_t path = 0; path < unmoved.paths.size(); ++path) {
       const double value = unmoved.paths[path].values[column];
-      const double far = widely_moved.paths.at(path).values[column] - value;
+      double far = widely_moved.paths.at(path).values[column] - value;
+      if (allows_bend) {
+        const double bend = far - 2 * (halfway.paths.at(path).values[column] - value);
+        far -= 2 * bend * (1 - tiny / wide);
+      }
       const double near = wide / tiny * (moved.paths.at(path).values[column] - value);
       if (far != 0 || near != 0) {
         balance += std::abs(near - far) > 2e-4 * std::abs(far) + 1e-12 * std::abs(value) ? 1 : -1;
@@ -147,7 +153,8 @@ bool prepare_reads(const Plan& plan, std::size_t table) {
 }
 
 bool solves_by_search(const Trial& trial) {
-  return turns_branches_both_ways(trial) || disagrees_with_wider_move(trial, tiny_share);
+  return turns_branches_both_ways(trial) ||
+         disagrees_with_wider_move(trial, tiny_share, /*allows_bend=*/true);
 }
 
 bool misreads_tiny_moves(const Trial& trial) {
