@@ -6,6 +6,7 @@
 #include "core/config.hpp"
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "model/catalog.hpp"
 #include "model/compiler_reports.hpp"
 
 namespace manypaths {
@@ -27,6 +28,8 @@ std::string Compiler::fingerprint() const {
       "{}\n{}\n{}\n{} {} {}\n{}", program_version, source_.file.string(), shell_command(command),
       program.string(), std::filesystem::file_size(program),
       std::filesystem::last_write_time(program).time_since_epoch().count(), shape_header());
+  // nvcc finds the SDK through a link, so its command does not tell two installations apart.
+  text += "\n" + installation_folder().string();
   // These are the search paths and flags that compilers take from the environment.
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_CCBIN",
                                "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {

@@ -2,6 +2,9 @@
 #include <list>
 #include <thread>
 
+#include "model/catalog.hpp"
+#include "model/compiler.hpp"
+#include "model/toolchain.hpp"
 #include "support/estimate.hpp"
 #include "support/new_model.hpp"
 #include "support/refusal.hpp"
@@ -80,6 +83,18 @@ BOOST_AUTO_TEST_CASE(kills_concurrent_runs_and_damage_are_survived) {
     }
   }
   BOOST_CHECK(ran() == (Ran{4, true}));
+}
+
+// Another installation of the same version may have other headers.
+BOOST_AUTO_TEST_CASE(a_kernel_is_kept_for_one_installation,
+                     *boost::unit_test::precondition([](auto) {
+                       return find_nvcc().has_value();
+                     })) {
+  write_model("model.cpp", 1);
+  ModelSource source;
+  source.file = "model.cpp";
+  BOOST_TEST(
+      contains(KernelCompiler(source, {}, {}).fingerprint(), installation_folder().string()));
 }
 
 BOOST_AUTO_TEST_CASE(file_names_stay_text) {
